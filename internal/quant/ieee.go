@@ -1,0 +1,115 @@
+package quant
+
+import (
+	"math"
+
+	"github.com/x448/float16"
+)
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// narrowest returns the lesser of the Go type's width and the format's.
+func (n *Number) narrowest() uint { return min(n.Format.Width, uint(n.Go.Size)*8) }
+
+func (n *Number) ieeeCode(raw uint64, clamp bool) (uint64, bool) {
+	v := n.Go.Float(raw)
+	if n.Bounded && !(v >= n.Min && v <= n.Max) {
+		if !clamp || math.IsNaN(v) {
+			return 0, false
+		}
+		v = min(max(v, n.Min), n.Max)
+		raw = n.Go.Raw(v)
+	}
+	width := n.Format.Width
+	code := convert(raw, uint(n.Go.Size)*8, width)
+	if isFinite(widen(code, width)) || !n.Finite && !isFinite(v) {
+		return code, true
+	}
+	if !clamp || math.IsNaN(v) {
+		return 0, false
+	}
+	largest := math.MaxFloat64
+	switch n.narrowest() {
+	case 16:
+		largest = 65504
+	case 32:
+		largest = math.MaxFloat32
+	}
+	return convert(math.Float64bits(math.Copysign(largest, v)), 64, width), true
+}
+
+func (n *Number) ieeeValue(code uint64) (uint64, bool) {
+	width := n.Format.Width
+	raw := convert(code, width, uint(n.Go.Size)*8)
+	v := n.Go.Float(raw)
+	if !isFinite(v) && (n.Finite || n.Bounded || isFinite(widen(code, width))) {
+		return 0, false
+	}
+	if n.Bounded && !(v >= n.Min && v <= n.Max) {
+		// Rounding may have carried a value past an end, but no further than
+		// it carries the end itself.
+		return raw, v >= round(n.Min, width) && v <= round(n.Max, width)
+	}
+	return raw, true
+}
+
+// StableCode is Code, changed so that a value and what it decodes to have the
+// same code. Plain Code falls short of that for two kinds of IEEE float: one
+// rounded past an end of its range, and a NaN that is narrowed when decoded.
+// A decoded value may be passed as such, to excuse the first kind.
+func (n *Number) StableCode(raw uint64, decoded bool) (uint64, bool) {
+	if n.Mode != IEEE {
+		return n.Code(raw)
+	}
+	if n.Format.Width > n.narrowest() && math.IsNaN(n.Go.Float(raw)) {
+		raw = quietNaN32
+	}
+	return n.ieeeCode(raw, n.Clamp || decoded)
+}
+
+const (
+	quietNaN16 = 0x7e00
+	quietNaN32 = 0x7fc00000
+)
+
+// convert changes the bits of an IEEE float from one width to another. NaNs
+// are built by hand, because CPUs disagree about their payloads.
+func convert(bits uint64, from, to uint) uint64 {
+	if from == to {
+		return bits
+	}
+	if from == 16 {
+		return convert(uint64(math.Float32bits(float16.Frombits(uint16(bits)).Float32())), 32, to)
+	}
+	v := widen(bits, from)
+	switch nan := math.IsNaN(v); {
+	case nan && to == 16:
+		return quietNaN16
+	case nan && to == 32:
+		return quietNaN32
+	case nan:
+		return bits>>31<<63 | 0x7ff8<<48 | bits&(1<<23-1)<<29
+	case to == 16:
+		return uint64(float16.Fromfloat32(float32(v)).Bits())
+	case to == 32:
+		return uint64(math.Float32bits(float32(v)))
+	default:
+		return math.Float64bits(v)
+	}
+}
+
+// widen returns the value of an IEEE float of the given width.
+func widen(bits uint64, width uint) float64 {
+	switch width {
+	case 16:
+		return float64(float16.Frombits(uint16(bits)).Float32())
+	case 32:
+		return float64(math.Float32frombits(uint32(bits)))
+	default:
+		return math.Float64frombits(bits)
+	}
+}
+
+func round(v float64, width uint) float64 {
+	return widen(convert(math.Float64bits(v), 64, width), width)
+}

@@ -1,0 +1,244 @@
+// Package quant maps numbers and rotations to the codes that stand for them on
+// the wire, and back. Tags, the Writer's methods, words and deltas all go
+// through it.
+//
+// A number is handed over raw, in a uint64: a bool as 0 or 1, an integer
+// extended by its sign, a float as its own IEEE bits.
+package quant
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// A Family is a group of Go kinds whose raw form is the same.
+type Family uint8
+
+// The families.
+const (
+	Unsigned Family = iota
+	Signed
+	Float
+	Bool
+)
+
+// A GoType is what matters here of a number's Go type.
+type GoType struct {
+	Family Family
+	Size   uintptr
+}
+
+// A Mode is a way to make a code of a number.
+type Mode uint8
+
+// The modes.
+const (
+	Integer   Mode = iota // the value less Bias
+	IEEE                  // the bits of a float of the format's width
+	Quantised             // a place on Grid
+	Listed                // an index into List
+)
+
+// A Number is the encoding of one bool, integer or float.
+type Number struct {
+	Go     GoType
+	Format wire.Format
+	Mode   Mode
+	Clamp  bool
+
+	// Integer: the allowed raw values are Low to Low+Span.
+	Low, Span, Bias uint64
+	SignedCode      bool // the code is in two's complement
+
+	// IEEE and Quantised: if Bounded, the allowed values are Min to Max, which
+	// are rounded to the Go type.
+	Bounded  bool
+	Min, Max float64
+	Finite   bool
+	Grid     Grid
+
+	List []uint64 // raw values
+}
+
+// Code returns the code of a raw value, unless it is out of range.
+func (n *Number) Code(raw uint64) (uint64, bool) {
+	switch n.Mode {
+	case Integer:
+		if raw-n.Low > n.Span {
+			if !n.Clamp {
+				return 0, false
+			}
+			if n.Go.less(raw, n.Low) {
+				raw = n.Low
+			} else {
+				raw = n.Low + n.Span
+			}
+		}
+		return (raw - n.Bias) & wire.Mask(n.Format.Width), true
+	case IEEE:
+		return n.ieeeCode(raw, n.Clamp)
+	case Quantised:
+		return n.gridCode(n.Go.Float(raw))
+	default:
+		if i := slices.Index(n.List, raw); i >= 0 {
+			return uint64(i), true
+		}
+		return n.nearest(raw)
+	}
+}
+
+// Value returns the raw value that a code stands for, if there is one.
+func (n *Number) Value(code uint64) (uint64, bool) {
+	switch n.Mode {
+	case Integer:
+		if n.SignedCode {
+			code = wire.SignExtend(code, n.Format.Width)
+		}
+		raw := code + n.Bias
+		return raw, raw-n.Low <= n.Span
+	case IEEE:
+		return n.ieeeValue(code)
+	case Quantised:
+		return n.Go.Raw(n.Grid.Value(code)), code <= n.Grid.Top()
+	default:
+		if code >= uint64(len(n.List)) {
+			return 0, false
+		}
+		return n.List[code], true
+	}
+}
+
+// Verbatim reports whether every raw value is allowed and is its own code.
+func (n *Number) Verbatim() bool {
+	if n.Format.Width != uint(n.Go.Size)*8 {
+		return false
+	}
+	if n.Mode == IEEE {
+		return !n.Bounded && !n.Finite
+	}
+	return n.Mode == Integer && n.Bias == 0 && n.Span == wire.Mask(n.Format.Width)
+}
+
+func (n *Number) gridCode(v float64) (uint64, bool) {
+	switch {
+	case n.Grid.Wrap:
+		if !isFinite(v) {
+			return 0, false
+		}
+		return n.Grid.WrappedCode(v), true
+	case v >= n.Min && v <= n.Max:
+		return n.Grid.Code(v), true
+	case n.Clamp && !math.IsNaN(v):
+		return n.Grid.Code(min(max(v, n.Min), n.Max)), true
+	default:
+		return 0, false
+	}
+}
+
+// nearest returns the index of the listed value that clamp makes of raw.
+func (n *Number) nearest(raw uint64) (uint64, bool) {
+	if !n.Clamp || n.Go.Family == Float && math.IsNaN(n.Go.Float(raw)) {
+		return 0, false
+	}
+	// Find the neighbour on each side first: far from the list, the distances
+	// to all its floats would round to the same number.
+	below, above := -1, -1
+	for i, v := range n.List {
+		if n.Go.less(v, raw) {
+			if below < 0 || n.Go.less(n.List[below], v) {
+				below = i
+			}
+		} else if above < 0 || n.Go.less(v, n.List[above]) {
+			above = i
+		}
+	}
+	if below < 0 || above < 0 {
+		return uint64(max(below, above)), true
+	}
+	down, up := n.Go.distance(n.List[below], raw), n.Go.distance(raw, n.List[above])
+	if down < up || down == up && below < above {
+		return uint64(below), true
+	}
+	return uint64(above), true
+}
+
+// Allowed describes the values that have a code, for error messages.
+func (n *Number) Allowed() string {
+	switch {
+	case n.Mode == Integer:
+		return fmt.Sprintf("within %s to %s", n.Go.Text(n.Low), n.Go.Text(n.Low+n.Span))
+	case n.Mode == Listed:
+		return "one of " + n.ListText()
+	case n.Bounded && !n.Grid.Wrap:
+		return fmt.Sprintf("within %s to %s", n.Go.Text(n.Go.Raw(n.Min)), n.Go.Text(n.Go.Raw(n.Max)))
+	case n.Mode == Quantised:
+		return "finite"
+	case n.Finite:
+		return fmt.Sprintf("finite as a float%d", n.narrowest())
+	default:
+		return fmt.Sprintf("within the range of a float%d", n.narrowest())
+	}
+}
+
+// ListText returns List as a tag would give it.
+func (n *Number) ListText() string {
+	texts := make([]string, len(n.List))
+	for i, raw := range n.List {
+		texts[i] = n.Go.Text(raw)
+	}
+	return strings.Join(texts, "|")
+}
+
+// Float returns the float whose raw form is given.
+func (t GoType) Float(raw uint64) float64 {
+	if t.Size == 4 {
+		return float64(math.Float32frombits(uint32(raw)))
+	}
+	return math.Float64frombits(raw)
+}
+
+// Raw rounds v to the type and returns its raw form.
+func (t GoType) Raw(v float64) uint64 {
+	if t.Size == 4 {
+		return uint64(math.Float32bits(float32(v)))
+	}
+	return math.Float64bits(v)
+}
+
+// Text returns a raw value as a Go literal.
+func (t GoType) Text(raw uint64) string {
+	switch t.Family {
+	case Bool:
+		return strconv.FormatBool(raw != 0)
+	case Signed:
+		return strconv.FormatInt(int64(raw), 10)
+	case Float:
+		return strconv.FormatFloat(t.Float(raw), 'g', -1, int(t.Size)*8)
+	default:
+		return strconv.FormatUint(raw, 10)
+	}
+}
+
+func (t GoType) less(a, b uint64) bool {
+	switch t.Family {
+	case Signed:
+		return int64(a) < int64(b)
+	case Float:
+		return t.Float(a) < t.Float(b)
+	default:
+		return a < b
+	}
+}
+
+// distance returns a number that orders as high − low does.
+func (t GoType) distance(low, high uint64) uint64 {
+	if t.Family == Float {
+		return math.Float64bits(math.Abs(t.Float(high) - t.Float(low)))
+	}
+	return high - low
+}

@@ -1,0 +1,107 @@
+package schema
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+func isWord(text, word string) bool { return strings.EqualFold(strings.TrimSpace(text), word) }
+
+// integerLiteral reads a Go integer or rune literal.
+func integerLiteral(text string) (*big.Int, bool) {
+	if strings.HasPrefix(text, "'") {
+		char, err := strconv.Unquote(text)
+		r, size := utf8.DecodeRuneInString(char)
+		if size == 1 {
+			r = rune(char[0]) // '\xff' is a byte, not UTF-8
+		}
+		return big.NewInt(int64(r)), err == nil && size > 0
+	}
+	return new(big.Int).SetString(text, 0)
+}
+
+// parseInteger reads the value of an option as Go would an integer constant.
+func parseInteger(option, text string) (*big.Int, error) {
+	text = strings.TrimSpace(text)
+	if v, ok := integerLiteral(text); ok {
+		return v, nil
+	}
+	if v, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eEpP") && v == math.Trunc(v) && math.Abs(v) < 1<<53 {
+		return big.NewInt(int64(v)), nil
+	}
+	return nil, fmt.Errorf("%s=%s is not an integer; write a whole number", option, text)
+}
+
+// parseFloat reads the value of an option as a finite float of size bytes.
+func parseFloat(option, text string, size uintptr) (float64, error) {
+	text = strings.TrimSpace(text)
+	decimal := text
+	if v, ok := integerLiteral(text); ok && v.Sign() != 0 { // zero may be -0
+		decimal = v.String()
+	} else if ok && !strings.HasPrefix(text, "-") {
+		return 0, nil
+	}
+	v, err := strconv.ParseFloat(decimal, int(size)*8)
+	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+		return 0, fmt.Errorf("%s=%s is not a finite float%d; write a number that is", option, text, size*8)
+	}
+	return v, nil
+}
+
+func parseBits(list []string, least, most uint) (uint, error) {
+	text := strings.Join(list, "|")
+	n, err := parseInteger("bits", text)
+	if err != nil || !n.IsUint64() || n.Uint64() < uint64(least) || n.Uint64() > uint64(most) {
+		if least == most {
+			return 0, fmt.Errorf("bits=%s does not fit here; write bits=%d, or remove it", text, least)
+		}
+		return 0, fmt.Errorf("bits=%s does not fit here; give %d to %d", text, least, most)
+	}
+	return uint(n.Uint64()), nil
+}
+
+// An interval is the integers from low to high.
+type interval struct{ low, high *big.Int }
+
+// intervalOf returns the integers that fit in width bits.
+func intervalOf(width uint, signed bool) interval {
+	one := big.NewInt(1)
+	if !signed {
+		return interval{new(big.Int), new(big.Int).SetUint64(1<<width - 1)}
+	}
+	half := new(big.Int).Lsh(one, width-1)
+	return interval{new(big.Int).Neg(half), new(big.Int).Sub(half, one)}
+}
+
+func (i interval) has(v *big.Int) bool { return i.low.Cmp(v) <= 0 && v.Cmp(i.high) <= 0 }
+
+func (i interval) intersect(j interval) interval {
+	if j.low.Cmp(i.low) > 0 {
+		i.low = j.low
+	}
+	if j.high.Cmp(i.high) < 0 {
+		i.high = j.high
+	}
+	return i
+}
+
+// parse reads the value of an option, which must lie in the interval.
+func (i interval) parse(option, text string) (*big.Int, error) {
+	v, err := parseInteger(option, text)
+	if err == nil && !i.has(v) {
+		err = fmt.Errorf("%s=%s is out of range; give %s to %s", option, v, i.low, i.high)
+	}
+	return v, err
+}
+
+// rawOf returns the low 64 bits of v in two's complement.
+func rawOf(v *big.Int) uint64 {
+	if v.Sign() < 0 {
+		return uint64(v.Int64())
+	}
+	return v.Uint64()
+}
