@@ -3,6 +3,10 @@ module github.com/pkwire/pk
 go 1.23
 
 require (
-	github.com/fatih/structtag v1.2.0 // indirect
-	github.com/x448/float16 v0.8.4 // indirect
+	github.com/fatih/structtag v1.2.0
+	github.com/google/go-cmp v0.7.0
+	github.com/stretchr/testify v1.12.1
+	github.com/x448/float16 v0.8.4
 )
+
+require go.yaml.in/yaml/v3 v3.0.5 // indirect

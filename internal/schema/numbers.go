@@ -7,7 +7,6 @@ import (
 	"math/bits"
 	"reflect"
 	"slices"
-	"strconv"
 
 	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/wire"
@@ -237,81 +236,4 @@ func listFormat(n *Node, s Spec) (format wire.Format, err error) {
 		_, err = parseBits(s.Bits, format.Width, format.Width)
 	}
 	return format, err
-}
-
-func buildFloat(n *Node, wt wireType, s Spec) error {
-	num := n.Number
-	parse := func(option, text string) (uint64, error) {
-		v, err := parseFloat(option, text, num.Go.Size)
-		return num.Go.Raw(v), err
-	}
-	if (s.OneOf != nil || s.Bits != nil || s.Step != nil) && wt.format.Width == 16 || s.OneOf != nil && s.Type == "norm8" {
-		return fmt.Errorf("%s is an encoding of its own; remove it, or oneof, bits and step", s.Type)
-	}
-	if s.OneOf != nil {
-		return buildList(n, s, parse)
-	}
-	if err := s.allow("a float", s.Type, "default", "bits", "min", "step", "clamp", "wrap", "finite", "be"); err != nil {
-		return err
-	}
-	if s.Type == "norm8" {
-		if s.Step != nil || s.Bits != nil && !isWord(s.Bits[0], "8") || s.Min != nil && !(isWord(s.Min[0], "0") && isWord(s.Max[0], "1")) {
-			return errors.New("norm8 means min=0,max=1,bits=8; remove it to give others")
-		}
-		s.Min, s.Max, s.Bits = []string{"0"}, []string{"1"}, []string{"8"}
-	}
-	quantised := s.Bits != nil || s.Step != nil
-	switch {
-	case quantised && s.Min == nil:
-		return errors.New("a float with bits or step needs a range; add min and max")
-	case s.Wrap && !quantised:
-		return errors.New("wrap is for quantised floats; add min, max, and bits or step")
-	}
-	num.Mode, num.Finite = quant.IEEE, s.Finite
-	if s.Min != nil {
-		if err := boundFloat(n, s, quantised); err != nil {
-			return err
-		}
-	}
-	return setDefault(n, s, parse)
-}
-
-// boundFloat gives a float its range and, if it is quantised, its grid.
-func boundFloat(n *Node, s Spec, quantised bool) error {
-	num := n.Number
-	var ends [2]float64
-	for i, end := range [2][2]string{{"min", s.Min[0]}, {"max", s.Max[0]}} {
-		_, err := parseFloat(end[0], end[1], num.Go.Size)
-		if err != nil {
-			return err
-		}
-		ends[i], _ = parseFloat(end[0], end[1], 8)
-		n.Range[i] = strconv.FormatFloat(ends[i], 'g', -1, 64)
-	}
-	lo, hi := ends[0], ends[1]
-	if lo >= hi {
-		return errors.New("min must be less than max; change one")
-	}
-	num.Bounded, num.Min, num.Max = true, num.Go.Float(num.Go.Raw(lo)), num.Go.Float(num.Go.Raw(hi))
-	if !quantised {
-		return nil
-	}
-
-	var steps float64
-	if s.Bits != nil {
-		width, err := parseBits(s.Bits, 2, 32)
-		if err != nil {
-			return err
-		}
-		steps = quant.StepsForBits(lo, hi, width, s.Wrap)
-	} else {
-		step, err := parseFloat("step", s.Step[0], 8)
-		if err != nil || step <= 0 {
-			return fmt.Errorf("step=%s is not a resolution; give a number above zero", s.Step[0])
-		}
-		steps = quant.StepsForStep(lo, hi, step, s.Wrap)
-	}
-	grid, err := quant.NewGrid(lo, hi, steps, s.Wrap, num.Go.Size)
-	num.Mode, num.Grid, num.Format = quant.Quantised, grid, bitField(grid.Width())
-	return err
 }

@@ -119,3 +119,13 @@ func (w *Writer) Code(f Format, code uint64) {
 		w.Fixed(uint64(bits.ReverseBytes16(uint16(code))), 1+int(low))
 	}
 }
+
+// Fill sets those of the bits reserved at m that are set in v.
+func (w *Writer) Fill(m Mark, v uint64) {
+	if m.Free > 0 {
+		w.Buf[m.Flag] |= byte(v << ((8 - m.Free) & 7))
+	}
+	for i, v := m.Pos, v>>(m.Free&7); v != 0; i, v = i+1, v>>8 {
+		w.Buf[i] |= byte(v)
+	}
+}

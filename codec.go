@@ -1,0 +1,86 @@
+package pk
+
+import "github.com/pkwire/pk/internal/engine"
+
+// A Codec is the compiled plan of one type in one protocol version. It looks
+// nothing up per call, and is safe for concurrent use. Make one with [Compile].
+type Codec[T any] struct{ plan engine.Codec[T] }
+
+// Compile returns the codec of T. It fails on tag errors. A type that lacks a
+// translator or a union is an [ErrType] only at first use, since a codec at
+// package level is compiled before any init function can register those.
+func Compile[T any](opts ...Option) (*Codec[T], error) {
+	c := new(Codec[T])
+	if err := c.plan.Init(configure(opts)); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// MustCompile is [Compile] for package-level variables. It panics on error.
+func MustCompile[T any](opts ...Option) *Codec[T] { return must(Compile[T](opts...)) }
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// Append appends the message of *v to dst. It may overwrite any of the spare
+// capacity of dst. On error, dst comes back at its old length.
+func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) { return c.plan.Append(dst, v) }
+
+// Unmarshal decodes all of data into *v, as [Unmarshal] does.
+func (c *Codec[T]) Unmarshal(data []byte, v *T) error { return c.plan.Unmarshal(data, v) }
+
+// Consume decodes the message at the start of data into *v, and returns what
+// follows it. On error it returns all of data.
+func (c *Codec[T]) Consume(data []byte, v *T) (rest []byte, err error) {
+	n, err := c.plan.Consume(data, v, nil)
+	return data[n:], err
+}
+
+// MaxSize returns a length that no message of T passes. There is none if T is
+// recursive, or has a string, slice, map or translator that nothing bounds, or
+// still lacks a translator or union.
+func (c *Codec[T]) MaxSize() (bytes int, bounded bool) {
+	b, err := c.plan.Binding()
+	if err != nil {
+		return 0, false
+	}
+	return b.Schema.MaxBytes()
+}
+
+// Fingerprint returns a hash of all that decides the bytes of T and the values
+// that they decode to. No name goes into it, and it is the same in every
+// process and release. It is 0 while T lacks a translator or union.
+func (c *Codec[T]) Fingerprint() uint64 {
+	b, err := c.plan.Binding()
+	if err != nil {
+		return 0
+	}
+	return b.Fingerprint()
+}
+
+// AppendDelta appends to dst what turns *base into *v. The delta is one byte if
+// nothing changed, and is never more than a byte longer than the message of *v.
+// It treats dst as [Codec.Append] does.
+//
+// The base must be the value as it was when it was encoded for the receiver,
+// unrounded, and must not have changed since through a slice, map or pointer
+// that it shares with *v. Package snapshot keeps such copies for you.
+func (c *Codec[T]) AppendDelta(dst []byte, base, v *T) ([]byte, error) {
+	return c.plan.AppendDelta(dst, base, v)
+}
+
+// UnmarshalDelta sets *v to what data makes of *base, which must be what was
+// decoded from the sender's base. The result is exactly what decoding the
+// sender's whole value would give.
+//
+// The result is built in new memory, which it does not share with the base. So
+// v may be base, to update it in place, or a shallow copy of it. On error *v is
+// unchanged.
+func (c *Codec[T]) UnmarshalDelta(data []byte, base, v *T) error {
+	return c.plan.UnmarshalDelta(data, base, v)
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+// A flat is the kernel for a whole message of fixed-width numbers and bools,
+// with a header of one byte at most. It needs no Encoder or Decoder, which cost
+// more to set up than such a message takes, and it has no branch that depends
+// on which fields are sent.
+type flat struct {
+	room int // the spare capacity that encode needs
+
+	// A message that is one run of memory has only these.
+	offset uintptr
+	run    int
+
+	flags   []flag
+	cells   []cell
+	lengths []int16 // of the message, by its header; a header past the end is invalid
+}
+
+// A cell is 1, 2, 4 or 8 bytes of the value.
+type cell struct {
+	offset uintptr
+	size   uintptr
+	value  uint64 // its default
+	bit    uint64 // in the header, or 0
+	always uint64 // all ones if it has no bit
+}
+
+const maxCells = 12
+
+// zeros is what decode reads in place of a cell that was not sent.
+var zeros [8]byte
+
+func newFlat(r *record) *flat {
+	pr := r.program
+	if pr == nil || pr.header > 8 || pr.absent != nil {
+		return nil
+	}
+	if len(pr.steps) == 1 && pr.header == 0 && pr.steps[0].op.copies() {
+		s := &pr.steps[0]
+		return &flat{room: s.size, offset: s.offset, run: s.size}
+	}
+	f := &flat{room: 1 + 8, flags: pr.flags}
+	for _, s := range pr.steps {
+		switch f.room += s.size; {
+		case s.op == opOption:
+			f.cells = append(f.cells, cell{s.offset, uintptr(s.size), s.value, s.bit, 0})
+		case s.op.copies() && s.size <= 8*maxCells:
+			for done := 0; done < s.size; {
+				size := min(8, 1<<(bits.Len(uint(s.size-done))-1))
+				f.cells = append(f.cells, cell{offset: s.offset + uintptr(done), size: uintptr(size), always: ^uint64(0)})
+				done += size
+			}
+		default:
+			return nil
+		}
+	}
+	if pr.header == 0 || len(f.cells) > maxCells {
+		return nil
+	}
+	for header := range uint64(1) << pr.header {
+		length := int16(1)
+		for _, c := range f.cells {
+			if header&c.bit|c.always != 0 {
+				length += int16(c.size)
+			}
+		}
+		f.lengths = append(f.lengths, length)
+	}
+	return f
+}
+
+// encode writes the message at out, and returns its length.
+func (f *flat) encode(out, p unsafe.Pointer) int {
+	if f.run > 0 {
+		copy(bytesAt(out, uintptr(f.run)), bytesAt(unsafe.Add(p, f.offset), uintptr(f.run)))
+		return f.run
+	}
+	header, length := gatherFlags(f.flags, p), uintptr(1)
+	for i := range f.cells {
+		c := &f.cells[i]
+		v := loadUnaligned(unsafe.Add(p, c.offset), c.size)
+		put64(unsafe.Add(out, length), v)
+		sent := nonzero(v^c.value) | c.always
+		header |= c.bit & sent
+		length += c.size & uintptr(sent)
+	}
+	*(*byte)(out) = byte(header)
+	return int(length)
+}
+
+// decode reads the message at the start of data, and returns its length, or -1
+// if it is not valid.
+func (f *flat) decode(p unsafe.Pointer, data []byte) int {
+	if f.run > 0 {
+		if len(data) < f.run {
+			return -1
+		}
+		return copy(bytesAt(unsafe.Add(p, f.offset), uintptr(f.run)), data)
+	}
+	if len(data) == 0 || int(data[0]) >= len(f.lengths) || int(f.lengths[data[0]]) > len(data) {
+		return -1
+	}
+	header, length := uint64(data[0]), uintptr(1)
+	scatterFlags(f.flags, p, header)
+	sources := [2]unsafe.Pointer{unsafe.Pointer(&zeros), unsafe.Pointer(&data[0])}
+	for i := range f.cells {
+		c := &f.cells[i]
+		sent := nonzero(header&c.bit) | c.always
+		src, dst, rest := unsafe.Add(sources[sent&1], length&uintptr(sent)), unsafe.Add(p, c.offset), c.value&^sent
+		length += c.size & uintptr(sent)
+		switch c.size {
+		case 2:
+			put16(dst, get16(src)|uint16(rest))
+		case 4:
+			put32(dst, get32(src)|uint32(rest))
+		case 1:
+			*(*byte)(dst) = *(*byte)(src) | byte(rest)
+		default:
+			put64(dst, get64(src)|rest)
+		}
+	}
+	return int(length)
+}
+
+func loadUnaligned(p unsafe.Pointer, size uintptr) uint64 {
+	switch size {
+	case 2:
+		return uint64(get16(p))
+	case 4:
+		return uint64(get32(p))
+	case 1:
+		return uint64(*(*byte)(p))
+	default:
+		return get64(p)
+	}
+}

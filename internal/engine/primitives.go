@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/quant"
+	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// These methods serve pk.Writer and pk.Reader. Each does nothing once there is
+// a fault.
+
+var errResetInTranslator = errors.New("a translator called Reset on the Writer or Reader that it was lent")
+
+// Reset starts a new message after dst.
+func (e *Encoder) Reset(dst []byte, env *Env) {
+	if e.lent > 0 {
+		e.Misuse(errResetInTranslator)
+		return
+	}
+	*e = Encoder{w: wire.Writer{Buf: dst}, start: len(dst), env: env}
+}
+
+// Reset starts to read data.
+func (d *Decoder) Reset(data []byte, env *Env) {
+	if d.lent > 0 {
+		d.Misuse(errResetInTranslator)
+		return
+	}
+	env = env.fresh()
+	*d = Decoder{r: wire.Reader{Data: data}, env: env, budget: env.Limits.Budget(len(data)), manyStrings: true}
+}
+
+// Env returns the Env, which is nil in a zero Encoder.
+func (e *Encoder) Env() *Env { return e.env }
+
+// Env returns the Env, which is nil in a zero Decoder.
+func (d *Decoder) Env() *Env { return d.env }
+
+// SetEnv replaces the Env, and keeps the message.
+func (e *Encoder) SetEnv(env *Env) { e.env = env }
+
+// Fault returns the first failure.
+func (e *Encoder) Fault() *fault.Fault { return e.fault }
+
+// Fault returns the first failure.
+func (d *Decoder) Fault() *fault.Fault { return d.fault }
+
+// Buffer returns what the message was appended to, and that with the message.
+func (e *Encoder) Buffer() (before, all []byte) { return e.w.Buf[:e.start], e.w.Buf }
+
+// Rest returns the bytes that have not been read.
+func (d *Decoder) Rest() []byte { return d.r.Data[d.r.Pos:] }
+
+// Misuse records a bad argument.
+func (e *Encoder) Misuse(err error) {
+	if e.fault == nil {
+		e.fail(fault.ErrType, "%w", err)
+	}
+}
+
+// Misuse records a bad argument.
+func (d *Decoder) Misuse(err error) {
+	if d.fault == nil {
+		d.fail(fault.ErrType, d.r.Pos, "%w", err)
+	}
+}
+
+// Align closes the open flag byte.
+func (e *Encoder) Align() { e.w.Align() }
+
+// Align closes the open flag byte.
+func (d *Decoder) Align() {
+	if d.fault == nil {
+		d.align()
+	}
+}
+
+// Finish checks that nothing is left.
+func (d *Decoder) Finish() {
+	if d.Align(); d.fault == nil && d.r.Pos < len(d.r.Data) {
+		d.fault = leftOver(d.r.Pos, len(d.r.Data))
+	}
+}
+
+// Code writes a code that fits its format.
+func (e *Encoder) Code(f wire.Format, code uint64) {
+	if e.fault == nil {
+		e.w.Code(f, code)
+	}
+}
+
+// Code reads a code.
+func (d *Decoder) Code(f wire.Format) (code uint64) {
+	if d.fault == nil {
+		code, _ = d.code(f)
+	}
+	return code
+}
+
+// Number writes a raw number.
+func (e *Encoder) Number(num *quant.Number, raw uint64) {
+	if code, ok := num.Code(raw); ok {
+		e.Code(num.Format, code)
+	} else if e.fault == nil {
+		e.fault = badNumber(num, raw, e.offset())
+	}
+}
+
+// Number reads a raw number.
+func (d *Decoder) Number(num *quant.Number) uint64 {
+	at := d.r.Mark().Offset(num.Format)
+	code := d.Code(num.Format)
+	raw, ok := num.Value(code)
+	if d.fault == nil && !ok {
+		d.fault = badNumberCode(num, code, at)
+	}
+	if d.fault != nil {
+		return 0
+	}
+	return raw
+}
+
+// Rotation writes a quaternion.
+func (e *Encoder) Rotation(r *quant.Rotation, q [4]float64) {
+	if code, ok := r.Code(&q); ok {
+		e.Code(r.Format(), code)
+	} else if e.fault == nil {
+		e.fault = badRotation(q, e.offset())
+	}
+}
+
+// Rotation reads a quaternion.
+func (d *Decoder) Rotation(r *quant.Rotation) (q [4]float64) {
+	at := d.r.Mark().Offset(r.Format())
+	if code := d.Code(r.Format()); d.fault == nil && !r.Value(code, &q) {
+		d.fault = badRotationCode(code, at)
+	}
+	return q
+}
+
+// Text writes a string as the String node n says.
+func (e *Encoder) Text(n *schema.Node, text string) {
+	if e.fault == nil {
+		e.text(n, text)
+	}
+}
+
+// Bytes writes a length, then b.
+func (e *Encoder) Bytes(b []byte) {
+	if e.Code(wire.Count, uint64(len(b))); e.fault == nil {
+		copy(e.w.Extend(len(b)), b)
+	}
+}
+
+// Text reads a string.
+func (d *Decoder) Text(n *schema.Node) string { return d.newString(d.Borrow(n)) }
+
+// Borrow reads a string, and returns bytes that are still part of the input.
+func (d *Decoder) Borrow(n *schema.Node) []byte {
+	if d.fault == nil {
+		if text, ok := d.text(n); ok {
+			return text
+		}
+	}
+	return nil
+}
+
+// Count reads a count of elements that each take size bytes of memory, and at
+// least one bit of input.
+func (d *Decoder) Count(size uintptr) int {
+	at := d.r.Pos
+	count := d.Code(wire.Count)
+	if d.fault != nil || !d.holds(count, 1, at) || !d.charge(count, max(size, 1)) {
+		return 0
+	}
+	return int(count)
+}

@@ -1,0 +1,169 @@
+package pk
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/schema"
+)
+
+// A Registry holds translators, unions and limits. The package's functions use
+// [DefaultRegistry]; give another to a codec, or to any other part of pk, with
+// [WithRegistry].
+//
+// The zero Registry has the built-in translators and the default limits, and
+// is ready to use. A Registry is safe for concurrent use. The order of
+// registering does not matter: a change reaches codecs made before it too.
+type Registry struct {
+	mu  sync.Mutex // held to replace now
+	now atomic.Pointer[generation]
+}
+
+var defaultRegistry Registry
+
+// DefaultRegistry returns the registry that is used when none is given.
+func DefaultRegistry() *Registry { return &defaultRegistry }
+
+// NewRegistry returns a registry that shares nothing with any other.
+func NewRegistry() *Registry { return new(Registry) }
+
+// Limits bound what one message can cost. A field left at zero keeps the value
+// that would hold otherwise, and a negative one means zero.
+type Limits struct {
+	// Depth is how many pointers, slices, maps, interfaces and translators may
+	// lie inside each other, when encoding and when decoding. It is what stops a
+	// cyclic value. A level can take a kilobyte of stack, so keep it below
+	// 100,000. The default is 1,000.
+	Depth int
+
+	// One decode may use Memory bytes, plus MemoryPerByte for each byte of its
+	// input. New and reused memory count alike. The defaults are 4 MiB and 256.
+	Memory, MemoryPerByte int
+}
+
+// SetLimits replaces the limits of r. [WithLimits] takes precedence over them.
+func (r *Registry) SetLimits(limits Limits) {
+	_ = r.change(func(g *generation) error { // cannot fail
+		g.limits = limits
+		return nil
+	})
+}
+
+// current returns the generation in force. A nil r is the default registry.
+func (r *Registry) current() *generation {
+	if r != nil {
+		if g := r.now.Load(); g != nil {
+			return g
+		}
+	}
+	return r.first()
+}
+
+func (r *Registry) first() *generation {
+	if r == nil {
+		return defaultRegistry.current()
+	}
+	r.now.CompareAndSwap(nil, &generation{rules: schema.Rules{
+		ParseTag:    parseTag,
+		Builtin:     builtinVectors(),
+		Translators: map[reflect.Type]*schema.Translator{},
+		Unions:      map[reflect.Type][]schema.CaseSpec{},
+	}})
+	return r.now.Load()
+}
+
+func (r *Registry) source() engine.Source { return r.current() }
+
+// change replaces the generation with an edited copy, unless edit fails.
+func (r *Registry) change(edit func(*generation) error) error {
+	if r == nil {
+		r = &defaultRegistry
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	old := r.current()
+	next := &generation{rules: old.rules, limits: old.limits}
+	next.rules.Translators, next.rules.Unions = maps.Clone(old.rules.Translators), maps.Clone(old.rules.Unions)
+	if err := edit(next); err != nil {
+		return err
+	}
+	r.now.Store(next)
+	old.stale.Store(true)
+	return nil
+}
+
+// A UnionCase is one type that a union can hold. [Case] makes one.
+type UnionCase struct{ spec schema.CaseSpec }
+
+// Case returns the case that is written as code, followed by a T. Code 0 is
+// taken: it stands for nil. Codes below 128 take one byte.
+func Case[T any](code uint64) UnionCase {
+	return UnionCase{schema.CaseSpec{Code: code, Type: reflect.TypeFor[T]()}}
+}
+
+// Since returns c for the protocol versions from n on.
+func (c UnionCase) Since(n int) UnionCase {
+	c.spec.Span.Since = n
+	return c
+}
+
+// Until returns c for the protocol versions before n.
+func (c UnionCase) Until(n int) UnionCase {
+	if c.spec.Span.Until = n; n == 0 {
+		c.spec.Span.Until = -1 // no version, which registering refuses
+	}
+	return c
+}
+
+// RegisterUnion adds cases to the interface type I in the default registry, so
+// that a field of that type can be sent. It may be called again to add more.
+// It adds none if a code or a type is repeated, or a type does not implement I.
+func RegisterUnion[I any](cases ...UnionCase) error { return RegisterUnionIn[I](nil, cases...) }
+
+// RegisterUnionIn is [RegisterUnion] for the registry r.
+func RegisterUnionIn[I any](r *Registry, cases ...UnionCase) error {
+	union := reflect.TypeFor[I]()
+	if union.Kind() != reflect.Interface {
+		return typeError("a union is an interface type, and %s is not one", union)
+	}
+	return r.change(func(g *generation) error {
+		specs := slices.Clone(g.rules.Unions[union])
+		for _, c := range cases {
+			if err := checkCase(union, specs, c.spec); err != nil {
+				return err
+			}
+			specs = append(specs, c.spec)
+		}
+		g.rules.Unions[union] = specs
+		return nil
+	})
+}
+
+func checkCase(union reflect.Type, others []schema.CaseSpec, c schema.CaseSpec) error {
+	switch {
+	case c.Code == 0:
+		return typeError("code 0 of %s stands for nil; number the cases from 1", union)
+	case c.Type.Kind() == reflect.Interface:
+		return typeError("the case %s of %s is an interface; register its concrete types", c.Type, union)
+	case !c.Type.Implements(union) && reflect.PointerTo(c.Type).Implements(union):
+		return typeError("%s does not implement %s; register *%[1]s", c.Type, union)
+	case !c.Type.Implements(union):
+		return typeError("%s does not implement %s", c.Type, union)
+	}
+	if err := checkSpan(c.Span); err != nil {
+		return typeError("the case %s of %s: %w", c.Type, union, err)
+	}
+	for _, other := range others {
+		if other.Code == c.Code {
+			return typeError("code %d of %s is taken by %s; give %s another", c.Code, union, other.Type, c.Type)
+		}
+		if other.Type == c.Type {
+			return typeError("%s is a case of %s already, with code %d", c.Type, union, other.Code)
+		}
+	}
+	return nil
+}
