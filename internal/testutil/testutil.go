@@ -1,0 +1,44 @@
+// Package testutil holds what the tests of several packages share.
+package testutil
+
+import (
+	"encoding/hex"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Hex returns the bytes that text spells, with any spaces.
+func Hex(text string) []byte {
+	data, err := hex.DecodeString(strings.Join(strings.Fields(text), ""))
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// RequireAllocs checks that f allocates want times, once it is warm. It skips
+// the test in builds that allocate on their own account.
+func RequireAllocs(t *testing.T, want float64, f func()) {
+	t.Helper()
+	if info, ok := debug.ReadBuildInfo(); ok && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
+		return s.Key == "-race" || s.Key == "-gcflags"
+	}) {
+		t.Skip("the race detector and checkptr change what is allocated")
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection empties pools
+	require.Equal(t, want, testing.AllocsPerRun(100, f), "allocations")
+}
+
+// Allocated returns the number of bytes that are allocated while f runs.
+func Allocated(f func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}

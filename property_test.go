@@ -1,0 +1,175 @@
+package pk_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/engine"
+)
+
+// A sample is a random value of a random type, with its message.
+type sample struct {
+	shape
+	binding *engine.Binding
+	sent    reflect.Value
+	data    []byte
+}
+
+func forSamples(t *testing.T, check func(*rapid.T, sample)) {
+	t.Helper()
+	rapid.Check(t, func(t *rapid.T) {
+		s := sample{shape: structShape(t, 4)}
+		t.Log(s.typ)
+		var err error
+		s.binding, err = pk.Bind(s.typ)
+		require.NoError(t, err)
+		s.sent = s.value(drawDice(t))
+		s.data, err = pk.Marshal(s.sent.Interface())
+		require.NoError(t, err)
+		check(t, s)
+	})
+}
+
+func requireIdentical(t require.TestingT, want, got reflect.Value) {
+	if !identical(want, got) {
+		require.Failf(t, "values differ", "want %+v\ngot  %+v", want, got)
+	}
+}
+
+func TestPropertyRoundTrip(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample) {
+		got := reflect.New(s.typ)
+		require.NoError(t, pk.Unmarshal(s.data, got.Interface()))
+		require.True(t, s.agrees(s.sent.Elem(), got.Elem()), "sent %+v\ngot  %+v", s.sent, got)
+
+		dirty := s.value(drawDice(t))
+		require.NoError(t, pk.Unmarshal(s.data, dirty.Interface()))
+		requireIdentical(t, got, dirty)
+	})
+}
+
+func TestPropertySizeBounds(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample) {
+		if most, bounded := s.binding.Schema.MaxBytes(); bounded {
+			require.LessOrEqual(t, len(s.data), most)
+		}
+		require.GreaterOrEqual(t, uint64(len(s.data))*8, s.binding.Schema.Root.MinBits())
+	})
+}
+
+func TestPropertyEveryPrefixIsTruncated(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample) {
+		got := reflect.New(s.typ).Interface()
+		for n := range s.data {
+			require.ErrorIs(t, pk.Unmarshal(slices.Clip(s.data[:n]), got), pk.ErrTruncated, "%d bytes", n)
+		}
+	})
+}
+
+// requireSamePaths decodes data on the fast path and on the general one.
+func requireSamePaths(t require.TestingT, b *engine.Binding, data []byte) (reflect.Value, error) {
+	fast, general := reflect.New(b.Schema.Type), reflect.New(b.Schema.Type)
+	err := b.UnmarshalValue(data, fast)
+	require.Equal(t, fmt.Sprint(b.General().UnmarshalValue(data, general)), fmt.Sprint(err))
+	if err == nil {
+		requireIdentical(t, general, fast)
+	} else {
+		require.ErrorAs(t, err, new(*pk.Error))
+	}
+	return fast, err
+}
+
+func TestPropertyFastPathsMatchTheGeneralOne(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample) {
+		want, err := s.binding.General().AppendValue(nil, s.sent)
+		require.NoError(t, err)
+		r := drawDice(t).roll()
+		for _, room := range []int{len(want), r.IntN(len(want) + 16), len(want) + 256} {
+			// The bytes past the capacity show a store that went too far.
+			buffer := slices.Repeat([]byte{0xa5}, room+16)
+			got, err := s.binding.AppendValue(buffer[:0:room], s.sent)
+			require.NoError(t, err)
+			require.Equal(t, want, got)
+			require.Equal(t, slices.Repeat([]byte{0xa5}, 16), buffer[room:])
+		}
+		_, err = requireSamePaths(t, s.binding, want)
+		require.NoError(t, err)
+		for range 20 {
+			_, _ = requireSamePaths(t, s.binding, damage(r, want))
+		}
+	})
+}
+
+func damage(r *rand.Rand, data []byte) []byte {
+	data = slices.Clone(data)
+	data[r.IntN(len(data))] ^= 1 << r.IntN(8)
+	return anyOf(r, data, data, data[:r.IntN(len(data))], append(data, byte(r.Uint32())))
+}
+
+// A carrier lets a Codec send a type that is made at run time. Its ballast
+// keeps deltas from falling back to the whole value.
+type carrier struct {
+	Ballast [2048]byte
+	V       any
+}
+
+func carrierCodec(t *rapid.T, typ reflect.Type) *pk.Codec[carrier] {
+	r := pk.NewRegistry()
+	require.NoError(t, registerTestTypes(r))
+	require.NoError(t, pk.RegisterUnionIn[any](r, pk.CaseOf(1, reflect.PointerTo(typ))))
+	return pk.MustCompile[carrier](pk.WithRegistry(r))
+}
+
+func viaWhole[T any](t require.TestingT, codec *pk.Codec[T], v *T) (got *T, size int) {
+	data, err := codec.Append(nil, v)
+	require.NoError(t, err)
+	got = new(T)
+	require.NoError(t, codec.Unmarshal(data, got))
+	return got, len(data)
+}
+
+func TestPropertyDeltaGivesWhatTheWholeValueWould(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s, d := structShape(t, 4), drawDice(t)
+		t.Log(s.typ)
+		codec := carrierCodec(t, s.typ)
+		base := &carrier{V: s.value(d).Interface()}
+		held, _ := viaWhole(t, codec, base)
+		d.other = rand.New(rand.NewPCG(d.seed, 1))
+		for _, d.drift = range []float64{0, 0.05, 0.3, 1, 0.1} {
+			v := &carrier{V: s.value(d).Interface()}
+			delta, err := codec.AppendDelta(nil, base, v)
+			require.NoError(t, err)
+			want, size := viaWhole(t, codec, v)
+			require.LessOrEqual(t, len(delta), size+1)
+
+			got := *held // shares all its memory with the base
+			require.NoError(t, codec.UnmarshalDelta(delta, held, &got))
+			requireIdentical(t, reflect.ValueOf(want), reflect.ValueOf(&got))
+
+			// Overwriting the result must not reach the base either.
+			other, err := codec.Append(nil, &carrier{V: s.value(d.part(9)).Interface()})
+			require.NoError(t, err)
+			require.NoError(t, codec.Unmarshal(other, &got))
+			before, _ := viaWhole(t, codec, base)
+			requireIdentical(t, reflect.ValueOf(before), reflect.ValueOf(held))
+
+			for n := range min(len(delta), 64) {
+				require.ErrorIs(t, codec.UnmarshalDelta(delta[:n], held, &got), pk.ErrTruncated)
+				if err := codec.UnmarshalDelta(damage(d.other, delta), held, &got); err != nil {
+					require.ErrorAs(t, err, new(*pk.Error))
+				}
+			}
+			require.NoError(t, codec.UnmarshalDelta(delta, held, held))
+			requireIdentical(t, reflect.ValueOf(want), reflect.ValueOf(held))
+			base = v
+		}
+	})
+}

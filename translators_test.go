@@ -1,0 +1,312 @@
+package pk_test
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/testutil"
+)
+
+// toggle is opaque, and takes one bit.
+type toggle struct{ on bool }
+
+var toggles = funcs[toggle]{
+	func(w *pk.Writer, v toggle) { w.WriteBool(v.on) },
+	func(r *pk.Reader) toggle { return toggle{r.ReadBool()} },
+}
+
+func requireBytesIn(t *testing.T, r *pk.Registry, v any, bytes string) {
+	t.Helper()
+	data, err := r.Marshal(v)
+	require.NoError(t, err)
+	require.Equal(t, unhex(bytes), data)
+	got := fresh(v)
+	require.NoError(t, r.Unmarshal(data, got))
+	requireSame(t, v, deref(got))
+}
+
+func TestTranslatorsShareTheFlagByte(t *testing.T) {
+	requireBytesIn(t, registryWith[toggle](t, toggles), struct {
+		A    bool
+		Off  toggle   `pk:"omitzero"`
+		List []toggle `pk:"len=uint16,be"`
+	}{A: true, List: []toggle{{false}, {true}}}, "09 00 02")
+}
+
+func TestVector3TranslatorIsTheBuiltInOne(t *testing.T) {
+	const bytes = "00 00 80 3f 00 00 00 40 00 00 40 40"
+	v := pk.Vector3{X: 1, Y: 2, Z: 3}
+	requireBytesIn(t, pk.NewRegistry(), v, bytes)
+	requireBytesIn(t, registryWith[pk.Vector3](t, pk.Vector3Translator{}), v, bytes)
+}
+
+func TestTagComesBeforeTranslator(t *testing.T) {
+	r := registryWith[pk.Vector2](t, funcs[pk.Vector2]{(*pk.Writer).WriteVector2Float16, (*pk.Reader).ReadVector2Float16})
+	v := pk.Vector2{X: 1}
+	requireBytesIn(t, r, v, "00 3c 00 00")
+	requireBytesIn(t, r, tagged("norm8", v), "ff 00")
+	for _, check := range []string{"finite", "min=0,max=1"} {
+		_, err := r.Marshal(tagged(check, []pk.Vector2{}))
+		require.ErrorContains(t, err, "a check alone")
+	}
+	require.Len(t, marshal(t, v), 8, "the default registry is untouched")
+}
+
+func TestTranslatedPointersAndBoolsHaveNoHeaderBit(t *testing.T) {
+	type yes bool
+	r := registryWith[yes](t, funcs[yes]{
+		func(w *pk.Writer, v yes) { w.WriteString8(map[yes]string{true: "y"}[v]) },
+		func(r *pk.Reader) yes { return r.ReadString8() == "y" },
+	})
+	require.NoError(t, pk.RegisterIn[*uint8](r, funcs[*uint8]{
+		func(w *pk.Writer, v *uint8) { w.WriteUint8(*v) },
+		func(r *pk.Reader) *uint8 { return ptr(r.ReadUint8()) },
+	}))
+	requireBytesIn(t, r, struct {
+		Y yes
+		P *uint8
+	}{true, ptr[uint8](5)}, "01 79 05")
+}
+
+func TestRegisteringOrderDoesNotMatter(t *testing.T) {
+	r := pk.NewRegistry()
+	codec, err := pk.Compile[[]toggle](pk.WithRegistry(r))
+	require.NoError(t, err)
+	w := pk.NewWriter(nil, pk.WithRegistry(r))
+	_, err = codec.Append(nil, new([]toggle))
+	requireError(t, err, pk.ErrType, "[]")
+	_, err = r.Marshal(toggle{})
+	require.ErrorIs(t, err, pk.ErrType)
+	require.Zero(t, codec.Fingerprint())
+
+	require.NoError(t, pk.RegisterIn[toggle](r, toggles))
+	data, err := codec.Append(nil, &[]toggle{{true}})
+	require.NoError(t, err)
+	require.Equal(t, unhex("01 01"), data)
+	requireBytesIn(t, r, toggle{true}, "01")
+	pk.Write(w, toggle{true})
+	require.Equal(t, unhex("01"), w.Bytes())
+
+	require.ErrorContains(t, pk.RegisterIn[toggle](r, toggles), "has a translator already")
+	require.ErrorIs(t, pk.RegisterIn[int](r, nil), pk.ErrType)
+}
+
+func TestReplacingABuiltInReachesUsedCodecs(t *testing.T) {
+	r := pk.NewRegistry()
+	codec, v := pk.MustCompile[time.Time](pk.WithRegistry(r)), time.Unix(3, 0)
+	before, err := codec.Append(nil, &v)
+	require.NoError(t, err)
+	require.NoError(t, pk.RegisterIn[time.Time](r, funcs[time.Time]{to: func(w *pk.Writer, v time.Time) { w.WriteUint8(uint8(v.Unix())) }}))
+	after, err := codec.Append(nil, &v)
+	require.NoError(t, err)
+	require.Equal(t, [][]byte{{0, 6}, {3}}, [][]byte{before, after})
+}
+
+var errRefused = errors.New("refused")
+
+type refusing struct{}
+
+func (refusing) ToBytes(*pk.Writer, toggle) error { return errRefused }
+func (refusing) FromBytes(r *pk.Reader) (toggle, error) {
+	r.ReadUint8()
+	return toggle{}, errRefused
+}
+
+func TestTranslatorErrors(t *testing.T) {
+	type V struct {
+		N uint8
+		T toggle
+	}
+	r := registryWith[toggle](t, refusing{})
+	_, err := r.Marshal(V{})
+	require.Equal(t, 1, requireError(t, err, errRefused, "V.T").Offset)
+	requireError(t, r.Unmarshal(unhex("00 00"), new(V)), errRefused, "V.T")
+	requireError(t, r.Unmarshal(unhex("00"), new(V)), pk.ErrTruncated, "V.T")
+}
+
+type overrunning struct{ funcs[toggle] }
+
+func (overrunning) MaxBits() int { return 0 }
+
+func TestMisbehavingTranslators(t *testing.T) {
+	for name, tc := range map[string]struct {
+		translator pk.Translator[toggle]
+		kind       error
+	}{
+		"takes no bits": {funcs[toggle]{func(*pk.Writer, toggle) {}, func(*pk.Reader) toggle { return toggle{} }}, pk.ErrType},
+		"calls itself":  {funcs[toggle]{pk.Write[toggle], pk.Read[toggle]}, pk.ErrLimit},
+		"resets": {funcs[toggle]{
+			func(w *pk.Writer, _ toggle) { w.Reset() },
+			func(r *pk.Reader) toggle { r.Reset(nil); return toggle{} },
+		}, pk.ErrType},
+	} {
+		r := registryWith(t, tc.translator)
+		_, err := r.Marshal([]toggle{{}})
+		require.ErrorIs(t, err, tc.kind, name)
+		require.ErrorIs(t, r.Unmarshal(unhex("01 00"), new([]toggle)), tc.kind, name)
+	}
+	_, err := registryWith[toggle](t, overrunning{toggles}).Marshal(toggle{})
+	require.ErrorContains(t, err, "wrote 1 bits, but its MaxBits is 0")
+}
+
+func TestReadCount(t *testing.T) {
+	r := pk.NewReader(unhex("08 ff"))
+	require.Equal(t, 8, pk.ReadCount[uint64](r))
+
+	r.Reset(unhex("09 ff"))
+	require.Zero(t, pk.ReadCount[uint64](r))
+	require.ErrorIs(t, r.Err(), pk.ErrTruncated)
+
+	r.Reset(append([]byte{100}, make([]byte, 20)...))
+	require.Zero(t, pk.ReadCount[page](r))
+	require.ErrorIs(t, r.Err(), pk.ErrLimit)
+}
+
+func TestWriteAndReadDoNotAllocate(t *testing.T) {
+	type state struct {
+		at   pk.Vector3
+		tile Tile
+		on   toggle
+	}
+	r := registryWith[toggle](t, toggles)
+	require.NoError(t, pk.RegisterIn[state](r, funcs[state]{
+		func(w *pk.Writer, s state) { pk.Write(w, s.at); pk.Write(w, s.tile); pk.Write(w, s.on) },
+		func(r *pk.Reader) state { return state{pk.Read[pk.Vector3](r), pk.Read[Tile](r), pk.Read[toggle](r)} },
+	}))
+	codec, buffer := pk.MustCompile[state](pk.WithRegistry(r)), []byte(nil)
+	want, got := state{pk.Vector3{X: 1}, Tile{Light: 3}, toggle{true}}, state{}
+	testutil.RequireAllocs(t, 0, func() {
+		buffer, _ = codec.Append(buffer[:0], &want)
+		_ = codec.Unmarshal(buffer, &got)
+	})
+	require.Equal(t, want, got)
+}
+
+// twin checks a Writer method and its Reader twin against the tag that they mirror.
+func twin[T any](t *testing.T, tag string, v T, write func(*pk.Writer, T), read func(*pk.Reader) T) {
+	t.Helper()
+	var w pk.Writer
+	write(&w, v)
+	require.NoError(t, w.Err(), tag)
+	require.Equal(t, marshal(t, tagged(tag, v)), w.Bytes(), tag)
+
+	want := fresh(tagged(tag, v))
+	require.NoError(t, pk.Unmarshal(w.Bytes(), want))
+	r := pk.NewReader(w.Bytes())
+	require.Equal(t, deref(want), tagged(tag, read(r)), tag)
+	require.NoError(t, r.Finish(), tag)
+
+	r.Reset(w.Bytes()[:len(w.Bytes())-1])
+	read(r)
+	require.ErrorIs(t, r.Err(), pk.ErrTruncated, tag)
+	require.Zero(t, read(r), "%s after an error", tag)
+}
+
+func TestWriterMatchesTags(t *testing.T) {
+	type W = pk.Writer
+	type R = pk.Reader
+	q := pk.Quaternion{X: 0.1, Y: -0.7, Z: 0.3, W: 0.64}
+	twin(t, "flag", true, (*W).WriteBool, (*R).ReadBool)
+	twin(t, "uint8", 200, (*W).WriteUint8, (*R).ReadUint8)
+	twin(t, "uint16", 60000, (*W).WriteUint16, (*R).ReadUint16)
+	twin(t, "uint32", 1<<31+5, (*W).WriteUint32, (*R).ReadUint32)
+	twin(t, "uint64", 1<<63+5, (*W).WriteUint64, (*R).ReadUint64)
+	twin(t, "int8", -5, (*W).WriteInt8, (*R).ReadInt8)
+	twin(t, "int16", -5, (*W).WriteInt16, (*R).ReadInt16)
+	twin(t, "int32", -5, (*W).WriteInt32, (*R).ReadInt32)
+	twin(t, "int64", -5, (*W).WriteInt64, (*R).ReadInt64)
+	twin(t, "uvarint", 1<<40, (*W).WriteVariableUint64, (*R).ReadVariableUint64)
+	twin(t, "varint", -1<<40, (*W).WriteVariableInt64, (*R).ReadVariableInt64)
+	twin(t, "float32", 0.1, (*W).WriteFloat32, (*R).ReadFloat32)
+	twin(t, "float64", 0.1, (*W).WriteFloat64, (*R).ReadFloat64)
+	twin(t, "float16", 0.1, (*W).WriteFloat16, (*R).ReadFloat16)
+	twin(t, "varfloat16", 0.1, (*W).WriteVariableFloat16, (*R).ReadVariableFloat16)
+	twin(t, "norm8", 0.1, (*W).WriteNormalizedFloat8, (*R).ReadNormalizedFloat8)
+	twin(t, "quat32", q, (*W).WriteRotationQuaternion32, (*R).ReadRotationQuaternion32)
+	twin(t, "quat64", q, (*W).WriteRotationQuaternion64, (*R).ReadRotationQuaternion64)
+	twin(t, "float32", pk.Vector2{X: 1, Y: 2}, (*W).WriteVector2Float32, (*R).ReadVector2Float32)
+	twin(t, "float16", pk.Vector2{X: 1, Y: 2}, (*W).WriteVector2Float16, (*R).ReadVector2Float16)
+	twin(t, "float32", pk.Vector3{X: 1, Y: 2, Z: 3}, (*W).WriteVector3Float32, (*R).ReadVector3Float32)
+	twin(t, "float16", pk.Vector3{X: 1, Y: 2, Z: 3}, (*W).WriteVector3Float16, (*R).ReadVector3Float16)
+	twin(t, "string", "text", (*W).WriteString, (*R).ReadString)
+	twin(t, "len=uint8", "text", (*W).WriteString8, (*R).ReadString8)
+	twin(t, "len=uint16", "text", (*W).WriteString16, (*R).ReadString16)
+	twin(t, "bytes", []byte("text"), (*W).WriteBytes, (*R).ReadBytes)
+	twin(t, "bits=11", 1500, func(w *W, v uint64) { w.WriteBits(v, 11) }, func(r *R) uint64 { return r.ReadBits(11) })
+	twin(t, "min=-9,max=900", -3,
+		func(w *W, v int64) { w.WriteRangedInt(v, -9, 900) }, func(r *R) int64 { return r.ReadRangedInt(-9, 900) })
+	twin(t, "min=-40,max=40,bits=8", 3.3,
+		func(w *W, v float32) { w.WriteRangeLimitedFloat8(v, -40, 40) }, func(r *R) float32 { return r.ReadRangeLimitedFloat8(-40, 40) })
+}
+
+func TestWriterKeepsItsFirstError(t *testing.T) {
+	for kind, writes := range map[error][]func(*pk.Writer){
+		pk.ErrRange: {
+			func(w *pk.Writer) { w.WriteBits(4, 2) },
+			func(w *pk.Writer) { w.WriteRangedInt(0, 1, 2) },
+			func(w *pk.Writer) { w.WriteFloat16(1e6) },
+			func(w *pk.Writer) { w.WriteString8(strings.Repeat("x", 256)) },
+			func(w *pk.Writer) { w.WriteCount(-1) },
+			func(w *pk.Writer) { w.WriteRotationQuaternion32(pk.Quaternion{X: float32(math.NaN())}) },
+			func(w *pk.Writer) { pk.Write(w, MoveChar{Heading: 200}) },
+		},
+		pk.ErrType: {
+			func(w *pk.Writer) { w.WriteBits(0, 65) },
+			func(w *pk.Writer) { w.WriteRangedInt(1, 1, 1) },
+			func(w *pk.Writer) { w.WriteRangeLimitedFloat8(0, math.NaN(), 1) },
+			func(w *pk.Writer) { pk.Write(w, make(chan int)) },
+		},
+	} {
+		for _, write := range writes {
+			w := pk.NewWriter([]byte{7})
+			write(w)
+			first := w.Err()
+			require.ErrorIs(t, first, kind)
+			w.WriteBits(9, 1)
+			require.Equal(t, first, w.Err())
+			require.Equal(t, []byte{7}, w.Bytes())
+
+			w.Reset()
+			w.WriteBool(true)
+			w.Align()
+			w.WriteBool(true)
+			require.Equal(t, []byte{7, 1, 1}, w.Bytes())
+		}
+	}
+}
+
+func TestReaderFinishesOnlyAtTheEnd(t *testing.T) {
+	for _, bytes := range []string{"03", "01 00"} {
+		r := pk.NewReader(unhex(bytes))
+		require.True(t, r.ReadBool())
+		require.ErrorIs(t, r.Finish(), pk.ErrInvalid)
+	}
+	var zero pk.Reader
+	require.Zero(t, pk.Read[Tile](&zero))
+	requireError(t, zero.Err(), pk.ErrTruncated, "Tile")
+}
+
+func TestRegisterUnionRefusals(t *testing.T) {
+	r := pk.NewRegistry()
+	require.NoError(t, pk.RegisterUnionIn[Shape](r, pk.Case[Circle](1)))
+	for says, c := range map[string]pk.UnionCase{
+		"stands for nil":        pk.Case[Blob](0),
+		"is taken by":           pk.Case[Blob](1),
+		"already, with code 1":  pk.Case[Circle](2),
+		"register *pk_test.Box": pk.Case[Box](2),
+		"does not implement":    pk.Case[int](2),
+		"is an interface":       pk.Case[Shape](2),
+		"less than until":       pk.Case[Blob](2).Since(3).Until(3),
+	} {
+		require.ErrorContains(t, pk.RegisterUnionIn[Shape](r, pk.Case[Group](9), c), says)
+	}
+	require.ErrorContains(t, pk.RegisterUnionIn[Circle](r), "is not one")
+	_, err := r.Marshal([]Shape{Group{}})
+	require.ErrorIs(t, err, pk.ErrRange, "a refused call adds no case")
+}
