@@ -126,7 +126,7 @@ type Node struct {
 
 	Fields  []*Field // a Struct's fields in this version
 	Absent  []*Field // its fields in other versions
-	Skipped bool     // it has fields that are never sent
+	Skipped bool     // it has state that is never sent
 	Vector  bool     // its numbers take their tag from the field that holds it
 
 	Len       int    // of an Array

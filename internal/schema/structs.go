@@ -48,7 +48,7 @@ func (b *builder) structField(n *Node, sf reflect.StructField) error {
 		return err
 	}
 	if tag.Skip || !b.visible(sf) {
-		n.Skipped = true
+		n.Skipped = n.Skipped || sf.Type.Size() > 0
 		switch {
 		case tag.Skip:
 		case sf.Anonymous && sf.Type.Kind() == reflect.Pointer && sf.Type.Elem().Kind() == reflect.Struct:

@@ -1,0 +1,30 @@
+module github.com/pkwire/pk/bench
+
+go 1.26.0
+
+replace github.com/pkwire/pk => ../
+
+require (
+	github.com/fxamacker/cbor/v2 v2.10.0
+	github.com/google/go-cmp v0.7.0
+	github.com/hamba/avro/v2 v2.31.0
+	github.com/kelindar/binary v1.0.19
+	github.com/klauspost/compress v1.21.0
+	github.com/mus-format/mus-go v0.7.2
+	github.com/pkwire/pk v0.0.0-00010101000000-000000000000
+	github.com/planetscale/vtprotobuf v0.6.0
+	github.com/tinylib/msgp v1.6.5
+	google.golang.org/protobuf v1.36.12
+)
+
+require (
+	github.com/fatih/structtag v1.2.0 // indirect
+	github.com/go-viper/mapstructure/v2 v2.4.0 // indirect
+	github.com/json-iterator/go v1.1.12 // indirect
+	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect
+	github.com/modern-go/reflect2 v1.0.2 // indirect
+	github.com/mus-format/common-go v0.0.0-20251026152644-9f5ac6728d8a // indirect
+	github.com/philhofer/fwd v1.2.0 // indirect
+	github.com/x448/float16 v0.8.4 // indirect
+	golang.org/x/exp v0.0.0-20230425010034-47ecfdc1ba53 // indirect
+)
