@@ -33,9 +33,10 @@ type typePlans struct {
 
 // Plan implements [engine.Source].
 func (g *generation) Plan(t reflect.Type, version int) (*engine.Plan, error) {
-	plans := g.plans.get(t)
+	id := reflect.ValueOf(t).Pointer() // of the one description that the runtime has of t
+	plans := g.plans.get(id)
 	if plans == nil {
-		plans = g.plans.add(t, g.compile(t))
+		plans = g.plans.add(id, t, g.compile(t))
 	}
 	if plans.err != nil {
 		return nil, publish(plans.err)
@@ -76,20 +77,27 @@ func (g *generation) Stale() *atomic.Bool { return &g.stale }
 // Error implements [engine.Source].
 func (g *generation) Error(f *fault.Fault) error { return publish(f) }
 
-// binding returns the binding of t, less one outer pointer, with no options.
-func (g *generation) binding(t reflect.Type) (*engine.Binding, error) {
+// binding returns the binding, with no options, of the type of v less one
+// outer pointer.
+func (r *Registry) binding(v any) (*engine.Binding, error) {
+	g := r.current()
+	if b := g.bindings.get(engine.TypeID(v)); b != nil {
+		return b, nil
+	}
+	return g.bind(v)
+}
+
+func (g *generation) bind(v any) (*engine.Binding, error) {
+	t := reflect.TypeOf(v)
 	if t == nil {
 		return nil, typeError("the value is nil")
-	}
-	if b := g.bindings.get(t); b != nil {
-		return b, nil
 	}
 	settings := engine.Configure[Option](func(s *engine.Settings) { s.Source = func() engine.Source { return g } }, nil)
 	b, err := settings.Bind(engine.Pointee(t))
 	if err != nil {
 		return nil, err
 	}
-	return g.bindings.add(t, b), nil
+	return g.bindings.add(engine.TypeID(v), t, b), nil
 }
 
 // A typeTable maps types to values. A hit takes no lock, and is several times
@@ -107,9 +115,6 @@ type typeEntry[V any] struct {
 	value V
 }
 
-// typeID returns the address of the runtime's one description of t.
-func typeID(t reflect.Type) uintptr { return reflect.ValueOf(t).Pointer() }
-
 // find returns the slot that holds id, or else the empty one where it belongs.
 func find[V any](slots []atomic.Pointer[typeEntry[V]], id uintptr) (slot int, entry *typeEntry[V]) {
 	const scatter = 0x9e3779b97f4a7c15 // 2^64 / the golden ratio
@@ -121,9 +126,9 @@ func find[V any](slots []atomic.Pointer[typeEntry[V]], id uintptr) (slot int, en
 	}
 }
 
-func (tt *typeTable[V]) get(t reflect.Type) (value V) {
+func (tt *typeTable[V]) get(id uintptr) (value V) {
 	if slots := tt.slots.Load(); slots != nil {
-		if _, entry := find(*slots, typeID(t)); entry != nil {
+		if _, entry := find(*slots, id); entry != nil {
 			return entry.value
 		}
 	}
@@ -131,7 +136,7 @@ func (tt *typeTable[V]) get(t reflect.Type) (value V) {
 }
 
 // add returns the value of t, which is the given one unless t had one already.
-func (tt *typeTable[V]) add(t reflect.Type, value V) V {
+func (tt *typeTable[V]) add(id uintptr, t reflect.Type, value V) V {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
 	var slots []atomic.Pointer[typeEntry[V]]
@@ -149,9 +154,9 @@ func (tt *typeTable[V]) add(t reflect.Type, value V) V {
 		slots = larger
 		tt.slots.Store(&larger)
 	}
-	slot, entry := find(slots, typeID(t))
+	slot, entry := find(slots, id)
 	if entry == nil {
-		entry = &typeEntry[V]{typeID(t), t, value}
+		entry = &typeEntry[V]{id, t, value}
 		slots[slot].Store(entry)
 		tt.count++
 	}

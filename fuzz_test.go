@@ -119,7 +119,7 @@ func FuzzTag(f *testing.F) {
 			requireError(t, err, pk.ErrType, "V")
 			return
 		}
-		data, err := b.AppendValue(make([]byte, 0, 64), v)
+		data, err := b.Append(make([]byte, 0, 64), v.Interface())
 		if err != nil {
 			require.ErrorIs(t, err, pk.ErrRange)
 			return

@@ -1,9 +1,6 @@
 package pk
 
-import (
-	"reflect"
-	"sync"
-)
+import "sync"
 
 // Marshal returns the message of v. One outer pointer is removed, so v and &v
 // give the same bytes; nil is an error.
@@ -37,9 +34,9 @@ func (r *Registry) Marshal(v any) ([]byte, error) {
 
 // Append is [Append] with the translators, unions and limits of r.
 func (r *Registry) Append(dst []byte, v any) ([]byte, error) {
-	b, err := r.current().binding(reflect.TypeOf(v))
+	b, err := r.binding(v)
 	if err != nil {
 		return dst, err
 	}
-	return b.AppendValue(dst, reflect.ValueOf(v))
+	return b.Append(dst, v)
 }

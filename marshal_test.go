@@ -343,14 +343,14 @@ func TestAllocations(t *testing.T) {
 	testutil.RequireAllocs(t, 0, func() { buffer, _ = pk.Append(buffer[:0], &shapes) })
 }
 
-func TestStringsOfAMessageShareOneAllocation(t *testing.T) {
+func TestStringsShareAllocations(t *testing.T) {
 	type Names struct {
 		First, Last string
 		Others      []string
 	}
-	want := Names{"first", "last", []string{"one", "two", "three"}}
+	want := Names{"first", "last", slices.Repeat([]string{"0123456789"}, 45)}
 	data, got := marshal(t, want), roundTrip(t, want)
-	testutil.RequireAllocs(t, 1, func() {
+	testutil.RequireAllocs(t, 0, func() { // the mean is rounded down, so this is less than one
 		got.First, got.Last = "", ""
 		clear(got.Others)
 		_ = pk.Unmarshal(data, &got)

@@ -76,8 +76,8 @@ func TestPropertyEveryPrefixIsTruncated(t *testing.T) {
 // requireSamePaths decodes data on the fast path and on the general one.
 func requireSamePaths(t require.TestingT, b *engine.Binding, data []byte) (reflect.Value, error) {
 	fast, general := reflect.New(b.Schema.Type), reflect.New(b.Schema.Type)
-	err := b.UnmarshalValue(data, fast)
-	require.Equal(t, fmt.Sprint(b.General().UnmarshalValue(data, general)), fmt.Sprint(err))
+	err := b.Unmarshal(data, fast.Interface())
+	require.Equal(t, fmt.Sprint(b.General().Unmarshal(data, general.Interface())), fmt.Sprint(err))
 	if err == nil {
 		requireIdentical(t, general, fast)
 	} else {
@@ -88,13 +88,13 @@ func requireSamePaths(t require.TestingT, b *engine.Binding, data []byte) (refle
 
 func TestPropertyFastPathsMatchTheGeneralOne(t *testing.T) {
 	forSamples(t, func(t *rapid.T, s sample) {
-		want, err := s.binding.General().AppendValue(nil, s.sent)
+		want, err := s.binding.General().Append(nil, s.sent.Interface())
 		require.NoError(t, err)
 		r := drawDice(t).roll()
 		for _, room := range []int{len(want), r.IntN(len(want) + 16), len(want) + 256} {
 			// The bytes past the capacity show a store that went too far.
 			buffer := slices.Repeat([]byte{0xa5}, room+16)
-			got, err := s.binding.AppendValue(buffer[:0:room], s.sent)
+			got, err := s.binding.Append(buffer[:0:room], s.sent.Interface())
 			require.NoError(t, err)
 			require.Equal(t, want, got)
 			require.Equal(t, slices.Repeat([]byte{0xa5}, 16), buffer[room:])

@@ -1,7 +1,5 @@
 package pk
 
-import "reflect"
-
 // Unmarshal decodes data, all of which must be used, into what v points to.
 //
 // Decoding overwrites: a used value ends up as a fresh one would, except that
@@ -13,9 +11,9 @@ func Unmarshal(data []byte, v any) error { return defaultRegistry.Unmarshal(data
 
 // Unmarshal is [Unmarshal] with the translators, unions and limits of r.
 func (r *Registry) Unmarshal(data []byte, v any) error {
-	b, err := r.current().binding(reflect.TypeOf(v))
+	b, err := r.binding(v)
 	if err != nil {
 		return err
 	}
-	return b.UnmarshalValue(data, reflect.ValueOf(v))
+	return b.Unmarshal(data, v)
 }

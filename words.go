@@ -2,7 +2,6 @@ package pk
 
 import (
 	"math/bits"
-	"reflect"
 
 	"github.com/pkwire/pk/internal/engine"
 )
@@ -27,19 +26,19 @@ func Unpack32(word uint32, v any) error { return unpack(uint64(word), v, 32) }
 func Unpack64(word uint64, v any) error { return unpack(word, v, 64) }
 
 func pack(v any, width uint) (uint64, error) {
-	b, err := defaultRegistry.current().binding(reflect.TypeOf(v))
+	b, err := defaultRegistry.binding(v)
 	if err != nil {
 		return 0, err
 	}
-	return b.PackValue(reflect.ValueOf(v), width)
+	return b.Pack(v, width)
 }
 
 func unpack(word uint64, v any, width uint) error {
-	b, err := defaultRegistry.current().binding(reflect.TypeOf(v))
+	b, err := defaultRegistry.binding(v)
 	if err != nil {
 		return err
 	}
-	return b.UnpackValue(word, reflect.ValueOf(v), width)
+	return b.Unpack(word, v, width)
 }
 
 // A Word packs a T into a W as [Pack32] and [Pack64] do, without allocating. It

@@ -51,32 +51,12 @@ func (h *handle) rebind() (*Binding, error) {
 
 // Append appends the message of *v.
 func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) {
-	return c.append(dst, unsafe.Pointer(v))
-}
-
-func (h *handle) append(dst []byte, p unsafe.Pointer) ([]byte, error) {
-	b := h.bound.Load()
-	if b == nil || b.Stale() {
-		var err error
-		if b, err = h.rebind(); err != nil {
-			return dst, err
-		}
-	}
-	return b.append(dst, p)
+	return c.bound.Load().append(dst, unsafe.Pointer(v), &c.handle)
 }
 
 // Unmarshal decodes all of data into *v.
-func (c *Codec[T]) Unmarshal(data []byte, v *T) error { return c.unmarshal(data, unsafe.Pointer(v)) }
-
-func (h *handle) unmarshal(data []byte, p unsafe.Pointer) error {
-	b := h.bound.Load()
-	if b == nil || b.Stale() {
-		var err error
-		if b, err = h.rebind(); err != nil {
-			return err
-		}
-	}
-	return b.unmarshal(data, p)
+func (c *Codec[T]) Unmarshal(data []byte, v *T) error {
+	return c.bound.Load().unmarshal(data, unsafe.Pointer(v), &c.handle)
 }
 
 // Consume decodes the message at the start of data into *v, and returns its
@@ -101,40 +81,65 @@ func Pointee(t reflect.Type) reflect.Type {
 	return t
 }
 
-// pointsHere reports whether v is a pointer, named or not, to the binding's type.
-func (b *Binding) pointsHere(v reflect.Value) bool {
-	t := v.Type()
-	return t == b.pointer || t.Kind() == reflect.Pointer && t.Elem() == b.Schema.Type
+// pointerIn returns v if that is a pointer, named or not, to the binding's type.
+func (b *Binding) pointerIn(v any) (unsafe.Pointer, bool) {
+	w := wordsOf(v)
+	return w.data, w.typ == b.pointerID || b.isNamedPointer(v)
 }
 
-// AppendValue appends the message of v, which is of the binding's type or
-// points to one.
-func (b *Binding) AppendValue(dst []byte, v reflect.Value) ([]byte, error) {
-	if b.pointsHere(v) {
-		return b.append(dst, v.UnsafePointer())
+func (b *Binding) isNamedPointer(v any) bool {
+	t := reflect.TypeOf(v)
+	return t != nil && t.Kind() == reflect.Pointer && t.Elem() == b.Schema.Type
+}
+
+// Append appends the message of v, which is of the binding's type or points to one.
+func (b *Binding) Append(dst []byte, v any) ([]byte, error) {
+	if w := wordsOf(v); w.typ == b.pointerID {
+		return b.append(dst, w.data, nil)
 	}
-	root := b.root.only().node
-	p := root.borrowCopy(v)
-	dst, err := b.append(dst, p)
-	root.giveBack(p)
-	return dst, err
+	return b.appendOther(dst, v)
 }
 
-// UnmarshalValue decodes all of data into what v points to.
-func (b *Binding) UnmarshalValue(data []byte, v reflect.Value) error {
-	if !b.pointsHere(v) {
-		return b.fail(fault.Typef("cannot decode into a %s; pass a %s", v.Type(), b.pointer))
+func (b *Binding) appendOther(dst []byte, v any) ([]byte, error) {
+	p, ok := b.pointerIn(v)
+	if !ok {
+		root := b.root.only().node
+		p = root.borrowCopy(reflect.ValueOf(v))
+		defer root.giveBack(p)
 	}
-	return b.unmarshal(data, v.UnsafePointer())
+	return b.append(dst, p, nil)
 }
 
-func (b *Binding) nilPointer() error { return b.fail(fault.Typef("the %s is nil", b.pointer)) }
+// Unmarshal decodes all of data into what v points to.
+func (b *Binding) Unmarshal(data []byte, v any) error {
+	if w := wordsOf(v); w.typ == b.pointerID || b.isNamedPointer(v) {
+		return b.unmarshal(data, w.data, nil)
+	}
+	return b.notPointer(v)
+}
 
-func (b *Binding) append(dst []byte, p unsafe.Pointer) ([]byte, error) {
+func (b *Binding) notPointer(v any) error {
+	return b.fail(fault.Typef("cannot decode into a %T; pass a *%s that is not nil", v, b.Schema.Type))
+}
+
+func (b *Binding) nilPointer() error { return b.fail(fault.Typef("the *%s is nil", b.Schema.Type)) }
+
+// append first replaces a b that is nil or stale, if it has a handle to ask.
+// That is done here, and not by the caller, to save small messages a call.
+func (b *Binding) append(dst []byte, p unsafe.Pointer, h *handle) (out []byte, err error) {
+	if h != nil && (b == nil || b.Stale()) {
+		if b, err = h.rebind(); err != nil {
+			return dst, err
+		}
+	}
 	if p == nil {
 		return dst, b.nilPointer()
 	}
 	if f := b.flat; f != nil && cap(dst)-len(dst) >= f.room {
+		if f.run >= 16 {
+			moveLong(end(dst), p, f.run)
+			return dst[:len(dst)+f.run], nil
+		}
 		return dst[:len(dst)+f.encode(end(dst), p)], nil
 	}
 	var local Encoder
@@ -143,20 +148,36 @@ func (b *Binding) append(dst []byte, p unsafe.Pointer) ([]byte, error) {
 		e = pooledEncoder()
 	}
 	e.w.Buf, e.start, e.env = dst, len(dst), &b.Env
-	ok := e.record(b.root, p)
-	out, f := e.w.Buf, e.fault
+	var ok bool
+	if pr := b.root.program; pr != nil {
+		c := cursor{step: &pr.steps[0], p: p}
+		ok = encodeKernel(&e.w, pr, &c) || e.resume(pr, &c)
+	} else {
+		ok = e.record(b.root, p)
+	}
+	if out = e.w.Buf; !ok {
+		out, err = dst, b.fail(e.fault)
+	}
 	if e.self != nil {
 		e.self.release()
 	}
-	if !ok {
-		return dst, b.fail(f)
-	}
-	return out, nil
+	return out, err
 }
 
-func (b *Binding) unmarshal(data []byte, p unsafe.Pointer) error {
-	if f := b.flat; f != nil && p != nil && f.decode(p, data) == len(data) {
-		return nil
+func (b *Binding) unmarshal(data []byte, p unsafe.Pointer, h *handle) (err error) {
+	if h != nil && (b == nil || b.Stale()) {
+		if b, err = h.rebind(); err != nil {
+			return err
+		}
+	}
+	if f := b.flat; f != nil && p != nil {
+		if f.run >= 16 && f.run == len(data) {
+			moveLong(p, unsafe.Pointer(unsafe.SliceData(data)), f.run)
+			return nil
+		}
+		if f.decode(p, data) == len(data) {
+			return nil
+		}
 	}
 	n, err := b.decode(data, p, nil)
 	if err == nil && n < len(data) {
@@ -178,33 +199,39 @@ func (b *Binding) consume(data []byte, p unsafe.Pointer, account *Account) (int,
 	return b.decode(data, p, account)
 }
 
-func (b *Binding) decode(data []byte, p unsafe.Pointer, account *Account) (int, error) {
+func (b *Binding) decode(data []byte, p unsafe.Pointer, account *Account) (n int, err error) {
 	if p == nil {
 		return 0, b.nilPointer()
 	}
-	var local Decoder
-	d := &local
-	if b.callsOut {
+	var d *Decoder
+	if b.callsOut || b.hasStrings {
 		d = pooledDecoder()
+	} else {
+		d = &Decoder{}
 	}
-	d.r.Data, d.env, d.manyStrings = data, &b.Env, b.manyStrings
+	d.r.Data, d.env = data, &b.Env
 	if account == nil {
 		d.budget = b.Limits.Budget(len(data))
 	} else {
 		d.budget = account.Left
 	}
-	ok := d.record(b.root, p) && d.align()
-	n, f := d.r.Pos, d.fault
+	var ok bool
+	if pr := b.root.program; pr != nil {
+		c := cursor{step: &pr.steps[0], p: p}
+		ok = decodeKernel(d, pr, &c) || d.resume(pr, &c, 0)
+	} else {
+		ok = d.record(b.root, p)
+	}
+	if n = d.r.Pos; !ok || d.r.Held != 0 && !d.align() {
+		n, err = 0, b.fail(d.fault)
+	}
 	if account != nil {
 		account.Left = d.budget
 	}
 	if d.self != nil {
 		d.self.release()
 	}
-	if !ok {
-		return 0, b.fail(f)
-	}
-	return n, nil
+	return n, err
 }
 
 // end returns the first spare byte of b, which must have one.

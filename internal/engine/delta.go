@@ -128,10 +128,7 @@ func (c *Codec[T]) rebuild(data []byte, base, v *T, build func(x *patcher, root 
 	}
 	x, _ := patchers.Get().(*patcher)
 	x.inPlace = v == base
-	x.d = Decoder{
-		r: wire.Reader{Data: data}, budget: b.Limits.Budget(len(data)), env: &b.Env,
-		self: &x.d, keys: &x.keys, manyStrings: b.manyStrings,
-	}
+	x.d.self, x.d.reading = &x.d, reading{r: wire.Reader{Data: data}, budget: b.Limits.Budget(len(data)), env: &b.Env, keys: &x.keys}
 	root := b.root.only().node
 	p := root.borrow()
 	*(*T)(p) = *v
@@ -142,7 +139,7 @@ func (c *Codec[T]) rebuild(data []byte, base, v *T, build func(x *patcher, root 
 		err = b.fail(x.d.fault)
 	}
 	root.giveBack(p)
-	x.d = Decoder{}
+	x.d.clear()
 	patchers.Put(x)
 	return err
 }

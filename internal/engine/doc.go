@@ -2,7 +2,7 @@
 // memory. It is the only package that imports unsafe.
 //
 // There are two ways to run a plan. The general one walks fields and handles
-// everything, errors included. The fast one (steps.go, flat.go) handles common
+// everything, errors included. The fast one (steps.go, the kernels, flat.go) handles common
 // shapes on little-endian machines, and hands whatever it cannot finish, bad
 // input included, to the general one. So the general path alone defines the
 // format, and the tests run each against the other.
@@ -16,7 +16,7 @@
 //   - Bytes are copied only to and from memory that holds no pointers. Strings,
 //     slices and pointers are stored as such, so the collector sees them, and
 //     maps, interfaces and allocation go through reflect.
-//   - The one assumption about layout is that every slice has the header of a
-//     []byte.
+//   - There are two assumptions about layout: every slice has the header of a
+//     []byte, and an any that holds a pointer is its type, then that pointer.
 //   - Nothing is hidden from escape analysis.
 package engine

@@ -12,11 +12,9 @@ import (
 type flat struct {
 	room int // the spare capacity that encode needs
 
-	// A message that is one run of memory has only these.
-	offset uintptr
-	run    int
+	run int // its length, if it is the start of the value's memory as it is
 
-	flags   []flag
+	flags   []step
 	cells   []cell
 	lengths []int16 // of the message, by its header; a header past the end is invalid
 }
@@ -40,22 +38,23 @@ func newFlat(r *record) *flat {
 	if pr == nil || pr.header > 8 || pr.absent != nil {
 		return nil
 	}
-	if len(pr.steps) == 1 && pr.header == 0 && pr.steps[0].op.copies() {
-		s := &pr.steps[0]
-		return &flat{room: s.size, offset: s.offset, run: s.size}
+	if s := &pr.steps[1]; len(pr.steps) == 3 && pr.header == 0 && s.op.copies() && s.offset == 0 {
+		return &flat{room: s.size, run: s.size}
 	}
-	f := &flat{room: 1 + 8, flags: pr.flags}
+	f := &flat{room: pr.room}
 	for _, s := range pr.steps {
-		switch f.room += s.size; {
+		switch {
+		case s.op == opBegin && s.size > 0 || s.op == opFlags:
+			f.flags = append(f.flags, s)
 		case s.op == opOption:
 			f.cells = append(f.cells, cell{s.offset, uintptr(s.size), s.value, s.bit, 0})
-		case s.op.copies() && s.size <= 8*maxCells:
+		case s.op.copies():
 			for done := 0; done < s.size; {
 				size := min(8, 1<<(bits.Len(uint(s.size-done))-1))
 				f.cells = append(f.cells, cell{offset: s.offset + uintptr(done), size: uintptr(size), always: ^uint64(0)})
 				done += size
 			}
-		default:
+		case s.op != opBegin && s.op != opClose && s.op != opEnd:
 			return nil
 		}
 	}
@@ -77,10 +76,12 @@ func newFlat(r *record) *flat {
 // encode writes the message at out, and returns its length.
 func (f *flat) encode(out, p unsafe.Pointer) int {
 	if f.run > 0 {
-		copy(bytesAt(out, uintptr(f.run)), bytesAt(unsafe.Add(p, f.offset), uintptr(f.run)))
-		return f.run
+		return copy(bytesAt(out, uintptr(f.run)), bytesAt(p, uintptr(f.run)))
 	}
-	header, length := gatherFlags(f.flags, p), uintptr(1)
+	header, length := uint64(0), uintptr(1)
+	for i := range f.flags {
+		header |= f.flags[i].packFlags(p)
+	}
 	for i := range f.cells {
 		c := &f.cells[i]
 		v := loadUnaligned(unsafe.Add(p, c.offset), c.size)
@@ -100,13 +101,15 @@ func (f *flat) decode(p unsafe.Pointer, data []byte) int {
 		if len(data) < f.run {
 			return -1
 		}
-		return copy(bytesAt(unsafe.Add(p, f.offset), uintptr(f.run)), data)
+		return copy(bytesAt(p, uintptr(f.run)), data)
 	}
 	if len(data) == 0 || int(data[0]) >= len(f.lengths) || int(f.lengths[data[0]]) > len(data) {
 		return -1
 	}
 	header, length := uint64(data[0]), uintptr(1)
-	scatterFlags(f.flags, p, header)
+	for i := range f.flags {
+		f.flags[i].unpackFlags(p, header)
+	}
 	sources := [2]unsafe.Pointer{unsafe.Pointer(&zeros), unsafe.Pointer(&data[0])}
 	for i := range f.cells {
 		c := &f.cells[i]

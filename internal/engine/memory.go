@@ -95,6 +95,32 @@ func moveEnds[B [2]byte | [4]byte | [8]byte | [16]byte](dst, src unsafe.Pointer,
 	*(*B)(unsafe.Add(dst, tail)) = *(*B)(unsafe.Add(src, tail))
 }
 
+// moveLong copies 16 bytes or more.
+func moveLong(dst, src unsafe.Pointer, n int) {
+	for n -= 16; n > 0; n -= 16 {
+		*(*[16]byte)(unsafe.Add(dst, n)) = *(*[16]byte)(unsafe.Add(src, n))
+	}
+	*(*[16]byte)(dst) = *(*[16]byte)(src)
+}
+
+// moveTiny copies 1 to 3 bytes.
+func moveTiny(dst, src unsafe.Pointer, n int) {
+	*(*byte)(dst) = *(*byte)(src)
+	*(*byte)(unsafe.Add(dst, n>>1)) = *(*byte)(unsafe.Add(src, n>>1))
+	*(*byte)(unsafe.Add(dst, n-1)) = *(*byte)(unsafe.Add(src, n-1))
+}
+
+// A words is an interface value of type any.
+type words struct {
+	typ  uintptr // the same for two values exactly if their types are
+	data unsafe.Pointer
+}
+
+func wordsOf(v any) words { return *(*words)(unsafe.Pointer(&v)) }
+
+// TypeID returns a number that identifies the dynamic type of v, and is 0 for nil.
+func TypeID(v any) uintptr { return wordsOf(v).typ }
+
 // at returns the value at p, which reflect can set.
 func (n *node) at(p unsafe.Pointer) reflect.Value { return reflect.NewAt(n.Type, p).Elem() }
 

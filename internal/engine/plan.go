@@ -11,11 +11,11 @@ import (
 
 // A Plan is a compiled schema. It never changes, so any goroutine may run it.
 type Plan struct {
-	root        *record
-	flat        *flat // not nil if the whole type has that shape
-	callsOut    bool  // to a translator
-	manyStrings bool  // a message may hold more than one
-	leastBits   uint64
+	root       *record
+	flat       *flat // not nil if the whole type has that shape
+	callsOut   bool  // to a translator
+	hasStrings bool
+	leastBits  uint64
 
 	Schema      *schema.Schema
 	Fingerprint func() uint64
@@ -89,8 +89,8 @@ func compile(s *schema.Schema, fast bool) *Plan {
 	for _, n := range s.Root.Node.Reachable() {
 		c.nodes[n].link(fast)
 		p.callsOut = p.callsOut || n.Kind == schema.Translated
+		p.hasStrings = p.hasStrings || n.Kind == schema.String
 	}
-	p.manyStrings = p.callsOut || countStrings(s.Root.Node) > 1
 	if fast {
 		for _, r := range c.records {
 			r.program = newProgram(r)
@@ -218,23 +218,4 @@ func isVerbatim(n *schema.Node) bool {
 		size += f.Node.Type.Size()
 	}
 	return n.Absent == nil && (n.Kind == schema.Array || size == n.Type.Size())
-}
-
-// countStrings returns how many strings a value holds: 0, 1, or more.
-func countStrings(n *schema.Node) int {
-	isString := func(n *schema.Node) bool { return n.Kind == schema.String }
-	switch {
-	case isString(n):
-		return 1
-	case n.Kind == schema.Struct:
-		count := 0
-		for _, f := range n.Fields {
-			count += countStrings(f.Node)
-		}
-		return count
-	case slices.ContainsFunc(n.Reachable(), isString):
-		return 2
-	default:
-		return 0
-	}
 }

@@ -30,7 +30,7 @@ func (d *Decoder) Reset(data []byte, env *Env) {
 		return
 	}
 	env = env.fresh()
-	*d = Decoder{r: wire.Reader{Data: data}, env: env, budget: env.Limits.Budget(len(data)), manyStrings: true}
+	d.reading = reading{r: wire.Reader{Data: data}, env: env, budget: env.Limits.Budget(len(data))}
 }
 
 // Env returns the Env, which is nil in a zero Encoder.

@@ -129,7 +129,7 @@ func (env *Env) usablePlan(t reflect.Type) (*Plan, error) {
 type Binding struct {
 	Env
 	*Plan
-	pointer reflect.Type // to the plan's type
+	pointerID uintptr // the TypeID of a pointer to the plan's type
 }
 
 // Bind returns the binding of t.
@@ -146,7 +146,7 @@ func (s *Settings) Bind(t reflect.Type) (*Binding, error) {
 		return nil, env.Error(fault.Typef("a message can take %d bytes, more than the %d allowed, and this is its largest field",
 			size, s.MaxBytes).In(p.Schema.Largest()))
 	}
-	return &Binding{env, p, reflect.PointerTo(t)}, nil
+	return &Binding{env, p, TypeID(reflect.Zero(reflect.PointerTo(t)).Interface())}, nil
 }
 
 // Check returns the errors of Bind that no later registering can mend.
@@ -171,7 +171,7 @@ func (s Settings) BindNumbered(t reflect.Type) (*Binding, error) {
 }
 
 // General returns a binding like b that takes no fast path.
-func (b *Binding) General() *Binding { return &Binding{b.Env, b.Plan.General(), b.pointer} }
+func (b *Binding) General() *Binding { return &Binding{b.Env, b.Plan.General(), b.pointerID} }
 
 // fail reports a fault that happened inside a value of the binding's type.
 func (b *Binding) fail(f *fault.Fault) error { return b.Error(f.In(b.Schema.Name())) }

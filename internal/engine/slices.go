@@ -5,8 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/quant"
-	"github.com/pkwire/pk/internal/schema"
 )
 
 func indexStep(i int) string { return "[" + strconv.Itoa(i) + "]" }
@@ -179,10 +177,6 @@ func (d *Decoder) element(r *record, data unsafe.Pointer, i int) bool {
 	}
 	d.trace.leave()
 	return true
-}
-
-func isBoolFlag(f *field) bool {
-	return f.Presence == schema.Flag && f.node.Kind == schema.Number && f.node.Number.Go.Family == quant.Bool
 }
 
 const everyByte = 0x0101010101010101

@@ -27,6 +27,14 @@ type Encoder struct {
 
 // A Decoder is a message being read. What is said of Encoder holds for it too.
 type Decoder struct {
+	reading
+	self      *Decoder
+	arena     []byte // strings point into the first arenaUsed bytes, which never change
+	arenaUsed int
+}
+
+// reading is the part of a Decoder that lasts for one message.
+type reading struct {
 	r      wire.Reader
 	budget uint64 // bytes of memory left
 	owed   uint64 // bits that the unread elements of enclosing counts need
@@ -34,17 +42,17 @@ type Decoder struct {
 	lent   int32
 	env    *Env
 	fault  *fault.Fault
-	self   *Decoder
 	keys   *keyTable
 	trace  *tracer
-
-	manyStrings bool
-	arena       []byte // holds the message's strings
 }
 
 var (
 	encoders = sync.Pool{New: func() any { return new(Encoder) }}
-	decoders = sync.Pool{New: func() any { return new(Decoder) }}
+	decoders = sync.Pool{New: func() any {
+		d := new(Decoder)
+		d.self = d
+		return d
+	}}
 )
 
 func pooledEncoder() *Encoder {
@@ -60,14 +68,16 @@ func (e *Encoder) release() {
 
 func pooledDecoder() *Decoder {
 	d, _ := decoders.Get().(*Decoder)
-	*d = Decoder{self: d}
 	return d
 }
 
 func (d *Decoder) release() {
-	*d = Decoder{}
+	d.clear()
 	decoders.Put(d)
 }
+
+// clear forgets the message, and keeps the arena.
+func (d *Decoder) clear() { d.reading = reading{} }
 
 func (e *Encoder) offset() int { return len(e.w.Buf) - e.start }
 

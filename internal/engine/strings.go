@@ -11,9 +11,9 @@ import (
 	"github.com/pkwire/pk/internal/schema"
 )
 
-// arenaSize is the most that the strings of a message share in one allocation,
-// and so the most that keeping one of them can pin. It covers a whole packet
-// of the default size.
+// arenaSize is the size of the blocks that short strings share, and so the most
+// that keeping one can pin. It covers all the strings of a packet of the
+// default size. A Decoder keeps the unused end of its block for the next message.
 const arenaSize = 576
 
 func (e *Encoder) text(n *schema.Node, text string) bool {
@@ -77,20 +77,17 @@ func (d *Decoder) string(n *node, p unsafe.Pointer) bool {
 	return ok
 }
 
-// newString copies text, which has just been read, into the arena if there may
-// be other strings to share it with.
+// newString returns a copy of text.
 func (d *Decoder) newString(text []byte) string {
-	if !d.manyStrings || len(text) <= 1 || len(text) >= arenaSize {
+	if len(text) == 0 || len(text) >= arenaSize {
 		return string(text)
 	}
-	if len(text) > len(d.arena) {
-		left := d.r.Left()
-		toCome := (left - min(left, d.owed)) / 8 // at the most
-		d.arena = make([]byte, min(uint64(len(text))+toCome, arenaSize))
+	if len(text) >= len(d.arena)-d.arenaUsed {
+		d.arena, d.arenaUsed = make([]byte, arenaSize), 0
 	}
-	s := d.arena[:copy(d.arena, text)]
-	d.arena = d.arena[len(s):]
-	return unsafe.String(unsafe.SliceData(s), len(s))
+	s := d.arena[d.arenaUsed:]
+	d.arenaUsed += copy(s, text)
+	return unsafe.String(unsafe.SliceData(s), len(text))
 }
 
 func (e *Encoder) binary(n *node, p unsafe.Pointer) bool {

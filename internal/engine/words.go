@@ -129,34 +129,29 @@ func (b *Binding) unpack(word uint64, p unsafe.Pointer, width uint) (*wordLayout
 	return w, nil
 }
 
-func (w *wordLayout) resetAbsent(p unsafe.Pointer) {
-	for _, l := range w.absent {
-		l.node.reset(unsafe.Add(p, l.offset), toDefault)
-	}
-}
-
-// PackValue packs v, which is of the binding's type or points to one.
-func (b *Binding) PackValue(v reflect.Value, width uint) (uint64, error) {
-	if !b.pointsHere(v) {
+// Pack packs v, which is of the binding's type or points to one.
+func (b *Binding) Pack(v any, width uint) (uint64, error) {
+	p, ok := b.pointerIn(v)
+	if !ok {
 		root := b.root.only().node
-		p := root.borrowCopy(v)
+		p = root.borrowCopy(reflect.ValueOf(v))
 		defer root.giveBack(p)
-		return b.pack(p, width)
 	}
-	if v.IsNil() {
+	if p == nil {
 		return 0, b.nilPointer()
 	}
-	return b.pack(v.UnsafePointer(), width)
+	return b.pack(p, width)
 }
 
-// UnpackValue unpacks word into what v points to.
-func (b *Binding) UnpackValue(word uint64, v reflect.Value, width uint) error {
-	if !b.pointsHere(v) || v.IsNil() {
-		return b.fail(fault.Typef("cannot unpack into this %s; pass a %s that is not nil", v.Type(), b.pointer))
+// Unpack unpacks word into what v points to.
+func (b *Binding) Unpack(word uint64, v any, width uint) error {
+	p, ok := b.pointerIn(v)
+	if !ok || p == nil {
+		return b.notPointer(v)
 	}
-	w, err := b.unpack(word, v.UnsafePointer(), width)
+	w, err := b.unpack(word, p, width)
 	if err == nil {
-		w.resetAbsent(v.UnsafePointer())
+		resetAbsent(w.absent, p)
 	}
 	return err
 }
@@ -180,7 +175,7 @@ func (c *Codec[T]) Unpack(word uint64, width uint) (T, error) {
 	if w := b.word(); w.absent != nil {
 		root := b.root.only().node
 		p := root.borrow()
-		w.resetAbsent(p)
+		resetAbsent(w.absent, p)
 		v = *(*T)(p)
 		root.giveBack(p)
 	}
