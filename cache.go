@@ -18,8 +18,8 @@ type generation struct {
 	limits Limits
 	stale  atomic.Bool
 
-	plans    typeTable[*typePlans]
-	bindings typeTable[*engine.Binding] // by the type of the argument to Marshal or Unmarshal
+	plans    typeTable
+	bindings typeTable // by the type of the argument to Marshal or Unmarshal
 }
 
 // typePlans holds the plans of one type, or its tag error.
@@ -34,10 +34,11 @@ type typePlans struct {
 // Plan implements [engine.Source].
 func (g *generation) Plan(t reflect.Type, version int) (*engine.Plan, error) {
 	id := reflect.ValueOf(t).Pointer() // of the one description that the runtime has of t
-	plans := g.plans.get(id)
-	if plans == nil {
-		plans = g.plans.add(id, t, g.compile(t))
+	entry := g.plans.get(id)
+	if entry == nil {
+		entry = g.plans.add(&typeEntry{id: id, typ: t, plans: g.compile(t)})
 	}
+	plans := entry.plans
 	if plans.err != nil {
 		return nil, publish(plans.err)
 	}
@@ -78,16 +79,24 @@ func (g *generation) Stale() *atomic.Bool { return &g.stale }
 func (g *generation) Error(f *fault.Fault) error { return publish(f) }
 
 // binding returns the binding, with no options, of the type of v less one
-// outer pointer.
+// outer pointer. A hit is spelled out so that it makes no call.
 func (r *Registry) binding(v any) (*engine.Binding, error) {
-	g := r.current()
-	if b := g.bindings.get(engine.TypeID(v)); b != nil {
-		return b, nil
+	if r != nil {
+		if g := r.now.Load(); g != nil {
+			if slots := g.bindings.slots.Load(); slots != nil {
+				if _, entry := slots.find(engine.TypeID(v)); entry != nil {
+					return entry.binding, nil
+				}
+			}
+		}
 	}
-	return g.bind(v)
+	return r.current().bind(v)
 }
 
 func (g *generation) bind(v any) (*engine.Binding, error) {
+	if entry := g.bindings.get(engine.TypeID(v)); entry != nil {
+		return entry.binding, nil
+	}
 	t := reflect.TypeOf(v)
 	if t == nil {
 		return nil, typeError("the value is nil")
@@ -97,68 +106,71 @@ func (g *generation) bind(v any) (*engine.Binding, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.bindings.add(engine.TypeID(v), t, b), nil
+	return g.bindings.add(&typeEntry{id: engine.TypeID(v), typ: t, binding: b}).binding, nil
 }
 
-// A typeTable maps types to values. A hit takes no lock, and is several times
-// faster than one in a sync.Map, which matters when a message takes 10 ns.
-type typeTable[V any] struct {
-	slots atomic.Pointer[[]atomic.Pointer[typeEntry[V]]] // a power of two, at most half full
+// A typeTable finds what is known of a type. A hit takes no lock, and is
+// several times faster than one in a sync.Map, which matters when a message
+// takes 20 ns. It has no type parameter, because that would stop find inlining.
+type typeTable struct {
+	slots atomic.Pointer[typeSlots]
 
 	mu    sync.Mutex
 	count int
 }
 
-type typeEntry[V any] struct {
-	id    uintptr
-	typ   reflect.Type // keeps id from being given to another type
-	value V
+// typeSlots is an open hash table: a power of two in size, and at most half full.
+type typeSlots []atomic.Pointer[typeEntry]
+
+type typeEntry struct {
+	id      uintptr
+	typ     reflect.Type // keeps id from being given to another type
+	binding *engine.Binding
+	plans   *typePlans
 }
 
 // find returns the slot that holds id, or else the empty one where it belongs.
-func find[V any](slots []atomic.Pointer[typeEntry[V]], id uintptr) (slot int, entry *typeEntry[V]) {
+func (slots typeSlots) find(id uintptr) (slot uint, entry *typeEntry) {
 	const scatter = 0x9e3779b97f4a7c15 // 2^64 / the golden ratio
-	for i := int(uint64(id) * scatter >> 40); ; i++ {
-		i &= len(slots) - 1
-		if entry = slots[i].Load(); entry == nil || entry.id == id {
-			return i, entry
+	for slot = uint(uint64(id) * scatter >> 40); ; slot++ {
+		slot &= uint(len(slots) - 1)
+		if entry = slots[slot].Load(); entry == nil || entry.id == id {
+			return slot, entry
 		}
 	}
 }
 
-func (tt *typeTable[V]) get(id uintptr) (value V) {
+func (tt *typeTable) get(id uintptr) (entry *typeEntry) {
 	if slots := tt.slots.Load(); slots != nil {
-		if _, entry := find(*slots, id); entry != nil {
-			return entry.value
-		}
+		_, entry = slots.find(id)
 	}
-	return value
+	return entry
 }
 
-// add returns the value of t, which is the given one unless t had one already.
-func (tt *typeTable[V]) add(id uintptr, t reflect.Type, value V) V {
+// add returns the entry with the given one's id: that one, unless another came first.
+func (tt *typeTable) add(entry *typeEntry) *typeEntry {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
-	var slots []atomic.Pointer[typeEntry[V]]
+	var slots typeSlots
 	if current := tt.slots.Load(); current != nil {
 		slots = *current
 	}
 	if 2*(tt.count+1) > len(slots) {
-		larger := make([]atomic.Pointer[typeEntry[V]], max(64, 2*len(slots)))
+		larger := make(typeSlots, max(64, 2*len(slots)))
 		for i := range slots {
-			if entry := slots[i].Load(); entry != nil {
-				slot, _ := find(larger, entry.id)
-				larger[slot].Store(entry)
+			if old := slots[i].Load(); old != nil {
+				slot, _ := larger.find(old.id)
+				larger[slot].Store(old)
 			}
 		}
 		slots = larger
 		tt.slots.Store(&larger)
 	}
-	slot, entry := find(slots, id)
-	if entry == nil {
-		entry = &typeEntry[V]{id, t, value}
-		slots[slot].Store(entry)
-		tt.count++
+	slot, earlier := slots.find(entry.id)
+	if earlier != nil {
+		return earlier
 	}
-	return entry.value
+	slots[slot].Store(entry)
+	tt.count++
+	return entry
 }

@@ -13,6 +13,8 @@ func CaseOf(code uint64, t reflect.Type) UnionCase {
 	return UnionCase{schema.CaseSpec{Code: code, Type: t}}
 }
 
+func General() Option { return func(s *engine.Settings) { s.General = true } }
+
 func Bind(t reflect.Type, opts ...Option) (*engine.Binding, error) {
 	settings := configure(opts)
 	return settings.Bind(t)

@@ -73,11 +73,17 @@ func TestPropertyEveryPrefixIsTruncated(t *testing.T) {
 	})
 }
 
+func generalTwin(b *engine.Binding) *engine.Binding {
+	twin := *b
+	twin.Plan = b.General()
+	return &twin
+}
+
 // requireSamePaths decodes data on the fast path and on the general one.
 func requireSamePaths(t require.TestingT, b *engine.Binding, data []byte) (reflect.Value, error) {
 	fast, general := reflect.New(b.Schema.Type), reflect.New(b.Schema.Type)
 	err := b.Unmarshal(data, fast.Interface())
-	require.Equal(t, fmt.Sprint(b.General().Unmarshal(data, general.Interface())), fmt.Sprint(err))
+	require.Equal(t, fmt.Sprint(generalTwin(b).Unmarshal(data, general.Interface())), fmt.Sprint(err))
 	if err == nil {
 		requireIdentical(t, general, fast)
 	} else {
@@ -88,7 +94,7 @@ func requireSamePaths(t require.TestingT, b *engine.Binding, data []byte) (refle
 
 func TestPropertyFastPathsMatchTheGeneralOne(t *testing.T) {
 	forSamples(t, func(t *rapid.T, s sample) {
-		want, err := s.binding.General().Append(nil, s.sent.Interface())
+		want, err := generalTwin(s.binding).Append(nil, s.sent.Interface())
 		require.NoError(t, err)
 		r := drawDice(t).roll()
 		for _, room := range []int{len(want), r.IntN(len(want) + 16), len(want) + 256} {
@@ -120,11 +126,11 @@ type carrier struct {
 	V       any
 }
 
-func carrierCodec(t *rapid.T, typ reflect.Type) *pk.Codec[carrier] {
+func carrierCodecs(t *rapid.T, typ reflect.Type) (fast, general *pk.Codec[carrier]) {
 	r := pk.NewRegistry()
 	require.NoError(t, registerTestTypes(r))
 	require.NoError(t, pk.RegisterUnionIn[any](r, pk.CaseOf(1, reflect.PointerTo(typ))))
-	return pk.MustCompile[carrier](pk.WithRegistry(r))
+	return pk.MustCompile[carrier](pk.WithRegistry(r)), pk.MustCompile[carrier](pk.WithRegistry(r), pk.General())
 }
 
 func viaWhole[T any](t require.TestingT, codec *pk.Codec[T], v *T) (got *T, size int) {
@@ -139,7 +145,7 @@ func TestPropertyDeltaGivesWhatTheWholeValueWould(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, d := structShape(t, 4), drawDice(t)
 		t.Log(s.typ)
-		codec := carrierCodec(t, s.typ)
+		codec, general := carrierCodecs(t, s.typ)
 		base := &carrier{V: s.value(d).Interface()}
 		held, _ := viaWhole(t, codec, base)
 		d.other = rand.New(rand.NewPCG(d.seed, 1))
@@ -147,6 +153,9 @@ func TestPropertyDeltaGivesWhatTheWholeValueWould(t *testing.T) {
 			v := &carrier{V: s.value(d).Interface()}
 			delta, err := codec.AppendDelta(nil, base, v)
 			require.NoError(t, err)
+			slowly, err := general.AppendDelta(nil, base, v)
+			require.NoError(t, err)
+			require.Equal(t, slowly, delta)
 			want, size := viaWhole(t, codec, v)
 			require.LessOrEqual(t, len(delta), size+1)
 

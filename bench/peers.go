@@ -39,7 +39,9 @@ func ours[T any](values []T, encode func([]byte, *T) ([]byte, error), decode fun
 	}
 	return []contender{
 		contenderWith(handName, values, equal, encode, decode),
-		contenderWith(codecName, values, equal, codec.Append, codec.Unmarshal),
+		contenderWith(codecName, values, equal,
+			func(b []byte, v *T) ([]byte, error) { return codec.Append(b, v) },
+			func(b []byte, v *T) error { return codec.Unmarshal(b, v) }),
 		contenderWith(funcsName, values, equal,
 			func(b []byte, v *T) ([]byte, error) { return pk.Append(b, v) },
 			func(b []byte, v *T) error { return pk.Unmarshal(b, v) }),

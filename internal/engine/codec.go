@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/wire"
 )
 
 // A Codec keeps the binding of T fresh, and is the typed way to run it.
@@ -136,27 +137,46 @@ func (b *Binding) append(dst []byte, p unsafe.Pointer, h *handle) (out []byte, e
 		return dst, b.nilPointer()
 	}
 	if f := b.flat; f != nil && cap(dst)-len(dst) >= f.room {
-		if f.run >= 16 {
-			moveLong(end(dst), p, f.run)
-			return dst[:len(dst)+f.run], nil
+		size := f.run
+		switch {
+		case size == 0:
+			size = f.encode(end(dst), p)
+		case size >= 16:
+			moveLong(end(dst), p, size)
+		default:
+			moveShort(end(dst), p, size)
 		}
-		return dst[:len(dst)+f.encode(end(dst), p)], nil
+		return dst[:len(dst)+size], nil
 	}
+	// Most messages end in the kernel, which needs no Encoder.
+	// Literals would be built aside and copied, which stalls the first loads.
+	var w wire.Writer
+	var c cursor
+	w.Buf, c.p = dst, p
+	if pr := b.root.program; pr != nil {
+		if c.step = pr.first; encodeKernel(&w, pr, &c) {
+			return w.Buf, nil
+		}
+	}
+	return b.finish(&w, &c, len(dst))
+}
+
+// finish writes the rest of a message that begins at start.
+func (b *Binding) finish(w *wire.Writer, c *cursor, start int) (out []byte, err error) {
 	var local Encoder
 	e := &local
 	if b.callsOut {
 		e = pooledEncoder()
 	}
-	e.w.Buf, e.start, e.env = dst, len(dst), &b.Env
+	e.w, e.start, e.env = *w, start, &b.Env
 	var ok bool
-	if pr := b.root.program; pr != nil {
-		c := cursor{step: &pr.steps[0], p: p}
-		ok = encodeKernel(&e.w, pr, &c) || e.resume(pr, &c)
+	if c.step != nil {
+		ok = e.resume(b.root.program, c)
 	} else {
-		ok = e.record(b.root, p)
+		ok = e.record(b.root, c.p)
 	}
 	if out = e.w.Buf; !ok {
-		out, err = dst, b.fail(e.fault)
+		out, err = w.Buf[:start], b.fail(e.fault)
 	}
 	if e.self != nil {
 		e.self.release()
@@ -170,14 +190,8 @@ func (b *Binding) unmarshal(data []byte, p unsafe.Pointer, h *handle) (err error
 			return err
 		}
 	}
-	if f := b.flat; f != nil && p != nil {
-		if f.run >= 16 && f.run == len(data) {
-			moveLong(p, unsafe.Pointer(unsafe.SliceData(data)), f.run)
-			return nil
-		}
-		if f.decode(p, data) == len(data) {
-			return nil
-		}
+	if f := b.flat; f != nil && p != nil && f.decode(p, data) == len(data) {
+		return nil
 	}
 	n, err := b.decode(data, p, nil)
 	if err == nil && n < len(data) {
@@ -217,7 +231,7 @@ func (b *Binding) decode(data []byte, p unsafe.Pointer, account *Account) (n int
 	}
 	var ok bool
 	if pr := b.root.program; pr != nil {
-		c := cursor{step: &pr.steps[0], p: p}
+		c := cursor{step: pr.first, p: p}
 		ok = decodeKernel(d, pr, &c) || d.resume(pr, &c, 0)
 	} else {
 		ok = d.record(b.root, p)

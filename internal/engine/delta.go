@@ -25,7 +25,7 @@ type differ struct {
 }
 
 // An outcome is what comparing a value with its base found. A patch has been
-// written only if it is changed.
+// written only if it is changed. That of several values is the greatest.
 type outcome uint8
 
 const (
@@ -194,22 +194,30 @@ func (x *differ) flush() {
 
 // A checkpoint lets a differ take back the bits that announce a patch, once it
 // finds that there is nothing to patch.
+// It is four words, the most that the compiler keeps in registers.
 type checkpoint struct {
-	mark    wire.Mark
-	pending uint64
-	width   uint
+	pos, flag int
+	pending   uint64
+	counts    uint // the free bits of the flag byte, then the width of pending
 }
 
-func (x *differ) save() checkpoint { return checkpoint{x.e.w.Mark(), x.pending, x.width} }
+func (x *differ) save() checkpoint {
+	w := &x.e.w
+	return checkpoint{len(w.Buf), w.Flag, x.pending, w.Free | x.width<<3}
+}
 
 func (x *differ) restore(c checkpoint) {
-	x.e.w.Rewind(c.mark)
-	x.pending, x.width = c.pending, c.width
+	x.e.w.Rewind(wire.Mark{Pos: c.pos, Flag: c.flag, Free: c.counts & 7})
+	x.pending, x.width = c.pending, c.counts>>3
 }
 
 // count writes n as the Elias gamma code of n+1.
 func (x *differ) count(n uint64) {
 	size := uint(bits.Len64(n+1)) - 1
+	if size == 0 {
+		x.put(1, 1)
+		return
+	}
 	x.put(1<<size, size+1)
 	x.put((n+1)&wire.Mask(size), size)
 }
@@ -239,20 +247,34 @@ func (n *node) deltaWidth() uint {
 	return n.Format.Width
 }
 
-// difference writes how one code of width bits differs from another: the bit
-// length of the zigzag difference, then its bits below the top one.
-func (x *differ) difference(from, to uint64, width uint) {
-	z := wire.Zigzag(wire.SignExtend(to-from, width))
-	size := uint(bits.Len64(z)-1) & 63
-	// Of the width possible sizes, the lowest get k bits and the rest k+1.
-	k := uint(bits.Len(width)-1) & 7
-	short := 2<<k - width
-	code, long := size, uint(0)
-	if y := size + short; size >= short {
-		code, long = y>>1|y&1<<k, 1
+// sizeCodes[width][size] is the truncated binary code of a size below width: of
+// the width possible sizes, the lowest get k bits and the rest k+1.
+var sizeCodes = func() (codes [65][64]struct{ bits, width uint8 }) {
+	for width := uint8(1); width <= 64; width++ {
+		k := uint8(bits.Len8(width) - 1)
+		short := 2<<k - width
+		for size := range width {
+			c, long := &codes[width][size], size+short
+			if c.bits, c.width = size, k; size >= short {
+				c.bits, c.width = long>>1|long&1<<k, k+1
+			}
+		}
 	}
-	x.put(uint64(code), k+long)
-	x.put(z&^(1<<size), size)
+	return codes
+}()
+
+// difference writes n bits of prefix, then the difference of two codes of width
+// bits, which is not zero: the size of its zigzag form, then its bits below the top one.
+func (x *differ) difference(prefix uint64, n uint, difference uint64, width uint) {
+	z := wire.Zigzag(wire.SignExtend(difference, width))
+	size := uint(bits.Len64(z|1)-1) & 63
+	code, low := sizeCodes[width][size], z^1<<size
+	prefix, n = prefix|uint64(code.bits)<<(n&63), n+uint(code.width)
+	if n+size >= 64 {
+		x.put(prefix, n)
+		prefix, n = 0, 0
+	}
+	x.put(prefix|low<<(n&63), n+size)
 }
 
 func (x *patcher) difference(from uint64, width uint) (uint64, bool) {

@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/schema"
 	"github.com/pkwire/pk/internal/wire"
 )
@@ -67,7 +66,7 @@ func (x *differ) value(n *node, base, v unsafe.Pointer) outcome {
 		if from == to {
 			return same
 		}
-		x.difference(from, to, n.deltaWidth())
+		x.difference(0, 0, to-from, n.deltaWidth())
 		return changed
 	case schema.Choice, schema.Rotation:
 		from, ok := n.code(base)
@@ -153,31 +152,18 @@ func (x *patcher) number(n *node, dst, base unsafe.Pointer) bool {
 
 func (x *differ) structure(r *record, base, v unsafe.Pointer) outcome {
 	start, result := x.save(), same
-	for i := range r.fields {
+	for i := 0; i < len(r.fields) && result != failed; i++ {
 		f := &r.fields[i]
-		n, old, now := f.node, unsafe.Add(base, f.Offset), unsafe.Add(v, f.Offset)
-		if n.Kind == schema.Number && n.Number.Mode == quant.Integer && f.Presence != schema.NotZero {
-			// Integers in range need no checkpoint: their difference is that of their codes.
-			num := n.Number
-			if from, to := loadRaw(old, num.Go), loadRaw(now, num.Go); max(from-num.Low, to-num.Low) <= num.Span {
-				x.put(min(from^to, 1), 1)
-				if from != to {
-					x.difference(from, to, n.deltaWidth())
-					result = changed
-				}
-				continue
-			}
+		if f.run != nil {
+			result = max(result, x.numbers(f.run, base, v))
+			i += f.run.fields - 1
+			continue
 		}
 		before := x.save()
 		x.put(1, 1)
-		switch x.field(f, old, now) {
-		case same:
-			x.restore(before)
+		found := x.settle(before, x.field(f, unsafe.Add(base, f.Offset), unsafe.Add(v, f.Offset)))
+		if result = max(result, found); found == same {
 			x.put(0, 1)
-		case changed:
-			result = changed
-		default:
-			return failed
 		}
 	}
 	return x.settle(start, result)
@@ -280,8 +266,10 @@ func (x *differ) time(base, v unsafe.Pointer) outcome {
 		return same
 	}
 	for i, width := range timeWidths {
-		if x.put(min(from[i]^to[i], 1), 1); from[i] != to[i] {
-			x.difference(from[i], to[i], width)
+		if from[i] == to[i] {
+			x.put(0, 1)
+		} else {
+			x.difference(1, 1, to[i]-from[i], width)
 		}
 	}
 	return changed

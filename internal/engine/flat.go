@@ -3,90 +3,116 @@ package engine
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/pkwire/pk/internal/wire"
 )
 
-// A flat is the kernel for a whole message of fixed-width numbers and bools,
-// with a header of one byte at most. It needs no Encoder or Decoder, which cost
-// more to set up than such a message takes, and it has no branch that depends
-// on which fields are sent.
+// A flat is the fast path for a whole message that is one run of memory, or a
+// small struct of fixed-width numbers and bools with a header of one byte. It
+// needs no Encoder or Decoder, which cost more to set up than such a message takes.
 type flat struct {
 	room int // the spare capacity that encode needs
+	run  int // the length of a message that is the start of its value's memory
 
-	run int // its length, if it is the start of the value's memory as it is
-
-	flags   []step
-	cells   []cell
-	lengths []int16 // of the message, by its header; a header past the end is invalid
+	size     int // of the value
+	flags    []step
+	cells    []cell
+	variants []variant // by header; one past the end is invalid
 }
 
 // A cell is 1, 2, 4 or 8 bytes of the value.
 type cell struct {
-	offset uintptr
-	size   uintptr
+	window uintptr // the offset of 8 bytes that include it
+	shift  uint64  // its place in those
+	mask   uint64
 	value  uint64 // its default
 	bit    uint64 // in the header, or 0
 	always uint64 // all ones if it has no bit
+	offset uintptr
+	size   uintptr
 }
 
-const maxCells = 12
+// A variant is all that one header says.
+type variant struct {
+	blank  [maxFlat]byte // the value, but for the cells that are sent
+	sent   uint32        // a bit for each of those
+	length int32         // of the message
+}
 
-// zeros is what decode reads in place of a cell that was not sent.
-var zeros [8]byte
+const minFlat, maxFlat = 8, 32 // bytes in the value
 
 func newFlat(r *record) *flat {
-	pr := r.program
+	pr, n := r.program, r.only().node
 	if pr == nil || pr.header > 8 || pr.absent != nil {
 		return nil
 	}
 	if s := &pr.steps[1]; len(pr.steps) == 3 && pr.header == 0 && s.op.copies() && s.offset == 0 {
 		return &flat{room: s.size, run: s.size}
 	}
-	f := &flat{room: pr.room}
+	if pr.header == 0 || !n.solid || !n.pointerFree || n.size < minFlat || n.size > maxFlat {
+		return nil
+	}
+	f := &flat{room: pr.room, size: int(n.size)}
 	for _, s := range pr.steps {
 		switch {
 		case s.op == opBegin && s.size > 0 || s.op == opFlags:
 			f.flags = append(f.flags, s)
 		case s.op == opOption:
-			f.cells = append(f.cells, cell{s.offset, uintptr(s.size), s.value, s.bit, 0})
+			f.addCell(cell{offset: s.offset, size: uintptr(s.size), value: s.value, bit: s.bit})
 		case s.op.copies():
 			for done := 0; done < s.size; {
 				size := min(8, 1<<(bits.Len(uint(s.size-done))-1))
-				f.cells = append(f.cells, cell{offset: s.offset + uintptr(done), size: uintptr(size), always: ^uint64(0)})
+				f.addCell(cell{offset: s.offset + uintptr(done), size: uintptr(size), always: ^uint64(0)})
 				done += size
 			}
 		case s.op != opBegin && s.op != opClose && s.op != opEnd:
 			return nil
 		}
 	}
-	if pr.header == 0 || len(f.cells) > maxCells {
-		return nil
-	}
-	for header := range uint64(1) << pr.header {
-		length := int16(1)
-		for _, c := range f.cells {
-			if header&c.bit|c.always != 0 {
-				length += int16(c.size)
-			}
-		}
-		f.lengths = append(f.lengths, length)
+	f.variants = make([]variant, 1<<pr.header)
+	for header := range f.variants {
+		f.fill(&f.variants[header], uint64(header))
 	}
 	return f
 }
 
-// encode writes the message at out, and returns its length.
-func (f *flat) encode(out, p unsafe.Pointer) int {
-	if f.run > 0 {
-		return copy(bytesAt(out, uintptr(f.run)), bytesAt(p, uintptr(f.run)))
-	}
-	header, length := uint64(0), uintptr(1)
+func (f *flat) addCell(c cell) {
+	c.window = min(c.offset, uintptr(f.size)-8)
+	c.shift, c.mask = uint64(c.offset-c.window)*8, wire.Mask(uint(c.size)*8)
+	f.cells = append(f.cells, c)
+}
+
+func (f *flat) fill(v *variant, header uint64) {
 	for i := range f.flags {
-		header |= f.flags[i].packFlags(p)
+		f.flags[i].unpackFlags(unsafe.Pointer(&v.blank), header)
 	}
-	for i := range f.cells {
-		c := &f.cells[i]
-		v := loadUnaligned(unsafe.Add(p, c.offset), c.size)
+	v.length = 1
+	for i, c := range f.cells {
+		for b := range c.size {
+			v.blank[c.offset+b] = byte(c.value >> (8 * b))
+		}
+		if header&c.bit|c.always != 0 {
+			v.sent, v.length = v.sent|1<<i, v.length+int32(c.size)
+		}
+	}
+}
+
+// encode writes a message that has a header at out, and returns its length.
+// Every cell is stored, and the length grows by a mask, so nothing branches.
+func (f *flat) encode(out, p unsafe.Pointer) int {
+	header, length := uint64(0), uintptr(1)
+	flags, cells := f.flags, f.cells
+	for i := range flags {
+		header |= flags[i].packFlags(p)
+	}
+	for i := range cells {
+		c := &cells[i]
+		v := get64(unsafe.Add(p, c.window)) >> (c.shift & 63)
 		put64(unsafe.Add(out, length), v)
-		sent := nonzero(v^c.value) | c.always
+		sent := c.always
+		if v&c.mask != c.value {
+			sent = ^uint64(0)
+		}
 		header |= c.bit & sent
 		length += c.size & uintptr(sent)
 	}
@@ -97,48 +123,43 @@ func (f *flat) encode(out, p unsafe.Pointer) int {
 // decode reads the message at the start of data, and returns its length, or -1
 // if it is not valid.
 func (f *flat) decode(p unsafe.Pointer, data []byte) int {
+	in := unsafe.Pointer(unsafe.SliceData(data))
 	if f.run > 0 {
 		if len(data) < f.run {
 			return -1
 		}
-		return copy(bytesAt(p, uintptr(f.run)), data)
+		if f.run < 16 {
+			moveShort(p, in, f.run)
+		} else {
+			moveLong(p, in, f.run)
+		}
+		return f.run
 	}
-	if len(data) == 0 || int(data[0]) >= len(f.lengths) || int(f.lengths[data[0]]) > len(data) {
+	if len(data) == 0 || int(data[0]) >= len(f.variants) {
 		return -1
 	}
-	header, length := uint64(data[0]), uintptr(1)
-	for i := range f.flags {
-		f.flags[i].unpackFlags(p, header)
+	v := &f.variants[data[0]]
+	if int(v.length) > len(data) {
+		return -1
 	}
-	sources := [2]unsafe.Pointer{unsafe.Pointer(&zeros), unsafe.Pointer(&data[0])}
-	for i := range f.cells {
-		c := &f.cells[i]
-		sent := nonzero(header&c.bit) | c.always
-		src, dst, rest := unsafe.Add(sources[sent&1], length&uintptr(sent)), unsafe.Add(p, c.offset), c.value&^sent
-		length += c.size & uintptr(sent)
-		switch c.size {
+	if f.size < 16 {
+		moveEnds[[8]byte](p, unsafe.Pointer(&v.blank), f.size)
+	} else {
+		moveEnds[[16]byte](p, unsafe.Pointer(&v.blank), f.size)
+	}
+	for sent, at := v.sent, uintptr(1); sent != 0; sent &= sent - 1 {
+		c := &f.cells[bits.TrailingZeros32(sent)]
+		dst, src := unsafe.Add(p, c.offset), unsafe.Add(in, at)
+		switch at += c.size; c.size {
 		case 2:
-			put16(dst, get16(src)|uint16(rest))
+			put16(dst, get16(src))
 		case 4:
-			put32(dst, get32(src)|uint32(rest))
+			put32(dst, get32(src))
 		case 1:
-			*(*byte)(dst) = *(*byte)(src) | byte(rest)
+			*(*byte)(dst) = *(*byte)(src)
 		default:
-			put64(dst, get64(src)|rest)
+			put64(dst, get64(src))
 		}
 	}
-	return int(length)
-}
-
-func loadUnaligned(p unsafe.Pointer, size uintptr) uint64 {
-	switch size {
-	case 2:
-		return uint64(get16(p))
-	case 4:
-		return uint64(get32(p))
-	case 1:
-		return uint64(*(*byte)(p))
-	default:
-		return get64(p)
-	}
+	return int(v.length)
 }

@@ -17,10 +17,7 @@ func encodeKernel(w *wire.Writer, pr *program, c *cursor) bool {
 		s, p     = c.step, c.p
 		out, pos = unsafe.Pointer(unsafe.SliceData(w.Buf)), len(w.Buf)
 		bits, n  uint64 // the open group
-
-		src  unsafe.Pointer
-		size int
-		v    uint64
+		v        uint64
 	)
 	if cap(w.Buf)-pos < pr.room {
 		return false
@@ -131,7 +128,8 @@ func encodeKernel(w *wire.Writer, pr *program, c *cursor) bool {
 			if len(text) == 0 && s.bit != 0 {
 				continue
 			}
-			if src, size = unsafe.Pointer(unsafe.StringData(text)), len(text); size > s.size || cap(w.Buf)-pos-size < pr.room {
+			src, size := unsafe.Pointer(unsafe.StringData(text)), len(text)
+			if size > s.size || cap(w.Buf)-pos-size < pr.room {
 				goto stop
 			}
 			c.header |= s.bit
@@ -177,10 +175,7 @@ func encodeKernel(w *wire.Writer, pr *program, c *cursor) bool {
 	}
 
 stop:
-	w.Buf, c.step, c.p = w.Buf[:pos], s, p
-	if n > 0 {
-		w.Bits(bits, uint(n))
-	}
+	w.Buf, c.step, c.p, c.bits, c.width = w.Buf[:pos], s, p, bits, uint(n)
 	return false
 }
 

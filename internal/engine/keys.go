@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/schema"
 )
 
@@ -41,7 +42,9 @@ func (t *keyTable) push(n *node, data unsafe.Pointer, count int, env *Env) ([]ke
 		}
 		p = unsafe.Add(p, key.offset)
 		var id uint64
-		if key.node.Kind.Coded() {
+		if num := key.node.Number; num != nil && num.Mode == quant.Integer && !num.Clamp {
+			id = load(p, key.node.size) // as good as its code, and quicker
+		} else if key.node.Kind.Coded() {
 			var ok bool
 			if id, ok = key.node.code(p); !ok {
 				id = ^uint64(0) // only a zero under omitzero has no code and is still sent
@@ -96,9 +99,9 @@ func (d *Decoder) unique(n *node, data unsafe.Pointer, count int) bool {
 // base that has its key, or -1. It fails on a repeated key.
 func (t *keyTable) match(n *node, base unsafe.Pointer, baseCount int, data unsafe.Pointer, count int, env *Env) ([]int, bool) {
 	start := len(t.ids)
-	defer func() { t.ids = t.ids[:start] }()
 	old, f := t.push(n, base, baseCount, env)
 	ids, g := t.push(n, data, count, env)
+	t.ids = t.ids[:start] // old and ids stay valid until the next push
 	if _, _, found := repeated(ids); found || f != nil || g != nil {
 		return nil, false
 	}

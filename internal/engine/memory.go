@@ -95,12 +95,31 @@ func moveEnds[B [2]byte | [4]byte | [8]byte | [16]byte](dst, src unsafe.Pointer,
 	*(*B)(unsafe.Add(dst, tail)) = *(*B)(unsafe.Add(src, tail))
 }
 
-// moveLong copies 16 bytes or more.
+// moveLong copies 16 bytes or more. Up to 64 it takes no branch, since the
+// lengths of strings are hard to predict.
 func moveLong(dst, src unsafe.Pointer, n int) {
-	for n -= 16; n > 0; n -= 16 {
-		*(*[16]byte)(unsafe.Add(dst, n)) = *(*[16]byte)(unsafe.Add(src, n))
+	type block = [16]byte
+	for n -= 16; n > 48; n -= 16 {
+		*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
 	}
-	*(*[16]byte)(dst) = *(*[16]byte)(src)
+	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
+	n = min(n, 32)
+	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
+	n = min(n, 16)
+	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
+	*(*block)(dst) = *(*block)(src)
+}
+
+// moveShort copies 1 to 15 bytes.
+func moveShort(dst, src unsafe.Pointer, n int) {
+	switch {
+	case n >= 8:
+		moveEnds[[8]byte](dst, src, n)
+	case n >= 4:
+		moveEnds[[4]byte](dst, src, n)
+	default:
+		moveTiny(dst, src, n)
+	}
 }
 
 // moveTiny copies 1 to 3 bytes.

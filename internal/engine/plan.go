@@ -49,7 +49,8 @@ type node struct {
 type field struct {
 	schema.Field
 	node *node
-	bit  uint // in the header, unless Presence is Always
+	bit  uint       // in the header, unless Presence is Always
+	run  *numberRun // that starts here, if any
 }
 
 // A record is a header and a body: a struct, or a place for one value.
@@ -94,6 +95,7 @@ func compile(s *schema.Schema, fast bool) *Plan {
 	if fast {
 		for _, r := range c.records {
 			r.program = newProgram(r)
+			r.findRuns()
 		}
 		p.flat = newFlat(p.root)
 	}
@@ -141,7 +143,7 @@ func (c *compiler) place(f *schema.Field) *record {
 func (c *compiler) record(size uintptr, fields, absent []*schema.Field) *record {
 	r := &record{size: size}
 	for _, f := range fields {
-		r.fields = append(r.fields, field{*f, c.node(f.Node), r.header})
+		r.fields = append(r.fields, field{Field: *f, node: c.node(f.Node), bit: r.header})
 		if f.Presence != schema.Always {
 			r.header++
 		}

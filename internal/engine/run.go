@@ -16,6 +16,9 @@ type cursor struct {
 	left   int            // records after this one
 	header uint64         // as read; or, when writing, the bits still to set at mark
 	mark   wire.Mark
+
+	bits  uint64 // of the group that was open when encodeKernel stopped
+	width uint
 }
 
 func (s *step) after(n int) *step {
@@ -37,7 +40,7 @@ func (c *cursor) advance(pr *program) bool {
 
 // run writes count records, one at least, and returns how many it finished.
 func (e *Encoder) run(pr *program, first unsafe.Pointer, count int) int {
-	c := cursor{step: &pr.steps[0], p: first, left: count - 1}
+	c := cursor{step: pr.first, p: first, left: count - 1}
 	if encodeKernel(&e.w, pr, &c) || e.resume(pr, &c) {
 		return count
 	}
@@ -57,6 +60,10 @@ func (s *step) entersKernel() bool { return !s.inGroup && s.op != opGeneral }
 
 // step takes one step on the general path.
 func (e *Encoder) step(pr *program, c *cursor) bool {
+	if c.width > 0 {
+		e.w.Bits(c.bits, c.width)
+		c.width = 0
+	}
 	switch c.step.op {
 	case opBegin:
 		c.header, c.mark = 0, e.w.Reserve(pr.header)
@@ -79,7 +86,7 @@ func (e *Encoder) step(pr *program, c *cursor) bool {
 // run reads count records, one at least, and returns how many it finished. Each
 // was owed the given number of bits.
 func (d *Decoder) run(pr *program, first unsafe.Pointer, count int, owed uint64) int {
-	c := cursor{step: &pr.steps[0], p: first, left: count - 1}
+	c := cursor{step: pr.first, p: first, left: count - 1}
 	d.owed -= owed * uint64(count)
 	if decodeKernel(d, pr, &c) || d.resume(pr, &c, owed) {
 		return count

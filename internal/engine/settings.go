@@ -48,6 +48,7 @@ type Settings struct {
 	Whole    bool // refuse a type that changes after Version
 	Limits   Limits
 	Fallback Limits // for what neither Limits nor the registry sets
+	General  bool   // take no fast path, so that tests can compare the two
 	MaxBytes int    // negative for no bound
 }
 
@@ -146,6 +147,9 @@ func (s *Settings) Bind(t reflect.Type) (*Binding, error) {
 		return nil, env.Error(fault.Typef("a message can take %d bytes, more than the %d allowed, and this is its largest field",
 			size, s.MaxBytes).In(p.Schema.Largest()))
 	}
+	if s.General {
+		p = p.General()
+	}
 	return &Binding{env, p, TypeID(reflect.Zero(reflect.PointerTo(t)).Interface())}, nil
 }
 
@@ -169,9 +173,6 @@ func (s Settings) BindNumbered(t reflect.Type) (*Binding, error) {
 	s.Version, s.Whole = b.Schema.Latest(), true
 	return s.Bind(t)
 }
-
-// General returns a binding like b that takes no fast path.
-func (b *Binding) General() *Binding { return &Binding{b.Env, b.Plan.General(), b.pointerID} }
 
 // fail reports a fault that happened inside a value of the binding's type.
 func (b *Binding) fail(f *fault.Fault) error { return b.Error(f.In(b.Schema.Name())) }

@@ -12,6 +12,7 @@ import (
 // laid flat and neighbouring fields merged. kernel.go runs it.
 type program struct {
 	steps []step // from an opBegin to an opEnd
+	first *step  // the opBegin, unless that has nothing to do
 	size  uintptr
 	room  int // the most that one record stores past the buffer's end, strings aside
 
@@ -101,6 +102,9 @@ func newProgram(r *record) *program {
 	b := programBuilder{program: pr}
 	b.addRecord(leaf{path: pr.path}, r)
 	b.finish()
+	if pr.first = &pr.steps[0]; pr.header == 0 {
+		pr.first = &pr.steps[1]
+	}
 	return pr
 }
 
