@@ -397,7 +397,11 @@ func structField(t *rapid.T, name string, s *shape) reflect.StructField {
 	if inner := pointee(s.typ); inner.Kind() == reflect.Struct && oneIn(t, 4) {
 		tag = append(tag, "align")
 	}
-	return reflect.StructField{Name: name, Type: s.typ, Tag: reflect.StructTag(`pk:"` + strings.Join(tag, ",") + `"`)}
+	return reflect.StructField{Name: name, Type: s.typ, Tag: pkTag(tag)}
+}
+
+func pkTag(items []string) reflect.StructTag {
+	return reflect.StructTag(`pk:"` + strings.Join(items, ",") + `"`)
 }
 
 func pointee(t reflect.Type) reflect.Type {
@@ -407,20 +411,42 @@ func pointee(t reflect.Type) reflect.Type {
 	return t
 }
 
+var (
+	flatShapes = []shape{
+		valueShape("", func(r *rand.Rand) bool { return r.IntN(2) == 0 }),
+		valueShape("default=true", func(r *rand.Rand) bool { return r.IntN(2) == 0 }),
+		valueShape("", func(r *rand.Rand) [3]uint8 { return [3]uint8{1, 2, uint8(r.IntN(3))} }),
+		valueShape("default=1", func(r *rand.Rand) uint8 { return uint8(r.IntN(3)) }),
+		valueShape("default=-1", func(r *rand.Rand) int16 { return int16(r.IntN(3) - 1) }),
+		valueShape("omitzero", func(r *rand.Rand) float32 { return anyOf(r, 0, r.Float32()) }),
+		valueShape("default=0", func(r *rand.Rand) uint64 { return anyOf(r, 0, r.Uint64()) }),
+	}
+	textShapes = []shape{
+		valueShape("", func(r *rand.Rand) string { return strings.Repeat("0123456789abc", 10)[:r.IntN(130)] }),
+		valueShape("len=uint8,maxlen=200", randomText),
+		valueShape("", func(r *rand.Rand) uint8 { return uint8(r.Uint32()) }),
+		valueShape("", func(r *rand.Rand) [3]uint64 { return [3]uint64{r.Uint64(), r.Uint64(), r.Uint64()} }),
+	}
+	sparseShapes = []shape{
+		valueShape("bits=15,default=0", func(r *rand.Rand) uint16 { return uint16(r.IntN(4) / 3 * r.IntN(1<<15)) }),
+		valueShape("bits=9,default=-2", func(r *rand.Rand) int16 { return int16(r.IntN(4)/3*r.IntN(200) - 2) }),
+		valueShape("min=1,max=7,omitzero", func(r *rand.Rand) int8 { return int8(r.IntN(4) / 3 * r.IntN(8)) }),
+	}
+)
+
 func structShape(t *rapid.T, depth int) shape {
 	parts := make([]shape, between(t, 1, 7))
 	fields := make([]reflect.StructField, len(parts))
-	plain := oneIn(t, 5) // the shapes of the fastest paths are otherwise rare
+	// The shapes of the fastest paths are otherwise rare.
+	simple := pick(t, nil, nil, nil, nil, nil, nil, flatShapes, textShapes, sparseShapes)
 	for i := range parts {
-		if parts[i] = anyShape(t, depth-1); plain {
-			parts[i] = pick(t,
-				valueShape("", func(r *rand.Rand) bool { return r.IntN(2) == 0 }),
-				valueShape(pick(t, "", "default=1"), func(r *rand.Rand) uint8 { return uint8(r.IntN(3)) }),
-				valueShape(pick(t, "", "default=-1"), func(r *rand.Rand) int16 { return int16(r.IntN(3) - 1) }),
-				valueShape(pick(t, "", "default=0"), func(r *rand.Rand) float32 { return anyOf(r, 0, r.Float32()) }),
-				valueShape(pick(t, "", "default=0"), func(r *rand.Rand) uint64 { return anyOf(r, 0, r.Uint64()) }))
+		if simple == nil {
+			parts[i] = anyShape(t, depth-1)
+			fields[i] = structField(t, fmt.Sprint("F", i), &parts[i])
+		} else {
+			parts[i] = pick(t, simple...)
+			fields[i] = reflect.StructField{Name: fmt.Sprint("F", i), Type: parts[i].typ, Tag: pkTag(parts[i].tag)}
 		}
-		fields[i] = structField(t, fmt.Sprint("F", i), &parts[i])
 	}
 	return shape{
 		typ: reflect.StructOf(fields),

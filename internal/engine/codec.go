@@ -148,6 +148,11 @@ func (b *Binding) append(dst []byte, p unsafe.Pointer, h *handle) (out []byte, e
 		}
 		return dst[:len(dst)+size], nil
 	}
+	if b.flatText != nil {
+		if n := b.flatText.encode(dst, p); n >= 0 {
+			return dst[:n], nil
+		}
+	}
 	// Most messages end in the kernel, which needs no Encoder.
 	// Literals would be built aside and copied, which stalls the first loads.
 	var w wire.Writer
@@ -193,6 +198,9 @@ func (b *Binding) unmarshal(data []byte, p unsafe.Pointer, h *handle) (err error
 	if f := b.flat; f != nil && p != nil && f.decode(p, data) == len(data) {
 		return nil
 	}
+	if b.decodesFlatText(p) && b.flatText.decode(p, data) == len(data) {
+		return nil
+	}
 	n, err := b.decode(data, p, nil)
 	if err == nil && n < len(data) {
 		return b.fail(leftOver(n, len(data)))
@@ -210,7 +218,16 @@ func (b *Binding) consume(data []byte, p unsafe.Pointer, account *Account) (int,
 			return n, nil
 		}
 	}
+	if b.decodesFlatText(p) {
+		if n := b.flatText.decode(p, data); n >= 0 {
+			return n, nil
+		}
+	}
 	return b.decode(data, p, account)
+}
+
+func (b *Binding) decodesFlatText(p unsafe.Pointer) bool {
+	return b.flatText != nil && p != nil && b.Limits.MemoryPerByte > 0
 }
 
 func (b *Binding) decode(data []byte, p unsafe.Pointer, account *Account) (n int, err error) {

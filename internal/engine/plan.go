@@ -12,8 +12,9 @@ import (
 // A Plan is a compiled schema. It never changes, so any goroutine may run it.
 type Plan struct {
 	root       *record
-	flat       *flat // not nil if the whole type has that shape
-	callsOut   bool  // to a translator
+	flat       *flat    // not nil if the whole type has that shape
+	flatText   flatText // likewise
+	callsOut   bool     // to a translator
 	hasStrings bool
 	leastBits  uint64
 
@@ -97,7 +98,7 @@ func compile(s *schema.Schema, fast bool) *Plan {
 			r.program = newProgram(r)
 			r.findRuns()
 		}
-		p.flat = newFlat(p.root)
+		p.flat, p.flatText = newFlat(p.root), newFlatText(p.root)
 	}
 	return p
 }
