@@ -75,6 +75,13 @@ func (g *generation) Limits() engine.Limits { return engine.Limits(g.limits) }
 // Stale implements [engine.Source].
 func (g *generation) Stale() *atomic.Bool { return &g.stale }
 
+// Retagged implements [engine.Source].
+func (g *generation) Retagged(tags map[schema.FieldID]reflect.StructTag) engine.Source {
+	retagged := &generation{rules: g.rules, limits: g.limits}
+	retagged.rules.Tags = tags
+	return retagged
+}
+
 // Error implements [engine.Source].
 func (g *generation) Error(f *fault.Fault) error { return publish(f) }
 

@@ -37,7 +37,7 @@ func (c *Codec[T]) Unmarshal(data []byte, v *T) error { return c.plan.Unmarshal(
 // Consume decodes the message at the start of data into *v, and returns what
 // follows it. On error it returns all of data.
 func (c *Codec[T]) Consume(data []byte, v *T) (rest []byte, err error) {
-	n, err := c.plan.Consume(data, v, nil)
+	n, err := c.plan.Consume(data, v)
 	return data[n:], err
 }
 

@@ -61,8 +61,9 @@ func (w *Writer) Bytes() []byte {
 func (w *Writer) Err() error { return publish(w.encoder().Fault()) }
 
 // Version returns the protocol version being written. If none was given, it is
-// at least every since and until in the type.
-func (w *Writer) Version() int { return w.withEnv().Env().Version }
+// past every since and until. Saved files, pipes and RPC bodies record their
+// version, so there a translator that asks for it needs one to be given.
+func (w *Writer) Version() int { return w.withEnv().Version() }
 
 // Align closes the open flag byte, so that the next bit starts a new one.
 func (w *Writer) Align() { w.encoder().Align() }

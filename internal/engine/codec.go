@@ -26,11 +26,6 @@ func (c *Codec[T]) Init(s Settings) error {
 	return s.Check(c.typ)
 }
 
-// NewCodec returns a Codec that reports any error at its first use.
-func NewCodec[T any](s Settings) *Codec[T] {
-	return &Codec[T]{handle{typ: reflect.TypeFor[T](), settings: s}}
-}
-
 // Binding returns the binding for the registry as it stands now.
 func (h *handle) Binding() (*Binding, error) {
 	if b := h.bound.Load(); b != nil && !b.Stale() {
@@ -60,15 +55,13 @@ func (c *Codec[T]) Unmarshal(data []byte, v *T) error {
 	return c.bound.Load().unmarshal(data, unsafe.Pointer(v), &c.handle)
 }
 
-// Consume decodes the message at the start of data into *v, and returns its
-// length. If account is not nil, memory is charged to it, and not to a limit
-// of this message alone.
-func (c *Codec[T]) Consume(data []byte, v *T, account *Account) (int, error) {
+// Consume decodes the message at the start of data into *v, and returns its length.
+func (c *Codec[T]) Consume(data []byte, v *T) (int, error) {
 	b, err := c.Binding()
 	if err != nil {
 		return 0, err
 	}
-	return b.consume(data, unsafe.Pointer(v), account)
+	return b.consume(data, unsafe.Pointer(v), nil)
 }
 
 // An Account is the memory that the messages of one packet may still use.
@@ -117,6 +110,16 @@ func (b *Binding) Unmarshal(data []byte, v any) error {
 		return b.unmarshal(data, w.data, nil)
 	}
 	return b.notPointer(v)
+}
+
+// Consume decodes the message at the start of data into what v points to, and
+// returns its length. Memory is charged to account, if that is not nil, and not
+// to a limit of this message alone.
+func (b *Binding) Consume(data []byte, v any, account *Account) (int, error) {
+	if p, ok := b.pointerIn(v); ok {
+		return b.consume(data, p, account)
+	}
+	return 0, b.notPointer(v)
 }
 
 func (b *Binding) notPointer(v any) error {

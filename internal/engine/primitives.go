@@ -39,6 +39,15 @@ func (e *Encoder) Env() *Env { return e.env }
 // Env returns the Env, which is nil in a zero Decoder.
 func (d *Decoder) Env() *Env { return d.env }
 
+// Version returns the protocol version. To ask for an inferred one is a fault,
+// since a translator would leave out what it keeps for later versions.
+func (e *Encoder) Version() int {
+	if e.env.origin.Inferred && e.fault == nil {
+		e.fail(fault.ErrType, "its translator asks for the version, which the tags do not settle; pass pk.Version")
+	}
+	return e.env.Version
+}
+
 // SetEnv replaces the Env, and keeps the message.
 func (e *Encoder) SetEnv(env *Env) { e.env = env }
 

@@ -37,6 +37,8 @@ type Source interface {
 	Limits() Limits
 	// Stale is set once the registry has changed.
 	Stale() *atomic.Bool
+	// Retagged returns a source in which the given fields have other tags.
+	Retagged(map[schema.FieldID]reflect.StructTag) Source
 	// Error makes a *pk.Error.
 	Error(*fault.Fault) error
 }
@@ -45,7 +47,7 @@ type Source interface {
 type Settings struct {
 	Source   func() Source
 	Version  int  // schema.Newest unless an option gave one
-	Whole    bool // refuse a type that changes after Version
+	Inferred bool // Version was read off the types, so no translator may need another
 	Limits   Limits
 	Fallback Limits // for what neither Limits nor the registry sets
 	General  bool   // take no fast path, so that tests can compare the two
@@ -114,7 +116,7 @@ func (env *Env) usablePlan(t reflect.Type) (*Plan, error) {
 	if p.Schema.Unusable != nil {
 		return nil, env.Error(p.Schema.Unusable)
 	}
-	if env.origin.Whole {
+	if env.origin.Inferred {
 		newest, err := env.source.Plan(t, schema.Newest)
 		if err != nil {
 			return nil, err
@@ -140,17 +142,28 @@ func (s *Settings) Bind(t reflect.Type) (*Binding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if size, bounded := p.Schema.MaxBytes(); s.MaxBytes >= 0 && !bounded {
-		return nil, env.Error(fault.Typef("nothing bounds this field, so a message could pass %d bytes; "+
-			"give it a maxlen, or its translator a MaxBits method", s.MaxBytes).In(p.Schema.Largest()))
-	} else if s.MaxBytes >= 0 && size > s.MaxBytes {
-		return nil, env.Error(fault.Typef("a message can take %d bytes, more than the %d allowed, and this is its largest field",
-			size, s.MaxBytes).In(p.Schema.Largest()))
+	if f := s.checkSize(p.Schema); f != nil {
+		return nil, env.Error(f.In(p.Schema.Largest()))
 	}
 	if s.General {
 		p = p.General()
 	}
 	return &Binding{env, p, TypeID(reflect.Zero(reflect.PointerTo(t)).Interface())}, nil
+}
+
+func (s *Settings) checkSize(of *schema.Schema) *fault.Fault {
+	if s.MaxBytes < 0 {
+		return nil
+	}
+	switch size, bounded := of.MaxBytes(); {
+	case !bounded:
+		return fault.Typef("nothing bounds this field, so a message could pass %d bytes; "+
+			"give it a maxlen, or its translator a MaxBits method", s.MaxBytes)
+	case size > s.MaxBytes:
+		return fault.Typef("a message can take %d bytes, more than the %d allowed, and this is its largest field", size, s.MaxBytes)
+	default:
+		return nil
+	}
 }
 
 // Check returns the errors of Bind that no later registering can mend.
@@ -161,17 +174,6 @@ func (s *Settings) Check(t reflect.Type) error {
 		_, err = s.Bind(t)
 	}
 	return err
-}
-
-// BindNumbered is Bind for bytes that record their version. If the settings
-// give none, it picks the lowest that has all of t.
-func (s Settings) BindNumbered(t reflect.Type) (*Binding, error) {
-	b, err := s.Bind(t)
-	if err != nil || s.Version != schema.Newest {
-		return b, err
-	}
-	s.Version, s.Whole = b.Schema.Latest(), true
-	return s.Bind(t)
 }
 
 // fail reports a fault that happened inside a value of the binding's type.

@@ -100,6 +100,13 @@ type Field struct {
 	Align    bool
 	Key      bool
 	Embedded bool
+	ID       FieldID // zero unless it is a struct's field, under its own tag
+}
+
+// A FieldID names a field as it is declared.
+type FieldID struct {
+	Struct reflect.Type
+	Index  int
 }
 
 // A Node is the encoding of a value. Recursive types make cycles of nodes.
@@ -180,7 +187,8 @@ func (s Span) has(version int) bool {
 // Rules is all that decides a schema besides its type and version.
 type Rules struct {
 	ParseTag    func(reflect.StructTag) (Tag, error)
-	Builtin     map[reflect.Type]Spec // types that are written as if they had this tag
+	Tags        map[FieldID]reflect.StructTag // in place of the declared ones, to try them out
+	Builtin     map[reflect.Type]Spec         // types that are written as if they had this tag
 	Translators map[reflect.Type]*Translator
 	Unions      map[reflect.Type][]CaseSpec
 }

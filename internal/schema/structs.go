@@ -43,6 +43,10 @@ func (b *builder) structure(n *Node) error {
 
 // structField adds sf to n, unless it is skipped.
 func (b *builder) structField(n *Node, sf reflect.StructField) error {
+	id := FieldID{n.Type, sf.Index[0]}
+	if other, ok := b.Tags[id]; ok {
+		sf.Tag = other
+	}
 	tag, err := b.ParseTag(sf.Tag)
 	if err != nil {
 		return err
@@ -63,7 +67,7 @@ func (b *builder) structField(n *Node, sf reflect.StructField) error {
 	if err != nil {
 		return err
 	}
-	f.Step, f.Offset, f.Key, f.Embedded = "."+sf.Name, sf.Offset, tag.Key, sf.Anonymous
+	f.Step, f.Offset, f.Key, f.Embedded, f.ID = "."+sf.Name, sf.Offset, tag.Key, sf.Anonymous, id
 	if tag.OmitZero && f.Presence == NotDefault {
 		return errors.New("omitzero and default both name the value that is not sent; keep one")
 	}

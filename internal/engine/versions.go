@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"reflect"
+
+	"github.com/pkwire/pk/internal/schema"
+)
+
+// This file is for bytes that record their version and fingerprint.
+
+// HasVersion reports whether an option gave the version.
+func (s *Settings) HasVersion() bool { return s.Version != schema.Newest && !s.Inferred }
+
+// At returns s with the given version.
+func (s Settings) At(version int) Settings {
+	s.Version, s.Inferred = version, false
+	return s
+}
+
+// BindNumbered is Bind for writing. If the settings give no version, it picks
+// the lowest that has all of t.
+func (s Settings) BindNumbered(t reflect.Type) (*Binding, error) {
+	b, err := s.Bind(t)
+	if err != nil || s.HasVersion() {
+		return b, err
+	}
+	s.Version, s.Inferred = b.Schema.Latest(), true
+	return s.Bind(t)
+}
+
+// A Verdict says whether recorded bytes can be read.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Readable Verdict = iota
+	Newer            // they are of a later version, in which the type may differ
+	Changed          // they are of a known version, in which the type is not what wrote them
+)
+
+// Recorded returns the binding that reads what was written in the given
+// version. b must come from BindNumbered. A later version than b's is readable
+// if the type is provably the same in it.
+func (b *Binding) Recorded(version uint64, matches func(fingerprint uint64) bool) (*Binding, Verdict, error) {
+	if version > uint64(b.Version) {
+		if !matches(b.Fingerprint()) || b.callsOut {
+			return b, Newer, nil
+		}
+		return b, Readable, nil
+	}
+	// Even b's own version, once recorded, is no longer a guess to translators.
+	if int(version) != b.Version || b.callsOut && b.origin.Inferred {
+		s := b.origin.At(int(version))
+		var err error
+		if b, err = s.Bind(b.Schema.Type); err != nil {
+			return nil, Changed, err
+		}
+	}
+	if !matches(b.Fingerprint()) {
+		return b, Changed, nil
+	}
+	return b, Readable, nil
+}
