@@ -1,0 +1,122 @@
+package schemalock
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// compare returns a sentence for each way in which p departs from the lock.
+func (p *protocol) compare(l *lock) (problems []string, err error) {
+	var found findings
+	for _, old := range l.layouts {
+		i := slices.IndexFunc(p.messages, func(m message) bool { return m.name == old.root.step })
+		if i < 0 {
+			problems = append(problems, old.root.step+": is in the lock, but not among the messages")
+			continue
+		}
+		layouts, err := p.layouts(p.messages[i], old.first, old.last)
+		if err != nil {
+			return nil, err
+		}
+		for _, now := range layouts {
+			found.first, found.last = now.first, now.last
+			found.compare(old.root.step, old.root, now.root)
+		}
+	}
+	for _, m := range p.messages {
+		if !slices.ContainsFunc(l.layouts, func(old layout) bool { return old.root.step == m.name && old.last == l.version }) {
+			problems = append(problems, m.name+": is not in the lock yet")
+		}
+	}
+	problems = slices.Compact(problems)
+	for _, f := range found.all {
+		versions := fmt.Sprint(f.first)
+		if f.last > f.first {
+			versions += fmt.Sprint(" to ", f.last)
+		}
+		problems = append(problems, fmt.Sprintf("%s; version %s packets would be misread", f.text, versions))
+	}
+	return problems, nil
+}
+
+type finding struct {
+	text        string
+	first, last int
+}
+
+type findings struct {
+	all         []finding
+	first, last int // the versions being compared
+}
+
+// add notes a difference once, however many versions in a row have it.
+func (fs *findings) add(path, format string, args ...any) {
+	text := path + ": " + fmt.Sprintf(format, args...)
+	if i := slices.IndexFunc(fs.all, func(f finding) bool { return f.text == text && f.last+1 == fs.first }); i >= 0 {
+		fs.all[i].last = fs.last
+	} else {
+		fs.all = append(fs.all, finding{text, fs.first, fs.last})
+	}
+}
+
+func (fs *findings) compare(path string, old, now *field) {
+	if old.items[0] != now.items[0] {
+		fs.add(path, "was %s, is %s", strings.Join(old.items, ","), strings.Join(now.items, ","))
+		return
+	}
+	if changes := changedOptions(old.items[1:], now.items[1:]); changes != nil {
+		fs.add(path, "%s", strings.Join(changes, ", and "))
+	}
+	pathTo := func(f *field) string { return path + strings.TrimPrefix(f.step, target) }
+	var kept []int // for each old child that is still there, its place now
+	for i, was := range old.children {
+		j := placeOf(was.step, now)
+		renamed := j < 0 && i < len(now.children) && placeOf(now.children[i].step, old) < 0
+		if renamed {
+			j = i
+		} else if j < 0 {
+			fs.add(pathTo(was), "was removed")
+			continue
+		}
+		kept = append(kept, j)
+		fs.compare(pathTo(now.children[j]), was, now.children[j])
+	}
+	for j, is := range now.children {
+		if !slices.Contains(kept, j) {
+			fs.add(pathTo(is), "was added without a new since")
+		}
+	}
+	for i := 1; i < len(kept); i++ {
+		if first := slices.Max(kept[:i]); kept[i] < kept[i-1] {
+			fs.add(pathTo(now.children[kept[i]]), "came after %s, and now comes before it", pathTo(now.children[first]))
+		}
+	}
+}
+
+func placeOf(step string, in *field) int {
+	return slices.IndexFunc(in.children, func(f *field) bool { return f.step == step })
+}
+
+// changedOptions compares two lists of "name" and "name=value".
+func changedOptions(old, now []string) (changes []string) {
+	var seen []string
+	for _, item := range slices.Concat(old, now) {
+		name, _, _ := strings.Cut(item, "=")
+		if was, is := valueOf(name, old), valueOf(name, now); was != is && !slices.Contains(seen, name) {
+			changes = append(changes, fmt.Sprintf("%s was %s, is %s", name, was, is))
+		}
+		seen = append(seen, name)
+	}
+	return changes
+}
+
+func valueOf(name string, items []string) string {
+	for _, item := range items {
+		if n, value, _ := strings.Cut(item, "="); n == name {
+			return cmp.Or(value, "set")
+		}
+	}
+	return "not set"
+}

@@ -1,0 +1,159 @@
+// Package schemalock fails a test when a change to a message type would make
+// two programs misread each other.
+//
+//	func TestProtocol(t *testing.T) {
+//		if err := schemalock.Check("testdata/protocol.lock", []any{Player{}, Chat{}}); err != nil {
+//			t.Fatal(err)
+//		}
+//	}
+//
+// The lock is a text file that describes each type in every protocol version up
+// to the newest. Check it in. To make it, and again whenever a version ships,
+// run the test with PK_LOCK=write in the environment.
+package schemalock
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/engine"
+)
+
+const howToWrite = "run with PK_LOCK=write"
+
+// Check compares the types of messages with the lock at path. The error lists
+// every field that would break a version in the lock.
+//
+// It accepts a renamed field, and anything that is added with a since, or
+// retired with an until, past the lock's version. If PK_LOCK=write is in the
+// environment, it calls [Write] instead.
+func Check(path string, messages []any, opts ...pk.Option) error {
+	if os.Getenv("PK_LOCK") == "write" {
+		return Write(path, messages, opts...)
+	}
+	p, err := newProtocol(messages, opts)
+	if err != nil {
+		return err
+	}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("schemalock: %w; %s to make it", err, howToWrite)
+	} else if err != nil {
+		return fmt.Errorf("schemalock: %w", err)
+	}
+	locked, err := parse(string(text))
+	if err != nil {
+		return fmt.Errorf("schemalock: %s: %w; restore the file, or %s", path, err, howToWrite)
+	}
+	problems, err := p.compare(locked)
+	if err != nil || len(problems) == 0 {
+		return err
+	}
+	return fmt.Errorf("schemalock: the messages do not match %s:\n\t%s\nChange a field by retiring it with until=%d and adding another with since=%[3]d. "+
+		"To accept the types as they are, %s", path, strings.Join(problems, "\n\t"), locked.version+1, howToWrite)
+}
+
+// Write replaces the lock at path with one for the types of messages. It locks
+// the versions up to [pk.Version] or, without that, the greatest since or until
+// in any of them.
+func Write(path string, messages []any, opts ...pk.Option) error {
+	p, err := newProtocol(messages, opts)
+	if err != nil {
+		return err
+	}
+	l, err := p.lock()
+	if err != nil {
+		return err
+	}
+	if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+		err = os.WriteFile(path, []byte(l.String()), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("schemalock: %w", err)
+	}
+	return nil
+}
+
+// A protocol is the message types as they are now.
+type protocol struct {
+	settings engine.Settings
+	version  int
+	messages []message // by name
+}
+
+type message struct {
+	name    string
+	typ     reflect.Type
+	changes []int // the versions at which its layout may change
+}
+
+func newProtocol(values []any, opts []pk.Option) (*protocol, error) {
+	if len(values) == 0 {
+		return nil, errors.New("schemalock: there are no messages to lock")
+	}
+	p := &protocol{settings: engine.Configure(pk.WithRegistry(nil), opts)}
+	for _, v := range values {
+		if v == nil {
+			return nil, errors.New("schemalock: a message is nil; pass a value of its type, or a pointer to one")
+		}
+		t := engine.Pointee(reflect.TypeOf(v))
+		b, err := p.settings.BindNumbered(t)
+		if err != nil {
+			return nil, err
+		}
+		p.version = max(p.version, b.Version)
+		p.messages = append(p.messages, message{cmp.Or(t.Name(), t.String()), t, b.Schema.Versions})
+	}
+	slices.SortFunc(p.messages, func(a, b message) int { return cmp.Compare(a.name, b.name) })
+	p.messages = slices.CompactFunc(p.messages, func(a, b message) bool { return a.typ == b.typ })
+	for i, m := range p.messages[1:] {
+		if m.name == p.messages[i].name {
+			return nil, fmt.Errorf("schemalock: %s and %s have one name; give them separate locks", p.messages[i].typ, m.typ)
+		}
+	}
+	return p, nil
+}
+
+// layouts describes m in each of the versions from first to last.
+func (p *protocol) layouts(m message, first, last int) ([]layout, error) {
+	var layouts []layout
+	for from := first; from <= last; {
+		to := last
+		if i, _ := slices.BinarySearch(m.changes, from+1); i < len(m.changes) {
+			to = min(last, m.changes[i]-1)
+		}
+		settings := p.settings.At(from)
+		b, err := settings.Bind(m.typ)
+		if err != nil {
+			return nil, err
+		}
+		root := describe(b.Schema.Outline())
+		root.step = m.name
+		layouts, from = append(layouts, layout{from, to, root}), to+1
+	}
+	return layouts, nil
+}
+
+func (p *protocol) lock() (*lock, error) {
+	l := &lock{version: p.version}
+	for _, m := range p.messages {
+		first := 1
+		if p.version == 0 || slices.Contains(m.changes, 1) {
+			first = 0
+		}
+		layouts, err := p.layouts(m, first, p.version)
+		if err != nil {
+			return nil, err
+		}
+		l.layouts = append(l.layouts, layouts...)
+	}
+	return l, nil
+}
