@@ -7,6 +7,7 @@ require (
 	github.com/google/go-cmp v0.7.0
 	github.com/stretchr/testify v1.12.1
 	github.com/x448/float16 v0.8.4
+	go.uber.org/goleak v1.3.0
 	pgregory.net/rapid v1.3.0
 )
 

@@ -113,9 +113,7 @@ func (c UnionCase) Since(n int) UnionCase {
 
 // Until returns c for the protocol versions before n.
 func (c UnionCase) Until(n int) UnionCase {
-	if c.spec.Span.Until = n; n == 0 {
-		c.spec.Span.Until = -1 // no version, which registering refuses
-	}
+	c.spec.Span.SetUntil(n)
 	return c
 }
 
@@ -154,7 +152,7 @@ func checkCase(union reflect.Type, others []schema.CaseSpec, c schema.CaseSpec) 
 	case !c.Type.Implements(union):
 		return typeError("%s does not implement %s", c.Type, union)
 	}
-	if err := checkSpan(c.Span); err != nil {
+	if err := c.Span.Check(); err != nil {
 		return typeError("the case %s of %s: %w", c.Type, union, err)
 	}
 	for _, other := range others {

@@ -129,17 +129,7 @@ func checkOptions(t *schema.Tag, seen map[string]bool) error {
 	case seen["until"] && t.Span.Until == 0:
 		return errors.New("until=0 leaves no version with the field; skip it with `pk:\"-\"`")
 	}
-	return checkSpan(t.Span)
-}
-
-func checkSpan(span schema.Span) error {
-	if span.Since < 0 || span.Until < 0 || max(span.Since, span.Until) >= schema.Newest {
-		return fmt.Errorf("since must be 0 or more, until 1 or more, and both below %d", schema.Newest)
-	}
-	if span.Until != 0 && span.Since >= span.Until {
-		return errors.New("since must be less than until; change one")
-	}
-	return nil
+	return t.Span.Check()
 }
 
 // unknownItem returns an error that names what was most likely meant.

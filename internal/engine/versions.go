@@ -28,6 +28,12 @@ func (s Settings) BindNumbered(t reflect.Type) (*Binding, error) {
 	return s.Bind(t)
 }
 
+// At returns the binding of the same type in the given version.
+func (b *Binding) At(version int) (*Binding, error) {
+	s := b.origin.At(version)
+	return s.Bind(b.Schema.Type)
+}
+
 // A Verdict says whether recorded bytes can be read.
 type Verdict uint8
 
@@ -50,9 +56,8 @@ func (b *Binding) Recorded(version uint64, matches func(fingerprint uint64) bool
 	}
 	// Even b's own version, once recorded, is no longer a guess to translators.
 	if int(version) != b.Version || b.callsOut && b.origin.Inferred {
-		s := b.origin.At(int(version))
 		var err error
-		if b, err = s.Bind(b.Schema.Type); err != nil {
+		if b, err = b.At(int(version)); err != nil {
 			return nil, Changed, err
 		}
 	}

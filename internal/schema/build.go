@@ -249,7 +249,7 @@ func (b *builder) exists(span Span) bool {
 			b.versions = append(b.versions, version)
 		}
 	}
-	return span.has(b.version)
+	return span.Has(b.version)
 }
 
 // innermost follows t through containers, and stops early where stop says so.

@@ -4,6 +4,9 @@
 package schema
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -180,7 +183,23 @@ type CaseSpec struct {
 // of zero is no end.
 type Span struct{ Since, Until int }
 
-func (s Span) has(version int) bool {
+// SetUntil ends s before version n. Zero would leave no version, so it is kept
+// as a number that Check refuses.
+func (s *Span) SetUntil(n int) { s.Until = cmp.Or(n, -1) }
+
+// Check refuses a span that is empty or out of range.
+func (s Span) Check() error {
+	if s.Since < 0 || s.Until < 0 || max(s.Since, s.Until) >= Newest {
+		return fmt.Errorf("since must be 0 or more, until 1 or more, and both below %d", Newest)
+	}
+	if s.Until != 0 && s.Since >= s.Until {
+		return errors.New("since must be less than until; change one")
+	}
+	return nil
+}
+
+// Has reports whether version is in s.
+func (s Span) Has(version int) bool {
 	return version >= s.Since && (s.Until == 0 || version < s.Until)
 }
 

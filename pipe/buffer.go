@@ -1,0 +1,91 @@
+package pipe
+
+import (
+	"slices"
+	"sync"
+)
+
+// Sizes of a packet. Each MTU size is what is left after the 28 bytes of the
+// IPv4 and UDP headers. Take off 20 more for IPv6.
+const (
+	DefaultSize = 525 // fits the least MTU of IPv4 with TCP's headers too
+	SizeMTU576  = 548
+	SizeMTU1492 = 1464 // PPPoE
+	SizeMTU1500 = 1472 // Ethernet
+)
+
+// A Buffer gathers messages into packets. It never splits a message, and never
+// sends an empty packet.
+type Buffer struct {
+	mu     sync.Mutex
+	packer packer
+}
+
+// NewBuffer returns a buffer whose packets have at most max bytes, or
+// [DefaultSize] if max is not positive. A longer message travels alone.
+//
+// Calls of send do not overlap. It must not keep the packet, or use the buffer.
+func NewBuffer(max int, send func(packet []byte) error) *Buffer {
+	return &Buffer{packer: packer{max: positiveOr(max, DefaultSize), send: send}}
+}
+
+// Add adds a copy of message. If that would pass the buffer's max, it first
+// sends what it holds. After an error from send, message has not been added,
+// and what was not sent is still held.
+func (b *Buffer) Add(message []byte) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	start := len(b.packer.buf)
+	b.packer.buf = append(b.packer.buf, message...)
+	return b.packer.settle(start)
+}
+
+// Flush sends what the buffer holds, if anything. After an error it holds it still.
+func (b *Buffer) Flush() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.packer.flush()
+}
+
+// A packer is a Buffer without a lock, so that a Conn can encode straight into it.
+type packer struct {
+	buf    []byte
+	prefix int // bytes that start every packet, and stay in buf
+	max    int
+	send   func([]byte) error
+}
+
+// settle accepts the message that has been appended to buf at start.
+func (p *packer) settle(start int) error {
+	if len(p.buf) <= p.max {
+		return nil
+	}
+	if start > p.prefix {
+		if err := p.send(p.buf[:start:start]); err != nil {
+			p.buf = p.buf[:start]
+			return err
+		}
+		p.buf = append(p.buf[:p.prefix], p.buf[start:]...)
+	}
+	if len(p.buf) <= p.max {
+		return nil
+	}
+	err := p.send(p.buf)
+	if p.buf = p.buf[:p.prefix]; cap(p.buf) > 16*p.max {
+		p.buf = slices.Clone(p.buf)
+	}
+	return err
+}
+
+func (p *packer) empty() bool { return len(p.buf) == p.prefix }
+
+func (p *packer) flush() error {
+	if p.empty() {
+		return nil
+	}
+	if err := p.send(p.buf); err != nil {
+		return err
+	}
+	p.buf = p.buf[:p.prefix]
+	return nil
+}

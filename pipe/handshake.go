@@ -1,0 +1,149 @@
+package pipe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/protocol"
+)
+
+// Both sides send a hello, and then the roster of the version that the two
+// hellos settle. docs/pipes.md specifies the bytes.
+
+type hello struct {
+	Magic          [3]byte
+	Oldest, Newest uint32 `pk:"uvarint"`
+}
+
+type roster struct {
+	Pipes []listing `pk:"maxlen=256"`
+}
+
+type listing struct {
+	Code        uint8
+	Fingerprint uint64
+	Name        string `pk:"len=uint8"`
+}
+
+const (
+	maxHello  = 64 // more than one needs, so that a later format can add to it
+	maxRoster = 2 + 256*(10+protocol.MaxName)
+)
+
+var (
+	magic = [3]byte{'p', 'k', 1}
+
+	// A registry of their own keeps users' translators and limits out of these.
+	hellos  = pk.MustCompile[hello](pk.WithRegistry(pk.NewRegistry()))
+	rosters = pk.MustCompile[roster](pk.WithRegistry(pk.NewRegistry()))
+)
+
+// handshake sets c.view to the agreed version, or else closes c.
+func (c *Conn) handshake(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { c.abort(context.Cause(ctx)) })
+	err := c.agree()
+	if !stop() {
+		err = context.Cause(ctx)
+	}
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("pipe: handshake: %w", err)
+	_ = c.end(ctx, err) // the peer finds the same fault, once it has our half
+	return err
+}
+
+func (c *Conn) agree() error {
+	own := hello{magic, uint32(min(c.config.MinVersion, c.view.Version+1)), uint32(c.view.Version)}
+	peer, err := exchange(c, hellos, own, maxHello)
+	if err != nil {
+		return err
+	}
+	if peer.Magic != magic {
+		return errStranger
+	}
+	version := min(own.Newest, peer.Newest)
+	if version < max(own.Oldest, peer.Oldest) {
+		return fmt.Errorf("%w: this side speaks versions %d to %d, and the peer %d to %d", ErrMismatch, own.Oldest, own.Newest, peer.Oldest, peer.Newest)
+	}
+	view, err := c.view.At(int(version))
+	if err != nil {
+		return err
+	}
+	ours := rosterOf(view)
+	theirs, err := exchange(c, rosters, ours, maxRoster)
+	if err != nil {
+		return err
+	}
+	if err := ours.compare(theirs); err != nil {
+		return fmt.Errorf("%w in version %d: %w", ErrMismatch, version, err)
+	}
+	c.view = view
+	return nil
+}
+
+var errStranger = fmt.Errorf("%w: what the peer sent is no handshake; if it has none, set Config.NoCheck", ErrMismatch)
+
+// exchange sends own, and returns the peer's counterpart.
+func exchange[T any](c *Conn, codec *pk.Codec[T], own T, limit int) (peer T, err error) {
+	packet, err := codec.Append(nil, &own)
+	if err != nil {
+		return peer, err
+	}
+	c.mu.Lock()
+	err = cmp.Or(c.err, c.enqueue(packet))
+	c.mu.Unlock()
+	if err != nil {
+		return peer, err
+	}
+	switch packet, err = c.transport.ReadPacket(limit); {
+	case errors.Is(err, ErrTooLarge), errors.Is(err, pk.ErrInvalid):
+		return peer, errStranger
+	case err != nil:
+		return peer, err
+	}
+	if _, err := codec.Consume(packet, &peer); err != nil {
+		return peer, errStranger
+	}
+	return peer, nil
+}
+
+func rosterOf(view *protocol.View) (r roster) {
+	for i, e := range view.Table.Entries {
+		if b := view.Bindings[i]; b != nil {
+			r.Pipes = append(r.Pipes, listing{e.Code, b.Fingerprint(), e.Name})
+		}
+	}
+	return r
+}
+
+// compare accepts a renamed pipe, but not a name that has moved to another code.
+func (r roster) compare(peer roster) error {
+	for _, ours := range r.Pipes {
+		byName := slices.IndexFunc(peer.Pipes, func(l listing) bool { return l.Name == ours.Name })
+		switch byCode := peer.placeOf(ours.Code); {
+		case byName >= 0 && byName != byCode:
+			return fmt.Errorf("%q has code %d here, and %d at the peer", ours.Name, ours.Code, peer.Pipes[byName].Code)
+		case byCode < 0:
+			return fmt.Errorf("the peer does not have %q (code %d); declare a new pipe with Since", ours.Name, ours.Code)
+		case peer.Pipes[byCode].Fingerprint != ours.Fingerprint:
+			return fmt.Errorf("%q (code %d) carries a different type at the peer; change a type with since and until", ours.Name, ours.Code)
+		}
+	}
+	for _, theirs := range peer.Pipes {
+		if r.placeOf(theirs.Code) < 0 {
+			return fmt.Errorf("only the peer has %q (code %d); declare a new pipe with Since", theirs.Name, theirs.Code)
+		}
+	}
+	return nil
+}
+
+func (r roster) placeOf(code uint8) int {
+	return slices.IndexFunc(r.Pipes, func(l listing) bool { return l.Code == code })
+}

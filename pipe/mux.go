@@ -1,0 +1,128 @@
+package pipe
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/protocol"
+)
+
+// A Mux hands incoming messages to handlers. P is whatever handlers should know
+// of the sender: a *Conn, or your own player type. One Mux can serve any number
+// of connections.
+type Mux[P any] struct {
+	protocol *Protocol
+	handlers []atomic.Pointer[func(from P, pointer any) error] // by index
+}
+
+// NewMux returns a Mux with no handlers. A message that has none is decoded and
+// passed over, and [Stats] counts it.
+func NewMux[P any](p *Protocol) *Mux[P] {
+	return &Mux[P]{p, make([]atomic.Pointer[func(P, any) error], len(p.table().Entries))}
+}
+
+// Handle makes handler receive the messages of the named pipe, which must carry
+// T and have no handler yet. The handler may keep v. If it returns an error, no
+// later message is handled, and the connection ends with that error.
+func Handle[T, P any](m *Mux[P], name string, handler func(from P, v T) error) error {
+	entry, err := findEntry[T](m.protocol.table(), name)
+	if err != nil {
+		return err
+	}
+	if handler == nil {
+		return misuse(fmt.Errorf("the handler of %q is nil", name))
+	}
+	call := func(from P, pointer any) error { return handler(from, *as[T](pointer)) }
+	if !m.handlers[entry.Index].CompareAndSwap(nil, &call) {
+		return misuse(fmt.Errorf("%q has a handler already", name))
+	}
+	return nil
+}
+
+// Dispatch decodes all the messages of one packet, in the newest version of the
+// protocol, and then calls their handlers in order. If any is malformed, it
+// calls none. It does not keep packet.
+func (m *Mux[P]) Dispatch(from P, packet []byte) error {
+	view, err := m.protocol.newest(0)
+	if err != nil {
+		return err
+	}
+	in := newInbox()
+	defer in.release()
+	if _, err := in.decode(view, packet); err != nil {
+		return err
+	}
+	for _, msg := range in.messages {
+		if handler := m.handlers[msg.entry.Index].Load(); handler != nil {
+			if err := (*handler)(from, msg.pointer); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// An inbox holds the decoded messages of one packet.
+type inbox struct{ messages []message }
+
+type message struct {
+	entry   *protocol.Entry
+	pointer any // from entry.Spare
+	size    int
+}
+
+var inboxes = sync.Pool{New: func() any { return new(inbox) }}
+
+func newInbox() *inbox {
+	in, _ := inboxes.Get().(*inbox)
+	return in
+}
+
+func (msg message) release() {
+	msg.entry.Clear(msg.pointer)
+	msg.entry.Spare.Put(msg.pointer)
+}
+
+func (in *inbox) release() {
+	for _, msg := range in.messages {
+		msg.release()
+	}
+	clear(in.messages)
+	in.messages = in.messages[:0]
+	inboxes.Put(in)
+}
+
+// decode decodes messages up to the end of packet, or the first error, and
+// returns how many bytes they took. They share one memory limit.
+func (in *inbox) decode(view *protocol.View, packet []byte) (used int, err error) {
+	account := engine.Account{Left: view.Limits.Budget(len(packet))}
+	for used < len(packet) {
+		entry := view.ByCode[packet[used]]
+		if entry == nil {
+			return used, refuse(used, pk.ErrInvalid, "no pipe has code %d in version %d", packet[used], view.Version)
+		}
+		if used > 0 { // all are held at once, so all but the first are charged
+			size := uint64(entry.Type.Size())
+			if size > account.Left {
+				return used, refuse(used, pk.ErrLimit, "the packet's messages need too much memory; raise Limits.Memory with pk.WithLimits")
+			}
+			account.Left -= size
+		}
+		msg := message{entry: entry, pointer: entry.Spare.Get()}
+		n, err := view.Bindings[entry.Index].Consume(packet[used+1:], msg.pointer, &account)
+		if err != nil {
+			msg.release()
+			return used, fmt.Errorf("pipe: %q, from byte %d of the packet: %w", entry.Name, used, err)
+		}
+		msg.size = 1 + n
+		in.messages, used = append(in.messages, msg), used+msg.size
+	}
+	return used, nil
+}
+
+func refuse(offset int, kind error, format string, args ...any) error {
+	return &pk.Error{Offset: offset, Err: fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))}
+}

@@ -1,0 +1,165 @@
+package pipe
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/protocol"
+)
+
+// A Pipe sends values of one type on one connection. [Get] returns one.
+type Pipe[T any] struct {
+	port  *port
+	value *T // port.value, with its type
+	err   error
+}
+
+// A port is what a connection keeps for one pipe. What changes in it is guarded
+// by the connection's lock.
+type port struct {
+	conn           *Conn
+	entry          *protocol.Entry
+	binding        *engine.Binding
+	value          any // points to what is being encoded, so that the caller's value need not escape
+	sent, received tally
+}
+
+func (c *Conn) port(entry *protocol.Entry) *port {
+	slot := &c.ports[entry.Index]
+	if slot.Load() == nil {
+		slot.CompareAndSwap(nil, &port{conn: c, entry: entry, binding: c.view.Bindings[entry.Index], value: entry.Spare.Get()})
+	}
+	return slot.Load()
+}
+
+// Get returns the named pipe of c. If the connection's version of the protocol
+// has no such pipe, or it does not carry T, every method of the result returns
+// an error that says so. It costs a map lookup, and allocates only at first.
+func Get[T any](c *Conn, name string) Pipe[T] {
+	entry, _, err := find[T](c.view, name)
+	if err != nil {
+		return Pipe[T]{err: err}
+	}
+	p := c.port(entry)
+	return Pipe[T]{port: p, value: as[T](p.value)}
+}
+
+// Err returns what was wrong with the call of [Get], if anything.
+func (p Pipe[T]) Err() error {
+	if p.port == nil && p.err == nil {
+		return misuse(errors.New("a zero Pipe has no connection; get one with Get"))
+	}
+	return p.err
+}
+
+// Send adds v to the connection's next packet, and never waits for the network.
+// A value that cannot be encoded, or is too large, leaves that packet as it was
+// and the connection open.
+func (p Pipe[T]) Send(v T) error {
+	if p.port == nil {
+		return p.Err()
+	}
+	c := p.port.conn
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	*p.value = v
+	buf, err := p.port.binding.Append(append(c.out.buf, p.port.entry.Code), p.port.value)
+	*p.value = *new(T)
+	if err != nil {
+		return err
+	}
+	return c.add(p.port, buf)
+}
+
+// SendNow is [Pipe.Send] and then [Conn.Flush], so earlier messages still come first.
+func (p Pipe[T]) SendNow(v T) error {
+	if err := p.Send(v); err != nil {
+		return err
+	}
+	return p.port.conn.Flush()
+}
+
+// add accepts buf, which is the packet so far with one more message of p.
+func (c *Conn) add(p *port, buf []byte) error {
+	if c.err != nil {
+		return c.err
+	}
+	size, packet := len(buf)-len(c.out.buf), c.stats.Sent.Packets+1
+	if len(buf) <= c.out.max {
+		c.out.buf = buf
+	} else {
+		if !c.out.empty() {
+			packet++
+		}
+		if err := c.spill(p, buf, size); err != nil {
+			return err
+		}
+	}
+	if p.sent.add(size, packet); !c.timing {
+		c.startTimer()
+	}
+	return nil
+}
+
+// spill is the part of add for a message that does not fit in the packet.
+func (c *Conn) spill(p *port, buf []byte, size int) error {
+	limit, setting := c.config.MaxPacket, "MaxPacket"
+	if c.mode == Datagrams {
+		limit, setting = c.config.PacketSize-c.out.prefix, "PacketSize"
+	}
+	if size > limit {
+		return fmt.Errorf("%w: a message on %q takes %d bytes, and Config.%s leaves room for %d", ErrTooLarge, p.entry.Name, size, setting, limit)
+	}
+	c.out.buf = buf
+	return c.out.settle(len(buf) - size)
+}
+
+// Broadcast sends v on the named pipe of each connection, and encodes it once
+// for each protocol version among them. It passes over those whose version does
+// not have the pipe. A failure does not stop the rest: the error joins them all,
+// and [Conn.Err] tells which connections have ended.
+func Broadcast[T any](conns []*Conn, name string, v T) error {
+	type encoding struct {
+		view    *protocol.View
+		entry   *protocol.Entry
+		message []byte // nil if there is nothing to send
+	}
+	encodings := make([]encoding, 0, 4)
+	var errs []error
+	for i, c := range conns {
+		j := slices.IndexFunc(encodings, func(e encoding) bool { return e.view == c.view })
+		if j < 0 {
+			entry, message, err := encodeFor(c.view, name, v)
+			j, encodings = len(encodings), append(encodings, encoding{c.view, entry, message})
+			if err != nil {
+				errs = append(errs, err)
+			}
+		}
+		if e := encodings[j]; e.message != nil {
+			if err := c.addEncoded(e.entry, e.message); err != nil {
+				errs = append(errs, fmt.Errorf("connection %d: %w", i, err))
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func encodeFor[T any](view *protocol.View, name string, v T) (*protocol.Entry, []byte, error) {
+	entry, err := findEntry[T](view.Table, name)
+	if err != nil || view.Bindings[entry.Index] == nil {
+		return nil, nil, err
+	}
+	message, err := appendIn(make([]byte, 0, 128), view, name, v)
+	if err != nil {
+		return nil, nil, err
+	}
+	return entry, message, nil
+}
+
+func (c *Conn) addEncoded(entry *protocol.Entry, message []byte) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.add(c.port(entry), append(c.out.buf, message...))
+}

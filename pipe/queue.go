@@ -1,0 +1,132 @@
+package pipe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/pkwire/pk/internal/frame"
+)
+
+// A queue holds packets between the game, which must never wait, and the
+// transport, which may. It is guarded by the connection's lock.
+type queue struct {
+	waiting, spare  batch
+	queued, written uint64 // packets, ever
+	writing         bool
+	write           func()        // Conn.write, kept so that starting it allocates nothing
+	err             error         // of the transport
+	progress        chan struct{} // if not nil, closed when written or err changes
+}
+
+// A batch is packets, one after another.
+type batch struct {
+	data []byte
+	ends []int
+}
+
+func (c *Conn) sendPacket(packet []byte) error {
+	if err := c.enqueue(packet); err != nil {
+		return err
+	}
+	c.stats.Sent.Packets++
+	c.stats.Sent.Bytes += uint64(len(packet))
+	return nil
+}
+
+func (c *Conn) enqueue(packet []byte) error {
+	q := &c.queue
+	if held := len(q.waiting.data); held > 0 && held+len(packet) > c.config.MaxQueue {
+		c.abortLocked(fmt.Errorf("%w: %d bytes are waiting, and Config.MaxQueue allows %d", ErrSlowPeer, held+len(packet), c.config.MaxQueue))
+		q.waiting = batch{}
+		return c.err
+	}
+	q.waiting.data = append(q.waiting.data, packet...)
+	q.waiting.ends = append(q.waiting.ends, len(q.waiting.data))
+	if q.queued++; !q.writing {
+		q.writing = true
+		go q.write()
+	}
+	return nil
+}
+
+// write gives batches to the transport until none is waiting.
+func (c *Conn) write() {
+	q := &c.queue
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(q.waiting.ends) > 0 && q.err == nil {
+		b := q.waiting
+		q.waiting = q.spare
+		c.mu.Unlock()
+		err := b.writeTo(c.transport)
+		c.mu.Lock()
+
+		if q.spare = (batch{frame.Recycle(b.data), b.ends[:0]}); err == nil {
+			q.written += uint64(len(b.ends))
+		} else {
+			c.writeFailed(err)
+		}
+		if q.progress != nil {
+			close(q.progress)
+			q.progress = nil
+		}
+	}
+	q.writing = false
+}
+
+func (b batch) writeTo(t Transport) error {
+	start := 0
+	for _, end := range b.ends {
+		if err := t.WritePacket(b.data[start:end:end]); err != nil {
+			return err
+		}
+		start = end
+	}
+	return nil
+}
+
+// writeFailed stops the sending. A stream's peer has most likely closed, and
+// its last messages may still be unread, so those get a while to be handled.
+func (c *Conn) writeFailed(err error) {
+	c.queue.err, c.queue.waiting = err, batch{}
+	if c.err = cmp.Or(c.err, fmt.Errorf("pipe: %w", err)); c.mode == Datagrams || c.ending.Load() {
+		c.abortLocked(c.err)
+		return
+	}
+	if c.timer != nil {
+		c.timer.Stop()
+	}
+	c.timer, c.timing = time.AfterFunc(c.config.Timeout, func() { c.abort(err) }), false
+}
+
+// Drain flushes, and waits until the transport has taken all that was sent
+// before the call. Use it to pace a transfer that is larger than Config.MaxQueue.
+func (c *Conn) Drain(ctx context.Context) error {
+	q := &c.queue
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.flush(); err != nil && !c.out.empty() {
+		return err
+	}
+	for target := q.queued; q.written < target; {
+		if q.err != nil || !q.writing {
+			return cmp.Or(c.err, q.err)
+		}
+		if q.progress == nil {
+			q.progress = make(chan struct{})
+		}
+		progress := q.progress
+		c.mu.Unlock()
+		select {
+		case <-progress:
+		case <-ctx.Done():
+		}
+		c.mu.Lock()
+		if ctx.Err() != nil && q.written < target {
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
