@@ -1,5 +1,6 @@
 // Package gamedata reads and generates the tile maps and match frames that the
-// examples, tests and benchmarks run on. docs/performance.md describes the files.
+// examples, tests and benchmarks run on, and makes up a lossy network for them.
+// docs/performance.md describes the files.
 package gamedata
 
 import (
