@@ -5,8 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/protocol"
 )
 
@@ -100,14 +100,14 @@ func (in *inbox) release() {
 func (in *inbox) decode(view *protocol.View, packet []byte) (used int, err error) {
 	account := engine.Account{Left: view.Limits.Budget(len(packet))}
 	for used < len(packet) {
-		entry := view.ByCode[packet[used]]
-		if entry == nil {
-			return used, refuse(used, pk.ErrInvalid, "no pipe has code %d in version %d", packet[used], view.Version)
+		entry, err := view.EntryAt(packet, used)
+		if err != nil {
+			return used, err
 		}
 		if used > 0 { // all are held at once, so all but the first are charged
 			size := uint64(entry.Type.Size())
 			if size > account.Left {
-				return used, refuse(used, pk.ErrLimit, "the packet's messages need too much memory; raise Limits.Memory with pk.WithLimits")
+				return used, view.Error(fault.New(fault.ErrLimit, used, "the packet's messages need too much memory; raise Limits.Memory with pk.WithLimits"))
 			}
 			account.Left -= size
 		}
@@ -115,14 +115,10 @@ func (in *inbox) decode(view *protocol.View, packet []byte) (used int, err error
 		n, err := view.Bindings[entry.Index].Consume(packet[used+1:], msg.pointer, &account)
 		if err != nil {
 			msg.release()
-			return used, fmt.Errorf("pipe: %q, from byte %d of the packet: %w", entry.Name, used, err)
+			return used, entry.Failed(used, err)
 		}
 		msg.size = 1 + n
 		in.messages, used = append(in.messages, msg), used+msg.size
 	}
 	return used, nil
-}
-
-func refuse(offset int, kind error, format string, args ...any) error {
-	return &pk.Error{Offset: offset, Err: fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))}
 }

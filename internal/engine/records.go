@@ -40,7 +40,7 @@ func (d *Decoder) record(r *record, p unsafe.Pointer) bool {
 	for i := range r.fields {
 		f := &r.fields[i]
 		at, bit := unsafe.Add(p, f.Offset), f.Presence == schema.Always || d.r.Bit(header, f.bit)
-		d.trace.enter(f.Step, f.Step)
+		d.trace.enterField(f)
 		if !d.field(f, at, bit) {
 			return d.in(f.Step)
 		}
@@ -111,7 +111,7 @@ func (d *Decoder) field(f *field, p unsafe.Pointer, bit bool) bool {
 
 func (d *Decoder) pad() bool {
 	ok := d.align()
-	d.trace.note(Padding, d.r.Mark(), "")
+	d.trace.padding(d.r.Mark())
 	return ok
 }
 
@@ -168,7 +168,7 @@ func (d *Decoder) value(n *node, p unsafe.Pointer) (ok bool) {
 		ok = d.coded(n, p)
 	}
 	if ok && d.trace != nil {
-		d.trace.note(Value, d.r.Mark(), n.describe(p))
+		d.trace.value(d.r.Mark(), n, n.describe(p))
 	}
 	return ok
 }

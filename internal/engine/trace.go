@@ -28,9 +28,15 @@ type Span struct {
 	Text   string
 	Pieces []Piece
 
-	// For a Header: what the bit means, and whether it is set.
-	Presence schema.Presence
-	Set      bool
+	// Within is the struct fields that lead here, and is valid during the report alone.
+	Within []schema.FieldID
+
+	// If the span settles a value, Node is its encoding and Literal is the value.
+	Node    *schema.Node
+	Literal string
+
+	// For a Header: whether the bit is set, and is the last that its path has.
+	Set, Last bool
 }
 
 // A Piece is the same bits of each of Len bytes, from Index on.
@@ -47,13 +53,16 @@ type tracer struct {
 	stack []place
 }
 
-type place struct{ path, shape string }
+type place struct {
+	path, shape string
+	within      []schema.FieldID
+}
 
 // Trace decodes the message at the start of data, tells emit what each part of
 // it was, and returns its length.
 func (b *Binding) Trace(data []byte, emit func(Span)) (int, error) {
 	plan, name := b.Plan.General(), b.Schema.Name()
-	t := &tracer{emit: emit, stack: []place{{name, name}}}
+	t := &tracer{emit: emit, stack: []place{{path: name, shape: name}}}
 	d := pooledDecoder()
 	defer d.release()
 	d.r.Data, d.env, d.budget, d.trace = data, &b.Env, b.Limits.Budget(len(data)), t
@@ -69,9 +78,23 @@ func (t *tracer) enter(step, shape string) {
 	}
 }
 
+func (t *tracer) enterField(f *field) {
+	if t != nil {
+		t.stack = append(t.stack, t.at(f))
+	}
+}
+
 func (t *tracer) below(step, shape string) place {
 	top := t.stack[len(t.stack)-1]
-	return place{top.path + step, top.shape + shape}
+	return place{top.path + step, top.shape + shape, top.within}
+}
+
+func (t *tracer) at(f *field) place {
+	p := t.below(f.Step, f.Step)
+	if f.ID.Struct != nil {
+		p.within = append(p.within, f.ID)
+	}
+	return p
 }
 
 func (t *tracer) leave() {
@@ -80,25 +103,34 @@ func (t *tracer) leave() {
 	}
 }
 
-// note reports all that was read since the last report as one span.
-func (t *tracer) note(role Role, now wire.Mark, text string) {
+// padding reports what was left of a flag byte that has been closed.
+func (t *tracer) padding(now wire.Mark) {
 	if t != nil {
-		t.span(role, now, text)
+		t.span(now, Span{Role: Padding})
 	}
 }
 
 func (t *tracer) count(role Role, now wire.Mark, count uint64) {
 	if t != nil {
-		t.span(role, now, strconv.FormatUint(count, 10))
+		t.span(now, Span{Role: role, Text: strconv.FormatUint(count, 10)})
 	}
 }
 
-func (t *tracer) span(role Role, now wire.Mark, text string) {
-	pieces := between(t.last, now)
-	if t.last = now; pieces != nil || role == Value {
-		top := t.below("", "")
-		t.emit(Span{Path: top.path, Shape: top.shape, Role: role, Text: text, Pieces: pieces})
+func (t *tracer) value(now wire.Mark, n *node, text string) {
+	t.span(now, Span{Role: Value, Text: text, Node: &n.Node, Literal: text})
+}
+
+// span reports all that was read since the last report.
+func (t *tracer) span(now wire.Mark, s Span) {
+	s.Pieces = between(t.last, now)
+	if t.last = now; s.Pieces != nil || s.Role == Value {
+		t.report(t.stack[len(t.stack)-1], s)
 	}
+}
+
+func (t *tracer) report(at place, s Span) {
+	s.Path, s.Shape, s.Within = at.path, at.shape, at.within
+	t.emit(s)
 }
 
 // between returns the bits that were read between two marks: some of the flag
@@ -136,34 +168,37 @@ func (t *tracer) headerBits(r *record, start wire.Mark, in *wire.Reader) {
 			continue
 		}
 		index, bit := start.Locate(f.bit)
-		at, set := t.below(f.Step, f.Step), in.Bit(start, f.bit)
-		t.emit(Span{
-			Path: at.path, Shape: at.shape, Role: Header, Text: f.meaning(set),
-			Pieces: []Piece{{index, 1, 1 << bit}}, Presence: f.Presence, Set: set,
-		})
+		s := Span{Role: Header, Pieces: []Piece{{index, 1, 1 << bit}}, Set: in.Bit(start, f.bit)}
+		s.Last = f.node.Kind != schema.Pointer || f.node.Elem.Presence == schema.Always
+		if s.Text, s.Literal = f.meaning(s.Set); s.Literal != "" {
+			s.Node = &f.node.Node
+		}
+		t.report(t.at(f), s)
 	}
 	t.last = in.Mark()
 }
 
-// meaning says what the header bit of f tells the decoder.
-func (f *field) meaning(set bool) string {
+// meaning says what the header bit of f tells the decoder, and gives the value
+// too if that is a scalar which the bit settles.
+func (f *field) meaning(set bool) (text, literal string) {
 	n := f.node
 	switch {
 	case set && f.Presence == schema.Flag:
 		p := n.allocate()
 		n.setCode(p, n.Default.Code^1)
-		return n.describe(p)
+		literal = n.describe(p)
+		return literal, literal
 	case set:
-		return "follows"
+		return "follows", ""
 	case f.Presence == schema.NotNil:
-		return "nil"
+		return "nil", ""
+	case f.Presence == schema.NotZero && (n.Kind == schema.Number || n.Kind == schema.String):
+		return "zero", n.describe(n.allocate())
 	case f.Presence == schema.NotZero:
-		return "zero"
-	case n.Kind == schema.String || n.Kind == schema.Choice:
-		return strconv.Quote(n.Default.Text) + " (default)"
-	case f.Presence == schema.Flag:
-		return n.Default.Text
-	default:
-		return n.Default.Text + " (default)"
+		return "zero", ""
 	}
+	if literal = n.DefaultText(); f.Presence == schema.Flag {
+		return literal, literal
+	}
+	return literal + " (default)", literal
 }

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/schema"
 )
 
@@ -44,7 +45,7 @@ type View struct {
 	engine.Env
 	Table    *Table
 	Bindings []*engine.Binding // by index; nil for a pipe of other versions
-	ByCode   [256]*Entry
+	byCode   [256]*Entry
 	Check    []byte // starts each datagram: the version, and a hash of the rest
 
 	mu    sync.Mutex
@@ -156,7 +157,7 @@ func (t *Table) view(settings engine.Settings) (*View, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", e.Name, err)
 		}
-		v.Bindings[i], v.ByCode[e.Code] = b, e
+		v.Bindings[i], v.byCode[e.Code] = b, e
 		summary = binary.BigEndian.AppendUint64(append(summary, e.Code), b.Fingerprint())
 	}
 	hash := sha256.Sum256(summary)
@@ -170,6 +171,19 @@ func (v *View) Binding(e *Entry) (*engine.Binding, error) {
 		return b, nil
 	}
 	return nil, fmt.Errorf("%q does not exist in version %d", e.Name, v.Version)
+}
+
+// EntryAt returns the pipe of the message at an offset of packet.
+func (v *View) EntryAt(packet []byte, offset int) (*Entry, error) {
+	if e := v.byCode[packet[offset]]; e != nil {
+		return e, nil
+	}
+	return nil, v.Error(fault.New(fault.ErrInvalid, offset, "no pipe has code %d in version %d", packet[offset], v.Version))
+}
+
+// Failed says which message of a packet err is about.
+func (e *Entry) Failed(offset int, err error) error {
+	return fmt.Errorf("pipe: %q, from byte %d of the packet: %w", e.Name, offset, err)
 }
 
 // Checked returns the view that a datagram's check names, if its version is

@@ -144,6 +144,18 @@ func (n *Node) numberItems() []string {
 	}
 }
 
+// DefaultText returns the default as a Go literal, or "" if there is none.
+func (n *Node) DefaultText() string {
+	switch {
+	case n.Default == nil:
+		return ""
+	case n.Kind == String || n.Kind == Choice:
+		return strconv.Quote(n.Default.Text)
+	default:
+		return n.Default.Text
+	}
+}
+
 // exactText writes a float32 as the float64 that it equals, so that the text
 // depends on the value and not on the Go type.
 func exactText(t quant.GoType, raw uint64) string {

@@ -9,6 +9,9 @@ import (
 	"github.com/pkwire/pk/internal/quant"
 )
 
+// IsVector reports whether a tag can pass into the struct t.
+func IsVector(t reflect.Type) bool { return countNumbers(t) > 0 }
+
 // countNumbers returns how many numbers t is made of, or 0 if it holds
 // anything else or anything unexported.
 func countNumbers(t reflect.Type) int {

@@ -1,0 +1,98 @@
+// Package inspect shows where a type's bits go, and how to spend fewer.
+//
+// [LayoutOf] describes a type, [Dump] takes a packet apart, [ProfileOf] adds up
+// the bits of sample values, and [Suggest] finds better tags for them. Each
+// result prints as a table. They all read the schema and watch the decoder that
+// package pk uses, so they cannot disagree with it.
+//
+// Text that comes from a packet is escaped, so that the results are safe to
+// show on a terminal or a web page.
+package inspect
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+	"reflect"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode/utf8"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/engine"
+)
+
+func bind[T any](opts []pk.Option) (*engine.Binding, error) {
+	settings := engine.Configure(pk.WithRegistry(nil), opts)
+	return settings.Bind(reflect.TypeFor[T]())
+}
+
+// forSamples returns settings with no memory limit: samples are no stranger's.
+func forSamples(opts []pk.Option) engine.Settings {
+	settings := engine.Configure(pk.WithRegistry(nil), opts)
+	settings.Limits.Memory = math.MaxInt
+	return settings
+}
+
+// traceSamples encodes each sample, reports its spans, and returns the sum of
+// their lengths.
+func traceSamples[T any](b *engine.Binding, samples []T, emit func(engine.Span)) (total int, err error) {
+	var message []byte
+	for i := range samples {
+		if message, err = b.Append(message[:0], &samples[i]); err == nil {
+			_, err = b.Trace(message, emit)
+		}
+		if err != nil {
+			return 0, fmt.Errorf("inspect: sample %d: %w", i, err)
+		}
+		total += len(message)
+	}
+	return total, nil
+}
+
+func countBits(pieces []engine.Piece) (n int) {
+	for _, p := range pieces {
+		n += p.Len * bits.OnesCount8(p.Mask)
+	}
+	return n
+}
+
+// pathOf returns a span's path as it is shown.
+func pathOf(path string) string {
+	if path == "" {
+		return "(value)"
+	}
+	return printable(strings.TrimPrefix(path, "."))
+}
+
+// printable escapes whatever could move a cursor, or reorder or hide text.
+func printable(text string) string {
+	var b strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if char := text[:size]; strconv.IsPrint(r) && utf8.ValidString(char) {
+			b.WriteString(char)
+		} else {
+			b.WriteString(strings.Trim(strconv.Quote(char), `"`))
+		}
+		text = text[size:]
+	}
+	return b.String()
+}
+
+// A table is rows of cells that are separated by tabs.
+type table struct{ rows strings.Builder }
+
+func (t *table) add(format string, args ...any) { fmt.Fprintf(&t.rows, format+"\n", args...) }
+
+func (t *table) String() string {
+	var aligned, trimmed strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	_, _ = w.Write([]byte(t.rows.String())) // a strings.Builder cannot fail
+	_ = w.Flush()
+	for _, line := range strings.Split(strings.TrimSuffix(aligned.String(), "\n"), "\n") {
+		trimmed.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return trimmed.String()
+}

@@ -1,0 +1,87 @@
+package inspect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/engine"
+)
+
+// A Profile is where the bits of some samples go, each being a message.
+type Profile struct {
+	Samples, Bytes int
+
+	// Fields has the largest first. Their bits add up to Bytes.
+	Fields []Spending
+}
+
+// Spending is what one field takes in all the samples, without the fields inside it.
+type Spending struct {
+	Path string // with [] for any index; "(unused)" for what fills flag bytes
+	Bits int64
+
+	// Of the Chances that the field had to be left out, Hits were taken: it held
+	// its default, or was zero or nil. Both are 0 if it is always sent.
+	Hits, Chances int64
+}
+
+var errNoSamples = errors.New("inspect: there are no samples")
+
+// ProfileOf returns the profile of samples.
+func ProfileOf[T any](samples []T, opts ...pk.Option) (*Profile, error) {
+	if len(samples) == 0 {
+		return nil, errNoSamples
+	}
+	settings := forSamples(opts)
+	b, err := settings.Bind(reflect.TypeFor[T]())
+	if err != nil {
+		return nil, err
+	}
+	p, places := &Profile{Samples: len(samples)}, map[string]int{}
+	p.Bytes, err = traceSamples(b, samples, func(s engine.Span) {
+		if s.Role == engine.Padding {
+			s.Shape = "(unused)"
+		}
+		if _, ok := places[s.Shape]; !ok {
+			places[s.Shape], p.Fields = len(p.Fields), append(p.Fields, Spending{Path: pathOf(s.Shape)})
+		}
+		f := &p.Fields[places[s.Shape]]
+		if f.Bits += int64(countBits(s.Pieces)); s.Role != engine.Header {
+			return
+		}
+		// A pointer to a scalar with a default has two bits, for one chance.
+		if !s.Set || s.Last {
+			f.Chances++
+		}
+		if !s.Set {
+			f.Hits++
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(p.Fields, func(a, b Spending) int { return cmp.Compare(b.Bits, a.Bits) })
+	return p, nil
+}
+
+// String returns the profile as a table.
+func (p *Profile) String() string {
+	var t table
+	t.add("Field\tBits a sample\tShare\tDefault hit")
+	for _, f := range p.Fields {
+		hit := ""
+		if f.Chances > 0 {
+			hit = percent(f.Hits, f.Chances)
+		}
+		t.add("%s\t%.2f\t%s\t%s", f.Path, float64(f.Bits)/float64(p.Samples), percent(f.Bits, 8*int64(p.Bytes)), hit)
+	}
+	return t.String() + fmt.Sprintf("%d samples, %.2f bytes each\n", p.Samples, float64(p.Bytes)/float64(p.Samples))
+}
+
+func percent(part, whole int64) string {
+	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(whole, 1)))
+}
