@@ -1,0 +1,66 @@
+package integration_test
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var project = os.DirFS("..")
+
+func filesNamed(t *testing.T, extension string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	require.NoError(t, fs.WalkDir(project, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err == nil && path.Ext(name) == extension {
+			files[name] = string(must(fs.ReadFile(project, name)))
+		}
+		return err
+	}))
+	require.NotEmpty(t, files)
+	return files
+}
+
+func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
+
+// Each paragraph of a Go block must stand in a file that is compiled.
+func TestCodeInTheDocsIsCopiedFromSource(t *testing.T) {
+	var source strings.Builder
+	for _, code := range filesNamed(t, ".go") {
+		source.WriteString(squeeze(code))
+	}
+	paragraphs := 0
+	for name, page := range filesNamed(t, ".md") {
+		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(page, -1) {
+			for paragraph := range strings.SplitSeq(block[1], "\n\n") {
+				paragraphs++
+				assert.True(t, strings.Contains(source.String(), squeeze(paragraph)), "%s has code that no Go file has:\n%s", name, paragraph)
+			}
+		}
+	}
+	require.NotZero(t, paragraphs)
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	pages := filesNamed(t, ".md")
+	for name, page := range pages {
+		prose := regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(page, "")
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(prose, -1) {
+			target := name
+			if link[1] != "" {
+				target = path.Join(path.Dir(name), link[1])
+			}
+			_, err := fs.Stat(project, target)
+			assert.NoError(t, err, name)
+			if link[2] != "" {
+				assert.Regexp(t, `(?im)^#+ `+strings.ReplaceAll(link[2], "-", "[- ]")+"$", pages[target], "%s links to %s", name, link[0])
+			}
+		}
+	}
+}
