@@ -73,7 +73,7 @@ func (b *bench) limits() {
 	}{
 		{"nested counts", into[[][][]uint64](r, packet(260, 0x01))},
 		{"recursion through slices", into[tree](r, packet(1, 0x01))},
-		{"recursion through pointers", into[chain](r, packet(0x7f, 0xff))},
+		{"recursion through pointers", into[chain](r, bytes.Repeat([]byte{0xff}, 525))},
 		{"maps of arrays", into[[]map[bool]page](r, packet(418, 0x01, 0x00, 0x01, 0x01, 0x01))},
 		{"pointers to omitzero arrays", into[[]*page](r, packet(2092, 0x55))},
 		{"omitzero arrays", into[[]page](r, packet(4184, 0))},

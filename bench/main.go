@@ -51,7 +51,7 @@ func (b *bench) run() {
 		name string
 		run  func()
 	}{
-		{"shooter", b.shooter}, {"bulk", b.bulk}, {"deltas", b.deltas}, {"limits", b.limits},
+		{"shooter", b.shooter}, {"bulk", b.bulk}, {"deltas", b.deltas}, {"limits", b.limits}, {"pipe/send", b.sends}, {"pipe/crowd", b.crowd}, {"rpc", b.rpc},
 	} {
 		if b.wants(part.name) {
 			part.run()

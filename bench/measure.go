@@ -44,6 +44,15 @@ func timed(w work, n int) time.Duration {
 	return time.Since(start)
 }
 
+// allocations returns how many each of n operations makes.
+func allocations(w work, n int) float64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	w(n)
+	runtime.ReadMemStats(&after)
+	return float64(after.Mallocs-before.Mallocs) / float64(n)
+}
+
 // race gives each work a short slice of time in turn, round after round, so
 // that noise falls on all alike. A work's time is its median slice.
 func race(rounds int, works ...work) []cost {
@@ -53,11 +62,7 @@ func race(rounds int, works ...work) []cost {
 		for w(1); timed(w, n) < timeSlice/2 || timed(w, n) < timeSlice/2; {
 			n *= 2
 		}
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		w(n)
-		runtime.ReadMemStats(&after)
-		counts[i], costs[i].allocs = n, float64(after.Mallocs-before.Mallocs)/float64(n)
+		counts[i], costs[i].allocs = n, allocations(w, n)
 	}
 	for range rounds {
 		for i, w := range works {

@@ -11,15 +11,15 @@ import (
 
 // A Pipe sends values of one type on one connection. [Get] returns one.
 type Pipe[T any] struct {
-	port  *port
-	value *T // port.value, with its type
-	err   error
+	port *port
+	flat engine.Flat[T]
 }
 
 // A port is what a connection keeps for one pipe. What changes in it is guarded
 // by the connection's lock.
 type port struct {
-	conn           *Conn
+	conn           *Conn // nil if err is set
+	err            error // what was wrong with a call of Get
 	entry          *protocol.Entry
 	binding        *engine.Binding
 	value          any // points to what is being encoded, so that the caller's value need not escape
@@ -40,37 +40,52 @@ func (c *Conn) port(entry *protocol.Entry) *port {
 func Get[T any](c *Conn, name string) Pipe[T] {
 	entry, _, err := find[T](c.view, name)
 	if err != nil {
-		return Pipe[T]{err: err}
+		return Pipe[T]{port: &port{err: err}}
 	}
 	p := c.port(entry)
-	return Pipe[T]{port: p, value: as[T](p.value)}
+	return Pipe[T]{port: p, flat: engine.FlatOf[T](p.binding)}
 }
 
 // Err returns what was wrong with the call of [Get], if anything.
 func (p Pipe[T]) Err() error {
-	if p.port == nil && p.err == nil {
+	if p.port == nil {
 		return misuse(errors.New("a zero Pipe has no connection; get one with Get"))
 	}
-	return p.err
+	return p.port.err
 }
 
 // Send adds v to the connection's next packet, and never waits for the network.
 // A value that cannot be encoded, or is too large, leaves that packet as it was
 // and the connection open.
 func (p Pipe[T]) Send(v T) error {
-	if p.port == nil {
+	port := p.port
+	if port == nil || port.conn == nil {
 		return p.Err()
 	}
-	c := p.port.conn
+	c := port.conn
 	c.mu.Lock()
+	// Most messages are flat, and fit. The lock is then half of the time.
+	if held, limit := len(c.out.buf), min(cap(c.out.buf), c.out.max); held < limit && c.err == nil && c.timing {
+		room := c.out.buf[held:limit]
+		room[0] = port.entry.Code
+		if n := p.flat.Put(room[1:], &v); n > 0 {
+			c.out.buf = c.out.buf[:held+1+n]
+			port.sent.add(1+n, c.stats.Sent.Packets+1)
+			c.mu.Unlock()
+			return nil
+		}
+	}
+	*as[T](port.value) = v
+	return c.encodeAndUnlock(port)
+}
+
+func (c *Conn) encodeAndUnlock(p *port) error {
 	defer c.mu.Unlock()
-	*p.value = v
-	buf, err := p.port.binding.Append(append(c.out.buf, p.port.entry.Code), p.port.value)
-	*p.value = *new(T)
-	if err != nil {
+	buf, err := p.binding.Append(append(c.out.buf, p.entry.Code), p.value)
+	if p.entry.Clear(p.value); err != nil {
 		return err
 	}
-	return c.add(p.port, buf)
+	return c.add(p, buf)
 }
 
 // SendNow is [Pipe.Send] and then [Conn.Flush], so earlier messages still come first.

@@ -63,7 +63,7 @@ func (c *Conn) write() {
 		err := b.writeTo(c.transport)
 		c.mu.Lock()
 
-		if q.spare = (batch{frame.Recycle(b.data), b.ends[:0]}); err == nil {
+		if q.spare = b.emptied(); err == nil {
 			q.written += uint64(len(b.ends))
 		} else {
 			c.writeFailed(err)
@@ -74,6 +74,14 @@ func (c *Conn) write() {
 		}
 	}
 	q.writing = false
+}
+
+// emptied keeps a large batch's memory for as long as most of it is used.
+func (b batch) emptied() batch {
+	if len(b.data) < cap(b.data)/8 && frame.Recycle(b.data) == nil {
+		return batch{}
+	}
+	return batch{b.data[:0], b.ends[:0]}
 }
 
 func (b batch) writeTo(t Transport) error {

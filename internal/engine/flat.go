@@ -39,6 +39,36 @@ type variant struct {
 	length int32         // of the message
 }
 
+// A Flat writes values of T without letting them escape, which a Binding cannot
+// do, since it may call a translator.
+type Flat[T any] struct{ flat *flat }
+
+// FlatOf returns a Flat that declines everything, unless b is a flat plan of T.
+func FlatOf[T any](b *Binding) Flat[T] {
+	if b.pointerID != TypeID((*T)(nil)) {
+		return Flat[T]{}
+	}
+	return Flat[T]{b.flat}
+}
+
+// Put writes the message of *v at the start of out, and returns its length. It
+// returns 0, and writes nothing, if it cannot.
+func (f Flat[T]) Put(out []byte, v *T) int { return f.flat.put(out, unsafe.Pointer(v)) }
+
+func (f *flat) put(out []byte, p unsafe.Pointer) int {
+	switch at := unsafe.Pointer(unsafe.SliceData(out)); {
+	case f == nil || len(out) < f.room:
+		return 0
+	case f.run == 0:
+		return f.encode(at, p)
+	case f.run >= 16:
+		moveLong(at, p, f.run)
+	default:
+		moveShort(at, p, f.run)
+	}
+	return f.run
+}
+
 const minFlat, maxFlat = 8, 32 // bytes in the value
 
 func newFlat(r *record) *flat {
