@@ -68,7 +68,11 @@ func (p Pipe[T]) Send(v T) error {
 	if held, limit := len(c.out.buf), min(cap(c.out.buf), c.out.max); held < limit && c.err == nil && c.timing {
 		room := c.out.buf[held:limit]
 		room[0] = port.entry.Code
-		if n := p.flat.Put(room[1:], &v); n > 0 {
+		n := p.flat.Store(room[1:], &v)
+		if n == 0 {
+			n = p.flat.Put(room[1:], &v)
+		}
+		if n > 0 {
 			c.out.buf = c.out.buf[:held+1+n]
 			port.sent.add(1+n, c.stats.Sent.Packets+1)
 			c.mu.Unlock()

@@ -16,12 +16,13 @@ import (
 // A differ writes a patch. It gives no reason when it fails: the whole value
 // is then written instead, which either works or says what is wrong.
 type differ struct {
-	e       Encoder
-	pending uint64 // bits not yet handed to e
-	width   uint   // how many
-	floor   uint64 // bits that the whole value is known to need
-	keys    keyTable
-	a, b    []byte // encodings being compared
+	e           Encoder
+	pending     uint64 // bits not yet handed to e
+	width       uint   // how many
+	floor       uint64 // bits that the whole value is known to need
+	keys        keyTable
+	differences [maxRunTokens]uint64 // of the numbers of one run
+	a, b        []byte               // encodings being compared
 }
 
 // An outcome is what comparing a value with its base found. A patch has been
@@ -213,13 +214,14 @@ func (x *differ) restore(c checkpoint) {
 
 // count writes n as the Elias gamma code of n+1.
 func (x *differ) count(n uint64) {
-	size := uint(bits.Len64(n+1)) - 1
-	if size == 0 {
-		x.put(1, 1)
-		return
+	size := uint(bits.Len64(n+1)-1) & 63
+	top := uint64(1) << size
+	if low := n + 1 - top; size < 32 {
+		x.put(top|low<<(size+1), 2*size+1)
+	} else {
+		x.put(top, size+1)
+		x.put(low, size)
 	}
-	x.put(1<<size, size+1)
-	x.put((n+1)&wire.Mask(size), size)
 }
 
 // count reads a number that must be no more than most.
@@ -247,14 +249,14 @@ func (n *node) deltaWidth() uint {
 	return n.Format.Width
 }
 
-// sizeCodes[width][size] is the truncated binary code of a size below width: of
+// sizeCodes[width-1][size] is the truncated binary code of a size below width: of
 // the width possible sizes, the lowest get k bits and the rest k+1.
-var sizeCodes = func() (codes [65][64]struct{ bits, width uint8 }) {
+var sizeCodes = func() (codes [64][64]struct{ bits, width uint8 }) {
 	for width := uint8(1); width <= 64; width++ {
 		k := uint8(bits.Len8(width) - 1)
 		short := 2<<k - width
 		for size := range width {
-			c, long := &codes[width][size], size+short
+			c, long := &codes[width-1][size], size+short
 			if c.bits, c.width = size, k; size >= short {
 				c.bits, c.width = long>>1|long&1<<k, k+1
 			}
@@ -263,13 +265,19 @@ var sizeCodes = func() (codes [65][64]struct{ bits, width uint8 }) {
 	return codes
 }()
 
-// difference writes n bits of prefix, then the difference of two codes of width
-// bits, which is not zero: the size of its zigzag form, then its bits below the top one.
-func (x *differ) difference(prefix uint64, n uint, difference uint64, width uint) {
+// differenceCode returns the two parts of the difference of two codes of width
+// bits, which is not zero: the size of its zigzag form, and its bits below the top one.
+func differenceCode(difference uint64, width uint) (code uint64, codeWidth uint, low uint64, size uint) {
 	z := wire.Zigzag(wire.SignExtend(difference, width))
-	size := uint(bits.Len64(z|1)-1) & 63
-	code, low := sizeCodes[width][size], z^1<<size
-	prefix, n = prefix|uint64(code.bits)<<(n&63), n+uint(code.width)
+	size = uint(bits.Len64(z|1)-1) & 63
+	c := sizeCodes[(width-1)&63][size]
+	return uint64(c.bits), uint(c.width), z ^ 1<<size, size
+}
+
+// difference writes n bits of prefix, and then a difference.
+func (x *differ) difference(prefix uint64, n uint, difference uint64, width uint) {
+	code, codeWidth, low, size := differenceCode(difference, width)
+	prefix, n = prefix|code<<(n&63), n+codeWidth
 	if n+size >= 64 {
 		x.put(prefix, n)
 		prefix, n = 0, 0

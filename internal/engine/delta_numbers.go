@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
@@ -17,27 +18,25 @@ type numberRun struct {
 	numbers []runNumber
 	probes  [4][]probe // of the numbers of 1, 2, 4 and 8 bytes
 	tokens  []runToken
+	widths  [maxRunTokens]uint8 // of the numbers' codes
 
 	// gaps[i][j] is the changed bits that lead to number j, if the last number
 	// to change was i-1. A j past the last number is the end of the run.
-	gaps [][]gap
+	gaps [][maxRunTokens + 1]gap
 }
 
 // maxRunTokens keeps a gap within 32 bits, and the table of them small.
 const maxRunTokens = 32
 
 type runNumber struct {
-	probe
-	size  uintptr
-	mask  uint64
-	width uint
-	num   *quant.Number
+	offset uintptr
+	num    *quant.Number
 }
 
 // A probe tells whether a number changed.
 type probe struct {
-	offset uintptr
-	bit    uint64 // its place in the run
+	offset     uintptr
+	index, bit uint32 // its place in the run
 
 	// The value less low serves as its code, if that is below count.
 	low, count uint64
@@ -102,7 +101,7 @@ func (run *numberRun) add(f *field, offset uintptr) {
 			run.add(&n.fields.fields[i], offset)
 		}
 	} else {
-		num, p, mask := n.Number, probe{offset: offset, bit: 1 << first}, wire.Mask(uint(n.size)*8)
+		num, p, mask := n.Number, probe{offset: offset, index: uint32(first), bit: 1 << first}, wire.Mask(uint(n.size)*8)
 		if num.Mode == quant.Integer || num.Verbatim() {
 			p.low, p.count = num.Low, max(num.Span, num.Span+1)
 			if num.Mode == quant.IEEE {
@@ -111,7 +110,7 @@ func (run *numberRun) add(f *field, offset uintptr) {
 		}
 		class := bits.TrailingZeros(uint(n.size))
 		run.probes[class] = append(run.probes[class], p)
-		run.numbers = append(run.numbers, runNumber{p, n.size, mask, n.deltaWidth(), num})
+		run.numbers, run.widths[first] = append(run.numbers, runNumber{offset, num}), uint8(n.deltaWidth())
 	}
 	run.tokens[at] = runToken{first, len(run.numbers), len(run.tokens) - at - 1}
 }
@@ -119,7 +118,7 @@ func (run *numberRun) add(f *field, offset uintptr) {
 func (run *numberRun) fillGaps() {
 	count := len(run.numbers)
 	for from := range count + 1 {
-		row := make([]gap, count+1)
+		var row [maxRunTokens + 1]gap
 		for to := from; to <= count; to++ {
 			g := &row[to]
 			for i := 0; i < len(run.tokens) && run.tokens[i].first <= to; i++ {
@@ -137,50 +136,89 @@ func (run *numberRun) fillGaps() {
 }
 
 func (x *differ) numbers(run *numberRun, base, v unsafe.Pointer) outcome {
-	moved1, odd1 := compare[uint8](run.probes[0], base, v)
-	moved2, odd2 := compare[uint16](run.probes[1], base, v)
-	moved4, odd4 := compare[uint32](run.probes[2], base, v)
-	moved8, odd8 := compare[uint64](run.probes[3], base, v)
-	next := 0
-	for left := moved1 | moved2 | moved4 | moved8 | odd1 | odd2 | odd4 | odd8; left != 0; left &= left - 1 {
-		i := bits.TrailingZeros64(left)
-		n := &run.numbers[i]
-		from, to := (load(unsafe.Add(base, n.offset), n.size)-n.low)&n.mask, (load(unsafe.Add(v, n.offset), n.size)-n.low)&n.mask
-		if max(from, to) >= n.count {
-			var ok bool
-			if from, to, ok = n.codes(base, v); !ok {
-				return failed
-			}
-			if from == to {
-				continue
-			}
+	found := compare[uint8](comparison{}, run.probes[0], base, v, &x.differences)
+	found = compare[uint32](found, run.probes[2], base, v, &x.differences)
+	if len(run.probes[1]) > 0 {
+		found = compare[uint16](found, run.probes[1], base, v, &x.differences)
+	}
+	if len(run.probes[3]) > 0 {
+		found = compare[uint64](found, run.probes[3], base, v, &x.differences)
+	}
+	moved := found.moved &^ found.odd
+	for odd := found.odd; odd != 0; odd &= odd - 1 {
+		i := bits.TrailingZeros32(odd)
+		from, to, ok := run.numbers[i].codes(base, v)
+		if !ok {
+			return failed
 		}
+		if x.differences[i] = to - from; from != to {
+			moved |= 1 << i
+		}
+	}
+	if moved == 0 {
+		x.put(0, uint(run.gaps[0][len(run.numbers)].width))
+		return same
+	}
+	x.flush()
+	left, next := x.stream(run, moved)
+	for ; left != 0; left &= left - 1 {
+		i := bits.TrailingZeros32(left)
 		g := run.gaps[next][i]
-		x.difference(uint64(g.bits), uint(g.width), to-from, n.width)
+		x.difference(uint64(g.bits), uint(g.width), x.differences[i], uint(run.widths[i]))
 		next = i + 1
 	}
 	x.put(0, uint(run.gaps[next][len(run.numbers)].width))
-	if next == 0 {
-		return same
-	}
 	return changed
 }
 
-// compare returns the bits of the numbers that differ in memory, and of those
-// that are not their own codes.
-func compare[T uint8 | uint16 | uint32 | uint64](probes []probe, base, v unsafe.Pointer) (moved, odd uint64) {
+// stream writes the numbers in left as difference does, for as long as it can
+// store whole words at the end of the buffer, which needs no branch. It returns
+// those that remain, and the number after the last that it wrote.
+func (x *differ) stream(run *numberRun, left uint32) (_ uint32, next int) {
+	w := &x.e.w
+	buf, at, used := w.Buf[:cap(w.Buf)], len(w.Buf), -w.Free&7
+	var word uint64
+	if used > 0 {
+		if at--; at != w.Flag {
+			return left, 0
+		}
+		word = uint64(buf[at])
+	}
+	for ; left != 0; left &= left - 1 {
+		i := bits.TrailingZeros32(left) & (maxRunTokens - 1)
+		g := run.gaps[next][i]
+		code, codeWidth, low, size := differenceCode(x.differences[i], uint(run.widths[i]))
+		lowAt := used + uint(g.width) + codeWidth
+		if lowAt+size > 63 || len(buf)-at < 8 {
+			break
+		}
+		word |= (uint64(g.bits)|code<<(g.width&63))<<(used&7) | low<<(lowAt&63)
+		binary.LittleEndian.PutUint64(buf[at:], word)
+		used, next = lowAt+size, i+1
+		word, at, used = word>>(used&56), at+int(used/8), used%8
+	}
+	w.Buf, w.Flag, w.Free = buf[:at+int(used+7)/8], at, -used&7
+	return left, next
+}
+
+// A comparison has a bit for each number that differs in memory, and for each
+// that is not its own code.
+type comparison struct{ moved, odd uint32 }
+
+func compare[T uint8 | uint16 | uint32 | uint64](found comparison, probes []probe, base, v unsafe.Pointer, differences *[maxRunTokens]uint64) comparison {
 	for i := range probes {
 		p := &probes[i]
-		now, bit := *(*T)(unsafe.Add(v, p.offset)), p.bit
-		if uint64(now-T(p.low)) >= p.count {
-			odd |= p.bit
+		from, to := uint64(*(*T)(unsafe.Add(base, p.offset))-T(p.low)), uint64(*(*T)(unsafe.Add(v, p.offset))-T(p.low))
+		bit := p.bit
+		if from >= p.count || to >= p.count {
+			found.odd |= bit
 		}
-		if now == *(*T)(unsafe.Add(base, p.offset)) {
+		if differences[p.index%maxRunTokens] = to - from; from == to {
 			bit = 0
 		}
-		moved |= bit
+		found.moved |= bit
 	}
-	return moved, odd
+	return found
 }
 
 func (n *runNumber) codes(base, v unsafe.Pointer) (from, to uint64, ok bool) {

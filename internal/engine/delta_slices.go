@@ -123,7 +123,7 @@ func (x *differ) edit(n *node, old, now span, matches []int, reshaped bool) outc
 		}
 		from, to := index(old.data, j, size), index(now.data, i, size)
 		i, cursor = i+1, j+1
-		if elem.node.verbatim && bytes.Equal(bytesAt(from, size), bytesAt(to, size)) {
+		if l := elem.node.likeness; l != nil && l.same(from, to) {
 			run++
 			continue
 		}

@@ -159,9 +159,14 @@ func (x *differ) structure(r *record, base, v unsafe.Pointer) outcome {
 			i += f.run.fields - 1
 			continue
 		}
+		from, to := unsafe.Add(base, f.Offset), unsafe.Add(v, f.Offset)
+		if l := f.node.likeness; l != nil && l.same(from, to) {
+			x.put(0, 1)
+			continue
+		}
 		before := x.save()
 		x.put(1, 1)
-		found := x.settle(before, x.field(f, unsafe.Add(base, f.Offset), unsafe.Add(v, f.Offset)))
+		found := x.settle(before, x.field(f, from, to))
 		if result = max(result, found); found == same {
 			x.put(0, 1)
 		}

@@ -2,7 +2,8 @@
 // memory. It is the only package that imports unsafe.
 //
 // There are two ways to run a plan. The general one walks fields and handles
-// everything, errors included. The fast one (steps.go, the kernels, flat*.go) handles common
+// everything, errors included. The fast one (steps.go, the kernels, flat*.go,
+// delta_numbers.go, delta_likeness.go) handles common
 // shapes on little-endian machines, and hands whatever it cannot finish, bad
 // input included, to the general one. So the general path alone defines the
 // format, and the tests run each against the other.

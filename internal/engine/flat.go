@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math/bits"
+	"runtime"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/wire"
@@ -54,6 +55,20 @@ func FlatOf[T any](b *Binding) Flat[T] {
 // Put writes the message of *v at the start of out, and returns its length. It
 // returns 0, and writes nothing, if it cannot.
 func (f Flat[T]) Put(out []byte, v *T) int { return f.flat.put(out, unsafe.Pointer(v)) }
+
+// unaligned reports whether a number can be stored at any address.
+const unaligned = runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64" || runtime.GOARCH == "386"
+
+// Store is Put for a message that is all of its value's memory, which then
+// holds no pointers. Unlike Put, it inlines.
+func (f Flat[T]) Store(out []byte, v *T) int {
+	size := int(unsafe.Sizeof(*v))
+	if !unaligned || f.flat == nil || f.flat.run != size || len(out) < size {
+		return 0
+	}
+	*(*T)(unsafe.Pointer(unsafe.SliceData(out))) = *v
+	return size
+}
 
 func (f *flat) put(out []byte, p unsafe.Pointer) int {
 	switch at := unsafe.Pointer(unsafe.SliceData(out)); {

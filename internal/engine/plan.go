@@ -34,7 +34,8 @@ type node struct {
 	cases     []*record
 	caseOf    map[reflect.Type]int
 	hooks     *hooks
-	identity  *leaf  // the key field of a Slice's elements
+	identity  *leaf // the key field of a Slice's elements
+	likeness  *likeness
 	elemBits  uint64 // the least that an element or entry takes
 
 	isBytes     bool // a String that is a []byte
@@ -161,6 +162,9 @@ func (n *node) link(fast bool) {
 	n.verbatim = fast && isVerbatim(&n.Node)
 	if n.Kind == schema.Slice || n.Kind == schema.Map {
 		n.elemBits = n.ElemBits()
+	}
+	if fast {
+		n.likeness = newLikeness(&n.Node)
 	}
 	if n.Kind == schema.Slice {
 		elem := n.elem.only().node
