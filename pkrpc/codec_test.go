@@ -64,6 +64,15 @@ func TestVersionsAndMismatches(t *testing.T) {
 	require.ErrorIs(t, err, pkrpc.ErrMismatch)
 	require.ErrorContains(t, err, "the body is of version 2, and this side knows up to 1")
 
+	// During an upgrade, a side that still writes version 1 meets one that writes 2.
+	held := pkrpc.NewCodec(pkrpc.With(pk.Version(1)))
+	body, err := held.Marshal(Player{7, 9})
+	require.NoError(t, err)
+	require.Equal(t, unhex(checked+"07"), body)
+	player = Player{}
+	require.NoError(t, held.Unmarshal(newer, &player))
+	require.Equal(t, Player{7, 5}, player)
+
 	// A type that has not changed is read whatever version its sender has reached.
 	same, err := pkrpc.NewCodec(pkrpc.With(pk.Version(9))).Marshal(OldPlayer{3})
 	require.NoError(t, err)

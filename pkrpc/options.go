@@ -15,7 +15,8 @@ type config struct {
 	maxFrame int
 }
 
-// With gives the codec pk's own options: a registry, limits or a version.
+// With gives the codec pk's own options: a registry, limits, or the version to
+// write. A later version is still read, if the type has it.
 func With(opts ...pk.Option) Option {
 	return func(c *config) { c.options = append(c.options, opts...) }
 }
