@@ -89,12 +89,15 @@ func roundTrip[T any](t *testing.T, v T) (got T) {
 }
 
 // requireError checks that err is a *pk.Error of the given kind and path.
-func requireError(t *testing.T, err, kind error, path string) *pk.Error {
+func requireError(t *testing.T, err, kind error, path string) {
 	t.Helper()
 	require.ErrorIs(t, err, kind)
-	var e *pk.Error
+	require.Equal(t, path, errorIn(t, err).Path, "%v", err)
+}
+
+func errorIn(t *testing.T, err error) (e *pk.Error) {
+	t.Helper()
 	require.ErrorAs(t, err, &e)
-	require.Equal(t, path, e.Path, "%v", err)
 	return e
 }
 

@@ -170,11 +170,11 @@ func floatShape(t *rapid.T) shape {
 		s.agrees = within(func(v float64) float64 { return math.Abs(v)/2047 + 0x1p-25 }, 0)
 	case 1:
 		step := pick(t, 0.01, 0.5, 1)
-		s.tag = append(bounds, fmt.Sprint("step=", step))
+		s.tag = append(slices.Clone(bounds), fmt.Sprint("step=", step))
 		s.agrees = within(func(float64) float64 { return step/2 + rounding }, 0)
 	case 2, 3:
 		bits, turn := between(t, 2, 20), 0.0
-		s.tag = append(bounds, fmt.Sprint("bits=", bits))
+		s.tag = append(slices.Clone(bounds), fmt.Sprint("bits=", bits))
 		if oneIn(t, 2) {
 			s.tag, turn = append(s.tag, "wrap"), hi-lo
 		}

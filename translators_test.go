@@ -125,7 +125,8 @@ func TestTranslatorErrors(t *testing.T) {
 	}
 	r := registryWith[toggle](t, refusing{})
 	_, err := r.Marshal(V{})
-	require.Equal(t, 1, requireError(t, err, errRefused, "V.T").Offset)
+	requireError(t, err, errRefused, "V.T")
+	require.Equal(t, 1, errorIn(t, err).Offset)
 	requireError(t, r.Unmarshal(unhex("00 00"), new(V)), errRefused, "V.T")
 	requireError(t, r.Unmarshal(unhex("00"), new(V)), pk.ErrTruncated, "V.T")
 }

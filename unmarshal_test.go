@@ -56,7 +56,9 @@ func TestRefusals(t *testing.T) {
 		{"refused by UnmarshalBinary", netip.Addr{}, "01 00", pk.ErrInvalid, "Addr", 0},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			e := requireError(t, pk.Unmarshal(unhex(tc.bytes), fresh(tc.like)), tc.kind, tc.path)
+			err := pk.Unmarshal(unhex(tc.bytes), fresh(tc.like))
+			requireError(t, err, tc.kind, tc.path)
+			e := errorIn(t, err)
 			require.Equal(t, tc.offset, e.Offset)
 		})
 	}

@@ -12,8 +12,8 @@ import (
 func writeChart(path string, standings []standing) error {
 	const (
 		columns, rows          = 2, 7
-		panelWidth, lineHeight = 440, 19
-		labelWidth, barWidth   = 140, 170
+		panelWidth, lineHeight = 470, 19
+		labelWidth, barWidth   = 150, 170
 		panelHeight, top       = (rows + 2) * lineHeight, 44
 	)
 	standings = slices.DeleteFunc(slices.Clone(standings), func(s standing) bool { return len(s.results) < rows })

@@ -59,7 +59,7 @@ func race(rounds int, works ...work) []cost {
 	costs, counts, times := make([]cost, len(works)), make([]int, len(works)), make([][]float64, len(works))
 	for i, w := range works {
 		n := 1
-		for w(1); timed(w, n) < timeSlice/2 || timed(w, n) < timeSlice/2; {
+		for w(1); min(timed(w, n), timed(w, n)) < timeSlice/2; {
 			n *= 2
 		}
 		counts[i], costs[i].allocs = n, allocations(w, n)

@@ -166,7 +166,7 @@ type Stats struct {
 
 	// Pipes has the counts of each pipe that has been used, by name. A pipe's
 	// packets are those that held a message of its.
-	Pipes map[string]PipeStats
+	Pipes map[string]Traffic
 
 	// Unhandled counts the messages that were received and had no handler.
 	Unhandled uint64
@@ -177,18 +177,18 @@ type Stats struct {
 	LastDrop error
 }
 
-// PipeStats are the counters of one pipe.
-type PipeStats struct{ Sent, Received Counts }
+// Traffic is the counters of one pipe.
+type Traffic struct{ Sent, Received Counts }
 
 // Stats returns the counters as they stand.
 func (c *Conn) Stats() Stats {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	stats := c.stats
-	stats.Pipes = map[string]PipeStats{}
+	stats.Pipes = map[string]Traffic{}
 	for i := range c.ports {
 		if p := c.ports[i].Load(); p != nil {
-			stats.Pipes[p.entry.Name] = PipeStats{p.sent.Counts, p.received.Counts}
+			stats.Pipes[p.entry.Name] = Traffic{p.sent.Counts, p.received.Counts}
 			stats.Sent.Messages += p.sent.Messages
 			stats.Received.Messages += p.received.Messages
 		}

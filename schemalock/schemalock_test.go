@@ -52,6 +52,12 @@ func TestCheckWritesOnRequestAlone(t *testing.T) {
 	require.Equal(t, read(t, released), read(t, path))
 }
 
+func TestProtocol(t *testing.T) {
+	if err := schemalock.Check("testdata/released.lock", []any{Player{}}); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestSafeEdits(t *testing.T) {
 	type Player struct {
 		Speed  uint8 `pk:"since=3"`

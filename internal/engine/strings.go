@@ -66,11 +66,11 @@ func (d *Decoder) string(n *node, p unsafe.Pointer) bool {
 	switch {
 	case !ok:
 	case n.isBytes:
-		old := *(*[]byte)(p)
-		if overlap(old[:cap(old)], d.r.Data) {
-			old = nil
+		b := (*[]byte)(p)
+		if overlap((*b)[:cap(*b)], d.r.Data) {
+			*b = nil
 		}
-		*(*[]byte)(p) = append(old[:0], text...)
+		*b = append((*b)[:0], text...)
 	case *(*string)(p) != string(text):
 		*(*string)(p) = d.newString(text)
 	}

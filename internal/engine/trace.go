@@ -61,7 +61,7 @@ type place struct {
 // Trace decodes the message at the start of data, tells emit what each part of
 // it was, and returns its length.
 func (b *Binding) Trace(data []byte, emit func(Span)) (int, error) {
-	plan, name := b.Plan.General(), b.Schema.Name()
+	plan, name := b.General(), b.Schema.Name()
 	t := &tracer{emit: emit, stack: []place{{path: name, shape: name}}}
 	d := pooledDecoder()
 	defer d.release()

@@ -24,7 +24,7 @@ func buildFloat(n *Node, wt wireType, s Spec) error {
 		return err
 	}
 	if s.Type == "norm8" {
-		if s.Step != nil || s.Bits != nil && !isWord(s.Bits[0], "8") || s.Min != nil && !(isWord(s.Min[0], "0") && isWord(s.Max[0], "1")) {
+		if s.Step != nil || s.Bits != nil && !isWord(s.Bits[0], "8") || !s.allowsZeroToOne() {
 			return errors.New("norm8 means min=0,max=1,bits=8; remove it to give others")
 		}
 		s.Min, s.Max, s.Bits = []string{"0"}, []string{"1"}, []string{"8"}

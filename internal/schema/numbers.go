@@ -151,7 +151,7 @@ func buildInteger(n *Node, wt wireType, s Spec) error {
 	case s.OneOf != nil:
 		return buildList(n, s, parse)
 	case s.Flag:
-		if s.Bits != nil || s.Min != nil && !(isWord(s.Min[0], "0") && isWord(s.Max[0], "1")) {
+		if s.Bits != nil || !s.allowsZeroToOne() {
 			return errors.New("a flag is one header bit for 0 or 1; remove flag, or bits, min and max")
 		}
 		n.IsFlag, num.Format, num.SignedCode = true, bitField(1), false

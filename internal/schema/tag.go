@@ -79,6 +79,11 @@ func (s *Spec) allow(what string, allowed ...string) error {
 	}
 }
 
+// allowsZeroToOne reports whether s gives no range but 0 to 1.
+func (s *Spec) allowsZeroToOne() bool {
+	return s.Min == nil || isWord(s.Min[0], "0") && isWord(s.Max[0], "1")
+}
+
 // perNumber returns the options that may list one entry per number.
 func (s *Spec) perNumber() map[string]*[]string {
 	return map[string]*[]string{"default": &s.Default, "bits": &s.Bits, "min": &s.Min, "max": &s.Max, "step": &s.Step}
