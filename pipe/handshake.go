@@ -115,7 +115,7 @@ func exchange[T any](c *Conn, codec *pk.Codec[T], own T, limit int) (peer T, err
 }
 
 func rosterOf(view *protocol.View) (r roster) {
-	for i, e := range view.Table.Entries {
+	for i, e := range view.Table.Entries() {
 		if b := view.Bindings[i]; b != nil {
 			r.Pipes = append(r.Pipes, listing{e.Code, b.Fingerprint(), e.Name})
 		}

@@ -21,7 +21,7 @@ type Mux[P any] struct {
 // NewMux returns a Mux with no handlers. A message that has none is decoded and
 // passed over, and [Stats] counts it.
 func NewMux[P any](p *Protocol) *Mux[P] {
-	return &Mux[P]{p, make([]atomic.Pointer[func(P, any) error], len(p.table().Entries))}
+	return &Mux[P]{p, make([]atomic.Pointer[func(P, any) error], len(p.table().Entries()))}
 }
 
 // Handle makes handler receive the messages of the named pipe, which must carry

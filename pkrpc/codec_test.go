@@ -43,6 +43,11 @@ func TestBodyBytes(t *testing.T) {
 	require.Equal(t, OldPlayer{7}, got)
 }
 
+func TestName(t *testing.T) {
+	require.Equal(t, "pk", pkrpc.Codec{}.Name())
+	require.True(t, pkrpc.Codec{}.IsBinary())
+}
+
 func TestNoBodyIsEmptyOrShared(t *testing.T) {
 	first, err := pkrpc.Codec{}.Marshal(struct{}{})
 	require.NoError(t, err)

@@ -7,7 +7,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -36,16 +35,8 @@ func main() {
 	}
 }
 
-func run(args []string, picture string, out io.Writer) (err error) {
-	var rows []gamedata.Tile
-	switch len(args) {
-	case 0:
-		rows = gamedata.GenerateTiles()
-	case 1:
-		rows, err = gamedata.ReadTiles(args[0])
-	default:
-		err = errors.New("usage: inspect [-svg picture.svg] [tiles.csv[.gz]]")
-	}
+func run(args []string, picture string, out io.Writer) error {
+	rows, err := gamedata.LoadTiles(args)
 	if err != nil {
 		return err
 	}

@@ -69,15 +69,7 @@ func run(args []string, out io.Writer) error {
 }
 
 func load(args []string) (tiles []Tile, err error) {
-	var rows []gamedata.Tile
-	switch len(args) {
-	case 0:
-		rows = gamedata.GenerateTiles()
-	case 1:
-		rows, err = gamedata.ReadTiles(args[0])
-	default:
-		err = errors.New("usage: tilemap [tiles.csv[.gz]]")
-	}
+	rows, err := gamedata.LoadTiles(args)
 	for _, t := range rows {
 		tiles = append(tiles, Tile{t.Blocked, uint16(t.Ground), uint16(t.Overlay), uint16(t.Object), uint16(t.Roof), int8(t.Trigger)})
 	}

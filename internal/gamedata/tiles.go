@@ -1,12 +1,28 @@
 package gamedata
 
-import "math/rand/v2"
+import (
+	"errors"
+	"math/rand/v2"
+)
 
 // A Tile is one cell of a map, with no tags.
 type Tile struct {
 	Blocked                       bool
 	Ground, Overlay, Object, Roof int32 // graphics, 0 for none
 	Trigger                       int32
+}
+
+// LoadTiles reads the file that a program's arguments name, or generates a map
+// if they name none.
+func LoadTiles(args []string) ([]Tile, error) {
+	switch len(args) {
+	case 0:
+		return GenerateTiles(), nil
+	case 1:
+		return ReadTiles(args[0])
+	default:
+		return nil, errors.New("give one file of tiles, or none")
+	}
 }
 
 // ReadTiles reads a file with one tile a row.

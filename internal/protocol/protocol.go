@@ -25,14 +25,15 @@ type Entry struct {
 	Type reflect.Type
 	Span schema.Span
 
-	Index int        // in Table.Entries
+	Index int        // among the table's entries
 	Spare *sync.Pool // of pointers to zero values
 	Clear func(pointer any)
 }
 
-// A Table is a protocol in all its versions.
+// A Table is a protocol in all its versions. It is what a pipe.Protocol is, so
+// it exports no field.
 type Table struct {
-	Entries  []Entry // by rising code
+	entries  []Entry
 	byName   map[string]*Entry
 	settings engine.Settings
 
@@ -65,7 +66,7 @@ const (
 // NewTable checks entries, and the tags of their types.
 func NewTable(entries []Entry, settings engine.Settings) (*Table, error) {
 	settings.Fallback.Memory = 256 << 10
-	t := &Table{Entries: entries, byName: map[string]*Entry{}, settings: settings}
+	t := &Table{entries: entries, byName: map[string]*Entry{}, settings: settings}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Code, b.Code) })
 	for i := range entries {
 		e := &entries[i]
@@ -88,6 +89,9 @@ func NewTable(entries []Entry, settings engine.Settings) (*Table, error) {
 	return t, nil
 }
 
+// Entries returns the pipes, by rising code.
+func (t *Table) Entries() []Entry { return t.entries }
+
 // Find returns the entry with the given name, which must be of type typ.
 func (t *Table) Find(name string, typ reflect.Type) (*Entry, error) {
 	switch e := t.byName[name]; {
@@ -107,13 +111,13 @@ func (t *Table) Newest() (*View, error) {
 	if old != nil && !old.Stale() {
 		return old, nil
 	}
-	if t.Entries == nil {
+	if t.entries == nil {
 		return nil, errors.New("a zero Protocol has no pipes; make one with NewProtocol")
 	}
 	settings := t.settings
 	if !settings.HasVersion() {
 		settings.Version, settings.Inferred = 1, true
-		for _, e := range t.Entries {
+		for _, e := range t.entries {
 			b, err := t.settings.Bind(e.Type)
 			if err != nil {
 				return nil, fmt.Errorf("%q: %w", e.Name, err)
@@ -146,10 +150,10 @@ func (v *View) At(version int) (*View, error) {
 }
 
 func (t *Table) view(settings engine.Settings) (*View, error) {
-	v := &View{Env: settings.Env(), Table: t, Bindings: make([]*engine.Binding, len(t.Entries)), older: map[int]*View{}}
+	v := &View{Env: settings.Env(), Table: t, Bindings: make([]*engine.Binding, len(t.entries)), older: map[int]*View{}}
 	var summary []byte
-	for i := range t.Entries {
-		e := &t.Entries[i]
+	for i := range t.entries {
+		e := &t.entries[i]
 		if !e.Span.Has(v.Version) {
 			continue
 		}
