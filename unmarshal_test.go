@@ -171,6 +171,7 @@ func TestMemoryLimit(t *testing.T) {
 }
 
 func TestForgedPacketsStayWithinTheLimit(t *testing.T) {
+	testutil.SkipIfInstrumented(t)
 	type tree struct{ Children []tree }
 	type pages []page
 	const size, limit = 525, 4<<20 + 256*525

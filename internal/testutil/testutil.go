@@ -21,15 +21,21 @@ func Hex(text string) []byte {
 	return data
 }
 
-// RequireAllocs checks that f allocates want times, once it is warm. It skips
-// the test in builds that allocate on their own account.
-func RequireAllocs(t *testing.T, want float64, f func()) {
+// SkipIfInstrumented skips a test that counts memory, in builds that allocate
+// on their own account: under the race detector, a pool drops values at random.
+func SkipIfInstrumented(t *testing.T) {
 	t.Helper()
 	if info, ok := debug.ReadBuildInfo(); ok && slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool {
 		return s.Key == "-race" || s.Key == "-gcflags"
 	}) {
 		t.Skip("the race detector and checkptr change what is allocated")
 	}
+}
+
+// RequireAllocs checks that f allocates want times, once it is warm.
+func RequireAllocs(t *testing.T, want float64, f func()) {
+	t.Helper()
+	SkipIfInstrumented(t)
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection empties pools
 	require.Equal(t, want, testing.AllocsPerRun(100, f), "allocations")
 }
