@@ -52,7 +52,11 @@ func Dump[T any](data []byte, opts ...pk.Option) *Packet {
 func DumpPipe(packet []byte, of *pipe.Protocol, version int) *Packet {
 	p := &Packet{data: bytes.Clone(packet)}
 	view, err := (*protocol.Table)(of).Newest()
-	if err == nil && version != 0 {
+	switch {
+	case err != nil || version == 0:
+	case version < 0 || version > view.Version:
+		err = fmt.Errorf("%w: there is no version %d; the newest is %d", pipe.ErrMismatch, version, view.Version)
+	default:
 		view, err = view.At(version)
 	}
 	if err != nil {

@@ -70,6 +70,7 @@ func TestDumpOfPipePackets(t *testing.T) {
 	require.ErrorIs(t, p.Err, pk.ErrTruncated)
 	require.Equal(t, []string{"player|code 1|8", "player.Level|7|8", "player.Speed|8|8", "player|code 1|8", "player.Level|9|8"}, parts(p))
 	require.ErrorContains(t, inspect.DumpPipe(unhex("01 07 08"), protocol, 1).Err, "at byte 2: invalid input: no pipe has code 8")
+	require.ErrorIs(t, inspect.DumpPipe(nil, protocol, 3).Err, pipe.ErrMismatch)
 
 	p = inspect.DumpDatagram(unhex("01 874549  01 07"), protocol)
 	require.NoError(t, p.Err)

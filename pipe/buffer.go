@@ -15,7 +15,7 @@ const (
 )
 
 // A Buffer gathers messages into packets. It never splits a message, and never
-// sends an empty packet.
+// sends an empty packet. Make one with [NewBuffer].
 type Buffer struct {
 	mu     sync.Mutex
 	packer packer

@@ -137,7 +137,7 @@ func TestPeersAreCapped(t *testing.T) {
 }
 
 func TestPeersExpire(t *testing.T) {
-	l := listen(t, game, pipe.Config{NoCheck: true, IdleTimeout: 300 * time.Millisecond})
+	l := listen(t, game, pipe.Config{NoCheck: true, IdleTimeout: time.Second})
 	write(t, dial(t, l), "0101")
 	write(t, dial(t, l), "0102") // never accepted
 	_, ended := serve(gameMux(t), accept(t, l))
