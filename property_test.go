@@ -113,6 +113,50 @@ func TestPropertyFastPathsMatchTheGeneralOne(t *testing.T) {
 	})
 }
 
+func TestPropertyRetiredFieldsTakeNothingAndAreReset(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := structShape(t, 3)
+		fields := reflect.VisibleFields(s.typ)
+		var kept []reflect.StructField
+		for i, f := range fields {
+			if i > 0 && oneIn(t, 2) {
+				fields[i].Tag = pkTag([]string{f.Tag.Get("pk"), "until=1"})
+			} else {
+				kept = append(kept, f)
+			}
+		}
+		typ := reflect.StructOf(fields)
+		t.Log(typ)
+		pair := func() reflect.Value { // a pointer to a slice of two
+			p := reflect.New(reflect.SliceOf(typ))
+			p.Elem().Set(reflect.Append(p.Elem(), s.value(drawDice(t)).Elem().Convert(typ), s.value(drawDice(t)).Elem().Convert(typ)))
+			return p
+		}
+		sent, smaller := pair(), reflect.New(reflect.StructOf(kept))
+		for i, f := range kept {
+			smaller.Elem().Field(i).Set(sent.Elem().Index(0).FieldByName(f.Name))
+		}
+		want, err := pk.Marshal(smaller.Interface())
+		require.NoError(t, err)
+
+		for i, v := range []reflect.Value{sent.Elem().Index(0).Addr(), sent} {
+			b, err := pk.Bind(v.Type().Elem())
+			require.NoError(t, err)
+			data, err := b.Append(make([]byte, 0, 1024), v.Interface())
+			require.NoError(t, err)
+			dirty := pair()
+			if i == 0 {
+				require.Equal(t, want, data)
+				dirty = dirty.Elem().Index(0).Addr()
+			}
+			fresh, err := requireSamePaths(t, b, data)
+			require.NoError(t, err)
+			require.NoError(t, b.Unmarshal(data, dirty.Interface()))
+			requireIdentical(t, fresh, dirty)
+		}
+	})
+}
+
 func damage(r *rand.Rand, data []byte) []byte {
 	data = slices.Clone(data)
 	data[r.IntN(len(data))] ^= 1 << r.IntN(8)

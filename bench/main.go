@@ -31,7 +31,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{out: os.Stdout, data: os.Getenv("PK_DATA")}
-	only := flag.String("only", "", "run the parts that match: codecs/MESSAGE, bulk, shooter, rotations, limits, deltas, pipe, rpc")
+	only := flag.String("only", "", "run the parts that match: codecs/MESSAGE, bulk, versions, shooter, rotations, limits, deltas, pipe, rpc")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.IntVar(&b.rounds, "rounds", 101, "slices of time for each measurement")
 	flag.StringVar(&b.chart, "chart", "", "draw the codecs to this SVG `file`")
@@ -51,7 +51,7 @@ func (b *bench) run() {
 		name string
 		run  func()
 	}{
-		{"shooter", b.shooter}, {"rotations", b.rotations}, {"bulk", b.bulk}, {"deltas", b.deltas}, {"limits", b.limits},
+		{"shooter", b.shooter}, {"rotations", b.rotations}, {"bulk", b.bulk}, {"versions", b.versions}, {"deltas", b.deltas}, {"limits", b.limits},
 		{"pipe/send", b.sends}, {"pipe/crowd", b.crowd}, {"rpc", b.rpc},
 	} {
 		if b.wants(part.name) {

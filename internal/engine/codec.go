@@ -199,9 +199,11 @@ func (b *Binding) unmarshal(data []byte, p unsafe.Pointer, h *handle) (err error
 		}
 	}
 	if f := b.flat; f != nil && p != nil && f.decode(p, data) == len(data) {
+		b.resetAbsent(p)
 		return nil
 	}
 	if b.decodesFlatText(p) && b.flatText.decode(p, data) == len(data) {
+		b.resetAbsent(p)
 		return nil
 	}
 	n, err := b.decode(data, p, nil)
@@ -218,15 +220,23 @@ func leftOver(used, size int) *fault.Fault {
 func (b *Binding) consume(data []byte, p unsafe.Pointer, account *Account) (int, error) {
 	if f := b.flat; f != nil && p != nil {
 		if n := f.decode(p, data); n >= 0 {
+			b.resetAbsent(p)
 			return n, nil
 		}
 	}
 	if b.decodesFlatText(p) {
 		if n := b.flatText.decode(p, data); n >= 0 {
+			b.resetAbsent(p)
 			return n, nil
 		}
 	}
 	return b.decode(data, p, account)
+}
+
+func (b *Binding) resetAbsent(p unsafe.Pointer) {
+	if b.absent != nil {
+		b.absent.reset(p)
+	}
 }
 
 func (b *Binding) decodesFlatText(p unsafe.Pointer) bool {

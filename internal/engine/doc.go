@@ -18,6 +18,7 @@
 //     slices and pointers are stored as such, so the collector sees them, and
 //     maps, interfaces and allocation go through reflect.
 //   - There are two assumptions about layout: every slice has the header of a
-//     []byte, and an any that holds a pointer is its type, then that pointer.
+//     []byte, whose second word is its length, as a string's is; and an any
+//     that holds a pointer is its type, then that pointer.
 //   - Nothing is hidden from escape analysis.
 package engine

@@ -3,8 +3,10 @@ package engine
 import (
 	"math/bits"
 	"runtime"
+	"slices"
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/schema"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -88,13 +90,13 @@ const minFlat, maxFlat = 8, 32 // bytes in the value
 
 func newFlat(r *record) *flat {
 	pr, n := r.program, r.only().node
-	if pr == nil || pr.header > 8 || pr.absent != nil {
+	if pr == nil || pr.header > 8 {
 		return nil
 	}
 	if s := &pr.steps[1]; len(pr.steps) == 3 && pr.header == 0 && s.op.copies() && s.offset == 0 {
 		return &flat{room: s.size, run: s.size}
 	}
-	if pr.header == 0 || !n.solid || !n.pointerFree || n.size < minFlat || n.size > maxFlat {
+	if pr.header == 0 || !n.pointerFree || n.size < minFlat || n.size > maxFlat || skipsAny(&n.Node) {
 		return nil
 	}
 	f := &flat{room: pr.room, size: int(n.size)}
@@ -119,6 +121,13 @@ func newFlat(r *record) *flat {
 		f.fill(&f.variants[header], uint64(header))
 	}
 	return f
+}
+
+// skipsAny reports whether a struct or array has memory that decoding must not touch.
+func skipsAny(n *schema.Node) bool {
+	return n.Skipped || slices.ContainsFunc(slices.Concat(n.Children(), n.Absent), func(f *schema.Field) bool {
+		return f.Node.Type.Size() > 0 && skipsAny(f.Node)
+	})
 }
 
 func (f *flat) addCell(c cell) {

@@ -8,7 +8,7 @@ type flatText []step
 
 func newFlatText(r *record) flatText {
 	pr := r.program
-	if pr == nil || pr.header > 0 || pr.absent != nil {
+	if pr == nil || pr.header > 0 {
 		return nil
 	}
 	steps, hasString := pr.steps[1:len(pr.steps)-1], false

@@ -20,8 +20,13 @@ func decodeKernel(d *Decoder, pr *program, c *cursor) bool {
 	for ; ; s = s.after(1) {
 		switch s.op {
 		case opEnd:
-			if pr.absent != nil {
-				goto stop
+			if a := pr.absent; a != nil {
+				if !a.settled(p) {
+					goto stop
+				}
+				for i := range a.fills {
+					a.fills[i].apply(p)
+				}
 			}
 			if c.left == 0 {
 				r.Pos = pos

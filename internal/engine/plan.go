@@ -14,6 +14,7 @@ type Plan struct {
 	root       *record
 	flat       *flat    // not nil if the whole type has that shape
 	flatText   flatText // likewise
+	absent     *absence // of the root, for those two to reset
 	callsOut   bool     // to a translator
 	hasStrings bool
 	leastBits  uint64
@@ -100,6 +101,9 @@ func compile(s *schema.Schema, fast bool) *Plan {
 			r.findRuns()
 		}
 		p.flat, p.flatText = newFlat(p.root), newFlatText(p.root)
+		if pr := p.root.program; pr != nil {
+			p.absent = pr.absent
+		}
 	}
 	return p
 }

@@ -115,7 +115,9 @@ func (d *Decoder) step(pr *program, c *cursor) bool {
 			return d.in(pr.path)
 		}
 	case opEnd:
-		resetAbsent(pr.absent, c.p)
+		if pr.absent != nil {
+			pr.absent.reset(c.p)
+		}
 	}
 	for i := range c.step.leaves {
 		l := &c.step.leaves[i]
@@ -124,11 +126,4 @@ func (d *Decoder) step(pr *program, c *cursor) bool {
 		}
 	}
 	return true
-}
-
-func resetAbsent(absent []leaf, p unsafe.Pointer) {
-	for i := range absent {
-		l := &absent[i]
-		l.node.reset(unsafe.Add(p, l.offset), toDefault)
-	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // A program is the fast form of a record: a list of steps, with nested structs
-// laid flat and neighbouring fields merged. kernel.go runs it.
+// laid flat and neighbouring fields merged. The kernels run it.
 type program struct {
 	steps []step // from an opBegin to an opEnd
 	first *step  // the opBegin, unless that has nothing to do
@@ -17,10 +17,10 @@ type program struct {
 	room  int // the most that one record stores past the buffer's end, strings aside
 
 	header   uint
-	path     string // of the header
-	absent   []leaf
-	verbatim bool // memory is the encoding
-	oneBool  bool // the record is one flag
+	path     string   // of the header
+	absent   *absence // nil if there is none
+	verbatim bool     // memory is the encoding
+	oneBool  bool     // the record is one flag
 }
 
 const (
@@ -102,6 +102,7 @@ func newProgram(r *record) *program {
 	b := programBuilder{program: pr}
 	b.addRecord(leaf{path: pr.path}, r)
 	b.finish()
+	pr.absent = newAbsence(b.missing)
 	if pr.first = &pr.steps[0]; pr.header == 0 {
 		pr.first = &pr.steps[1]
 	}
@@ -118,6 +119,7 @@ func isBoolFlag(f *field) bool {
 type programBuilder struct {
 	*program
 	flags, body []step
+	missing     []leaf
 	open        bool // a group
 	width       uint // of the open group
 	start       int  // of the open group
@@ -128,7 +130,7 @@ func (b *programBuilder) addRecord(at leaf, r *record) {
 		b.add(at.inner(&r.fields[i]))
 	}
 	for i := range r.absent {
-		b.absent = append(b.absent, at.inner(&r.absent[i]))
+		b.missing = append(b.missing, at.inner(&r.absent[i]))
 	}
 }
 
