@@ -139,18 +139,12 @@ func (c *coder) unmarshal(data []byte, v any) error {
 		return fail(pk.ErrTruncated, "the body does not start with a version and a check; does the other side use NoCheck?")
 	}
 	sent := binary.BigEndian.Uint32(data[n:])
-	// A side that is held at an old version for writing reads all that its type knows.
-	if latest := own.Schema.Latest(); version > uint64(own.Version) && latest > own.Version {
-		if own, err = own.At(latest); err != nil {
-			return err
-		}
-	}
 	b, verdict, err := own.Recorded(version, func(fingerprint uint64) bool { return check(fingerprint) == sent })
 	switch {
 	case err != nil:
 		return err
 	case verdict == engine.Newer:
-		return fail(ErrMismatch, "the body is of version %d, and this side knows up to %d", version, own.Version)
+		return fail(ErrMismatch, "the body is of version %d, and this side knows up to %d", version, b.Version)
 	case verdict == engine.Changed:
 		return fail(ErrMismatch, "in version %d the fingerprint starts %08x here, and %08x at the sender", version, check(b.Fingerprint()), sent)
 	}

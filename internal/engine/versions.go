@@ -45,24 +45,25 @@ const (
 )
 
 // Recorded returns the binding that reads what was written in the given
-// version. b must come from BindNumbered. A later version than b's is readable
-// if the type is provably the same in it.
+// version. b must come from BindNumbered. Every version up to b's, or that the
+// type mentions, is known. A later one is readable if the type is provably the
+// same in it, and the binding is then that of the last known version.
 func (b *Binding) Recorded(version uint64, matches func(fingerprint uint64) bool) (*Binding, Verdict, error) {
-	if version > uint64(b.Version) {
-		if !matches(b.Fingerprint()) || b.callsOut {
-			return b, Newer, nil
-		}
-		return b, Readable, nil
-	}
+	known := uint64(max(b.Version, b.Schema.Latest()))
+	later := version > known
 	// Even b's own version, once recorded, is no longer a guess to translators.
-	if int(version) != b.Version || b.callsOut && b.origin.Inferred {
+	if read := int(min(version, known)); read != b.Version || !later && b.callsOut && b.origin.Inferred {
 		var err error
-		if b, err = b.At(int(version)); err != nil {
+		if b, err = b.At(read); err != nil {
 			return nil, Changed, err
 		}
 	}
-	if !matches(b.Fingerprint()) {
+	switch same := matches(b.Fingerprint()); {
+	case later && (!same || b.callsOut):
+		return b, Newer, nil
+	case !same:
 		return b, Changed, nil
+	default:
+		return b, Readable, nil
 	}
-	return b, Readable, nil
 }
