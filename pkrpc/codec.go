@@ -131,12 +131,9 @@ func (c *coder) unmarshal(data []byte, v any) error {
 	if c.noCheck {
 		return own.Unmarshal(data, v)
 	}
-	fail := func(kind error, format string, args ...any) error {
-		return &pk.Error{Path: own.Schema.Name(), Err: fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))}
-	}
 	version, n := binary.Uvarint(data)
 	if n <= 0 || len(data) < n+checkSize {
-		return fail(pk.ErrTruncated, "the body does not start with a version and a check; does the other side use NoCheck?")
+		return own.Refuse(pk.ErrTruncated, 0, "the body does not start with a version and a check; does the other side use NoCheck?")
 	}
 	sent := binary.BigEndian.Uint32(data[n:])
 	b, verdict, err := own.Recorded(version, func(fingerprint uint64) bool { return check(fingerprint) == sent })
@@ -144,9 +141,9 @@ func (c *coder) unmarshal(data []byte, v any) error {
 	case err != nil:
 		return err
 	case verdict == engine.Newer:
-		return fail(ErrMismatch, "the body is of version %d, and this side knows up to %d", version, b.Version)
+		return own.Refuse(ErrMismatch, 0, "the body is of version %d, and this side knows up to %d", version, b.Version)
 	case verdict == engine.Changed:
-		return fail(ErrMismatch, "in version %d the fingerprint starts %08x here, and %08x at the sender", version, check(b.Fingerprint()), sent)
+		return own.Refuse(ErrMismatch, 0, "in version %d the fingerprint starts %08x here, and %08x at the sender", version, check(b.Fingerprint()), sent)
 	}
 	return b.Unmarshal(data[n+checkSize:], v)
 }

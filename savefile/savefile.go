@@ -93,22 +93,21 @@ func Read[T any](r io.Reader, v *T, opts ...pk.Option) (version int, err error) 
 	if err != nil {
 		return 0, err
 	}
-	in := reader{r, b.Schema.Name()}
+	in := reader{r, b}
 	header, err := in.header()
 	if err != nil {
 		return 0, err
 	}
 	written := binary.LittleEndian.Uint32(header[atVersion:])
 	fingerprint := binary.LittleEndian.Uint64(header[atFingerprint:])
-	known := b.Version
 	b, verdict, err := b.Recorded(uint64(written), func(own uint64) bool { return own == fingerprint })
 	switch {
 	case err != nil:
 		return 0, err
 	case verdict == engine.Newer, int64(written) > int64(settings.Version):
-		return 0, in.fail(atVersion, ErrNewer, "it is of version %d, and this program knows up to %d", written, known)
+		return 0, in.Refuse(ErrNewer, atVersion, "it is of version %d, and this program knows up to %d", written, in.Version)
 	case verdict == engine.Changed:
-		return 0, in.fail(atFingerprint, ErrChanged, "its version %d had fingerprint %016x, and this type's has %016x; "+
+		return 0, in.Refuse(ErrChanged, atFingerprint, "its version %d had fingerprint %016x, and this type's has %016x; "+
 			"undo the change, or make it with since and until", written, fingerprint, b.Fingerprint())
 	}
 	message, err := in.message(binary.LittleEndian.Uint64(header[atLength:]))
@@ -122,12 +121,8 @@ func Read[T any](r io.Reader, v *T, opts ...pk.Option) (version int, err error) 
 }
 
 type reader struct {
-	r    io.Reader
-	name string
-}
-
-func (in reader) fail(offset int, kind error, format string, args ...any) error {
-	return &pk.Error{Path: in.name, Offset: offset, Err: fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))}
+	r               io.Reader
+	*engine.Binding // for its errors
 }
 
 // read returns the next size bytes, or fewer if the input ends.
@@ -149,13 +144,13 @@ func (in reader) header() ([]byte, error) {
 	sound := whole && intact(header[atFormat:])
 	switch {
 	case !marked && !sound:
-		return nil, in.fail(0, ErrNotSave, "it starts with %q", header[:start])
+		return nil, in.Refuse(ErrNotSave, 0, "it starts with %q", header[:start])
 	case !whole:
-		return nil, in.fail(len(header), pk.ErrTruncated, "the file is cut off in its header")
+		return nil, in.Refuse(pk.ErrTruncated, len(header), "the file is cut off in its header")
 	case !marked || !sound:
-		return nil, in.fail(0, ErrDamaged, "its header does not match its checksum")
+		return nil, in.Refuse(ErrDamaged, 0, "its header does not match its checksum")
 	case header[atFormat] != format:
-		return nil, in.fail(atFormat, ErrNewer, "its envelope is of format %d, and this release of pk reads %d", header[atFormat], format)
+		return nil, in.Refuse(ErrNewer, atFormat, "its envelope is of format %d, and this release of pk reads %d", header[atFormat], format)
 	}
 	return header, nil
 }
@@ -167,9 +162,9 @@ func (in reader) message(length uint64) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case uint64(len(data)) < size:
-		return nil, in.fail(headerSize+len(data), pk.ErrTruncated, "the file is cut off; its value should take %d bytes", length)
+		return nil, in.Refuse(pk.ErrTruncated, headerSize+len(data), "the file is cut off; its value should take %d bytes", length)
 	case !intact(data):
-		return nil, in.fail(headerSize, ErrDamaged, "its value does not match its checksum")
+		return nil, in.Refuse(ErrDamaged, headerSize, "its value does not match its checksum")
 	}
 	return data[:length], nil
 }

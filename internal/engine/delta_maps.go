@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"reflect"
 	"unsafe"
 
@@ -74,7 +75,7 @@ func (x *patcher) mapping(n *node, dst, base unsafe.Pointer) bool {
 		return false
 	}
 	at := d.r.Pos
-	count, ok := x.count(min(n.MaxLen-min(n.MaxLen, uint64(now.Len())), uint64(maxInt)))
+	count, ok := x.count(min(n.MaxLen-min(n.MaxLen, uint64(now.Len())), math.MaxInt))
 	if !ok || !d.holds(count, max(n.elemBits, 1), at) || !d.chargeMap(n, count) || !d.entries(n, now, count) {
 		return false
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"math"
 	"strings"
 	"unsafe"
 
@@ -62,7 +63,7 @@ func (x *patcher) slice(n *node, dst, base unsafe.Pointer) bool {
 	count := uint64(old.len)
 	reshaped, ok := d.bit()
 	if reshaped {
-		count, ok = x.count(min(n.MaxLen, uint64(maxInt)))
+		count, ok = x.count(min(n.MaxLen, math.MaxInt))
 	}
 	// What the base holds is paid for. Each of its elements serves only once.
 	extra := count - min(count, uint64(old.len))
@@ -276,7 +277,7 @@ func (x *differ) text(n *node, old, now string) outcome {
 
 func (x *patcher) text(n *node, dst unsafe.Pointer, old string) bool {
 	d, start := &x.d, x.d.r.Pos
-	length, ok := x.count(min(n.MaxLen, uint64(maxInt)))
+	length, ok := x.count(min(n.MaxLen, math.MaxInt))
 	extra := length - min(length, uint64(len(old)))
 	if !ok || !d.holds(extra, 8, start) || !d.charge(extra, 1) {
 		return false

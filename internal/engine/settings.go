@@ -176,5 +176,10 @@ func (s *Settings) Check(t reflect.Type) error {
 	return err
 }
 
+// Refuse returns an error of the given kind about the binding's type as a whole.
+func (b *Binding) Refuse(kind error, offset int, format string, args ...any) error {
+	return b.fail(fault.New(kind, offset, format, args...))
+}
+
 // fail reports a fault that happened inside a value of the binding's type.
 func (b *Binding) fail(f *fault.Fault) error { return b.Error(f.In(b.Schema.Name())) }

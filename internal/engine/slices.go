@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"strconv"
 	"unsafe"
 
@@ -92,14 +93,12 @@ func (d *Decoder) count(n *node) (uint64, bool) {
 	if !ok || !d.holds(count, max(n.elemBits, 1), at) {
 		return 0, false
 	}
-	if count > uint64(maxInt) {
+	if count > math.MaxInt {
 		return 0, d.fail(fault.ErrInvalid, at, "a count of %d does not fit an int", count)
 	}
 	d.trace.count(Length, d.r.Mark(), count)
 	return count, true
 }
-
-const maxInt = int(^uint(0) >> 1)
 
 // resize gives the slice at p a new length, and returns its elements. Those
 // past its old length are zero, or will be wholly overwritten.
