@@ -56,11 +56,17 @@ func (m *Mux[P]) Dispatch(from P, packet []byte) error {
 		return err
 	}
 	for _, msg := range in.messages {
-		if handler := m.handlers[msg.entry.Index].Load(); handler != nil {
-			if err := (*handler)(from, msg.pointer); err != nil {
-				return err
-			}
+		if err := m.handle(from, msg); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// handle calls the handler of msg, if it has one.
+func (m *Mux[P]) handle(from P, msg message) error {
+	if handler := m.handlers[msg.entry.Index].Load(); handler != nil {
+		return (*handler)(from, msg.pointer)
 	}
 	return nil
 }

@@ -170,7 +170,7 @@ func encodeFor[T any](view *protocol.View, name string, v T) (*protocol.Entry, [
 	if err != nil || view.Bindings[entry.Index] == nil {
 		return nil, nil, err
 	}
-	message, err := appendIn(make([]byte, 0, 128), view, name, v)
+	message, err := appendMessage(make([]byte, 0, 128), entry, view.Bindings[entry.Index], v)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -92,14 +92,14 @@ func Append[T any](dst []byte, p *Protocol, name string, v T) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	return appendIn(dst, view, name, v)
-}
-
-func appendIn[T any](dst []byte, view *protocol.View, name string, v T) ([]byte, error) {
 	entry, binding, err := find[T](view, name)
 	if err != nil {
 		return dst, err
 	}
+	return appendMessage(dst, entry, binding, v)
+}
+
+func appendMessage[T any](dst []byte, entry *protocol.Entry, binding *engine.Binding, v T) ([]byte, error) {
 	pointer := entry.Spare.Get()
 	*as[T](pointer) = v
 	out, err := binding.Append(append(dst, entry.Code), pointer)

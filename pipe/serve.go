@@ -82,8 +82,10 @@ func (c *Conn) decode(in *inbox, packet []byte) error {
 	if len(packet) > c.config.MaxPacket {
 		return packetTooLarge(len(packet), c.config.MaxPacket)
 	}
-	if c.out.prefix > 0 && !c.view.Starts(packet) {
-		return fmt.Errorf("%w: the datagram's check is not that of version %d of this protocol", ErrMismatch, c.view.Version)
+	if c.out.prefix > 0 {
+		if err := c.view.Verify(packet); err != nil {
+			return fmt.Errorf("%w: %w", ErrMismatch, err)
+		}
 	}
 	_, err := in.decode(c.view, packet[c.out.prefix:])
 	return err
@@ -111,13 +113,13 @@ func (s *server[P]) receiveBytes(in *inbox, chunk []byte) error {
 
 // deliver counts a packet of the given size, and calls its handlers.
 func (s *server[P]) deliver(in *inbox, size int) error {
-	c, handlers := s.conn, s.mux.handlers
+	c := s.conn
 	c.mu.Lock()
 	c.stats.Received.Packets++
 	c.stats.Received.Bytes += uint64(size)
 	for _, msg := range in.messages {
 		c.port(msg.entry).received.add(msg.size, c.stats.Received.Packets)
-		if handlers[msg.entry.Index].Load() == nil {
+		if s.mux.handlers[msg.entry.Index].Load() == nil {
 			c.stats.Unhandled++
 		}
 	}
@@ -127,10 +129,8 @@ func (s *server[P]) deliver(in *inbox, size int) error {
 		if c.ending.Load() {
 			return ErrClosed
 		}
-		if handler := handlers[msg.entry.Index].Load(); handler != nil {
-			if err := (*handler)(s.from, msg.pointer); err != nil {
-				return fmt.Errorf("pipe: handling %q: %w", msg.entry.Name, err)
-			}
+		if err := s.mux.handle(s.from, msg); err != nil {
+			return fmt.Errorf("pipe: handling %q: %w", msg.entry.Name, err)
 		}
 	}
 	return nil

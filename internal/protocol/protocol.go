@@ -3,6 +3,7 @@
 package protocol
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
@@ -201,13 +202,21 @@ func (v *View) Checked(datagram []byte, least int) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !named.Starts(datagram) {
-		return nil, fmt.Errorf("the datagram's check is not that of version %d of this protocol", version)
+	if err := named.Verify(datagram); err != nil {
+		return nil, err
 	}
 	return named, nil
 }
 
+// Verify refuses a datagram that does not start with v's check.
+func (v *View) Verify(datagram []byte) error {
+	if !v.Starts(datagram) {
+		return fmt.Errorf("the datagram's check is not that of version %d of this protocol", v.Version)
+	}
+	return nil
+}
+
 // Starts reports whether datagram starts with v's check.
 func (v *View) Starts(datagram []byte) bool {
-	return len(datagram) >= len(v.Check) && string(datagram[:len(v.Check)]) == string(v.Check)
+	return bytes.HasPrefix(datagram, v.Check)
 }
