@@ -21,6 +21,16 @@ func roundTrips[T any](v T) work {
 	})
 }
 
+// handRoundTrips is roundTrips in hand-written code. It shares nothing, so it
+// shows how far the machine itself scales.
+func handRoundTrips(v Snapshot) work {
+	buffer, got := []byte(nil), new(Snapshot)
+	return repeat(func() {
+		buffer = must(appendSnapshot(buffer[:0], &v))
+		check(readSnapshot(buffer, got))
+	})
+}
+
 func copies(size int) work {
 	a, b, c := make([]byte, size), make([]byte, size), make([]byte, size)
 	return repeat(func() {
@@ -55,14 +65,17 @@ func (b *bench) bulk() {
 		nameless.Entities[i].Name = ""
 	}
 	snapshots := func() work { return roundTrips(nameless) }
+	byHand := func() work { return handRoundTrips(nameless) }
 	c := race(b.rounds,
 		roundTrips(make([]pk.Vector3, count)), copies(12*count),
 		roundTrips(pool(count, func(r *rand.Rand) bool { return percent(r, 50) })), copies(count),
-		together(1, snapshots), together(cpus, snapshots))
+		together(1, snapshots), together(cpus, snapshots),
+		together(1, byHand), together(cpus, byHand))
 	t := table{{"Encode plus decode", "ns", "Baseline", "Baseline ns", "Ratio"}}
 	t.add("10,000 Vector3|%.0f|two copies of the memory|%.0f|%.2f", c[0].ns, c[1].ns, c[0].ns/c[1].ns)
 	t.add("10,000 bools|%.0f|two copies of the memory|%.0f|%.2f", c[2].ns, c[3].ns, c[2].ns/c[3].ns)
 	t.add("Snapshot, %d goroutines|%.0f|one goroutine|%.0f|%.2f", cpus, c[5].ns/batch, c[4].ns/batch, c[5].ns/c[4].ns)
+	t.add("The same, hand-written|%.0f|one goroutine|%.0f|%.2f", c[7].ns/batch, c[6].ns/batch, c[7].ns/c[6].ns)
 	t.print(b.out, "Slices and goroutines")
 }
 
