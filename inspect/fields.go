@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"cmp"
-
 	"reflect"
 	"regexp"
 	"slices"

@@ -57,10 +57,12 @@ func Suggest[T any](samples []T, opts ...pk.Option) (*Advice, error) {
 		return nil, err
 	}
 	t.settings.MaxBytes, t.settings.Limits.Depth = -1, b.Limits.Depth+1 // for the slice
-	if t.size, err = t.sizeWith(t.tags); err != nil {
+	declared, err := t.encode(t.tags)
+	if err != nil {
 		return nil, err
 	}
-	if t.meaning, err = t.meaningWith(t.tags); err != nil {
+	t.declared, t.size = declared, len(t.buf)
+	if t.meaning, err = t.meaningIn(declared); err != nil {
 		return nil, err
 	}
 
@@ -76,6 +78,7 @@ type trial[T any] struct {
 	settings engine.Settings
 	tags     map[schema.FieldID]reflect.StructTag // adopted so far
 	size     int                                  // with those
+	declared *engine.Binding                      // of []T, with the declared tags
 	meaning  []byte                               // of the declared tags
 	buf      []byte
 }
@@ -91,25 +94,13 @@ func (t *trial[T]) encode(tags map[schema.FieldID]reflect.StructTag) (*engine.Bi
 	return b, err
 }
 
-func (t *trial[T]) sizeWith(tags map[schema.FieldID]reflect.StructTag) (int, error) {
-	_, err := t.encode(tags)
-	return len(t.buf), err
-}
-
-// meaningWith returns what the samples come back as, in the declared encoding.
-func (t *trial[T]) meaningWith(tags map[schema.FieldID]reflect.StructTag) ([]byte, error) {
-	b, err := t.encode(tags)
-	if err != nil {
-		return nil, err
-	}
+// meaningIn returns what b decodes t.buf to, in the declared encoding.
+func (t *trial[T]) meaningIn(b *engine.Binding) ([]byte, error) {
 	var decoded []T
 	if err := b.Unmarshal(t.buf, &decoded); err != nil {
 		return nil, err
 	}
-	if b, err = t.settings.Bind(b.Schema.Type); err != nil {
-		return nil, err
-	}
-	return b.Append(nil, &decoded)
+	return t.declared.Append(nil, &decoded)
 }
 
 // improve adopts the best of each field's candidates, and of equals the first.
@@ -121,11 +112,12 @@ func (t *trial[T]) improve(fields []*field, candidates func(*field) []tag) (sugg
 		for _, candidate := range candidates(f) {
 			tags := maps.Clone(t.tags)
 			tags[f.id] = f.structTag(candidate)
-			size, err := t.sizeWith(tags)
+			b, err := t.encode(tags)
+			size := len(t.buf)
 			if err != nil || size >= t.size {
 				continue
 			}
-			if meaning, err := t.meaningWith(tags); err == nil && bytes.Equal(meaning, t.meaning) {
+			if meaning, err := t.meaningIn(b); err == nil && bytes.Equal(meaning, t.meaning) {
 				t.tags, t.size = tags, size
 				best = Suggestion{f.name(), candidate.String(), f.declaration(candidate), before - size}
 			}
