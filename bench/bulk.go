@@ -12,22 +12,19 @@ import (
 	"github.com/pkwire/pk/bench/pb"
 )
 
-// roundTrips returns work that encodes and decodes v, with everything reused.
+// roundTrips returns work that encodes and decodes v with pk.
 func roundTrips[T any](v T) work {
-	buffer, got := []byte(nil), new(T)
-	return repeat(func() {
-		buffer = must(pk.Append(buffer[:0], &v))
-		check(pk.Unmarshal(buffer, got))
-	})
+	return roundTripsWith(v,
+		func(b []byte, v *T) ([]byte, error) { return pk.Append(b, v) },
+		func(b []byte, v *T) error { return pk.Unmarshal(b, v) })
 }
 
-// handRoundTrips is roundTrips in hand-written code. It shares nothing, so it
-// shows how far the machine itself scales.
-func handRoundTrips(v Snapshot) work {
-	buffer, got := []byte(nil), new(Snapshot)
+// roundTripsWith reuses its buffer and the value that it decodes into.
+func roundTripsWith[T any](v T, encode func([]byte, *T) ([]byte, error), decode func([]byte, *T) error) work {
+	buffer, got := []byte(nil), new(T)
 	return repeat(func() {
-		buffer = must(appendSnapshot(buffer[:0], &v))
-		check(readSnapshot(buffer, got))
+		buffer = must(encode(buffer[:0], &v))
+		check(decode(buffer, got))
 	})
 }
 
@@ -65,7 +62,8 @@ func (b *bench) bulk() {
 		nameless.Entities[i].Name = ""
 	}
 	snapshots := func() work { return roundTrips(nameless) }
-	byHand := func() work { return handRoundTrips(nameless) }
+	// Hand-written code shares nothing, so it shows how far the machine itself scales.
+	byHand := func() work { return roundTripsWith(nameless, appendSnapshot, readSnapshot) }
 	c := race(b.rounds,
 		roundTrips(make([]pk.Vector3, count)), copies(12*count),
 		roundTrips(pool(count, func(r *rand.Rand) bool { return percent(r, 50) })), copies(count),
