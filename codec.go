@@ -1,17 +1,22 @@
 package pk
 
-import "github.com/pkwire/pk/internal/engine"
+import (
+	"reflect"
+
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/engine"
+)
 
 // A Codec is the compiled plan of one type in one protocol version. It looks
 // nothing up per call, and is safe for concurrent use. Make one with [Compile].
-type Codec[T any] struct{ plan engine.Codec[T] }
+type Codec[T any] struct{ handle bind.Handle }
 
 // Compile returns the codec of T. It fails on tag errors. A type that lacks a
 // translator or a union is an [ErrType] only at first use, since a codec at
 // package level is compiled before any init function can register those.
 func Compile[T any](opts ...Option) (*Codec[T], error) {
 	c := new(Codec[T])
-	if err := c.plan.Init(configure(opts)); err != nil {
+	if err := c.handle.Init(bind.Resolve(opts), reflect.TypeFor[T]()); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -29,15 +34,40 @@ func must[T any](v T, err error) T {
 
 // Append appends the message of *v to dst. It may overwrite any of the spare
 // capacity of dst. On error, dst comes back at its old length.
-func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) { return c.plan.Append(dst, v) }
+func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) {
+	b := c.handle.Current()
+	if b == nil {
+		var err error
+		if b, err = c.handle.Binding(); err != nil {
+			return dst, err
+		}
+	}
+	return b.Append(dst, v)
+}
 
 // Unmarshal decodes all of data into *v, as [Unmarshal] does.
-func (c *Codec[T]) Unmarshal(data []byte, v *T) error { return c.plan.Unmarshal(data, v) }
+func (c *Codec[T]) Unmarshal(data []byte, v *T) error {
+	b := c.handle.Current()
+	if b == nil {
+		var err error
+		if b, err = c.handle.Binding(); err != nil {
+			return err
+		}
+	}
+	return b.Unmarshal(data, v)
+}
 
 // Consume decodes the message at the start of data into *v, and returns what
 // follows it. On error it returns all of data.
 func (c *Codec[T]) Consume(data []byte, v *T) (rest []byte, err error) {
-	n, err := c.plan.Consume(data, v)
+	b, err := c.handle.Binding()
+	if err != nil {
+		return data, err
+	}
+	if b.Schema.Endless != nil {
+		return data, publish(b.Schema.Endless)
+	}
+	n, err := b.Consume(data, v, &engine.Account{Left: b.Limits.Budget(len(data))})
 	return data[n:], err
 }
 
@@ -45,7 +75,7 @@ func (c *Codec[T]) Consume(data []byte, v *T) (rest []byte, err error) {
 // recursive, or has a string, slice, map or translator that nothing bounds, or
 // still lacks a translator or union.
 func (c *Codec[T]) MaxSize() (bytes int, bounded bool) {
-	b, err := c.plan.Binding()
+	b, err := c.handle.Binding()
 	if err != nil {
 		return 0, false
 	}
@@ -56,7 +86,7 @@ func (c *Codec[T]) MaxSize() (bytes int, bounded bool) {
 // that they decode to. No name goes into it, and it is the same in every
 // process and release. It is 0 while T lacks a translator or union.
 func (c *Codec[T]) Fingerprint() uint64 {
-	b, err := c.plan.Binding()
+	b, err := c.handle.Binding()
 	if err != nil {
 		return 0
 	}
@@ -71,7 +101,11 @@ func (c *Codec[T]) Fingerprint() uint64 {
 // unrounded, and must not have changed since through a slice, map or pointer
 // that it shares with *v. Package snapshot keeps such copies for you.
 func (c *Codec[T]) AppendDelta(dst []byte, base, v *T) ([]byte, error) {
-	return c.plan.AppendDelta(dst, base, v)
+	b, err := c.handle.Binding()
+	if err != nil {
+		return dst, err
+	}
+	return b.AppendDelta(dst, base, v)
 }
 
 // UnmarshalDelta sets *v to what data makes of *base, which must be what was
@@ -82,5 +116,9 @@ func (c *Codec[T]) AppendDelta(dst []byte, base, v *T) ([]byte, error) {
 // v may be base, to update it in place, or a shallow copy of it. On error *v is
 // unchanged.
 func (c *Codec[T]) UnmarshalDelta(data []byte, base, v *T) error {
-	return c.plan.UnmarshalDelta(data, base, v)
+	b, err := c.handle.Binding()
+	if err != nil {
+		return err
+	}
+	return b.UnmarshalDelta(data, base, v)
 }

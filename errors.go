@@ -31,11 +31,7 @@ type Error struct {
 
 // Error returns the path, the offset and the cause. It shortens a very long path.
 func (e *Error) Error() string {
-	const shown = 80 // at each end
-	place := e.Path
-	if runes := []rune(place); len(runes) > 3*shown {
-		place = string(runes[:shown]) + "…" + string(runes[len(runes)-shown:])
-	}
+	place := fault.Shorten(e.Path)
 	if !errors.Is(e.Err, ErrType) {
 		if place != "" {
 			place += " "

@@ -61,12 +61,9 @@ func FuzzUnmarshal(f *testing.F) {
 		b, err := pk.Bind(reflect.TypeOf(values[which]))
 		require.NoError(t, err)
 		if got, err := requireSamePaths(t, b, data); err == nil {
-			// What was accepted encodes again, unless it was rounded past an end.
-			if again, err := pk.Marshal(got.Interface()); err == nil {
-				require.NoError(t, pk.Unmarshal(again, got.Interface()))
-			} else {
-				require.Contains(t, b.Schema.Canonical(), "float16,min=", "%v", err)
-			}
+			again, err := pk.Marshal(got.Interface())
+			require.NoError(t, err, "what was accepted can be sent on")
+			require.NoError(t, pk.Unmarshal(again, got.Interface()))
 		}
 	})
 }

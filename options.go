@@ -1,26 +1,35 @@
 package pk
 
-import "github.com/pkwire/pk/internal/engine"
+import (
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/engine"
+)
 
-// An Option configures a [Codec], a [Word], a [Writer] or a [Reader]. The other
-// packages of this module take the same options.
-type Option func(*engine.Settings)
+// An Option configures a [Codec], a [Word], a [Writer], a [Reader], an [Encoder]
+// or a [Decoder]. The other packages of this module take the same options.
+type Option func(*bind.Settings)
 
 // Version selects protocol version n, in which a field tagged since=S,until=U
 // exists if S ≤ n < U. Without it, the newest version is used.
-func Version(n int) Option { return func(s *engine.Settings) { s.Version = n } }
+func Version(n int) Option { return func(s *bind.Settings) { s.Version = n } }
 
 // WithRegistry selects the translators, unions and limits of r. A nil r is the
 // default registry.
-func WithRegistry(r *Registry) Option { return func(s *engine.Settings) { s.Source = r.source } }
+func WithRegistry(r *Registry) Option { return func(s *bind.Settings) { s.Registry = r.generation } }
 
 // WithLimits overrides those of the registry's limits that are not zero in limits.
 func WithLimits(limits Limits) Option {
-	return func(s *engine.Settings) { s.Limits = engine.Limits(limits) }
+	return func(s *bind.Settings) { s.Limits = engine.Limits(limits) }
 }
 
 // MaxBytes makes [Compile] refuse a type whose message could be longer than n
 // bytes. The error names the field that is unbounded, or else the largest.
-func MaxBytes(n int) Option { return func(s *engine.Settings) { s.MaxBytes = max(n, 0) } }
+//
+// An [Encoder] or [Decoder] takes any type, and refuses such a message instead.
+func MaxBytes(n int) Option { return func(s *bind.Settings) { s.MaxBytes = max(n, 0) } }
 
-func configure(opts []Option) engine.Settings { return engine.Configure(WithRegistry(nil), opts) }
+// Strict makes an [ErrType] of what is allowed but is probably a mistake, such
+// as private state that would be lost, or a width that has no effect. Each
+// error says how to write either meaning. It never changes a byte.
+// [Registry.SetStrict] does the same for [Marshal].
+func Strict() Option { return func(s *bind.Settings) { s.Strict = true } }

@@ -11,13 +11,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
 )
 
 // A sample is a random value of a random type, with its message.
 type sample struct {
 	shape
-	binding *engine.Binding
+	binding *bind.Binding
 	sent    reflect.Value
 	data    []byte
 }
@@ -60,7 +61,7 @@ func TestPropertySizeBounds(t *testing.T) {
 		if most, bounded := s.binding.Schema.MaxBytes(); bounded {
 			require.LessOrEqual(t, len(s.data), most)
 		}
-		require.GreaterOrEqual(t, uint64(len(s.data))*8, s.binding.Schema.Root.MinBits())
+		require.GreaterOrEqual(t, uint64(len(s.data))*8, new(desc.Sizer).MinBits(s.binding.Schema.Root))
 	})
 }
 
@@ -73,14 +74,15 @@ func TestPropertyEveryPrefixIsTruncated(t *testing.T) {
 	})
 }
 
-func generalTwin(b *engine.Binding) *engine.Binding {
-	twin := *b
-	twin.Plan = b.General()
+func generalTwin(b *bind.Binding) *bind.Binding {
+	twin, env := *b, b.Env
+	env.General = true
+	twin.Init(env, b.Plan)
 	return &twin
 }
 
 // requireSamePaths decodes data on the fast path and on the general one.
-func requireSamePaths(t require.TestingT, b *engine.Binding, data []byte) (reflect.Value, error) {
+func requireSamePaths(t require.TestingT, b *bind.Binding, data []byte) (reflect.Value, error) {
 	fast, general := reflect.New(b.Schema.Type), reflect.New(b.Schema.Type)
 	err := b.Unmarshal(data, fast.Interface())
 	require.Equal(t, fmt.Sprint(generalTwin(b).Unmarshal(data, general.Interface())), fmt.Sprint(err))

@@ -3,6 +3,7 @@ package pk
 import (
 	"math"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/schema"
@@ -69,7 +70,7 @@ func (r *Reader) Version() int {
 	if env := r.decoder().Env(); env != nil {
 		return env.Version
 	}
-	return schema.Newest
+	return desc.Newest
 }
 
 // Align closes the open flag byte. Its unread bits must be zero.
@@ -147,8 +148,11 @@ func (r *Reader) ReadVariableFloat16() float32 { return floatOf(r.decoder().Numb
 func (r *Reader) ReadNormalizedFloat8() float32 { return floatOf(r.decoder().Number(norm8)) }
 
 // ReadRangeLimitedFloat8 reads a float from lo to hi.
-func (r *Reader) ReadRangeLimitedFloat8(lo, hi float64) float32 {
-	num, err := schema.RangedFloat(lo, hi, 8)
+func (r *Reader) ReadRangeLimitedFloat8(lo, hi float64) float32 { return r.ReadRangedFloat(lo, hi, 8) }
+
+// ReadRangedFloat reads a float from lo to hi, in n bits.
+func (r *Reader) ReadRangedFloat(lo, hi float64, n int) float32 {
+	num, err := schema.RangedFloat(lo, hi, n)
 	return floatOf(r.number(&num, err))
 }
 
@@ -190,3 +194,12 @@ func (r *Reader) ReadString16() string { return r.decoder().Text(longString) }
 
 // ReadBytes reads bytes with a uvarint length, and returns a copy.
 func (r *Reader) ReadBytes() []byte { return append([]byte(nil), r.decoder().Borrow(anyString)...) }
+
+// ReadRawBytes reads n bytes, and returns a copy. It checks n against the input
+// first, so n may come from there.
+func (r *Reader) ReadRawBytes(n int) []byte {
+	return append([]byte(nil), r.decoder().Raw(n)...)
+}
+
+// ReadCString reads a cstring.
+func (r *Reader) ReadCString() string { return r.decoder().Text(cString) }

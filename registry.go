@@ -1,12 +1,13 @@
 package pk
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/schema"
 )
@@ -24,6 +25,8 @@ type Registry struct {
 }
 
 var defaultRegistry Registry
+
+func init() { bind.DefaultRegistry = defaultRegistry.generation }
 
 // DefaultRegistry returns the registry that is used when none is given.
 func DefaultRegistry() *Registry { return &defaultRegistry }
@@ -47,8 +50,16 @@ type Limits struct {
 
 // SetLimits replaces the limits of r. [WithLimits] takes precedence over them.
 func (r *Registry) SetLimits(limits Limits) {
-	_ = r.change(func(g *generation) error { // cannot fail
-		g.limits = limits
+	_ = r.change(func(g *bind.Generation) error { // cannot fail
+		g.Limits = engine.Limits(limits)
+		return nil
+	})
+}
+
+// SetStrict says whether all that uses r does so as if it were given [Strict].
+func (r *Registry) SetStrict(strict bool) {
+	_ = r.change(func(g *bind.Generation) error { // cannot fail
+		g.Strict = strict
 		return nil
 	})
 }
@@ -67,42 +78,54 @@ func (r *Registry) first() *generation {
 	if r == nil {
 		return defaultRegistry.current()
 	}
-	r.now.CompareAndSwap(nil, &generation{rules: schema.Rules{
-		ParseTag:    parseTag,
-		Builtin:     builtinVectors(),
-		Translators: map[reflect.Type]*schema.Translator{},
-		Unions:      map[reflect.Type][]schema.CaseSpec{},
-	}})
+	r.now.CompareAndSwap(nil, &generation{Generation: &bind.Generation{Contents: bind.Contents{
+		Rules: schema.Rules{
+			ParseTag:    parseTag,
+			Builtin:     builtinVectors(),
+			Translators: map[reflect.Type]*desc.Translator{},
+			Unions:      map[reflect.Type][]schema.CaseSpec{},
+		},
+		Hooks:   map[reflect.Type]*engine.Hooks{},
+		Publish: publish,
+	}}})
 	return r.now.Load()
 }
 
-func (r *Registry) source() engine.Source { return r.current() }
+func (r *Registry) generation() *bind.Generation { return r.current().Generation }
 
 // change replaces the generation with an edited copy, unless edit fails.
-func (r *Registry) change(edit func(*generation) error) error {
+func (r *Registry) change(edit func(*bind.Generation) error) error {
 	if r == nil {
 		r = &defaultRegistry
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	old := r.current()
-	next := &generation{rules: old.rules, limits: old.limits}
-	next.rules.Translators, next.rules.Unions = maps.Clone(old.rules.Translators), maps.Clone(old.rules.Unions)
+	next := old.Next()
 	if err := edit(next); err != nil {
 		return err
 	}
-	r.now.Store(next)
-	old.stale.Store(true)
+	r.now.Store(&generation{Generation: next})
+	old.Retire()
 	return nil
 }
 
 // A UnionCase is one type that a union can hold. [Case] makes one.
-type UnionCase struct{ spec schema.CaseSpec }
+type UnionCase struct {
+	spec   schema.CaseSpec
+	isZero bool // it is meant to have code 0
+}
 
 // Case returns the case that is written as code, followed by a T. Code 0 is
 // taken: it stands for nil. Codes below 128 take one byte.
 func Case[T any](code uint64) UnionCase {
-	return UnionCase{schema.CaseSpec{Code: code, Type: reflect.TypeFor[T]()}}
+	return UnionCase{spec: schema.CaseSpec{Code: code, Type: reflect.TypeFor[T]()}}
+}
+
+// ZeroCase returns the case with code 0, for a format that someone else fixed.
+// Each field of its union must be tagged uint8, uint16 or uvarint, and is never nil.
+func ZeroCase[T any]() UnionCase {
+	return UnionCase{spec: schema.CaseSpec{Type: reflect.TypeFor[T]()}, isZero: true}
 }
 
 // Since returns c for the protocol versions from n on.
@@ -128,23 +151,24 @@ func RegisterUnionIn[I any](r *Registry, cases ...UnionCase) error {
 	if union.Kind() != reflect.Interface {
 		return typeError("a union is an interface type, and %s is not one", union)
 	}
-	return r.change(func(g *generation) error {
-		specs := slices.Clone(g.rules.Unions[union])
+	return r.change(func(g *bind.Generation) error {
+		specs := slices.Clone(g.Rules.Unions[union])
 		for _, c := range cases {
+			if c.spec.Code == 0 && !c.isZero {
+				return typeError("code 0 of %s stands for nil; number the cases from 1, or use ZeroCase", union)
+			}
 			if err := checkCase(union, specs, c.spec); err != nil {
 				return err
 			}
 			specs = append(specs, c.spec)
 		}
-		g.rules.Unions[union] = specs
+		g.Rules.Unions[union] = specs
 		return nil
 	})
 }
 
 func checkCase(union reflect.Type, others []schema.CaseSpec, c schema.CaseSpec) error {
 	switch {
-	case c.Code == 0:
-		return typeError("code 0 of %s stands for nil; number the cases from 1", union)
 	case c.Type.Kind() == reflect.Interface:
 		return typeError("the case %s of %s is an interface; register its concrete types", c.Type, union)
 	case !c.Type.Implements(union) && reflect.PointerTo(c.Type).Implements(union):

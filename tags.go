@@ -3,11 +3,11 @@ package pk
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/fatih/structtag"
 
@@ -20,32 +20,52 @@ import (
 // parseTag parses the pk key of a field's tag.
 func parseTag(tag reflect.StructTag) (schema.Tag, error) {
 	items, err := tagItems(string(tag))
-	if err != nil || len(items) == 0 || len(items) == 1 && strings.TrimSpace(items[0]) == "" {
+	if err == nil && items == nil {
+		err = checkMistypedKey(string(tag))
+	}
+	if err != nil {
 		return schema.Tag{}, err
 	}
-	t := schema.Tag{Present: true}
+	return parseItems(items)
+}
+
+func parseItems(items []string) (schema.Tag, error) {
+	t := schema.Tag{Given: items != nil}
+	if len(items) == 0 || len(items) == 1 && strings.TrimSpace(items[0]) == "" {
+		return t, nil
+	}
 	switch first := strings.ToLower(strings.TrimSpace(items[0])); {
 	case first == "-" && len(items) == 1:
-		return schema.Tag{Present: true, Skip: true}, nil
+		t.Skip = true
+		return t, nil
 	case first == "-":
 		return t, errors.New(`"-" skips the field, so nothing can follow it; remove one or the other`)
-	case first == "" || slices.Contains(schema.TypeNames(), first):
-		t.Spec.Type, items = first, items[1:]
+	case first == "":
+		items = items[1:]
+	case slices.Contains(schema.TypeNames(), first):
+		t.Spec.Type, t.Items, items = first, []schema.Item{{Name: first, Text: items[0]}}, items[1:]
 	}
-	seen := map[string]bool{}
 	for _, item := range items {
-		name, value, hasValue := strings.Cut(strings.TrimSpace(item), "=")
-		name = strings.ToLower(strings.TrimSpace(name))
-		if seen[name] {
+		name, value, hasValue := strings.Cut(item, "=")
+		if name = strings.ToLower(strings.TrimSpace(name)); name != "const" { // whose spaces are bytes of a format
+			value = strings.TrimRightFunc(value, unicode.IsSpace)
+		}
+		option := schema.OptionNamed(name)
+		switch {
+		case option == nil:
+			return t, unknownItem(name, schema.OptionNames())
+		case t.Has(name):
 			return t, fmt.Errorf("%s is given twice; remove one", name)
 		}
-		seen[name] = true
-		if err := setOption(&t, name, value, hasValue); err != nil {
+		t.Items = append(t.Items, schema.Item{Name: name, Text: item})
+		if err := option.Set(&t, value, hasValue); err != nil {
 			return t, err
 		}
 	}
-	return t, checkOptions(&t, seen)
+	return t, t.Check()
 }
+
+const keyForm = "write keys as `json:\"x\" pk:\"int16\"`, with spaces between them and none around the colon"
 
 // tagItems returns the comma-separated items under the key pk. It guards
 // against every way in which structtag would let a pk tag pass unseen.
@@ -53,10 +73,9 @@ func tagItems(tag string) ([]string, error) {
 	if !strings.Contains(tag, "pk:") {
 		return nil, nil
 	}
-	const form = "write keys as `json:\"x\" pk:\"int16\"`, with spaces between them and none around the colon"
 	tags, err := structtag.Parse(tag)
 	if err != nil {
-		return nil, fmt.Errorf("the tag is malformed (%w); %s", err, form)
+		return nil, fmt.Errorf("the tag is malformed (%w); %s", err, keyForm)
 	}
 	var items []string
 	for _, t := range tags.Tags() {
@@ -66,70 +85,30 @@ func tagItems(tag string) ([]string, error) {
 		case t.Key == "pk":
 			items = append([]string{t.Name}, t.Options...)
 		case strings.HasSuffix(t.Key, ",pk") || strings.HasSuffix(t.Key, ";pk"):
-			return nil, fmt.Errorf("the key %q would hide the pk tag; %s", t.Key, form)
+			return nil, fmt.Errorf("the key %q would hide the pk tag; %s", t.Key, keyForm)
 		}
 	}
 	return items, nil
 }
 
-// options returns where each option of t is kept: a *bool for one that takes
-// no value, an *int for a version, and a *[]string for a list.
-func options(t *schema.Tag) map[string]any {
-	s := &t.Spec
-	return map[string]any{
-		"flag": &s.Flag, "omitzero": &t.OmitZero, "clamp": &s.Clamp, "wrap": &s.Wrap,
-		"finite": &s.Finite, "be": &s.BigEndian, "align": &s.Align, "key": &t.Key,
-		"since": &t.Span.Since, "until": &t.Span.Until,
-		"default": &s.Default, "bits": &s.Bits, "min": &s.Min, "max": &s.Max, "step": &s.Step,
-		"oneof": &s.OneOf, "len": &s.Len, "maxlen": &s.MaxLen,
-	}
-}
+// tagKeys matches each key of a tag, what follows it and its quoted value, more
+// loosely than Go does.
+var tagKeys = regexp.MustCompile(`([^\s:=",;]*)([\s:=]*)"((?:[^"\\]|\\.)*)"`)
 
-func setOption(t *schema.Tag, name, value string, hasValue bool) error {
-	known := options(t)
-	if _, isSwitch := known[name].(*bool); isSwitch && hasValue {
-		return fmt.Errorf("%s takes no value; write just %[1]s", name)
-	} else if known[name] != nil && !isSwitch && (!hasValue || value == "" && name != "default") {
-		return fmt.Errorf("%s needs a value; write %[1]s=…", name)
-	}
-	switch option := known[name].(type) {
-	case *bool:
-		*option = true
-	case *int:
-		version, err := strconv.ParseInt(strings.TrimSpace(value), 10, 32)
-		if err != nil {
-			return fmt.Errorf("%s=%s is not a version; give a whole number", name, value)
+// checkMistypedKey is for a tag with no pk key. It refuses what was meant for
+// one. A well-formed PK key whose value is no pk tag is another library's.
+func checkMistypedKey(tag string) error {
+	for _, match := range tagKeys.FindAllStringSubmatch(tag, -1) {
+		key, separator, value := match[1], match[2], match[3]
+		if !strings.EqualFold(key, "pk") {
+			continue
 		}
-		*option = int(version)
-	case *[]string:
-		*option = strings.Split(value, "|")
-	default:
-		return unknownItem(name, slices.Sorted(maps.Keys(known)))
+		if t, err := parseItems(strings.Split(value, ",")); separator != ":" || key == "pk" || err == nil && (t.Skip || t.Items != nil) {
+			return fmt.Errorf("%s is not a pk key, so it has had no effect; write pk:%q or, to keep the bytes that were sent so far, "+
+				"remove it (or add pk:\"\" beside another library's key)", match[0], value)
+		}
 	}
 	return nil
-}
-
-func checkOptions(t *schema.Tag, seen map[string]bool) error {
-	s := &t.Spec
-	for i, name := range s.Len {
-		s.Len[i] = strings.ToLower(strings.TrimSpace(name))
-		if !slices.Contains([]string{"uint8", "uint16", "uint32", "uvarint"}, s.Len[i]) {
-			return fmt.Errorf("len=%s is not a length prefix; give uint8, uint16, uint32 or uvarint", name)
-		}
-	}
-	switch {
-	case seen["min"] != seen["max"]:
-		return errors.New("min and max are given together; add the other")
-	case seen["bits"] && seen["step"]:
-		return errors.New("bits and step both set the resolution; keep one")
-	case s.Clamp && s.Wrap:
-		return errors.New("clamp and wrap both say what becomes of a value out of range; keep one")
-	case len(s.OneOf) == 1:
-		return errors.New("oneof needs two values or more; separate them with |")
-	case seen["until"] && t.Span.Until == 0:
-		return errors.New("until=0 leaves no version with the field; skip it with `pk:\"-\"`")
-	}
-	return t.Span.Check()
 }
 
 // unknownItem returns an error that names what was most likely meant.

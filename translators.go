@@ -3,6 +3,8 @@ package pk
 import (
 	"reflect"
 
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/schema"
 )
@@ -82,7 +84,8 @@ func RegisterIn[T any](r *Registry, t Translator[T]) error {
 	if t == nil {
 		return typeError("the translator for %s is nil", reflect.TypeFor[T]())
 	}
-	typ, translator := engine.NewTranslator(
+	typ, translator := reflect.TypeFor[T](), &desc.Translator{MaxBits: desc.Unbounded}
+	hooks := engine.NewHooks(
 		func(e *engine.Encoder, v T) error { return t.ToBytes((*Writer)(e), v) },
 		func(d *engine.Decoder) (T, error) { return t.FromBytes((*Reader)(d)) },
 	)
@@ -92,11 +95,11 @@ func RegisterIn[T any](r *Registry, t Translator[T]) error {
 	if bounded, ok := t.(interface{ MaxBits() int }); ok && bounded.MaxBits() >= 0 {
 		translator.MaxBits = uint64(bounded.MaxBits())
 	}
-	return r.change(func(g *generation) error {
-		if g.rules.Translators[typ] != nil {
+	return r.change(func(g *bind.Generation) error {
+		if g.Rules.Translators[typ] != nil {
 			return typeError("%s has a translator already; use a separate Registry for another", typ)
 		}
-		g.rules.Translators[typ] = translator
+		g.Rules.Translators[typ], g.Hooks[typ] = translator, hooks
 		return nil
 	})
 }
@@ -106,6 +109,9 @@ func RegisterIn[T any](r *Registry, t Translator[T]) error {
 func Write[T any](w *Writer, v T) { engine.Write(w.withEnv(), v) }
 
 // Read reads what [Write] wrote. After an error it returns the zero T.
+//
+// Values share flag bytes, so a loop of Reads is not for separate messages: it
+// would take the unused bits of one for the next. Use a [Decoder] for those.
 func Read[T any](r *Reader) T { return engine.Read[T](r.withEnv()) }
 
 // ReadCount reads what [Writer.WriteCount] wrote, for elements of type E that

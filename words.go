@@ -2,7 +2,9 @@ package pk
 
 import (
 	"math/bits"
+	"reflect"
 
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/engine"
 )
 
@@ -43,15 +45,15 @@ func unpack(word uint64, v any, width uint) error {
 
 // A Word packs a T into a W as [Pack32] and [Pack64] do, without allocating. It
 // is safe for concurrent use. Make one with [CompileWord].
-type Word[T any, W ~uint32 | ~uint64] struct{ plan engine.Codec[T] }
+type Word[T any, W ~uint32 | ~uint64] struct{ handle bind.Handle }
 
 // CompileWord returns the Word of T, or an [ErrType] if T does not fit in a W.
 func CompileWord[T any, W ~uint32 | ~uint64](opts ...Option) (*Word[T, W], error) {
 	w := new(Word[T, W])
-	if err := w.plan.Init(configure(opts)); err != nil {
+	if err := w.handle.Init(bind.Resolve(opts), reflect.TypeFor[T]()); err != nil {
 		return nil, err
 	}
-	b, err := w.plan.Binding()
+	b, err := w.handle.Binding()
 	if err == nil {
 		err = b.Fits(w.width())
 	}
@@ -71,9 +73,19 @@ func (*Word[T, W]) width() uint { return uint(bits.Len64(uint64(^W(0)))) }
 
 // Pack returns the word of v.
 func (w *Word[T, W]) Pack(v T) (W, error) {
-	word, err := w.plan.Pack(v, w.width())
+	b, err := w.handle.Binding()
+	if err != nil {
+		return 0, err
+	}
+	word, err := engine.Pack(&b.Binding, v, w.width())
 	return W(word), err
 }
 
 // Unpack returns the value of a word.
-func (w *Word[T, W]) Unpack(word W) (T, error) { return w.plan.Unpack(uint64(word), w.width()) }
+func (w *Word[T, W]) Unpack(word W) (v T, err error) {
+	b, err := w.handle.Binding()
+	if err != nil {
+		return v, err
+	}
+	return engine.Unpack[T](&b.Binding, uint64(word), w.width())
+}

@@ -3,6 +3,8 @@ package pk
 import (
 	"math"
 
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/schema"
@@ -25,8 +27,7 @@ func NewWriter(dst []byte, opts ...Option) *Writer {
 }
 
 func newEnv(opts []Option) *engine.Env {
-	settings := configure(opts)
-	env := settings.Env()
+	env := bind.Resolve(opts).Now().Env()
 	return &env
 }
 
@@ -72,18 +73,27 @@ func (w *Writer) Align() { w.encoder().Align() }
 var (
 	oneBit      = wire.Format{Layout: wire.Bits, Width: 1}
 	zigzag      = wire.Format{Layout: wire.Varint, Width: 64}
-	half        = schema.Primitive[float32](schema.Spec{Type: "float16"}).Number
-	varHalf     = schema.Primitive[float32](schema.Spec{Type: "varfloat16"}).Number
-	norm8       = schema.Primitive[float32](schema.Spec{Type: "norm8"}).Number
-	quat32      = schema.Primitive[Quaternion](schema.Spec{Type: "quat32"}).Rotation
-	quat64      = schema.Primitive[Quaternion](schema.Spec{Type: "quat64"}).Rotation
-	count       = schema.Primitive[int](schema.Spec{Type: "uvarint"}).Number
-	anyString   = schema.Primitive[string](schema.Spec{})
-	shortString = schema.Primitive[string](schema.Spec{Len: []string{"uint8"}})
-	longString  = schema.Primitive[string](schema.Spec{Len: []string{"uint16"}})
+	half        = &schema.Primitive[float32, *desc.Number](schema.Spec{Type: "float16"}).Number
+	varHalf     = &schema.Primitive[float32, *desc.Number](schema.Spec{Type: "varfloat16"}).Number
+	norm8       = &schema.Primitive[float32, *desc.Number](schema.Spec{Type: "norm8"}).Number
+	quat32      = schema.Primitive[Quaternion, *desc.Rotation](schema.Spec{Type: "quat32"}).Rotation
+	quat64      = schema.Primitive[Quaternion, *desc.Rotation](schema.Spec{Type: "quat64"}).Rotation
+	count       = &schema.Primitive[int, *desc.Number](schema.Spec{Type: "uvarint"}).Number
+	anyString   = stringLength(schema.Spec{})
+	cString     = stringLength(schema.Spec{Type: "cstring"})
+	shortString = stringLength(schema.Spec{Len: []string{"uint8"}})
+	longString  = stringLength(schema.Spec{Len: []string{"uint16"}})
 )
 
 func fixed(width uint) wire.Format { return wire.Format{Layout: wire.Bytes, Width: width} }
+
+func bigEndian(width uint) wire.Format {
+	return wire.Format{Layout: wire.Bytes, Width: width, BigEndian: true}
+}
+
+func stringLength(s schema.Spec) *desc.Length {
+	return &schema.Primitive[string, *desc.String](s).Length
+}
 
 // number writes raw, unless its encoding could not be made.
 func (w *Writer) number(num *quant.Number, err error, raw uint64) {
@@ -165,8 +175,11 @@ func (w *Writer) WriteVariableFloat16(v float32) { w.encoder().Number(varHalf, r
 func (w *Writer) WriteNormalizedFloat8(v float32) { w.encoder().Number(norm8, rawFloat(v)) }
 
 // WriteRangeLimitedFloat8 writes v as min=lo,max=hi,bits=8 does.
-func (w *Writer) WriteRangeLimitedFloat8(v float32, lo, hi float64) {
-	num, err := schema.RangedFloat(lo, hi, 8)
+func (w *Writer) WriteRangeLimitedFloat8(v float32, lo, hi float64) { w.WriteRangedFloat(v, lo, hi, 8) }
+
+// WriteRangedFloat writes v as min=lo,max=hi,bits=n does, in 2 to 32 bits.
+func (w *Writer) WriteRangedFloat(v float32, lo, hi float64, n int) {
+	num, err := schema.RangedFloat(lo, hi, n)
 	w.number(&num, err, rawFloat(v))
 }
 
@@ -217,7 +230,13 @@ func (w *Writer) WriteString8(v string) { w.encoder().Text(shortString, v) }
 func (w *Writer) WriteString16(v string) { w.encoder().Text(longString, v) }
 
 // WriteBytes writes a uvarint length, then v.
-func (w *Writer) WriteBytes(v []byte) { w.encoder().Bytes(v) }
+func (w *Writer) WriteBytes(v []byte) { w.encoder().Bytes(anyString, v) }
+
+// WriteRawBytes writes v, and no length.
+func (w *Writer) WriteRawBytes(v []byte) { w.encoder().Raw(v) }
+
+// WriteCString writes a cstring: v, then a zero byte. One in v is an [ErrRange].
+func (w *Writer) WriteCString(v string) { w.encoder().Text(cString, v) }
 
 // WriteCount writes the number of elements that follow, for [ReadCount].
 func (w *Writer) WriteCount(n int) { w.encoder().Number(count, uint64(n)) }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/schema"
 )
@@ -17,48 +18,58 @@ import (
 // each is allowed on its field, and what it saves.
 
 // A tag is the items of a pk tag.
-type tag []string
+type tag []schema.Item
 
-func (t tag) String() string { return strings.Join(t, ",") }
+func (t tag) String() string {
+	texts := make([]string, len(t))
+	for i, item := range t {
+		texts[i] = item.Text
+	}
+	return strings.Join(texts, ",")
+}
 
-func nameOf(item string) string {
-	name, _, _ := strings.Cut(item, "=")
-	return strings.ToLower(strings.TrimSpace(name))
+// tagWith returns the tag of one item, with a value if one is given.
+func tagWith(name string, value ...any) tag {
+	if value == nil {
+		return tag{{Name: name, Text: name}}
+	}
+	return tag{{Name: name, Text: name + "=" + fmt.Sprint(value...)}}
 }
 
 func (t tag) without(names ...string) tag {
-	return slices.DeleteFunc(slices.Clone(t), func(item string) bool { return slices.Contains(names, nameOf(item)) })
+	return slices.DeleteFunc(slices.Clone(t), func(item schema.Item) bool { return slices.Contains(names, item.Name) })
 }
 
 func (t tag) has(names ...string) bool { return len(t.without(names...)) < len(t) }
 
-func (t tag) with(items ...string) tag { return slices.Concat(t, items) }
-
-func (f *field) tag() tag { return tag(strings.Split(f.declared().Tag.Get("pk"), ",")).without("") }
+func (t tag) with(more tag) tag { return slices.Concat(t, more) }
 
 // uncoded returns the field's tag without what chooses a scalar's encoding.
 func (f *field) uncoded() tag {
-	return f.tag().without(append(schema.TypeNames(), "bits", "min", "max", "step", "oneof", "be", "flag", "clamp", "wrap", "finite")...)
+	return slices.DeleteFunc(slices.Clone(f.own), func(item schema.Item) bool {
+		option := schema.OptionNamed(item.Name)
+		return option == nil || option.Role == schema.OfCode
+	})
 }
 
 const noFamily = ^quant.Family(0)
 
-func familyOf(n *schema.Node) quant.Family {
-	if n == nil || n.Kind != schema.Number {
-		return noFamily
+func familyOf(t desc.Type) quant.Family {
+	if n, ok := t.(*desc.Number); ok {
+		return n.Go.Family
 	}
-	return n.Number.Go.Family
+	return noFamily
 }
 
 func (f *field) family() quant.Family {
 	if f.mixed {
 		return noFamily
 	}
-	return familyOf(f.node)
+	return familyOf(f.scalar)
 }
 
 func (f *field) safeTags() []tag {
-	own := f.tag()
+	own := f.own
 	if own.has("omitzero") && own.has("min", "oneof") {
 		return nil // omitzero may be all that allows a zero
 	}
@@ -66,11 +77,12 @@ func (f *field) safeTags() []tag {
 	if !own.has("bits", "min", "oneof", "flag", "clamp") { // those are checks too, which must stay
 		switch f.family() {
 		case quant.Signed:
-			tags = append(tags, tag{"varint"}.with(f.uncoded()...))
+			tags = append(tags, tagWith("varint").with(f.uncoded()))
 		case quant.Unsigned:
-			tags = append(tags, tag{"uvarint"}.with(f.uncoded()...))
+			tags = append(tags, tagWith("uvarint").with(f.uncoded()))
 		case quant.Bool:
-			tags = append(tags, f.uncoded().with("flag"))
+			tags = append(tags, f.uncoded().with(tagWith("flag")))
+		case quant.Float:
 		}
 	}
 	return f.withHeaderBits(tags)
@@ -83,13 +95,13 @@ const maxChoices = 16
 func (f *field) narrowingTags() (tags []tag) {
 	if family := f.family(); family == quant.Signed || family == quant.Unsigned {
 		for _, items := range integerRanges(f.counts, family == quant.Signed) {
-			tags = append(tags, items.with(f.uncoded()...))
+			tags = append(tags, items.with(f.uncoded()))
 		}
 	}
 	if len(f.counts) <= maxChoices {
 		if values := f.values(); len(values) == len(f.counts) {
 			slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
-			tags = append(tags, tag{"oneof=" + strings.Join(values, "|")}.with(f.uncoded()...))
+			tags = append(tags, tagWith("oneof", strings.Join(values, "|")).with(f.uncoded()))
 		}
 	}
 	return f.withHeaderBits(tags)
@@ -108,13 +120,13 @@ func integerRanges(literals map[string]int, signed bool) (tags []tag) {
 	lo, hi := slices.MinFunc(values, (*big.Int).Cmp), slices.MaxFunc(values, (*big.Int).Cmp)
 	switch width := max(hi.BitLen(), 1); {
 	case !signed:
-		tags = []tag{{fmt.Sprint("bits=", width)}}
+		tags = []tag{tagWith("bits", width)}
 	case lo.Sign() >= 0:
-		tags = []tag{{"uvarint"}, {"min=0", fmt.Sprint("max=", uint64(1)<<width-1)}}
+		tags = []tag{tagWith("uvarint"), tagWith("min", 0).with(tagWith("max", uint64(1)<<width-1))}
 	default:
-		tags = []tag{{fmt.Sprint("bits=", 1+max(width, new(big.Int).Not(lo).BitLen()))}}
+		tags = []tag{tagWith("bits", 1+max(width, new(big.Int).Not(lo).BitLen()))}
 	}
-	return append(tags, tag{fmt.Sprint("min=", lo), fmt.Sprint("max=", hi)})
+	return append(tags, tagWith("min", lo).with(tagWith("max", hi)))
 }
 
 // withHeaderBits returns each tag as it is, and with each way to leave a value out.
@@ -123,20 +135,20 @@ func (f *field) withHeaderBits(tags []tag) (all []tag) {
 	for _, t := range tags {
 		bare := t.without("default", "omitzero")
 		if all = append(all, t, bare); len(values) > 0 {
-			all = append(all, bare.with("default="+values[0]))
+			all = append(all, bare.with(tagWith("default", values[0])))
 		}
-		all = append(all, bare.with("omitzero"))
+		all = append(all, bare.with(tagWith("omitzero")))
 	}
-	// Other versions decode to the default of a field that they lack.
-	if own := f.tag(); own.has("since", "until") {
+	// A field that is not sent at all decodes to its default.
+	if own := f.own; own.has("since", "until", "if") {
 		all = slices.DeleteFunc(all, func(t tag) bool { return defaultOf(t) != defaultOf(own) })
 	}
 	return all
 }
 
 func defaultOf(t tag) string {
-	if i := slices.IndexFunc(t, func(item string) bool { return nameOf(item) == "default" }); i >= 0 {
-		return t[i]
+	if i := slices.IndexFunc(t, func(item schema.Item) bool { return item.Name == "default" }); i >= 0 {
+		return t[i].Text
 	}
 	return ""
 }
@@ -145,16 +157,17 @@ func defaultOf(t tag) string {
 func (f *field) values() (values []string) {
 	literals := slices.SortedFunc(maps.Keys(f.counts), func(a, b string) int { return cmp.Or(f.counts[b]-f.counts[a], cmp.Compare(a, b)) })
 	for _, literal := range literals {
-		switch f.node.Kind {
-		case schema.Number:
+		switch f.scalar.(type) {
+		case *desc.Number:
 			values = append(values, literal)
-		case schema.Rotation:
+		case *desc.Rotation:
 			return []string{"identity"}
-		case schema.String, schema.Choice:
+		case *desc.String, *desc.Choice:
 			text, err := strconv.Unquote(literal)
 			if err == nil && len(text) <= 40 && text == strings.TrimSpace(printable(text)) && !strings.ContainsAny(text, ",|`\"\\") {
 				values = append(values, text)
 			}
+		case *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:
 		}
 	}
 	return values

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/protocol"
 	"github.com/pkwire/pk/pipe"
@@ -35,7 +36,7 @@ type Part struct {
 // Dump takes apart a message of T. It decodes as [pk.Unmarshal] does.
 func Dump[T any](data []byte, opts ...pk.Option) *Packet {
 	p := &Packet{data: bytes.Clone(data)}
-	b, err := bind[T](opts)
+	b, err := bindingOf[T](bind.Resolve(opts))
 	if err != nil {
 		return p.finish(err)
 	}
@@ -51,7 +52,7 @@ func Dump[T any](data []byte, opts ...pk.Option) *Packet {
 // check.
 func DumpPipe(packet []byte, of *pipe.Protocol, version int) *Packet {
 	p := &Packet{data: bytes.Clone(packet)}
-	view, err := (*protocol.Table)(of).Newest()
+	view, err := protocol.TableOf(of).Newest()
 	switch {
 	case err != nil || version == 0:
 	case version < 0 || version > view.Version:
@@ -69,7 +70,7 @@ func DumpPipe(packet []byte, of *pipe.Protocol, version int) *Packet {
 // gives the version.
 func DumpDatagram(datagram []byte, of *pipe.Protocol) *Packet {
 	p := &Packet{data: bytes.Clone(datagram)}
-	view, err := (*protocol.Table)(of).Newest()
+	view, err := protocol.TableOf(of).Newest()
 	if err != nil {
 		return p.finish(err)
 	}
@@ -97,12 +98,12 @@ func (p *Packet) messages(view *protocol.View, at int) error {
 }
 
 // trace adds the parts of the message at start, with name at the head of their paths.
-func (p *Packet) trace(b *engine.Binding, start int, name string) (int, error) {
-	return b.Trace(p.data[start:], func(s engine.Span) {
+func (p *Packet) trace(b *bind.Binding, start int, name string) (int, error) {
+	return b.Trace(p.data[start:], name, func(s engine.Part) {
 		for i := range s.Pieces {
 			s.Pieces[i].Index += start
 		}
-		path := pathOf(name + s.Path[len(b.Schema.Name()):])
+		path := pathOf(s.Path)
 		switch s.Role {
 		case engine.Padding:
 			p.add("", "unused", s.Pieces...)
@@ -110,7 +111,9 @@ func (p *Packet) trace(b *engine.Binding, start int, name string) (int, error) {
 			p.add(path, "length "+s.Text, s.Pieces...)
 		case engine.Case:
 			p.add(path, "case "+s.Text, s.Pieces...)
-		default:
+		case engine.End:
+			p.add(path, "end, after "+s.Text, s.Pieces...)
+		case engine.Value, engine.Header:
 			p.add(path, printable(s.Text), s.Pieces...)
 		}
 	})

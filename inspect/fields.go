@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/schema"
 )
@@ -15,54 +16,100 @@ import (
 // A field is one whose tag can be edited, with the scalars that a tag on it
 // would reach in the samples.
 type field struct {
-	id     schema.FieldID
-	node   *schema.Node   // of one of those scalars
-	mixed  bool           // they are of more than one family
-	counts map[string]int // by Go literal
+	id      schema.FieldID
+	own     tag
+	scalar  desc.Type       // one of those scalars
+	mixed   bool            // they are of more than one family
+	counts  map[string]int  // by Go literal
+	samples []reflect.Value // of the field itself
 }
 
 type fieldSet struct {
+	schema  *schema.Schema
 	ordered []*field // inner structs first, so that omitzero is judged on their best form
-	byID    map[schema.FieldID]*field
+	byDesc  map[*desc.Field]*field
 }
 
 // editableFields leaves out the fields of a vector that is given a tag as a
 // whole, or that another package declares, as it does image.Point.
 func editableFields(s *schema.Schema) fieldSet {
-	nodes := s.Root.Node.Reachable()
+	types := desc.Reachable(s.Root.Type)
 	home, fixed := "", map[reflect.Type]bool{}
-	for _, n := range nodes {
-		if n.Kind != schema.Struct {
-			continue
-		}
-		home = cmp.Or(home, packageOf(n.Type))
-		if n.Vector || schema.IsVector(n.Type) && packageOf(n.Type) != home {
-			fixed[n.Type] = true
+	for _, t := range types {
+		if st, ok := t.(*desc.Struct); ok && !st.IsArray {
+			goType := s.GoType(t)
+			home = cmp.Or(home, packageOf(goType))
+			fixed[goType] = fixed[goType] || st.Vector || schema.IsVector(goType) && packageOf(goType) != home
 		}
 	}
-	set := fieldSet{byID: map[schema.FieldID]*field{}}
-	for _, n := range slices.Backward(nodes) {
-		for _, f := range n.Fields {
-			if !fixed[n.Type] && set.byID[f.ID] == nil {
-				set.byID[f.ID] = &field{id: f.ID, counts: map[string]int{}}
-				set.ordered = append(set.ordered, set.byID[f.ID])
+	set, byID := fieldSet{schema: s, byDesc: map[*desc.Field]*field{}}, map[schema.FieldID]*field{}
+	for _, t := range slices.Backward(types) {
+		for _, f := range desc.Children(t) {
+			declared, ok := s.Declaration(f)
+			if !ok || fixed[declared.ID.Struct] || f.Blank() {
+				continue
 			}
+			if byID[declared.ID] == nil {
+				byID[declared.ID] = &field{id: declared.ID, own: declared.Tag.Items, counts: map[string]int{}}
+				set.ordered = append(set.ordered, byID[declared.ID])
+			}
+			set.byDesc[f] = byID[declared.ID]
 		}
 	}
 	return set
 }
 
-func packageOf(t reflect.Type) string { return cmp.Or(t.PkgPath(), "(unnamed)") }
-
-func (set fieldSet) observe(s engine.Span) {
-	if s.Node == nil || strings.HasSuffix(s.Shape, "[key]") { // no tag reaches a map's keys
+// gather gives each field its values in v, which is what f holds.
+func (set fieldSet) gather(f *desc.Field, v reflect.Value) {
+	if own := set.byDesc[f]; own != nil {
+		own.samples = append(own.samples, v)
+	}
+	// What a condition leaves out may be a cycle, or a nil case.
+	if f.If != nil || (f.Presence == desc.NotZero || desc.Is[*desc.Pointer](f.Type) || desc.Is[*desc.Union](f.Type)) && v.IsZero() {
 		return
 	}
-	for _, id := range slices.Backward(s.Within) {
-		if f := set.byID[id]; f != nil {
-			f.mixed = f.mixed || f.node != nil && familyOf(f.node) != familyOf(s.Node)
-			f.node = s.Node
-			f.counts[s.Literal]++
+	switch t := f.Type.(type) {
+	case *desc.Struct:
+		for _, inner := range t.Fields {
+			if declared, ok := set.schema.Declaration(inner); ok {
+				set.gather(inner, v.Field(declared.ID.Index))
+			}
+		}
+	case *desc.Array, *desc.Slice:
+		for i, elem := 0, desc.Children(t)[0]; i < v.Len() && !desc.Is[desc.Leaf](elem.Type); i++ {
+			set.gather(elem, v.Index(i))
+		}
+	case *desc.Map:
+		for entries := v.MapRange(); entries.Next(); {
+			set.gather(t.Key, entries.Key())
+			set.gather(t.Elem, entries.Value())
+		}
+	case *desc.Pointer:
+		set.gather(t.Elem, v.Elem())
+	case *desc.Union:
+		for i, c := range t.Cases {
+			if held := v.Elem(); held.Type() == set.schema.CaseType(t, i) {
+				if c.Indirect {
+					held = held.Elem()
+				}
+				set.gather(c.Field, held)
+			}
+		}
+	case desc.Leaf:
+	}
+}
+
+func packageOf(t reflect.Type) string { return cmp.Or(t.PkgPath(), "(unnamed)") }
+
+func (set fieldSet) observe(part engine.Part) {
+	if part.Type == nil || strings.HasSuffix(part.Shape, "[key]") { // no tag reaches a map's keys
+		return
+	}
+	for within := part.Within; within != nil; within = within.Outer {
+		if f := set.byDesc[within.Field]; f != nil {
+			f.mixed = f.mixed || f.scalar != nil && familyOf(f.scalar) != familyOf(part.Type)
+			f.scalar = part.Type
+			f.counts[part.Literal]++
 			return
 		}
 	}

@@ -5,8 +5,8 @@
 // result prints as a table. They all read the schema and watch the decoder that
 // package pk uses, so they cannot disagree with it.
 //
-// Text that comes from a packet is escaped, so that the results are safe to
-// show on a terminal or a web page.
+// Text that comes from a packet is escaped for a terminal. For a web page, use
+// [Packet.SVG], or escape the text as HTML.
 package inspect
 
 import (
@@ -20,28 +20,28 @@ import (
 	"unicode/utf8"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/engine"
 )
 
-func bind[T any](opts []pk.Option) (*engine.Binding, error) {
-	settings := engine.Configure(pk.WithRegistry(nil), opts)
-	return settings.Bind(reflect.TypeFor[T]())
+func bindingOf[T any](settings bind.Settings) (*bind.Binding, error) {
+	return settings.Bind(reflect.TypeFor[T](), bind.Alone)
 }
 
 // forSamples returns settings with no memory limit: samples are no stranger's.
-func forSamples(opts []pk.Option) engine.Settings {
-	settings := engine.Configure(pk.WithRegistry(nil), opts)
+func forSamples(opts []pk.Option) bind.Settings {
+	settings := bind.Resolve(opts)
 	settings.Limits.Memory = math.MaxInt
 	return settings
 }
 
-// traceSamples encodes each sample, reports its spans, and returns the sum of
+// traceSamples encodes each sample, reports its parts, and returns the sum of
 // their lengths.
-func traceSamples[T any](b *engine.Binding, samples []T, emit func(engine.Span)) (total int, err error) {
+func traceSamples[T any](b *bind.Binding, samples []T, emit func(engine.Part)) (total int, err error) {
 	var message []byte
 	for i := range samples {
 		if message, err = b.Append(message[:0], &samples[i]); err == nil {
-			_, err = b.Trace(message, emit)
+			_, err = b.Trace(message, b.Schema.Name(), emit)
 		}
 		if err != nil {
 			return 0, fmt.Errorf("inspect: sample %d: %w", i, err)
@@ -58,7 +58,7 @@ func countBits(pieces []engine.Piece) (n int) {
 	return n
 }
 
-// pathOf returns a span's path as it is shown.
+// pathOf returns a part's path as it is shown.
 func pathOf(path string) string {
 	if path == "" {
 		return "(value)"

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/schema"
-	"github.com/pkwire/pk/internal/wire"
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
 )
 
 // A Layout describes how a type is written.
@@ -34,27 +34,28 @@ type Field struct {
 
 // LayoutOf returns the layout of T.
 func LayoutOf[T any](opts ...pk.Option) (*Layout, error) {
-	b, err := bind[T](opts)
+	b, err := bindingOf[T](bind.Resolve(opts))
 	if err != nil {
 		return nil, err
 	}
 	outline := b.Schema.Outline()
 	l := &Layout{Notation: notation(outline)}
-	l.add(outline, "", schema.Sizer{})
+	l.add(outline, "", new(desc.Sizer))
 	return l, nil
 }
 
-func (l *Layout) add(o *schema.Outline, path string, sizes schema.Sizer) {
+func (l *Layout) add(o *desc.Outline, path string, sizes *desc.Sizer) {
 	path += o.Step
-	f := Field{Path: pathOf(path), Encoding: encoding(o), Default: o.Node.DefaultText(), MinBits: int64(o.MinBits()), MaxBits: -1}
+	f := Field{Path: pathOf(path), Encoding: encoding(o), Default: desc.DefaultText(o.Type), MinBits: int64(sizes.MinBits(o.Field)), MaxBits: -1}
 	if most := sizes.MaxBits(o.Field); most <= math.MaxInt64 {
 		f.MaxBits = int64(most)
 	}
 	switch o.Presence {
-	case schema.NotNil:
+	case desc.NotNil:
 		f.Default = "nil"
-	case schema.NotZero:
+	case desc.NotZero:
 		f.Default = "zero"
+	case desc.Always, desc.Flag, desc.NotDefault:
 	}
 	l.Fields = append(l.Fields, f)
 	for _, child := range o.Children {
@@ -62,12 +63,12 @@ func (l *Layout) add(o *schema.Outline, path string, sizes schema.Sizer) {
 	}
 }
 
-func encoding(o *schema.Outline) string {
+func encoding(o *desc.Outline) string {
 	items := slices.DeleteFunc(o.Items(), func(item string) bool { return strings.HasPrefix(item, "default=") })
-	if n := o.Node; slices.Contains([]schema.Kind{schema.String, schema.Slice, schema.Map}, n.Kind) && n.MaxLen < wire.Mask(n.Format.Width) {
-		items = append(items, fmt.Sprint("maxlen=", n.MaxLen))
+	if desc.LengthOf(o.Type) != nil {
+		items = append(items, o.Checks()...)
 	}
-	if o.Up > 0 {
+	if o.Same != nil {
 		items = append(items, "(as above)")
 	}
 	return strings.Join(items, " ")

@@ -1,25 +1,26 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/quant"
-	"github.com/pkwire/pk/internal/schema"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // notation extends what vbGORE's users write in comments, and is in wire order.
-func notation(root *schema.Outline) string {
+func notation(root *desc.Outline) string {
 	unnamed := *root
-	if unnamed.Step = ""; root.Node.Kind != schema.Struct {
+	if unnamed.Step = ""; !desc.Is[*desc.Struct](root.Type) {
 		unnamed.Step = root.Step
 	}
 	return record("", &unnamed)
 }
 
 // record writes the header bits of fields, and then their bodies.
-func record(path string, fields ...*schema.Outline) string {
+func record(path string, fields ...*desc.Outline) string {
 	var header, body strings.Builder
 	for _, f := range fields {
 		name := strings.TrimPrefix(path+f.Step, ".")
@@ -27,75 +28,109 @@ func record(path string, fields ...*schema.Outline) string {
 		if f.Align {
 			text = "~" + text + "~"
 		}
+		bit := ""
 		switch f.Presence {
-		case schema.Always:
-			body.WriteString(text)
-		case schema.Flag:
-			header.WriteString("<" + name + "(1b)>")
-		default:
-			header.WriteString("<" + name + "?>")
-			body.WriteString("[" + text + "]")
+		case desc.Flag:
+			bit, text = "<"+name+"(1b)>", ""
+		case desc.NotNil, desc.NotZero, desc.NotDefault:
+			bit, text = "<"+name+"?>", "["+text+"]"
+		case desc.Always:
 		}
+		if f.If != nil {
+			bit, text = "", "[if "+f.If.Field.Name+f.If.Comparison()+":"+bit+text+"]"
+		}
+		header.WriteString(bit)
+		body.WriteString(text)
 	}
 	return header.String() + body.String()
 }
 
-func value(name string, o *schema.Outline) string {
-	n := o.Node
+func value(name string, o *desc.Outline) string {
 	item := func(suffix, code string) string { return "<" + name + suffix + "(" + code + ")>" }
-	if o.Up > 0 {
+	if o.Same != nil {
 		return item("", "^")
 	}
-	switch n.Kind {
-	case schema.Struct, schema.Pointer:
+	switch t := o.Type.(type) {
+	case *desc.Struct, *desc.Pointer:
 		return record(name, o.Children...)
-	case schema.Array:
-		return fmt.Sprintf("{%s}x%d", record(name, o.Children...), n.Len)
-	case schema.Slice, schema.Map:
+	case *desc.Array:
+		return fmt.Sprintf("{%s}x%d", record(name, o.Children...), t.Len)
+	case *desc.Slice, *desc.Map:
 		var entry string
 		for _, child := range o.Children {
 			entry += record(name, child)
 		}
-		return item("#", codeOf(n.Format)) + "{" + entry + "}"
-	case schema.Union:
-		cases := make([]string, len(n.Cases))
-		for i, c := range n.Cases {
+		if l := desc.LengthOf(t); l.Extent != desc.Prefixed {
+			return "{" + entry + "}" + extentOf(o.Field, l)
+		}
+		return item("#", codeOf(desc.LengthOf(t).Format)) + "{" + entry + "}"
+	case *desc.Union:
+		cases := make([]string, len(t.Cases))
+		for i, c := range t.Cases {
 			cases[i] = fmt.Sprint(c.Code, ":", record(name, o.Children[i]))
 		}
-		return item("#", "V") + "(" + strings.Join(cases, "|") + ")"
+		return item("#", codeOf(t.Format)) + "(" + strings.Join(cases, "|") + ")"
+	case *desc.Time:
+		return item("", "T")
+	case *desc.Translated:
+		return item("", "X")
+	case *desc.Const:
+		return item("", "="+printable(t.Literal()))
+	case *desc.Padding:
+		return item("", fmt.Sprint("0x", t.Bytes))
+	case *desc.String, *desc.Marshaled:
+		return item("", textCode(o.Field, desc.LengthOf(t)))
+	case desc.Coded:
+		if n := desc.NumberOf(t); n != nil && n.Mode == quant.IEEE && n.Format.Layout == wire.Bytes {
+			return item("", fmt.Sprint("F", n.Format.Width, byteOrder(n.Format)))
+		}
+		return item("", codeOf(t.CodeFormat()))
+	}
+	return ""
+}
+
+func textCode(f *desc.Field, l *desc.Length) string {
+	switch {
+	case l.Extent == desc.Terminated && l.End == 0:
+		return "S-Z"
+	case l.Extent != desc.Prefixed:
+		return "S" + extentOf(f, l)
+	case l.Format.Width == 8:
+		return "S"
 	default:
-		return item("", scalarCode(n))
+		return strings.Replace("S-"+codeOf(l.Format), "S-I", "S-EX", 1)
 	}
 }
 
-func scalarCode(n *schema.Node) string {
-	switch {
-	case n.Kind == schema.Time:
-		return "T"
-	case n.Kind == schema.Translated:
-		return "X"
-	case n.Terminated:
-		return "S-Z"
-	case n.Kind == schema.String || n.Kind == schema.Binary:
-		return strings.NewReplacer("S-B", "S", "S-I", "S-EX").Replace("S-" + codeOf(n.Format))
-	case n.Format.Layout == wire.VarHalf:
-		return "VF16"
-	case n.Kind == schema.Number && n.Number.Mode == quant.IEEE:
-		return fmt.Sprint("F", n.Format.Width, byteOrder(n.Format))
-	default:
-		return codeOf(n.Format)
+// extentOf says where a string or slice ends that has no prefix.
+func extentOf(f *desc.Field, l *desc.Length) string {
+	switch l.Extent {
+	case desc.Terminated:
+		return fmt.Sprint("..", l.End)
+	case desc.Fixed:
+		return fmt.Sprint("x", l.Max)
+	case desc.Counted:
+		names := make([]string, len(f.Count))
+		for i, factor := range f.Count {
+			names[i] = factor.Name
+		}
+		return "x" + cmp.Or(strings.Join(names, "*"), "N")
+	case desc.Rest, desc.Prefixed:
 	}
+	return ".."
 }
 
 func codeOf(f wire.Format) string {
 	switch f.Layout {
-	case wire.Bits:
+	case wire.Bits, wire.HighBits:
 		return fmt.Sprint(f.Width, "b")
 	case wire.Bytes:
 		return map[uint]string{8: "B", 16: "I", 32: "L", 64: "Q"}[f.Width] + byteOrder(f)
-	default:
-		return "V"
+	case wire.VarHalf:
+		return "VF16"
+	case wire.Uvarint, wire.Varint:
 	}
+	return "V"
 }
 
 func byteOrder(f wire.Format) string {

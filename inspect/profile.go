@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/pkwire/pk"
@@ -36,13 +35,12 @@ func ProfileOf[T any](samples []T, opts ...pk.Option) (*Profile, error) {
 	if len(samples) == 0 {
 		return nil, errNoSamples
 	}
-	settings := forSamples(opts)
-	b, err := settings.Bind(reflect.TypeFor[T]())
+	b, err := bindingOf[T](forSamples(opts))
 	if err != nil {
 		return nil, err
 	}
 	p, places := &Profile{Samples: len(samples)}, map[string]int{}
-	p.Bytes, err = traceSamples(b, samples, func(s engine.Span) {
+	p.Bytes, err = traceSamples(b, samples, func(s engine.Part) {
 		if s.Role == engine.Padding {
 			s.Shape = "(unused)"
 		}

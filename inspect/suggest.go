@@ -1,17 +1,13 @@
 package inspect
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
-	"github.com/pkwire/pk/internal/schema"
 )
 
 // Advice is the tags that make some samples smaller. Sizes are those of all the
@@ -47,8 +43,8 @@ func Suggest[T any](samples []T, opts ...pk.Option) (*Advice, error) {
 	if len(samples) == 0 {
 		return nil, errNoSamples
 	}
-	t := &trial[T]{samples: samples, settings: forSamples(opts), tags: map[schema.FieldID]reflect.StructTag{}}
-	b, err := t.settings.Bind(reflect.TypeFor[T]())
+	settings := forSamples(opts)
+	b, err := bindingOf[T](settings)
 	if err != nil {
 		return nil, err
 	}
@@ -56,77 +52,72 @@ func Suggest[T any](samples []T, opts ...pk.Option) (*Advice, error) {
 	if _, err := traceSamples(b, samples, fields.observe); err != nil {
 		return nil, err
 	}
-	t.settings.MaxBytes, t.settings.Limits.Depth = -1, b.Limits.Depth+1 // for the slice
-	declared, err := t.encode(t.tags)
+	for i := range samples {
+		fields.gather(b.Schema.Root, reflect.ValueOf(&samples[i]).Elem())
+	}
+	settings.MaxBytes, settings.Limits.Depth = -1, b.Limits.Depth+1 // for the slice
+	t, err := newTrial(reflect.ValueOf(&samples), settings, retagging{})
 	if err != nil {
 		return nil, err
 	}
-	t.declared, t.size = declared, len(t.buf)
-	if t.meaning, err = t.meaningIn(declared); err != nil {
-		return nil, err
-	}
-
-	advice := &Advice{Samples: len(samples), Bytes: t.size}
+	advice := &Advice{Samples: len(samples), Bytes: t.bytes()}
 	advice.Safe = t.improve(fields.ordered, (*field).safeTags)
 	advice.Narrowing = t.improve(fields.ordered, (*field).narrowingTags)
 	return advice, nil
 }
 
-// A trial encodes samples with other tags than they were declared with.
-type trial[T any] struct {
-	samples  []T
-	settings engine.Settings
-	tags     map[schema.FieldID]reflect.StructTag // adopted so far
-	size     int                                  // with those
-	declared *engine.Binding                      // of []T, with the declared tags
-	meaning  []byte                               // of the declared tags
-	buf      []byte
-}
-
-// encode leaves the samples in t.buf.
-func (t *trial[T]) encode(tags map[schema.FieldID]reflect.StructTag) (*engine.Binding, error) {
-	settings, source := t.settings, t.settings.Source().Retagged(tags)
-	settings.Source = func() engine.Source { return source }
-	b, err := settings.Bind(reflect.TypeFor[[]T]())
-	if err == nil {
-		t.buf, err = b.Append(t.buf[:0], &t.samples)
-	}
-	return b, err
-}
-
-// meaningIn returns what b decodes t.buf to, in the declared encoding.
-func (t *trial[T]) meaningIn(b *engine.Binding) ([]byte, error) {
-	var decoded []T
-	if err := b.Unmarshal(t.buf, &decoded); err != nil {
-		return nil, err
-	}
-	return t.declared.Append(nil, &decoded)
-}
-
-// improve adopts the best of each field's candidates, and of equals the first.
-// One that the type or the samples refuse is no candidate.
-func (t *trial[T]) improve(fields []*field, candidates func(*field) []tag) (suggestions []Suggestion) {
+// improve adopts the best tag for each field. It judges each on the field's own
+// values, and then confirms them together on the whole samples.
+func (t *trial) improve(fields []*field, candidates func(*field) []tag) []Suggestion {
+	var choices []choice
+	var undo []func()
 	for _, f := range fields {
-		var best Suggestion
-		before := t.size
-		for _, candidate := range candidates(f) {
-			tags := maps.Clone(t.tags)
-			tags[f.id] = f.structTag(candidate)
-			b, err := t.encode(tags)
-			size := len(t.buf)
-			if err != nil || size >= t.size {
-				continue
-			}
-			if meaning, err := t.meaningIn(b); err == nil && bytes.Equal(meaning, t.meaning) {
-				t.tags, t.size = tags, size
-				best = Suggestion{f.name(), candidate.String(), f.declaration(candidate), before - size}
-			}
-		}
-		if best.Saved > 0 {
-			suggestions = append(suggestions, best)
+		switch c, alone := t.chooseAlone(f, candidates(f)); {
+		case !alone || f.samples == nil && len(f.counts) > 0:
+			choices = append(choices, choice{field: f})
+		case c.bits >= 8:
+			// The fields that hold this one are judged with it in place.
+			choices, undo = append(choices, c), append(undo, retag(t.tags, retagging{f.id: f.structTag(c.tag)}))
 		}
 	}
+	for _, takeBack := range undo {
+		takeBack()
+	}
+	suggestions := t.confirm(choices, candidates)
 	slices.SortStableFunc(suggestions, func(a, b Suggestion) int { return cmp.Compare(b.Saved, a.Saved) })
+	return suggestions
+}
+
+// confirm adopts choices if together they save what they did apart. Otherwise,
+// as where align rounds a saving away, it halves them, down to one field whose
+// candidates are tried on the whole samples.
+func (t *trial) confirm(choices []choice, candidates func(*field) []tag) (suggestions []Suggestion) {
+	before := t.bytes()
+	suggest := func(c choice, size int) {
+		if size < before {
+			suggestions = append(suggestions, Suggestion{c.field.name(), c.tag.String(), c.field.declaration(c.tag), before - size})
+		}
+		before = size
+	}
+	changes, start, expected := retagging{}, t.bits, t.bits
+	for _, c := range choices {
+		changes[c.field.id], expected = c.field.structTag(c.tag), expected-c.bits
+	}
+	undecided := slices.ContainsFunc(choices, func(c choice) bool { return c.bits == 0 })
+	switch half := len(choices) / 2; {
+	case len(choices) == 0:
+	case !undecided && t.adopt(changes, func(bits int) bool { return bits == expected }):
+		for _, c := range choices {
+			start -= c.bits
+			suggest(c, (start+7)/8)
+		}
+	case half > 0:
+		return append(t.confirm(choices[:half], candidates), t.confirm(choices[half:], candidates)...)
+	default:
+		f := choices[0].field
+		best := t.choose(f, f.id, candidates(f), 8)
+		suggest(best, t.bytes())
+	}
 	return suggestions
 }
 

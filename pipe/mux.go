@@ -113,7 +113,7 @@ func (in *inbox) decode(view *protocol.View, packet []byte) (used int, err error
 		if used > 0 { // all are held at once, so all but the first are charged
 			size := uint64(entry.Type.Size())
 			if size > account.Left {
-				return used, view.Error(fault.New(fault.ErrLimit, used, "the packet's messages need too much memory; raise Limits.Memory with pk.WithLimits"))
+				return used, view.Scope.Error(fault.New(fault.ErrLimit, used, "the packet's messages need too much memory; raise Limits.Memory with pk.WithLimits"))
 			}
 			account.Left -= size
 		}

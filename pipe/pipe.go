@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/protocol"
 )
 
 // A Pipe sends values of one type on one connection. [Get] returns one.
-type Pipe[T any] struct {
-	port *port
-	flat engine.Flat[T]
-}
+type Pipe[T any] struct{ port *port }
 
 // A port is what a connection keeps for one pipe. What changes in it is guarded
 // by the connection's lock.
@@ -21,7 +19,7 @@ type port struct {
 	conn           *Conn // nil if err is set
 	err            error // what was wrong with a call of Get
 	entry          *protocol.Entry
-	binding        *engine.Binding
+	binding        *bind.Binding
 	value          any // points to what is being encoded, so that the caller's value need not escape
 	sent, received tally
 }
@@ -42,8 +40,7 @@ func Get[T any](c *Conn, name string) Pipe[T] {
 	if err != nil {
 		return Pipe[T]{port: &port{err: err}}
 	}
-	p := c.port(entry)
-	return Pipe[T]{port: p, flat: engine.FlatOf[T](p.binding)}
+	return Pipe[T]{c.port(entry)}
 }
 
 // Err returns what was wrong with the call of [Get], if anything.
@@ -64,32 +61,12 @@ func (p Pipe[T]) Send(v T) error {
 	}
 	c := port.conn
 	c.mu.Lock()
-	// Most messages are flat, and fit. The lock is then half of the time.
-	if held, limit := len(c.out.buf), min(cap(c.out.buf), c.out.max); held < limit && c.err == nil && c.timing {
-		room := c.out.buf[held:limit]
-		room[0] = port.entry.Code
-		n := p.flat.Store(room[1:], &v)
-		if n == 0 {
-			n = p.flat.Put(room[1:], &v)
-		}
-		if n > 0 {
-			c.out.buf = c.out.buf[:held+1+n]
-			port.sent.add(1+n, c.stats.Sent.Packets+1)
-			c.mu.Unlock()
-			return nil
-		}
-	}
-	*as[T](port.value) = v
-	return c.encodeAndUnlock(port)
-}
-
-func (c *Conn) encodeAndUnlock(p *port) error {
 	defer c.mu.Unlock()
-	buf, err := p.binding.Append(append(c.out.buf, p.entry.Code), p.value)
-	if p.entry.Clear(p.value); err != nil {
+	buf, err := engine.AppendCopy(&port.binding.Binding, append(c.out.buf, port.entry.Code), &v, as[T](port.value))
+	if err != nil {
 		return err
 	}
-	return c.add(p, buf)
+	return c.add(port, buf)
 }
 
 // SendNow is [Pipe.Send] and then [Conn.Flush], so earlier messages still come first.

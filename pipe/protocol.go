@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/protocol"
 )
 
@@ -41,7 +41,9 @@ func (d Declaration) Until(n int) Declaration {
 
 // A Protocol is a set of pipes, which never changes. Declare it once, in a
 // package that both sides import.
-type Protocol protocol.Table
+type Protocol struct{ handle }
+
+type handle = protocol.Handle
 
 // NewProtocol returns the protocol of the given pipes. It fails on a repeated
 // name or code, and on tag errors; as with [pk.Compile], translators and unions
@@ -54,11 +56,11 @@ func NewProtocol(pipes []Declaration, opts ...pk.Option) (*Protocol, error) {
 	for i, d := range pipes {
 		entries[i] = d.entry
 	}
-	table, err := protocol.NewTable(entries, engine.Configure(pk.WithRegistry(nil), opts))
-	if err != nil {
+	p := new(Protocol)
+	if err := p.table().Init(entries, bind.Resolve(opts)); err != nil {
 		return nil, misuse(err)
 	}
-	return (*Protocol)(table), nil
+	return p, nil
 }
 
 // MustProtocol is [NewProtocol] for package-level variables. It panics on error.
@@ -70,7 +72,7 @@ func MustProtocol(pipes []Declaration, opts ...pk.Option) *Protocol {
 	return p
 }
 
-func (p *Protocol) table() *protocol.Table { return (*protocol.Table)(p) }
+func (p *Protocol) table() *protocol.Table { return protocol.TableOf(&p.handle) }
 
 // newest returns the view of the newest version, or of limit if that is above
 // zero and earlier.
@@ -99,7 +101,7 @@ func Append[T any](dst []byte, p *Protocol, name string, v T) ([]byte, error) {
 	return appendMessage(dst, entry, binding, v)
 }
 
-func appendMessage[T any](dst []byte, entry *protocol.Entry, binding *engine.Binding, v T) ([]byte, error) {
+func appendMessage[T any](dst []byte, entry *protocol.Entry, binding *bind.Binding, v T) ([]byte, error) {
 	pointer := entry.Spare.Get()
 	*as[T](pointer) = v
 	out, err := binding.Append(append(dst, entry.Code), pointer)
@@ -120,7 +122,7 @@ func findEntry[T any](table *protocol.Table, name string) (*protocol.Entry, erro
 }
 
 // find is findEntry for a pipe that must exist in view's version.
-func find[T any](view *protocol.View, name string) (*protocol.Entry, *engine.Binding, error) {
+func find[T any](view *protocol.View, name string) (*protocol.Entry, *bind.Binding, error) {
 	entry, err := findEntry[T](view.Table, name)
 	if err != nil {
 		return nil, nil, err

@@ -6,7 +6,7 @@ import (
 	"net"
 	"net/rpc"
 
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/desc"
 )
 
 // Dial connects to a net/rpc server that uses pk.
@@ -44,7 +44,7 @@ func (c *clientCodec) WriteRequest(r *rpc.Request, args any) (err error) {
 		c.request.Version = uint32(c.settings.Version) + 1
 	}
 	if c.buf, err = requests.Append(c.buf[:0], &c.request); err == nil {
-		err = c.appendBody(args, schema.Newest)
+		err = c.appendBody(args, desc.Newest)
 	}
 	if err != nil {
 		return err

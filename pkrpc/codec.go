@@ -6,25 +6,35 @@
 // none of them but net/rpc.
 //
 // Each body starts with its protocol version and a check of its type's
-// fingerprint, so a side whose struct differs gets [ErrMismatch] and never a
-// wrong value, and a side built for a newer version reads an older one.
+// fingerprint, so a side whose layout differs gets [ErrMismatch], and a side
+// built for a newer version reads an older one. A fingerprint has no names, so it
+// misses two fields of one encoding that change places; package schemalock does not.
 package pkrpc
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/frame"
-	"github.com/pkwire/pk/internal/schema"
 )
 
 // ErrMismatch is a body that was written from a different type, or in a newer
 // version than this side knows. It also matches [pk.ErrInvalid].
 var ErrMismatch = fmt.Errorf("%w: the two sides have different types", pk.ErrInvalid)
+
+// IsMismatch reports whether err is an [ErrMismatch] of this side or the other.
+// Unlike [errors.Is], it sees through net/rpc, gRPC and Connect, which turn an
+// error into text. So it goes by that text, which no release changes.
+func IsMismatch(err error) bool {
+	return err != nil && (errors.Is(err, ErrMismatch) || strings.Contains(err.Error(), ErrMismatch.Error()))
+}
 
 // A Codec has the methods of gRPC's encoding.Codec and of Connect's Codec. The
 // zero Codec has no options. It is safe for concurrent use.
@@ -67,7 +77,7 @@ func (c Codec) MarshalStable(v any) ([]byte, error) { return c.Marshal(v) }
 
 // MarshalAppend appends the body of v to dst, and treats dst as [pk.Append] does.
 func (c Codec) MarshalAppend(dst []byte, v any) ([]byte, error) {
-	return c.get().append(dst, v, schema.Newest)
+	return c.get().append(dst, v, desc.Newest)
 }
 
 // Unmarshal decodes a body into what v points to, and does not keep data.
@@ -76,24 +86,24 @@ func (c Codec) Unmarshal(data []byte, v any) error { return c.get().unmarshal(da
 // A coder reads and writes bodies.
 type coder struct {
 	config
-	settings engine.Settings
+	settings bind.Settings
 	bindings sync.Map // by reflect.Type
 }
 
-func (c *coder) binding(v any) (*engine.Binding, error) {
+func (c *coder) binding(v any) (*bind.Binding, error) {
 	t := reflect.TypeOf(v)
 	if t == nil {
 		return nil, &pk.Error{Err: fmt.Errorf("%w: the value is nil; use struct{}{} for no data", pk.ErrType)}
 	}
 	cached, _ := c.bindings.Load(t)
-	if b, ok := cached.(*engine.Binding); ok && !b.Stale() {
+	if b, ok := cached.(*bind.Binding); ok && !b.Stale() {
 		return b, nil
 	}
-	bind := c.settings.BindNumbered
+	use := bind.Numbered
 	if c.noCheck {
-		bind = c.settings.Bind
+		use = bind.Alone
 	}
-	b, err := bind(engine.Pointee(t))
+	b, err := c.settings.Bind(bind.MessageType(v), use)
 	if err == nil {
 		c.bindings.Store(t, b)
 	}
@@ -140,9 +150,9 @@ func (c *coder) unmarshal(data []byte, v any) error {
 	switch {
 	case err != nil:
 		return err
-	case verdict == engine.Newer:
+	case verdict == bind.Newer:
 		return own.Refuse(ErrMismatch, 0, "the body is of version %d, and this side knows up to %d", version, b.Version)
-	case verdict == engine.Changed:
+	case verdict == bind.Changed:
 		return own.Refuse(ErrMismatch, 0, "in version %d the fingerprint starts %08x here, and %08x at the sender", version, check(b.Fingerprint()), sent)
 	}
 	return b.Unmarshal(data[n+checkSize:], v)

@@ -2,7 +2,7 @@ package pkrpc
 
 import (
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/frame"
 )
 
@@ -41,6 +41,6 @@ func newCoder(opts []Option) *coder {
 			opt(&c.config)
 		}
 	}
-	c.settings = engine.Configure(pk.WithRegistry(nil), c.options)
+	c.settings = bind.Resolve(c.options)
 	return c
 }

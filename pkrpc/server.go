@@ -8,7 +8,7 @@ import (
 	"net/rpc"
 	"sync"
 
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/desc"
 )
 
 // ServeConn serves conn with [rpc.DefaultServer], until the client hangs up.
@@ -43,11 +43,11 @@ type call struct {
 }
 
 func (s *serverCodec) ReadRequestHeader(r *rpc.Request) error {
-	c := call{version: schema.Newest}
+	c := call{version: desc.Newest}
 	if err := readHeader(&s.link, requests, &s.request); err == nil {
 		c.seq, r.ServiceMethod = s.request.Seq, s.request.Method
 		if s.request.Version > 0 && !s.noCheck {
-			c.version = int(min(s.request.Version-1, schema.Newest))
+			c.version = int(min(s.request.Version-1, desc.Newest))
 		}
 	} else if skipped := (*tooLongError)(nil); errors.As(err, &skipped) {
 		// With no method, net/rpc answers with an error and reads on.

@@ -15,7 +15,8 @@ import (
 	"reflect"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/frame"
 )
 
 // A file that cannot be read gives a [*pk.Error] that wraps one of these, each
@@ -46,6 +47,11 @@ const (
 	headerSize    = atChecksum + crc32.Size
 )
 
+// defaultMemory is far above that of a packet, since a sparse world saves to few bytes.
+const defaultMemory = 256 << 20
+
+var errNoFile = fmt.Errorf("%w (%w)", pk.ErrTruncated, io.EOF)
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func appendChecksum(dst, of []byte) []byte {
@@ -62,7 +68,7 @@ func intact(data []byte) bool {
 // encoded. Without [pk.Version], the file records the greatest since or until
 // in T, or 1 if there is none.
 func Write[T any](w io.Writer, v *T, opts ...pk.Option) error {
-	b, err := engine.Configure(pk.WithRegistry(nil), opts).BindNumbered(reflect.TypeFor[T]())
+	b, err := bind.Resolve(opts).Bind(reflect.TypeFor[T](), bind.Numbered)
 	if err != nil {
 		return err
 	}
@@ -75,8 +81,7 @@ func Write[T any](w io.Writer, v *T, opts ...pk.Option) error {
 	header = binary.LittleEndian.AppendUint64(header, b.Fingerprint())
 	header = binary.LittleEndian.AppendUint64(header, uint64(len(file)-headerSize))
 	appendChecksum(header, header[atFormat:])
-	_, err = w.Write(appendChecksum(file, file[headerSize:]))
-	return err
+	return frame.WriteAll(w, appendChecksum(file, file[headerSize:]))
 }
 
 // Read reads one saved value from r into *v, as [pk.Unmarshal] does, and returns
@@ -87,9 +92,13 @@ func Write[T any](w io.Writer, v *T, opts ...pk.Option) error {
 // Read does not touch *v until the whole envelope has been checked, and reads
 // nothing past it. Memory grows with the bytes that arrive, never with the
 // length that a file claims; bound a stranger's stream with [io.LimitReader].
+// The value may take 256 MiB; lower that with [pk.WithLimits] for uploads.
+//
+// If r has ended already, the error also matches [io.EOF].
 func Read[T any](r io.Reader, v *T, opts ...pk.Option) (version int, err error) {
-	settings := engine.Configure(pk.WithRegistry(nil), opts)
-	b, err := settings.BindNumbered(reflect.TypeFor[T]())
+	settings := bind.Resolve(opts)
+	settings.Fallback.Memory = defaultMemory
+	b, err := settings.Bind(reflect.TypeFor[T](), bind.Numbered)
 	if err != nil {
 		return 0, err
 	}
@@ -104,9 +113,9 @@ func Read[T any](r io.Reader, v *T, opts ...pk.Option) (version int, err error) 
 	switch {
 	case err != nil:
 		return 0, err
-	case verdict == engine.Newer, int64(written) > int64(settings.Version):
+	case verdict == bind.Newer, int64(written) > int64(settings.Version):
 		return 0, in.Refuse(ErrNewer, atVersion, "it is of version %d, and this program knows up to %d", written, in.Version)
-	case verdict == engine.Changed:
+	case verdict == bind.Changed:
 		return 0, in.Refuse(ErrChanged, atFingerprint, "its version %d had fingerprint %016x, and this type's has %016x; "+
 			"undo the change, or make it with since and until", written, fingerprint, b.Fingerprint())
 	}
@@ -121,21 +130,21 @@ func Read[T any](r io.Reader, v *T, opts ...pk.Option) (version int, err error) 
 }
 
 type reader struct {
-	r               io.Reader
-	*engine.Binding // for its errors
+	r             io.Reader
+	*bind.Binding // for its errors
 }
 
 // read returns the next size bytes, or fewer if the input ends.
-func (in reader) read(size uint64) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(in.r, int64(min(size, math.MaxInt64))))
+func (in reader) read(size uint64) (data []byte, torn bool, err error) {
+	data, err = io.ReadAll(io.LimitReader(in.r, int64(min(size, math.MaxInt64))))
 	if errors.Is(err, io.ErrUnexpectedEOF) { // as from a gzip.Reader
-		err = nil
+		return data, true, nil
 	}
-	return data, err
+	return data, false, err
 }
 
 func (in reader) header() ([]byte, error) {
-	header, err := in.read(headerSize)
+	header, torn, err := in.read(headerSize)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +152,8 @@ func (in reader) header() ([]byte, error) {
 	marked, whole := string(header[:start]) == magic[:start], len(header) == headerSize
 	sound := whole && intact(header[atFormat:])
 	switch {
+	case len(header) == 0 && !torn:
+		return nil, in.Refuse(errNoFile, 0, "the input ends where a saved value would start")
 	case !marked && !sound:
 		return nil, in.Refuse(ErrNotSave, 0, "it starts with %q", header[:start])
 	case !whole:
@@ -157,7 +168,7 @@ func (in reader) header() ([]byte, error) {
 
 func (in reader) message(length uint64) ([]byte, error) {
 	size := min(length, math.MaxInt64) + crc32.Size
-	data, err := in.read(size)
+	data, _, err := in.read(size)
 	switch {
 	case err != nil:
 		return nil, err

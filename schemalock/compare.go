@@ -8,7 +8,7 @@ import (
 )
 
 // compare returns a sentence for each way in which p departs from the lock.
-func (p *protocol) compare(l *lock) (problems []string, err error) {
+func (p *current) compare(l *lock) (problems []string, err error) {
 	var found findings
 	for _, old := range l.layouts {
 		i := slices.IndexFunc(p.messages, func(m message) bool { return m.name == old.root.step })
@@ -16,12 +16,12 @@ func (p *protocol) compare(l *lock) (problems []string, err error) {
 			problems = append(problems, old.root.step+": is in the lock, but not among the messages")
 			continue
 		}
-		layouts, err := p.layouts(p.messages[i], old.first, old.last)
+		layouts, err := p.messages[i].layouts(old.first, old.last)
 		if err != nil {
 			return nil, err
 		}
 		for _, now := range layouts {
-			found.first, found.last = now.first, now.last
+			found.first, found.last, found.compared = now.first, now.last, map[[2]*field]bool{}
 			found.compare(old.root.step, old.root, now.root)
 		}
 	}
@@ -48,7 +48,8 @@ type finding struct {
 
 type findings struct {
 	all         []finding
-	first, last int // the versions being compared
+	first, last int                // the versions being compared
+	compared    map[[2]*field]bool // in those, by their children
 }
 
 // add notes a difference once, however many versions in a row have it.
@@ -69,11 +70,21 @@ func (fs *findings) compare(path string, old, now *field) {
 	if changes := changedOptions(old.items[1:], now.items[1:]); changes != nil {
 		fs.add(path, "%s", strings.Join(changes, ", and "))
 	}
+	old, now = old.inside(), now.inside()
+	// A lock of the first release does not name the parts of a rotation.
+	if pair := [2]*field{old, now}; !fs.compared[pair] && (old.items[0] != "quat" || old.children != nil) {
+		fs.compared[pair] = true
+		fs.compareChildren(path, old, now)
+	}
+}
+
+func (fs *findings) compareChildren(path string, old, now *field) {
+	oldPlaces, newPlaces := placesIn(now, old), placesIn(old, now)
 	pathTo := func(f *field) string { return path + strings.TrimPrefix(f.step, target) }
 	var kept []int // for each old child that is still there, its place now
 	for i, was := range old.children {
-		j := placeOf(was.step, now)
-		renamed := j < 0 && i < len(now.children) && placeOf(now.children[i].step, old) < 0
+		j := newPlaces[i]
+		renamed := j < 0 && i < len(now.children) && oldPlaces[i] < 0
 		if renamed {
 			j = i
 		} else if j < 0 {
@@ -81,22 +92,37 @@ func (fs *findings) compare(path string, old, now *field) {
 			continue
 		}
 		kept = append(kept, j)
-		fs.compare(pathTo(now.children[j]), was, now.children[j])
+		if renamed || was.items[0] != rotationPart { // a part that keeps its name may move
+			fs.compare(pathTo(now.children[j]), was, now.children[j])
+		}
 	}
 	for j, is := range now.children {
-		if !slices.Contains(kept, j) {
+		if oldPlaces[j] < 0 && (j >= len(newPlaces) || newPlaces[j] >= 0) { // neither kept nor renamed
 			fs.add(pathTo(is), "was added without a new since")
 		}
 	}
 	for i := 1; i < len(kept); i++ {
-		if first := slices.Max(kept[:i]); kept[i] < kept[i-1] {
-			fs.add(pathTo(now.children[kept[i]]), "came after %s, and now comes before it", pathTo(now.children[first]))
+		if kept[i] < kept[i-1] {
+			fs.add(pathTo(now.children[kept[i]]), "came after %s, and now comes before it", pathTo(now.children[slices.Max(kept[:i])]))
 		}
 	}
 }
 
-func placeOf(step string, in *field) int {
-	return slices.IndexFunc(in.children, func(f *field) bool { return f.step == step })
+// placesIn returns, for each child of f, the place among other's of the one with
+// its name, or -1. Those that share a name, as blank fields do, pair up in order.
+func placesIn(f, other *field) []int {
+	byStep := map[string][]int{}
+	for j, child := range other.children {
+		byStep[child.step] = append(byStep[child.step], j)
+	}
+	places := make([]int, len(f.children))
+	for i, child := range f.children {
+		places[i] = -1
+		if left := byStep[child.step]; len(left) > 0 {
+			places[i], byStep[child.step] = left[0], left[1:]
+		}
+	}
+	return places
 }
 
 // changedOptions compares two lists of "name" and "name=value".

@@ -1,11 +1,12 @@
 package schemalock
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/pkwire/pk/internal/schema"
 )
 
 // This file is the text of a lock. docs/versions.md shows one.
@@ -26,7 +27,13 @@ type field struct {
 	step     string
 	items    []string
 	children []*field
+
+	// same, if not nil, is an earlier field of the same type, which has the children.
+	same *field
 }
+
+// inside returns the field that has the children of f.
+func (f *field) inside() *field { return cmp.Or(f.same, f) }
 
 const (
 	preamble    = "# A pk schema lock: the layout of each message in every version that has shipped.\n"
@@ -36,33 +43,41 @@ const (
 	target      = "*" // the step to a pointer's target, which a path leaves out
 )
 
-func describe(o *schema.Outline) *field {
-	f := &field{step: o.Step, items: o.Items()}
-	if f.step == "" {
-		f.step = target
+// label numbers the fields that those below f refer to, but for those above them.
+func (f *field) label(labels map[*field]int, above []*field) {
+	if f.same != nil && labels[f.same] == 0 && !slices.Contains(above, f.same) {
+		labels[f.same] = len(labels) + 1
 	}
-	if o.Up > 0 {
-		f.items = append(f.items, fmt.Sprint("recurs=", o.Up))
+	for _, child := range f.children {
+		child.label(labels, append(above, f))
 	}
-	for _, child := range o.Children {
-		f.children = append(f.children, describe(child))
-	}
-	return f
 }
 
 func (l *lock) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, preamble+versionLine+"\n", l.version)
-	var write func(f *field, margin string)
-	write = func(f *field, margin string) {
-		fmt.Fprintf(&b, "%s%s: %s\n", margin, f.step, strings.Join(f.items, " "))
+	var labels map[*field]int
+	var write func(f *field, above []*field)
+	write = func(f *field, above []*field) {
+		fmt.Fprintf(&b, "%s%s: %s", strings.Repeat(indent, len(above)+1), f.step, strings.Join(f.items, " "))
+		switch i := slices.Index(above, f.same); {
+		case i >= 0:
+			fmt.Fprint(&b, " recurs=", len(above)-i)
+		case f.same != nil:
+			fmt.Fprint(&b, " see=", labels[f.same])
+		case labels[f] > 0:
+			fmt.Fprint(&b, " label=", labels[f])
+		}
+		b.WriteByte('\n')
 		for _, child := range f.children {
-			write(child, margin+indent)
+			write(child, append(above, f))
 		}
 	}
 	for _, layout := range l.layouts {
 		fmt.Fprintf(&b, "\n"+layoutLine+"\n", layout.first, layout.last)
-		write(layout.root, indent)
+		labels = map[*field]int{}
+		layout.root.label(labels, nil)
+		write(layout.root, nil)
 	}
 	return b.String()
 }
@@ -83,7 +98,8 @@ func parse(text string) (*lock, error) {
 
 type parser struct {
 	lock
-	open []*field // the last field of the last layout, and those above it
+	labelled map[string]*field // in the last layout
+	open     []*field          // the last field of the last layout, and those above it
 }
 
 func (p *parser) accept(line string) bool {
@@ -98,6 +114,7 @@ func (p *parser) accept(line string) bool {
 		_, err := fmt.Sscanf(line+"\n", layoutLine+"\n", &l.first, &l.last)
 		complete := len(p.layouts) == 0 || len(p.open) > 0
 		p.layouts, p.open = append(p.layouts, l), nil
+		p.labelled = map[string]*field{}
 		return err == nil && complete && 0 <= l.first && l.first <= l.last && l.last <= p.version
 	}
 	depth, colon := margin/len(indent)-1, strings.LastIndex(content, ": ")
@@ -111,5 +128,30 @@ func (p *parser) accept(line string) bool {
 		p.open[depth-1].children = append(p.open[depth-1].children, f)
 	}
 	p.open = append(p.open[:depth], f)
+	return p.link(f)
+}
+
+// link takes from f's items the last one, if that ties it to another field.
+func (p *parser) link(f *field) bool {
+	if len(f.items) < 2 {
+		return len(f.items) > 0
+	}
+	switch name, value, _ := strings.Cut(f.items[len(f.items)-1], "="); name {
+	case "label":
+		p.labelled[value] = f
+	case "see":
+		if f.same = p.labelled[value]; f.same == nil {
+			return false
+		}
+	case "recurs": // that many levels up
+		up, err := strconv.Atoi(value)
+		if err != nil || up < 1 || up >= len(p.open) {
+			return false
+		}
+		f.same = p.open[len(p.open)-1-up]
+	default:
+		return true
+	}
+	f.items = f.items[:len(f.items)-1]
 	return true
 }

@@ -24,13 +24,16 @@ import (
 	"strings"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/protocol"
 )
 
 const howToWrite = "run with PK_LOCK=write"
 
 // Check compares the types of messages with the lock at path. The error lists
-// every field that would break a version in the lock.
+// every field that would break a version in the lock. A *pipe.Protocol among them
+// stands for its pipes, with their codes, types and versions.
 //
 // It accepts a renamed field, and anything that is added with a since, or
 // retired with an until, past the lock's version. If PK_LOCK=write is in the
@@ -39,7 +42,7 @@ func Check(path string, messages []any, opts ...pk.Option) error {
 	if os.Getenv("PK_LOCK") == "write" {
 		return Write(path, messages, opts...)
 	}
-	p, err := newProtocol(messages, opts)
+	p, err := newCurrent(messages, opts)
 	if err != nil {
 		return err
 	}
@@ -65,7 +68,7 @@ func Check(path string, messages []any, opts ...pk.Option) error {
 // the versions up to [pk.Version] or, without that, the greatest since or until
 // in any of them.
 func Write(path string, messages []any, opts ...pk.Option) error {
-	p, err := newProtocol(messages, opts)
+	p, err := newCurrent(messages, opts)
 	if err != nil {
 		return err
 	}
@@ -82,38 +85,48 @@ func Write(path string, messages []any, opts ...pk.Option) error {
 	return nil
 }
 
-// A protocol is the message types as they are now.
-type protocol struct {
-	settings engine.Settings
+// A current is the messages as they are now.
+type current struct {
 	version  int
 	messages []message // by name
 }
 
+// A message is a type, or a whole protocol.
 type message struct {
-	name    string
-	typ     reflect.Type
-	changes []int // the versions at which its layout may change
+	name     string
+	typ      reflect.Type
+	latest   int
+	changes  desc.Changes
+	describe func(version int) (*field, error)
 }
 
-func newProtocol(values []any, opts []pk.Option) (*protocol, error) {
+func newCurrent(values []any, opts []pk.Option) (*current, error) {
 	if len(values) == 0 {
 		return nil, errors.New("schemalock: there are no messages to lock")
 	}
-	p := &protocol{settings: engine.Configure(pk.WithRegistry(nil), opts)}
+	p, settings, protocols := new(current), bind.Resolve(opts), 0
 	for _, v := range values {
-		if v == nil {
+		var m message
+		var err error
+		switch holder, isProtocol := v.(protocol.Holder); {
+		case v == nil, isProtocol && reflect.ValueOf(v).IsZero():
 			return nil, errors.New("schemalock: a message is nil; pass a value of its type, or a pointer to one")
+		case isProtocol:
+			protocols++
+			m, err = protocolMessage(protocol.TableOf(holder), protocols)
+		default:
+			m, err = typeMessage(settings.Now(), bind.MessageType(v))
 		}
-		t := engine.Pointee(reflect.TypeOf(v))
-		b, err := p.settings.BindNumbered(t)
 		if err != nil {
 			return nil, err
 		}
-		p.version = max(p.version, b.Version)
-		p.messages = append(p.messages, message{cmp.Or(t.Name(), t.String()), t, b.Schema.Versions})
+		p.version, p.messages = max(p.version, m.latest), append(p.messages, m)
+	}
+	if settings.HasVersion() {
+		p.version = settings.Version
 	}
 	slices.SortFunc(p.messages, func(a, b message) int { return cmp.Compare(a.name, b.name) })
-	p.messages = slices.CompactFunc(p.messages, func(a, b message) bool { return a.typ == b.typ })
+	p.messages = slices.CompactFunc(p.messages, func(a, b message) bool { return a.typ == b.typ && a.name == b.name })
 	for i, m := range p.messages[1:] {
 		if m.name == p.messages[i].name {
 			return nil, fmt.Errorf("schemalock: %s and %s have one name; give them separate locks", p.messages[i].typ, m.typ)
@@ -122,34 +135,61 @@ func newProtocol(values []any, opts []pk.Option) (*protocol, error) {
 	return p, nil
 }
 
+func typeMessage(scope *bind.Scope, t reflect.Type) (message, error) {
+	b, err := scope.Bind(t, bind.Numbered)
+	if err != nil {
+		return message{}, err
+	}
+	return message{cmp.Or(t.Name(), t.String()), t, b.Version, b.Schema.Changes, func(version int) (*field, error) {
+		at, err := b.At(version)
+		if err != nil {
+			return nil, err
+		}
+		return describeMessage(&at.Schema.Message), nil
+	}}, nil
+}
+
+// protocolMessage returns the n-th protocol, from 1. It has no name of its own.
+func protocolMessage(table *protocol.Table, n int) (message, error) {
+	view, err := table.Newest()
+	if err != nil {
+		return message{}, fmt.Errorf("schemalock: %w", err)
+	}
+	return message{fmt.Sprintf("(protocol %d)", n), nil, view.Version, view.Changes(), func(version int) (*field, error) {
+		at, err := view.At(version)
+		if err != nil {
+			return nil, fmt.Errorf("schemalock: %w", err)
+		}
+		return describeProtocol(at.Describe()), nil
+	}}, nil
+}
+
 // layouts describes m in each of the versions from first to last.
-func (p *protocol) layouts(m message, first, last int) ([]layout, error) {
+func (m message) layouts(first, last int) ([]layout, error) {
 	var layouts []layout
 	for from := first; from <= last; {
 		to := last
 		if i, _ := slices.BinarySearch(m.changes, from+1); i < len(m.changes) {
 			to = min(last, m.changes[i]-1)
 		}
-		settings := p.settings.At(from)
-		b, err := settings.Bind(m.typ)
+		root, err := m.describe(from)
 		if err != nil {
 			return nil, err
 		}
-		root := describe(b.Schema.Outline())
 		root.step = m.name
 		layouts, from = append(layouts, layout{from, to, root}), to+1
 	}
 	return layouts, nil
 }
 
-func (p *protocol) lock() (*lock, error) {
+func (p *current) lock() (*lock, error) {
 	l := &lock{version: p.version}
 	for _, m := range p.messages {
 		first := 1
 		if p.version == 0 || slices.Contains(m.changes, 1) {
 			first = 0
 		}
-		layouts, err := p.layouts(m, first, p.version)
+		layouts, err := m.layouts(first, p.version)
 		if err != nil {
 			return nil, err
 		}

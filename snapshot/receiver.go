@@ -2,10 +2,12 @@ package snapshot
 
 import (
 	"fmt"
+	"hash/maphash"
+	"reflect"
 	"sync"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/bind"
 )
 
 // ErrNoBase is an update whose base the receiver does not have, which happens
@@ -16,7 +18,7 @@ var ErrNoBase = fmt.Errorf("%w: the base of the delta is unknown", pk.ErrInvalid
 // A Receiver turns the updates of one sender into states. It is safe for
 // concurrent use.
 type Receiver[T any] struct {
-	codec engine.Codec[T]
+	codec bind.Handle
 
 	mu       sync.Mutex
 	received history[T]
@@ -25,7 +27,7 @@ type Receiver[T any] struct {
 // NewReceiver returns a receiver. Its options must match the sender's.
 func NewReceiver[T any](opts ...pk.Option) (*Receiver[T], error) {
 	r := new(Receiver[T])
-	if err := initCodec(&r.codec, opts); err != nil {
+	if err := r.codec.Init(bind.Resolve(opts), reflect.TypeFor[T]()); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -37,28 +39,37 @@ func NewReceiver[T any](opts ...pk.Option) (*Receiver[T], error) {
 func (r *Receiver[T]) Receive(u Update[T]) (*T, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	seq := u.Seq & seqMask
-	if ahead := since(r.newest(), seq); len(r.received) > 0 && (ahead == 0 || ahead > seqMask/2) {
+	seq, mark := u.Seq&seqMask, maphash.Bytes(markSeed, u.Data)+uint64(u.Back)
+	// A sender makes one update for each number, so another is from a new sender.
+	held := r.received.find(seq)
+	restarted := u.Back == 0 && held >= 0 && r.received[held].mark != mark
+	if len(r.received) > 0 && !isAfter(seq, r.newest()) && !restarted {
 		return nil, nil //nolint:nilnil // a late update is usual, and no fault
 	}
-	decode, base := r.codec.Unmarshal, 0
-	if u.Back > 0 {
-		if base = r.received.find(since(uint32(u.Back), seq)); base < 0 {
+	var base *T
+	obsolete := 0 // states: the sender never goes back to an earlier base
+	if restarted {
+		obsolete = len(r.received)
+	} else if u.Back > 0 {
+		if obsolete = r.received.find(since(uint32(u.Back), seq)); obsolete < 0 {
 			return nil, &pk.Error{Path: "Update.Back", Offset: 3, Err: ErrNoBase}
 		}
-		decode = func(data []byte, v *T) error { return r.codec.UnmarshalDelta(data, r.received[base].value, v) }
+		base = r.received[obsolete].value
 	}
-	// A copy would pass through translators again, which may change a value.
+	b, err := r.codec.Binding()
+	if err != nil {
+		return nil, err
+	}
 	kept, given := new(T), new(T)
-	for _, v := range []*T{kept, given} {
-		if err := decode(u.Data, v); err != nil {
-			return nil, err
-		}
+	if err := bind.DecodeTwice(b, u.Data, base, kept, given); err != nil {
+		return nil, err
 	}
-	r.received.forget(base) // the sender never goes back to an earlier base
-	r.received.add(seq, kept)
+	r.received.forget(obsolete)
+	r.received.add(state[T]{seq, kept, mark})
 	return given, nil
 }
+
+var markSeed = maphash.MakeSeed()
 
 // Ack returns the acknowledgement of the newest state. Send it to the sender
 // after each state, or with whatever else goes that way.

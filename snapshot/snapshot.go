@@ -12,9 +12,6 @@ package snapshot
 
 import (
 	"slices"
-
-	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/engine"
 )
 
 // History is how many states each side keeps at most. A sender whose last
@@ -47,12 +44,16 @@ const seqMask = 1<<24 - 1
 // of all numbers means that later is in fact the earlier.
 func since(earlier, later uint32) uint32 { return (later - earlier) & seqMask }
 
+// isAfter reports whether seq is later than other.
+func isAfter(seq, other uint32) bool { return seq != other && since(other, seq) <= seqMask/2 }
+
 // A history is recent states, oldest first.
 type history[T any] []state[T]
 
 type state[T any] struct {
 	seq   uint32
 	value *T
+	mark  uint64 // at a receiver, a hash of the update that gave it
 }
 
 func (h history[T]) find(seq uint32) int {
@@ -63,11 +64,7 @@ func (h history[T]) find(seq uint32) int {
 func (h *history[T]) forget(n int) { *h = slices.Delete(*h, 0, n) }
 
 // add appends a state, and drops those that no later delta can be based on.
-func (h *history[T]) add(seq uint32, value *T) {
-	*h = append(*h, state[T]{seq, value})
-	h.forget(slices.IndexFunc(*h, func(s state[T]) bool { return since(s.seq, seq) < History }))
-}
-
-func initCodec[T any](codec *engine.Codec[T], opts []pk.Option) error {
-	return codec.Init(engine.Configure(pk.WithRegistry(nil), opts))
+func (h *history[T]) add(newest state[T]) {
+	*h = append(*h, newest)
+	h.forget(slices.IndexFunc(*h, func(s state[T]) bool { return since(s.seq, newest.seq) < History }))
 }

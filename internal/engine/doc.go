@@ -1,24 +1,17 @@
-// Package engine compiles a schema to a plan of offsets, and runs plans on
-// memory. It is the only package that imports unsafe.
+// Package engine runs plans: it writes and reads messages, words and traces.
 //
-// There are two ways to run a plan. The general one walks fields and handles
-// everything, errors included. The fast one (steps.go, the kernels, flat*.go,
-// delta_numbers.go, delta_likeness.go) handles common
-// shapes on little-endian machines, and hands whatever it cannot finish, bad
-// input included, to the general one. So the general path alone defines the
-// format, and the tests run each against the other.
+// The general path is here. It walks fields, handles every type and gives every
+// error, so it alone defines the format. It hands each record to the fast path,
+// package steps, and does the work itself only if that declines, or if the
+// record holds a value that a user's code encodes.
 //
-// The unsafe code rests on these rules:
+// Invariants:
 //
-//   - A pointer is only ever paired with the node that was compiled from its
-//     type. Exported functions take typed values and check or infer the type.
-//   - Offsets and sizes come from reflect. No pointer is formed past its
-//     object, and no load or store touches a skipped field.
-//   - Bytes are copied only to and from memory that holds no pointers. Strings,
-//     slices and pointers are stored as such, so the collector sees them, and
-//     maps, interfaces and allocation go through reflect.
-//   - There are two assumptions about layout: every slice has the header of a
-//     []byte, whose second word is its length, as a string's is; and an any
-//     that holds a pointer is its type, then that pointer.
-//   - Nothing is hidden from escape analysis.
+//   - A function that takes a value checks or infers its type. One that takes a
+//     pointer must be given the node or record that was compiled from its type.
+//   - A method that returns false has recorded a fault. Each caller adds its
+//     step to the fault's path on the way up.
+//   - A user's code is called once for a value, and is only ever lent an Encoder
+//     or Decoder that no other message will use.
+//   - No decoder stores to a skipped field.
 package engine

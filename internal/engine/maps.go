@@ -1,218 +1,106 @@
 package engine
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/binary"
-	"fmt"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/plan"
 )
 
-// An entry is a copy of a map's key and value.
-type entry struct {
-	key, value unsafe.Pointer
-	order      []byte // sorts as the format wants
-	encoded    []byte // the key as a message of its own, unless order is as good
-}
-
-// identity is equal for two keys exactly if they decode to the same key.
-func (en *entry) identity() []byte {
-	if en.encoded != nil {
-		return en.encoded
-	}
-	return en.order
-}
-
-// entries returns the contents of the map at p in wire order.
-func (e *Encoder) entries(n *node, p unsafe.Pointer) ([]entry, bool) {
-	m := n.at(p)
-	count := m.Len()
-	if count == 0 {
-		return nil, true
-	}
-	key := n.key.only().node
-	keys := reflect.MakeSlice(reflect.SliceOf(key.Type), count, count)
-	values := reflect.MakeSlice(reflect.SliceOf(n.Type.Elem()), count, count)
-	entries := make([]entry, 0, count)
-	numbers := make([]byte, 0, 8*count)
-	for it := m.MapRange(); len(entries) < count && it.Next(); {
-		k, v := keys.Index(len(entries)), values.Index(len(entries))
-		k.SetIterKey(it)
-		v.SetIterValue(it)
-		en := entry{key: k.Addr().UnsafePointer(), value: v.Addr().UnsafePointer()}
-		if key.Kind != schema.Number && key.Kind != schema.String || k.Kind() == reflect.Bool {
-			var ok bool
-			if en.encoded, ok = e.aside(nil, n.key.only(), en.key); !ok {
-				return nil, e.in("[key]")
-			}
+// SortedEntries returns the contents of the map at p in wire order. The caller
+// releases them, whether or not that worked.
+func (e *Encoder) SortedEntries(n *plan.Node, p unsafe.Pointer) (entries *plan.Entries, ok bool) {
+	entries = n.EntriesOf(n.At(p))
+	for i := 0; i < entries.Len() && n.NeedsEncodings(); i++ {
+		key, _ := entries.At(i)
+		if entries.Encodings, ok = e.Aside(entries.Encodings, n.Key.Only(), key); !ok {
+			return entries, e.In("[key]")
 		}
-		switch at := len(numbers); {
-		case k.CanInt():
-			numbers = binary.BigEndian.AppendUint64(numbers, uint64(k.Int())^1<<63)
-			en.order = numbers[at:]
-		case k.CanUint() && k.Kind() != reflect.Uintptr:
-			numbers = binary.BigEndian.AppendUint64(numbers, k.Uint())
-			en.order = numbers[at:]
-		case k.Kind() == reflect.String:
-			en.order = unsafe.Slice(unsafe.StringData(k.String()), k.Len())
-		default:
-			en.order = en.encoded
-		}
-		entries = append(entries, en)
+		entries.EndEncoding()
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return bytes.Compare(a.order, b.order) })
-	return entries, key.Kind == schema.Number || key.Kind == schema.String || e.distinct(n, entries)
+	if i := entries.Sort(); i >= 0 {
+		key, _ := entries.At(i)
+		e.fail(fault.ErrRange, "two keys have the same encoding, so one entry would be lost")
+		return entries, e.In(n.KeyStep(key))
+	}
+	return entries, true
 }
 
-// distinct refuses keys that differ only in what is not sent.
-func (e *Encoder) distinct(n *node, entries []entry) bool {
-	seen := make(map[string]bool, len(entries))
-	for _, en := range entries {
-		if seen[string(en.encoded)] {
-			e.fail(fault.ErrRange, "two keys have the same encoding, so one entry would be lost")
-			return e.in(n.keyStep(en.key))
-		}
-		seen[string(en.encoded)] = true
-	}
-	return true
-}
-
-// aside appends f to dst as a message of its own, and leaves e's message alone.
-func (e *Encoder) aside(dst []byte, f *field, p unsafe.Pointer) ([]byte, bool) {
-	other := pooledEncoder()
-	other.w.Buf, other.env, other.depth = dst, e.env, e.depth
-	ok := other.alone(f, p)
-	if dst = other.w.Buf; !ok {
-		e.fault = other.fault
-		e.fault.Offset = e.offset()
-	}
-	other.release()
-	return dst, ok
-}
-
-// keyStep returns the step of a path that leads to the value of a key.
-func (n *node) keyStep(p unsafe.Pointer) string {
-	key := n.key.only().node
-	switch {
-	case key.Type.Kind() == reflect.String:
-		return "[" + quoteShort(*(*string)(p)) + "]"
-	case key.Kind == schema.Number:
-		return "[" + key.describe(p) + "]"
-	default:
-		return "[" + quoteShort(fmt.Sprint(key.at(p))) + "]"
-	}
-}
-
-func (e *Encoder) mapping(n *node, p unsafe.Pointer) bool {
-	count := n.at(p).Len()
-	if ok := e.length(n.Format, n.MaxLen, count); !ok || count == 0 {
+func (e *Encoder) mapping(n *plan.Node, p unsafe.Pointer) bool {
+	count := n.At(p).Len()
+	if ok := e.length(n.Length, count); !ok || count == 0 {
 		return ok
 	}
-	if !e.descend() {
+	if !e.Descend() {
 		return false
 	}
-	entries, ok := e.entries(n, p)
-	for i := 0; ok && i < len(entries); i++ {
-		ok = e.entry(n, &entries[i])
+	entries, ok := e.SortedEntries(n, p)
+	for i := 0; ok && i < entries.Len(); i++ {
+		ok = e.Entry(n, entries, i)
 	}
-	e.depth--
+	entries.Release()
+	e.Ascend()
 	return ok
 }
 
-func (e *Encoder) entry(n *node, en *entry) bool {
+// Entry writes the i-th key and value.
+func (e *Encoder) Entry(n *plan.Node, entries *plan.Entries, i int) bool {
+	key, value := entries.At(i)
 	before := e.w.Mark().Bits()
-	return e.record(n.key, en.key) && e.record(n.elem, en.value) && e.advanced(before) || e.in(n.keyStep(en.key))
+	return e.Record(n.Key, key) && e.Record(n.Elem, value) && e.advanced(before) || e.In(n.KeyStep(key))
 }
 
-func (d *Decoder) mapping(n *node, p unsafe.Pointer) bool {
-	count, ok := d.count(n)
-	if !ok || !d.chargeMap(n, count) {
-		return false
-	}
-	m := n.at(p)
-	if !m.IsNil() {
-		m.Clear()
-	} else if count > 0 {
-		m.Set(reflect.MakeMapWithSize(n.Type, int(count)))
-	}
-	return d.entries(n, m, count)
+func (d *Decoder) mapping(n *plan.Node, p unsafe.Pointer) bool {
+	count, ok := d.elementCount(n)
+	return ok && d.Charge(n.MapCost(count), 1) && d.Entries(n, n.EmptyMap(p, int(count)), count)
 }
 
-// chargeMap charges for a map of count entries: a header, and a table of at
-// least 8 slots that is as little as 7/16 full.
-func (d *Decoder) chargeMap(n *node, count uint64) bool {
+// Entries adds count entries to m, which holds none of their keys.
+func (d *Decoder) Entries(n *plan.Node, m reflect.Value, count uint64) bool {
 	if count == 0 {
 		return true
 	}
-	const (
-		header     = 64
-		inlineMost = 128 // a larger key or value lies outside the table
-	)
-	var slot, outside uintptr
-	for _, size := range []uintptr{n.key.size, n.elem.size} {
-		if size > inlineMost {
-			slot, outside = slot+8, outside+size
-		} else {
-			slot += (cmp.Or(size, 1) + 7) &^ 7
-		}
-	}
-	return d.charge(1, header) && d.charge(max(count*5/2, 8), slot+1) && d.charge(count, outside)
-}
-
-// entries adds count entries to m, which holds none of their keys.
-func (d *Decoder) entries(n *node, m reflect.Value, count uint64) bool {
-	if count == 0 {
-		return true
-	}
-	key, value := n.key.only().node, n.elem.only().node
-	k, v := key.borrow(), value.borrow()
-	each := max(n.elemBits, 1)
+	scratch, each := n.BorrowEntries(1), max(n.ElemBits, 1)
 	d.owed += count * each
-	ok := d.descend()
+	ok := d.Descend()
 	for ; ok && count > 0; count-- {
 		d.owed -= each
-		ok = d.entry(n, m, k, v)
-		key.wipe(k)
-		value.wipe(v)
+		ok = d.entry(n, m, scratch)
 	}
-	d.depth--
-	key.giveBack(k)
-	value.giveBack(v)
+	d.Ascend()
+	scratch.Release()
 	return ok
 }
 
-func (d *Decoder) entry(n *node, m reflect.Value, k, v unsafe.Pointer) bool {
-	at, left := d.r.Pos, d.r.Left()
-	key, ok := d.mapKey(n, k)
-	if !ok {
+func (d *Decoder) entry(n *plan.Node, m reflect.Value, scratch *plan.Entries) bool {
+	start := d.r.Mark()
+	key, value := scratch.First()
+	if !d.MapKey(n, key) {
 		return false
 	}
 	if d.trace != nil {
-		d.trace.enter(n.keyStep(k), "[]")
+		d.trace.enter(n.KeyStep(key), "[]")
 	}
-	if !d.record(n.elem, v) || !d.advanced(left) {
-		return d.in(n.keyStep(k))
+	n.Elem.Only().Node.Wipe(value) // the map has the memory of the last one
+	if !d.Record(n.Elem, value) || !d.advanced(start.Bits()) {
+		return d.In(n.KeyStep(key))
 	}
 	d.trace.leave()
 	before := m.Len()
-	m.SetMapIndex(key, n.elem.only().node.at(v))
-	return m.Len() > before || d.fail(fault.ErrInvalid, at, "the key is repeated") || d.in(n.keyStep(k))
+	m.SetMapIndex(scratch.FirstValues())
+	return m.Len() > before || d.Fail(fault.ErrInvalid, start.Pos, "the key is repeated") || d.In(n.KeyStep(key))
 }
 
-// mapKey reads a key into the zero value at k.
-func (d *Decoder) mapKey(n *node, k unsafe.Pointer) (reflect.Value, bool) {
-	at, node := d.r.Pos, n.key.only().node
+// MapKey reads a key of the map n into scratch memory at p.
+func (d *Decoder) MapKey(n *plan.Node, p unsafe.Pointer) bool {
+	at, key := d.r.Pos, n.Key.Only().Node
+	key.Wipe(p)
 	d.trace.enter("[key]", "[key]")
-	if !d.record(n.key, k) {
-		return reflect.Value{}, d.in("[key]")
+	if !d.Record(n.Key, p) {
+		return d.In("[key]")
 	}
 	d.trace.leave()
-	key := node.at(k)
 	// A translator may have put a slice in an interface, which cannot be hashed.
-	return key, node.immutable || key.Comparable() || d.fail(fault.ErrInvalid, at, "the key cannot be compared")
+	return key.Immutable || key.At(p).Comparable() || d.Fail(fault.ErrInvalid, at, "the key cannot be compared")
 }

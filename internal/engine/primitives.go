@@ -3,9 +3,11 @@ package engine
 import (
 	"errors"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/quant"
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/steps"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -20,7 +22,7 @@ func (e *Encoder) Reset(dst []byte, env *Env) {
 		e.Misuse(errResetInTranslator)
 		return
 	}
-	*e = Encoder{w: wire.Writer{Buf: dst}, start: len(dst), env: env}
+	*e = Encoder{w: wire.Writer{Buf: dst}, start: len(dst), walk: walk{env: env, public: true}}
 }
 
 // Reset starts to read data.
@@ -30,19 +32,16 @@ func (d *Decoder) Reset(data []byte, env *Env) {
 		return
 	}
 	env = env.fresh()
-	d.reading = reading{r: wire.Reader{Data: data}, env: env, budget: env.Limits.Budget(len(data))}
+	*d = Decoder{r: wire.Reader{Data: data}, walk: walk{env: env, public: true}, budget: env.Limits.Budget(len(data)), credited: len(data)}
 }
 
-// Env returns the Env, which is nil in a zero Encoder.
-func (e *Encoder) Env() *Env { return e.env }
-
-// Env returns the Env, which is nil in a zero Decoder.
-func (d *Decoder) Env() *Env { return d.env }
+// Env returns the Env, which is nil in a zero Encoder or Decoder.
+func (w *walk) Env() *Env { return w.env }
 
 // Version returns the protocol version. To ask for an inferred one is a fault,
 // since a translator would leave out what it keeps for later versions.
 func (e *Encoder) Version() int {
-	if e.env.origin.Inferred && e.fault == nil {
+	if e.env.Inferred && e.fault == nil {
 		e.fail(fault.ErrType, "its translator asks for the version, which the tags do not settle; pass pk.Version")
 	}
 	return e.env.Version
@@ -50,12 +49,6 @@ func (e *Encoder) Version() int {
 
 // SetEnv replaces the Env, and keeps the message.
 func (e *Encoder) SetEnv(env *Env) { e.env = env }
-
-// Fault returns the first failure.
-func (e *Encoder) Fault() *fault.Fault { return e.fault }
-
-// Fault returns the first failure.
-func (d *Decoder) Fault() *fault.Fault { return d.fault }
 
 // Buffer returns what the message was appended to, and that with the message.
 func (e *Encoder) Buffer() (before, all []byte) { return e.w.Buf[:e.start], e.w.Buf }
@@ -73,7 +66,7 @@ func (e *Encoder) Misuse(err error) {
 // Misuse records a bad argument.
 func (d *Decoder) Misuse(err error) {
 	if d.fault == nil {
-		d.fail(fault.ErrType, d.r.Pos, "%w", err)
+		d.Fail(fault.ErrType, d.r.Pos, "%w", err)
 	}
 }
 
@@ -150,27 +143,30 @@ func (d *Decoder) Rotation(r *quant.Rotation) (q [4]float64) {
 	return q
 }
 
-// Text writes a string as the String node n says.
-func (e *Encoder) Text(n *schema.Node, text string) {
+// Text writes a string with the given kind of length.
+func (e *Encoder) Text(l *desc.Length, text string) {
 	if e.fault == nil {
-		e.text(n, text)
+		e.text(l, false, text)
 	}
 }
 
-// Bytes writes a length, then b.
-func (e *Encoder) Bytes(b []byte) {
-	if e.Code(wire.Count, uint64(len(b))); e.fault == nil {
+// Bytes is Text for a []byte.
+func (e *Encoder) Bytes(l *desc.Length, b []byte) { e.Text(l, mem.View(b)) }
+
+// Raw writes b, and no length.
+func (e *Encoder) Raw(b []byte) {
+	if e.fault == nil {
 		copy(e.w.Extend(len(b)), b)
 	}
 }
 
 // Text reads a string.
-func (d *Decoder) Text(n *schema.Node) string { return d.newString(d.Borrow(n)) }
+func (d *Decoder) Text(l *desc.Length) string { return steps.NewString(d.Borrow(l)) }
 
 // Borrow reads a string, and returns bytes that are still part of the input.
-func (d *Decoder) Borrow(n *schema.Node) []byte {
+func (d *Decoder) Borrow(l *desc.Length) []byte {
 	if d.fault == nil {
-		if text, ok := d.text(n); ok {
+		if text, ok := d.text(l, false); ok {
 			return text
 		}
 	}
@@ -182,8 +178,16 @@ func (d *Decoder) Borrow(n *schema.Node) []byte {
 func (d *Decoder) Count(size uintptr) int {
 	at := d.r.Pos
 	count := d.Code(wire.Count)
-	if d.fault != nil || !d.holds(count, 1, at) || !d.charge(count, max(size, 1)) {
+	if d.fault != nil || !d.Holds(count, 1, at) || !d.Charge(count, max(size, 1)) {
 		return 0
 	}
 	return int(count)
+}
+
+// Raw is Borrow for bytes that have no length of their own.
+func (d *Decoder) Raw(size int) []byte {
+	if size < 0 && d.fault == nil {
+		d.Fail(fault.ErrInvalid, d.r.Pos, "a length of %d is negative", size)
+	}
+	return d.Borrow(&desc.Length{Extent: desc.Fixed, Max: uint64(size)})
 }

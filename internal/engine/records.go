@@ -1,228 +1,296 @@
 package engine
 
 import (
+	"fmt"
 	"unsafe"
 
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // This file is the general path through a struct. Here and in the files for
 // each kind of value, the encoder stands beside its decoder.
 
-func (e *Encoder) record(r *record, p unsafe.Pointer) bool {
-	if r.program != nil {
-		return e.run(r.program, p, 1) == 1
+// Record writes a header and a body.
+func (e *Encoder) Record(r *plan.Record, p unsafe.Pointer) bool {
+	if pr := e.program(r); pr != nil {
+		return pr.Put(&e.w, p, 1, e.allowance()) || e.withoutFastPath(func() bool { return e.Record(r, p) })
 	}
-	header := e.w.Reserve(r.header)
-	for i := range r.fields {
-		f := &r.fields[i]
-		bit, ok := e.field(f, unsafe.Add(p, f.Offset))
-		if !ok {
-			return e.in(f.Step)
-		}
-		if bit && f.Presence != schema.Always {
-			e.w.Set(header, f.bit)
-		}
-	}
-	return true
+	return e.fields(r.Fields, plan.Frame{Struct: p}, e.w.Reserve(r.HeaderBits))
 }
 
-func (d *Decoder) record(r *record, p unsafe.Pointer) bool {
-	if r.program != nil {
-		return d.run(r.program, p, 1, 0) == 1
+// Record reads a header and a body.
+func (d *Decoder) Record(r *plan.Record, p unsafe.Pointer) bool {
+	if pr := d.program(r); pr != nil {
+		return d.tryFast(pr, p, 1, 0) || d.withoutFastPath(func() bool { return d.Record(r, p) })
 	}
-	header, ok := d.r.Skip(r.header)
+	header, ok := d.r.Skip(r.HeaderBits)
 	if !ok {
-		return d.short(d.r.Pos)
+		return d.Short(d.r.Pos)
 	}
-	d.trace.header(r, header, d.r)
-	for i := range r.fields {
-		f := &r.fields[i]
-		at, bit := unsafe.Add(p, f.Offset), f.Presence == schema.Always || d.r.Bit(header, f.bit)
-		d.trace.enterField(f)
-		if !d.field(f, at, bit) {
-			return d.in(f.Step)
-		}
-		d.trace.leave()
-	}
-	r.resetAbsent(p)
-	return true
-}
-
-// field writes the body of f, if it has one, and returns its header bit.
-func (e *Encoder) field(f *field, p unsafe.Pointer) (bit, ok bool) {
-	n := f.node
-	switch f.Presence {
-	case schema.NotNil:
-		if target(p) == nil {
-			return false, true
-		}
-	case schema.NotZero:
-		if n.isZero(p) {
-			return false, true
-		}
-	case schema.Flag, schema.NotDefault:
-		if n.Kind == schema.String {
-			if n.textAt(p) == n.Default.Text {
-				return false, true
-			}
-			break
-		}
-		code, ok := n.code(p)
-		if !ok {
-			return false, e.outOfRange(n, p)
-		}
-		if differs := code != n.Default.Code; !differs || f.Presence == schema.Flag {
-			return differs, true
-		}
-		if !f.Align {
-			e.w.Code(n.Format, code)
-			return true, true
-		}
-	}
-	if !f.Align {
-		return true, e.value(n, p)
-	}
-	e.w.Align()
-	ok = e.value(n, p)
-	e.w.Align()
-	return true, ok
-}
-
-// field reads the body of f, if its header bit says that it has one.
-func (d *Decoder) field(f *field, p unsafe.Pointer, bit bool) bool {
-	n := f.node
-	switch {
-	case !bit && n.Default != nil:
-		n.setDefault(p)
-		return true
-	case !bit:
-		n.reset(p, toZero)
-		return true
-	case f.Presence == schema.Flag:
-		return n.setCode(p, n.Default.Code^1)
-	case f.Align:
-		return d.pad() && d.value(n, p) && d.pad()
-	default:
-		return d.value(n, p)
-	}
-}
-
-func (d *Decoder) pad() bool {
-	ok := d.align()
-	d.trace.padding(d.r.Mark())
-	return ok
-}
-
-func (e *Encoder) value(n *node, p unsafe.Pointer) bool {
-	switch n.Kind {
-	case schema.Struct:
-		return e.record(n.fields, p)
-	case schema.Array:
-		return e.elements(n.elem, p, n.Len)
-	case schema.Slice:
-		return e.slice(n, p)
-	case schema.Map:
-		return e.mapping(n, p)
-	case schema.Pointer:
-		return e.nested(n.elem, target(p))
-	case schema.Union:
-		return e.union(n, p)
-	case schema.String:
-		return e.text(&n.Node, n.textAt(p))
-	case schema.Time:
-		return e.time(p)
-	case schema.Binary:
-		return e.binary(n, p)
-	case schema.Translated:
-		return e.translated(n, p)
-	default:
-		return e.coded(n, p)
-	}
-}
-
-func (d *Decoder) value(n *node, p unsafe.Pointer) (ok bool) {
-	switch n.Kind {
-	case schema.Struct:
-		return d.record(n.fields, p)
-	case schema.Array:
-		return d.elements(n.elem, p, n.Len, 0)
-	case schema.Slice:
-		return d.slice(n, p)
-	case schema.Map:
-		return d.mapping(n, p)
-	case schema.Pointer:
-		return d.pointer(n, p)
-	case schema.Union:
-		return d.union(n, p)
-	case schema.String:
-		ok = d.string(n, p)
-	case schema.Time:
-		ok = d.time(p)
-	case schema.Binary:
-		ok = d.binary(n, p)
-	case schema.Translated:
-		ok = d.translated(n, p)
-	default:
-		ok = d.coded(n, p)
-	}
-	if ok && d.trace != nil {
-		d.trace.value(d.r.Mark(), n, n.describe(p))
-	}
-	return ok
-}
-
-// nested writes a record one level deeper.
-func (e *Encoder) nested(r *record, p unsafe.Pointer) bool {
-	ok := e.descend() && e.record(r, p)
-	e.depth--
-	return ok
-}
-
-func (d *Decoder) nested(r *record, p unsafe.Pointer) bool {
-	ok := d.descend() && d.record(r, p)
-	d.depth--
-	return ok
-}
-
-func (d *Decoder) pointer(n *node, p unsafe.Pointer) bool {
-	if !d.charge(1, n.elem.size) {
+	d.trace.header(r.Fields, header, &d.r)
+	if !d.fields(r.Fields, plan.Frame{Struct: p}, header) {
 		return false
 	}
-	if target(p) == nil {
-		*(*unsafe.Pointer)(p) = n.elem.only().node.allocate()
-	}
-	return d.nested(n.elem, target(p))
+	r.ResetAbsent(p)
+	return true
 }
 
-// alone writes a field as a struct of its own.
-func (e *Encoder) alone(f *field, p unsafe.Pointer) bool {
-	var header wire.Mark
-	if f.Presence != schema.Always {
-		header = e.w.Reserve(1)
+// fields writes the bodies of some fields, and sets their bits in the header.
+func (e *Encoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mark) bool {
+	for len(fields) > 0 {
+		f := fields[0]
+		if run := e.run(fields); run != nil {
+			if run.Put(&e.w, frame.Struct, 1, e.allowance()) {
+				e.w.SetAll(header, f.Bit, run.Marks(frame.Struct))
+			} else if !e.withoutFastPath(func() bool { return e.fields(fields[:run.Fields], frame, header) }) {
+				return false
+			}
+			fields = fields[run.Fields:]
+			continue
+		}
+		if !e.member(f, frame, header) {
+			return e.In(f.Step)
+		}
+		fields = fields[1:]
 	}
-	bit, ok := e.field(f, p)
-	if bit && f.Presence != schema.Always {
+	return true
+}
+
+func (d *Decoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mark) bool {
+	for len(fields) > 0 {
+		f := fields[0]
+		if run := d.run(fields); run != nil {
+			var marks uint64
+			for i := range run.HeaderBits {
+				if d.r.Bit(header, f.Bit+i) {
+					marks |= 1 << i
+				}
+			}
+			if !d.tryFast(run.Program, frame.Struct, 1, marks) && !d.withoutFastPath(func() bool { return d.fields(fields[:run.Fields], frame, header) }) {
+				return false
+			}
+			fields = fields[run.Fields:]
+			continue
+		}
+		d.trace.enterField(f)
+		if !d.member(f, frame, header) {
+			return d.In(f.Step)
+		}
+		d.trace.leave()
+		fields = fields[1:]
+	}
+	return true
+}
+
+// member writes one field of the struct in hand.
+func (e *Encoder) member(f *plan.Field, frame plan.Frame, header wire.Mark) bool {
+	switch {
+	case !frame.Due(f):
+		return true
+	case !e.TakeCount(f, frame):
+		return false
+	case f.If != nil:
+		return e.Alone(f, frame.Of(f))
+	}
+	marked, ok := e.body(f, frame.Of(f))
+	if marked && f.InHeader() {
+		e.w.Set(header, f.Bit)
+	}
+	return ok
+}
+
+func (d *Decoder) member(f *plan.Field, frame plan.Frame, header wire.Mark) bool {
+	switch {
+	case !frame.Due(f):
+		f.SetAbsent(frame.Of(f))
+		return true
+	case !d.TakeCount(f, frame):
+		return false
+	case f.If != nil:
+		return d.Alone(f, frame.Of(f))
+	default:
+		return d.body(f, frame.Of(f), !f.InHeader() || d.r.Bit(header, f.Bit))
+	}
+}
+
+const badCount = "the fields that give its count are negative, or too large together"
+
+// TakeCount notes the length that earlier fields give f, if they do.
+func (e *Encoder) TakeCount(f *plan.Field, frame plan.Frame) bool {
+	return e.takeCount(f, frame) || e.fail(fault.ErrRange, badCount)
+}
+
+// TakeCount notes the length that earlier fields give f, if they do.
+func (d *Decoder) TakeCount(f *plan.Field, frame plan.Frame) bool {
+	return d.takeCount(f, frame) || d.Fail(fault.ErrInvalid, d.r.Pos, badCount)
+}
+
+func (w *walk) takeCount(f *plan.Field, frame plan.Frame) (ok bool) {
+	if f.Count == nil {
+		return true
+	}
+	w.count, ok = frame.Count(f)
+	return ok
+}
+
+// Alone writes a field as a struct of its own.
+func (e *Encoder) Alone(f *plan.Field, p unsafe.Pointer) bool {
+	if f.Presence == desc.Always {
+		_, ok := e.body(f, p)
+		return ok
+	}
+	header := e.w.Reserve(1)
+	marked, ok := e.body(f, p)
+	if marked {
 		e.w.Set(header, 0)
 	}
 	return ok
 }
 
-func (d *Decoder) alone(f *field, p unsafe.Pointer) bool {
-	bit, ok := true, true
-	if f.Presence != schema.Always {
-		bit, ok = d.bit()
+// Alone reads a field as a struct of its own.
+func (d *Decoder) Alone(f *plan.Field, p unsafe.Pointer) bool {
+	if f.Presence == desc.Always {
+		return d.body(f, p, true)
 	}
-	return ok && d.field(f, p, bit)
+	header := d.r.Mark()
+	marked, ok := d.Bit()
+	if ok {
+		d.trace.ownHeader(f, header, &d.r)
+	}
+	return ok && d.body(f, p, marked)
 }
 
-func (d *Decoder) bit() (bit, ok bool) {
-	v, ok := d.bits(1)
-	return v != 0, ok
+// body writes the body of f, if it has one, and returns its header bit.
+func (e *Encoder) body(f *plan.Field, p unsafe.Pointer) (marked, ok bool) {
+	if marked, ok = f.Marked(p); !ok {
+		return false, e.outOfRange(f.Node, p)
+	}
+	if !marked || f.Presence == desc.Flag {
+		return marked, true
+	}
+	if !f.Align {
+		return true, e.Value(f.Node, p)
+	}
+	e.w.Align()
+	ok = e.Value(f.Node, p)
+	e.w.Align()
+	return true, ok
 }
 
-func (d *Decoder) bits(n uint) (uint64, bool) {
-	v, ok := d.r.Bits(n)
-	return v, ok || d.short(d.r.Pos)
+// body reads the body of f, if its header bit says that it has one.
+func (d *Decoder) body(f *plan.Field, p unsafe.Pointer, marked bool) bool {
+	switch {
+	case !marked:
+		f.SetUnmarked(p)
+		return true
+	case f.Presence == desc.Flag:
+		return f.SetFlagged(p)
+	case f.Align:
+		return d.align() && d.Value(f.Node, p) && d.align()
+	}
+	ok := d.Value(f.Node, p)
+	if c, isConst := f.Type.(*desc.Const); ok && isConst {
+		f.SetConst(p, c)
+	}
+	return ok
+}
+
+// Value writes a value, with no header bit of its own.
+func (e *Encoder) Value(n *plan.Node, p unsafe.Pointer) bool {
+	switch t := n.Desc.(type) {
+	case desc.Coded:
+		return e.coded(t, n, p)
+	case *desc.String:
+		return e.text(&t.Length, t.Padded(), mem.TextAt(p))
+	case *desc.Time:
+		return e.time(p)
+	case *desc.Const:
+		return e.constant(t)
+	case *desc.Padding:
+		clear(e.w.Extend(t.Bytes))
+		return true
+	case *desc.Marshaled:
+		return e.marshaled(t, n, p)
+	case *desc.Translated:
+		return e.translated(t, n, p)
+	case *desc.Struct:
+		return e.Record(n.Fields, p)
+	case *desc.Array:
+		return e.elements(n.Elem, mem.Elements{Data: p, Len: t.Len})
+	case *desc.Slice:
+		return e.slice(n, p)
+	case *desc.Map:
+		return e.mapping(n, p)
+	case *desc.Pointer:
+		if mem.Target(p) == nil {
+			return e.fail(fault.ErrRange, "a pointer in a plain layout has no bit to say that it is nil; give it a target, or an if")
+		}
+		return e.nested(n.Elem, mem.Target(p))
+	case *desc.Union:
+		return e.union(t, n, p)
+	}
+	panic(fmt.Sprintf("engine: %T is no kind", n.Desc))
+}
+
+// Value reads a value, with no header bit of its own.
+func (d *Decoder) Value(n *plan.Node, p unsafe.Pointer) (ok bool) {
+	switch t := n.Desc.(type) {
+	case desc.Coded:
+		ok = d.coded(t, n, p)
+	case *desc.String:
+		ok = d.string(t, p)
+	case *desc.Time:
+		ok = d.time(p)
+	case *desc.Const:
+		ok = d.constant(t)
+	case *desc.Padding:
+		_, ok = d.next(uint64(t.Bytes))
+	case *desc.Marshaled:
+		ok = d.marshaled(t, n, p)
+	case *desc.Translated:
+		ok = d.translated(n, p)
+	case *desc.Struct:
+		return d.Record(n.Fields, p)
+	case *desc.Array:
+		return d.elements(n.Elem, mem.Elements{Data: p, Len: t.Len}, 0, 0)
+	case *desc.Slice:
+		return d.slice(n, p)
+	case *desc.Map:
+		return d.mapping(n, p)
+	case *desc.Pointer:
+		return d.pointer(n, p)
+	case *desc.Union:
+		return d.union(t, n, p)
+	}
+	if ok && d.trace != nil {
+		d.trace.value(d.r.Mark(), n.Desc, n.Describe(p))
+	}
+	return ok
+}
+
+// nested writes a record one level deeper.
+func (e *Encoder) nested(r *plan.Record, p unsafe.Pointer) bool {
+	ok := e.Descend() && e.Record(r, p)
+	e.Ascend()
+	return ok
+}
+
+func (d *Decoder) nested(r *plan.Record, p unsafe.Pointer) bool {
+	ok := d.Descend() && d.Record(r, p)
+	d.Ascend()
+	return ok
+}
+
+func (d *Decoder) pointer(n *plan.Node, p unsafe.Pointer) bool {
+	if !d.Charge(1, n.Elem.Size) {
+		return false
+	}
+	if mem.Target(p) == nil {
+		mem.SetTarget(p, n.Elem.Only().Node.New())
+	}
+	return d.nested(n.Elem, mem.Target(p))
 }

@@ -2,76 +2,138 @@ package engine
 
 import (
 	"math"
-	"strconv"
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
 )
-
-func indexStep(i int) string { return "[" + strconv.Itoa(i) + "]" }
 
 const emptyElement = "a translated element took no bits, so nothing would bound the count; write at least one"
 
-func (e *Encoder) slice(n *node, p unsafe.Pointer) bool {
-	data, count := sliceAt(p)
-	if !e.length(n.Format, n.MaxLen, count) {
+func (e *Encoder) slice(n *plan.Node, p unsafe.Pointer) bool {
+	list := mem.ElementsAt(p)
+	if !e.length(n.Length, list.Len) {
 		return false
 	}
+	if list.Len > 0 {
+		ok := e.Descend() && e.Elements(n, list)
+		if e.Ascend(); !ok {
+			return false
+		}
+	}
+	if n.Length.Extent == desc.Terminated {
+		e.w.Fixed(uint64(n.Length.End), 1)
+	}
+	if e.keys != nil {
+		e.fault = e.keys.Unique(n, list, fault.ErrRange, e.offset())
+	}
+	return e.fault == nil
+}
+
+func (d *Decoder) slice(n *plan.Node, p unsafe.Pointer) bool {
+	read := d.countedSlice
+	if n.Length.Extent == desc.Terminated {
+		read = d.terminatedSlice
+	}
+	if !read(n, p) {
+		return false
+	}
+	list := mem.ElementsAt(p)
+	return d.keys == nil || d.Adopt(d.keys.Unique(n, list, fault.ErrInvalid, d.r.Pos))
+}
+
+func (d *Decoder) countedSlice(n *plan.Node, p unsafe.Pointer) bool {
+	count, ok := d.elementCount(n)
+	if !ok || !d.Charge(count, n.Elem.Size) {
+		return false
+	}
+	data := n.Resize(p, int(count), nil)
 	if count == 0 {
 		return true
 	}
-	ok := e.descend() && e.countedElements(n, data, count)
-	e.depth--
-	if ok && e.keys != nil && n.identity != nil {
-		e.fault = e.keys.unique(n, data, count, e.env, fault.ErrRange, e.offset())
-		return e.fault == nil
-	}
+	ok = d.Descend() && d.Elements(n, mem.Elements{Data: data, Len: int(count)}, 0)
+	d.Ascend()
 	return ok
 }
 
-func (d *Decoder) slice(n *node, p unsafe.Pointer) bool {
-	count, ok := d.count(n)
-	if !ok || !d.charge(count, n.elem.size) {
-		return false
+func (d *Decoder) terminatedSlice(n *plan.Node, p unsafe.Pointer) bool {
+	for count := 0; ; count++ {
+		if !d.r.HasBytes(1) {
+			return d.Short(d.r.Pos)
+		}
+		if d.r.Data[d.r.Pos] == n.Length.End {
+			d.r.Pos++
+			d.trace.count(End, d.r.Mark(), uint64(count))
+			mem.SetLength(p, count)
+			return true
+		}
+		if uint64(count) == n.Length.Max {
+			return d.Fail(fault.ErrInvalid, d.r.Pos, tooLong, count+1, n.Length.Max)
+		}
+		if !d.Charge(plan.GrowthCost, n.Elem.Size) {
+			return false
+		}
+		if count == mem.ElementsAt(p).Len {
+			n.Resize(p, count+1, nil)
+		}
+		ok := d.Descend() && d.element(n.Elem, mem.ElementsAt(p).Data, count)
+		if d.Ascend(); !ok {
+			return false
+		}
 	}
-	data := n.resize(p, int(count))
-	if count == 0 {
-		return true
-	}
-	ok = d.descend() && d.countedElements(n, data, 0, int(count))
-	d.depth--
-	return ok && (d.keys == nil || d.unique(n, data, int(count)))
 }
 
-// countedElements writes elements of the slice n, each of which must take a bit.
-func (e *Encoder) countedElements(n *node, data unsafe.Pointer, count int) bool {
-	if n.elemBits > 0 {
-		return e.elements(n.elem, data, count)
+// elementCount reads the length of a slice or map, and checks it against the input.
+func (d *Decoder) elementCount(n *plan.Node) (uint64, bool) {
+	at := d.r.Pos
+	count, ok := d.length(n.Length)
+	if !ok || !d.Holds(count, max(n.ElemBits, 1), at) {
+		return 0, false
 	}
-	for i := range count {
-		before := e.w.Mark().Bits()
-		if !e.record(n.elem, index(data, i, n.elem.size)) || !e.advanced(before) {
-			return e.in(indexStep(i))
+	if count > math.MaxInt {
+		return 0, d.Fail(fault.ErrInvalid, at, "a count of %d does not fit an int", count)
+	}
+	d.trace.count(Length, d.r.Mark(), count)
+	return count, true
+}
+
+// Elements writes elements of the slice n. Each must take a bit, and must not
+// look like the slice's end.
+func (e *Encoder) Elements(n *plan.Node, list mem.Elements) bool {
+	terminated := n.Length.Extent == desc.Terminated
+	if n.ElemBits > 0 && !terminated {
+		return e.elements(n.Elem, list)
+	}
+	for i := range list.Len {
+		before := e.w.Mark()
+		ok := e.Record(n.Elem, mem.Index(list.Data, i, n.Elem.Size)) && e.advanced(before.Bits())
+		if ok && terminated && e.w.Buf[before.Pos] == n.Length.End {
+			ok = e.fail(fault.ErrRange, "it starts with the %s that ends the slice", desc.ByteName(n.Length.End))
+		}
+		if !ok {
+			return e.In(fault.Index(i))
 		}
 	}
 	return true
 }
 
-// countedElements reads count elements, from index first on, that holds has
-// found room for.
-func (d *Decoder) countedElements(n *node, data unsafe.Pointer, first, count int) bool {
-	d.owed += uint64(count) * max(n.elemBits, 1)
-	if n.elemBits > 0 && first == 0 {
-		return d.elements(n.elem, data, count, n.elemBits)
+// Elements reads the elements of the slice n from index first on, which Holds
+// has found room for.
+func (d *Decoder) Elements(n *plan.Node, list mem.Elements, first int) bool {
+	if n.ElemBits > 0 {
+		return d.elements(n.Elem, list, first, n.ElemBits)
 	}
-	for i := first; i < first+count; i++ {
-		d.owed -= max(n.elemBits, 1)
-		left := d.r.Left()
-		if !d.element(n.elem, data, i) {
+	d.owed += uint64(list.Len - first)
+	for i := first; i < list.Len; i++ {
+		d.owed--
+		before := d.r.Mark().Bits()
+		if !d.element(n.Elem, list.Data, i) {
 			return false
 		}
-		if !d.advanced(left) {
-			return d.in(indexStep(i))
+		if !d.advanced(before) {
+			return d.In(fault.Index(i))
 		}
 	}
 	return true
@@ -82,133 +144,46 @@ func (e *Encoder) advanced(before uint64) bool {
 	return e.w.Mark().Bits() > before || e.fail(fault.ErrType, emptyElement)
 }
 
-func (d *Decoder) advanced(left uint64) bool {
-	return d.r.Left() < left || d.fail(fault.ErrType, d.r.Pos, emptyElement)
+func (d *Decoder) advanced(before uint64) bool {
+	return d.r.Mark().Bits() > before || d.Fail(fault.ErrType, d.r.Pos, emptyElement)
 }
 
-// count reads the length of a slice or map, and checks it against the input.
-func (d *Decoder) count(n *node) (uint64, bool) {
-	at := d.r.Pos
-	count, ok := d.length(n.Format, n.MaxLen)
-	if !ok || !d.holds(count, max(n.elemBits, 1), at) {
-		return 0, false
+// elements writes records that lie one after another.
+func (e *Encoder) elements(r *plan.Record, list mem.Elements) bool {
+	if pr := e.program(r); pr != nil {
+		return pr.Put(&e.w, list.Data, list.Len, e.allowance()) || e.withoutFastPath(func() bool { return e.elements(r, list) })
 	}
-	if count > math.MaxInt {
-		return 0, d.fail(fault.ErrInvalid, at, "a count of %d does not fit an int", count)
-	}
-	d.trace.count(Length, d.r.Mark(), count)
-	return count, true
-}
-
-// resize gives the slice at p a new length, and returns its elements. Those
-// past its old length are zero, or will be wholly overwritten.
-func (n *node) resize(p unsafe.Pointer, length int) unsafe.Pointer {
-	header, elem := (*[]byte)(p), n.elem.only().node
-	old := len(*header)
-	if !elem.solid {
-		data, _ := sliceAt(p)
-		for i := old; i < min(length, cap(*header)); i++ {
-			elem.wipe(index(data, i, elem.size))
+	for i := range list.Len {
+		if !e.Record(r, mem.Index(list.Data, i, r.Size)) {
+			return e.In(fault.Index(i))
 		}
 	}
-	if length > cap(*header) {
-		n.at(p).Grow(length - old)
-	}
-	*header = (*header)[:length]
-	return unsafe.Pointer(unsafe.SliceData(*header))
-}
-
-// elements writes count values that lie one after another.
-func (e *Encoder) elements(r *record, data unsafe.Pointer, count int) bool {
-	done := 0
-	switch {
-	case r.program == nil:
-		for done < count && e.record(r, index(data, done, r.size)) {
-			done++
-		}
-		return done == count || e.in(indexStep(done))
-	case r.program.verbatim:
-		size := uintptr(count) * r.size
-		copy(e.w.Extend(int(size)), bytesAt(data, size))
-		return true
-	case r.program.oneBool:
-		done = e.bools(r.only().node, data, count)
-	}
-	if done < count {
-		done += e.run(r.program, index(data, done, r.size), count-done)
-	}
-	return done == count || e.in(indexStep(done))
-}
-
-// elements reads count values, and pays off owed bits for each as it starts.
-func (d *Decoder) elements(r *record, data unsafe.Pointer, count int, owed uint64) bool {
-	done := 0
-	switch {
-	case r.program == nil:
-		for ; done < count; done++ {
-			if d.owed -= owed; !d.element(r, data, done) {
-				return false
-			}
-		}
-	case r.program.verbatim:
-		size := uintptr(count) * r.size
-		if in, ok := d.r.Next(int(size)); ok {
-			copy(bytesAt(data, size), in)
-			d.owed -= owed * uint64(count)
-			return true
-		}
-	case r.program.oneBool:
-		done = d.bools(r.only().node, data, count)
-		d.owed -= owed * uint64(done)
-	}
-	if done < count {
-		done += d.run(r.program, index(data, done, r.size), count-done, owed)
-	}
-	return done == count || d.in(indexStep(done))
-}
-
-func (d *Decoder) element(r *record, data unsafe.Pointer, i int) bool {
-	if d.trace != nil {
-		d.trace.enter(indexStep(i), "[]")
-	}
-	if !d.record(r, index(data, i, r.size)) {
-		return d.in(indexStep(i))
-	}
-	d.trace.leave()
 	return true
 }
 
-const everyByte = 0x0101010101010101
-
-// bools writes flags eight at a time, and returns how many it wrote.
-func (e *Encoder) bools(n *node, data unsafe.Pointer, count int) (done int) {
-	flip := n.Default.Raw * everyByte
-	for count-done >= 8 {
-		var run uint64
-		width := uint(min(count-done, 64) &^ 7)
-		for shift := uint(0); shift < width; shift += 8 {
-			// The product gathers the low bit of each byte in its top byte.
-			run |= (get64(unsafe.Add(data, done)) ^ flip) * 0x0102040810204080 >> 56 << (shift & 63)
-			done += 8
-		}
-		e.w.Bits(run, width)
+// elements reads the records from index first on. The input owes each of them
+// the given bits until it starts.
+func (d *Decoder) elements(r *plan.Record, list mem.Elements, first int, each uint64) bool {
+	if pr := d.program(r); pr != nil && first < list.Len {
+		return d.tryFast(pr, mem.Index(list.Data, first, r.Size), list.Len-first, 0) ||
+			d.withoutFastPath(func() bool { return d.elements(r, list, first, each) })
 	}
-	return done
+	d.owed += uint64(list.Len-first) * each
+	for i := first; i < list.Len; i++ {
+		if d.owed -= each; !d.element(r, list.Data, i) {
+			return false
+		}
+	}
+	return true
 }
 
-func (d *Decoder) bools(n *node, data unsafe.Pointer, count int) (done int) {
-	flip := n.Default.Raw * everyByte
-	for count-done >= 8 {
-		width := min(count-done, 64) &^ 7
-		run, ok := d.r.Bits(uint(width))
-		if !ok {
-			break
-		}
-		for last := done + width; done < last; done, run = done+8, run>>8 {
-			// Byte i keeps bit i, and the sum carries that to the byte's top.
-			spread := run&0xff*everyByte&0x8040201008040201 + 0x7f*everyByte
-			put64(unsafe.Add(data, done), spread>>7&everyByte^flip)
-		}
+func (d *Decoder) element(r *plan.Record, data unsafe.Pointer, i int) bool {
+	if d.trace != nil {
+		d.trace.enter(fault.Index(i), "[]")
 	}
-	return done
+	if !d.Record(r, mem.Index(data, i, r.Size)) {
+		return d.In(fault.Index(i))
+	}
+	d.trace.leave()
+	return true
 }

@@ -2,114 +2,130 @@ package engine
 
 import (
 	"bytes"
-	"encoding"
-	"reflect"
 	"strings"
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/steps"
 )
 
-// arenaSize is the size of the blocks that short strings share, and so the most
-// that keeping one can pin. It covers all the strings of a packet of the
-// default size. A Decoder keeps the unused end of its block for the next message.
-const arenaSize = 576
+const tooLong = "a length of %d is more than the %d that len and maxlen allow"
 
-func (e *Encoder) text(n *schema.Node, text string) bool {
-	if !n.Terminated {
-		if !e.length(n.Format, n.MaxLen, len(text)) {
-			return false
+// length writes or checks the length of a string or container.
+func (e *Encoder) length(l *desc.Length, length int) bool {
+	switch n := uint64(length); {
+	case l.Extent == desc.Counted && n != e.count:
+		return e.fail(fault.ErrRange, "its length is %d, and the fields that give its count say %d; set those, since pk never fills them in", n, e.count)
+	case l.Extent == desc.Fixed && n != l.Max:
+		return e.fail(fault.ErrRange, "its length is %d, and its count is %d", n, l.Max)
+	case n > l.Max:
+		return e.fail(fault.ErrRange, tooLong, n, l.Max)
+	case l.Extent == desc.Prefixed:
+		e.w.Code(l.Format, n)
+	}
+	return true
+}
+
+// length reads or finds a length that no end byte tells.
+func (d *Decoder) length(l *desc.Length) (length uint64, ok bool) {
+	at := d.r.Pos
+	switch l.Extent {
+	case desc.Prefixed:
+		if length, ok = d.code(l.Format); !ok {
+			return 0, false
 		}
-		copy(e.w.Extend(len(text)), text)
-		return true
+	case desc.Counted:
+		length = d.count
+	case desc.Rest:
+		length = uint64(len(d.r.Data) - at)
+	case desc.Fixed, desc.Terminated:
+		length = l.Max
 	}
-	if uint64(len(text)) > n.MaxLen {
-		return e.length(n.Format, n.MaxLen, len(text))
+	return length, length <= l.Max || d.Fail(fault.ErrInvalid, at, tooLong, length, l.Max)
+}
+
+// text writes a string or bytes. If padded, zeros fill it out to its fixed length.
+func (e *Encoder) text(l *desc.Length, padded bool, text string) bool {
+	size := len(text)
+	if padded && uint64(size) < l.Max {
+		size = int(l.Max)
 	}
-	if i := strings.IndexByte(text, 0); i >= 0 {
-		return e.fail(fault.ErrRange, "a cstring cannot hold the zero byte at index %d", i)
+	if !e.length(l, size) {
+		return false
 	}
-	out := e.w.Extend(len(text) + 1)
-	out[copy(out, text)] = 0
+	if l.Extent == desc.Terminated || padded {
+		if i := strings.IndexByte(text, l.End); i >= 0 {
+			return e.fail(fault.ErrRange, "the %s at index %d would end the string", desc.ByteName(l.End), i)
+		}
+	}
+	out := e.w.Extend(size)
+	if clear(out[copy(out, text):]); l.Extent == desc.Terminated {
+		e.w.Fixed(uint64(l.End), 1)
+	}
 	return true
 }
 
 // text returns bytes that are still part of the input, and charges for a copy.
-func (d *Decoder) text(n *schema.Node) ([]byte, bool) {
-	at := d.r.Pos
-	if n.Terminated {
-		text, _, found := bytes.Cut(d.r.Data[at:], []byte{0})
-		if uint64(len(text)) > n.MaxLen {
-			return nil, d.tooLong(at, uint64(len(text)), n.MaxLen)
-		}
-		if !found {
-			return nil, d.short(at)
-		}
-		d.r.Pos += len(text) + 1
-		return text, d.charge(uint64(len(text)), 1)
+func (d *Decoder) text(l *desc.Length, padded bool) (text []byte, ok bool) {
+	if l.Extent == desc.Terminated {
+		text, ok = d.terminated(l)
+		return text, ok && d.Charge(uint64(len(text)), 1)
 	}
-	length, ok := d.length(n.Format, n.MaxLen)
+	at := d.r.Pos
+	length, ok := d.length(l)
 	if !ok {
 		return nil, false
 	}
-	if length > uint64(len(d.r.Data)-d.r.Pos) {
-		return nil, d.fail(fault.ErrTruncated, at, "a length of %d needs more input than is left", length)
+	if !d.r.HasBytes(length) {
+		return nil, d.Fail(fault.ErrTruncated, at, "a length of %d needs more input than is left", length)
 	}
 	d.trace.count(Length, d.r.Mark(), length)
-	text, _ := d.r.Next(int(length))
-	return text, d.charge(length, 1)
+	if text, _ = d.r.Next(int(length)); padded {
+		text, _, _ = bytes.Cut(text, []byte{0})
+	}
+	return text, d.Charge(uint64(len(text)), 1)
 }
 
-func (d *Decoder) string(n *node, p unsafe.Pointer) bool {
-	text, ok := d.text(&n.Node)
+// terminated reads up to an end byte. On a stream it asks for a byte at a time,
+// so as not to wait for any that follow.
+func (d *Decoder) terminated(l *desc.Length) ([]byte, bool) {
+	at := d.r.Pos
+	for searched := at; ; {
+		end := len(d.r.Data)
+		if i := bytes.IndexByte(d.r.Data[searched:], l.End); i >= 0 {
+			end = searched + i
+		}
+		if length := uint64(end - at); length > l.Max {
+			return nil, d.Fail(fault.ErrInvalid, at, tooLong, length, l.Max)
+		}
+		if end < len(d.r.Data) {
+			d.r.Pos = end + 1
+			return d.r.Data[at:end], true
+		}
+		if searched = end; !d.r.HasBytes(uint64(end-at) + 1) {
+			return nil, d.Short(at)
+		}
+	}
+}
+
+// next returns the next size bytes, which are still part of the input.
+func (d *Decoder) next(size uint64) ([]byte, bool) {
+	if !d.r.HasBytes(size) {
+		return nil, d.Short(d.r.Pos)
+	}
+	return d.r.Next(int(size))
+}
+
+func (d *Decoder) string(t *desc.String, p unsafe.Pointer) bool {
+	text, ok := d.text(&t.Length, t.Padded())
 	switch {
 	case !ok:
-	case n.isBytes:
-		b := (*[]byte)(p)
-		if overlap((*b)[:cap(*b)], d.r.Data) {
-			*b = nil
-		}
-		*b = append((*b)[:0], text...)
+	case t.IsBytes:
+		plan.SetBytes(p, text, d.r.Data, nil)
 	case *(*string)(p) != string(text):
-		*(*string)(p) = d.newString(text)
+		*(*string)(p) = steps.NewString(text)
 	}
 	return ok
-}
-
-// newString returns a copy of text.
-func (d *Decoder) newString(text []byte) string {
-	if len(text) == 0 || len(text) >= arenaSize {
-		return string(text)
-	}
-	if len(text) >= len(d.arena)-d.arenaUsed {
-		d.arena, d.arenaUsed = make([]byte, arenaSize), 0
-	}
-	s := d.arena[d.arenaUsed:]
-	d.arenaUsed += copy(s, text)
-	return unsafe.String(unsafe.SliceData(s), len(text))
-}
-
-func (e *Encoder) binary(n *node, p unsafe.Pointer) bool {
-	marshaler, _ := reflect.NewAt(n.Type, p).Interface().(encoding.BinaryMarshaler)
-	data, err := marshaler.MarshalBinary()
-	if err != nil {
-		return e.fail(fault.ErrRange, "MarshalBinary: %w", err)
-	}
-	return e.text(&n.Node, unsafe.String(unsafe.SliceData(data), len(data)))
-}
-
-func (d *Decoder) binary(n *node, p unsafe.Pointer) bool {
-	at := d.r.Pos
-	data, ok := d.text(&n.Node)
-	if !ok {
-		return false
-	}
-	n.wipe(p)
-	unmarshaler, _ := reflect.NewAt(n.Type, p).Interface().(encoding.BinaryUnmarshaler)
-	// It gets a copy, in case it keeps what it is given.
-	if err := unmarshaler.UnmarshalBinary(bytes.Clone(data)); err != nil {
-		return d.fail(fault.ErrInvalid, at, "UnmarshalBinary: %w", err)
-	}
-	return true
 }

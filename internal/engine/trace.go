@@ -1,10 +1,12 @@
 package engine
 
 import (
-	"reflect"
+	"math/bits"
 	"strconv"
 
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/plan"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -16,27 +18,38 @@ const (
 	Value   Role = iota
 	Header       // one header bit
 	Length       // of a string, slice or map
+	End          // the byte that ends a slice
 	Case         // a union's code
 	Padding      // the unused bits of a flag byte
 )
 
-// A Span is the bits that the decoder took for one purpose.
-type Span struct {
-	Path   string
-	Shape  string // Path without its indexes
+// A Part is the bits that the decoder took for one purpose.
+type Part struct {
+	Place
 	Role   Role
 	Text   string
 	Pieces []Piece
 
-	// Within is the struct fields that lead here, and is valid during the report alone.
-	Within []schema.FieldID
-
-	// If the span settles a value, Node is its encoding and Literal is the value.
-	Node    *schema.Node
+	// If the part settles a value, Type is its encoding and Literal is the value.
+	Type    desc.Type
 	Literal string
 
 	// For a Header: whether the bit is set, and is the last that its path has.
 	Set, Last bool
+}
+
+// A Place is where in a value something lies. A very long path is shortened, so
+// that deep nesting costs no more for each part.
+type Place struct {
+	Path   string
+	Shape  string // Path without its indexes
+	Within *Within
+}
+
+// Within is the struct fields that lead to a place, innermost first.
+type Within struct {
+	Field *desc.Field
+	Outer *Within
 }
 
 // A Piece is the same bits of each of Len bytes, from Index on.
@@ -45,56 +58,48 @@ type Piece struct {
 	Mask       uint8
 }
 
-// A tracer watches the general path. Its methods do nothing when it is nil, and
-// the fast path never calls them.
+// A tracer watches the general path. Its methods do nothing when it is nil.
 type tracer struct {
-	emit  func(Span)
+	emit  func(Part)
 	last  wire.Mark // all before this has been emitted
-	stack []place
-}
-
-type place struct {
-	path, shape string
-	within      []schema.FieldID
+	stack []Place
 }
 
 // Trace decodes the message at the start of data, tells emit what each part of
-// it was, and returns its length.
-func (b *Binding) Trace(data []byte, emit func(Span)) (int, error) {
-	plan, name := b.General(), b.Schema.Name()
-	t := &tracer{emit: emit, stack: []place{{path: name, shape: name}}}
-	d := pooledDecoder()
-	defer d.release()
-	d.r.Data, d.env, d.budget, d.trace = data, &b.Env, b.Limits.Budget(len(data)), t
-	if !d.record(plan.root, reflect.New(b.Schema.Type).UnsafePointer()) || !d.pad() {
-		return 0, b.fail(d.fault)
+// it was, and returns its length. Paths start with name.
+func (b *Binding) Trace(data []byte, name string, emit func(Part)) (int, error) {
+	d := b.NewDecoder(data, nil)
+	defer d.Release()
+	d.declined, d.trace = true, &tracer{emit: emit, stack: []Place{{Path: name, Shape: name}}}
+	if !d.Record(b.Root, b.root().New()) || !d.align() {
+		return 0, b.Error(d.fault)
 	}
 	return d.r.Pos, nil
 }
 
-func (t *tracer) enter(step, shape string) {
-	if t != nil {
-		t.stack = append(t.stack, t.below(step, shape))
-	}
+func (t *tracer) here() Place { return t.stack[len(t.stack)-1] }
+
+func (p Place) below(step, shape string) Place {
+	return Place{fault.Shorten(p.Path + step), fault.Shorten(p.Shape + shape), p.Within}
 }
 
-func (t *tracer) enterField(f *field) {
-	if t != nil {
-		t.stack = append(t.stack, t.at(f))
-	}
-}
-
-func (t *tracer) below(step, shape string) place {
-	top := t.stack[len(t.stack)-1]
-	return place{top.path + step, top.shape + shape, top.within}
-}
-
-func (t *tracer) at(f *field) place {
-	p := t.below(f.Step, f.Step)
-	if f.ID.Struct != nil {
-		p.within = append(p.within, f.ID)
+func (p Place) at(f *plan.Field) Place {
+	if p = p.below(f.Step, f.Step); f.Name != "" {
+		p.Within = &Within{f.Field, p.Within}
 	}
 	return p
+}
+
+func (t *tracer) enter(step, shape string) {
+	if t != nil {
+		t.stack = append(t.stack, t.here().below(step, shape))
+	}
+}
+
+func (t *tracer) enterField(f *plan.Field) {
+	if t != nil {
+		t.stack = append(t.stack, t.here().at(f))
+	}
 }
 
 func (t *tracer) leave() {
@@ -106,31 +111,39 @@ func (t *tracer) leave() {
 // padding reports what was left of a flag byte that has been closed.
 func (t *tracer) padding(now wire.Mark) {
 	if t != nil {
-		t.span(now, Span{Role: Padding})
+		t.report(now, Part{Role: Padding})
 	}
 }
 
 func (t *tracer) count(role Role, now wire.Mark, count uint64) {
 	if t != nil {
-		t.span(now, Span{Role: role, Text: strconv.FormatUint(count, 10)})
+		t.report(now, Part{Role: role, Text: strconv.FormatUint(count, 10)})
 	}
 }
 
-func (t *tracer) value(now wire.Mark, n *node, text string) {
-	t.span(now, Span{Role: Value, Text: text, Node: &n.Node, Literal: text})
+func (t *tracer) value(now wire.Mark, of desc.Type, text string) {
+	t.report(now, Part{Role: Value, Text: text, Type: of, Literal: text})
 }
 
-// span reports all that was read since the last report.
-func (t *tracer) span(now wire.Mark, s Span) {
-	s.Pieces = between(t.last, now)
-	if t.last = now; s.Pieces != nil || s.Role == Value {
-		t.report(t.stack[len(t.stack)-1], s)
+// report emits all that was read since the last report.
+func (t *tracer) report(now wire.Mark, part Part) {
+	part.Place, part.Pieces = t.here(), between(t.last, now)
+	if fillsFromTop(part.Type) {
+		for i := range part.Pieces {
+			part.Pieces[i].Mask = bits.Reverse8(part.Pieces[i].Mask)
+		}
+	}
+	if t.last = now; part.Pieces != nil || part.Role == Value {
+		t.emit(part)
 	}
 }
 
-func (t *tracer) report(at place, s Span) {
-	s.Path, s.Shape, s.Within = at.path, at.shape, at.within
-	t.emit(s)
+func fillsFromTop(t desc.Type) bool {
+	if c, ok := t.(*desc.Const); ok && c.Number != nil {
+		t = c.Number
+	}
+	coded, ok := t.(desc.Coded)
+	return ok && coded.CodeFormat().Layout == wire.HighBits
 }
 
 // between returns the bits that were read between two marks: some of the flag
@@ -155,49 +168,54 @@ func between(from, to wire.Mark) (pieces []Piece) {
 	return pieces
 }
 
-func (t *tracer) header(r *record, start wire.Mark, in wire.Reader) {
-	if t != nil {
-		t.headerBits(r, start, &in)
+// header reports the header of a struct, which in has read from start on.
+func (t *tracer) header(fields []*plan.Field, start wire.Mark, in *wire.Reader) {
+	for i := 0; t != nil && i < len(fields); i++ {
+		if f := fields[i]; f.InHeader() {
+			t.headerBit(f, t.here().at(f), start, f.Bit, in)
+		}
 	}
 }
 
-func (t *tracer) headerBits(r *record, start wire.Mark, in *wire.Reader) {
-	for i := range r.fields {
-		f := &r.fields[i]
-		if f.Presence == schema.Always {
-			continue
-		}
-		index, bit := start.Locate(f.bit)
-		s := Span{Role: Header, Pieces: []Piece{{index, 1, 1 << bit}}, Set: in.Bit(start, f.bit)}
-		s.Last = f.node.Kind != schema.Pointer || f.node.Elem.Presence == schema.Always
-		if s.Text, s.Literal = f.meaning(s.Set); s.Literal != "" {
-			s.Node = &f.node.Node
-		}
-		t.report(t.at(f), s)
+// ownHeader is header for a field that is a struct of its own, and has been entered.
+func (t *tracer) ownHeader(f *plan.Field, start wire.Mark, in *wire.Reader) {
+	if t != nil {
+		t.headerBit(f, t.here(), start, 0, in)
+	}
+}
+
+func (t *tracer) headerBit(f *plan.Field, at Place, start wire.Mark, i uint, in *wire.Reader) {
+	index, bit := start.Locate(i)
+	part := Part{Place: at, Role: Header, Pieces: []Piece{{index, 1, 1 << bit}}, Set: in.Bit(start, i)}
+	pointer, isPointer := f.Type.(*desc.Pointer)
+	part.Last = !isPointer || pointer.Elem.Presence == desc.Always
+	if part.Text, part.Literal = meaning(f, part.Set); part.Literal != "" {
+		part.Type = f.Type
 	}
 	t.last = in.Mark()
+	t.emit(part)
 }
 
 // meaning says what the header bit of f tells the decoder, and gives the value
 // too if that is a scalar which the bit settles.
-func (f *field) meaning(set bool) (text, literal string) {
-	n := f.node
+func meaning(f *plan.Field, set bool) (text, literal string) {
+	n := f.Node
 	switch {
-	case set && f.Presence == schema.Flag:
-		p := n.allocate()
-		n.setCode(p, n.Default.Code^1)
-		literal = n.describe(p)
+	case set && f.Presence == desc.Flag:
+		p := n.New()
+		f.SetFlagged(p)
+		literal = n.Describe(p)
 		return literal, literal
 	case set:
 		return "follows", ""
-	case f.Presence == schema.NotNil:
+	case f.Presence == desc.NotNil:
 		return "nil", ""
-	case f.Presence == schema.NotZero && (n.Kind == schema.Number || n.Kind == schema.String):
-		return "zero", n.describe(n.allocate())
-	case f.Presence == schema.NotZero:
+	case f.Presence == desc.NotZero && (desc.Is[*desc.Number](f.Type) || desc.Is[*desc.String](f.Type)):
+		return "zero", n.Describe(n.New())
+	case f.Presence == desc.NotZero:
 		return "zero", ""
 	}
-	if literal = n.DefaultText(); f.Presence == schema.Flag {
+	if literal = desc.DefaultText(f.Type); f.Presence == desc.Flag {
 		return literal, literal
 	}
 	return literal + " (default)", literal

@@ -2,21 +2,23 @@ package engine
 
 import (
 	"reflect"
+	"sync"
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/plan"
 )
 
-type hooks struct {
+// Hooks are the two functions of a translator, for values at an address.
+type Hooks struct {
 	encode func(*Encoder, unsafe.Pointer) error
 	decode func(*Decoder, unsafe.Pointer) error
 }
 
-// NewTranslator returns an opaque, unbounded translator, and the type that it
-// must be registered for.
-func NewTranslator[T any](encode func(*Encoder, T) error, decode func(*Decoder) (T, error)) (reflect.Type, *schema.Translator) {
-	return reflect.TypeFor[T](), &schema.Translator{MaxBits: schema.Unbounded, Hooks: &hooks{
+// NewHooks returns the hooks that must be registered for T.
+func NewHooks[T any](encode func(*Encoder, T) error, decode func(*Decoder) (T, error)) *Hooks {
+	return &Hooks{
 		encode: func(e *Encoder, p unsafe.Pointer) error { return encode(e, *(*T)(p)) },
 		decode: func(d *Decoder, p unsafe.Pointer) error {
 			v, err := decode(d)
@@ -25,37 +27,99 @@ func NewTranslator[T any](encode func(*Encoder, T) error, decode func(*Decoder) 
 			}
 			return err
 		},
-	}}
+	}
 }
 
-func (e *Encoder) translated(n *node, p unsafe.Pointer) bool {
+// A translator may keep the Writer or Reader that it is lent. So each message
+// has a loan that is never used for another, and that holds nothing but this
+// fault outside the translator's call.
+var keptTooLong = fault.Typef("a translator used its Writer or Reader after it had returned")
+
+// A supply hands out values that have never been used, many to an allocation.
+type supply[T any] struct{ pool sync.Pool }
+
+const suppliedAtOnce = 128
+
+func (s *supply[T]) take() *T {
+	unused, ok := s.pool.Get().(*[]T)
+	if !ok {
+		unused = new([]T)
+	}
+	if len(*unused) == 0 {
+		*unused = make([]T, suppliedAtOnce)
+	}
+	v := &(*unused)[0]
+	*unused = (*unused)[1:]
+	s.pool.Put(unused)
+	return v
+}
+
+var (
+	encoderLoans supply[Encoder]
+	decoderLoans supply[Decoder]
+)
+
+// lend calls a translator on e, or on its loan if no user holds e already.
+func (e *Encoder) lend(hooks *Hooks, p unsafe.Pointer) error {
+	if e.public {
+		return hooks.encode(e, p)
+	}
+	if e.loan == nil {
+		e.loan = encoderLoans.take()
+	}
+	loan := e.loan
+	loan.w, loan.start, loan.walk = e.w, e.start, e.walk
+	loan.public = true
+	defer func() { *loan = Encoder{walk: walk{env: e.env, fault: keptTooLong, lent: 1, public: true}} }()
+	err := hooks.encode(loan, p)
+	e.w, e.fault = loan.w, loan.fault
+	return err
+}
+
+func (d *Decoder) lend(hooks *Hooks, p unsafe.Pointer) error {
+	if d.public {
+		return hooks.decode(d, p)
+	}
+	if d.loan == nil {
+		d.loan = decoderLoans.take()
+	}
+	loan := d.loan
+	*loan = *d
+	loan.public = true
+	defer func() { *loan = Decoder{walk: walk{env: d.env, fault: keptTooLong, lent: 1, public: true}} }()
+	err := hooks.decode(loan, p)
+	d.r, d.fault, d.budget, d.credited = loan.r, loan.fault, loan.budget, loan.credited
+	return err
+}
+
+func (e *Encoder) translated(t *desc.Translated, n *plan.Node, p unsafe.Pointer) bool {
 	at, before, keys := e.offset(), e.w.Mark().Bits(), e.keys
-	if !e.descend() {
+	if !e.Descend() {
 		return false
 	}
 	e.keys, e.lent = nil, e.lent+1
-	err := n.hooks.encode(e.self, p)
+	err := e.lend(e.plan.hooks[n.ID], p)
 	e.keys, e.lent = keys, e.lent-1
-	e.depth--
+	e.Ascend()
 	switch wrote := e.w.Mark().Bits() - before; {
 	case e.fault != nil:
 	case err != nil:
 		e.fault = &fault.Fault{Offset: at, Err: err}
-	case wrote > n.Translator.MaxBits:
-		e.fail(fault.ErrRange, "the translator wrote %d bits, but its MaxBits is %d", wrote, n.Translator.MaxBits)
+	case wrote > t.MaxBits:
+		e.fail(fault.ErrRange, "the translator wrote %d bits, but its MaxBits is %d", wrote, t.MaxBits)
 	}
 	return e.fault == nil
 }
 
-func (d *Decoder) translated(n *node, p unsafe.Pointer) bool {
+func (d *Decoder) translated(n *plan.Node, p unsafe.Pointer) bool {
 	at, keys, trace := d.r.Pos, d.keys, d.trace
-	if !d.descend() {
+	if !d.Descend() {
 		return false
 	}
 	d.keys, d.trace, d.lent = nil, nil, d.lent+1
-	err := n.hooks.decode(d.self, p)
+	err := d.lend(d.plan.hooks[n.ID], p)
 	d.keys, d.trace, d.lent = keys, trace, d.lent-1
-	d.depth--
+	d.Ascend()
 	// The Reader's error comes first: the translator's is likely its result.
 	if d.fault == nil && err != nil {
 		d.fault = &fault.Fault{Offset: at, Err: err}
@@ -63,64 +127,67 @@ func (d *Decoder) translated(n *node, p unsafe.Pointer) bool {
 	return d.fault == nil
 }
 
+// enter makes the plan of t the one in use, and returns the one that was.
+func (w *walk) enter(t reflect.Type, offset int) (outer *Plan, ok bool) {
+	if w.fault != nil {
+		return nil, false
+	}
+	if w.lent == 0 {
+		w.env = w.env.fresh()
+	}
+	inner, err := w.env.Registry.Part(t)
+	if err != nil {
+		w.fault = &fault.Fault{Offset: offset, Err: err}
+		return nil, false
+	}
+	outer, w.plan, w.public = w.plan, inner, true
+	return outer, true
+}
+
+// leave undoes enter. A path starts with the outermost type's name.
+func (w *walk) leave(outer *Plan) {
+	if w.fault != nil && w.lent == 0 {
+		w.In(w.plan.Message.Name())
+	}
+	w.plan = outer
+}
+
 // Write writes v as a struct of one field. The plan runs on a pooled copy, so
 // v does not escape.
 func Write[T any](e *Encoder, v T) {
-	if e.fault != nil {
+	outer, ok := e.enter(reflect.TypeFor[T](), e.offset())
+	if !ok {
 		return
 	}
-	if e.lent == 0 {
-		e.env = e.env.fresh()
-	}
-	plan, err := e.env.usablePlan(reflect.TypeFor[T]())
-	if err != nil {
-		e.fault = &fault.Fault{Offset: e.offset(), Err: err}
+	defer e.leave(outer)
+	if flat := e.plan.flat; flat != nil && flat.IsRun() {
+		flat.Put(unsafe.Pointer(&e.w.Extend(flat.Room)[0]), unsafe.Pointer(&v))
 		return
 	}
-	root := plan.root.only().node
-	if root.verbatim {
-		copy(e.w.Extend(int(root.size)), bytesAt(unsafe.Pointer(&v), root.size))
-		return
-	}
-	p := root.borrow()
+	root := e.plan.Root.Only().Node
+	p := root.Borrow()
 	*(*T)(p) = v
-	e.self = e
-	if outermost := e.lent == 0; !e.record(plan.root, p) && outermost {
-		e.in(plan.Schema.Name())
-	}
-	*(*T)(p) = *new(T)
-	root.spare.Put(p)
+	e.Record(e.plan.Root, p)
+	root.GiveBack(p)
 }
 
 // Read reads what Write wrote, or returns zero.
 func Read[T any](d *Decoder) (v T) {
-	if d.fault != nil {
+	outer, ok := d.enter(reflect.TypeFor[T](), d.r.Pos)
+	if !ok {
 		return v
 	}
-	if d.lent == 0 {
-		d.env = d.env.fresh()
-	}
-	plan, err := d.env.usablePlan(reflect.TypeFor[T]())
-	if err != nil {
-		d.fault = &fault.Fault{Offset: d.r.Pos, Err: err}
+	defer d.leave(outer)
+	root := d.plan.Root.Only().Node
+	if flat := d.plan.flat; flat != nil && flat.IsRun() && uintptr(flat.Room) == root.Size && d.r.HasBytes(uint64(flat.Room)) {
+		d.r.Pos += flat.Get(d.Rest(), unsafe.Pointer(&v))
 		return v
 	}
-	root := plan.root.only().node
-	if root.verbatim {
-		if in, ok := d.r.Next(int(root.size)); ok {
-			copy(bytesAt(unsafe.Pointer(&v), root.size), in)
-			return v
-		}
-	}
-	p := root.borrow()
-	d.self = d
+	p := root.Borrow()
 	// A loop of Reads can keep a large value for every bit, so each is charged.
-	if outermost := d.lent == 0; d.charge(1, root.size) && d.record(plan.root, p) {
+	if d.Charge(1, root.Size) && d.Record(d.plan.Root, p) {
 		v = *(*T)(p)
-	} else if outermost {
-		d.in(plan.Schema.Name())
 	}
-	*(*T)(p) = *new(T)
-	root.spare.Put(p)
+	root.GiveBack(p)
 	return v
 }

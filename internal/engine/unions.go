@@ -1,116 +1,90 @@
 package engine
 
 import (
-	"cmp"
-	"reflect"
-	"slices"
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/schema"
-	"github.com/pkwire/pk/internal/wire"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
 )
 
-// A member is what a union holds, at an address.
-type member struct {
-	*schema.Case // nil if the union is nil
-	place        *record
-	p            unsafe.Pointer
+// A Member is what a union holds, at an address.
+type Member struct {
+	*plan.Case // nil if the union is nil
+	Value      unsafe.Pointer
+	copied     bool
 }
 
-// open returns what the union at p holds, or why that cannot be sent.
-func (n *node) open(p unsafe.Pointer) (member, *fault.Fault) {
-	v := n.at(p).Elem()
-	if !v.IsValid() {
-		return member{}, nil
+// Open returns what the union at p holds, or why that cannot be sent. The
+// caller closes the Member.
+func (w *walk) Open(n *plan.Node, p unsafe.Pointer) (Member, *fault.Fault) {
+	t, _ := n.Desc.(*desc.Union)
+	c, value := n.Open(p)
+	switch isNil := mem.Target(p) == nil; {
+	case isNil && t.Nilable:
+		return Member{}, nil
+	case isNil:
+		return Member{}, fault.New(fault.ErrRange, 0, "a union with a TYPE has no code for nil; give it a value, or an if")
+	case c == nil:
+		return Member{}, fault.New(fault.ErrRange, 0, "%s is not a case of %s in this version; "+
+			"add it with pk.RegisterUnion or, if it is there with a Since or Until, do not send it in this version", n.HeldType(p), n.Go)
+	case value == nil:
+		return Member{}, fault.New(fault.ErrRange, 0, "the %s holds a nil %s; leave the interface itself nil", n.Go, n.HeldType(p))
+	case c.Indirect || !w.plan.CallsUser:
+		return Member{Case: c, Value: value}, nil
 	}
-	i, ok := n.caseOf[v.Type()]
-	if !ok {
-		return member{}, fault.New(fault.ErrRange, 0, "%s is not a case of %s in this version; add it with pk.RegisterUnion", v.Type(), n.Type)
-	}
-	m := member{Case: &n.Cases[i], place: n.cases[i]}
-	switch {
-	case !m.Indirect:
-		m.p = m.node().borrowCopy(v)
-	case v.IsNil():
-		return member{}, fault.New(fault.ErrRange, 0, "the %s holds a nil %s; leave the interface itself nil", n.Type, v.Type())
-	default:
-		m.p = v.UnsafePointer()
-	}
-	return m, nil
+	// A marshal method could change what an interface holds, which others may share.
+	held := c.Place.Only().Node
+	own := held.Borrow()
+	held.Assign(own, value)
+	return Member{c, own, true}, nil
 }
 
-// prepare returns a member to decode the i-th case into. It is the target that
-// the union at p has already, if that fits.
-func (n *node) prepare(i int, p unsafe.Pointer) member {
-	m := member{Case: &n.Cases[i], place: n.cases[i]}
-	switch old := n.at(p).Elem(); {
-	case !m.Indirect:
-		m.p = m.node().borrow()
-	case old.IsValid() && old.Type() == m.Type && !old.IsNil():
-		m.p = old.UnsafePointer()
-	default:
-		m.p = m.node().allocate()
-	}
-	return m
-}
-
-func (m member) node() *node { return m.place.only().node }
-
-// storeIn makes the union at p hold m.
-func (m member) storeIn(n *node, p unsafe.Pointer) {
-	v := m.node().at(m.p)
-	if m.Indirect {
-		v = reflect.NewAt(m.node().Type, m.p).Convert(m.Type)
-	}
-	n.at(p).Set(v)
-}
-
-// close ends the use of a member from open or prepare.
-func (m member) close() {
-	if m.Case != nil && !m.Indirect {
-		m.node().giveBack(m.p)
+// Close ends the use of m.
+func (m Member) Close() {
+	if m.copied {
+		m.Place.Only().Node.GiveBack(m.Value)
 	}
 }
 
-func (e *Encoder) union(n *node, p unsafe.Pointer) bool {
-	m, f := n.open(p)
+func (e *Encoder) union(t *desc.Union, n *plan.Node, p unsafe.Pointer) bool {
+	m, f := e.Open(n, p)
 	if f != nil {
 		e.fault, f.Offset = f, e.offset()
 		return false
 	}
 	if m.Case == nil {
-		e.w.Uvarint(0)
+		e.w.Code(t.Format, 0)
 		return true
 	}
-	e.w.Uvarint(m.Code)
-	ok := e.nested(m.place, m.p)
-	m.close()
+	e.w.Code(t.Format, m.Code)
+	ok := e.nested(m.Place, m.Value)
+	m.Close()
 	return ok
 }
 
-func (d *Decoder) union(n *node, p unsafe.Pointer) bool {
+func (d *Decoder) union(t *desc.Union, n *plan.Node, p unsafe.Pointer) bool {
 	at := d.r.Pos
-	code, ok := d.code(wire.Count)
+	code, ok := d.code(t.Format)
 	if !ok {
 		return false
 	}
-	i, known := slices.BinarySearchFunc(n.Cases, code, func(c schema.Case, code uint64) int { return cmp.Compare(c.Code, code) })
-	if !known && code != 0 {
-		return d.fail(fault.ErrInvalid, at, "%s has no case with code %d in this version", n.Type, code)
+	c := n.CaseWith(code)
+	if c == nil && (code != 0 || !t.Nilable) {
+		return d.Fail(fault.ErrInvalid, at, "%s has no case with code %d in this version", n.Go, code)
 	}
 	d.trace.count(Case, d.r.Mark(), code)
-	if code == 0 {
-		n.wipe(p)
+	if c == nil {
+		n.Wipe(p)
 		return true
 	}
-	if !d.charge(1, n.cases[i].size) {
+	if !d.Charge(1, c.Place.Size) {
 		return false
 	}
-	m := n.prepare(i, p)
-	if ok = d.nested(m.place, m.p); ok {
-		m.storeIn(n, p)
+	value := c.Prepare(p, nil)
+	if ok = d.nested(c.Place, value); ok {
+		c.Store(p, value)
 	}
-	m.close()
 	return ok
 }

@@ -1,60 +1,93 @@
 package engine
 
 import (
-	"reflect"
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/quant"
-	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // A wordLayout places every code of a type in one integer.
 type wordLayout struct {
 	parts  []wordPart // up to the first that passes 64 bits
-	width  uint64     // of all the fixed-size fields
+	width  uint64     // of all the fixed-size fields, in bits
 	absent []leaf
 	misfit *fault.Fault // the first field that no word can hold
 }
 
+// A leaf is a field seen from a struct that holds it at some depth.
+type leaf struct {
+	*plan.Field
+	offset uintptr
+	path   string
+}
+
+// inner returns the leaf of a field of the struct l.
+func (l leaf) inner(f *plan.Field) leaf { return leaf{f, l.offset + f.Offset, l.path + f.Step} }
+
 type wordPart struct {
 	leaf
+	coded        desc.Coded
 	shift, width uint
 }
 
 func (p *Plan) layOutWord() *wordLayout {
 	w := new(wordLayout)
-	w.add(leaf{p.root.only(), 0, p.Schema.Name()})
+	w.add(leaf{p.Root.Only(), 0, p.Message.Name()})
 	return w
 }
 
+const notFixed = "its size is not fixed; give it a fixed-width TYPE, bits, or min and max"
+
 func (w *wordLayout) add(l leaf) {
-	switch n := l.node; {
-	case n.Kind == schema.Struct:
-		for i := range n.fields.fields {
-			w.add(l.inner(&n.fields.fields[i]))
+	if l.If != nil {
+		w.refuse(l, "each field of a word has its own bits, whatever the others hold; remove if")
+	}
+	switch t := l.Type.(type) {
+	case *desc.Struct:
+		if t.Layout != desc.Ordinary {
+			w.refuse(l, "a plain layout is of bytes, and a word has none; remove layout")
 		}
-		for i := range n.fields.absent {
-			w.absent = append(w.absent, l.inner(&n.fields.absent[i]))
+		for _, f := range l.Node.Fields.Fields {
+			w.add(l.inner(f))
 		}
-	case n.Kind == schema.Array:
-		for i := range n.Len {
-			w.add(l.element(i))
+		for _, f := range l.Node.Fields.Absent {
+			w.absent = append(w.absent, l.inner(f))
 		}
-	case !n.Kind.Coded() || n.Format.Layout != wire.Bytes && n.Format.Layout != wire.Bits:
-		w.refuse(l, "its size is not fixed; give it a fixed-width TYPE, bits, or min and max")
-	case n.Format.BigEndian:
+	case *desc.Array:
+		elem := l.Node.Elem
+		for i := range t.Len {
+			w.add(leaf{elem.Only(), l.offset + uintptr(i)*elem.Size, l.path + fault.Index(i)})
+		}
+	case desc.Coded:
+		w.addCode(l, t)
+	case *desc.Const, *desc.Padding:
+		w.refuse(l, "a word holds nothing but the codes of its values; remove const or pad")
+	case *desc.String, *desc.Slice:
+		w.refuse(l, "a word holds no string or slice, whatever its count or end; use an array, or oneof")
+	case *desc.Time, desc.Opaque, *desc.Map, *desc.Pointer, *desc.Union:
+		w.refuse(l, notFixed)
+	}
+}
+
+func (w *wordLayout) addCode(l leaf, t desc.Coded) {
+	format := t.CodeFormat()
+	switch {
+	case format.Layout != wire.Bytes && !format.Layout.IsBits():
+		w.refuse(l, notFixed)
+	case format.BigEndian:
 		w.refuse(l, "a word has no byte order; remove be")
 	default:
-		width := n.Format.Width
-		if n.Kind == schema.Number && n.Number.Go.Family == quant.Bool {
-			width = 1
+		if n, ok := t.(*desc.Number); ok {
+			format.Width = n.DeltaWidth() // which is one bit for any bool
 		}
 		if w.width <= 64 {
-			w.parts = append(w.parts, wordPart{l, uint(w.width), width})
+			w.parts = append(w.parts, wordPart{l, t, uint(w.width), format.Width})
 		}
-		w.width += uint64(width)
+		w.width += uint64(format.Width)
 	}
 }
 
@@ -64,13 +97,10 @@ func (w *wordLayout) refuse(l leaf, why string) {
 	}
 }
 
-// inner returns the leaf of a field of the struct l.
-func (l leaf) inner(f *field) leaf { return leaf{f, l.offset + f.Offset, l.path + f.Step} }
-
-// element returns the leaf of an element of the array l.
-func (l leaf) element(i int) leaf {
-	elem := l.node.elem
-	return leaf{elem.only(), l.offset + uintptr(i)*elem.size, l.path + indexStep(i)}
+func (w *wordLayout) resetAbsent(p unsafe.Pointer) {
+	for _, l := range w.absent {
+		l.SetAbsent(unsafe.Add(p, l.offset))
+	}
 }
 
 // Fits checks that the binding's type fits a word of width bits.
@@ -82,11 +112,11 @@ func (b *Binding) Fits(width uint) error {
 func (b *Binding) wordOf(width uint) (*wordLayout, error) {
 	w := b.word()
 	if w.misfit != nil {
-		return nil, b.Error(w.misfit)
+		return nil, b.Registry.Error(w.misfit)
 	}
 	for i := 0; w.width > uint64(width); i++ {
 		if part := &w.parts[i]; part.shift+part.width > width {
-			return nil, b.Error(fault.Typef("the fields take %d bits, and this is the first that does not fit in %d; "+
+			return nil, b.Registry.Error(fault.Typef("the fields take %d bits, and this is the first that does not fit in %d; "+
 				"narrow some with bits, or min and max", w.width, width).In(part.path))
 		}
 	}
@@ -101,9 +131,9 @@ func (b *Binding) pack(p unsafe.Pointer, width uint) (word uint64, err error) {
 	for i := range w.parts {
 		part := &w.parts[i]
 		at := unsafe.Add(p, part.offset)
-		code, ok := part.node.code(at)
+		code, ok := part.Node.Code(at)
 		if !ok {
-			return 0, b.Error(part.node.badValue(at, int(part.shift/8)).In(part.path))
+			return 0, b.Registry.Error(badValue(part.Node, at, int(part.shift/8)).In(part.path))
 		}
 		word |= code << part.shift
 	}
@@ -112,75 +142,71 @@ func (b *Binding) pack(p unsafe.Pointer, width uint) (word uint64, err error) {
 
 // unpack leaves the fields of other versions to the caller, since setting them
 // would make p escape.
-func (b *Binding) unpack(word uint64, p unsafe.Pointer, width uint) (*wordLayout, error) {
+func (b *Binding) unpack(word uint64, p unsafe.Pointer, width uint) error {
 	w, err := b.wordOf(width)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if word>>w.width != 0 {
-		return nil, b.fail(fault.New(fault.ErrInvalid, int(w.width/8), "bits above the low %d are not zero", w.width))
+		return b.Refuse(fault.ErrInvalid, int(w.width/8), "bits above the low %d are not zero", w.width)
 	}
 	for i := range w.parts {
 		part := &w.parts[i]
-		if code := word >> part.shift & wire.Mask(part.width); !part.node.setCode(unsafe.Add(p, part.offset), code) {
-			return nil, b.Error(part.node.badCode(code, int(part.shift/8)).In(part.path))
+		if code := word >> part.shift & wire.Mask(part.width); !part.Node.SetCode(unsafe.Add(p, part.offset), code) {
+			return b.Registry.Error(BadCode(part.coded, code, int(part.shift/8)).In(part.path))
 		}
 	}
-	return w, nil
+	return nil
 }
 
-// Pack packs v, which is of the binding's type or points to one.
+// Pack packs v into a word of width bits.
 func (b *Binding) Pack(v any, width uint) (uint64, error) {
-	p, ok := b.pointerIn(v)
-	if !ok {
-		root := b.root.only().node
-		p = root.borrowCopy(reflect.ValueOf(v))
-		defer root.giveBack(p)
+	p, borrowed, err := b.source(v)
+	if err != nil {
+		return 0, err
 	}
-	if p == nil {
-		return 0, b.nilPointer()
+	if borrowed {
+		defer b.root().GiveBack(p)
 	}
 	return b.pack(p, width)
 }
 
-// Unpack unpacks word into what v points to.
+// Unpack undoes Pack.
 func (b *Binding) Unpack(word uint64, v any, width uint) error {
-	p, ok := b.pointerIn(v)
-	if !ok || p == nil {
-		return b.notPointer(v)
-	}
-	w, err := b.unpack(word, p, width)
+	p, err := b.Target(v)
 	if err == nil {
-		resetAbsent(w.absent, p)
+		err = b.unpack(word, p, width)
+	}
+	if err == nil {
+		b.word().resetAbsent(p)
 	}
 	return err
 }
 
-// Pack packs v into a word of width bits.
-func (c *Codec[T]) Pack(v T, width uint) (uint64, error) {
-	b, err := c.Binding()
-	if err != nil {
-		return 0, err
-	}
+// Pack is Binding.Pack for a binding of T. It does not let v escape.
+func Pack[T any](b *Binding, v T, width uint) (uint64, error) {
+	mustBeFor[T](b)
 	return b.pack(unsafe.Pointer(&v), width)
 }
 
 // Unpack undoes Pack.
-func (c *Codec[T]) Unpack(word uint64, width uint) (T, error) {
+func Unpack[T any](b *Binding, word uint64, width uint) (T, error) {
+	mustBeFor[T](b)
 	var v, zero T
-	b, err := c.Binding()
-	if err != nil {
-		return zero, err
-	}
 	if w := b.word(); w.absent != nil {
-		root := b.root.only().node
-		p := root.borrow()
-		resetAbsent(w.absent, p)
+		p := b.root().Borrow()
+		w.resetAbsent(p)
 		v = *(*T)(p)
-		root.giveBack(p)
+		b.root().GiveBack(p)
 	}
-	if _, err := b.unpack(word, unsafe.Pointer(&v), width); err != nil {
+	if err := b.unpack(word, unsafe.Pointer(&v), width); err != nil {
 		return zero, err
 	}
 	return v, nil
+}
+
+func mustBeFor[T any](b *Binding) {
+	if mem.WordsOf((*T)(nil)).Type != b.pointerWord {
+		panic("engine: the binding is for another type")
+	}
 }

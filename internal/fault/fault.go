@@ -1,5 +1,7 @@
 // Package fault holds pk's kinds of failure, and a failure on its way up from
 // the value that caused it.
+//
+// Invariant: text from a stranger enters a fault only through Quote.
 package fault
 
 import (
@@ -7,7 +9,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // The kinds of failure. Package pk exports and documents them.
@@ -53,4 +57,31 @@ func (f *Fault) Path() string {
 		b.WriteString(step)
 	}
 	return strings.TrimPrefix(b.String(), ".")
+}
+
+// Index returns the step of a path that leads to an element.
+func Index(i int) string { return "[" + strconv.Itoa(i) + "]" }
+
+// Quote quotes the start of text, which may come from a stranger.
+func Quote(text string) string {
+	const most = 40
+	if len(text) > most {
+		return strconv.Quote(text[:most]) + "…"
+	}
+	return strconv.Quote(text)
+}
+
+// Shorten leaves the middle out of a very long path, and marks the place.
+func Shorten(path string) string {
+	const shown = 80 // characters at each end
+	if len(path) <= 3*shown || utf8.RuneCountInString(path) <= 3*shown {
+		return path
+	}
+	head, tail := 0, len(path)
+	for range shown {
+		_, first := utf8.DecodeRuneInString(path[head:])
+		_, last := utf8.DecodeLastRuneInString(path[:tail])
+		head, tail = head+first, tail-last
+	}
+	return path[:head] + "…" + path[tail:]
 }

@@ -1,5 +1,8 @@
 // Package frame cuts a byte stream into frames: a uvarint length, and then that
-// many bytes.
+// many bytes. It also buffers a stream that has no frames.
+//
+// Invariant: memory grows with the bytes that arrive, and never with a length
+// that they claim.
 package frame
 
 import (
@@ -38,7 +41,7 @@ type Writer struct {
 // Write writes payload as a frame.
 func (w *Writer) Write(payload []byte) error {
 	w.buf = append(binary.AppendUvarint(w.buf, uint64(len(payload))), payload...)
-	_, err := w.W.Write(w.buf)
+	err := WriteAll(w.W, w.buf)
 	w.buf = Recycle(w.buf)
 	return err
 }
@@ -55,6 +58,7 @@ func NewReader(r io.Reader) *Reader { return &Reader{in: bufio.NewReader(r)} }
 
 // Length reads the length of the next frame.
 func (r *Reader) Length() (int, error) {
+	r.large = Recycle(r.large) // before the wait, which may be long
 	var length uint64
 	for shift := 0; shift < 35; shift += 7 {
 		b, err := r.in.ReadByte()
@@ -75,7 +79,6 @@ func (r *Reader) Length() (int, error) {
 // Next returns the next size bytes, which are valid until the next call. Memory
 // grows with the bytes that arrive, and not with size.
 func (r *Reader) Next(size int) ([]byte, error) {
-	r.large = Recycle(r.large)
 	if size <= r.in.Size() {
 		data, err := r.in.Peek(size)
 		if err != nil {
@@ -83,7 +86,7 @@ func (r *Reader) Next(size int) ([]byte, error) {
 		}
 		return data, r.Skip(size)
 	}
-	buf := bytes.NewBuffer(r.large)
+	buf := bytes.NewBuffer(r.large[:0])
 	if _, err := io.CopyN(buf, r.in, int64(size)); err != nil {
 		return nil, inside(err)
 	}

@@ -89,7 +89,7 @@ func (g *Grid) Code(v float64) uint64 {
 // WrappedCode is Code for a circular range and any finite v.
 func (g *Grid) WrappedCode(v float64) uint64 {
 	turn := g.Max - g.Min
-	x := math.Mod(math.Mod(v, turn)-g.Min, turn)
+	x := mod(mod(v, turn)-g.Min, turn)
 	if x < 0 {
 		x += turn
 	}
@@ -97,6 +97,14 @@ func (g *Grid) WrappedCode(v float64) uint64 {
 		return code
 	}
 	return 0
+}
+
+// mod is math.Mod, which is slow, with the usual case taken first.
+func mod(x, turn float64) float64 {
+	if x < turn && x > -turn {
+		return x
+	}
+	return math.Mod(x, turn)
 }
 
 // Value returns what a code of at most Steps stands for.
@@ -113,4 +121,11 @@ func (g *Grid) Value(code uint64) float64 {
 		return 0
 	}
 	return v
+}
+
+// Unwrapped returns the values of a circular range for which WrappedCode is
+// Code, unless that gives Steps. They are those that Mod leaves as they are.
+func (g *Grid) Unwrapped() (least, most float64) {
+	within := math.Nextafter(g.Max-g.Min, 0)
+	return max(g.Min, -within), min(g.Max, within)
 }

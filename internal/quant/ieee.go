@@ -11,10 +11,10 @@ func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 // narrowest returns the lesser of the Go type's width and the format's.
 func (n *Number) narrowest() uint { return min(n.Format.Width, uint(n.Go.Size)*8) }
 
-func (n *Number) ieeeCode(raw uint64, clamp bool) (uint64, bool) {
+func (n *Number) ieeeCode(raw uint64) (uint64, bool) {
 	v := n.Go.Float(raw)
-	if n.Bounded && !(v >= n.Min && v <= n.Max) {
-		if !clamp || math.IsNaN(v) {
+	if n.Bounded && !(v >= n.Min && v <= n.Max) && !n.isRoundedEnd(v) {
+		if !n.Clamp || math.IsNaN(v) {
 			return 0, false
 		}
 		v = min(max(v, n.Min), n.Max)
@@ -25,17 +25,28 @@ func (n *Number) ieeeCode(raw uint64, clamp bool) (uint64, bool) {
 	if isFinite(widen(code, width)) || !n.Finite && !isFinite(v) {
 		return code, true
 	}
-	if !clamp || math.IsNaN(v) {
+	if !n.Clamp || math.IsNaN(v) {
 		return 0, false
 	}
-	largest := math.MaxFloat64
+	return convert(math.Float64bits(math.Copysign(n.Largest(), v)), 64, width), true
+}
+
+// isRoundedEnd reports whether v is what an end of the range decodes to. That
+// may lie outside the range, and must be allowed so that it can be sent on.
+func (n *Number) isRoundedEnd(v float64) bool {
+	return isFinite(v) && (v == round(n.Min, n.Format.Width) || v == round(n.Max, n.Format.Width))
+}
+
+// Largest returns the greatest finite float that both the Go type and the format hold.
+func (n *Number) Largest() float64 {
 	switch n.narrowest() {
 	case 16:
-		largest = 65504
+		return 65504
 	case 32:
-		largest = math.MaxFloat32
+		return math.MaxFloat32
+	default:
+		return math.MaxFloat64
 	}
-	return convert(math.Float64bits(math.Copysign(largest, v)), 64, width), true
 }
 
 func (n *Number) ieeeValue(code uint64) (uint64, bool) {
@@ -53,18 +64,18 @@ func (n *Number) ieeeValue(code uint64) (uint64, bool) {
 	return raw, true
 }
 
+// Widened reports whether the format has codes that the Go type cannot tell
+// apart, as a float64 on the wire has for a float32.
+func (n *Number) Widened() bool { return n.Mode == IEEE && n.Format.Width > n.narrowest() }
+
 // StableCode is Code, changed so that a value and what it decodes to have the
-// same code. Plain Code falls short of that for two kinds of IEEE float: one
-// rounded past an end of its range, and a NaN that is narrowed when decoded.
-// A decoded value may be passed as such, to excuse the first kind.
-func (n *Number) StableCode(raw uint64, decoded bool) (uint64, bool) {
-	if n.Mode != IEEE {
-		return n.Code(raw)
-	}
-	if n.Format.Width > n.narrowest() && math.IsNaN(n.Go.Float(raw)) {
+// same code. Plain Code falls short of that for a widened NaN, which loses its
+// payload when it is decoded.
+func (n *Number) StableCode(raw uint64) (uint64, bool) {
+	if n.Widened() && math.IsNaN(n.Go.Float(raw)) {
 		raw = quietNaN32
 	}
-	return n.ieeeCode(raw, n.Clamp || decoded)
+	return n.Code(raw)
 }
 
 const (

@@ -4,6 +4,9 @@
 //
 // A number is handed over raw, in a uint64: a bool as 0 or 1, an integer
 // extended by its sign, a float as its own IEEE bits.
+//
+// Invariants: every CPU gives the same code and the same value, and whatever
+// Value returns, Code accepts.
 package quant
 
 import (
@@ -33,6 +36,9 @@ type GoType struct {
 	Size   uintptr
 }
 
+// IsInteger reports whether t is an integer, signed or not.
+func (t GoType) IsInteger() bool { return t.Family == Signed || t.Family == Unsigned }
+
 // A Mode is a way to make a code of a number.
 type Mode uint8
 
@@ -42,6 +48,7 @@ const (
 	IEEE                  // the bits of a float of the format's width
 	Quantised             // a place on Grid
 	Listed                // an index into List
+	Checked               // the value itself, which must be in List
 )
 
 // A Number is the encoding of one bool, integer or float.
@@ -81,36 +88,48 @@ func (n *Number) Code(raw uint64) (uint64, bool) {
 		}
 		return (raw - n.Bias) & wire.Mask(n.Format.Width), true
 	case IEEE:
-		return n.ieeeCode(raw, n.Clamp)
+		return n.ieeeCode(raw)
 	case Quantised:
 		return n.gridCode(n.Go.Float(raw))
-	default:
-		if i := slices.Index(n.List, raw); i >= 0 {
-			return uint64(i), true
-		}
-		return n.nearest(raw)
+	case Listed:
+		return n.index(raw)
+	case Checked:
+		i, ok := n.index(raw)
+		return n.List[i] & wire.Mask(n.Format.Width), ok
 	}
+	return 0, false
+}
+
+// index returns the place in List of raw, or of what clamp makes of it.
+func (n *Number) index(raw uint64) (uint64, bool) {
+	if i := slices.Index(n.List, raw); i >= 0 {
+		return uint64(i), true
+	}
+	return n.nearest(raw)
 }
 
 // Value returns the raw value that a code stands for, if there is one.
 func (n *Number) Value(code uint64) (uint64, bool) {
 	switch n.Mode {
-	case Integer:
+	case Integer, Checked:
 		if n.SignedCode {
 			code = wire.SignExtend(code, n.Format.Width)
 		}
 		raw := code + n.Bias
+		if n.Mode == Checked {
+			return raw, slices.Contains(n.List, raw)
+		}
 		return raw, raw-n.Low <= n.Span
 	case IEEE:
 		return n.ieeeValue(code)
 	case Quantised:
 		return n.Go.Raw(n.Grid.Value(code)), code <= n.Grid.Top()
-	default:
-		if code >= uint64(len(n.List)) {
-			return 0, false
+	case Listed:
+		if code < uint64(len(n.List)) {
+			return n.List[code], true
 		}
-		return n.List[code], true
 	}
+	return 0, false
 }
 
 // Verbatim reports whether every raw value is allowed and is its own code.
@@ -172,7 +191,7 @@ func (n *Number) Allowed() string {
 	switch {
 	case n.Mode == Integer:
 		return fmt.Sprintf("within %s to %s", n.Go.Text(n.Low), n.Go.Text(n.Low+n.Span))
-	case n.Mode == Listed:
+	case n.Mode == Listed || n.Mode == Checked:
 		return "one of " + n.ListText()
 	case n.Bounded && !n.Grid.Wrap:
 		return fmt.Sprintf("within %s to %s", n.Go.Text(n.Go.Raw(n.Min)), n.Go.Text(n.Go.Raw(n.Max)))
@@ -219,9 +238,9 @@ func (t GoType) Text(raw uint64) string {
 		return strconv.FormatInt(int64(raw), 10)
 	case Float:
 		return strconv.FormatFloat(t.Float(raw), 'g', -1, int(t.Size)*8)
-	default:
-		return strconv.FormatUint(raw, 10)
+	case Unsigned:
 	}
+	return strconv.FormatUint(raw, 10)
 }
 
 func (t GoType) less(a, b uint64) bool {
@@ -230,9 +249,9 @@ func (t GoType) less(a, b uint64) bool {
 		return int64(a) < int64(b)
 	case Float:
 		return t.Float(a) < t.Float(b)
-	default:
-		return a < b
+	case Unsigned, Bool:
 	}
+	return a < b
 }
 
 // distance returns a number that orders as high − low does.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/wire"
 )
 
 // maxPassing bounds the containers that one tag passes through. Only a type
@@ -19,25 +19,101 @@ const maxPassing = 64
 // Build describes t in the given version. It fails on tag errors alone; see
 // Schema.Unusable for the rest.
 func Build(t reflect.Type, version int, rules *Rules) (*Schema, *fault.Fault) {
-	b := &builder{Rules: rules, version: version, untagged: map[reflect.Type]*Node{}}
+	b := newBuilder(t, version, rules)
 	root, err := b.field(t, Spec{})
+	for i := 0; err == nil && i < len(b.deferred); i++ {
+		err = b.deferred[i]()
+	}
 	if err != nil {
 		return nil, asTagError(err).In(t.Name())
 	}
-	slices.Sort(b.versions)
-	s := &Schema{Type: t, Root: root, Versions: slices.Compact(b.versions)}
-	if f := findUnusable(root.Node, map[*Node]bool{}); f != nil {
-		s.Unusable = f.In(s.Name())
+	slices.Sort(b.Changes)
+	b.Root, b.Changes = root, slices.Compact(b.Changes)
+	if b.Unusable = b.findUnusable(); b.Unusable == nil {
+		b.Endless, b.Unusable = findEndless(root)
 	}
-	return s, nil
+	for _, f := range []*fault.Fault{b.Unusable, b.Doubt, b.Endless} {
+		if f != nil {
+			f.In(t.Name())
+		}
+	}
+	return b.Schema, nil
 }
 
 type builder struct {
 	*Rules
-	version  int
-	versions []int
-	untagged map[reflect.Type]*Node // entered before they are complete, which closes cycles
+	*Schema
+	version int
+
+	untagged map[plainness]desc.Type // entered before they are complete, which closes cycles
+	missing  map[desc.Type]string    // why each stand-in has no encoding
+	hollow   map[desc.Type]string    // likewise, but for an embedded struct that is allowed to give nothing
+	deferred []func() error          // checks that need every type to be complete
+	where    *place                  // of the struct field being described
 	passing  int
+}
+
+// A plainness is a Go type in a layout, which is all that decides its encoding
+// if it has no tag.
+type plainness struct {
+	t      reflect.Type
+	layout desc.Layout
+}
+
+func newBuilder(t reflect.Type, version int, rules *Rules) *builder {
+	return &builder{
+		Rules: rules, version: version,
+		untagged: map[plainness]desc.Type{}, missing: map[desc.Type]string{}, hollow: map[desc.Type]string{},
+		Schema: &Schema{
+			Type: t, goTypes: map[desc.Type]reflect.Type{}, offsets: map[*desc.Field]uintptr{},
+			declarations: map[*desc.Field]Declaration{}, parts: map[*desc.Rotation][4]part{},
+			caseTypes: map[*desc.Field]reflect.Type{},
+		},
+	}
+}
+
+// A place is a struct's field or a union's case, on the way down from the root.
+type place struct {
+	outer *place
+	step  string
+	owner reflect.Type
+	field *reflect.StructField // nil for a case
+}
+
+// blame returns the fault for an error in the tag at p, which may be nil.
+func (p *place) blame(err error) *fault.Fault {
+	if p != nil && p.field != nil {
+		err = fmt.Errorf("field %s of %s, tagged `%s`: %w", p.field.Name, cmp.Or(p.owner.Name(), "a struct"), p.field.Tag, err)
+	}
+	f := fault.Typef("%w", err)
+	for ; p != nil; p = p.outer {
+		f.In(p.step)
+	}
+	return f
+}
+
+// within runs describe at a place, and traces its error to there.
+func (b *builder) within(p place, describe func() error) error {
+	p.outer, b.where = b.where, &p
+	defer func() { b.where = p.outer }()
+	err := describe()
+	if err != nil && !errors.As(err, new(tagError)) {
+		return tagError{p.blame(err)}
+	}
+	return err
+}
+
+// later runs check at the present place, once every type is complete.
+func (b *builder) later(check func() error) {
+	where := b.where
+	b.deferred = append(b.deferred, func() error {
+		b.where = where
+		err := check()
+		if err != nil && !errors.As(err, new(tagError)) {
+			return tagError{where.blame(err)}
+		}
+		return err
+	})
 }
 
 // A tagError is an error that has been traced to its tag.
@@ -53,209 +129,129 @@ func asTagError(err error) *fault.Fault {
 	return fault.Typef("%w", err)
 }
 
-// field describes a place that holds a t.
-func (b *builder) field(t reflect.Type, s Spec) (*Field, error) {
-	f := &Field{}
-	if t.Kind() == reflect.Struct {
-		f.Align, s.Align = s.Align, false
+// enter puts d in the table as the description of t, and returns it. It comes
+// before what is inside d is described, since that may be d again.
+func enter[D desc.Type](b *builder, d D, t reflect.Type, s Spec) D {
+	*d.Origin() = desc.GoName{Name: t.Name(), Package: t.PkgPath(), Text: t.String()}
+	b.goTypes[d] = t
+	if !s.tagged() {
+		b.untagged[plainness{t, s.layout}] = d
 	}
-	n, err := b.node(t, s)
-	if err != nil {
-		return nil, err
-	}
-	f.Node = n
-	switch {
-	case n.IsFlag:
-		f.Presence = Flag
-	case n.Kind == Pointer:
-		f.Presence = NotNil
-	case n.Default != nil:
-		f.Presence = NotDefault
-	}
-	return f, nil
+	return d
 }
 
-// node picks the encoding of a t: by its tag, its translator, or its kind.
-func (b *builder) node(t reflect.Type, s Spec) (*Node, error) {
+func (s *Spec) tagged() bool { return s.beyond() != "" || s.Align }
+
+// miss returns a stand-in for a type that has no encoding.
+func (b *builder) miss(t reflect.Type, s Spec, format string, args ...any) desc.Type {
+	d := enter(b, new(desc.Struct), t, s)
+	b.missing[d] = fmt.Sprintf(format, args...)
+	return d
+}
+
+// field describes a place that holds a t.
+func (b *builder) field(t reflect.Type, s Spec) (*desc.Field, error) {
+	f := new(desc.Field)
+	if t.Kind() == reflect.Struct && s.Align {
+		f.Align, s.Align, s.layout = true, false, desc.Ordinary
+	}
+	var err error
+	if f.Type, err = b.describe(t, s); err != nil {
+		return nil, err
+	}
+	switch {
+	case isFlag(f.Type):
+		f.Presence = desc.Flag
+	case desc.Is[*desc.Pointer](f.Type) && s.layout == desc.Ordinary:
+		f.Presence = desc.NotNil
+	case desc.DefaultOf(f.Type) != nil:
+		f.Presence = desc.NotDefault
+	}
+	return f, applyLayout(f, s.layout)
+}
+
+func isFlag(t desc.Type) bool {
+	if c, ok := t.(*desc.Choice); ok {
+		return c.IsFlag
+	}
+	n, ok := t.(*desc.Number)
+	return ok && n.IsFlag
+}
+
+// describe picks the encoding of a t: by its tag, its translator, or its kind.
+func (b *builder) describe(t reflect.Type, s Spec) (desc.Type, error) {
 	if s.bigEndianUsed && s.beyond("be") == "" && !b.endsInNumbers(t) {
 		s.BigEndian = false
+		b.doubtByteOrder(t, s)
 	}
-	tagged := s.beyond() != ""
-	n := &Node{Type: t}
-	if !tagged && !s.Align {
-		if known := b.untagged[t]; known != nil {
-			return known, nil
-		}
-		b.untagged[t] = n
+	if known := b.untagged[plainness{t, s.layout}]; known != nil && !s.tagged() {
+		return known, nil
 	}
+	saysNothing := s.beyond() == ""
 	if translator := b.Translators[t]; translator != nil {
-		if !tagged {
-			n.Kind, n.Translator = Translated, translator
-			return n, s.allow(t.String() + ", which has a translator")
+		if saysNothing {
+			return enter(b, &desc.Translated{Translator: *translator}, t, s), s.allow(t.String() + ", which has a translator")
 		}
 		if onlyChecks(t, s) {
 			return nil, fmt.Errorf("%s has a translator, which a check alone would bypass; check in the translator, or add a TYPE", t)
 		}
 	}
-	if builtin, ok := b.Builtin[t]; ok && !tagged {
+	if builtin, ok := b.Builtin[t]; ok && saysNothing {
+		builtin.layout = s.layout
 		s = builtin
 	}
-	return n, b.byKind(n, s)
+	return b.byKind(t, s)
 }
 
-func (b *builder) byKind(n *Node, s Spec) error {
-	t := n.Type
-	if s.family() == rotations && !passesRotation(t) {
-		return buildRotation(n, s)
-	}
-	if goType, ok := goTypeOf(t); ok {
-		return buildNumber(n, goType, s)
-	}
-	switch t.Kind() {
-	case reflect.String:
-		return buildString(n, s)
-	case reflect.Slice:
-		if b.isBytes(t, s) {
-			return buildString(n, s)
-		}
-		return b.container(n, Slice, s)
-	case reflect.Map:
-		return b.container(n, Map, s)
-	case reflect.Pointer:
-		return b.container(n, Pointer, s)
-	case reflect.Array:
-		return b.array(n, s)
-	case reflect.Struct:
-		if t == reflect.TypeFor[time.Time]() {
-			n.Kind = Time
-			return s.allow("a time.Time")
-		}
-		if s.beyond() != "" {
-			return b.vector(n, s)
-		}
-		return b.structure(n)
-	case reflect.Interface:
-		if err := s.allow("an interface"); err != nil {
-			return err
-		}
-		return b.union(n)
+func (b *builder) byKind(t reflect.Type, s Spec) (desc.Type, error) {
+	switch goType, isNumber := goTypeOf(t); {
+	case s.family() == marshalers && !passesMarshaler(t, s.Type):
+		return b.marshaled(t, s)
+	case s.family() == rotations && !passesRotation(t):
+		return b.rotation(t, s)
+	case isNumber:
+		return b.number(t, goType, s)
+	case t.Kind() == reflect.String, t.Kind() == reflect.Slice && b.isBytes(t, s):
+		return b.text(t, s)
+	case t.Kind() == reflect.Slice:
+		return b.slice(t, s)
+	case t.Kind() == reflect.Map:
+		return b.mapping(t, s)
+	case t.Kind() == reflect.Pointer:
+		return b.pointer(t, s)
+	case t.Kind() == reflect.Array:
+		return b.array(t, s)
+	case t.Kind() == reflect.Interface:
+		return b.union(t, s)
+	case t == reflect.TypeFor[time.Time]():
+		return enter(b, new(desc.Time), t, s), s.allow("a time.Time")
+	case t.Kind() == reflect.Struct && s.beyond() != "":
+		return b.vector(t, s)
+	case t.Kind() == reflect.Struct:
+		return b.structure(t, s)
 	default:
-		n.miss("%s has no encoding; register a translator for it, or skip the field with `pk:\"-\"`", t)
-		return s.allow(t.String())
+		return b.miss(t, s, "%s has no encoding; %s", t, waysToSend(t)), s.allow(t.String())
 	}
-}
-
-func (n *Node) miss(format string, args ...any) {
-	n.Kind, n.reason = Missing, fmt.Sprintf(format, args...)
-}
-
-// isBytes reports whether the slice type t is written as a string is.
-func (b *builder) isBytes(t reflect.Type, s Spec) bool {
-	if t.Elem().Kind() != reflect.Uint8 {
-		return false
-	}
-	return s.family() == texts || b.Translators[t.Elem()] == nil && s.beyond("len", "maxlen", "be") == ""
-}
-
-func (b *builder) container(n *Node, kind Kind, s Spec) (err error) {
-	n.Kind = kind
-	if kind == Slice || kind == Map {
-		if err := takeLength(n, &s); err != nil {
-			return err
-		}
-	}
-	if kind == Map {
-		if n.Key, err = b.field(n.Type.Key(), Spec{}); err != nil {
-			return err
-		}
-	}
-	if s.beyond() != "" || s.Align {
-		if b.passing++; b.passing > maxPassing {
-			return fmt.Errorf("%s holds no value for the tag to apply to; remove it", n.Type)
-		}
-		defer func() { b.passing-- }()
-	}
-	n.Elem, err = b.field(n.Type.Elem(), s)
-	return err
-}
-
-// takeLength gives n the first entries of len and maxlen.
-func takeLength(n *Node, s *Spec) error {
-	n.Format = wire.Count
-	if name, ok := shift(&s.Len); ok {
-		n.Format = wireTypes[name].format
-	}
-	if n.Format.Layout == wire.Bytes && s.BigEndian {
-		n.Format.BigEndian, s.bigEndianUsed = n.Format.Width > 8, true
-	}
-	n.MaxLen = wire.Mask(n.Format.Width)
-	if text, ok := shift(&s.MaxLen); ok {
-		limit, err := parseInteger("maxlen", text)
-		if err != nil {
-			return err
-		}
-		if !limit.IsUint64() {
-			return fmt.Errorf("maxlen=%s is not a length; give a whole number, 0 or more", text)
-		}
-		n.MaxLen = min(n.MaxLen, limit.Uint64())
-	}
-	return nil
-}
-
-// shift removes the first entry of a list, and leaves nil if it was the last.
-func shift(list *[]string) (first string, ok bool) {
-	if *list == nil {
-		return "", false
-	}
-	if first, *list = (*list)[0], (*list)[1:]; len(*list) == 0 {
-		*list = nil
-	}
-	return first, true
-}
-
-func (b *builder) union(n *Node) error {
-	specs, ok := b.Unions[n.Type]
-	if !ok {
-		n.miss("the interface %s has no cases; register them with pk.RegisterUnion", n.Type)
-		return nil
-	}
-	n.Kind, n.Format = Union, wire.Count
-	for _, spec := range specs {
-		c := Case{Code: spec.Code, Type: spec.Type}
-		c.Indirect = c.Type.Kind() == reflect.Pointer && b.Translators[c.Type] == nil
-		t := c.Type
-		if c.Indirect {
-			t = t.Elem()
-		}
-		step := ".(" + cmp.Or(t.Name(), t.String()) + ")"
-		var err error
-		if c.Field, err = b.field(t, Spec{}); err != nil {
-			return tagError{asTagError(err).In(step)}
-		}
-		c.Field.Step = step
-		if b.exists(spec.Span) {
-			n.Cases = append(n.Cases, c)
-		}
-	}
-	slices.SortFunc(n.Cases, func(a, b Case) int { return cmp.Compare(a.Code, b.Code) })
-	return nil
 }
 
 // exists notes the versions that span mentions, and reports whether the one
 // being built is in it.
-func (b *builder) exists(span Span) bool {
+func (b *builder) exists(span desc.Span) bool {
 	for _, version := range []int{span.Since, span.Until} {
 		if version > 0 {
-			b.versions = append(b.versions, version)
+			b.Changes = append(b.Changes, version)
 		}
 	}
 	return span.Has(b.version)
 }
 
+func isContainer(t reflect.Type) bool {
+	return slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Array, reflect.Slice, reflect.Map}, t.Kind())
+}
+
 // innermost follows t through containers, and stops early where stop says so.
 func innermost(t reflect.Type, stop func(reflect.Type) bool) reflect.Type {
-	containers := []reflect.Kind{reflect.Pointer, reflect.Array, reflect.Slice, reflect.Map}
-	for i := 0; i < maxPassing && !stop(t) && slices.Contains(containers, t.Kind()); i++ {
+	for i := 0; i < maxPassing && !stop(t) && isContainer(t); i++ {
 		t = t.Elem()
 	}
 	return t
@@ -271,11 +267,8 @@ func (b *builder) endsInNumbers(t reflect.Type) bool {
 
 // onlyChecks reports whether s would leave the bytes of a t as they are.
 func onlyChecks(t reflect.Type, s Spec) bool {
-	if s.Min != nil {
-		t = innermost(t, func(reflect.Type) bool { return false })
-		if !allFloats(t) {
-			return false
-		}
+	if s.Min != nil && !allFloats(innermost(t, func(reflect.Type) bool { return false })) {
+		return false
 	}
 	return s.beyond("finite", "maxlen", "clamp", "min") == ""
 }

@@ -5,20 +5,21 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/quant"
 )
 
-func buildFloat(n *Node, wt wireType, s Spec) error {
-	num := n.Number
+func (b *builder) buildFloat(n *desc.Number, wt wireType, s Spec) error {
+	num := &n.Number
 	parse := func(option, text string) (uint64, error) {
-		v, err := parseFloat(option, text, num.Go.Size)
+		v, err := b.parseFloat(option, text, num.Go.Size)
 		return num.Go.Raw(v), err
 	}
 	if (s.OneOf != nil || s.Bits != nil || s.Step != nil) && wt.format.Width == 16 || s.OneOf != nil && s.Type == "norm8" {
 		return fmt.Errorf("%s is an encoding of its own; remove it, or oneof, bits and step", s.Type)
 	}
 	if s.OneOf != nil {
-		return buildList(n, s, parse)
+		return b.buildList(n, s, parse)
 	}
 	if err := s.allow("a float", s.Type, "default", "bits", "min", "step", "clamp", "wrap", "finite", "be"); err != nil {
 		return err
@@ -38,7 +39,7 @@ func buildFloat(n *Node, wt wireType, s Spec) error {
 	}
 	num.Mode, num.Finite = quant.IEEE, s.Finite
 	if s.Min != nil {
-		if err := boundFloat(n, s, quantised); err != nil {
+		if err := b.boundFloat(n, s, quantised); err != nil {
 			return err
 		}
 	}
@@ -46,18 +47,24 @@ func buildFloat(n *Node, wt wireType, s Spec) error {
 }
 
 // boundFloat gives a float its range and, if it is quantised, its grid.
-func boundFloat(n *Node, s Spec, quantised bool) error {
-	num := n.Number
-	var ends [2]float64
-	for i, end := range [2][2]string{{"min", s.Min[0]}, {"max", s.Max[0]}} {
-		_, err := parseFloat(end[0], end[1], num.Go.Size)
-		if err != nil {
-			return err
+func (b *builder) boundFloat(n *desc.Number, s Spec, quantised bool) error {
+	num := &n.Number
+	// An end must fit the Go type, but the grid is laid out from it unrounded.
+	end := func(option, text string) (float64, error) {
+		if _, err := b.parseFloat(option, text, num.Go.Size); err != nil {
+			return 0, err
 		}
-		ends[i], _ = parseFloat(end[0], end[1], 8)
-		n.Range[i] = strconv.FormatFloat(ends[i], 'g', -1, 64)
+		return b.parseFloat(option, text, 8)
 	}
-	lo, hi := ends[0], ends[1]
+	lo, err := end("min", s.Min[0])
+	if err != nil {
+		return err
+	}
+	hi, err := end("max", s.Max[0])
+	if err != nil {
+		return err
+	}
+	n.MinText, n.MaxText = strconv.FormatFloat(lo, 'g', -1, 64), strconv.FormatFloat(hi, 'g', -1, 64)
 	if lo >= hi {
 		return errors.New("min must be less than max; change one")
 	}
@@ -67,13 +74,13 @@ func boundFloat(n *Node, s Spec, quantised bool) error {
 
 	var steps float64
 	if s.Bits != nil {
-		width, err := parseBits(s.Bits, 2, 32)
+		width, err := b.parseBits(s.Bits, 2, 32)
 		if err != nil {
 			return err
 		}
 		steps = quant.StepsForBits(lo, hi, width, s.Wrap)
 	} else {
-		step, err := parseFloat("step", s.Step[0], 8)
+		step, err := b.parseFloat("step", s.Step[0], 8)
 		if err != nil || step <= 0 {
 			return fmt.Errorf("step=%s is not a resolution; give a number above zero", s.Step[0])
 		}

@@ -25,8 +25,9 @@ func integerLiteral(text string) (*big.Int, bool) {
 }
 
 // parseInteger reads the value of an option as Go would an integer constant.
-func parseInteger(option, text string) (*big.Int, error) {
+func (b *builder) parseInteger(option, text string) (*big.Int, error) {
 	text = strings.TrimSpace(text)
+	b.doubtOctal(option, text)
 	if v, ok := integerLiteral(text); ok {
 		return v, nil
 	}
@@ -37,8 +38,9 @@ func parseInteger(option, text string) (*big.Int, error) {
 }
 
 // parseFloat reads the value of an option as a finite float of size bytes.
-func parseFloat(option, text string, size uintptr) (float64, error) {
+func (b *builder) parseFloat(option, text string, size uintptr) (float64, error) {
 	text = strings.TrimSpace(text)
+	b.doubtOctal(option, text)
 	decimal := text
 	if v, ok := integerLiteral(text); ok && v.Sign() != 0 { // zero may be -0
 		decimal = v.String()
@@ -52,9 +54,9 @@ func parseFloat(option, text string, size uintptr) (float64, error) {
 	return v, nil
 }
 
-func parseBits(list []string, least, most uint) (uint, error) {
+func (b *builder) parseBits(list []string, least, most uint) (uint, error) {
 	text := strings.Join(list, "|")
-	n, err := parseInteger("bits", text)
+	n, err := b.parseInteger("bits", text)
 	if err != nil || !n.IsUint64() || n.Uint64() < uint64(least) || n.Uint64() > uint64(most) {
 		if least == most {
 			return 0, fmt.Errorf("bits=%s does not fit here; write bits=%d, or remove it", text, least)
@@ -62,6 +64,17 @@ func parseBits(list []string, least, most uint) (uint, error) {
 		return 0, fmt.Errorf("bits=%s does not fit here; give %d to %d", text, least, most)
 	}
 	return uint(n.Uint64()), nil
+}
+
+func parseBool(option, text string) (uint64, error) {
+	switch {
+	case isWord(text, "true"):
+		return 1, nil
+	case isWord(text, "false"):
+		return 0, nil
+	default:
+		return 0, fmt.Errorf("%s=%s is not a bool; write true or false", option, text)
+	}
 }
 
 // An interval is the integers from low to high.
@@ -89,9 +102,9 @@ func (i interval) intersect(j interval) interval {
 	return i
 }
 
-// parse reads the value of an option, which must lie in the interval.
-func (i interval) parse(option, text string) (*big.Int, error) {
-	v, err := parseInteger(option, text)
+// integer reads the value of an option, which must lie in the interval i.
+func (b *builder) integer(i interval, option, text string) (*big.Int, error) {
+	v, err := b.parseInteger(option, text)
 	if err == nil && !i.has(v) {
 		err = fmt.Errorf("%s=%s is out of range; give %s to %s", option, v, i.low, i.high)
 	}

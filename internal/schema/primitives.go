@@ -5,20 +5,24 @@ import (
 	"math/bits"
 	"reflect"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // These give the methods of pk.Writer and pk.Reader the encodings that tags give.
 
-// Primitive returns the encoding of a T that has the tag s, which must be valid.
-func Primitive[T any](s Spec) *Node {
-	b := builder{Rules: &Rules{}, untagged: map[reflect.Type]*Node{}}
-	n, err := b.node(reflect.TypeFor[T](), s)
-	if err != nil {
-		panic(err)
+// Primitive returns the encoding of a T that has the tag s, which must be valid,
+// and give a D.
+func Primitive[T any, D desc.Type](s Spec) D {
+	t := reflect.TypeFor[T]()
+	untagged := func(reflect.StructTag) (Tag, error) { return Tag{}, nil }
+	described, err := newBuilder(t, desc.Newest, &Rules{ParseTag: untagged}).describe(t, s)
+	d, ok := described.(D)
+	if err != nil || !ok {
+		panic(fmt.Sprintf("schema: %+v does not make a %T of a %s: %v", s, d, t, err))
 	}
-	return n
+	return d
 }
 
 // RawBits returns the encoding of a uint64 with bits=width.
@@ -42,9 +46,12 @@ func RangedInt(lo, hi int64) (quant.Number, error) {
 }
 
 // RangedFloat returns the encoding of a float32 with min=lo,max=hi,bits=width.
-func RangedFloat(lo, hi float64, width uint) (quant.Number, error) {
+func RangedFloat(lo, hi float64, width int) (quant.Number, error) {
 	num := quant.Number{Go: quant.GoType{Family: quant.Float, Size: 4}}
+	if width < 2 || width > 32 {
+		return num, fmt.Errorf("%d is not a number of bits for a float; give 2 to 32", width)
+	}
 	bound(&num, lo, hi)
-	err := quantise(&num, lo, hi, quant.StepsForBits(lo, hi, width, false), false)
+	err := quantise(&num, lo, hi, quant.StepsForBits(lo, hi, uint(width), false), false)
 	return num, err
 }

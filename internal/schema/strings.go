@@ -6,71 +6,90 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/pkwire/pk/internal/desc"
 )
 
-// buildString describes a string or a []byte.
-func buildString(n *Node, s Spec) error {
-	what, allowed := "a string", []string{s.Type, "default", "oneof", "flag", "bits"}
-	if n.Type.Kind() == reflect.Slice {
-		what, allowed = "bytes", allowed[:1]
-	} else if s.OneOf == nil {
-		allowed = allowed[:2]
+// isBytes reports whether the slice type t is written as a string is.
+func (b *builder) isBytes(t reflect.Type, s Spec) bool {
+	if t.Elem().Kind() != reflect.Uint8 {
+		return false
 	}
-	if s.Type != "" && s.family() != texts {
-		return fmt.Errorf("%s does not apply to %s; write string, or change the field's type", s.Type, what)
+	return s.family() == texts || b.Translators[t.Elem()] == nil && s.beyond("len", "maxlen", "be", "count", "end") == ""
+}
+
+// text describes a string or a []byte.
+func (b *builder) text(t reflect.Type, s Spec) (_ desc.Type, err error) {
+	d := enter(b, &desc.String{IsBytes: t.Kind() == reflect.Slice}, t, s)
+	what, allowed := "a string", []string{s.Type, "default", "literal"}
+	if d.IsBytes {
+		what, allowed = "bytes", []string{s.Type}
+	} else if s.OneOf != nil {
+		allowed = append(allowed, "oneof", "flag", "bits")
 	}
-	n.Kind, n.Terminated = String, s.Type == "cstring"
-	if s.Len != nil && (n.Terminated || s.OneOf != nil) {
-		return errors.New("a cstring or oneof has no length prefix; remove its entry of len")
+	switch unprefixed := s.Type == "cstring" || s.OneOf != nil; {
+	case s.Type != "" && s.family() != texts:
+		return nil, fmt.Errorf("%s does not apply to %s; write string, or change the field's type", s.Type, what)
+	case unprefixed && s.Len != nil:
+		return nil, errors.New("a cstring or oneof has no length prefix; remove its entry of len")
+	case unprefixed && (s.Count != nil || s.End != nil):
+		return nil, errors.New("a cstring or oneof says where it ends; remove count or end")
 	}
-	if err := takeLength(n, &s); err != nil {
-		return err
+	if d.Length, err = b.takeLength(&s); err != nil {
+		return nil, err
+	}
+	if s.Type == "cstring" {
+		d.Length.Extent = desc.Terminated
 	}
 	if err := s.allow(what, allowed...); err != nil {
-		return err
+		return nil, err
 	}
 	if s.Default != nil {
-		n.Default = &Default{Text: strings.Join(s.Default, "|")}
-		if err := checkText(n, "default", n.Default.Text); err != nil {
-			return err
+		d.Default = &desc.Default{Text: strings.Join(s.Default, "|")}
+		if err := b.checkText(d, s, "default", d.Default.Text); err != nil {
+			return nil, err
 		}
 	}
 	if s.OneOf != nil {
-		return buildChoice(n, s)
+		return b.choice(t, d, s)
 	}
-	return nil
+	return d, nil
 }
 
-func checkText(n *Node, option, text string) error {
-	if uint64(len(text)) > n.MaxLen {
-		return fmt.Errorf("%s=%s is longer than the %d bytes allowed; shorten it", option, text, n.MaxLen)
+// checkText refuses the text of an option if d could not send it.
+func (b *builder) checkText(d *desc.String, s Spec, option, text string) error {
+	b.doubtText(s, option, text)
+	switch l := d.Length; {
+	case uint64(len(text)) > l.Max:
+		return fmt.Errorf("%s=%s is longer than the %d bytes allowed; shorten it", option, text, l.Max)
+	case (l.Extent == desc.Terminated || d.Padded()) && strings.IndexByte(text, l.End) >= 0:
+		return fmt.Errorf("%s holds a %s, which would end the string; remove it", option, desc.ByteName(l.End))
+	default:
+		return nil
 	}
-	if n.Terminated && strings.Contains(text, "\x00") {
-		return fmt.Errorf("%s holds a zero byte, which a cstring cannot; remove it", option)
-	}
-	return nil
 }
 
-func buildChoice(n *Node, s Spec) (err error) {
-	if n.Terminated {
-		return errors.New("cstring is an encoding of its own; remove it, or oneof")
+// choice describes a string with oneof, which would otherwise be text.
+func (b *builder) choice(t reflect.Type, text *desc.String, s Spec) (_ desc.Type, err error) {
+	if text.Length.Extent == desc.Terminated {
+		return nil, errors.New("cstring is an encoding of its own; remove it, or oneof")
 	}
-	for i, text := range s.OneOf {
-		if slices.Contains(s.OneOf[:i], text) {
-			return fmt.Errorf("oneof lists %q twice; remove one", text)
+	for i, value := range s.OneOf {
+		if slices.Contains(s.OneOf[:i], value) {
+			return nil, fmt.Errorf("oneof lists %q twice; remove one", value)
 		}
-		if err := checkText(n, "oneof", text); err != nil {
-			return err
+		if err := b.checkText(text, s, "oneof", value); err != nil {
+			return nil, err
 		}
 	}
-	n.Kind, n.Choices = Choice, s.OneOf
-	if n.Default != nil {
-		i := slices.Index(n.Choices, n.Default.Text)
+	d := enter(b, &desc.Choice{Values: s.OneOf, Default: text.Default}, t, s)
+	if d.Default != nil {
+		i := slices.Index(d.Values, d.Default.Text)
 		if i < 0 {
-			return fmt.Errorf("default=%s is not in oneof; list it, or choose another", n.Default.Text)
+			return nil, fmt.Errorf("default=%s is not in oneof; list it, or choose another", d.Default.Text)
 		}
-		n.Default.Code = uint64(i)
+		d.Default.Code = uint64(i)
 	}
-	n.Format, err = listFormat(n, s)
-	return err
+	d.Format, d.IsFlag, err = b.listFormat(s)
+	return d, err
 }

@@ -1,97 +1,187 @@
 package schema
 
 import (
-	"cmp"
-	"encoding"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
-	"github.com/pkwire/pk/internal/fault"
-	"github.com/pkwire/pk/internal/wire"
+	"github.com/pkwire/pk/internal/desc"
 )
 
+// A member is a field of the struct being described, with its tag parsed.
+type member struct {
+	reflect.StructField
+	id   FieldID
+	tag  Tag
+	made *desc.Field // nil until it is described, and if it is skipped
+}
+
+func (m *member) place() place {
+	return place{step: "." + m.Name, owner: m.id.Struct, field: &m.StructField}
+}
+
+// members parses the tags of the struct t.
+func (b *builder) members(t reflect.Type) ([]member, error) {
+	members := make([]member, t.NumField())
+	for i := range members {
+		m := &members[i]
+		m.StructField, m.id = t.Field(i), FieldID{t, i}
+		if other, ok := b.Tags[m.id]; ok {
+			m.Tag = other
+		}
+		if err := b.within(m.place(), func() (err error) {
+			m.tag, err = b.ParseTag(m.Tag)
+			return err
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return members, nil
+}
+
 // structure describes a struct by the tags of its own fields.
-func (b *builder) structure(n *Node) error {
-	t := n.Type
-	n.Kind = Struct
+func (b *builder) structure(t reflect.Type, s Spec) (desc.Type, error) {
 	passing := b.passing
 	b.passing = 0
 	defer func() { b.passing = passing }()
 
-	for i := range t.NumField() {
-		sf := t.Field(i)
-		if err := b.structField(n, sf); err != nil {
-			if !errors.As(err, new(tagError)) {
-				err = fmt.Errorf("field %s of %s, tagged `%s`: %w", sf.Name, cmp.Or(t.Name(), "a struct"), sf.Tag, err)
-			}
-			return tagError{asTagError(err).In("." + sf.Name)}
+	members, err := b.members(t)
+	if err != nil {
+		return nil, err
+	}
+	marshals := implements(t, "binary") && !skipsMarshaler(t, members)
+	if marshals && !slices.ContainsFunc(members, b.concernsPk) {
+		b.doubtPromoted(t, members)
+		return enter(b, &desc.Marshaled{Length: anyLength}, t, s), nil
+	}
+	d := enter(b, &desc.Struct{Layout: s.layout}, t, s)
+	for i := range members {
+		if err := b.within(members[i].place(), func() error { return b.structField(d, members, i) }); err != nil {
+			return nil, err
 		}
 	}
-	if n.Kind == Missing || len(n.Fields)+len(n.Absent) > 0 {
-		return nil
+	b.checkRuns(d.Layout, d.Fields...)
+	b.doubtPrivateState(t, members)
+	if !b.sends(t) && (b.hidesState(t) || t.Size() > 0 && !exports(t)) {
+		b.hollow[d] = fmt.Sprintf("the state of %s is all unexported; %s", t, waysToSend(t))
+		if exports(t) {
+			b.hollow[d] += ", or to send nothing, tag its unexported fields so"
+		}
 	}
-	if methods := reflect.PointerTo(t); methods.Implements(reflect.TypeFor[encoding.BinaryMarshaler]()) &&
-		methods.Implements(reflect.TypeFor[encoding.BinaryUnmarshaler]()) {
-		n.Kind, n.Format, n.MaxLen = Binary, wire.Count, Unbounded
-	} else if t.Size() > 0 && !exports(t) {
-		n.miss("the state of %s is all unexported; register a translator for it, or skip the field with `pk:\"-\"`", t)
-	}
-	return nil
+	return d, nil
 }
 
-// structField adds sf to n, unless it is skipped.
-func (b *builder) structField(n *Node, sf reflect.StructField) error {
-	id := FieldID{n.Type, sf.Index[0]}
-	if other, ok := b.Tags[id]; ok {
-		sf.Tag = other
-	}
-	tag, err := b.ParseTag(sf.Tag)
-	if err != nil {
-		return err
-	}
-	if tag.Skip || !b.visible(sf) {
-		n.Skipped = n.Skipped || sf.Type.Size() > 0
-		switch {
-		case tag.Skip:
-		case sf.Anonymous && sf.Type.Kind() == reflect.Pointer && sf.Type.Elem().Kind() == reflect.Struct:
-			n.miss("%s embeds a pointer to the unexported %s; embed it by value, export it, or skip it with `pk:\"-\"`", n.Type, sf.Type.Elem())
-		case tag.Present:
-			return errors.New("an unexported field is never sent; export it, or remove the tag")
-		}
-		return nil
-	}
+// concernsPk reports whether m is sent, or would be reported for not being sent.
+func (b *builder) concernsPk(m member) bool {
+	return !m.tag.Skip && (b.visible(&m) || m.tag.Items != nil || embedsHiddenPointer(m.StructField))
+}
 
-	f, err := b.field(sf.Type, tag.Spec)
+func embedsHiddenPointer(sf reflect.StructField) bool {
+	return sf.Anonymous && !sf.IsExported() && sf.Type.Kind() == reflect.Pointer && sf.Type.Elem().Kind() == reflect.Struct
+}
+
+// structField adds the i-th member to d, unless it is skipped.
+func (b *builder) structField(d *desc.Struct, members []member, i int) (err error) {
+	m := &members[i]
+	tag := &m.tag
+	switch {
+	case tag.Skip:
+		return nil
+	case tag.Layout != nil:
+		d.Layout, err = parseLayout(m)
+		return err
+	case m.Name == "_" && tag.Const == nil && tag.Pad == nil && tag.Items == nil && m.Type.Size() > 0 && d.Layout != desc.Ordinary:
+		tag.Pad = new(string)
+	case !b.visible(m):
+		return b.hiddenField(d, m)
+	}
+	b.doubtOtherKeys(m)
+
+	spec := tag.Spec
+	spec.layout = d.Layout
+	if d.Layout != desc.Ordinary && tag.Has("flag", "default", "omitzero") {
+		return errors.New("a plain layout has no header, so no flag, default or omitzero; use if, or put the field in a struct tagged align")
+	}
+	count, err := factorsOf(&spec, members, i)
 	if err != nil {
 		return err
 	}
-	f.Step, f.Offset, f.Key, f.Embedded, f.ID = "."+sf.Name, sf.Offset, tag.Key, sf.Anonymous, id
-	if tag.OmitZero && f.Presence == NotDefault {
+	f, err := b.memberField(m, spec)
+	if err != nil {
+		return err
+	}
+	f.Name, f.Step, f.Key, f.Embedded, f.Span, f.Count = m.Name, "."+m.Name, tag.Key, m.Anonymous, tag.Span, count
+	m.made, b.offsets[f], b.declarations[f] = f, m.Offset, Declaration{m.id, *tag}
+	if tag.If != nil {
+		if f.If, err = b.condition(*tag.If, members, i); err != nil {
+			return err
+		}
+	}
+	if tag.OmitZero && f.Presence == desc.NotDefault {
 		return errors.New("omitzero and default both name the value that is not sent; keep one")
 	}
-	if tag.OmitZero && f.Presence == Always {
-		f.Presence = NotZero
+	if tag.OmitZero && f.Presence == desc.Always {
+		f.Presence = desc.NotZero
 	}
-	if f.Key && b.Translators[sf.Type] == nil && f.Node.Kind != String && !identifies(f.Node) {
+	if f.Key && b.Translators[m.Type] == nil && !desc.Is[*desc.String](f.Type) && !b.identifies(f.Type) {
 		return errors.New("a key cannot hold floats, pointers, slices, maps or interfaces; use an integer or a string")
 	}
+	if f.Key && f.Count != nil {
+		return errors.New("a key must stand on its own, and this one takes its length from another field; remove key, or count")
+	}
 	if !b.exists(tag.Span) {
-		n.Absent = append(n.Absent, f)
+		d.Absent = append(d.Absent, f)
 		return nil
 	}
-	if f.Key && slices.ContainsFunc(n.Fields, func(f *Field) bool { return f.Key }) {
+	if f.Key && slices.ContainsFunc(d.Fields, func(f *desc.Field) bool { return f.Key }) {
 		return errors.New("the struct has a key already; keep one, or make one struct of both")
 	}
-	n.Fields = append(n.Fields, f)
+	f.Position, d.Fields = len(d.Fields), append(d.Fields, f)
 	return nil
 }
 
-// visible reports whether sf is exported, or embeds a struct with something to send.
-func (b *builder) visible(sf reflect.StructField) bool {
-	return sf.IsExported() ||
-		sf.Anonymous && sf.Type.Kind() == reflect.Struct && (exports(sf.Type) || b.Translators[sf.Type] != nil)
+func (b *builder) memberField(m *member, s Spec) (*desc.Field, error) {
+	switch {
+	case m.tag.Pad != nil:
+		return b.padding(m, s)
+	case m.tag.Const != nil:
+		return b.constant(m, s)
+	default:
+		return b.field(m.Type, s)
+	}
+}
+
+// hiddenField checks an unexported field that is not tagged "-".
+func (b *builder) hiddenField(d *desc.Struct, m *member) error {
+	switch {
+	case embedsHiddenPointer(m.StructField):
+		b.missing[d] = fmt.Sprintf("%s embeds a pointer to the unexported %s; embed it by value, export it, or skip it with `pk:\"-\"`", m.id.Struct, m.Type.Elem())
+	case m.Name == "_" && m.tag.Items != nil:
+		return errors.New("a field named _ has no value to send; give it const or pad, or remove the tag")
+	case m.tag.Items != nil:
+		return errors.New("an unexported field is never sent; export it, or remove the tag")
+	case d.Layout != desc.Ordinary && m.Name != "_":
+		return errors.New("an unexported field is never sent, which would shift a plain layout; export it, name it _ for padding, or skip it with `pk:\"-\"`")
+	default:
+		b.doubtHidden(m)
+	}
+	return nil
+}
+
+// visible reports whether m is exported, embeds a type with something to send,
+// or is a blank field that takes bytes.
+func (b *builder) visible(m *member) bool {
+	switch t := m.Type; {
+	case m.Name == "_":
+		return m.tag.Const != nil || m.tag.Pad != nil
+	case m.IsExported():
+		return true
+	case !m.Anonymous:
+		return false
+	default:
+		return m.tag.Spec.family() == marshalers || t.Kind() == reflect.Struct && (exports(t) || b.Translators[t] != nil)
+	}
 }
 
 // exports reports whether the struct t has an exported field, its own or promoted.
@@ -99,39 +189,43 @@ func exports(t reflect.Type) bool {
 	return slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
 }
 
-// identifies reports whether values of n can serve as keys.
-func identifies(n *Node) bool {
-	switch n.Type.Kind() {
-	case reflect.Float32, reflect.Float64, reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Map:
+// isFolded reports whether m is an embedded struct of an unexported type, whose
+// fields count as those of the struct that holds it.
+func (b *builder) isFolded(m *member) bool {
+	return m.Anonymous && !m.IsExported() && m.Type.Kind() == reflect.Struct &&
+		b.Translators[m.Type] == nil && m.tag.Spec.family() != marshalers
+}
+
+// anyMember reports whether match accepts a field of t that is not tagged "-",
+// or such a field of a struct that is folded into t.
+func (b *builder) anyMember(t reflect.Type, match func(*member) bool) bool {
+	members, _ := b.members(t) // a tag error is reported where the struct is described
+	return slices.ContainsFunc(members, func(m member) bool {
+		if !m.tag.Skip && b.isFolded(&m) {
+			return b.anyMember(m.Type, match)
+		}
+		return !m.tag.Skip && match(&m)
+	})
+}
+
+// sends reports whether the struct t has a field that is sent in some version.
+func (b *builder) sends(t reflect.Type) bool {
+	return b.anyMember(t, func(m *member) bool { return b.visible(m) || m.tag.Layout != nil })
+}
+
+// hidesState reports whether the struct t has unexported state that no tag skips.
+func (b *builder) hidesState(t reflect.Type) bool { return b.anyMember(t, b.isPrivateState) }
+
+func (b *builder) isPrivateState(m *member) bool {
+	return !m.tag.Skip && !b.visible(m) && m.Name != "_" && m.Type.Size() > 0 && m.Type.PkgPath() != "sync"
+}
+
+// identifies reports whether values of d can serve as keys.
+func (b *builder) identifies(d desc.Type) bool {
+	unfit := []reflect.Kind{reflect.Float32, reflect.Float64, reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Map}
+	if slices.Contains(unfit, b.goTypes[d].Kind()) || desc.Is[*desc.Rotation](d) {
 		return false
 	}
-	if n.Kind == Array && n.Elem == nil {
-		return false // still being built, so it holds itself through some pointer
-	}
-	return n.Kind != Rotation && !slices.ContainsFunc(n.Children(), func(f *Field) bool { return !identifies(f.Node) })
+	// An element that is still being described holds itself through some pointer.
+	return !slices.ContainsFunc(desc.Children(d), func(f *desc.Field) bool { return f == nil || !b.identifies(f.Type) })
 }
-
-// findUnusable returns the first part of n that has no encoding.
-func findUnusable(n *Node, seen map[*Node]bool) *fault.Fault {
-	if seen[n] {
-		return nil
-	}
-	seen[n] = true
-	if n.Kind == Missing {
-		return fault.Typef("%s", n.reason)
-	}
-	for _, f := range n.Children() {
-		if flt := findUnusable(f.Node, seen); flt != nil {
-			return flt.In(n.StepTo(f))
-		}
-	}
-	if n.Kind == Map && !identifies(n.Key.Node) {
-		return fault.Typef("the keys of %s hold floats, pointers or interfaces; use integers or strings", n.Type)
-	}
-	if (n.Kind == Slice || n.Kind == Map) && n.ElemBits() == 0 && !slices.ContainsFunc(n.Reachable(), isTranslated) {
-		return fault.Typef("the elements of %s take no bits, so nothing would bound their count; send a number instead", n.Type)
-	}
-	return nil
-}
-
-func isTranslated(n *Node) bool { return n.Kind == Translated }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 )
 
@@ -22,6 +23,35 @@ type Reader struct {
 	Flag int    // index of the open flag byte, if Free > 0
 	Free uint   // bits left in it
 	Held uint64 // those bits
+
+	// Source, if not nil, has the rest of a message that is still arriving.
+	Source Source
+}
+
+// A Source is input that arrives piece by piece.
+type Source interface {
+	// Upto waits for the first size bytes of the message, and returns them. It
+	// returns fewer only if there will be no more.
+	Upto(size uint64) []byte
+}
+
+// HasBytes reports whether n more bytes can be read, and waits for them if
+// there is a Source.
+func (r *Reader) HasBytes(n uint64) bool {
+	return n <= uint64(len(r.Data)-r.Pos) || r.await(n)
+}
+
+func (r *Reader) await(n uint64) bool {
+	if r.Source == nil {
+		return false
+	}
+	r.Data = r.Source.Upto(uint64(r.Pos) + min(n, math.MaxInt64))
+	return n <= uint64(len(r.Data)-r.Pos)
+}
+
+// HasBits is HasBytes for bits.
+func (r *Reader) HasBits(n uint64) bool {
+	return n <= r.Left() || r.await((n-uint64(r.Free)-1)/8+1)
 }
 
 // Mark returns the current place.
@@ -41,7 +71,7 @@ func (r *Reader) Align() bool {
 
 // Next returns the next n bytes, which are part of Data.
 func (r *Reader) Next(n int) ([]byte, bool) {
-	if n > len(r.Data)-r.Pos {
+	if !r.HasBytes(uint64(n)) {
 		return nil, false
 	}
 	r.Pos += n
@@ -54,8 +84,8 @@ func (r *Reader) Fixed(size int) (v uint64, ok bool) {
 	switch {
 	case len(rest) >= 8:
 		v = binary.LittleEndian.Uint64(rest) & Mask(uint(size)*8)
-	case len(rest) >= size:
-		for i, b := range rest[:size] {
+	case r.HasBytes(uint64(size)):
+		for i, b := range r.Data[r.Pos:][:size] {
 			v |= uint64(b) << (8 * uint(i) & 63)
 		}
 	default:
@@ -81,10 +111,56 @@ func (r *Reader) Bits(n uint) (uint64, bool) {
 	return (v | more<<(free&7)) & Mask(n), true
 }
 
+// highBits reads n bits, highest first.
+func (r *Reader) highBits(n uint) (v uint64, ok bool) {
+	for n > 0 {
+		if r.Free == 0 {
+			if r.Held, ok = r.Fixed(1); !ok {
+				return 0, false
+			}
+			r.Flag, r.Free = r.Pos-1, 8
+		}
+		taken := min(n, r.Free)
+		n, r.Free = n-taken, r.Free-taken
+		v, r.Held = v<<taken|r.Held>>r.Free, r.Held&Mask(r.Free)
+	}
+	return v, true
+}
+
+// PeekWidth is how many of the bits from Peek are the next ones of the input.
+const PeekWidth = 56
+
+// Peek returns the bits that Bits would read next, with zeros past the end of Data.
+func (r *Reader) Peek() uint64 {
+	var next uint64
+	if rest := r.Data[r.Pos:]; len(rest) >= 8 {
+		next = binary.LittleEndian.Uint64(rest)
+	} else {
+		for i, b := range rest {
+			next |= uint64(b) << (8 * uint(i) & 63)
+		}
+	}
+	return r.Held | next<<(r.Free&7)
+}
+
+// Drop passes the first n bits of what Peek has just returned, if Data has them.
+func (r *Reader) Drop(peeked uint64, n uint) bool {
+	if size := int(n+7-r.Free) / 8; size > 0 {
+		if size > len(r.Data)-r.Pos {
+			return false
+		}
+		r.Pos += size
+		r.Flag = r.Pos - 1
+	}
+	r.Free = (r.Free - n) & 7
+	r.Held = peeked >> (n & 63) & (1<<r.Free - 1)
+	return true
+}
+
 // Skip passes n bits, for Bit to look at later.
 func (r *Reader) Skip(n uint) (Mark, bool) {
 	m := r.Mark()
-	if uint64(n) > r.Left() {
+	if !r.HasBits(uint64(n)) {
 		return m, false
 	}
 	for ; n > 64; n -= 64 {
@@ -103,7 +179,8 @@ func (r *Reader) Bit(m Mark, i uint) bool {
 // Uvarint reads a number in its shortest form.
 func (r *Reader) Uvarint() (uint64, Status) {
 	var v uint64
-	for i, b := range r.Data[r.Pos:] {
+	for i := 0; r.HasBytes(uint64(i + 1)); i++ {
+		b := r.Data[r.Pos+i]
 		if i == binary.MaxVarintLen64-1 && b > 1 || i > 0 && b == 0 {
 			return 0, BadVarint
 		}
@@ -131,6 +208,8 @@ func (r *Reader) Code(f Format) (code uint64, status Status) {
 		}
 	case Bits:
 		code, ok = r.Bits(f.Width)
+	case HighBits:
+		code, ok = r.highBits(f.Width)
 	case VarHalf:
 		if code, ok = r.Bits(1); ok {
 			code, ok = r.Fixed(1 + int(code))

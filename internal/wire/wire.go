@@ -1,6 +1,9 @@
 // Package wire reads and writes the two things that a message is made of:
 // bytes, which are appended, and bits, which fill the open flag byte from its
 // least significant end. It knows nothing of Go types.
+//
+// Invariants: the unused bits of a Writer's flag byte are zero; a Reader never
+// looks past the length of its data; and Bits and HighBits never share a byte.
 package wire
 
 import "math/bits"
@@ -10,12 +13,16 @@ type Layout uint8
 
 // The layouts.
 const (
-	Uvarint Layout = iota // 7 bits a byte
-	Varint                // zigzag, then as Uvarint
-	Bytes                 // Width/8 whole bytes
-	Bits                  // Width bits in flag bytes
-	VarHalf               // a bit, the high byte, and the low byte if it is not zero
+	Uvarint  Layout = iota // 7 bits a byte
+	Varint                 // zigzag, then as Uvarint
+	Bytes                  // Width/8 whole bytes
+	Bits                   // Width bits in flag bytes
+	VarHalf                // a bit, the high byte, and the low byte if it is not zero
+	HighBits               // Width bits, highest first, filling each byte from its top
 )
+
+// IsBits reports whether a code in layout l is a bit field.
+func (l Layout) IsBits() bool { return l == Bits || l == HighBits }
 
 // A Format is a layout with its parameters. A code has at most Width bits.
 type Format struct {
@@ -39,9 +46,9 @@ func (f Format) Size(code uint64) uint64 {
 		return uint64((bits.Len64(code|1) + 6) / 7 * 8)
 	case VarHalf:
 		return 9 + 8*min(code&0xff, 1)
-	default:
-		return uint64(f.Width)
+	case Bytes, Bits, HighBits:
 	}
+	return uint64(f.Width)
 }
 
 // Zigzag maps 0, -1, 1, -2… in two's complement to 0, 1, 2, 3….
@@ -77,7 +84,7 @@ func (m Mark) Locate(i uint) (index int, bit uint) {
 
 // Offset returns the index of the byte in which a code of format f starts.
 func (m Mark) Offset(f Format) int {
-	if f.Layout == Bits && m.Free > 0 {
+	if f.Layout.IsBits() && m.Free > 0 {
 		return m.Flag
 	}
 	return m.Pos

@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// slack is the spare capacity left whenever the buffer has to grow, so that
+// Slack is the spare capacity left whenever the buffer has to grow, so that
 // the next message finds room for wide stores.
-const slack = 64
+const Slack = 128
 
 // A Writer appends to Buf. It grows Buf only when what is written does not
 // fit, but may overwrite any of its spare capacity.
@@ -33,7 +33,7 @@ func (w *Writer) Rewind(m Mark) {
 func (w *Writer) Extend(n int) []byte {
 	at := len(w.Buf)
 	if cap(w.Buf)-at < n {
-		w.Buf = slices.Grow(w.Buf, n+slack)
+		w.Buf = slices.Grow(w.Buf, n+Slack)
 	}
 	w.Buf = w.Buf[:at+n]
 	return w.Buf[at:]
@@ -55,6 +55,19 @@ func (w *Writer) Bits(v uint64, n uint) {
 	size := (n - free + 7) / 8
 	w.Fixed(v>>(free&7), int(size))
 	w.Flag, w.Free = len(w.Buf)-1, free+size*8-n
+}
+
+// highBits writes the low n bits of v, highest first.
+func (w *Writer) highBits(v uint64, n uint) {
+	for n > 0 {
+		if w.Free == 0 {
+			w.Fixed(0, 1)
+			w.Flag, w.Free = len(w.Buf)-1, 8
+		}
+		taken := min(n, w.Free)
+		n, w.Free = n-taken, w.Free-taken
+		w.Buf[w.Flag] |= byte(v >> n & Mask(taken) << w.Free)
+	}
 }
 
 // Reserve writes n zero bits, for Set to change later.
@@ -113,6 +126,8 @@ func (w *Writer) Code(f Format, code uint64) {
 		w.Fixed(code, int(f.Width/8))
 	case Bits:
 		w.Bits(code, f.Width)
+	case HighBits:
+		w.highBits(code, f.Width)
 	case VarHalf:
 		low := min(code&0xff, 1)
 		w.Bits(low, 1)
@@ -120,12 +135,10 @@ func (w *Writer) Code(f Format, code uint64) {
 	}
 }
 
-// Fill sets those of the bits reserved at m that are set in v.
-func (w *Writer) Fill(m Mark, v uint64) {
-	if m.Free > 0 {
-		w.Buf[m.Flag] |= byte(v << ((8 - m.Free) & 7))
-	}
-	for i, v := m.Pos, v>>(m.Free&7); v != 0; i, v = i+1, v>>8 {
-		w.Buf[i] |= byte(v)
+// SetAll sets the bits reserved at m that are set in v, where the lowest bit of
+// v stands for the first-th of them.
+func (w *Writer) SetAll(m Mark, first uint, v uint64) {
+	for ; v != 0; v &= v - 1 {
+		w.Set(m, first+uint(bits.TrailingZeros64(v)))
 	}
 }

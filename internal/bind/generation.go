@@ -1,0 +1,119 @@
+package bind
+
+import (
+	"maps"
+	"reflect"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pkwire/pk/internal/delta"
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/schema"
+)
+
+// A Generation is a registry between two changes, with every plan and failure
+// that came of it. Registering makes a new one, and retires this.
+type Generation struct {
+	Contents
+	stale atomic.Bool
+	types Table[*versions]
+}
+
+// Contents is what has been registered.
+type Contents struct {
+	Rules  schema.Rules
+	Hooks  map[reflect.Type]*engine.Hooks
+	Limits engine.Limits
+	Strict bool
+
+	// Publish makes a *pk.Error.
+	Publish func(*fault.Fault) error
+}
+
+// Next returns a copy of g that may be edited until it is first used.
+func (g *Generation) Next() *Generation {
+	next := &Generation{Contents: g.Contents}
+	next.Rules.Translators, next.Rules.Unions, next.Hooks = maps.Clone(g.Rules.Translators), maps.Clone(g.Rules.Unions), maps.Clone(g.Hooks)
+	return next
+}
+
+// Retire notes that the registry has changed.
+func (g *Generation) Retire() { g.stale.Store(true) }
+
+// Stale reports whether the registry has changed since g.
+func (g *Generation) Stale() bool { return g.stale.Load() }
+
+// Retagged returns s with other tags on some fields, to try those out.
+func (s Settings) Retagged(tags map[schema.FieldID]reflect.StructTag) Settings {
+	retagged := &Generation{Contents: s.Registry().Contents}
+	retagged.Rules.Tags = tags
+	s.Registry = func() *Generation { return retagged }
+	return s
+}
+
+// A compiled is one type in one version. It has no plans if it is unusable.
+type compiled struct {
+	*schema.Schema
+	plan        *engine.Plan
+	deltas      func() *delta.Plan
+	fingerprint func() uint64
+}
+
+// versions is one type in all its versions, or its tag error.
+type versions struct {
+	err    *fault.Fault
+	newest *compiled
+
+	// Versions with the same layout share a plan, so strangers who name
+	// versions cannot make this grow.
+	older map[int]func() *compiled
+}
+
+// compiled fails on tag errors. What it returns may still be unusable.
+func (g *Generation) compiled(t reflect.Type, version int) (*compiled, *fault.Fault) {
+	id := reflect.ValueOf(t).Pointer() // of the one description that the runtime has of t
+	all, ok := g.types.Get(id)
+	if !ok {
+		all = g.types.Add(id, t, g.compileVersions(t))
+	}
+	if all.err != nil {
+		return nil, all.err
+	}
+	if version < desc.Newest && len(all.older) > 0 {
+		if older := all.older[all.newest.Snap(version)]; older != nil {
+			return older(), nil
+		}
+	}
+	return all.newest, nil
+}
+
+func (g *Generation) compileVersions(t reflect.Type) *versions {
+	newest, err := schema.Build(t, desc.Newest, &g.Rules)
+	if err != nil {
+		return &versions{err: err}
+	}
+	all := &versions{newest: g.compile(newest), older: map[int]func() *compiled{}}
+	for _, next := range newest.Changes {
+		version := newest.Snap(next - 1)
+		all.older[version] = sync.OnceValue(func() *compiled {
+			s, err := schema.Build(t, version, &g.Rules)
+			if err != nil { // a tag that is wrong in this version alone
+				s = &schema.Schema{Type: t, Unusable: err}
+			}
+			return g.compile(s)
+		})
+	}
+	return all
+}
+
+func (g *Generation) compile(s *schema.Schema) *compiled {
+	c := &compiled{Schema: s}
+	if s.Unusable == nil {
+		c.plan, c.fingerprint = engine.Compile(plan.Compile(&s.Message, s), g.Hooks), sync.OnceValue(s.Fingerprint)
+		c.deltas = sync.OnceValue(func() *delta.Plan { return delta.Compile(c.plan, true) })
+	}
+	return c
+}

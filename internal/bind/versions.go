@@ -1,0 +1,69 @@
+package bind
+
+import (
+	"reflect"
+
+	"github.com/pkwire/pk/internal/desc"
+)
+
+// This file is for bytes that record their version and fingerprint.
+
+// At returns s with the given version.
+func (s *Scope) At(version int) *Scope {
+	at := *s
+	at.Settings.Version, at.Settings.Inferred = version, false
+	return &at
+}
+
+// Inferring is At for a version that was read off the types.
+func (s *Scope) Inferring(version int) *Scope {
+	at := s.At(version)
+	at.Settings.Inferred = true
+	return at
+}
+
+// At returns the binding of the same type in the given version.
+func (b *Binding) At(version int) (*Binding, error) { return b.scope.At(version).Bind(b.Type(), Alone) }
+
+// A Verdict says whether recorded bytes can be read.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Readable Verdict = iota
+	Newer            // they are of a later version, in which the type may differ
+	Changed          // they are of a known version, in which the type is not what wrote them
+)
+
+// Recorded returns the binding that reads what was written in the given
+// version. b must be Numbered. Every version up to b's, or that the type
+// mentions, is known. A later one is readable if the type is provably the same
+// in it, and the binding is then that of the last known version.
+func (b *Binding) Recorded(version uint64, matches func(fingerprint uint64) bool) (*Binding, Verdict, error) {
+	known := uint64(max(b.Version, b.Schema.Latest()))
+	later := version > known
+	// Even b's own version, once recorded, is no longer a guess to translators.
+	if read := int(min(version, known)); read != b.Version || !later && b.Translates && b.Inferred {
+		var err error
+		if b, err = b.At(read); err != nil {
+			return nil, Changed, err
+		}
+	}
+	switch same := matches(b.Fingerprint()); {
+	case later && (!same || b.Translates):
+		return b, Newer, nil
+	case !same:
+		return b, Changed, nil
+	default:
+		return b, Readable, nil
+	}
+}
+
+// Versions returns those at which t may change.
+func (s *Scope) Versions(t reflect.Type) (desc.Changes, error) {
+	c, err := s.checked(t)
+	if err != nil {
+		return nil, err
+	}
+	return c.Changes, nil
+}

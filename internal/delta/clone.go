@@ -1,0 +1,97 @@
+package delta
+
+import (
+	"bytes"
+	"reflect"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
+)
+
+// clone copies what f sends from base to dst, so that they share no memory
+// that can change.
+func (x *patcher) clone(f *plan.Field, dst, base unsafe.Pointer) (ok bool) {
+	n := f.Node
+	switch {
+	case f.Blank():
+		return true
+	case n.Solid && n.Immutable:
+		n.Assign(dst, base)
+		return true
+	case mayBeLeftOut(f) && n.IsZero(base):
+		n.Reset(dst, plan.ToZero)
+		return true
+	}
+	switch t := n.Desc.(type) {
+	case *desc.Struct:
+		return x.cloneFields(n.Fields, plan.Frame{Struct: dst}, plan.Frame{Struct: base})
+	case *desc.Array:
+		return x.cloneElements(n, dst, mem.Elements{Data: base, Len: t.Len})
+	case *desc.Slice:
+		old := mem.ElementsAt(base)
+		if old.Len == 0 {
+			return true
+		}
+		if ok = x.d.Descend(); ok && isAssignable(n.Elem) {
+			copyOfSlice(n, dst, base)
+		} else if ok {
+			ok = x.cloneElements(n, n.Resize(dst, old.Len, nil), old)
+		}
+		x.d.Ascend()
+	case *desc.String:
+		if b := *(*[]byte)(base); len(b) > 0 {
+			*(*[]byte)(dst) = bytes.Clone(b)
+		}
+		return true
+	case *desc.Map:
+		old := n.At(base)
+		return x.cloneEntries(n, n.EmptyMap(dst, old.Len()), old, reflect.Value{})
+	case *desc.Pointer:
+		return x.pointer(n, dst, base, false)
+	case *desc.Union:
+		return x.union(n, dst, base, false)
+	case desc.Opaque:
+		x.scratch, ok = x.d.Copy(x.scratch, n, dst, base)
+	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding: // these were assigned above
+	}
+	return ok
+}
+
+func (x *patcher) cloneFields(r *plan.Record, dst, base plan.Frame) bool {
+	for _, f := range r.Fields {
+		if !base.Due(f) {
+			f.SetAbsent(dst.Of(f))
+		} else if !x.d.TakeCount(f, base) || !x.clone(f, dst.Of(f), base.Of(f)) {
+			return x.d.In(f.Step)
+		}
+	}
+	r.ResetAbsent(dst.Struct)
+	return true
+}
+
+// isAssignable reports whether assignment clones the value in place r.
+func isAssignable(r *plan.Record) bool { return r.Only().Node.Solid && r.Only().Node.Immutable }
+
+// copyOfSlice makes the slice at dst a shallow copy of the one at base.
+func copyOfSlice(n *plan.Node, dst, base unsafe.Pointer) mem.Elements {
+	old := mem.ElementsAt(base)
+	data := n.Resize(dst, old.Len, nil)
+	if size := uintptr(old.Len) * n.Elem.Size; n.Elem.Only().Node.PointerFree {
+		copy(mem.Bytes(data, size), mem.Bytes(old.Data, size))
+	} else {
+		reflect.Copy(n.At(dst), n.At(base))
+	}
+	return mem.ElementsAt(dst)
+}
+
+func (x *patcher) cloneElements(n *plan.Node, dst unsafe.Pointer, old mem.Elements) bool {
+	for i := range old.Len {
+		if !x.clone(n.Elem.Only(), mem.Index(dst, i, n.Elem.Size), mem.Index(old.Data, i, n.Elem.Size)) {
+			return x.d.In(fault.Index(i))
+		}
+	}
+	return true
+}

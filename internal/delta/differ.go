@@ -1,0 +1,180 @@
+package delta
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// A differ writes a patch. It gives no reason when it fails: the whole value
+// is then written instead, which either works or says what is wrong.
+type differ struct {
+	*Plan
+	e           *engine.Encoder
+	w           *wire.Writer // e's
+	pending     uint64       // bits not yet handed to w
+	width       uint         // how many
+	floor       uint64       // bits that the whole value is known to need
+	keys        keyTable
+	differences [maxRunFields]uint64 // of the numbers of one run
+	a, b        []byte               // encodings being compared
+}
+
+// An outcome is what comparing a value with its base found. A patch has been
+// written only if it is changed. That of several values is the greatest.
+type outcome uint8
+
+const (
+	same outcome = iota
+	changed
+	failed
+)
+
+func changedIf(ok bool) outcome {
+	if ok {
+		return changed
+	}
+	return failed
+}
+
+var differs = sync.Pool{New: func() any { return new(differ) }}
+
+// The first two bits of a delta that is not empty.
+const (
+	startPatch = 0b01
+	startWhole = 0b11
+)
+
+// Append appends what turns *base into *v, which are of b's type.
+func (p *Plan) Append(b *engine.Binding, dst []byte, base, v any) ([]byte, error) {
+	from, to, err := targets(b, base, v)
+	if err != nil {
+		return dst, err
+	}
+	x, _ := differs.Get().(*differ)
+	x.Plan, x.e = p, b.NewEncoder(dst, &x.keys)
+	x.w, x.pending, x.width, x.floor = x.e.Wire(), 0, 0, p.leastBits
+	x.keys.start(p, b)
+	if x.message(b.Root, from, to) {
+		dst = x.w.Buf
+	} else {
+		err = b.Error(x.e.Fault())
+	}
+	x.e.Release()
+	differs.Put(x)
+	return dst, err
+}
+
+// message writes a patch, or the whole value if that is shorter.
+func (x *differ) message(root *plan.Record, base, v unsafe.Pointer) bool {
+	w, start := x.w, x.w.Mark()
+	x.put(startPatch, 2)
+	result := x.field(root.Only(), base, v)
+	x.flush()
+	if result != changed {
+		w.Rewind(start)
+	}
+	if result == same {
+		w.Fixed(0, 1)
+		return true
+	}
+	patchEnd := len(w.Buf)
+	if result == changed && uint64(patchEnd-start.Pos) <= (x.floor+2+7)/8 {
+		return true
+	}
+
+	x.e.Restart()
+	w.Bits(startWhole, 2)
+	if !x.e.Record(root, v) {
+		return false
+	}
+	if whole := w.Buf[patchEnd:]; result == failed || len(whole) < patchEnd-start.Pos {
+		patchEnd = start.Pos + copy(w.Buf[start.Pos:], whole)
+	}
+	w.Buf = w.Buf[:patchEnd]
+	return true
+}
+
+// put writes v, which must fit, in n bits.
+func (x *differ) put(v uint64, n uint) {
+	if x.width+n >= 64 {
+		x.flush()
+	}
+	x.pending |= v << (x.width & 63)
+	x.width += n
+}
+
+// flush must come before anything is written to x.e directly.
+func (x *differ) flush() {
+	x.w.Bits(x.pending, x.width)
+	x.pending, x.width = 0, 0
+}
+
+// A checkpoint lets a differ take back the bits that announce a patch, once it
+// finds that there is nothing to patch. It is four words, the most that the
+// compiler keeps in registers, so two small counts share one.
+type checkpoint struct {
+	pos, flag int
+	pending   uint64
+	counts    uint // the free bits of the flag byte in the low 3 bits, and the width of pending above
+}
+
+func (x *differ) save() checkpoint {
+	return checkpoint{len(x.w.Buf), x.w.Flag, x.pending, x.w.Free | x.width<<3}
+}
+
+// settle takes back what was written since start, if nothing changed.
+func (x *differ) settle(start checkpoint, result outcome) outcome {
+	if result == same {
+		x.w.Rewind(wire.Mark{Pos: start.pos, Flag: start.flag, Free: start.counts & 7})
+		x.pending, x.width = start.pending, start.counts>>3
+	}
+	return result
+}
+
+// count writes n as the Elias gamma code of n+1.
+func (x *differ) count(n uint64) {
+	size := uint(bits.Len64(n+1)-1) & 63
+	top := uint64(1) << size
+	if low := n + 1 - top; size < 32 {
+		x.put(top|low<<(size+1), 2*size+1)
+	} else {
+		x.put(top, size+1)
+		x.put(low, size)
+	}
+}
+
+// sizeCodes[width-1][size] is the truncated binary code of a size below width: of
+// the width possible sizes, the lowest get k bits and the rest k+1.
+var sizeCodes = func() (codes [64][64]struct{ bits, width uint8 }) {
+	for width := uint8(1); width <= 64; width++ {
+		k := uint8(bits.Len8(width) - 1)
+		short := 2<<k - width
+		for size := range width {
+			c, long := &codes[width-1][size], size+short
+			if c.bits, c.width = size, k; size >= short {
+				c.bits, c.width = long>>1|long&1<<k, k+1
+			}
+		}
+	}
+	return codes
+}()
+
+// difference writes n bits of prefix, and then the difference of two codes of
+// width bits, which is not zero: the size of its zigzag form, and its bits below
+// the top one.
+func (x *differ) difference(prefix uint64, n uint, difference uint64, width uint) {
+	z := wire.Zigzag(wire.SignExtend(difference, width))
+	size := uint(bits.Len64(z|1)-1) & 63
+	code := sizeCodes[(width-1)&63][size]
+	prefix, n = prefix|uint64(code.bits)<<(n&63), n+uint(code.width)
+	if n+size >= 64 {
+		x.put(prefix, n)
+		prefix, n = 0, 0
+	}
+	x.put(prefix|(z^1<<size)<<(n&63), n+size)
+}

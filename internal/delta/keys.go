@@ -1,0 +1,203 @@
+package delta
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/quant"
+)
+
+// A keyTable is scratch space for the keys of slices. It is a stack, since
+// keyed slices nest.
+type keyTable struct {
+	plan    *Plan
+	binding *engine.Binding
+	ids     []keyID
+	matches []int
+	encoded []byte
+}
+
+// A keyID stands for the key of one element.
+type keyID struct {
+	// The key's code, or else a hash of its encoding. The seed is secret, so
+	// two keys pass for equal with a chance of 2^-64, whoever chose them.
+	id    uint64
+	index int
+}
+
+var keySeed = maphash.MakeSeed()
+
+func (t *keyTable) start(p *Plan, b *engine.Binding) {
+	t.plan, t.binding, t.ids, t.matches = p, b, t.ids[:0], t.matches[:0]
+}
+
+// maxHops bounds the pointers and unions on the way to a key, which may form a cycle.
+const maxHops = 8
+
+// find returns the key of the element n at p, where that lies, and a number for
+// the union cases on the way. The key is nil if the element has none.
+func (t *keyTable) find(n *plan.Node, p unsafe.Pointer) (key *keyPlace, at unsafe.Pointer, cases uint64) {
+	for range maxHops {
+		if key := t.plan.nodes[n.ID].key; key != nil {
+			return key, unsafe.Add(p, key.offset), cases
+		}
+		if desc.Is[*desc.Pointer](n.Desc) {
+			n, p = n.Elem.Only().Node, mem.Target(p)
+		} else if n.Cases == nil {
+			break
+		} else if c, value := n.Open(p); c != nil {
+			const scatter = 0x9e3779b97f4a7c15 // so that the keys of two cases seldom meet
+			n, p, cases = c.Place.Only().Node, value, (cases+c.Code+1)*scatter
+		} else {
+			break
+		}
+		if p == nil {
+			break
+		}
+	}
+	return nil, nil, 0
+}
+
+// identify returns the id of the key at p.
+func (t *keyTable) identify(key *keyPlace, p unsafe.Pointer) (uint64, *fault.Fault) {
+	n := key.field.Node
+	if num, ok := n.Desc.(*desc.Number); ok && num.Mode == quant.Integer && !num.Clamp {
+		return mem.Load(p, n.Size), nil // as good as its code, and quicker
+	}
+	if desc.Is[desc.Coded](n.Desc) {
+		if code, ok := n.Code(p); ok {
+			return code, nil
+		}
+		return ^uint64(0), nil // only a zero under omitzero has no code and is still sent
+	}
+	e := t.binding.NewEncoder(t.encoded[:0], nil)
+	defer e.Release()
+	e.Alone(key.field, p)
+	t.encoded = e.Wire().Buf
+	return maphash.Bytes(keySeed, t.encoded), e.Fault()
+}
+
+// push adds the ids of the elements that have keys, sorted, and returns them.
+func (t *keyTable) push(n *plan.Node, list mem.Elements) ([]keyID, *fault.Fault) {
+	start, elem, sorted := len(t.ids), n.Elem.Only().Node, true
+	for i := range list.Len {
+		key, at, cases := t.find(elem, mem.Index(list.Data, i, elem.Size))
+		if key == nil {
+			continue
+		}
+		id, f := t.identify(key, at)
+		if f != nil {
+			return nil, f.In(key.path).In(fault.Index(i))
+		}
+		sorted = sorted && (len(t.ids) == start || t.ids[len(t.ids)-1].id < id+cases)
+		t.ids = append(t.ids, keyID{id + cases, i})
+	}
+	ids := t.ids[start:]
+	if !sorted {
+		slices.SortFunc(ids, func(a, b keyID) int { return cmp.Or(cmp.Compare(a.id, b.id), a.index-b.index) })
+	}
+	return ids, nil
+}
+
+// repeated returns the first element that has the key of an earlier one.
+func repeated(ids []keyID) (first, second int, found bool) {
+	for i := 1; i < len(ids); i++ {
+		if ids[i].id == ids[i-1].id && (!found || ids[i].index < second) {
+			first, second, found = ids[i-1].index, ids[i].index, true
+		}
+	}
+	return first, second, found
+}
+
+// Unique implements engine.KeyChecker.
+func (t *keyTable) Unique(n *plan.Node, list mem.Elements, kind error, offset int) *fault.Fault {
+	if !t.plan.nodes[n.ID].unique {
+		return nil
+	}
+	start := len(t.ids)
+	ids, f := t.push(n, list)
+	if first, second, found := repeated(ids); found {
+		key, _, _ := t.find(n.Elem.Only().Node, mem.Index(list.Data, second, n.Elem.Size))
+		f = fault.New(kind, offset, "element %d has this key too", first).In(key.path).In(fault.Index(second))
+	}
+	t.ids = t.ids[:start]
+	return f
+}
+
+// match pushes, for each element of now, the index of the element of old that
+// it comes from, or -1. It returns nil if elements are matched by index: when
+// they have no keys, or repeat one. It fails if they may not repeat one.
+func (t *keyTable) match(n *plan.Node, old, now mem.Elements) (matches []int, ok bool) {
+	facts := &t.plan.nodes[n.ID]
+	if !facts.keyed {
+		return nil, true
+	}
+	start := len(t.ids)
+	oldIDs, f := t.push(n, old)
+	ids, g := t.push(n, now)
+	t.ids = t.ids[:start] // both stay valid until the next push
+	if _, _, found := repeated(ids); found || f != nil || g != nil {
+		return nil, !facts.unique
+	}
+	first := len(t.matches)
+	for range now.Len {
+		t.matches = append(t.matches, -1)
+	}
+	matches = t.matches[first:]
+	for rest := oldIDs; len(ids) > 0 && len(rest) > 0; {
+		switch {
+		case rest[0].id < ids[0].id:
+			rest = rest[1:]
+		case rest[0].id == ids[0].id:
+			matches[ids[0].index] = rest[0].index
+			fallthrough
+		default:
+			ids = ids[1:]
+		}
+	}
+	if len(oldIDs) < old.Len {
+		t.matchKeyless(n, old, now, matches, facts.unique)
+	}
+	return matches, true
+}
+
+// matchKeyless matches each element that has no key with one that has none
+// either. That is the one in its own place, or in a slice of unions the one
+// that followed its predecessor.
+func (t *keyTable) matchKeyless(n *plan.Node, old, now mem.Elements, matches []int, inPlace bool) {
+	keyless := func(list mem.Elements, i int) bool {
+		key, _, _ := t.find(n.Elem.Only().Node, mem.Index(list.Data, i, n.Elem.Size))
+		return key == nil
+	}
+	next := 0 // a keyless element is reached from its predecessor alone, so none is used twice
+	for i := range matches {
+		if inPlace {
+			next = i
+		}
+		if matches[i] < 0 && next < old.Len && keyless(now, i) && keyless(old, next) {
+			matches[i] = next
+		}
+		if matches[i] >= 0 {
+			next = matches[i] + 1
+		}
+	}
+}
+
+// sourceOf returns the element of old that element i comes from, or -1.
+func sourceOf(i int, matches []int, old mem.Elements) int {
+	switch {
+	case matches != nil:
+		return matches[i]
+	case i < old.Len:
+		return i
+	default:
+		return -1
+	}
+}

@@ -1,0 +1,109 @@
+// Package delta writes what turns one value, its base, into another, applies
+// that, and makes copies. docs/deltas.md specifies the format.
+//
+// The sender's base is as the game left it, and the receiver's is as it was
+// decoded. So the receiver derives from its base only what both agree on:
+// lengths, cases, map keys, conditions, and the codes of numbers. Whether the
+// base is zero is not among those, since rounding can make it so.
+//
+// Invariants: a base is only read. A result is built in new memory, and reaches
+// its target only on success. No skipped field of a target is stored to.
+package delta
+
+import (
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/plan"
+)
+
+// A Plan is what deltas need beside an engine's plan. It never changes.
+type Plan struct {
+	nodes     []nodeFacts  // by ID
+	runs      []*numberRun // by the ID of the field that starts each
+	skipping  plan.FieldSet
+	leastBits uint64
+}
+
+type nodeFacts struct {
+	likeness *likeness
+
+	// A self-contained value is copied by assignment, and then patched where it lies.
+	selfContained bool
+
+	key    *keyPlace // of a struct
+	keyed  bool      // a slice whose elements are matched by key
+	unique bool      // and may not repeat one
+}
+
+// A keyPlace is where the key of a struct lies.
+type keyPlace struct {
+	field  *plan.Field
+	offset uintptr
+	path   string
+}
+
+// Compile returns the delta plan of p. Unless fast, it takes no shortcut, so
+// that tests can compare the two.
+func Compile(p *engine.Plan, fast bool) *Plan {
+	d := &Plan{
+		nodes: make([]nodeFacts, len(p.Nodes)), runs: make([]*numberRun, len(p.Fields)),
+		skipping:  p.Reaching(func(f *plan.Field) bool { return f.Node.Skipped != nil }),
+		leastBits: new(desc.Sizer).MinBits(p.Message.Root),
+	}
+	dependent := p.Reaching(func(f *plan.Field) bool { return f.If != nil || f.Count != nil })
+	for _, n := range p.Nodes {
+		facts := &d.nodes[n.ID]
+		facts.key = findKey(n)
+		if s, ok := n.Desc.(*desc.Slice); ok {
+			facts.keyed, facts.unique = leadsToKey(s.Elem.Type, map[desc.Type]bool{}), s.ElementKey() != nil
+		}
+		if !fast {
+			continue
+		}
+		facts.likeness, facts.selfContained = newLikeness(n), n.Solid && n.Immutable
+		for _, r := range n.Records() {
+			facts.selfContained = facts.selfContained && !dependent.HasAny(r.Fields)
+		}
+		if n.Fields != nil {
+			d.findRuns(n.Fields)
+		}
+	}
+	return d
+}
+
+func findKey(n *plan.Node) *keyPlace {
+	var key *keyPlace
+	for _, step := range desc.KeyOf(n.Desc) {
+		if key == nil {
+			key = new(keyPlace)
+		}
+		f := n.Fields.Fields[step.Position]
+		key.field, key.offset, key.path, n = f, key.offset+f.Offset, key.path+f.Step, f.Node
+	}
+	return key
+}
+
+// leadsToKey reports whether t is a struct with a key, or holds one through
+// pointers and unions.
+func leadsToKey(t desc.Type, seen map[desc.Type]bool) bool {
+	if seen[t] || !desc.Is[*desc.Pointer](t) && !desc.Is[*desc.Union](t) {
+		return desc.KeyOf(t) != nil
+	}
+	seen[t] = true
+	for _, f := range desc.Children(t) {
+		if leadsToKey(f.Type, seen) {
+			return true
+		}
+	}
+	return false
+}
+
+// targets returns what base and v point to.
+func targets(b *engine.Binding, base, v any) (from, to unsafe.Pointer, err error) {
+	if from, err = b.Target(base); err == nil {
+		to, err = b.Target(v)
+	}
+	return from, to, err
+}

@@ -1,0 +1,45 @@
+package desc
+
+// An Outline is a field with all that is inside it, as a tree.
+type Outline struct {
+	*Field
+	Step     string // as StepTo gives it
+	Children []*Outline
+
+	// Same, if not nil, is an earlier field of the same type, which may be one
+	// above this one. It alone has the children.
+	Same *Outline
+}
+
+// maxRepeated is the most fields that are unfolded again where their type comes
+// again. Without a limit, a few types that hold each other unfold to millions.
+const maxRepeated = 16
+
+// Outline unfolds the message, to a size in line with that of its types.
+func (m *Message) Outline() *Outline {
+	u := unfolder{first: map[Type]*Outline{}, small: map[Type]bool{}}
+	return u.unfold(m.Root, m.Name())
+}
+
+type unfolder struct {
+	first  map[Type]*Outline
+	small  map[Type]bool // it has been unfolded, and may be again
+	fields int           // so far
+}
+
+func (u *unfolder) unfold(f *Field, step string) *Outline {
+	o := &Outline{Field: f, Step: step}
+	u.fields++
+	if first := u.first[f.Type]; first == nil {
+		u.first[f.Type] = o
+	} else if !u.small[f.Type] {
+		o.Same = first
+		return o
+	}
+	before := u.fields
+	for _, child := range Children(f.Type) {
+		o.Children = append(o.Children, u.unfold(child, StepTo(f.Type, child)))
+	}
+	u.small[f.Type] = u.fields-before <= maxRepeated
+	return o
+}

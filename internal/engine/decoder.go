@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"math"
+	"math/bits"
+	"sync"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/steps"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// A Decoder is a message being read. It shares nothing that changes with any
+// other, so a copy of one can read ahead.
+type Decoder struct {
+	r wire.Reader
+	walk
+	budget   uint64 // bytes of memory left
+	credited int    // bytes of input that have added to that
+	owed     uint64 // bits that the unread elements of enclosing counts need
+	trace    *tracer
+	loan     *Decoder // what this message's translators are lent
+}
+
+var decoders = sync.Pool{New: func() any { return new(Decoder) }}
+
+// NewDecoder returns a Decoder of data. keys may be nil.
+func (b *Binding) NewDecoder(data []byte, keys KeyChecker) *Decoder {
+	return newDecoder(data, b.Limits.Budget(len(data)), walk{env: &b.Env, plan: b.Plan, keys: keys})
+}
+
+func newDecoder(data []byte, budget uint64, at walk) *Decoder {
+	d, _ := decoders.Get().(*Decoder)
+	d.r.Data, d.budget, d.credited, d.walk = data, budget, len(data), at
+	return d
+}
+
+// Release ends the use of a Decoder from NewDecoder.
+func (d *Decoder) Release() {
+	*d = Decoder{}
+	decoders.Put(d)
+}
+
+// Wire returns the reader under d.
+func (d *Decoder) Wire() *wire.Reader { return &d.r }
+
+// Fail records a fault.
+func (d *Decoder) Fail(kind error, offset int, format string, args ...any) bool {
+	return d.Adopt(fault.New(kind, offset, format, args...))
+}
+
+// Adopt records f, and reports whether it is nil.
+func (d *Decoder) Adopt(f *fault.Fault) bool {
+	d.fault = f
+	return f == nil
+}
+
+// Descend counts one level of nesting, which the caller gives back.
+func (d *Decoder) Descend() bool {
+	d.depth++
+	return int(d.depth) <= d.env.Limits.Depth || d.Fail(fault.ErrLimit, d.r.Pos, tooDeep, d.env.Limits.Depth)
+}
+
+// Charge takes the memory for count values of size bytes from the budget.
+func (d *Decoder) Charge(count uint64, size uintptr) bool {
+	if arrived := len(d.r.Data) - d.credited; arrived > 0 { // from a stream
+		earned := d.env.Limits.Budget(arrived) - uint64(d.env.Limits.Memory)
+		d.budget, d.credited = min(d.budget+earned, math.MaxInt), len(d.r.Data)
+	}
+	high, total := bits.Mul64(count, uint64(size))
+	if high != 0 || total > d.budget {
+		return d.Fail(fault.ErrLimit, d.r.Pos, "%d × %d bytes is more memory than the %d bytes left for this input; "+
+			"raise Limits.Memory with pk.WithLimits or Registry.SetLimits", count, size, d.budget)
+	}
+	d.budget -= total
+	return true
+}
+
+// Holds reports whether the input can hold count elements of each bits, beside
+// what it owes already.
+func (d *Decoder) Holds(count, each uint64, offset int) bool {
+	high, need := bits.Mul64(count, each)
+	need, carry := bits.Add64(need, d.owed, 0)
+	if high != 0 || carry != 0 {
+		need = math.MaxUint64
+	}
+	return count == 0 || d.r.HasBits(need) || d.Fail(fault.ErrTruncated, offset, "a count of %d needs more input than is left", count)
+}
+
+// Owed returns the bits that the unread elements of enclosing counts need.
+func (d *Decoder) Owed() uint64 { return d.owed }
+
+// SetOwed replaces what Owed returns.
+func (d *Decoder) SetOwed(bits uint64) { d.owed = bits }
+
+// Short records that the input has ended.
+func (d *Decoder) Short(offset int) bool {
+	return d.Fail(fault.ErrTruncated, offset, "the input ends after %d byte(s)", len(d.r.Data))
+}
+
+// code reads a code in format f.
+func (d *Decoder) code(f wire.Format) (uint64, bool) {
+	at := d.r.Pos
+	code, status := d.r.Code(f)
+	switch status {
+	case wire.Short:
+		return 0, d.Short(at)
+	case wire.BadVarint:
+		return 0, d.Fail(fault.ErrInvalid, at, "a varint is too long, or not in its shortest form")
+	case wire.OK:
+	}
+	return code, true
+}
+
+// Bit reads one bit.
+func (d *Decoder) Bit() (bit, ok bool) {
+	v, ok := d.Bits(1)
+	return v != 0, ok
+}
+
+// Bits reads n bits, at most 64.
+func (d *Decoder) Bits(n uint) (uint64, bool) {
+	v, ok := d.r.Bits(n)
+	return v, ok || d.Short(d.r.Pos)
+}
+
+// align closes the open flag byte.
+func (d *Decoder) align() bool {
+	ok := d.r.Align() || d.Fail(fault.ErrInvalid, d.r.Flag, "unused flag bits are not zero")
+	d.trace.padding(d.r.Mark())
+	return ok
+}
+
+// tryFast runs a program on count records. If it declines, d is as it was.
+func (d *Decoder) tryFast(pr *steps.Program, p unsafe.Pointer, count int, header uint64) bool {
+	a := d.allowance()
+	a.Memory, a.Owed, a.Header = d.budget, d.owed, header
+	ok := pr.Get(&d.r, p, count, &a)
+	d.budget = a.Memory
+	return ok
+}
+
+// CheckSendable refuses a field that has been made of a base and a patch, if it
+// could not be encoded. Its bytes go to scratch, which is returned.
+func (d *Decoder) CheckSendable(scratch []byte, f *plan.Field, p unsafe.Pointer) ([]byte, bool) {
+	scratch, ok := d.aside(scratch[:0], d.r.Pos, func(e *Encoder) bool { return e.Alone(f, p) })
+	if !ok {
+		d.fault.Err = fault.New(fault.ErrInvalid, 0, "the delta makes a value that could not have been sent: %s", d.fault.Err.Error()).Err
+	}
+	return scratch, ok
+}
+
+// Copy copies a value by encoding and decoding it, through scratch, which is
+// returned. Only its own code knows which of its pointers must keep their identity.
+func (d *Decoder) Copy(scratch []byte, n *plan.Node, dst, src unsafe.Pointer) ([]byte, bool) {
+	scratch, ok := d.aside(scratch[:0], d.r.Pos, func(e *Encoder) bool { return e.Value(n, src) })
+	return scratch, ok && d.Adopt(d.decodeOwn(n, dst, scratch))
+}
+
+// decodeOwn decodes bytes that this process has just encoded, and so need no
+// memory limit.
+func (w *walk) decodeOwn(n *plan.Node, p unsafe.Pointer, data []byte) *fault.Fault {
+	d := newDecoder(data, math.MaxInt, walk{env: w.env, plan: w.plan, depth: w.depth, count: w.count})
+	defer d.Release()
+	d.Value(n, p)
+	return d.fault
+}

@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/steps"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// An Encoder is a message being written.
+type Encoder struct {
+	w     wire.Writer
+	start int // of the message in w.Buf
+	walk
+	loan *Encoder // what this message's translators are lent
+}
+
+// A walk is what an Encoder and a Decoder both keep on their way through a value.
+type walk struct {
+	env   *Env
+	plan  *Plan
+	fault *fault.Fault
+	keys  KeyChecker // set in deltas, which refuse a repeated key
+	count uint64     // the length of the counted string or slice that comes next
+	depth int32      // of pointers, slices, maps, unions and translators
+	lent  int32      // to how many translators
+
+	// declined is set within a record that the fast path has declined, which so
+	// has an error in it. Trying again at each level would take quadratic time.
+	declined bool
+
+	// public is set if a user holds it, so it is never reused for another message.
+	public bool
+}
+
+// A KeyChecker finds repeated keys.
+type KeyChecker interface {
+	// Unique returns a fault of the given kind if two elements of
+	// the slice n have the same key.
+	Unique(n *plan.Node, list mem.Elements, kind error, offset int) *fault.Fault
+}
+
+var encoders = sync.Pool{New: func() any { return new(Encoder) }}
+
+// NewEncoder returns an Encoder that appends to dst. keys may be nil.
+func (b *Binding) NewEncoder(dst []byte, keys KeyChecker) *Encoder {
+	return newEncoder(dst, walk{env: &b.Env, plan: b.Plan, keys: keys})
+}
+
+func newEncoder(dst []byte, at walk) *Encoder {
+	e, _ := encoders.Get().(*Encoder)
+	e.w.Buf, e.start, e.walk = dst, len(dst), at
+	return e
+}
+
+// Release ends the use of an Encoder from NewEncoder.
+func (e *Encoder) Release() {
+	*e = Encoder{}
+	encoders.Put(e)
+}
+
+// Wire returns the writer under e.
+func (e *Encoder) Wire() *wire.Writer { return &e.w }
+
+// Restart forgets any fault, and starts a new message where the buffer ends.
+func (e *Encoder) Restart() {
+	e.w.Align()
+	e.start, e.depth, e.fault = len(e.w.Buf), 0, nil
+}
+
+// Fault returns the first failure.
+func (w *walk) Fault() *fault.Fault { return w.fault }
+
+// In adds a step to the fault's path.
+func (w *walk) In(step string) bool {
+	w.fault.In(step)
+	return false
+}
+
+// Ascend undoes Descend.
+func (w *walk) Ascend() { w.depth-- }
+
+const tooDeep = "values nest more than %d deep; if that is no cycle, raise Limits.Depth with pk.WithLimits or Registry.SetLimits"
+
+// Descend counts one level of nesting, which the caller gives back.
+func (e *Encoder) Descend() bool {
+	e.depth++
+	return int(e.depth) <= e.env.Limits.Depth || e.fail(fault.ErrLimit, tooDeep, e.env.Limits.Depth)
+}
+
+// isFast reports whether the fast path may be tried on fields.
+func (w *walk) isFast(fields []*plan.Field) bool {
+	return !w.declined && !w.env.General && (w.keys == nil || !w.plan.keyed.HasAny(fields))
+}
+
+// program returns the fast path of r, or nil.
+func (w *walk) program(r *plan.Record) *steps.Program {
+	if pr := w.plan.fast.Records[r.ID]; pr != nil && w.isFast(r.Fields) {
+		return pr
+	}
+	return nil
+}
+
+// run returns the fast path of the first few of fields, or nil.
+func (w *walk) run(fields []*plan.Field) *steps.Run {
+	if run := w.plan.fast.Runs[fields[0].ID]; run != nil && w.isFast(fields[:run.Fields]) {
+		return run
+	}
+	return nil
+}
+
+func (w *walk) allowance() steps.Allowance {
+	return steps.Allowance{Depth: w.env.Limits.Depth - int(w.depth), Count: w.count}
+}
+
+// withoutFastPath runs general, once the fast path has declined the same work.
+func (w *walk) withoutFastPath(general func() bool) bool {
+	w.declined = true
+	ok := general()
+	w.declined = false
+	return ok
+}
+
+func (e *Encoder) offset() int { return len(e.w.Buf) - e.start }
+
+func (e *Encoder) fail(kind error, format string, args ...any) bool {
+	e.fault = fault.New(kind, e.offset(), format, args...)
+	return false
+}
+
+// Aside appends f to dst as a message of its own, and leaves e's message alone.
+func (e *Encoder) Aside(dst []byte, f *plan.Field, p unsafe.Pointer) ([]byte, bool) {
+	return e.aside(dst, e.offset(), func(other *Encoder) bool { return other.Alone(f, p) })
+}
+
+// AsideValue is Aside for a value with no header bit.
+func (e *Encoder) AsideValue(dst []byte, n *plan.Node, p unsafe.Pointer) ([]byte, bool) {
+	return e.aside(dst, e.offset(), func(other *Encoder) bool { return other.Value(n, p) })
+}
+
+// aside runs write on an Encoder of its own. A fault is placed at offset.
+func (w *walk) aside(dst []byte, offset int, write func(*Encoder) bool) ([]byte, bool) {
+	other := newEncoder(dst, walk{env: w.env, plan: w.plan, depth: w.depth, count: w.count})
+	ok := write(other)
+	if dst = other.w.Buf; !ok {
+		w.fault = other.fault
+		w.fault.Offset = offset
+	}
+	other.Release()
+	return dst, ok
+}
+
+// Recode appends to dst the encoding of the value that data decodes to, and
+// reports whether that worked. It records no fault.
+func (e *Encoder) Recode(dst []byte, n *plan.Node, data []byte) ([]byte, bool) {
+	p, probe := n.Borrow(), e.walk
+	defer n.GiveBack(p)
+	if probe.decodeOwn(n, p, data) != nil {
+		return dst, false
+	}
+	return probe.aside(dst, 0, func(other *Encoder) bool { return other.Value(n, p) })
+}

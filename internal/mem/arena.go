@@ -1,0 +1,85 @@
+package mem
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// ArenaSize is the size of the blocks that small values share, in bytes, and so
+// the most that keeping one can pin. It covers all the strings of a packet of
+// the default size.
+const ArenaSize = 576
+
+// An Arena hands out small pieces of memory that hold no pointers. It never
+// hands out a byte twice. The zero Arena is ready to use.
+type Arena struct {
+	block unsafe.Pointer
+	left  int // the first bytes of block, which are still free
+}
+
+// String returns a copy of the size bytes at p, which are one at least.
+func (a *Arena) String(p unsafe.Pointer, size int) string {
+	if size > a.left {
+		if size >= ArenaSize {
+			return string(Bytes(p, uintptr(size)))
+		}
+		a.refill()
+	}
+	a.left -= size
+	own := unsafe.Add(a.block, a.left)
+	// This is Move, spelled out: a call costs a tenth of a short message.
+	switch {
+	case size > MaxMove:
+		copy(Bytes(own, uintptr(size)), Bytes(p, uintptr(size)))
+	case size >= 16:
+		MoveLong(own, p, size)
+	case size >= 8:
+		MoveEnds[[8]byte](own, p, size)
+	case size >= 4:
+		MoveEnds[[4]byte](own, p, size)
+	default:
+		MoveTiny(own, p, size)
+	}
+	return unsafe.String((*byte)(own), size)
+}
+
+// MaxShared is the most bytes that Zeros returns.
+const MaxShared = 128
+
+// Zeros returns 1 to MaxShared zero bytes, aligned for any value of that size.
+func (a *Arena) Zeros(size uintptr) unsafe.Pointer {
+	if int(size) > a.left {
+		a.refill()
+	}
+	alignment := min(size&-size, 8) // a type's size is a multiple of its alignment
+	a.left = (a.left - int(size)) &^ int(alignment-1)
+	return unsafe.Add(a.block, a.left)
+}
+
+func (a *Arena) refill() { a.block, a.left = unsafe.Pointer(new([ArenaSize / 8]uint64)), ArenaSize }
+
+// scratch holds idle buffers. Each is kept as a bare pointer, with its size in
+// its first 8 bytes, so that giving one back allocates nothing.
+var scratch sync.Pool
+
+// Sizes of a scratch buffer, in bytes.
+const (
+	minScratch = 4 << 10
+	MaxScratch = 1 << 20 // that is kept
+)
+
+// Scratch returns a buffer of size bytes or more, whose contents are unspecified.
+func Scratch(size int) []byte {
+	if p, ok := scratch.Get().(unsafe.Pointer); ok && Get64(p) >= uint64(size) {
+		return Bytes(p, uintptr(Get64(p)))
+	}
+	return make([]byte, max(size, minScratch))
+}
+
+// GiveBackScratch takes all of a buffer that Scratch returned.
+func GiveBackScratch(b []byte) {
+	if p := unsafe.Pointer(unsafe.SliceData(b)); len(b) <= MaxScratch {
+		Put64(p, uint64(len(b)))
+		scratch.Put(p)
+	}
+}

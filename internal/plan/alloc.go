@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/mem"
+)
+
+// maxSharedTarget is the size below which a pointer's target may lie inside a
+// shared block. Go's own allocator packs such values together, so
+// runtime.SetFinalizer accepts a pointer to one.
+const maxSharedTarget = 16
+
+// Allocate returns a new zero value. A small one comes from arena, if that is not nil.
+func (n *Node) Allocate(arena *mem.Arena) unsafe.Pointer {
+	if arena != nil && n.PointerFree && n.Size > 0 && n.Size < maxSharedTarget {
+		return arena.Zeros(n.Size)
+	}
+	return n.New()
+}
+
+// Resize gives the slice at p a new length, and returns its elements. Those
+// past its old length are zero, or will be wholly overwritten. A small slice
+// may come from arena, if that is not nil.
+func (n *Node) Resize(p unsafe.Pointer, length int, arena *mem.Arena) unsafe.Pointer {
+	elem, old, capacity := n.Elem.Only().Node, mem.ElementsAt(p), mem.Capacity(p)
+	if !elem.Solid {
+		for i := old.Len; i < min(length, capacity); i++ {
+			elem.Wipe(mem.Index(old.Data, i, elem.Size))
+		}
+	}
+	if length > capacity {
+		if size := uintptr(length) * elem.Size; arena != nil && elem.Solid && elem.PointerFree && size > 0 && size <= mem.MaxShared {
+			mem.SetElements(p, mem.Elements{Data: arena.Zeros(size), Len: length})
+		} else {
+			n.At(p).Grow(length - old.Len)
+		}
+	}
+	mem.SetLength(p, length)
+	return mem.ElementsAt(p).Data
+}
+
+// SetBytes makes the []byte at p a copy of text, which is part of input. It
+// reuses the slice's memory, unless that is the input's too.
+func SetBytes(p unsafe.Pointer, text, input []byte, arena *mem.Arena) {
+	b := (*[]byte)(p)
+	if mem.Overlap((*b)[:cap(*b)], input) {
+		*b = nil
+	}
+	if size := uintptr(len(text)); arena != nil && len(text) > cap(*b) && size <= mem.MaxShared {
+		*b = mem.Bytes(arena.Zeros(size), size)
+	}
+	*b = append((*b)[:0], text...)
+}
+
+// GrowthCost is how many times its size an element is charged in a slice with an
+// end byte. Such a slice is copied as it grows, by a quarter or more each time.
+const GrowthCost = 6

@@ -1,0 +1,59 @@
+package plan
+
+import (
+	"math"
+	"math/bits"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/quant"
+)
+
+// A Frame is the struct in hand. Through it, a field can depend on an earlier
+// one. When decoding, the earlier fields have been stored already.
+type Frame struct{ Struct unsafe.Pointer }
+
+// Of returns where f lies in the struct.
+func (fr Frame) Of(f *Field) unsafe.Pointer { return unsafe.Add(fr.Struct, f.Offset) }
+
+// Subject returns the field that the condition of f tests.
+func (f *Field) Subject() *Field { return f.subject }
+
+// Due reports whether f has no condition, or one that holds.
+func (fr Frame) Due(f *Field) bool { return f.subject == nil || f.If.Holds(fr.decoded(f.subject)) }
+
+// Count returns the length that earlier fields give f, unless one of them is
+// negative or their product overflows.
+func (fr Frame) Count(f *Field) (count uint64, ok bool) {
+	count, ok = 1, true
+	for _, factor := range f.factors {
+		raw := fr.decoded(factor)
+		var high uint64
+		if high, count = bits.Mul64(count, raw); high != 0 {
+			count = math.MaxUint64 // too large for any input, though a later zero still makes it zero
+		}
+		ok = ok && (int64(raw) >= 0 || desc.NumberOf(factor.Type).Go.Family != quant.Signed)
+	}
+	return count, ok && count < math.MaxUint64
+}
+
+// decoded returns the raw value that a decoder will have for a bool or integer,
+// which is not always what the sender holds.
+func (fr Frame) decoded(f *Field) uint64 {
+	n, isNumber := f.Type.(*desc.Number)
+	switch {
+	case !fr.Due(f) && f.Node.Default == nil:
+		return 0
+	case !isNumber:
+		return desc.NumberOf(f.Type).Default.Raw
+	case !fr.Due(f):
+		return n.Default.Raw
+	}
+	raw := LoadRaw(fr.Of(f), n.Go)
+	if n.Clamp && (f.Presence != desc.NotZero || mem.Load(fr.Of(f), n.Go.Size) != 0) {
+		code, _ := n.Code(raw) // with clamp, every integer has one
+		raw, _ = n.Value(code)
+	}
+	return raw
+}

@@ -1,0 +1,283 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// Entries are copies of the keys and values of one map, which gives them no
+// addresses of their own. They come from a pool, and go back with Release.
+type Entries struct {
+	node         *Node
+	order        desc.KeyOrder
+	keys, values reflect.Value // slices that can be set
+	key, value   mem.Elements  // the same
+	iterator     reflect.MapIter
+	ranks        []rank
+
+	// Encodings has each key as a message of its own, if the map NeedsEncodings.
+	Encodings []byte
+	ends      []int // of each of those
+}
+
+// A rank is an entry's place in the order.
+type rank struct {
+	prefix uint64 // the first 8 bytes of what the key sorts by
+	index  int
+}
+
+// BorrowEntries returns count entries of zero values for the map n.
+func (n *Node) BorrowEntries(count int) *Entries {
+	e, ok := n.entries.Get().(*Entries)
+	if !ok {
+		e = &Entries{node: n, keys: reflect.New(reflect.SliceOf(n.Go.Key())).Elem(), values: reflect.New(reflect.SliceOf(n.Go.Elem())).Elem()}
+		if m, ok := n.Desc.(*desc.Map); ok {
+			e.order = m.Order
+		}
+	}
+	if count > e.keys.Cap() || count > e.values.Cap() {
+		e.keys.Grow(count)
+		e.values.Grow(count)
+	}
+	e.keys.SetLen(count)
+	e.values.SetLen(count)
+	e.key, e.value = mem.Elements{Data: e.keys.UnsafePointer(), Len: count}, mem.Elements{Data: e.values.UnsafePointer(), Len: count}
+	return e
+}
+
+// Release ends the use of e, and lets go of all that it points to.
+func (e *Entries) Release() {
+	e.keys.Clear()
+	e.values.Clear()
+	e.keys.SetLen(0)
+	e.values.SetLen(0)
+	e.ranks, e.Encodings, e.ends = e.ranks[:0], e.Encodings[:0], e.ends[:0]
+	e.node.entries.Put(e)
+}
+
+// EntriesOf returns the contents of m, in no order yet.
+func (n *Node) EntriesOf(m reflect.Value) *Entries {
+	count := m.Len()
+	e := n.BorrowEntries(count)
+	e.iterator.Reset(m)
+	for i := 0; i < count && e.iterator.Next(); i++ {
+		e.keys.Index(i).SetIterKey(&e.iterator)
+		e.values.Index(i).SetIterValue(&e.iterator)
+		e.ranks = append(e.ranks, rank{index: i})
+	}
+	e.iterator.Reset(reflect.Value{})
+	return e
+}
+
+// Len returns the number of entries.
+func (e *Entries) Len() int { return len(e.ranks) }
+
+// At returns the i-th entry: in wire order after Sort.
+func (e *Entries) At(i int) (key, value unsafe.Pointer) { return e.slot(e.ranks[i].index) }
+
+func (e *Entries) slot(i int) (key, value unsafe.Pointer) {
+	return mem.Index(e.key.Data, i, e.node.Key.Size), mem.Index(e.value.Data, i, e.node.Elem.Size)
+}
+
+// First returns the first of the borrowed entries, to decode into.
+func (e *Entries) First() (key, value unsafe.Pointer) { return e.slot(0) }
+
+// FirstValues is First for reflect.
+func (e *Entries) FirstValues() (key, value reflect.Value) { return e.keys.Index(0), e.values.Index(0) }
+
+// NeedsEncodings reports whether the keys of the map n must be encoded before
+// they can be sorted, or told apart.
+func (n *Node) NeedsEncodings() bool {
+	m, _ := n.Desc.(*desc.Map)
+	return m.Order == desc.ByEncoding || desc.Is[*desc.Translated](m.Key.Type)
+}
+
+// EndEncoding notes that the next key's message has been appended to Encodings.
+func (e *Entries) EndEncoding() { e.ends = append(e.ends, len(e.Encodings)) }
+
+func (e *Entries) encoding(index int) string {
+	start := 0
+	if index > 0 {
+		start = e.ends[index-1]
+	}
+	return mem.View(e.Encodings[start:e.ends[index]])
+}
+
+// Pair appends to places, for each entry of e, the place in other of the key that
+// decodes to the same, or -1; and then the same for each entry of other. Both
+// have been sorted.
+func (e *Entries) Pair(other *Entries, places []int) []int {
+	start := len(places)
+	for range e.Len() + other.Len() {
+		places = append(places, -1)
+	}
+	own, others := places[start:], places[start+e.Len():]
+	if e.order != desc.ByEncoding && len(e.ends) > 0 {
+		// Translated keys sort by their Go values, so equal encodings may lie apart.
+		byEncoding := map[string]int{}
+		for j, r := range other.ranks {
+			byEncoding[other.encoding(r.index)] = j
+		}
+		for i, r := range e.ranks {
+			if j, ok := byEncoding[e.encoding(r.index)]; ok {
+				own[i], others[j] = j, i
+			}
+		}
+		return places
+	}
+	for i, j := 0, 0; i < e.Len() && j < other.Len(); {
+		order := e.compareWith(e.ranks[i], other, other.ranks[j])
+		if order == 0 {
+			own[i], others[j] = j, i
+		}
+		if order <= 0 {
+			i++
+		}
+		if order >= 0 {
+			j++
+		}
+	}
+	return places
+}
+
+// sortText returns what the key of a ByText or ByEncoding map sorts by.
+func (e *Entries) sortText(index int) string {
+	if e.order == desc.ByText {
+		return mem.TextAt(mem.Index(e.key.Data, index, e.node.Key.Size))
+	}
+	return e.encoding(index)
+}
+
+func (e *Entries) prefix(index int) uint64 {
+	size := e.node.Key.Size
+	switch key := mem.Index(e.key.Data, index, size); e.order {
+	case desc.BySigned:
+		return wire.SignExtend(mem.Load(key, size), uint(size)*8) ^ 1<<63
+	case desc.ByUnsigned:
+		return mem.Load(key, size)
+	case desc.ByText, desc.ByEncoding:
+	}
+	text := e.sortText(index)
+	if len(text) >= 8 {
+		return binary.BigEndian.Uint64([]byte(text[:8]))
+	}
+	var prefix uint64
+	for i := range len(text) {
+		prefix |= uint64(text[i]) << ((56 - 8*i) & 63)
+	}
+	return prefix
+}
+
+func (e *Entries) compare(a, b rank) int { return e.compareWith(a, e, b) }
+
+func (e *Entries) compareWith(a rank, other *Entries, b rank) int {
+	if a.prefix != b.prefix || e.order == desc.BySigned || e.order == desc.ByUnsigned {
+		return cmp.Compare(a.prefix, b.prefix)
+	}
+	return cmp.Compare(e.sortText(a.index), other.sortText(b.index))
+}
+
+// maxInserted is the most entries for which insertion beats a general sort.
+const maxInserted = 24
+
+// Sort puts the entries in wire order. If two keys have the same encoding, it
+// returns the place of one, and else -1.
+func (e *Entries) Sort() (repeated int) {
+	ranks := e.ranks
+	for i := range ranks {
+		ranks[i].prefix = e.prefix(i)
+	}
+	if len(ranks) > maxInserted {
+		slices.SortFunc(ranks, e.compare)
+	} else {
+		for i := 1; i < len(ranks); i++ {
+			r, j := ranks[i], i
+			for ; j > 0 && (ranks[j-1].prefix > r.prefix || ranks[j-1].prefix == r.prefix && e.compare(ranks[j-1], r) > 0); j-- {
+				ranks[j] = ranks[j-1]
+			}
+			ranks[j] = r
+		}
+	}
+	return e.repeated()
+}
+
+func (e *Entries) repeated() int {
+	if e.order == desc.ByEncoding {
+		for i := 1; i < len(e.ranks); i++ {
+			if e.compare(e.ranks[i-1], e.ranks[i]) == 0 {
+				return i
+			}
+		}
+		return -1
+	}
+	if len(e.ends) == 0 {
+		return -1
+	}
+	seen := map[string]bool{}
+	for i := range e.ends {
+		text := e.encoding(e.ranks[i].index)
+		if seen[text] {
+			return i
+		}
+		seen[text] = true
+	}
+	return -1
+}
+
+// MapCost returns the bytes that a map of count entries is charged, or more than
+// any budget if that overflows. It has a header, and a table of at least 8 slots
+// that is as little as 7/16 full.
+func (n *Node) MapCost(count uint64) uint64 {
+	if count == 0 {
+		return 0
+	}
+	const (
+		header     = 64
+		inlineMost = 128 // a larger key or value lies outside the table
+	)
+	var slot, outside uint64
+	for _, size := range [...]uint64{uint64(n.Key.Size), uint64(n.Elem.Size)} {
+		if size > inlineMost {
+			slot, outside = slot+8, outside+size
+		} else {
+			slot += (max(size, 1) + 7) &^ 7
+		}
+	}
+	if high, _ := bits.Mul64(count, 8*(slot+1+outside)); high != 0 {
+		return desc.Unbounded
+	}
+	return header + max(count*5/2, 8)*(slot+1) + count*outside
+}
+
+// EmptyMap makes the map at p empty, with room for count entries, and returns it.
+func (n *Node) EmptyMap(p unsafe.Pointer, count int) reflect.Value {
+	m := n.At(p)
+	if mem.Target(p) != nil {
+		m.Clear()
+	} else if count > 0 {
+		m.Set(reflect.MakeMapWithSize(n.Go, count))
+	}
+	return m
+}
+
+// KeyStep returns the step of a path that leads to the value of a key.
+func (n *Node) KeyStep(p unsafe.Pointer) string {
+	switch key := n.Key.Only().Node; {
+	case key.Go.Kind() == reflect.String:
+		return "[" + fault.Quote(*(*string)(p)) + "]"
+	case desc.Is[*desc.Number](key.Desc):
+		return "[" + key.Describe(p) + "]"
+	default:
+		return "[" + fault.Quote(fmt.Sprint(key.At(p))) + "]"
+	}
+}

@@ -1,0 +1,317 @@
+// Package plan pairs a description with the memory of its Go type, and does to
+// one value what the fast path, the general path and deltas all need: find its
+// code, tell whether it is zero, reset it, open its union, sort its map.
+//
+// Invariants: a plan never changes once it is compiled, so any goroutine may use
+// it. A pointer is only given to the Node that was compiled from its type.
+// Nothing here loads from or stores to a skipped field, but for Node.Skipped's
+// users. Nothing here reads or writes the wire.
+package plan
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/mem"
+)
+
+// A Layout says where the things of a description lie in memory, in bytes.
+type Layout interface {
+	GoType(desc.Type) reflect.Type
+	Offset(*desc.Field) uintptr
+	Part(r *desc.Rotation, i int) (offset, size uintptr)
+	Appends(*desc.Marshaled) bool
+	CaseType(union *desc.Union, i int) reflect.Type
+}
+
+// A Plan is all the nodes, records and fields of one message. The ID of each is
+// its index here, so that other packages can keep tables beside them.
+type Plan struct {
+	Message *desc.Message
+	Root    *Record
+	Nodes   []*Node
+	Records []*Record
+	Fields  []*Field
+}
+
+// A Node is a type of the description, with its Go type.
+type Node struct {
+	*mem.Type
+	ID      int
+	Desc    desc.Type
+	Default *desc.Default
+	Length  *desc.Length
+
+	Fields    *Record // of a struct
+	Elem, Key *Record // of one field each
+	Cases     []Case  // by rising code
+	ElemBits  uint64  // the least that an element or entry takes
+
+	// Solid reports that decoding overwrites all of the value, and that it holds
+	// no memory to reuse.
+	Solid bool
+
+	// Spared reports that the value's own memory has a part that is never stored to.
+	Spared bool
+
+	// Appends reports that a marshaled value has the Append form of its method.
+	Appends bool
+
+	// Skipped is a struct's own fields that are never sent, less any locks in them.
+	Skipped []Part
+
+	state    []Part // of a Spared marshaled value: all but its locks
+	rotation [4]struct{ offset, size uintptr }
+	byWord   map[unsafe.Pointer]*Case
+	entries  sync.Pool // of *Entries, for a map
+}
+
+// A Part is a value at an offset in another.
+type Part struct {
+	*mem.Type
+	Offset uintptr
+}
+
+// A Record is a header and a body: a struct, or a place for one value.
+type Record struct {
+	ID         int
+	Size       uintptr
+	HeaderBits uint
+	Fields     []*Field
+	Absent     []*Field // in other versions
+}
+
+// Only returns the field of a record that is a place for one value.
+func (r *Record) Only() *Field { return r.Fields[0] }
+
+// A Field is a field of the description in its record.
+type Field struct {
+	*desc.Field
+	ID     int
+	Node   *Node
+	Offset uintptr
+	Bit    uint // its place in the header, if it has one
+
+	subject *Field   // that If tests
+	factors []*Field // that Count names
+}
+
+// Compile returns the plan of m.
+func Compile(m *desc.Message, layout Layout) *Plan {
+	c := compiler{Plan: &Plan{Message: m}, layout: layout, nodes: map[desc.Type]*Node{}, types: map[reflect.Type]*mem.Type{}}
+	c.Root = c.place(m.Root)
+	settled := map[*Node]bool{}
+	for _, n := range c.Nodes {
+		c.settle(n, settled)
+	}
+	return c.Plan
+}
+
+type compiler struct {
+	*Plan
+	layout Layout
+	nodes  map[desc.Type]*Node
+	types  map[reflect.Type]*mem.Type
+	sizes  desc.Sizer
+}
+
+func (c *compiler) typeOf(t reflect.Type) *mem.Type {
+	if c.types[t] == nil {
+		c.types[t] = mem.TypeOf(t)
+		if t == reflect.TypeFor[time.Time]() {
+			c.types[t].Immutable = true // its pointer is to a location, which never changes
+		}
+	}
+	return c.types[t]
+}
+
+func (c *compiler) node(t desc.Type) *Node {
+	if n := c.nodes[t]; n != nil {
+		return n
+	}
+	n := &Node{Type: c.typeOf(c.layout.GoType(t)), ID: len(c.Nodes), Desc: t, Default: desc.DefaultOf(t), Length: desc.LengthOf(t)}
+	c.nodes[t], c.Nodes = n, append(c.Nodes, n)
+	switch t := t.(type) {
+	case *desc.Struct:
+		n.Fields = c.record(n.Size, t.Fields, t.Absent)
+	case *desc.Map:
+		n.Key, n.Elem, n.ElemBits = c.place(t.Key), c.place(t.Elem), c.sizes.ElemBits(t)
+	case *desc.Slice:
+		n.Elem, n.ElemBits = c.place(t.Elem), c.sizes.ElemBits(t)
+	case *desc.Array:
+		n.Elem = c.place(t.Elem)
+	case *desc.Pointer:
+		n.Elem = c.place(t.Elem)
+	case *desc.Union:
+		c.union(n, t)
+	case *desc.Rotation:
+		for i := range n.rotation {
+			n.rotation[i].offset, n.rotation[i].size = c.layout.Part(t, i)
+		}
+	case *desc.Number, *desc.Choice, *desc.String, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque:
+	}
+	return n
+}
+
+func (c *compiler) place(f *desc.Field) *Record {
+	return c.record(c.layout.GoType(f.Type).Size(), []*desc.Field{f}, nil)
+}
+
+func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
+	r := &Record{ID: len(c.Records), Size: size}
+	c.Records = append(c.Records, r)
+	for _, d := range fields {
+		f := c.field(d)
+		if f.Bit = r.HeaderBits; d.InHeader() {
+			r.HeaderBits++
+		}
+		if d.If != nil {
+			f.subject = r.Fields[d.If.Field.Position]
+		}
+		for _, factor := range d.Count {
+			f.factors = append(f.factors, r.Fields[factor.Position])
+		}
+		r.Fields = append(r.Fields, f)
+	}
+	for _, d := range absent {
+		r.Absent = append(r.Absent, c.field(d))
+	}
+	return r
+}
+
+func (c *compiler) field(d *desc.Field) *Field {
+	f := &Field{Field: d, ID: len(c.Fields), Offset: c.layout.Offset(d)}
+	c.Fields = append(c.Fields, f)
+	f.Node = c.node(d.Type)
+	return f
+}
+
+// settle works out what depends on the values that lie inside n's own memory.
+// No type holds itself in that way, so the recursion ends.
+func (c *compiler) settle(n *Node, settled map[*Node]bool) {
+	if settled[n] {
+		return
+	}
+	settled[n] = true
+	switch t := n.Desc.(type) {
+	case *desc.Struct:
+		n.Solid = n.Fields.Absent == nil
+		stored := map[string]bool{}
+		for _, f := range slices.Concat(n.Fields.Fields, n.Fields.Absent) {
+			if stored[f.Name] = !f.Blank(); !f.Blank() {
+				c.settle(f.Node, settled)
+				n.Solid, n.Spared = n.Solid && f.Node.Solid, n.Spared || f.Node.Spared
+			}
+		}
+		// The other kinds of Struct are arrays, and the wrappers of their elements.
+		for i := 0; !t.Vector && i < n.Go.NumField(); i++ {
+			if sf := n.Go.Field(i); !stored[sf.Name] && sf.Type.Size() > 0 {
+				n.Solid, n.Spared = false, true
+				n.Skipped = c.withoutLocks(n.Skipped, sf.Type, sf.Offset)
+			}
+		}
+	case *desc.Array:
+		elem := n.Elem.Only().Node
+		c.settle(elem, settled)
+		n.Solid, n.Spared = elem.Solid, elem.Spared
+	case *desc.Marshaled:
+		if n.Spared = mem.Holds(n.Go, isLock); n.Spared {
+			n.state = c.withoutLocks(nil, n.Go, 0)
+		}
+		n.Solid, n.Appends = !n.Spared, c.layout.Appends(t)
+	case *desc.String:
+		n.Solid = !t.IsBytes
+	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, *desc.Translated:
+		n.Solid = true
+	case *desc.Slice, *desc.Map, *desc.Pointer, *desc.Union:
+	}
+}
+
+// isLock reports whether t is of package sync, and so must not be copied or cleared.
+func isLock(t reflect.Type) bool {
+	return t.PkgPath() == "sync" && t.Name() != "Map" && t.Kind() == reflect.Struct
+}
+
+// withoutLocks appends the parts of a t at offset that are not locks.
+func (c *compiler) withoutLocks(parts []Part, t reflect.Type, offset uintptr) []Part {
+	switch {
+	case isLock(t) || t.Size() == 0:
+	case !mem.Holds(t, isLock):
+		parts = append(parts, Part{c.typeOf(t), offset})
+	case t.Kind() == reflect.Array:
+		for i := range uintptr(t.Len()) {
+			parts = c.withoutLocks(parts, t.Elem(), offset+i*t.Elem().Size())
+		}
+	default:
+		for i := range t.NumField() {
+			parts = c.withoutLocks(parts, t.Field(i).Type, offset+t.Field(i).Offset)
+		}
+	}
+	return parts
+}
+
+// Records returns the records directly inside n.
+func (n *Node) Records() (records []*Record) {
+	for _, r := range []*Record{n.Fields, n.Key, n.Elem} {
+		if r != nil {
+			records = append(records, r)
+		}
+	}
+	for i := range n.Cases {
+		records = append(records, n.Cases[i].Place)
+	}
+	return records
+}
+
+// Reaching reports, by the ID of each field, whether match accepts that field
+// or one that is sent inside it, at any depth.
+func (p *Plan) Reaching(match func(*Field) bool) FieldSet {
+	holders := make([][]*Field, len(p.Nodes)) // the fields that hold each node
+	owners := make([]*Node, len(p.Fields))    // the node that sends each field
+	for _, f := range p.Fields {
+		holders[f.Node.ID] = append(holders[f.Node.ID], f)
+	}
+	for _, n := range p.Nodes {
+		for _, r := range n.Records() {
+			for _, f := range r.Fields {
+				owners[f.ID] = n
+			}
+		}
+	}
+	set := make(FieldSet, len(p.Fields))
+	var add func(*Field)
+	add = func(f *Field) {
+		if set[f.ID] {
+			return
+		}
+		set[f.ID] = true
+		if owner := owners[f.ID]; owner != nil {
+			for _, holder := range holders[owner.ID] {
+				add(holder)
+			}
+		}
+	}
+	for _, f := range p.Fields {
+		if match(f) {
+			add(f)
+		}
+	}
+	return set
+}
+
+// A FieldSet says which fields of a plan are in it, by ID.
+type FieldSet []bool
+
+// HasAny reports whether one of fields is in s.
+func (s FieldSet) HasAny(fields []*Field) bool {
+	for _, f := range fields {
+		if s[f.ID] {
+			return true
+		}
+	}
+	return false
+}

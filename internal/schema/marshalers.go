@@ -1,0 +1,134 @@
+package schema
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+var anyLength = desc.Length{Format: wire.Count, Max: desc.Unbounded}
+
+type (
+	binaryPair interface {
+		encoding.BinaryMarshaler
+		encoding.BinaryUnmarshaler
+	}
+	textPair interface {
+		encoding.TextMarshaler
+		encoding.TextUnmarshaler
+	}
+)
+
+// implements reports whether t has both methods that the TYPE binary or text calls.
+func implements(t reflect.Type, name string) bool {
+	pair := reflect.TypeFor[binaryPair]()
+	if name == "text" {
+		pair = reflect.TypeFor[textPair]()
+	}
+	return reflect.PointerTo(t).Implements(pair)
+}
+
+// marshalerType returns the TYPE that sends t through its own methods, or "".
+func marshalerType(t reflect.Type) string {
+	for _, name := range []string{"binary", "text"} {
+		if implements(t, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// waysToSend returns the advice for a type that has no encoding as it stands.
+func waysToSend(t reflect.Type) string {
+	const usual = "register a translator for it, or skip the field with `pk:\"-\"`"
+	if name := marshalerType(t); name != "" {
+		return fmt.Sprintf("tag the field `pk:%q` to use its own methods, %s", name, usual)
+	}
+	return usual
+}
+
+// passesMarshaler reports whether the TYPE binary or text on t is meant for
+// what is inside.
+func passesMarshaler(t reflect.Type, name string) bool { return isContainer(t) && !implements(t, name) }
+
+func (b *builder) marshaled(t reflect.Type, s Spec) (_ desc.Type, err error) {
+	if !implements(t, s.Type) {
+		method := (&desc.Marshaled{IsText: s.Type == "text"}).Method()
+		return nil, fmt.Errorf("%s needs the methods Marshal%s and Unmarshal%[2]s, which *%s lacks; add them, or remove the TYPE", s.Type, method, t)
+	}
+	d := enter(b, &desc.Marshaled{IsText: s.Type == "text"}, t, s)
+	if d.Length, err = b.takeLength(&s); err != nil {
+		return nil, err
+	}
+	return d, s.allow("a marshaled value", s.Type)
+}
+
+// skipsMarshaler reports whether t has its MarshalBinary only from an embedded
+// field that is tagged "-", at any depth.
+func skipsMarshaler(t reflect.Type, members []member) bool {
+	if declares(t, marshalBinary) {
+		return false
+	}
+	return slices.ContainsFunc(members, func(m member) bool { return m.tag.Skip && promotesMarshalBinary(m.StructField) })
+}
+
+func promotesMarshalBinary(sf reflect.StructField) bool {
+	marshaler := reflect.TypeFor[encoding.BinaryMarshaler]()
+	return sf.Anonymous && (sf.Type.Implements(marshaler) || reflect.PointerTo(sf.Type).Implements(marshaler))
+}
+
+// Appends reports whether the Append form of m's method may be called in its
+// place. That is not so for one that is promoted past a Marshal method of the
+// type's own, which would send the embedded field alone.
+func (s *Schema) Appends(m *desc.Marshaled) bool {
+	t, marshal, appender := s.goTypes[m], marshalBinary, appendBinary
+	if m.IsText {
+		marshal, appender = marshalText, appendText
+	}
+	found, ok := appender(reflect.PointerTo(t))
+	signature := reflect.FuncOf([]reflect.Type{reflect.PointerTo(t), reflect.TypeFor[[]byte]()}, []reflect.Type{reflect.TypeFor[[]byte](), reflect.TypeFor[error]()}, false)
+	return ok && found.Type == signature && (t.Kind() != reflect.Struct || declares(t, appender) && declares(t, marshal))
+}
+
+// A method finds one by its name. The names are constants where they are looked
+// up, so that the linker can still drop the methods that a program never calls.
+type method func(reflect.Type) (reflect.Method, bool)
+
+func marshalBinary(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalBinary") }
+func marshalText(t reflect.Type) (reflect.Method, bool)   { return t.MethodByName("MarshalText") }
+func appendBinary(t reflect.Type) (reflect.Method, bool)  { return t.MethodByName("AppendBinary") }
+func appendText(t reflect.Type) (reflect.Method, bool)    { return t.MethodByName("AppendText") }
+
+// declares reports whether the struct t has a method of its own, and not a
+// promoted one. Package reflect does not tell, but the compiler makes a wrapper
+// for each promoted method, and the runtime knows those by their file.
+func declares(t reflect.Type, find method) bool {
+	m, ok := find(reflect.PointerTo(t))
+	embedded := func(sf reflect.StructField) bool {
+		_, byValue := find(sf.Type)
+		_, byPointer := find(reflect.PointerTo(sf.Type))
+		return sf.Anonymous && (byValue || byPointer)
+	}
+	if !ok || !slices.ContainsFunc(reflect.VisibleFields(t), embedded) {
+		return ok
+	}
+	if byValue, ok := find(t); ok {
+		m = byValue // the method of the pointer is then a wrapper in any case
+	}
+	pc := m.Func.Pointer()
+	f := runtime.FuncForPC(pc)
+	if f == nil {
+		return false
+	}
+	// The name matters too, since a wrapper may start with inlined code.
+	name, _, _ := strings.Cut(t.Name(), "[")
+	own := strings.NewReplacer("(*", "", ")", "", "[...]", "").Replace(f.Name())
+	file, _ := f.FileLine(pc)
+	return file != "<autogenerated>" && strings.HasSuffix(own, "."+name+"."+m.Name)
+}

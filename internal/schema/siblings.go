@@ -1,0 +1,131 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"go/token"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/quant"
+)
+
+// This file is the options that name another field of the same struct.
+
+// sibling returns the field that an option of the i-th member names.
+func sibling(option, name string, members []member, i int) (*desc.Field, error) {
+	j := slices.IndexFunc(members, func(m member) bool { return m.Name == name && name != "_" })
+	if j < 0 {
+		if j = slices.IndexFunc(members[:i], func(m member) bool { return strings.EqualFold(m.Name, name) && name != "_" }); j >= 0 {
+			return nil, fmt.Errorf("%s names %s, and names are case-sensitive; write %s", option, name, members[j].Name)
+		}
+		return nil, fmt.Errorf("%s names %q, which is no direct field of this struct; name an earlier one", option, name)
+	}
+	f := members[j].made
+	switch {
+	case j >= i:
+		return nil, fmt.Errorf("%s names %s, which a decoder has not read by then; declare it earlier", option, name)
+	case f == nil:
+		return nil, fmt.Errorf("%s names %s, which is never sent; export it, and do not skip it", option, name)
+	case desc.NumberOf(f.Type) == nil || desc.NumberOf(f.Type).Go.Family == quant.Float:
+		return nil, fmt.Errorf("%s names %s, which is not a bool or an integer with no pointer or translator; name one that is", option, name)
+	case !f.Span.Covers(members[i].tag.Span):
+		return nil, fmt.Errorf("%s names %s, which some version of this field lacks; give this field the same since and until, or narrower", option, name)
+	}
+	return f, nil
+}
+
+// condition reads the value of if.
+func (b *builder) condition(text string, members []member, i int) (c *desc.Condition, err error) {
+	c = &desc.Condition{Test: desc.NoneOf}
+	name, values := strings.TrimSpace(text), "0"
+	if before, after, ok := strings.Cut(name, "=="); ok {
+		name, values, c.Test = before, after, desc.OneOf
+	} else if before, after, ok := strings.Cut(name, "!="); ok {
+		name, values = before, after
+	} else if before, after, ok := strings.Cut(name, "&"); ok {
+		name, values, c.Test = before, after, desc.AnyBit
+	} else if after, ok := strings.CutPrefix(name, "!"); ok {
+		name, c.Test = after, desc.OneOf
+	}
+	if name = strings.TrimSpace(name); !token.IsIdentifier(name) {
+		return nil, fmt.Errorf("if=%s is not a condition; write F, !F, F==1|2, F!=0 or F&4", text)
+	}
+	if c.Field, err = sibling("if", name, members, i); err != nil {
+		return nil, err
+	}
+	goType := desc.NumberOf(c.Field.Type).Go
+	for _, value := range strings.Split(values, "|") {
+		raw, err := b.operand(goType, c.Test, value)
+		if err != nil {
+			return nil, err
+		}
+		c.Values = append(c.Values, raw)
+	}
+	if c.Test == desc.AnyBit && (len(c.Values) > 1 || c.Values[0] == 0) {
+		return nil, errors.New("F& takes one mask that is not zero; write the bits as one number")
+	}
+	slices.Sort(c.Values)
+	c.Values = slices.Compact(c.Values)
+	return c, nil
+}
+
+// operand reads a value that a field of the given type is compared with.
+func (b *builder) operand(t quant.GoType, test desc.Test, text string) (uint64, error) {
+	allowed := intervalOf(uint(t.Size)*8, t.Family == quant.Signed && test != desc.AnyBit)
+	if t.Family == quant.Bool {
+		if raw, err := parseBool("if", text); err == nil {
+			return raw, nil
+		}
+		allowed = intervalOf(1, false)
+	}
+	v, err := b.integer(allowed, "if", text)
+	if err != nil {
+		return 0, err
+	}
+	return rawOf(v), nil
+}
+
+func isRest(count string) bool { return strings.TrimSpace(count) == "rest" }
+
+// namesFields reports whether the value of count is a product of fields.
+func namesFields(count string) bool {
+	first, _, _ := strings.Cut(count, "*")
+	return !isRest(count) && token.IsIdentifier(strings.TrimSpace(first))
+}
+
+// factorsOf returns the fields that the count of the i-th member names, and
+// notes their greatest product in s.
+func factorsOf(s *Spec, members []member, i int) (factors []*desc.Field, err error) {
+	if s.Count == nil || !namesFields(*s.Count) {
+		return nil, nil
+	}
+	s.factors = 1
+	for _, name := range strings.Split(*s.Count, "*") {
+		f, err := sibling("count", strings.TrimSpace(name), members, i)
+		if err != nil {
+			return nil, err
+		}
+		high, low := bits.Mul64(s.factors, greatest(desc.NumberOf(f.Type)))
+		if s.factors, factors = low, append(factors, f); high != 0 {
+			s.factors = desc.Unbounded
+		}
+	}
+	return factors, nil
+}
+
+// greatest returns the greatest value of an integer, or 0 if all are negative.
+func greatest(n *desc.Number) (most uint64) {
+	candidates := n.List
+	if n.Mode == quant.Integer {
+		candidates = []uint64{n.Low + n.Span}
+	}
+	for _, raw := range candidates {
+		if n.Go.Family != quant.Signed || int64(raw) > 0 {
+			most = max(most, raw)
+		}
+	}
+	return most
+}

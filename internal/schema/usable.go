@@ -1,0 +1,76 @@
+package schema
+
+import (
+	"go/token"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/fault"
+)
+
+// findUnusable returns the first part of the type that has no encoding.
+func (b *builder) findUnusable() *fault.Fault {
+	var sizes desc.Sizer
+	seen := map[desc.Type]bool{}
+	var visit func(f *desc.Field) *fault.Fault
+	visit = func(f *desc.Field) *fault.Fault {
+		t := f.Type
+		if why, ok := b.missing[t]; ok {
+			return fault.Typef("%s", why)
+		}
+		if why, ok := b.hollow[t]; ok && (!f.Embedded || token.IsExported(f.Name)) {
+			return fault.Typef("%s", why)
+		}
+		if seen[t] {
+			return nil
+		}
+		seen[t] = true
+		for _, child := range desc.Children(t) {
+			if found := visit(child); found != nil {
+				return found.In(desc.StepTo(t, child))
+			}
+		}
+		m, isMap := t.(*desc.Map)
+		if isMap && !b.identifies(m.Key.Type) {
+			return fault.Typef("the keys of %s hold floats, pointers or interfaces; use integers or strings", m.Text)
+		}
+		if (isMap || desc.Is[*desc.Slice](t)) && sizes.ElemBits(t) == 0 && !desc.Holds[*desc.Translated](t) {
+			return fault.Typef("the elements of %s take no bits, so nothing would bound their count; send a number instead", t.Origin().Text)
+		}
+		return nil
+	}
+	return visit(b.Root)
+}
+
+// findEndless looks for count=rest. It returns as endless one that is last in
+// the message, and as misplaced one that is not.
+func findEndless(root *desc.Field) (endless, misplaced *fault.Fault) {
+	type visit struct {
+		t    desc.Type
+		last bool
+	}
+	seen := map[visit]bool{}
+	var walk func(t desc.Type, last bool, path string)
+	walk = func(t desc.Type, last bool, path string) {
+		if seen[visit{t, last}] {
+			return
+		}
+		seen[visit{t, last}] = true
+		if l := desc.LengthOf(t); l != nil && l.Extent == desc.Rest {
+			if last {
+				endless = fault.Typef("count=rest runs to the end of the input, and here other messages may follow; give the field a length or an end").In(path)
+			} else {
+				misplaced = fault.Typef("count=rest runs to the end of the input, so it must be last in the whole message; give the field a length or an end").In(path)
+			}
+		}
+		if a, ok := t.(*desc.Array); ok && a.Len == 0 {
+			return
+		}
+		children := desc.Children(t)
+		for i, f := range children {
+			ends := desc.Is[*desc.Pointer](t) || desc.Is[*desc.Union](t) || desc.Is[*desc.Struct](t) && i == len(children)-1
+			walk(f.Type, last && ends, path+desc.StepTo(t, f))
+		}
+	}
+	walk(root.Type, true, "")
+	return endless, misplaced
+}

@@ -1,0 +1,129 @@
+package steps
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/plan"
+)
+
+// understood is every item of a description that the ops do right. It is the
+// one place that decides what the fast path takes: a field with any other item,
+// such as one that is added later, is left to the general path.
+var understood = strings.Fields(`
+	bool int uint int8 int16 int32 int64 uint8 uint16 uint32 uint64 varint uvarint
+	float float16 float32 float64 varfloat16 quat string cstring bytes time padding
+	struct array slice map pointer union
+	bits min max steps wrap oneof be default flag omitzero align len codes code
+	if count counted end padded const pad layout required maxlen clamp finite`)
+
+func takes(f *desc.Field) bool {
+	return !slices.ContainsFunc(append(f.Items(), f.Checks()...), func(item string) bool {
+		name, _, _ := strings.Cut(item, "=")
+		return !slices.Contains(understood, name)
+	})
+}
+
+// Programs are all those of one plan.
+type Programs struct {
+	// Records has the program of each record, by its ID. It is nil for one that
+	// holds something that the fast path does not take.
+	Records []*Program
+
+	// Runs has, for such a record, its runs of fields that the fast path does
+	// take, by the ID of the first field of each.
+	Runs []*Run
+}
+
+// A Run is a detached program for some neighbouring fields.
+type Run struct {
+	*Program
+	Fields     int  // how many
+	HeaderBits uint // that they have
+}
+
+// Compile returns the programs of p.
+func Compile(p *plan.Plan) *Programs {
+	c := &compiler{
+		Programs: Programs{Records: make([]*Program, len(p.Records)), Runs: make([]*Run, len(p.Fields))},
+		steps:    make([]step, len(p.Records)),
+		stateful: p.Reaching(needsState),
+		wasteful: p.Reaching(func(f *plan.Field) bool { return desc.Is[*desc.Map](f.Type) || desc.Is[*desc.Union](f.Type) }),
+	}
+	left := p.Reaching(func(f *plan.Field) bool { return !takes(f.Field) })
+	// Records may hold each other, so each has its address before any is built.
+	for _, r := range p.Records {
+		if !left.HasAny(r.Fields) {
+			c.Records[r.ID] = c.newProgram(r, r.Fields)
+		}
+	}
+	for _, r := range p.Records {
+		if pr := c.Records[r.ID]; pr != nil {
+			c.build(pr, func(b *builder) { b.root(r) })
+			c.steps[r.ID] = pr.asStep()
+			continue
+		}
+		for fields := r.Fields; len(fields) > 0; {
+			taken := slices.IndexFunc(fields, func(f *plan.Field) bool { return left[f.ID] })
+			if taken < 0 {
+				taken = len(fields)
+			}
+			for _, run := range c.runs(r, fields[:taken]) {
+				c.Runs[fields[0].ID], fields, taken = run, fields[run.Fields:], taken-run.Fields
+			}
+			fields = fields[min(1, len(fields)):]
+		}
+	}
+	for _, pr := range c.all {
+		pr.elements.link()
+	}
+	return &c.Programs
+}
+
+// needsState reports whether reading f itself charges memory, counts depth or
+// has a header too wide for a register.
+func needsState(f *plan.Field) bool {
+	n := f.Node
+	return n.Length != nil || desc.Is[*desc.Pointer](n.Desc) || desc.Is[*desc.Union](n.Desc) || n.Fields != nil && n.Fields.HeaderBits > maxRun
+}
+
+type compiler struct {
+	Programs
+	steps    []step // what each of Records is as one step
+	stateful plan.FieldSet
+	wasteful plan.FieldSet
+	all      []*Program
+}
+
+func (c *compiler) newProgram(r *plan.Record, fields []*plan.Field) *Program {
+	pr := &Program{size: r.Size, wasteful: c.wasteful.HasAny(fields), needsState: c.stateful.HasAny(fields) || r.HeaderBits > maxRun}
+	pr.elements, c.all = &elements{program: pr}, append(c.all, pr)
+	return pr
+}
+
+// build fills pr with what add gives it.
+func (c *compiler) build(pr *Program, add func(*builder)) *Program {
+	b := &builder{compiler: c, pr: pr}
+	add(b)
+	b.flushAlign()
+	return pr
+}
+
+// runs returns detached programs for fields, each with a header that fits a register.
+func (c *compiler) runs(r *plan.Record, fields []*plan.Field) (runs []*Run) {
+	for len(fields) > 0 {
+		run := new(Run)
+		for ; run.Fields < len(fields) && run.HeaderBits < maxRun; run.Fields++ {
+			if fields[run.Fields].InHeader() {
+				run.HeaderBits++
+			}
+		}
+		own := fields[:run.Fields]
+		run.Program = c.newProgram(r, own)
+		run.detached, run.needsState = true, run.needsState || run.HeaderBits > 0
+		c.build(run.Program, func(b *builder) { b.headed(own, 0) })
+		runs, fields = append(runs, run), fields[run.Fields:]
+	}
+	return runs
+}

@@ -1,0 +1,196 @@
+package steps
+
+import (
+	"math/bits"
+	"reflect"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// A Flat writes and reads a whole message that is one run of memory, or a small
+// struct of fixed-width numbers and flags with a header of one byte. It makes no
+// call and takes no branch on a default, which is worth more than a tenth of the
+// time of such a message. Nor does it let the value escape.
+type Flat struct {
+	Room int // the spare capacity that Put needs, in bytes
+	run  int // the length of a message that is the start of its value's memory
+
+	size     int // of the value, in bytes
+	cells    []cell
+	variants []variant // by header; one past the end is invalid
+}
+
+// A cell is 1, 2, 4 or 8 bytes of the value.
+type cell struct {
+	window uintptr // the offset of 8 bytes that include it
+	shift  uint64  // its place in those
+	mask   uint64
+	usual  uint64 // its default
+	bit    uint64 // in the header, or 0
+	always uint64 // all ones if it has no bit
+	offset uintptr
+	sent   uintptr // bytes that it takes when marked: none for a flag
+}
+
+// A variant is all that one header says.
+type variant struct {
+	blank  [maxFlat]byte // the value, but for the cells that are sent
+	sent   uint32        // a bit for each of those
+	length int32         // of the message
+}
+
+const minFlat, maxFlat = 8, 32 // bytes in the value
+
+// NewFlat returns the Flat of the root record r, whose program is pr, or nil if
+// it has another shape.
+func NewFlat(pr *Program, r *plan.Record) *Flat {
+	h, n := &pr.header, r.Only().Node
+	if !h.active && len(pr.steps) == 1 && pr.steps[0].kind == &copies && len(pr.steps[0].items) == 1 && pr.steps[0].items[0].offset == 0 {
+		size := int(pr.steps[0].items[0].size)
+		return &Flat{Room: size, run: size}
+	}
+	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.tests)+len(h.resets) > 0 || !n.PointerFree || n.Spared || n.Size < minFlat || n.Size > maxFlat {
+		return nil
+	}
+	f := &Flat{Room: 1 + int(n.Size) + wide, size: int(n.Size)}
+	bodiless := wire.Mask(uint(h.width))
+	for _, s := range pr.steps {
+		if s.kind != &copies || !f.addCells(&s, h) {
+			return nil
+		}
+		bodiless &^= s.guard
+	}
+	for _, t := range h.probes {
+		if t.bit&bodiless != 0 {
+			if t.forbidden == 0 || !isBool(n, t.offset) {
+				return nil
+			}
+			f.addCell(cell{offset: t.offset, usual: t.usual, bit: t.bit}, 1)
+		}
+	}
+	f.variants = make([]variant, 1<<h.width)
+	for marks := range f.variants {
+		f.fill(&f.variants[marks], h, uint64(marks))
+	}
+	return f
+}
+
+// isBool reports whether the struct n has a bool at offset. Any other flag could
+// be out of range.
+func isBool(n *plan.Node, offset uintptr) bool {
+	for i := 0; n.Fields != nil && i < len(n.Fields.Fields); i++ {
+		if f := n.Fields.Fields[i]; f.Offset == offset && f.Node.Go.Kind() == reflect.Bool {
+			return true
+		}
+	}
+	return false
+}
+
+// addCells adds the memory that s copies, unless it is not one number under its mark.
+func (f *Flat) addCells(s *step, h *header) bool {
+	if s.guard != 0 {
+		t, it := h.probes[bits.TrailingZeros64(s.guard)], s.items[0]
+		f.addCell(cell{offset: t.offset, sent: t.size, usual: t.usual, bit: t.bit}, t.size)
+		return len(s.items) == 1 && it.offset == t.offset && it.size == t.size
+	}
+	for _, it := range s.items {
+		for done := uintptr(0); done < it.size; {
+			size := min(wide, uintptr(1)<<(bits.Len(uint(it.size-done))-1))
+			f.addCell(cell{offset: it.offset + done, sent: size, always: ^uint64(0)}, size)
+			done += size
+		}
+	}
+	return true
+}
+
+func (f *Flat) addCell(c cell, size uintptr) {
+	c.window = min(c.offset, uintptr(f.size)-wide)
+	c.shift, c.mask = uint64(c.offset-c.window)*8, wire.Mask(uint(size)*8)
+	f.cells = append(f.cells, c)
+}
+
+func (f *Flat) fill(v *variant, h *header, marks uint64) {
+	var aligned [maxFlat / 8]uint64
+	h.fill(unsafe.Pointer(&aligned), marks)
+	v.blank, v.length = *(*[maxFlat]byte)(unsafe.Pointer(&aligned)), 1
+	for i, c := range f.cells {
+		if marks&c.bit|c.always != 0 && c.sent > 0 {
+			v.sent, v.length = v.sent|1<<i, v.length+int32(c.sent)
+		}
+	}
+}
+
+// Put writes the message of the value at p to out, which has Room bytes, and
+// returns its length.
+func (f *Flat) Put(out, p unsafe.Pointer) int {
+	if f.run >= 16 {
+		mem.MoveLong(out, p, f.run)
+		return f.run
+	} else if f.run > 0 {
+		mem.Move(out, p, f.run)
+		return f.run
+	}
+	// Every cell is stored, and the length grows by a mask, so nothing branches.
+	marks, length, cells := uint64(0), uintptr(1), f.cells
+	for i := range cells {
+		c := &cells[i]
+		v := mem.Get64(unsafe.Add(p, c.window)) >> (c.shift & 63)
+		mem.Put64(unsafe.Add(out, length), v)
+		sent := c.always
+		if v&c.mask != c.usual {
+			sent = ^uint64(0)
+		}
+		marks |= c.bit & sent
+		length += c.sent & uintptr(sent)
+	}
+	*(*byte)(out) = byte(marks)
+	return int(length)
+}
+
+// Get reads the message at the start of data into the value at p. It returns
+// its length, or -1 if it declines.
+func (f *Flat) Get(data []byte, p unsafe.Pointer) int {
+	in := unsafe.Pointer(unsafe.SliceData(data))
+	switch {
+	case len(data) < max(f.run, 1):
+		return -1
+	case f.run >= 16:
+		mem.MoveLong(p, in, f.run)
+		return f.run
+	case f.run > 0:
+		mem.Move(p, in, f.run)
+		return f.run
+	case int(data[0]) >= len(f.variants):
+		return -1
+	}
+	v := &f.variants[data[0]]
+	if int(v.length) > len(data) {
+		return -1
+	}
+	if f.size < 16 {
+		mem.MoveEnds[[8]byte](p, unsafe.Pointer(&v.blank), f.size)
+	} else {
+		mem.MoveEnds[[16]byte](p, unsafe.Pointer(&v.blank), f.size)
+	}
+	for sent, at := v.sent, uintptr(1); sent != 0; sent &= sent - 1 {
+		c := &f.cells[bits.TrailingZeros32(sent)]
+		dst, src := unsafe.Add(p, c.offset), unsafe.Add(in, at)
+		switch at += c.sent; c.sent {
+		case 2:
+			*(*[2]byte)(dst) = *(*[2]byte)(src)
+		case 4:
+			*(*[4]byte)(dst) = *(*[4]byte)(src)
+		case 1:
+			*(*byte)(dst) = *(*byte)(src)
+		default:
+			*(*[8]byte)(dst) = *(*[8]byte)(src)
+		}
+	}
+	return int(v.length)
+}
+
+// IsRun reports whether a message is Room bytes, and has no bits.
+func (f *Flat) IsRun() bool { return f.run > 0 }

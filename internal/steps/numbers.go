@@ -1,0 +1,97 @@
+package steps
+
+import (
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/quant"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// integerItem returns the item of a number at offset, taken as an integer.
+func integerItem(node *plan.Node, offset uintptr) item {
+	n := &desc.NumberOf(node.Desc).Number
+	it := item{
+		offset: offset, size: node.Size, node: node, number: n, format: n.Format,
+		low: n.Low, span: n.Span, base: n.Low - n.Bias,
+		goMask: wire.Mask(uint(node.Size) * 8), mask: wire.Mask(n.Format.Width), width: uint64(n.Format.Width),
+	}
+	greatest := it.goMask
+	if n.Go.Family == quant.Signed {
+		greatest /= 2
+	}
+	it.top = greatest - n.Low
+	return it
+}
+
+// isCopy reports whether a number is written as it lies in memory.
+func isCopy(n *desc.Number) bool {
+	return n.Format.Layout == wire.Bytes && n.Verbatim() && (n.Go.Size == 1 || mem.LittleEndian != n.Format.BigEndian)
+}
+
+// number picks the op for a number. Whatever has no op of its own goes to codes.
+func (b *builder) number(n *desc.Number, general item) {
+	it, kind, layout := integerItem(general.node, general.offset), &codes, n.Format.Layout
+	if it.least, it.most = -n.Largest(), n.Largest(); n.Bounded {
+		it.least, it.most = max(it.least, n.Min), min(it.most, n.Max)
+	}
+	switch n.Mode {
+	case quant.Integer:
+		kind = integerOp(n)
+	case quant.IEEE:
+		kind = floatOp(n, &it)
+	case quant.Quantised:
+		if layout == wire.Bits {
+			// A wrapped value is usual only where Mod leaves it as it is.
+			kind, it.span, it.least, it.most = &grids, n.Grid.Top(), n.Min, n.Max
+			if n.Grid.Wrap {
+				it.least, it.most = n.Grid.Unwrapped()
+			}
+		}
+	case quant.Listed:
+		if layout == wire.Bits && len(n.List) <= maxListed {
+			kind = &listed
+			for _, raw := range n.List {
+				it.list = append(it.list, raw&it.goMask)
+			}
+		}
+	case quant.Checked:
+	}
+	b.add(kind, roomFor(n.Format), it)
+}
+
+// maxListed is the most values of oneof that are quicker to scan to their end.
+const maxListed = 16
+
+func integerOp(n *desc.Number) *op {
+	switch layout := n.Format.Layout; {
+	case isCopy(n):
+		return &copies
+	case layout == wire.Bytes:
+		return &fixedInts
+	case layout == wire.Uvarint || layout == wire.Varint:
+		return &varints
+	case layout == wire.Bits && n.Format.Width <= maxRun:
+		return &bitInts
+	case layout == wire.HighBits && n.Format.Width <= maxRun:
+		return &highBitInts
+	default:
+		return &codes
+	}
+}
+
+func floatOp(n *desc.Number, it *item) *op {
+	switch {
+	case isCopy(n):
+		return &copies
+	case n.Verbatim():
+		it.span = it.mask
+		return &fixedInts
+	case n.Format.Width == 16:
+		// A varfloat16 has its high byte first.
+		it.format.BigEndian = n.Format.BigEndian || n.Format.Layout == wire.VarHalf
+		return &halves
+	default:
+		return &floats
+	}
+}

@@ -1,0 +1,175 @@
+package steps
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// This file is the way in: from a buffer to a cursor, and back.
+
+func mul64(a, b uint64) (high, low uint64) { return bits.Mul64(a, b) }
+
+// sub64 returns a − b, and adds to overflow if that is negative.
+func sub64(a, b, overflow uint64) (difference, overflowed uint64) {
+	difference, borrow := bits.Sub64(a, b, 0)
+	return difference, overflow | borrow
+}
+
+// An Allowance is what a program may use, and knows of the values around it.
+type Allowance struct {
+	Depth  int    // levels of nesting
+	Memory uint64 // in bytes, when reading
+	Owed   uint64 // bits of the input that enclosing counts need
+	Count  uint64 // the length of the counted string or slice that comes first
+	Header uint64 // the bits of a detached program's fields, when reading
+}
+
+// outAt returns a cursor at the end of buf, whose own bytes start at base.
+func outAt(buf []byte, base int) out {
+	if base == cap(buf) {
+		return out{} // there is no byte to point to
+	}
+	return out{buf: unsafe.Add(unsafe.Pointer(unsafe.SliceData(buf)), base), pos: len(buf) - base, end: cap(buf) - base}
+}
+
+// settle returns buf with what w holds from base on, where w has moved to scratch.
+func (w out) settle(buf []byte, base int) []byte {
+	scratch := mem.Bytes(w.buf, uintptr(w.end))
+	if base == 0 && w.pos > cap(buf) && len(scratch) > mem.MaxScratch {
+		return scratch[:w.pos]
+	}
+	if buf = buf[:base]; w.pos > cap(buf)-base {
+		buf = slices.Grow(buf, w.pos+wire.Slack)
+	}
+	buf = append(buf, scratch[:w.pos]...)
+	mem.GiveBackScratch(scratch)
+	return buf
+}
+
+// Append appends the record at p to dst, as a message.
+func (pr *Program) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, bool) {
+	start := outAt(dst, len(dst))
+	switch w := pr.put(start, p, 1, scope{depth: depth}); {
+	case w.declined():
+		return dst, false
+	case w.buf == start.buf:
+		return dst[:len(dst)+w.pos], true
+	default:
+		return w.settle(dst, len(dst)), true
+	}
+}
+
+// Put writes count records. If it declines, to is as it was.
+func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a Allowance) bool {
+	mark := to.Mark()
+	base := mark.Pos
+	if mark.Free > 0 {
+		base = mark.Flag
+	}
+	start := outAt(to.Buf, base)
+	start.bit = -uint64(mark.Free) & 7
+	w := pr.elements.put(start, p, count, scope{a.Depth, a.Count})
+	switch {
+	case w.declined():
+		to.Rewind(mark)
+		return false
+	case w.buf == start.buf:
+		to.Buf = to.Buf[:base+w.pos]
+	default:
+		to.Buf = w.settle(to.Buf, base)
+	}
+	to.Flag, to.Free = base+int(w.bit/8), uint(-w.bit&7)
+	return true
+}
+
+// Marks returns the header bits of a detached program's fields, once Put has
+// accepted the record at p.
+func (pr *Program) Marks(p unsafe.Pointer) uint64 {
+	marks, _ := pr.header.probe(p)
+	marks, _ = pr.header.test(p, marks, 0)
+	return marks
+}
+
+var states = sync.Pool{New: func() any { return new(state) }}
+
+// NewString returns a copy of text, which shares a block with other short ones.
+func NewString(text []byte) string {
+	if len(text) == 0 {
+		return ""
+	}
+	st, _ := states.Get().(*state)
+	s := st.arena.String(unsafe.Pointer(&text[0]), len(text))
+	states.Put(st)
+	return s
+}
+
+// noInput stands in for input that is empty, since a cursor always has a byte.
+var noInput [1]byte
+
+func inAt(data []byte) in {
+	if len(data) == 0 {
+		return in{buf: unsafe.Pointer(&noInput), last: 7}
+	}
+	return in{buf: unsafe.Pointer(&data[0]), end: len(data), last: 7}
+}
+
+// stake returns how much of memory the program may use. After a decline the
+// general path reuses slices and pointers, but allocates the values of maps and
+// unions again. So a program with those risks only a part, or a forged message
+// could cost twice its limit.
+func (pr *Program) stake(memory uint64) uint64 {
+	if pr.wasteful {
+		return memory / 16
+	}
+	return memory
+}
+
+// Consume reads the message at the start of data into the record at p. It
+// returns its length, or -1 if it declines, and the memory that is left.
+func (pr *Program) Consume(data []byte, p unsafe.Pointer, depth int, memory uint64) (length int, left uint64) {
+	r := inAt(data)
+	if pr.needsState {
+		st, _ := states.Get().(*state)
+		st.depth, st.memory, st.bits = depth, pr.stake(memory), 8*uint64(len(data))
+		r = pr.get(r, p, 1, st)
+		memory -= pr.stake(memory) - st.memory
+		states.Put(st)
+	} else {
+		r = pr.get(r, p, 1, nil)
+	}
+	if r.declined() || r.window(0) != 0 {
+		return -1, 0
+	}
+	return r.pos, memory
+}
+
+// Get reads count records, and takes the memory for them from a. If it
+// declines, from and a are as they were.
+func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a *Allowance) bool {
+	r := inAt(from.Data)
+	if r.pos = from.Pos; from.Free > 0 {
+		r.last = 8*uint64(from.Flag) + 7 - uint64(from.Free)
+	}
+	memory := a.Memory
+	if pr.needsState {
+		st, _ := states.Get().(*state)
+		st.scope, st.memory, st.header = scope{a.Depth, a.Count}, pr.stake(memory), a.Header
+		st.bits = from.Left() - min(a.Owed, from.Left())
+		r = pr.elements.get(r, p, count, st)
+		memory -= pr.stake(memory) - st.memory
+		states.Put(st)
+	} else {
+		r = pr.elements.get(r, p, count, nil)
+	}
+	if r.declined() {
+		return false
+	}
+	from.Pos, from.Flag, from.Free, from.Held = r.pos, int(r.last/8), uint(^r.last&7), r.window(0)
+	a.Memory = memory
+	return true
+}

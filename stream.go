@@ -1,0 +1,140 @@
+package pk
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/frame"
+)
+
+// defaultMaxBytes is the longest message of a stream, unless an option says otherwise.
+const defaultMaxBytes = 16 << 20
+
+// A sequence is what an Encoder and a Decoder have in common.
+type sequence struct {
+	settings bind.Settings
+	maxBytes int
+	bindings map[reflect.Type]*bind.Binding
+	err      error // that has left the stream inside a message
+}
+
+func newSequence(opts []Option) sequence {
+	s := sequence{settings: bind.Resolve(opts), maxBytes: defaultMaxBytes, bindings: map[reflect.Type]*bind.Binding{}}
+	if s.settings.MaxBytes >= 0 {
+		s.maxBytes, s.settings.MaxBytes = s.settings.MaxBytes, -1
+	}
+	return s
+}
+
+const noSize = "a message of no bytes cannot be told from no message; give the type a field that is always sent"
+
+func (s *sequence) binding(v any) (*bind.Binding, error) {
+	switch b := s.bindings[reflect.TypeOf(v)]; {
+	case s.err != nil:
+		return nil, s.err
+	case b != nil && !b.Stale():
+		return b, nil
+	case v == nil:
+		return nil, typeError("the value is nil")
+	case s.bindings == nil:
+		return nil, typeError("a zero Encoder or Decoder has no stream; make one with NewEncoder or NewDecoder")
+	}
+	b, err := s.settings.Bind(bind.MessageType(v), bind.InSequence)
+	if err != nil {
+		return nil, err
+	}
+	if new(desc.Sizer).MinBits(b.Schema.Root) == 0 && !b.Translates {
+		return nil, b.Refuse(ErrType, 0, noSize)
+	}
+	s.bindings[reflect.TypeOf(v)] = b
+	return b, nil
+}
+
+// An Encoder writes bare messages one after another, as in a replay file. Each
+// has its own flag bytes, and nothing stands between them.
+type Encoder struct {
+	sequence
+	w   io.Writer
+	buf []byte
+}
+
+// NewEncoder returns an Encoder that writes to w. It refuses a message that is
+// longer than [MaxBytes] says, or else than 16 MiB.
+func NewEncoder(w io.Writer, opts ...Option) *Encoder {
+	return &Encoder{sequence: newSequence(opts), w: w}
+}
+
+// Encode writes what [Marshal] would return, in one call of Write. A value that
+// is refused writes nothing. After a failed Write, every call returns its error.
+func (e *Encoder) Encode(v any) error {
+	b, err := e.binding(v)
+	if err != nil {
+		return err
+	}
+	message, err := b.Append(e.buf, v)
+	switch e.buf = frame.Recycle(message); {
+	case err != nil:
+		return err
+	case len(message) == 0:
+		return b.Refuse(ErrType, 0, noSize)
+	case len(message) > e.maxBytes:
+		return b.Refuse(ErrLimit, e.maxBytes, "the message takes %d bytes, and pk.MaxBytes allows %d", len(message), e.maxBytes)
+	}
+	e.err = frame.WriteAll(e.w, message)
+	return e.err
+}
+
+// A Decoder reads what an [Encoder] wrote, or any bare messages that follow each
+// other. It never waits for a byte that the message in hand does not need, though
+// it may read ahead in what has arrived.
+type Decoder struct {
+	sequence
+	in frame.Feed
+}
+
+// NewDecoder returns a Decoder that reads from r. It refuses a message that is
+// longer than [MaxBytes] says, or else than 16 MiB.
+func NewDecoder(r io.Reader, opts ...Option) *Decoder {
+	d := &Decoder{sequence: newSequence(opts)}
+	d.in = frame.Feed{R: r, Limit: d.maxBytes}
+	return d
+}
+
+// Decode decodes the next message into what v points to, as [Unmarshal] does.
+// It returns [io.EOF] itself if the input ends before a message, and an
+// [ErrTruncated] if it ends inside one. An error leaves the message unread, so
+// Decode may be called again: after a timeout, or with another type.
+func (d *Decoder) Decode(v any) error {
+	b, err := d.binding(v)
+	if err == nil {
+		_, err = b.Target(v)
+	}
+	if err != nil {
+		return err
+	}
+	if d.in.Retry(); len(d.in.Upto(1)) == 0 && d.in.Err != nil {
+		return d.in.Err
+	}
+	length, err := b.Await(d.in.Arrived(), &d.in, v)
+	var failed *Error
+	switch {
+	case err == nil && length == 0:
+		return b.Refuse(ErrType, 0, noSize)
+	case err == nil:
+		d.in.Drop(length)
+	case !errors.Is(err, ErrTruncated) || !errors.As(err, &failed):
+	case d.in.TooLong:
+		failed.Err = fmt.Errorf("%w: the message is longer than the %d bytes that pk.MaxBytes allows", ErrLimit, d.maxBytes)
+	case d.in.Err != nil && !errors.Is(d.in.Err, io.EOF) && !errors.Is(d.in.Err, io.ErrUnexpectedEOF):
+		failed.Err = d.in.Err
+	}
+	return err
+}
+
+// Buffered returns what has been read ahead. It is valid until the next Decode.
+func (d *Decoder) Buffered() io.Reader { return bytes.NewReader(d.in.Buffered()) }
