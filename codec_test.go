@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/shapes"
 )
 
 func TestMaxSize(t *testing.T) {
@@ -23,7 +24,7 @@ func TestMaxSize(t *testing.T) {
 		9:         {Tile{}, tagged("maxlen=2|3", []string{})},
 		15:        {time.Time{}},
 		256:       {tagged("len=uint8", "")},
-		unbounded: {"", chain{}, rough{}, tagged("maxlen=2", []string{}), tagged[Shape]("", nil)},
+		unbounded: {"", chain{}, shapes.Rough{}, tagged("maxlen=2", []string{}), tagged[Shape]("", nil)},
 	} {
 		for _, v := range values {
 			b, err := pk.Bind(reflect.TypeOf(v))
@@ -154,7 +155,7 @@ func TestFingerprintsArePinned(t *testing.T) {
 			D [2]string          `pk:"oneof=a b|é"`
 			E map[uint]time.Time `pk:"len=uint16,be,omitzero,maxlen=9"`
 			F pk.Quaternion      `pk:"quat32,default=identity,align"`
-			G rough
+			G nameless
 		}{}, `struct{float,min=-40,max=40,steps=254,default=0.10000000149011612;float,min=0,max=360,steps=720,wrap;int,min=1,max=100,bits=7;array,count=2{string,oneof="a\x20b"|"\xc3\xa9"};map,len=uint16,be,omitzero{uvarint;time};quat,bits=10,default=identity,align;translated}`, 0xd0c6f7b2a6c4d252},
 	} {
 		b, err := pk.Bind(reflect.TypeOf(tc.value))
@@ -172,8 +173,8 @@ func fingerprintOf(t require.TestingT, fields []reflect.StructField) uint64 {
 
 func TestPropertyFingerprintFollowsBytesAndNotNames(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		around := structShape(t, 3).typ
-		n := between(t, 2, 20)
+		around := shapes.Struct(t, 3).Type
+		n := rapid.IntRange(2, 20).Draw(t, "n")
 		edit := pick(t,
 			[2]string{fmt.Sprint("bits=", n), fmt.Sprint("bits=", n+1)},
 			[2]string{"int16", "uint16"}, [2]string{"int16", "int32"}, [2]string{"int16", "int16,be"},
@@ -181,12 +182,12 @@ func TestPropertyFingerprintFollowsBytesAndNotNames(t *testing.T) {
 			[2]string{"min=0,max=99", fmt.Sprint("max=99,min=", n)},
 			[2]string{fmt.Sprint("default=", n), fmt.Sprint("default=", n+1)},
 			[2]string{"", "default=0"}, [2]string{"oneof=1|2", "oneof=2|1"})
-		holder := pick(t, typeOf[int](), typeOf[[]int](), typeOf[map[string]*int](), typeOf[struct{ X, Y int }]())
+		holder := pick(t, reflect.TypeFor[int](), reflect.TypeFor[[]int](), reflect.TypeFor[map[string]*int](), reflect.TypeFor[struct{ X, Y int }]())
 		with := func(name, tag string) []reflect.StructField {
 			return []reflect.StructField{
 				{Name: name + "1", Type: around},
 				{Name: name + "2", Type: holder, Tag: reflect.StructTag(`pk:"` + tag + `"`)},
-				{Name: name + "3", Type: typeOf[MoveChar]()},
+				{Name: name + "3", Type: reflect.TypeFor[MoveChar]()},
 			}
 		}
 		original := fingerprintOf(t, with("A", edit[0]))

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/internal/testutil"
 )
 
@@ -157,7 +158,7 @@ type (
 		Position pk.Vector3    `pk:"min=-100,max=100,step=0.01,clamp"`
 		Velocity pk.Vector3    `pk:"float16,omitzero"`
 		Rotation pk.Quaternion `pk:"quat32"`
-		Wear     rough
+		Wear     shapes.Rough
 	}
 	world struct {
 		Tick   uint32
@@ -175,9 +176,9 @@ func (w world) next(r *rand.Rand) world {
 	for i := range w.Bodies {
 		if b := &w.Bodies[i]; r.IntN(2) == 0 {
 			b.Position.X += r.Float32()/100 - 0.005 // mostly less than a step
-			b.Velocity.Y = anyOf(r, 0, 1e-9, r.Float32())
+			b.Velocity.Y = []float32{0, 1e-9, r.Float32()}[r.IntN(3)]
 			b.Rotation = pk.Quaternion{X: 0.5 + r.Float32()/500, Y: 0.5, Z: 0.5, W: 0.5 + r.Float32()/500}
-			b.Wear.level = uint8(r.IntN(5))
+			b.Wear = shapes.NewRough(uint8(r.IntN(5)))
 		}
 	}
 	return w

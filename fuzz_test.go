@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/shapes"
 )
 
 // everything has a field of each kind.
@@ -31,16 +32,30 @@ type everything struct {
 	Shape    Shape
 	At       time.Time
 	Addr     netip.Addr
-	Wear     roughList
+	Wear     shapes.RoughList
 	Next     *everything
+	Resting  bool
+	Speed    int16 `pk:"if=!Resting"`
+	Width    uint8
+	Cells    []int8  `pk:"count=Width*Width"`
+	Path     []int16 `pk:"end=255"`
+	Plain    plainPart
+}
+
+type plainPart struct {
+	_         struct{} `pk:"layout=be"`
+	_         uint8    `pk:"const=7"`
+	High, Low uint8    `pk:"bits=4"`
+	_         [2]byte
+	Name      string `pk:"count=4"`
 }
 
 func fullEverything() everything {
 	return everything{
 		Tile{1, 2, 3, true, false}, []MoveChar{{1, 2, 3, 4, true}}, make([]bool, 19), -300, 50, 0, 1.5,
 		pk.Quaternion{X: 1}, "blue", []string{"a", "bc"}, "hi", []byte{1}, map[string]*int8{"a": nil, "b": new(int8)},
-		[]unit{{1, 2}, {3, 4}, {5, 6}}, Group{Circle{1}, &Box{}}, time.Unix(1, 2).UTC(), netip.IPv6Loopback(), roughList{[]uint8{0}},
-		&everything{Team: "red"},
+		[]unit{{1, 2}, {3, 4}, {5, 6}}, Group{Circle{1}, &Box{}}, time.Unix(1, 2).UTC(), netip.IPv6Loopback(), shapes.RoughList{},
+		&everything{Team: "red"}, false, 3, 1, []int8{4}, []int16{5}, plainPart{High: 6, Name: "ab"},
 	}
 }
 
@@ -95,13 +110,14 @@ func FuzzUnmarshalDelta(f *testing.F) {
 func FuzzTag(f *testing.F) {
 	values := []any{
 		true, int8(1), uint64(1), 1, float32(1), 1.0, "a", []byte("a"), []string{"a"}, map[string][]int16{"a": {1}},
-		ptr(1), [3]float32{1, 1, 1}, image.Pt(1, 1), pk.Quaternion{W: 1}, []Tile{{}}, time.Time{}, rough{}, []Shape{nil},
+		ptr(1), [3]float32{1, 1, 1}, image.Pt(1, 1), pk.Quaternion{W: 1}, []Tile{{}}, time.Time{}, shapes.Rough{}, []Shape{nil},
 	}
 	for i, tag := range []string{
 		"bool,flag,default=true", "int8,min=-1,max=0x10,clamp", "bits=64,since=1,until=9", "oneof=1|2|3,default=2,key",
 		"min=0,max=360,step=0.5,wrap", "varfloat16,finite,default=-0", "cstring,maxlen=4,default=a", "bytes,len=uint16,be,omitzero",
 		"maxlen=8|32", "len=uint8|uint32,int32", "uvarint,default=1", "min=0|0|0,max=1|2|3,bits=4|5|6", "bits=4|5",
 		"quat,bits=9,default=identity", "align", "omitzero", "defualt=0", "-",
+		"if=V", "const=1", "uint8,min=1,max=9,check", "const=1", "pad=3", "binary", "count=3", "count=rest", "end=255",
 	} {
 		f.Add(uint8(i), `json:"v" pk:"`+tag+`"`)
 	}

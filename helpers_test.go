@@ -1,14 +1,17 @@
 package pk_test
 
 import (
+	"errors"
 	"reflect"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/internal/testutil"
 )
 
@@ -120,3 +123,14 @@ func registryWith[T any](t testing.TB, translator pk.Translator[T]) *pk.Registry
 	require.NoError(t, pk.RegisterIn(r, translator))
 	return r
 }
+
+func registerTestTypes(r *pk.Registry) error {
+	return errors.Join(shapes.Register(r),
+		pk.RegisterIn[nameless](r, funcs[nameless]{func(*pk.Writer, nameless) {}, func(*pk.Reader) nameless { return nameless{} }}),
+		pk.RegisterUnionIn[Shape](r, pk.Case[Circle](1), pk.Case[*Box](300), pk.Case[Group](2)))
+}
+
+// nameless has a translator with no WireID.
+type nameless struct{}
+
+func pick[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }

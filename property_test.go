@@ -1,11 +1,16 @@
 package pk_test
 
 import (
+	"bytes"
+	"errors"
+	"flag"
 	"fmt"
-	"math/rand/v2"
+	"io"
+	"os"
 	"reflect"
 	"slices"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -13,11 +18,23 @@ import (
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/shapes"
+	"github.com/pkwire/pk/internal/testutil"
 )
+
+func TestMain(m *testing.M) {
+	// Runs repeat exactly, unless -rapid.seed says otherwise.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
 
 // A sample is a random value of a random type, with its message.
 type sample struct {
-	shape
+	shapes.Shape
 	binding *bind.Binding
 	sent    reflect.Value
 	data    []byte
@@ -26,12 +43,12 @@ type sample struct {
 func forSamples(t *testing.T, check func(*rapid.T, sample)) {
 	t.Helper()
 	rapid.Check(t, func(t *rapid.T) {
-		s := sample{shape: structShape(t, 4)}
-		t.Log(s.typ)
+		s := sample{Shape: shapes.Struct(t, 4)}
+		t.Log(s.Type)
 		var err error
-		s.binding, err = pk.Bind(s.typ)
+		s.binding, err = pk.Bind(s.Type)
 		require.NoError(t, err)
-		s.sent = s.value(drawDice(t))
+		s.sent = s.Value(shapes.DrawDice(t))
 		s.data, err = pk.Marshal(s.sent.Interface())
 		require.NoError(t, err)
 		check(t, s)
@@ -39,18 +56,18 @@ func forSamples(t *testing.T, check func(*rapid.T, sample)) {
 }
 
 func requireIdentical(t require.TestingT, want, got reflect.Value) {
-	if !identical(want, got) {
+	if !shapes.Identical(want, got) {
 		require.Failf(t, "values differ", "want %+v\ngot  %+v", want, got)
 	}
 }
 
 func TestPropertyRoundTrip(t *testing.T) {
 	forSamples(t, func(t *rapid.T, s sample) {
-		got := reflect.New(s.typ)
+		got := reflect.New(s.Type)
 		require.NoError(t, pk.Unmarshal(s.data, got.Interface()))
-		require.True(t, s.agrees(s.sent.Elem(), got.Elem()), "sent %+v\ngot  %+v", s.sent, got)
+		require.True(t, s.Agrees(s.sent.Elem(), got.Elem()), "sent %+v\ngot  %+v", s.sent, got)
 
-		dirty := s.value(drawDice(t))
+		dirty := s.Value(shapes.DrawDice(t))
 		require.NoError(t, pk.Unmarshal(s.data, dirty.Interface()))
 		requireIdentical(t, got, dirty)
 	})
@@ -67,7 +84,7 @@ func TestPropertySizeBounds(t *testing.T) {
 
 func TestPropertyEveryPrefixIsTruncated(t *testing.T) {
 	forSamples(t, func(t *rapid.T, s sample) {
-		got := reflect.New(s.typ).Interface()
+		got := reflect.New(s.Type).Interface()
 		for n := range s.data {
 			require.ErrorIs(t, pk.Unmarshal(slices.Clip(s.data[:n]), got), pk.ErrTruncated, "%d bytes", n)
 		}
@@ -98,7 +115,7 @@ func TestPropertyFastPathsMatchTheGeneralOne(t *testing.T) {
 	forSamples(t, func(t *rapid.T, s sample) {
 		want, err := generalTwin(s.binding).Append(nil, s.sent.Interface())
 		require.NoError(t, err)
-		r := drawDice(t).roll()
+		r := shapes.DrawDice(t).Roll()
 		for _, room := range []int{len(want), r.IntN(len(want) + 16), len(want) + 256} {
 			// The bytes past the capacity show a store that went too far.
 			buffer := slices.Repeat([]byte{0xa5}, room+16)
@@ -110,19 +127,19 @@ func TestPropertyFastPathsMatchTheGeneralOne(t *testing.T) {
 		_, err = requireSamePaths(t, s.binding, want)
 		require.NoError(t, err)
 		for range 20 {
-			_, _ = requireSamePaths(t, s.binding, damage(r, want))
+			_, _ = requireSamePaths(t, s.binding, shapes.Damage(r, want))
 		}
 	})
 }
 
 func TestPropertyRetiredFieldsTakeNothingAndAreReset(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := structShape(t, 3)
-		fields := reflect.VisibleFields(s.typ)
+		s := shapes.Struct(t, 3)
+		fields := reflect.VisibleFields(s.Type)
 		var kept []reflect.StructField
 		for i, f := range fields {
-			if i > 0 && oneIn(t, 2) {
-				fields[i].Tag = pkTag([]string{f.Tag.Get("pk"), "until=1"})
+			if i > 0 && rapid.Bool().Draw(t, "retired") {
+				fields[i].Tag = shapes.Tag([]string{f.Tag.Get("pk"), "until=1"})
 			} else {
 				kept = append(kept, f)
 			}
@@ -131,7 +148,7 @@ func TestPropertyRetiredFieldsTakeNothingAndAreReset(t *testing.T) {
 		t.Log(typ)
 		pair := func() reflect.Value { // a pointer to a slice of two
 			p := reflect.New(reflect.SliceOf(typ))
-			p.Elem().Set(reflect.Append(p.Elem(), s.value(drawDice(t)).Elem().Convert(typ), s.value(drawDice(t)).Elem().Convert(typ)))
+			p.Elem().Set(reflect.Append(p.Elem(), s.Value(shapes.DrawDice(t)).Elem().Convert(typ), s.Value(shapes.DrawDice(t)).Elem().Convert(typ)))
 			return p
 		}
 		sent, smaller := pair(), reflect.New(reflect.StructOf(kept))
@@ -159,12 +176,6 @@ func TestPropertyRetiredFieldsTakeNothingAndAreReset(t *testing.T) {
 	})
 }
 
-func damage(r *rand.Rand, data []byte) []byte {
-	data = slices.Clone(data)
-	data[r.IntN(len(data))] ^= 1 << r.IntN(8)
-	return anyOf(r, data, data, data[:r.IntN(len(data))], append(data, byte(r.Uint32())))
-}
-
 // A carrier lets a Codec send a type that is made at run time. Its ballast
 // keeps deltas from falling back to the whole value.
 type carrier struct {
@@ -189,14 +200,15 @@ func viaWhole[T any](t require.TestingT, codec *pk.Codec[T], v *T) (got *T, size
 
 func TestPropertyDeltaGivesWhatTheWholeValueWould(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s, d := structShape(t, 4), drawDice(t)
-		t.Log(s.typ)
-		codec, general := carrierCodecs(t, s.typ)
-		base := &carrier{V: s.value(d).Interface()}
+		s, d := shapes.Struct(t, 4), shapes.DrawDice(t)
+		t.Log(s.Type)
+		codec, general := carrierCodecs(t, s.Type)
+		base := &carrier{V: s.Value(d).Interface()}
 		held, _ := viaWhole(t, codec, base)
-		d.other = rand.New(rand.NewPCG(d.seed, 1))
-		for _, d.drift = range []float64{0, 0.05, 0.3, 1, 0.1} {
-			v := &carrier{V: s.value(d).Interface()}
+		r := d.Part(-1).Roll()
+		for _, drift := range []float64{0, 0.05, 0.3, 1, 0.1} {
+			d = d.Drifting(drift, r)
+			v := &carrier{V: s.Value(d).Interface()}
 			delta, err := codec.AppendDelta(nil, base, v)
 			require.NoError(t, err)
 			slowly, err := general.AppendDelta(nil, base, v)
@@ -210,7 +222,7 @@ func TestPropertyDeltaGivesWhatTheWholeValueWould(t *testing.T) {
 			requireIdentical(t, reflect.ValueOf(want), reflect.ValueOf(&got))
 
 			// Overwriting the result must not reach the base either.
-			other, err := codec.Append(nil, &carrier{V: s.value(d.part(9)).Interface()})
+			other, err := codec.Append(nil, &carrier{V: s.Value(d.Part(9)).Interface()})
 			require.NoError(t, err)
 			require.NoError(t, codec.Unmarshal(other, &got))
 			before, _ := viaWhole(t, codec, base)
@@ -218,7 +230,7 @@ func TestPropertyDeltaGivesWhatTheWholeValueWould(t *testing.T) {
 
 			for n := range min(len(delta), 64) {
 				require.ErrorIs(t, codec.UnmarshalDelta(delta[:n], held, &got), pk.ErrTruncated)
-				if err := codec.UnmarshalDelta(damage(d.other, delta), held, &got); err != nil {
+				if err := codec.UnmarshalDelta(shapes.Damage(r, delta), held, &got); err != nil {
 					require.ErrorAs(t, err, new(*pk.Error))
 				}
 			}
@@ -226,5 +238,102 @@ func TestPropertyDeltaGivesWhatTheWholeValueWould(t *testing.T) {
 			requireIdentical(t, reflect.ValueOf(want), reflect.ValueOf(held))
 			base = v
 		}
+	})
+}
+
+func TestPropertyWhatDecodesCanBeEncoded(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample) {
+		r := shapes.DrawDice(t).Roll()
+		for data, i := s.data, 0; i < 30; data, i = shapes.Damage(r, s.data), i+1 {
+			if got := reflect.New(s.Type).Interface(); pk.Unmarshal(data, got) == nil {
+				_, err := pk.Marshal(got)
+				require.NoError(t, err, "% x", data)
+			}
+		}
+	})
+}
+
+func TestPropertyStrictChangesNoBytes(t *testing.T) {
+	passed := 0
+	forSamples(t, func(t *rapid.T, s sample) {
+		strict, err := pk.Bind(s.Type, pk.Strict())
+		if err != nil {
+			require.ErrorIs(t, err, pk.ErrType)
+			return
+		}
+		data, err := strict.Append(nil, s.sent.Interface())
+		require.NoError(t, err)
+		require.Equal(t, s.data, data)
+		require.Equal(t, s.binding.Fingerprint(), strict.Fingerprint())
+		passed++
+	})
+	require.Greater(t, passed, 50)
+}
+
+// skippedIn returns the fields named Skipped that lie in v's own memory.
+func skippedIn(v reflect.Value) (fields []reflect.Value) {
+	for i := 0; v.Kind() == reflect.Array && i < v.Len(); i++ {
+		fields = append(fields, skippedIn(v.Index(i))...)
+	}
+	for i := 0; v.Kind() == reflect.Struct && i < v.NumField(); i++ {
+		if fields = append(fields, skippedIn(v.Field(i))...); v.Type().Field(i).Name == "Skipped" {
+			fields = append(fields, v.Field(i))
+		}
+	}
+	return fields
+}
+
+func TestPropertyNothingStoresToASkippedField(t *testing.T) {
+	seen := 0
+	forSamples(t, func(t *rapid.T, s sample) {
+		other, base, target := s.Value(shapes.DrawDice(t)), reflect.New(s.Type), reflect.New(s.Type)
+		skipped := skippedIn(target.Elem())
+		for _, f := range skipped {
+			f.SetInt(77)
+		}
+		delta, err := s.binding.AppendDelta(nil, s.sent.Interface(), other.Interface())
+		require.NoError(t, errors.Join(err, s.binding.Unmarshal(s.data, base.Interface()),
+			s.binding.UnmarshalDelta(delta, base.Interface(), target.Interface()),
+			s.binding.Unmarshal(s.data, target.Interface()),
+			s.binding.UnmarshalDelta(delta, target.Interface(), target.Interface())))
+		for _, f := range skipped {
+			require.EqualValues(t, 77, f.Int())
+			seen++
+		}
+	})
+	require.NotZero(t, seen)
+}
+
+func TestPropertyTheFastPathDeclinesNothingValid(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample) { require.False(t, s.binding.Declines(s.sent.Interface(), s.data)) })
+}
+
+func TestPropertyNothingIsTouchedOutsideABuffer(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample) {
+		r := shapes.DrawDice(t).Roll()
+		for i, data := range [][]byte{s.data, s.data, shapes.Damage(r, s.data), shapes.Damage(r, s.data)} {
+			buffer, free := testutil.Guarded(len(data), i%2 == 0)
+			got, err := s.binding.Append(buffer[:0], s.sent.Interface())
+			require.NoError(t, err)
+			require.Equal(t, s.data, got)
+			copy(buffer, data)
+			_, _ = requireSamePaths(t, s.binding, buffer)
+			free()
+		}
+	})
+}
+
+func TestPropertyAStreamGivesWhatUnmarshalDoes(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample) {
+		want, got := reflect.New(s.Type), reflect.New(s.Type)
+		require.NoError(t, pk.Unmarshal(s.data, want.Interface()))
+		in := bytes.NewReader(slices.Repeat(s.data, 2))
+		decoder := pk.NewDecoder(iotest.OneByteReader(in))
+		for left := 1; left >= 0; left-- {
+			require.NoError(t, decoder.Decode(got.Interface()))
+			requireIdentical(t, want, got)
+			require.Equal(t, left*len(s.data), in.Len(), "it asks for no byte of the next message")
+		}
+		require.Same(t, io.EOF, decoder.Decode(got.Interface()))
 	})
 }

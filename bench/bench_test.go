@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pkwire/pk/bench/matrix"
 	"github.com/pkwire/pk/internal/gamedata"
 )
 
@@ -40,5 +41,23 @@ func TestEveryServiceEchoes(t *testing.T) {
 			t.Errorf("%s moved no bytes", s.name)
 		}
 		s.stop()
+	}
+}
+
+func TestEveryRowDecodesWhatItEncodes(t *testing.T) {
+	var pools []func() matrix.Pool
+	for _, row := range matrix.Rows() {
+		pools = append(pools, row.Struct, row.List)
+	}
+	for _, m := range matrix.Messages() {
+		pools = append(pools, m.Pool)
+	}
+	for i, pool := range pools {
+		p := pool()
+		for _, c := range []matrix.Coder{p.PK, p.Msgp} {
+			if data, err := c.Encode(nil, p.Size-1); err != nil || c.Decode(data) != nil || c.Decode(data[:len(data)-1]) == nil {
+				t.Errorf("pool %d: %v", i, err)
+			}
+		}
 	}
 }

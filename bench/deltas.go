@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/snapshot"
 )
 
 func (b *bench) deltas() {
-	t := table{{"Stream", "Whole bytes", "Delta bytes", "Encode whole ns", "Encode delta ns", "Ratio", "Allocations", "Decode delta ns"}}
+	t := table{{"Stream", "Whole bytes", "Delta bytes", "Encode whole ns", "Encode delta ns", "Ratio", "Allocations", "Decode delta ns", "Decode ÷ encode", "Receiver ns"}}
 	name := "Real match"
 	if b.data == "" {
 		name = "Generated match"
@@ -62,17 +63,27 @@ func deltaRow[T any](b *bench, t *table, name string, frames []T, back int) {
 		}
 	}
 	buffer := make([]byte, 0, 1<<16)
-	each := func(do func(i int)) work {
-		return cycle(count, func(from, to int) {
-			for i := from; i < to; i++ {
-				do(i)
-			}
-		})
-	}
 	c := race(b.rounds,
-		each(func(i int) { must(codec.Append(buffer, &frames[i+back])) }),
-		each(func(i int) { must(codec.AppendDelta(buffer, &frames[i], &frames[i+back])) }),
-		each(func(i int) { check(codec.UnmarshalDelta(deltas[i], &received[i], &got)) }))
-	t.add("%s|%.1f|%.1f|%.0f|%.0f|%.2f|%.1f|%.0f", name, float64(wholeBytes)/float64(count), float64(deltaBytes)/float64(count),
-		c[0].ns, c[1].ns, c[1].ns/c[0].ns, c[1].allocs, c[2].ns)
+		each(count, func(i int) { must(codec.Append(buffer, &frames[i+back])) }),
+		each(count, func(i int) { must(codec.AppendDelta(buffer, &frames[i], &frames[i+back])) }),
+		each(count, func(i int) { check(codec.UnmarshalDelta(deltas[i], &received[i], &got)) }),
+		receiving(frames, back))
+	t.add("%s|%.1f|%.1f|%.0f|%.0f|%.2f|%.1f|%.0f|%.2f|%.0f", name, float64(wholeBytes)/float64(count), float64(deltaBytes)/float64(count),
+		c[0].ns, c[1].ns, c[1].ns/c[0].ns, c[1].allocs, c[2].ns, c[2].ns/c[1].ns, c[3].ns)
+}
+
+// receiving returns the work of a snapshot.Receiver whose acknowledgements are back frames late.
+func receiving[T any](frames []T, back int) work {
+	sender, updates := must(snapshot.NewSender[T]()), make([]snapshot.Update[T], len(frames))
+	for i := range frames {
+		updates[i] = must(sender.Next(&frames[i]))
+		sender.Ack(snapshot.Ack{Seq: uint32(max(i+2-back, 0))})
+	}
+	var receiver *snapshot.Receiver[T]
+	return each(len(updates), func(i int) {
+		if i == 0 {
+			receiver = must(snapshot.NewReceiver[T]())
+		}
+		must(receiver.Receive(updates[i]))
+	})
 }

@@ -15,3 +15,5 @@ protoc --go_out=. --go_opt=paths=source_relative --go-vtproto_out=. \
 	--go-vtproto_opt=paths=source_relative,features=marshal+unmarshal+size+pool \
 	--go-vtproto_opt="pool=$pb.Snapshot,pool=$pb.MapRow,pool=$pb.Frame" pb/messages.proto
 msgp -file messages.go -o messages_msgp.go -io=false -tests=false
+msgp -file matrix/types.go -o matrix/types_msgp.go -io=false -tests=false
+msgp -file matrix/messages.go -o matrix/messages_msgp.go -io=false -tests=false

@@ -31,7 +31,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{out: os.Stdout, data: os.Getenv("PK_DATA")}
-	only := flag.String("only", "", "run the parts that match: codecs/MESSAGE, bulk, versions, shooter, rotations, limits, deltas, pipe, rpc")
+	only := flag.String("only", "", "run the parts that match: codecs/MESSAGE, ordinary/MESSAGE, matrix/ROW, bulk, versions, shooter, rotations, limits, deltas, pipe, rpc")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.IntVar(&b.rounds, "rounds", 101, "slices of time for each measurement")
 	flag.StringVar(&b.chart, "chart", "", "draw the codecs to this SVG `file`")
@@ -47,6 +47,8 @@ func main() {
 
 func (b *bench) run() {
 	b.codecs()
+	b.ordinary()
+	b.matrix()
 	for _, part := range []struct {
 		name string
 		run  func()

@@ -25,6 +25,15 @@ func cycle(size int, do func(from, to int)) work {
 	}
 }
 
+// each is cycle for one value at a time.
+func each(size int, do func(i int)) work {
+	return cycle(size, func(from, to int) {
+		for i := from; i < to; i++ {
+			do(i)
+		}
+	})
+}
+
 func repeat(do func()) work {
 	return func(n int) {
 		for range n {

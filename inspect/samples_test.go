@@ -1,6 +1,7 @@
 package inspect_test
 
 import (
+	"bytes"
 	"fmt"
 	"image"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/inspect"
 	"github.com/pkwire/pk/internal/gamedata"
+	"github.com/pkwire/pk/internal/testutil"
 )
 
 func TestProfile(t *testing.T) {
@@ -151,4 +153,26 @@ func ExampleSuggest() {
 	// // WARNING: these refuse values that are unlike the samples. Widen them to what the game allows.
 	// Weapon uint32 `pk:"bits=3"`  // Shot.Weapon saves 50 bytes
 	// // With them: 31 bytes, 0.39 each.
+}
+
+func TestCostGrowsInLineWithTheInput(t *testing.T) {
+	type nest struct{ In []nest }
+	deep := append(bytes.Repeat([]byte{1}, 1400), 0)
+	require.Less(t, testutil.Allocated(func() {
+		dump := inspect.Dump[nest](deep, pk.WithLimits(pk.Limits{Depth: 2000}))
+		require.NoError(t, dump.Err)
+		require.NotEmpty(t, dump.String())
+	}), uint64(20<<20))
+
+	type ten struct{ A, B, C, D, E, F, G, H, I, J int32 }
+	type many struct {
+		A0, B0, C0, D0, E0, F0, G0, H0, I0, J0, A1, B1, C1, D1, E1, F1, G1, H1, I1, J1, A2, B2, C2, D2, E2, F2, G2, H2, I2, J2 int32
+		A3, B3, C3, D3, E3, F3, G3, H3, I3, J3, A4, B4, C4, D4, E4, F4, G4, H4, I4, J4, A5, B5, C5, D5, E5, F5, G5, H5, I5, J5 int32
+	}
+	few := testutil.Allocated(func() { _, _ = inspect.Suggest(make([]ten, 50)) })
+	require.Less(t, testutil.Allocated(func() {
+		advice, err := inspect.Suggest(make([]many, 50))
+		require.NoError(t, err)
+		require.Len(t, advice.Safe, 60)
+	}), 9*few)
 }

@@ -10,17 +10,55 @@ import (
 	"connectrpc.com/connect"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/testutil"
 	"github.com/pkwire/pk/pkrpc"
 )
+
+var codec = connect.WithOptions(
+	connect.WithCodec(pkrpc.NewCodec(pkrpc.With(pk.WithLimits(pk.Limits{Memory: 1 << 20, MemoryPerByte: -1})))),
+	connect.WithReadMaxBytes(256<<10))
+
+func TestConnectRecipeBoundsWhatGzipExpandsTo(t *testing.T) {
+	type sparse []struct {
+		Blocks [100]uint8 `pk:"omitzero"`
+	}
+	server := httptest.NewServer(connect.NewUnaryHandlerSimple("/Test/Count", func(_ context.Context, s *sparse) (*int, error) { return new(len(*s)), nil }, codec))
+	defer server.Close()
+	client := connect.NewClient[sparse, int](server.Client(), server.URL+"/Test/Count", codec, connect.WithSendGzip())
+	require.Equal(t, 5000, *must(client.CallUnary(t.Context(), connect.NewRequest(new(make(sparse, 5000))))).Msg)
+
+	var err error
+	bomb := connect.NewRequest(new(make(sparse, 900_000)))
+	require.Less(t, testutil.Allocated(func() { _, err = client.CallUnary(t.Context(), bomb) }), uint64(16<<20))
+	require.ErrorContains(t, err, pk.ErrLimit.Error())
+}
+
+func Example_connectStream() {
+	ctx, mux := context.Background(), http.NewServeMux()
+	server := httptest.NewServer(mux)
+	defer server.Close()
+
+	mux.Handle("/Shop/Prices", connect.NewServerStreamHandlerSimple("/Shop/Prices",
+		func(_ context.Context, order *Order, stream *connect.ServerStream[Receipt]) error {
+			return stream.Send(&Receipt{Gold: 20 * order.Count})
+		}, codec))
+
+	client := connect.NewClient[Order, Receipt](server.Client(), server.URL+"/Shop/Prices", codec)
+	stream := must(client.CallServerStream(ctx, connect.NewRequest(&Order{"potion", 3})))
+	for stream.Receive() {
+		fmt.Println(stream.Msg().Gold)
+	}
+	check(stream.Err())
+	// Output: 60
+}
 
 func Example_connect() {
 	ctx, mux := context.Background(), http.NewServeMux()
 	server := httptest.NewServer(mux)
 	defer server.Close()
 
-	codec := connect.WithOptions(connect.WithCodec(pkrpc.Codec{}), connect.WithReadMaxBytes(1<<20))
-	mux.Handle("/Shop/Buy", connect.NewUnaryHandlerSimple("/Shop/Buy",
-		func(_ context.Context, order *Order) (*Receipt, error) { return buy(order) }, codec))
+	mux.Handle("/Shop/Buy", connect.NewUnaryHandlerSimple("/Shop/Buy", buy, codec))
 
 	client := connect.NewClient[Order, Receipt](server.Client(), server.URL+"/Shop/Buy", codec)
 	reply := must(client.CallUnary(ctx, connect.NewRequest(&Order{"potion", 3})))
@@ -49,8 +87,7 @@ type sighting struct {
 func startConnect(t *testing.T) string {
 	t.Helper()
 	mux := http.NewServeMux()
-	mux.Handle("/Test/Echo", connect.NewUnaryHandlerSimple("/Test/Echo",
-		func(_ context.Context, p *Probe) (*Probe, error) { return echo(p) }, connectOptions))
+	mux.Handle("/Test/Echo", connect.NewUnaryHandlerSimple("/Test/Echo", echo, connectOptions))
 	mux.Handle("/Test/See", connect.NewUnaryHandler("/Test/See",
 		func(_ context.Context, r *connect.Request[Defaults]) (*connect.Response[sighting], error) {
 			return connect.NewResponse(&sighting{r.HTTPMethod(), r.Peer().Protocol, *r.Msg}), nil

@@ -21,9 +21,9 @@ import (
 func init() { encoding.RegisterCodec(pkrpc.NewCodec(pkrpc.With(registry))) }
 
 // unary adapts a function to gRPC, in place of generated code.
-func unary[In, Out any](service, method string, f func(*In) (*Out, error)) grpc.MethodDesc {
+func unary[In, Out any](service, method string, f func(context.Context, *In) (*Out, error)) grpc.MethodDesc {
 	info := &grpc.UnaryServerInfo{FullMethod: "/" + service + "/" + method}
-	call := func(_ context.Context, in any) (any, error) { return f(in.(*In)) }
+	call := func(ctx context.Context, in any) (any, error) { return f(ctx, in.(*In)) }
 	return grpc.MethodDesc{MethodName: method, Handler: func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
 		in := new(In)
 		if err := decode(in); err != nil {
@@ -53,6 +53,42 @@ func Example_grpc() {
 	// Output: 60
 }
 
+// streaming is unary for a method that streams in either direction, or both.
+func streaming[In, Out any](method string, f func(grpc.BidiStreamingServer[In, Out]) error) grpc.StreamDesc {
+	return grpc.StreamDesc{StreamName: method, ClientStreams: true, ServerStreams: true, Handler: func(_ any, stream grpc.ServerStream) error {
+		return f(&grpc.GenericServerStream[In, Out]{ServerStream: stream})
+	}}
+}
+
+func prices(stream grpc.BidiStreamingServer[Order, Receipt]) error {
+	order, err := stream.Recv()
+	for n := 1; err == nil && n <= order.Count; n++ {
+		err = stream.Send(&Receipt{Gold: 20 * n})
+	}
+	return err
+}
+
+func hasDeadline(ctx context.Context, _ *Order) (*bool, error) {
+	_, has := ctx.Deadline()
+	return &has, nil
+}
+
+func TestGRPCRecipesKeepTheContextAndStream(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	conn, has := dialGRPC(t, startGRPC(t)), false
+	require.NoError(t, conn.Invoke(ctx, "/Test/Deadline", &Order{Count: 1}, &has, usePK))
+	require.True(t, has)
+
+	raw := must(conn.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/Test/Prices", grpc.CallContentSubtype("pk")))
+	stream := grpc.GenericClientStream[Order, Receipt]{ClientStream: raw}
+	check(stream.Send(&Order{"potion", 2}))
+
+	require.Equal(t, []int{20, 40}, []int{must(stream.Recv()).Gold, must(stream.Recv()).Gold})
+	_, err := stream.Recv()
+	require.ErrorIs(t, err, io.EOF)
+}
+
 var chatStream = grpc.StreamDesc{
 	StreamName: "Chat", ClientStreams: true, ServerStreams: true,
 	Handler: func(_ any, stream grpc.ServerStream) error {
@@ -76,8 +112,9 @@ func startGRPC(t *testing.T) string {
 	t.Helper()
 	listener, server := listen(), grpc.NewServer(grpc.MaxRecvMsgSize(sizeCap))
 	server.RegisterService(&grpc.ServiceDesc{
-		ServiceName: "Test", Streams: []grpc.StreamDesc{chatStream},
-		Methods: []grpc.MethodDesc{unary("Test", "Echo", echo), unary("Test", "Nil", func(*Order) (*Receipt, error) { return nil, nil })}, //nolint:nilnil // the trap under test
+		ServiceName: "Test", Streams: []grpc.StreamDesc{chatStream, streaming("Prices", prices)},
+		Methods: []grpc.MethodDesc{unary("Test", "Echo", echo), unary("Test", "Nil", func(context.Context, *Order) (*Receipt, error) { return nil, nil }), //nolint:nilnil // the trap under test
+			unary("Test", "Deadline", hasDeadline)},
 	}, nil)
 	grpc_health_v1.RegisterHealthServer(server, health.NewServer())
 	go func() { _ = server.Serve(listener) }()

@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"context"
 	"errors"
 	"net"
 
@@ -30,7 +31,7 @@ type (
 	Receipt struct{ Gold int }
 )
 
-func buy(order *Order) (*Receipt, error) {
+func buy(_ context.Context, order *Order) (*Receipt, error) {
 	if order.Item != "potion" {
 		return nil, errors.New("out of stock")
 	}
@@ -45,7 +46,7 @@ type Probe struct {
 	Payload []byte
 }
 
-func echo(p *Probe) (*Probe, error) {
+func echo(_ context.Context, p *Probe) (*Probe, error) {
 	p.Level += p.Add
 	return p, nil
 }

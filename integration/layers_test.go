@@ -2,6 +2,7 @@ package integration_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"io"
 	"net"
@@ -39,7 +40,7 @@ type caller func(in any) (Probe, error)
 type Test struct{}
 
 func (Test) Echo(in, out *Probe) error {
-	*out = *must(echo(in))
+	*out = *must(echo(context.Background(), in))
 	return nil
 }
 
@@ -109,9 +110,10 @@ func TestEveryLayer(t *testing.T) {
 			call := layer.dial(t, address)
 
 			_, err := call(&Order{Count: 1})
-			require.ErrorContains(t, err, pkrpc.ErrMismatch.Error())
+			require.True(t, pkrpc.IsMismatch(err), "%v", err)
 			_, err = call(&Probe{Level: 101})
 			require.ErrorContains(t, err, "Probe.Level", "a request that cannot be encoded")
+			require.False(t, pkrpc.IsMismatch(err))
 			_, err = call(&Probe{Level: 100, Add: 1})
 			require.ErrorContains(t, err, "Probe.Level", "a reply that cannot be encoded")
 			_, err = call(&Probe{Payload: make([]byte, sizeCap)})

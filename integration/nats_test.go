@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -43,13 +44,13 @@ func reach(s *server.Server, subject string) {
 }
 
 // endpoint adapts a function to NATS. It always replies, or its caller would time out.
-func endpoint[In, Out any](codec pkrpc.Codec, f func(*In) (*Out, error)) micro.HandlerFunc {
+func endpoint[In, Out any](codec pkrpc.Codec, f func(context.Context, *In) (*Out, error)) micro.HandlerFunc {
 	handle := func(data []byte) ([]byte, error) {
 		in := new(In)
 		if err := codec.Unmarshal(data, in); err != nil {
 			return nil, err
 		}
-		out, err := f(in)
+		out, err := f(context.Background(), in)
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"math"
 	"os"
 	"testing"
@@ -200,4 +201,30 @@ func Example() {
 	version, err := savefile.Read(&file, &player)
 	fmt.Println(player, version, err)
 	// Output: {Ada 5} 1 <nil>
+}
+
+func TestASparseWorldOpens(t *testing.T) {
+	type chunk struct {
+		Blocks [4096]uint16 `pk:"omitzero"`
+	}
+	var file bytes.Buffer
+	world := make([]chunk, 1024)
+	require.NoError(t, savefile.Write(&file, &world))
+	_, err := savefile.Read(bytes.NewReader(file.Bytes()), &world, pk.WithLimits(pk.Limits{Memory: 1 << 20}))
+	require.ErrorIs(t, err, pk.ErrLimit)
+	_, err = savefile.Read(&file, &world)
+	require.NoError(t, err)
+}
+
+type shortWriter struct{}
+
+func (shortWriter) Write(b []byte) (int, error) { return len(b) - 1, nil }
+
+func TestContractsOfPackageIO(t *testing.T) {
+	require.ErrorIs(t, savefile.Write(shortWriter{}, new(int)), io.ErrShortWrite)
+	_, err := savefile.Read(new(bytes.Buffer), new(lastYear))
+	require.ErrorIs(t, err, io.EOF)
+	require.ErrorIs(t, err, pk.ErrTruncated)
+	_, err = savefile.Read(bytes.NewReader(released(t)[:1]), new(lastYear))
+	require.NotErrorIs(t, err, io.EOF)
 }

@@ -251,3 +251,42 @@ func Example_pipes() {
 	check(mux.Serve(ctx, conn, conn))
 	// Output: tick 7
 }
+
+func TestANarrowerReceiverIsRightOrSaysSo(t *testing.T) {
+	type state[F any] struct {
+		V       F `pk:"float64"`
+		Ballast [16]byte
+	}
+	sender, _ := pair[state[float64]](t)
+	_, receiver := pair[state[float32]](t)
+	for _, v := range []float64{0.7, 0, 0.5, 1e-3} {
+		u := next(t, sender, state[float64]{V: v})
+		if got, err := receiver.Receive(snapshot.Update[state[float32]]{Seq: u.Seq, Back: u.Back, Data: u.Data}); err != nil {
+			require.ErrorIs(t, err, pk.ErrInvalid)
+		} else {
+			require.Equal(t, float32(v), got.V)
+		}
+		sender.Ack(receiver.Ack())
+	}
+}
+
+func TestANewSenderMeetsAnOldReceiver(t *testing.T) {
+	for _, before := range []int{1, 2, 3, 70, 100} {
+		sender, receiver := pair[[8]int](t)
+		frozen := 0
+		for tick := range before + 200 {
+			if tick == before {
+				sender, _ = pair[[8]int](t)
+			}
+			sent := [8]int{0: tick / before, 3: tick}
+			got, err := receiver.Receive(next(t, sender, sent))
+			require.NoError(t, err)
+			if sender.Ack(receiver.Ack()); got == nil {
+				frozen++
+			} else {
+				require.Equal(t, sent, *got)
+			}
+		}
+		require.LessOrEqual(t, frozen, 1, "after %d states", before)
+	}
+}

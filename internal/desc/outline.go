@@ -17,25 +17,24 @@ const maxRepeated = 16
 
 // Outline unfolds the message, to a size in line with that of its types.
 func (m *Message) Outline() *Outline {
-	u := unfolder{first: map[Type]*Outline{}, small: map[Type]bool{}}
+	u := unfolder{last: map[Type]*Outline{}, small: map[Type]bool{}}
 	return u.unfold(m.Root, m.Name())
 }
 
 type unfolder struct {
-	first  map[Type]*Outline
-	small  map[Type]bool // it has been unfolded, and may be again
-	fields int           // so far
+	last   map[Type]*Outline // that was unfolded
+	small  map[Type]bool     // it has been unfolded, and may be again
+	fields int               // so far
 }
 
 func (u *unfolder) unfold(f *Field, step string) *Outline {
 	o := &Outline{Field: f, Step: step}
 	u.fields++
-	if first := u.first[f.Type]; first == nil {
-		u.first[f.Type] = o
-	} else if !u.small[f.Type] {
-		o.Same = first
+	if last := u.last[f.Type]; last != nil && !u.small[f.Type] {
+		o.Same = last
 		return o
 	}
+	u.last[f.Type], u.small[f.Type] = o, false
 	before := u.fields
 	for _, child := range Children(f.Type) {
 		o.Children = append(o.Children, u.unfold(child, StepTo(f.Type, child)))

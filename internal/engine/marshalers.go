@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"encoding"
 	"fmt"
 	"unsafe"
@@ -10,6 +9,7 @@ import (
 	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/steps"
 )
 
 // These are encoding.BinaryAppender and encoding.TextAppender, which Go 1.23 lacks.
@@ -43,7 +43,7 @@ func (d *Decoder) marshaled(t *desc.Marshaled, n *plan.Node, p unsafe.Pointer) b
 	}
 	n.Reset(p, plan.ToZero)
 	// It gets a copy, in case it keeps what it is given.
-	if err := unmarshal(t, n.Pointer(p), bytes.Clone(data)); err != nil {
+	if err := unmarshal(t, n.Pointer(p), steps.NewBytes(data)); err != nil {
 		return d.Fail(fault.ErrInvalid, at, "Unmarshal%s: %w", t.Method(), err)
 	}
 	return true

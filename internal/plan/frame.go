@@ -26,6 +26,10 @@ func (fr Frame) Due(f *Field) bool { return f.subject == nil || f.If.Holds(fr.de
 // Count returns the length that earlier fields give f, unless one of them is
 // negative or their product overflows.
 func (fr Frame) Count(f *Field) (count uint64, ok bool) {
+	if n := f.plainCount; n != nil {
+		count = mem.Load(fr.Of(n), n.Node.Size)
+		return count, count < math.MaxUint64
+	}
 	count, ok = 1, true
 	for _, factor := range f.factors {
 		raw := fr.decoded(factor)

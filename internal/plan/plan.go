@@ -17,6 +17,7 @@ import (
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/quant"
 )
 
 // A Layout says where the things of a description lie in memory, in bytes.
@@ -98,6 +99,9 @@ type Field struct {
 
 	subject *Field   // that If tests
 	factors []*Field // that Count names
+
+	// plainCount is the only factor, if that is unsigned and decodes to what it holds.
+	plainCount *Field
 }
 
 // Compile returns the plan of m.
@@ -174,6 +178,11 @@ func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
 		}
 		for _, factor := range d.Count {
 			f.factors = append(f.factors, r.Fields[factor.Position])
+		}
+		if len(d.Count) == 1 && d.Count[0].If == nil {
+			if n, ok := d.Count[0].Type.(*desc.Number); ok && !n.Clamp && n.Go.Family == quant.Unsigned {
+				f.plainCount = f.factors[0]
+			}
 		}
 		r.Fields = append(r.Fields, f)
 	}

@@ -10,7 +10,7 @@ import (
 // findUnusable returns the first part of the type that has no encoding.
 func (b *builder) findUnusable() *fault.Fault {
 	var sizes desc.Sizer
-	seen := map[desc.Type]bool{}
+	seen, advised := map[desc.Type]bool{}, false
 	var visit func(f *desc.Field) *fault.Fault
 	visit = func(f *desc.Field) *fault.Fault {
 		t := f.Type
@@ -25,7 +25,13 @@ func (b *builder) findUnusable() *fault.Fault {
 		}
 		seen[t] = true
 		for _, child := range desc.Children(t) {
-			if found := visit(child); found != nil {
+			found := visit(child)
+			if goType := b.goTypes[t]; found != nil && f != b.Root && !advised && desc.Is[*desc.Struct](t) && marshalerType(goType) != "" {
+				// Its fields may be another package's, which the user cannot tag.
+				advised = true
+				return fault.Typef("%s cannot be sent by its fields, because of %s; %s", goType, found.In(child.Step).Path(), waysToSend(goType))
+			}
+			if found != nil {
 				return found.In(desc.StepTo(t, child))
 			}
 		}

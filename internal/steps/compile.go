@@ -52,6 +52,10 @@ func Compile(p *plan.Plan) *Programs {
 		wasteful: p.Reaching(func(f *plan.Field) bool { return desc.Is[*desc.Map](f.Type) || desc.Is[*desc.Union](f.Type) }),
 	}
 	left := p.Reaching(func(f *plan.Field) bool { return !takes(f.Field) })
+	spared := map[*plan.Record]bool{}
+	for _, n := range p.Nodes {
+		spared[n.Fields] = n.Spared
+	}
 	// Records may hold each other, so each has its address before any is built.
 	for _, r := range p.Records {
 		if !left.HasAny(r.Fields) {
@@ -61,7 +65,9 @@ func Compile(p *plan.Plan) *Programs {
 	for _, r := range p.Records {
 		if pr := c.Records[r.ID]; pr != nil {
 			c.build(pr, func(b *builder) { b.root(r) })
-			c.steps[r.ID] = pr.asStep()
+			if c.steps[r.ID] = pr.asStep(); !spared[r] && !slices.ContainsFunc(r.Fields, func(f *plan.Field) bool { return f.Node.Spared }) {
+				pr.cells = newCellRun(pr)
+			}
 			continue
 		}
 		for fields := r.Fields; len(fields) > 0; {
@@ -107,6 +113,9 @@ func (c *compiler) build(pr *Program, add func(*builder)) *Program {
 	b := &builder{compiler: c, pr: pr}
 	add(b)
 	b.flushAlign()
+	for i := range pr.steps {
+		pr.steps[i].tune()
+	}
 	return pr
 }
 

@@ -52,7 +52,7 @@ func NewFlat(pr *Program, r *plan.Record) *Flat {
 		size := int(pr.steps[0].items[0].size)
 		return &Flat{Room: size, run: size}
 	}
-	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.tests)+len(h.resets) > 0 || !n.PointerFree || n.Spared || n.Size < minFlat || n.Size > maxFlat {
+	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.probes) != int(h.width) || len(h.tests)+len(h.resets) > 0 || !n.PointerFree || n.Spared || n.Size < minFlat || n.Size > maxFlat {
 		return nil
 	}
 	f := &Flat{Room: 1 + int(n.Size) + wide, size: int(n.Size)}

@@ -36,6 +36,7 @@ type fill struct {
 	offset, size    uintptr
 	bit             uint64
 	unmarked, other uint64
+	isBool          bool
 }
 
 // A marked is a field that takes a call to test or to reset.
@@ -135,6 +136,10 @@ func (h *header) add(f *plan.Field, offset uintptr) (bit uint64) {
 	h.addDecoding(f, offset, bit)
 	if word, ok := emptyWord(f.Node); ok {
 		h.probes = append(h.probes, probe{offset: offset + word, size: mem.WordSize, bit: bit})
+	} else if numbers := zeroNumbers(f, offset); numbers != nil {
+		for _, n := range numbers {
+			h.probes = append(h.probes, probe{offset: n.offset, size: n.size, bit: bit})
+		}
 	} else if t, ok := probeFor(f); ok {
 		t.offset, t.bit = offset, bit
 		h.probes = append(h.probes, t)
@@ -142,6 +147,25 @@ func (h *header) add(f *plan.Field, offset uintptr) (bit uint64) {
 		h.tests = append(h.tests, marked{field: f, offset: offset, bit: bit})
 	}
 	return bit
+}
+
+// maxProbed is the most numbers of a struct that are quicker to load than to walk.
+const maxProbed = 8
+
+// zeroNumbers returns the fills that zero f, if it is a small omitzero struct of
+// nothing but numbers.
+func zeroNumbers(f *plan.Field, offset uintptr) (numbers []fill) {
+	r := f.Node.Fields
+	if f.Presence != desc.NotZero || r == nil || r.Absent != nil || len(r.Fields) > maxProbed {
+		return nil
+	}
+	for _, inner := range r.Fields {
+		if !desc.Is[*desc.Number](inner.Type) || inner.If != nil {
+			return nil
+		}
+		numbers = append(numbers, fill{offset: offset + inner.Offset, size: inner.Node.Size})
+	}
+	return numbers
 }
 
 // probeFor returns the probe of a number, if no value but its usual one has
@@ -171,7 +195,7 @@ func probeFor(f *plan.Field) (t probe, ok bool) {
 func (h *header) addDecoding(f *plan.Field, offset uintptr, bit uint64) {
 	h.active = true
 	if n, ok := f.Type.(*desc.Number); ok {
-		number := fill{offset: offset, size: n.Go.Size, bit: bit}
+		number := fill{offset: offset, size: n.Go.Size, bit: bit, isBool: n.Go.Family == quant.Bool}
 		if n.Default != nil {
 			number.unmarked = n.Default.Raw
 		}
@@ -179,6 +203,10 @@ func (h *header) addDecoding(f *plan.Field, offset uintptr, bit uint64) {
 			number.other, _ = n.Value(n.Default.Code ^ 1)
 		}
 		h.fills = append(h.fills, number)
+		return
+	}
+	if numbers := zeroNumbers(f, offset); numbers != nil && bit != 0 {
+		h.fills = append(h.fills, numbers...)
 		return
 	}
 	word, hasWord := emptyWord(f.Node)

@@ -52,8 +52,8 @@ var copies = op{
 }
 
 // rank returns that of the integer in the record at p.
-func (it *item) rank(p unsafe.Pointer) uint64 {
-	return (mem.Load(unsafe.Add(p, it.offset), it.size) - it.low) & it.goMask
+func (it *item) rank(p unsafe.Pointer, size uintptr) uint64 {
+	return (mem.Load(unsafe.Add(p, it.offset), size) - it.low) & it.goMask
 }
 
 // clamped returns the allowed rank that is nearest to one past span, or
@@ -67,40 +67,43 @@ func (it *item) clamped(rank uint64) (uint64, bool) {
 
 // fixedInts is the op of integers in whole bytes that a copy will not do for:
 // narrowed, widened, checked or big-endian. A big-endian float is one too.
-var fixedInts = op{
-	put: func(s *step, w out, p unsafe.Pointer, _ scope) out {
-		for i := range s.items {
-			it := &s.items[i]
-			rank := it.rank(p)
-			if rank > it.span {
-				var ok bool
-				if rank, ok = it.clamped(rank); !ok {
-					return declinedOut()
-				}
+var fixedInts = fixedIntsOf[mixed]()
+
+func fixedIntsOf[W goSize]() op { return op{putFixedInts[W], getFixedInts[W], false} }
+
+func putFixedInts[W goSize](s *step, w out, p unsafe.Pointer, _ scope) out {
+	for i := range s.items {
+		it := &s.items[i]
+		rank := it.rank(p, sizeOf[W](it))
+		if rank > it.span {
+			var ok bool
+			if rank, ok = it.clamped(rank); !ok {
+				return declinedOut()
 			}
-			code := rank + it.base
-			if it.format.BigEndian {
-				code = bits.ReverseBytes64(code << (-it.width & 63))
-			}
-			w = w.fixed(code, int(it.width/8))
 		}
-		return w
-	},
-	get: func(s *step, r in, p unsafe.Pointer, _ *state) in {
-		for i := range s.items {
-			it := &s.items[i]
-			code := r.peek()
-			if r.pos += int(it.width / 8); it.format.BigEndian {
-				code = bits.ReverseBytes64(code) >> (-it.width & 63)
-			}
-			rank := (code - it.base) & it.mask
-			if rank > it.span {
-				return declinedIn()
-			}
-			mem.Store(unsafe.Add(p, it.offset), it.size, rank+it.low)
+		code := rank + it.base
+		if it.format.BigEndian {
+			code = bits.ReverseBytes64(code << (-it.width & 63))
 		}
-		return r
-	},
+		w = w.fixed(code, int(it.width/8))
+	}
+	return w
+}
+
+func getFixedInts[W goSize](s *step, r in, p unsafe.Pointer, _ *state) in {
+	for i := range s.items {
+		it := &s.items[i]
+		code := r.peek()
+		if r.pos += int(it.width / 8); it.format.BigEndian {
+			code = bits.ReverseBytes64(code) >> (-it.width & 63)
+		}
+		rank := (code - it.base) & it.mask
+		if rank > it.span {
+			return declinedIn()
+		}
+		mem.Store(unsafe.Add(p, it.offset), sizeOf[W](it), rank+it.low)
+	}
+	return r
 }
 
 // varints is the op of varint and uvarint.
@@ -108,7 +111,7 @@ var varints = op{
 	put: func(s *step, w out, p unsafe.Pointer, _ scope) out {
 		for i := range s.items {
 			it := &s.items[i]
-			rank := it.rank(p)
+			rank := it.rank(p, it.size)
 			if rank > it.span {
 				var ok bool
 				if rank, ok = it.clamped(rank); !ok {
@@ -160,45 +163,48 @@ var varints = op{
 
 // bitInts is the op of integers and bools in maxRun bits or fewer. A header
 // that has nothing but flags is a run of these too.
-var bitInts = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, _ scope) out {
-		var run, width uint64
-		for i := range s.items {
-			it := &s.items[i]
-			rank := it.rank(p)
-			if rank > it.span {
-				var ok bool
-				if rank, ok = it.clamped(rank); !ok {
-					return declinedOut()
-				}
+var bitInts = bitIntsOf[mixed]()
+
+func bitIntsOf[W goSize]() op { return op{putBitInts[W], getBitInts[W], true} }
+
+func putBitInts[W goSize](s *step, w out, p unsafe.Pointer, _ scope) out {
+	var run, width uint64
+	for i := range s.items {
+		it := &s.items[i]
+		rank := it.rank(p, sizeOf[W](it))
+		if rank > it.span {
+			var ok bool
+			if rank, ok = it.clamped(rank); !ok {
+				return declinedOut()
 			}
-			if width+it.width > maxRun {
-				w, run, width = w.bits(run, width), 0, 0
-			}
-			run |= (rank + it.base) & it.mask << (width & 63)
-			width += it.width
 		}
-		return w.bits(run, width)
-	},
-	get: func(s *step, r in, p unsafe.Pointer, _ *state) in {
-		run, width := r.window(r.peek()), uint64(0)
-		for i := range s.items {
-			it := &s.items[i]
-			if width+it.width > maxRun {
-				if r = r.skip(width); r.declined() {
-					return r
-				}
-				run, width = r.window(r.peek()), 0
-			}
-			rank := (run>>(width&63) - it.base) & it.mask
-			if rank > it.span {
-				return declinedIn()
-			}
-			mem.Store(unsafe.Add(p, it.offset), it.size, rank+it.low)
-			width += it.width
+		if width+it.width > maxRun {
+			w, run, width = w.bits(run, width), 0, 0
 		}
-		return r.skip(width)
-	},
+		run |= (rank + it.base) & it.mask << (width & 63)
+		width += it.width
+	}
+	return w.bits(run, width)
+}
+
+func getBitInts[W goSize](s *step, r in, p unsafe.Pointer, _ *state) in {
+	run, width := r.window(r.peek()), uint64(0)
+	for i := range s.items {
+		it := &s.items[i]
+		if width+it.width > maxRun {
+			if r = r.skip(width); r.declined() {
+				return r
+			}
+			run, width = r.window(r.peek()), 0
+		}
+		rank := (run>>(width&63) - it.base) & it.mask
+		if rank > it.span {
+			return declinedIn()
+		}
+		mem.Store(unsafe.Add(p, it.offset), sizeOf[W](it), rank+it.low)
+		width += it.width
+	}
+	return r.skip(width)
 }
 
 // highBitInts is bitInts for a big-endian plain layout.
@@ -207,7 +213,7 @@ var highBitInts = op{touchesBits: true,
 		var run, width uint64
 		for i := range s.items {
 			it := &s.items[i]
-			rank := it.rank(p)
+			rank := it.rank(p, it.size)
 			if rank > it.span {
 				var ok bool
 				if rank, ok = it.clamped(rank); !ok {

@@ -21,6 +21,7 @@ type Program struct {
 
 	wasteful   bool      // it holds a map or a union
 	needsState bool      // it charges memory or counts depth
+	cells      *cellRun  // or nil
 	elements   *elements // the same record, many times
 }
 
@@ -40,6 +41,10 @@ type step struct {
 	guard uint64 // the header bit without which the step is passed over, or 0
 	room  int    // bytes that put may store to without checking
 	items []item
+
+	// If word is not 0, the step copies one number of that many bytes at offset. A
+	// program does that itself, with no call, and no branch on the guard.
+	word, offset uintptr
 }
 
 // An item is one field of a step. Each op uses a few of its members.
@@ -107,6 +112,14 @@ func (st *state) charge(count uint64, size uintptr) bool {
 func (pr *Program) put(w out, p unsafe.Pointer, count int, at scope) out {
 	for i := 0; i < count; i++ {
 		record := mem.Index(p, i, pr.size)
+		if run := pr.cells; run != nil && !w.lacks(run.room) {
+			flags := *(*byte)(unsafe.Add(w.buf, w.bit/8))
+			if after, ok := run.put(w, record); ok {
+				w = after
+				continue
+			}
+			*(*byte)(unsafe.Add(w.buf, w.bit/8)) = flags
+		}
 		var marks uint64
 		if h := &pr.header; h.width > 0 {
 			var bad uint64
@@ -125,6 +138,11 @@ func (pr *Program) put(w out, p unsafe.Pointer, count int, at scope) out {
 		}
 		for j := range pr.steps {
 			s := &pr.steps[j]
+			if s.word != 0 && !w.lacks(wide) {
+				mem.Put64(w.next(), mem.Load(unsafe.Add(record, s.offset), s.word))
+				w.pos += int(s.word) & s.due(marks)
+				continue
+			}
 			if s.guard&^marks != 0 {
 				continue
 			}
@@ -143,6 +161,19 @@ func (pr *Program) put(w out, p unsafe.Pointer, count int, at scope) out {
 func (pr *Program) get(r in, p unsafe.Pointer, count int, st *state) in {
 	for i := 0; i < count; i++ {
 		record := mem.Index(p, i, pr.size)
+		if run := pr.cells; run != nil {
+			var memory uint64
+			if st != nil {
+				memory = st.memory
+			}
+			if after := run.get(r, record, st); !after.declined() {
+				r = after
+				continue
+			}
+			if st != nil {
+				st.memory = memory
+			}
+		}
 		var marks uint64
 		if h := &pr.header; h.active {
 			if pr.detached {
@@ -156,6 +187,12 @@ func (pr *Program) get(r in, p unsafe.Pointer, count int, st *state) in {
 		}
 		for j := range pr.steps {
 			s := &pr.steps[j]
+			if s.word != 0 && r.end-r.pos >= wide {
+				at, due := unsafe.Add(record, s.offset), s.due(marks)
+				mem.Store(at, s.word, mem.Get64(r.next())&uint64(due)|mem.Load(at, s.word)&^uint64(due))
+				r.pos += int(s.word) & due
+				continue
+			}
 			if s.guard&^marks != 0 {
 				continue
 			}
@@ -166,6 +203,9 @@ func (pr *Program) get(r in, p unsafe.Pointer, count int, st *state) in {
 	}
 	return r
 }
+
+// due returns all ones if marks have the guard of s, and else zero.
+func (s *step) due(marks uint64) int { return int(int64(s.guard&^marks-1) >> 63) }
 
 // call is put for a step that is not run by a program.
 func (s *step) call(w out, p unsafe.Pointer, at scope) out {

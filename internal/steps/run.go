@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"bytes"
 	"math/bits"
 	"slices"
 	"sync"
@@ -106,6 +107,18 @@ func NewString(text []byte) string {
 	s := st.arena.String(unsafe.Pointer(&text[0]), len(text))
 	states.Put(st)
 	return s
+}
+
+// NewBytes is NewString for bytes, which have no spare capacity.
+func NewBytes(text []byte) []byte {
+	if len(text) == 0 || len(text) > mem.MaxShared {
+		return bytes.Clone(text)
+	}
+	st, _ := states.Get().(*state)
+	own := mem.Bytes(st.arena.Zeros(uintptr(len(text))), uintptr(len(text)))
+	states.Put(st)
+	copy(own, text)
+	return own
 }
 
 // noInput stands in for input that is empty, since a cursor always has a byte.

@@ -109,12 +109,7 @@ var texts = op{put: putTexts,
 			if size > r.end-r.pos || uint64(size) > st.memory {
 				return declinedIn()
 			}
-			// A string that is there already is kept, so that a steady stream makes no garbage.
-			if text := (*string)(unsafe.Add(p, it.offset)); size == 0 {
-				*text = ""
-			} else if len(*text) != size || (*text)[0] != *(*byte)(r.next()) || *text != unsafe.String((*byte)(r.next()), size) {
-				*text = st.arena.String(r.next(), size)
-			}
+			st.setString((*string)(unsafe.Add(p, it.offset)), r, size)
 			r.pos, st.memory = r.pos+size, st.memory-uint64(size)
 		}
 		return r
