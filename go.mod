@@ -3,6 +3,7 @@ module github.com/pkwire/pk
 go 1.23
 
 require (
+	github.com/coder/websocket v1.8.15
 	github.com/fatih/structtag v1.2.0
 	github.com/google/go-cmp v0.7.0
 	github.com/stretchr/testify v1.12.1

@@ -7,7 +7,10 @@ import (
 	"github.com/pkwire/pk/internal/frame"
 )
 
-// A Config tunes a connection or a listener. A field left at zero gets its default.
+// DefaultTimeout is that of a [Config] that sets none.
+const DefaultTimeout = 5 * time.Second
+
+// A Config tunes a connection, a server or a listener. A field left at zero gets its default.
 type Config struct {
 	// PacketSize is the most that is gathered into one packet, and the most that
 	// a datagram may hold. The default is [DefaultSize].
@@ -24,12 +27,12 @@ type Config struct {
 	MaxPacket int
 
 	// MaxQueue is how many bytes may wait behind those that the transport is
-	// writing, before the peer is cut off. On a [Listener] it also bounds each
-	// peer's datagrams that wait for [Mux.Serve]. The default is 1 MiB.
+	// writing, beside the longest packet, before the peer is cut off. It also
+	// bounds what has arrived and waits for [Mux.Serve]. The default is 1 MiB.
 	MaxQueue int
 
 	// Timeout bounds the handshake, and the wait for the last packets on
-	// closing. The default is 5 seconds.
+	// closing. The default is [DefaultTimeout].
 	Timeout time.Duration
 
 	// NoCheck turns off the handshake of a stream, or the check that starts each
@@ -39,12 +42,21 @@ type Config struct {
 	// MinVersion and MaxVersion narrow the protocol versions that are spoken.
 	MinVersion, MaxVersion int
 
-	// MaxPeers is how many peers a [Listener] serves at once. The default is 1,024.
+	// MaxPeers is how many peers a [Server] or a [Listener] serves at once. The default is 1,024.
 	MaxPeers int
 
-	// IdleTimeout is how long a [Listener] keeps a peer that sends nothing. The
-	// default is 30 seconds.
+	// IdleTimeout is how long a peer may send nothing, pings included. The default
+	// is 30 seconds, but a connection from [Open] has none unless this is set.
 	IdleTimeout time.Duration
+
+	// PingInterval is the time between two pings of a session. It also sets how
+	// soon blocked datagrams are noticed. The default is half a second, or a third
+	// of IdleTimeout if that is less.
+	PingInterval time.Duration
+
+	// MaxHandshakes is how many handshakes a [Server] has under way at once. Past
+	// that, the oldest is dropped. The default is 1,024.
+	MaxHandshakes int
 }
 
 func (c Config) withDefaults(mode Mode) Config {
@@ -54,11 +66,13 @@ func (c Config) withDefaults(mode Mode) Config {
 	c.PacketSize = min(c.PacketSize, c.MaxPacket)
 	c.MaxDelay = cmp.Or(c.MaxDelay, 20*time.Millisecond)
 	c.MaxQueue = positiveOr(c.MaxQueue, 1<<20)
-	c.Timeout = positiveOr(c.Timeout, 5*time.Second)
+	c.Timeout = positiveOr(c.Timeout, DefaultTimeout)
 	c.NoCheck = c.NoCheck || mode == Bytes
 	c.MinVersion = max(c.MinVersion, 0)
 	c.MaxPeers = positiveOr(c.MaxPeers, 1024)
 	c.IdleTimeout = positiveOr(c.IdleTimeout, 30*time.Second)
+	c.PingInterval = positiveOr(c.PingInterval, min(time.Second/2, c.IdleTimeout/3))
+	c.MaxHandshakes = positiveOr(c.MaxHandshakes, 1024)
 	return c
 }
 

@@ -1,68 +1,66 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/protocol"
 )
 
-// A Conn is a connection to one peer. [Get] returns its pipes, for sending, and
-// [Mux.Serve] receives from it. It has a goroutine of its own only while it has
-// something to write.
+// A Conn is a connection to one peer. A [Definition] sends on it, and
+// [Mux.Serve] receives from it.
 type Conn struct {
-	transport Transport
-	mode      Mode
-	config    Config
-	view      *protocol.View
-	ports     []atomic.Pointer[port] // by index, made at first use
+	link     Link
+	mode     Mode // of link.Stream
+	config   Config
+	watchful bool // Config.IdleTimeout holds
+	view     *protocol.View
+	ports    []atomic.Pointer[port] // by index, made at first use
+	session  *session               // nil unless both hellos offered one
 
-	mu     sync.Mutex
-	err    error // why nothing more can be sent
-	out    packer
-	timer  *time.Timer // flushes after MaxDelay
-	timing bool        // timer is running, or never will
-	queue  queue
-	stats  Stats
+	mu      sync.Mutex
+	err     error // why nothing more can be sent
+	out     packer
+	weight  int         // the memory that the values in out take at the receiver, in bytes
+	timer   *time.Timer // flushes after MaxDelay
+	timing  bool        // timer is running, or never will
+	queue   queue
+	stats   Stats
+	aborted bool // the transports are being closed
 
-	serving  atomic.Bool
-	ending   atomic.Bool // no more handlers run
-	abortion sync.Once
-	done     chan struct{} // closed once the transport is
+	// lingering is how long the stream is kept, once it is aborted, for the peer to
+	// close its own. An orderly end sets it to lingerLimit.
+	lingering, lingerLimit time.Duration
+
+	served atomic.Bool
+	ending atomic.Bool     // no more handlers run
+	life   context.Context // ends once the transports are closed
+	die    context.CancelFunc
 }
 
 // Open starts a connection over t, which it owns from then on, even if it
 // fails. On [Frames] it first agrees on the highest common version with the
-// peer's Open, and compares every pipe's fingerprint; ctx bounds only that.
+// peer, and compares every pipe's fingerprint; ctx bounds only that.
+//
+// It offers a session, as [Connect] does, only if the protocol has an unreliable
+// pipe or Config.IdleTimeout is set, and has no timeout unless that is set.
 func Open(ctx context.Context, t Transport, p *Protocol, config Config) (*Conn, error) {
-	view, err := p.newest(config.MaxVersion)
-	if t.Mode() > Bytes {
-		err = misuse(fmt.Errorf("the transport's mode, %d, is not one of Frames, Datagrams and Bytes", t.Mode()))
-	}
-	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
-		return nil, errors.Join(err, t.Close())
-	}
-	c := newConn(t, view, config.withDefaults(t.Mode()))
-	if c.mode == Frames && !c.config.NoCheck {
-		if err := c.handshake(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return c, nil
+	watchful := config.IdleTimeout > 0
+	return start(ctx, Link{Stream: t}, p, config, terms{offered: watchful || slices.ContainsFunc(p.table().Entries(), isUnreliable), watchful: watchful})
 }
 
-func newConn(t Transport, view *protocol.View, config Config) *Conn {
+func newConn(link Link, view *protocol.View, config Config) *Conn {
 	c := &Conn{
-		transport: t, mode: t.Mode(), config: config, view: view,
-		ports: make([]atomic.Pointer[port], len(view.Bindings)), timing: config.MaxDelay < 0, done: make(chan struct{}),
+		link: link, mode: link.Stream.Mode(), config: config, view: view,
+		ports: make([]atomic.Pointer[port], len(view.Bindings)), timing: config.MaxDelay < 0, lingerLimit: config.Timeout,
 	}
+	c.life, c.die = context.WithCancel(context.Background())
 	c.queue.write = c.write
 	c.out = packer{max: config.PacketSize, send: c.sendPacket}
 	if c.mode == Datagrams && !config.NoCheck {
@@ -71,11 +69,29 @@ func newConn(t Transport, view *protocol.View, config Config) *Conn {
 	return c
 }
 
+// Option returns the version, registry and limits of the connection, for a codec
+// whose bytes travel inside its messages.
+func (c *Conn) Option() pk.Option {
+	scope := c.view.Scope
+	return func(s *bind.Settings) {
+		*s = scope.Settings
+		s.MaxBytes = -1 // which was for the protocol's own messages
+	}
+}
+
+// PacketSize returns Config.PacketSize, or less if the connection's datagrams are smaller.
+func (c *Conn) PacketSize() int {
+	if c.link.Datagrams != nil {
+		return min(c.config.PacketSize, maxLayeredDatagram)
+	}
+	return min(c.config.PacketSize, SizeMTU1500)
+}
+
 // Version returns the protocol version that the connection speaks.
 func (c *Conn) Version() int { return c.view.Version }
 
 // RemoteAddr returns the peer's address, or nil if the transport has none.
-func (c *Conn) RemoteAddr() net.Addr { return remoteAddr(c.transport) }
+func (c *Conn) RemoteAddr() net.Addr { return remoteAddr(c.link.Stream) }
 
 // Err returns why the connection ended, or nil if it has not.
 func (c *Conn) Err() error {
@@ -100,7 +116,11 @@ func (c *Conn) flush() error {
 	if c.err != nil {
 		return c.err
 	}
-	return c.out.flush()
+	if err := c.out.flush(); err != nil || c.session == nil {
+		return err
+	}
+	c.session.flushUnreliable()
+	return c.err
 }
 
 func (c *Conn) startTimer() {
@@ -109,49 +129,4 @@ func (c *Conn) startTimer() {
 	} else {
 		c.timer.Reset(c.config.MaxDelay)
 	}
-}
-
-// Close flushes, waits up to Config.Timeout for the transport to take it all,
-// and closes the transport. It returns an error if something was left unsent.
-// Since it can wait, a game's tick should call it in a goroutine.
-func (c *Conn) Close() error { return c.end(context.Background(), ErrClosed) }
-
-// end is Close with a reason, which later calls return.
-func (c *Conn) end(ctx context.Context, reason error) error {
-	c.ending.Store(true)
-	c.mu.Lock()
-	_ = c.flush() // an error shows below, as something unsent
-	c.err = cmp.Or(c.err, reason)
-	c.mu.Unlock()
-
-	ctx, cancel := context.WithTimeoutCause(ctx, c.config.Timeout, ErrSlowPeer)
-	defer cancel()
-	err := c.Drain(ctx)
-	c.abort(reason)
-	<-c.done
-	if err != nil {
-		return fmt.Errorf("pipe: the connection closed with messages unsent: %w", err)
-	}
-	return nil
-}
-
-// abort ends the connection without waiting for anything.
-func (c *Conn) abort(reason error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.abortLocked(reason)
-}
-
-func (c *Conn) abortLocked(reason error) {
-	c.err = cmp.Or(c.err, reason)
-	c.ending.Store(true)
-	c.abortion.Do(func() {
-		if c.timer != nil {
-			c.timer.Stop()
-		}
-		go func() { // closing can block, as TLS does for its last record
-			_ = c.transport.Close() // all that matters has been written, or reported
-			close(c.done)
-		}()
-	})
 }

@@ -1,25 +1,30 @@
-// Package pipe sends typed messages over sockets, many to a packet.
+// Package pipe sends typed messages over real networks, many to a packet.
 //
-//	err := pipe.Get[pk.Vector3](conn, "position").Send(v)
+//	var Input = pipe.Define[Move]("input", 2).Unreliable()
+//
+//	err := Input.Send(conn, move)
+//	pipe.On(mux, Input, func(p *Player, m Move) error { … })
 //
 // # Vocabulary
 //
-// A [Protocol], shared by both sides, declares pipes: each binds a name, a code
-// and a Go type. A message is a code byte and then a pk value, with no length.
-// A packet is whole messages, one after another. A [Transport] moves packets.
-// A [Conn] gathers messages into packets for one peer, and a [Mux] hands those
-// that arrive to handlers. A [Listener] serves many peers on one UDP socket.
+// A pipe binds a name, a code and a Go type, and a [Protocol], which both sides
+// share, is a set of them. A message is a code byte and then a pk value. A packet
+// is whole messages, one after another. A [Conn] gathers messages into packets
+// for one peer, and a [Mux] hands those that arrive to handlers.
 //
-// With a socket loop of your own, use [Append], a [Buffer] and [Mux.Dispatch].
+// A connection is a reliable stream, and datagrams beside it where there are any.
+// A [Server] takes connections from [DialTCP], [DialQUIC] and package wspipe. They
+// have a session: pings, unreliable pipes and close reasons.
+//
+// [Open] and [Listen] run pipes on one bare [Transport], such as plain UDP. With a
+// socket loop of your own, use [Append], a [Buffer] and [Mux.Dispatch].
 //
 // # Faults
 //
 // Sending never waits for the network. A peer that falls too far behind is cut
 // off with [ErrSlowPeer]. A malformed packet ends a stream with the reason, and
 // a malformed datagram is dropped and counted; no message of either is handled.
-// One packet may decode to 256 KiB plus 256 times its length, unless the
-// protocol or its registry is given other [pk.Limits].
 //
-// Everything here is safe for concurrent use. Nothing here encrypts,
-// authenticates or resends: for that, run pipes on TLS or QUIC.
+// Everything here is safe for concurrent use. Encryption is that of TLS or QUIC,
+// and UDP beside TLS is authenticated but not encrypted.
 package pipe

@@ -19,9 +19,21 @@ var (
 	ErrSlowPeer = errors.New("pipe: the peer is not reading")
 	// ErrMismatch is a peer that speaks another protocol, or no common version.
 	ErrMismatch = errors.New("pipe: the protocols differ")
-	// ErrIdle ends the connection of a UDP peer that has gone silent.
+	// ErrIdle ends the connection of a peer that has gone silent.
 	ErrIdle = errors.New("pipe: the peer has gone silent")
 )
+
+// A CloseError is the reason with which a peer closed the connection. It also
+// matches [ErrClosed]. A handler may return one, to close with that reason.
+type CloseError struct {
+	Reason string // a stranger's text
+}
+
+// Error returns the reason, quoted.
+func (e *CloseError) Error() string { return fmt.Sprintf("%v: %q", ErrClosed, e.Reason) }
+
+// Unwrap returns [ErrClosed].
+func (*CloseError) Unwrap() error { return ErrClosed }
 
 // misuse reports a mistake in how a protocol is declared or used.
 func misuse(err error) error {

@@ -12,7 +12,7 @@ import (
 )
 
 // Both sides send a hello, and then the roster of the version that the two
-// hellos settle. docs/pipes.md specifies the bytes.
+// hellos settle. docs/connections.md specifies the bytes.
 
 type hello struct {
 	Magic          [3]byte
@@ -43,41 +43,69 @@ var (
 )
 
 // handshake sets c.view to the agreed version, or else closes c.
-func (c *Conn) handshake(ctx context.Context) error {
+func (c *Conn) handshake(ctx context.Context, own terms) error {
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { c.abort(context.Cause(ctx)) })
-	err := c.agree()
+	common, err := c.agree(own)
 	if !stop() {
 		err = context.Cause(ctx)
 	}
 	if err == nil {
+		if common&offerUDP == 0 {
+			own.hub = nil
+		}
+		if common&offerSession != 0 {
+			c.beginSession(own.hub)
+		}
 		return nil
 	}
 	err = fmt.Errorf("pipe: handshake: %w", err)
-	_ = c.end(ctx, err) // the peer finds the same fault, once it has our half
+	c.lingerLimit = min(c.lingerLimit, maxLingerWait) // a stranger gets no longer
+	_ = c.end(ctx, err, "")                           // the peer finds the same fault, once it has our half
 	return err
 }
 
-func (c *Conn) agree() error {
+// The bits of the byte that may follow a hello.
+const (
+	offerSession = 1 << iota
+	offerUDP
+)
+
+// agree returns what both sides have offered.
+func (c *Conn) agree(t terms) (common byte, err error) {
+	var offer []byte
+	if t.offered {
+		offer = []byte{offerSession}
+		if t.hub != nil || c.link.UDP != nil {
+			offer[0] |= offerUDP
+		}
+	}
 	own := hello{magic, uint32(min(c.config.MinVersion, c.view.Version+1)), uint32(c.view.Version)}
-	peer, err := exchange(c, hellos, own, maxHello)
+	peer, rest, err := exchange(c, hellos, own, offer, maxHello)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if peer.Magic != magic {
-		return errStranger
+		return 0, errStranger
+	}
+	if len(offer) > 0 && len(rest) > 0 {
+		common = offer[0] & rest[0]
 	}
 	version := min(own.Newest, peer.Newest)
 	if version < max(own.Oldest, peer.Oldest) {
-		return fmt.Errorf("%w: this side speaks versions %d to %d, and the peer %d to %d", ErrMismatch, own.Oldest, own.Newest, peer.Oldest, peer.Newest)
+		return 0, fmt.Errorf("%w: this side speaks versions %d to %d, and the peer %d to %d", ErrMismatch, own.Oldest, own.Newest, peer.Oldest, peer.Newest)
 	}
-	view, err := c.view.At(int(version))
+	return common, c.compareRosters(int(version))
+}
+
+func (c *Conn) compareRosters(version int) error {
+	view, err := c.view.At(version)
 	if err != nil {
 		return err
 	}
 	ours := rosterOf(view)
-	theirs, err := exchange(c, rosters, ours, maxRoster)
+	theirs, _, err := exchange(c, rosters, ours, nil, maxRoster)
 	if err != nil {
 		return err
 	}
@@ -90,28 +118,28 @@ func (c *Conn) agree() error {
 
 var errStranger = fmt.Errorf("%w: what the peer sent is no handshake; if it has none, set Config.NoCheck", ErrMismatch)
 
-// exchange sends own, and returns the peer's counterpart.
-func exchange[T any](c *Conn, codec *pk.Codec[T], own T, limit int) (peer T, err error) {
+// exchange sends own and then more, and returns the peer's counterparts.
+func exchange[T any](c *Conn, codec *pk.Codec[T], own T, more []byte, limit int) (peer T, rest []byte, err error) {
 	packet, err := codec.Append(nil, &own)
 	if err != nil {
-		return peer, err
+		return peer, nil, err
 	}
 	c.mu.Lock()
-	err = cmp.Or(c.err, c.enqueue(packet))
+	err = cmp.Or(c.err, c.enqueue(append(packet, more...)))
 	c.mu.Unlock()
 	if err != nil {
-		return peer, err
+		return peer, nil, err
 	}
-	switch packet, err = c.transport.ReadPacket(limit); {
+	switch packet, err = c.link.Stream.ReadPacket(limit); {
 	case errors.Is(err, ErrTooLarge), errors.Is(err, pk.ErrInvalid):
-		return peer, errStranger
+		return peer, nil, errStranger
 	case err != nil:
-		return peer, err
+		return peer, nil, err
 	}
-	if _, err := codec.Consume(packet, &peer); err != nil {
-		return peer, errStranger
+	if rest, err = codec.Consume(packet, &peer); err != nil {
+		return peer, nil, errStranger
 	}
-	return peer, nil
+	return peer, rest, nil
 }
 
 func rosterOf(view *protocol.View) (r roster) {

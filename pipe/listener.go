@@ -11,7 +11,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/protocol"
+	"github.com/pkwire/pk/internal/udp"
 )
 
 // A Listener serves many peers on one UDP socket. An address becomes a peer with
@@ -24,13 +27,14 @@ type Listener struct {
 	view   *protocol.View
 	config Config
 
-	mu       sync.Mutex
-	peers    map[netip.AddrPort]*peer
-	backlog  []*peer // not accepted yet
-	stats    ListenerStats
-	err      error         // why it has stopped
-	arrival  chan struct{} // closed and replaced when backlog or err changes
-	finished chan struct{} // closed when the socket is no longer read
+	mu        sync.Mutex
+	peers     map[netip.AddrPort]*peer
+	dismissed dismissals
+	backlog   []*peer // not accepted yet
+	stats     ListenerStats
+	err       error         // why it has stopped
+	arrival   chan struct{} // closed and replaced when backlog or err changes
+	finished  chan struct{} // closed when the socket is no longer read
 }
 
 // ListenerStats are the counters of a listener.
@@ -51,8 +55,9 @@ func Listen(socket *net.UDPConn, p *Protocol, config Config) (*Listener, error) 
 	}
 	l := &Listener{
 		socket: socket, view: view, config: config.withDefaults(Datagrams),
-		peers: map[netip.AddrPort]*peer{}, arrival: make(chan struct{}), finished: make(chan struct{}),
+		peers: map[netip.AddrPort]*peer{}, dismissed: dismissals{}, arrival: make(chan struct{}), finished: make(chan struct{}),
 	}
+	udp.Prepare(socket)
 	go l.read()
 	return l, nil
 }
@@ -123,43 +128,47 @@ func (l *Listener) announce() {
 
 func (l *Listener) read() {
 	defer close(l.finished)
-	buf := make([]byte, maxDatagram)
-	for {
-		n, addr, err := l.socket.ReadFromUDPAddrPort(buf)
-		if err != nil {
-			err = fmt.Errorf("pipe: %w", err)
-			for _, p := range l.stop(err) {
-				p.conn.abort(err)
-			}
-			return
-		}
-		l.mu.Lock()
-		p := l.peers[addr]
-		l.mu.Unlock()
-		if p == nil {
-			p, err = l.admit(addr, buf[:n])
-		}
-		if err == nil {
-			p.receive(buf[:n])
-			continue
-		}
-		l.mu.Lock()
-		l.stats.Dropped, l.stats.LastDrop = l.stats.Dropped+1, err
-		l.mu.Unlock()
+	err := fmt.Errorf("pipe: %w", udp.Receive(l.socket, l.receive, l.drop))
+	for _, p := range l.stop(err) {
+		p.conn.abort(err)
 	}
 }
 
+func (l *Listener) receive(a udp.Arrival) {
+	l.mu.Lock()
+	p := l.peers[a.From]
+	l.mu.Unlock()
+	if p == nil {
+		var err error
+		if p, err = l.admit(a); err != nil {
+			l.drop(err)
+			return
+		}
+	}
+	p.receive(a.Data)
+}
+
+func (l *Listener) drop(err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stats.Dropped, l.stats.LastDrop = l.stats.Dropped+1, err
+}
+
 var (
-	errFull  = errors.New("pipe: the listener has Config.MaxPeers peers already")
-	errEmpty = errors.New("pipe: the datagram holds no message")
+	errFull      = errors.New("pipe: there are Config.MaxPeers peers already")
+	errDismissed = errors.New("pipe: the sender's connection has been closed")
+	errEmpty     = errors.New("pipe: the datagram holds no message")
 )
 
-// admit makes a peer of the sender of datagram. It runs in the read loop alone.
-func (l *Listener) admit(addr netip.AddrPort, datagram []byte) (*peer, error) {
+// admit makes a peer of the sender of a. It runs in the read loop alone.
+func (l *Listener) admit(a udp.Arrival) (*peer, error) {
 	if l.Stats().Peers >= l.config.MaxPeers {
 		return nil, errFull
 	}
-	view, err := l.vet(datagram)
+	if l.turnAway(a) {
+		return nil, errDismissed
+	}
+	view, err := l.vet(a.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -168,16 +177,21 @@ func (l *Listener) admit(addr netip.AddrPort, datagram []byte) (*peer, error) {
 	if l.err != nil {
 		return nil, l.err
 	}
-	p := &peer{listener: l, addr: addr, ready: make(chan struct{}, 1)}
-	p.conn = newConn(p, view, l.config)
+	p := &peer{listener: l, route: a.Route(), ready: make(chan struct{}, 1)}
+	p.conn = newConn(Link{Stream: p}, view, l.config)
 	p.expiry = time.AfterFunc(l.config.IdleTimeout, func() { p.conn.abort(ErrIdle) })
-	l.peers[addr], l.backlog = p, append(l.backlog, p)
+	l.peers[a.From], l.backlog = p, append(l.backlog, p)
 	l.announce()
 	return p, nil
 }
 
 // vet returns the version of a stranger's datagram, if all of it is well formed.
 func (l *Listener) vet(datagram []byte) (view *protocol.View, err error) {
+	defer func() { // no caller of the user's is on this stack to recover
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %s", errPanicked, fault.Quote(fmt.Sprint(cause)))
+		}
+	}()
 	if len(datagram) > l.config.MaxPacket {
 		return nil, packetTooLarge(len(datagram), l.config.MaxPacket)
 	}
@@ -192,6 +206,8 @@ func (l *Listener) vet(datagram []byte) (view *protocol.View, err error) {
 	}
 	in := newInbox()
 	defer in.release()
-	_, err = in.decode(view, datagram)
+	if _, err = in.decode(view, datagram); errors.Is(err, pk.ErrLimit) {
+		err = in.singly(view, datagram, func() error { return nil })
+	}
 	return view, err
 }

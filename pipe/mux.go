@@ -78,6 +78,7 @@ type message struct {
 	entry   *protocol.Entry
 	pointer any // from entry.Spare
 	size    int
+	late    bool // a newer one of its pipe has been handled
 }
 
 var inboxes = sync.Pool{New: func() any { return new(inbox) }}
@@ -93,12 +94,16 @@ func (msg message) release() {
 }
 
 func (in *inbox) release() {
+	in.empty()
+	inboxes.Put(in)
+}
+
+func (in *inbox) empty() {
 	for _, msg := range in.messages {
 		msg.release()
 	}
 	clear(in.messages)
 	in.messages = in.messages[:0]
-	inboxes.Put(in)
 }
 
 // decode decodes messages up to the end of packet, or the first error, and
@@ -113,18 +118,58 @@ func (in *inbox) decode(view *protocol.View, packet []byte) (used int, err error
 		if used > 0 { // all are held at once, so all but the first are charged
 			size := uint64(entry.Type.Size())
 			if size > account.Left {
-				return used, view.Scope.Error(fault.New(fault.ErrLimit, used, "the packet's messages need too much memory; raise Limits.Memory with pk.WithLimits"))
+				return used, tooMuchMemory(view, used)
 			}
 			account.Left -= size
 		}
-		msg := message{entry: entry, pointer: entry.Spare.Get()}
-		n, err := view.Bindings[entry.Index].Consume(packet[used+1:], msg.pointer, &account)
+		size, err := in.add(view, entry, packet, used, &account)
 		if err != nil {
-			msg.release()
-			return used, entry.Failed(used, err)
+			return used, err
 		}
-		msg.size = 1 + n
-		in.messages, used = append(in.messages, msg), used+msg.size
+		used += size
 	}
 	return used, nil
+}
+
+// add decodes the message at an offset of packet, and returns its size.
+func (in *inbox) add(view *protocol.View, entry *protocol.Entry, packet []byte, offset int, account *engine.Account) (int, error) {
+	msg := message{entry: entry, pointer: entry.Spare.Get()}
+	n, err := view.Bindings[entry.Index].Consume(packet[offset+1:], msg.pointer, account)
+	if err != nil {
+		msg.release()
+		return 0, entry.Failed(offset, err)
+	}
+	msg.size = 1 + n
+	in.messages = append(in.messages, msg)
+	return msg.size, nil
+}
+
+// singly decodes the messages of packet one at a time, and calls visit with each
+// as all that in holds. Each must be within the limit that it would have alone.
+func (in *inbox) singly(view *protocol.View, packet []byte, visit func() error) error {
+	for used := 0; used < len(packet); {
+		in.empty()
+		entry, err := view.EntryAt(packet, used)
+		if err != nil {
+			return err
+		}
+		allowed := view.Limits.Budget(len(packet) - used)
+		account := engine.Account{Left: allowed}
+		size, err := in.add(view, entry, packet, used, &account)
+		if err == nil && allowed-account.Left > view.Limits.Budget(size) {
+			err = tooMuchMemory(view, used)
+		}
+		if err == nil {
+			err = visit()
+		}
+		if err != nil {
+			return err
+		}
+		used += size
+	}
+	return nil
+}
+
+func tooMuchMemory(view *protocol.View, offset int) error {
+	return view.Scope.Error(fault.New(fault.ErrLimit, offset, "the packet's messages need too much memory; raise Limits.Memory with pk.WithLimits"))
 }

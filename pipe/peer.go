@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"net"
-	"net/netip"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/pkwire/pk/internal/udp"
 )
 
 var errInboxFull = errors.New("pipe: datagrams arrive faster than they are handled")
@@ -15,7 +16,7 @@ var errInboxFull = errors.New("pipe: datagrams arrive faster than they are handl
 // A peer is the transport of one address of a Listener.
 type peer struct {
 	listener *Listener
-	addr     netip.AddrPort
+	route    udp.Route
 	conn     *Conn
 	expiry   *time.Timer
 	ready    chan struct{} // has a token if the fields below may have changed
@@ -70,14 +71,21 @@ func (p *peer) ReadPacket(int) ([]byte, error) {
 }
 
 func (p *peer) WritePacket(packet []byte) error {
-	_, err := p.listener.socket.WriteToUDPAddrPort(packet, p.addr)
+	err := p.route.Send(p.listener.socket, packet)
+	if err != nil && !errors.Is(err, net.ErrClosed) {
+		p.conn.drop(err)
+		return nil
+	}
 	return err
 }
 
 func (p *peer) Close() error {
-	l := p.listener
+	l, cause := p.listener, p.conn.Err()
 	l.mu.Lock()
-	delete(l.peers, p.addr)
+	if !l.config.NoCheck && !errors.Is(cause, ErrIdle) { // one that fell silent may come back
+		l.dismiss(p)
+	}
+	delete(l.peers, p.route.To)
 	l.backlog = slices.DeleteFunc(l.backlog, func(other *peer) bool { return other == p })
 	l.mu.Unlock()
 
@@ -91,4 +99,4 @@ func (p *peer) Close() error {
 
 func (*peer) Mode() Mode { return Datagrams }
 
-func (p *peer) RemoteAddr() net.Addr { return net.UDPAddrFromAddrPort(p.addr) }
+func (p *peer) RemoteAddr() net.Addr { return net.UDPAddrFromAddrPort(p.route.To) }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/engine"
@@ -21,13 +22,18 @@ type port struct {
 	entry          *protocol.Entry
 	binding        *bind.Binding
 	value          any // points to what is being encoded, so that the caller's value need not escape
+	weight         int // the size of its Go type, in bytes
 	sent, received tally
+
+	handler     atomic.Pointer[func(pointer any) error] // in place of the Mux's
+	flush, held batch                                   // of an unreliable pipe: this one's messages, and the last that could not go
+	newest      uint64                                  // the number of the last unreliable packet that it was in
 }
 
 func (c *Conn) port(entry *protocol.Entry) *port {
 	slot := &c.ports[entry.Index]
 	if slot.Load() == nil {
-		slot.CompareAndSwap(nil, &port{conn: c, entry: entry, binding: c.view.Bindings[entry.Index], value: entry.Spare.Get()})
+		slot.CompareAndSwap(nil, &port{conn: c, entry: entry, binding: c.view.Bindings[entry.Index], value: entry.Spare.Get(), weight: int(entry.Type.Size())})
 	}
 	return slot.Load()
 }
@@ -62,7 +68,7 @@ func (p Pipe[T]) Send(v T) error {
 	c := port.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	buf, err := engine.AppendCopy(&port.binding.Binding, append(c.out.buf, port.entry.Code), &v, as[T](port.value))
+	buf, err := engine.AppendCopy(&port.binding.Binding, append(c.gathered(port), port.entry.Code), &v, as[T](port.value))
 	if err != nil {
 		return err
 	}
@@ -77,8 +83,19 @@ func (p Pipe[T]) SendNow(v T) error {
 	return p.port.conn.Flush()
 }
 
-// add accepts buf, which is the packet so far with one more message of p.
+// gathered returns what the next message of p is appended to.
+func (c *Conn) gathered(p *port) []byte {
+	if p.entry.Unreliable && c.session != nil {
+		return p.flush.data
+	}
+	return c.out.buf
+}
+
+// add accepts buf, which is what gathered returned with one more message of p.
 func (c *Conn) add(p *port, buf []byte) error {
+	if p.entry.Unreliable && c.session != nil {
+		return c.session.addUnreliable(p, buf)
+	}
 	if c.err != nil {
 		return c.err
 	}
@@ -96,6 +113,10 @@ func (c *Conn) add(p *port, buf []byte) error {
 	if p.sent.add(size, packet); !c.timing {
 		c.startTimer()
 	}
+	// A receiver of the first release refuses a packet whose values pass its memory limit.
+	if c.weight += p.weight; c.weight > c.view.Limits.Memory/2 && c.view.Limits.Memory > 0 {
+		return c.out.flush()
+	}
 	return nil
 }
 
@@ -106,10 +127,14 @@ func (c *Conn) spill(p *port, buf []byte, size int) error {
 		limit, setting = c.config.PacketSize-c.out.prefix, "PacketSize"
 	}
 	if size > limit {
-		return fmt.Errorf("%w: a message on %q takes %d bytes, and Config.%s leaves room for %d", ErrTooLarge, p.entry.Name, size, setting, limit)
+		return messageTooLarge(p, size, setting, limit)
 	}
 	c.out.buf = buf
 	return c.out.settle(len(buf) - size)
+}
+
+func messageTooLarge(p *port, size int, setting string, limit int) error {
+	return fmt.Errorf("%w: a message on %q takes %d bytes, and Config.%s leaves room for %d", ErrTooLarge, p.entry.Name, size, setting, limit)
 }
 
 // Broadcast sends v on the named pipe of each connection, and encodes it once
@@ -157,5 +182,6 @@ func encodeFor[T any](view *protocol.View, name string, v T) (*protocol.Entry, [
 func (c *Conn) addEncoded(entry *protocol.Entry, message []byte) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.add(c.port(entry), append(c.out.buf, message...))
+	p := c.port(entry)
+	return c.add(p, append(c.gathered(p), message...))
 }

@@ -27,6 +27,15 @@ func as[T any](pointer any) *T {
 	return p
 }
 
+// Unreliable is [Definition.Unreliable].
+func (d Declaration) Unreliable() Declaration {
+	d.entry.Unreliable = true
+	return d
+}
+
+// Declarations implements [Declarer].
+func (d Declaration) Declarations() []Declaration { return []Declaration{d} }
+
 // Since returns d for the protocol versions from n on.
 func (d Declaration) Since(n int) Declaration {
 	d.entry.Span.Since = n

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pkwire/pk/internal/frame"
+	"github.com/pkwire/pk/internal/udp"
 )
 
 // A queue holds packets between the game, which must never wait, and the
@@ -14,6 +15,7 @@ import (
 type queue struct {
 	waiting, spare  batch
 	queued, written uint64 // packets, ever
+	bytes           int    // that have not been written
 	writing         bool
 	write           func()        // Conn.write, kept so that starting it allocates nothing
 	err             error         // of the transport
@@ -22,28 +24,39 @@ type queue struct {
 
 // A batch is packets, one after another.
 type batch struct {
-	data []byte
-	ends []int
+	data    []byte
+	ends    []int
+	largest int // of the packets, in bytes
 }
+
+// end notes that a packet of the given size has been appended to data.
+func (b *batch) end(size int) { b.ends, b.largest = append(b.ends, len(b.data)), max(b.largest, size) }
 
 func (c *Conn) sendPacket(packet []byte) error {
 	if err := c.enqueue(packet); err != nil {
 		return err
 	}
-	c.stats.Sent.Packets++
-	c.stats.Sent.Bytes += uint64(len(packet))
+	c.countSent(len(packet))
+	c.weight = 0
 	return nil
+}
+
+func (c *Conn) countSent(size int) {
+	c.stats.Sent.Packets++
+	c.stats.Sent.Bytes += uint64(size)
 }
 
 func (c *Conn) enqueue(packet []byte) error {
 	q := &c.queue
-	if held := len(q.waiting.data); held > 0 && held+len(packet) > c.config.MaxQueue {
+	// The longest packet is not counted, or one legal message could fill the queue.
+	if held := len(q.waiting.data); held+len(packet)-max(q.waiting.largest, len(packet)) > c.config.MaxQueue {
 		c.abortLocked(fmt.Errorf("%w: %d bytes are waiting, and Config.MaxQueue allows %d", ErrSlowPeer, held+len(packet), c.config.MaxQueue))
 		q.waiting = batch{}
 		return c.err
 	}
 	q.waiting.data = append(q.waiting.data, packet...)
-	q.waiting.ends = append(q.waiting.ends, len(q.waiting.data))
+	q.waiting.end(len(packet))
+	q.bytes += len(packet)
 	if q.queued++; !q.writing {
 		q.writing = true
 		go q.write()
@@ -60,9 +73,10 @@ func (c *Conn) write() {
 		b := q.waiting
 		q.waiting = q.spare
 		c.mu.Unlock()
-		err := b.writeTo(c.transport)
+		err := b.each(c.writePacket)
 		c.mu.Lock()
 
+		q.bytes -= len(b.data)
 		if q.spare = b.emptied(); err == nil {
 			q.written += uint64(len(b.ends))
 		} else {
@@ -81,18 +95,28 @@ func (b batch) emptied() batch {
 	if len(b.data) < cap(b.data)/8 && frame.Recycle(b.data) == nil {
 		return batch{}
 	}
-	return batch{b.data[:0], b.ends[:0]}
+	return batch{data: b.data[:0], ends: b.ends[:0]}
 }
 
-func (b batch) writeTo(t Transport) error {
+func (b batch) each(do func(packet []byte) error) error {
 	start := 0
 	for _, end := range b.ends {
-		if err := t.WritePacket(b.data[start:end:end]); err != nil {
+		if err := do(b.data[start:end:end]); err != nil {
 			return err
 		}
 		start = end
 	}
 	return nil
+}
+
+// writePacket takes a passing error of a datagram socket for a lost datagram.
+func (c *Conn) writePacket(packet []byte) error {
+	err := c.link.Stream.WritePacket(packet)
+	if c.mode == Datagrams && udp.IsPassing(err) {
+		c.drop(err)
+		return nil
+	}
+	return err
 }
 
 // writeFailed stops the sending. A stream's peer has most likely closed, and

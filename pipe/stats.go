@@ -1,5 +1,7 @@
 package pipe
 
+import "time"
+
 // Counts are totals since a connection opened. Bytes leaves out what the
 // transport adds, such as the length of a frame.
 type Counts struct{ Messages, Packets, Bytes uint64 }
@@ -15,10 +17,24 @@ type Stats struct {
 	// Unhandled counts the messages that were received and had no handler.
 	Unhandled uint64
 
-	// Dropped counts the datagrams that were refused, and LastDrop says why the
-	// last one was.
+	// Dropped counts the datagrams that were refused or could not be sent, and
+	// LastDrop says why the last one was.
 	Dropped  uint64
 	LastDrop error
+
+	// Queued is the bytes that wait for the stream to take them.
+	Queued int
+
+	// The rest are zero on a connection that has no session.
+
+	RoundTrip time.Duration // smoothed, by the stream
+	Datagrams bool          // unreliable messages now go by datagram
+	Loss      float64       // the share of this side's recent datagrams that did not arrive
+
+	// Superseded counts the unreliable messages that were never sent, since a newer
+	// flush came while the peer was behind. Late counts those that arrived after a
+	// newer one of their pipe.
+	Superseded, Late uint64
 }
 
 // Traffic is the counters of one pipe.
@@ -29,6 +45,10 @@ func (c *Conn) Stats() Stats {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	stats := c.stats
+	stats.Queued = c.queue.bytes
+	if s := c.session; s != nil {
+		stats.Datagrams, stats.Loss = s.path.isOpen(), s.path.loss()
+	}
 	stats.Pipes = map[string]Traffic{}
 	for i := range c.ports {
 		if p := c.ports[i].Load(); p != nil {
@@ -57,5 +77,9 @@ func (t *tally) add(size int, packet uint64) {
 func (c *Conn) drop(reason error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.dropLocked(reason)
+}
+
+func (c *Conn) dropLocked(reason error) {
 	c.stats.Dropped, c.stats.LastDrop = c.stats.Dropped+1, reason
 }

@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/pkwire/pk/internal/frame"
+	"github.com/pkwire/pk/internal/udp"
 )
 
 // A Transport moves packets to and from one peer. A connection makes one read
@@ -39,10 +43,67 @@ const (
 )
 
 // socket is what the built-in transports share.
-type socket struct{ io.ReadWriteCloser }
+type socket struct {
+	io.ReadWriteCloser
+	reading   sync.Mutex // held in each read, so that linger can take over
+	lingering atomic.Bool
+}
+
+// A lingerer can wait for its peer to close. Closing a TCP socket that has
+// unread input resets it, and the peer loses what it has not read yet.
+type lingerer interface {
+	halves() halfCloser
+	linger(timeout time.Duration)
+}
+
+type halfCloser interface {
+	CloseWrite() error
+	SetReadDeadline(time.Time) error
+}
+
+func canLinger(t Transport) bool {
+	l, ok := t.(lingerer)
+	return ok && t.Mode() != Datagrams && l.halves() != nil
+}
+
+func (s *socket) halves() halfCloser {
+	h, _ := s.ReadWriteCloser.(halfCloser)
+	return h
+}
+
+// linger closes the side that writes, and drops input until the peer has closed too.
+func (s *socket) linger(timeout time.Duration) {
+	h := s.halves()
+	if s.lingering.Store(true); h.SetReadDeadline(time.Now()) != nil { // interrupts a read
+		return
+	}
+	s.reading.Lock()
+	s.reading.Unlock() //nolint:staticcheck,gocritic // it only waits for that read to end
+	if h.CloseWrite() == nil && h.SetReadDeadline(time.Now().Add(timeout)) == nil {
+		_, _ = io.Copy(io.Discard, s.ReadWriteCloser) // any error ends the wait
+	}
+}
+
+func (s *socket) Read(b []byte) (int, error) {
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	if s.lingering.Load() {
+		return 0, net.ErrClosed
+	}
+	return s.ReadWriteCloser.Read(b)
+}
+
+// Close interrupts a read and a write, even where the stream's own Close does not.
+func (s *socket) Close() error {
+	_, isConn := s.ReadWriteCloser.(net.Conn)
+	if timed, ok := s.ReadWriteCloser.(interface{ SetDeadline(time.Time) error }); ok && !isConn {
+		_ = timed.SetDeadline(time.Now()) // Close reports a stream that is broken
+	}
+	return s.ReadWriteCloser.Close()
+}
 
 // newSocket turns Nagle's algorithm off, since a Conn does its own gathering.
-func newSocket(conn io.ReadWriteCloser) socket {
+func newSocket(conn io.ReadWriteCloser) *socket {
 	for inner := conn; ; {
 		switch c := inner.(type) {
 		case interface{ SetNoDelay(bool) error }:
@@ -51,11 +112,11 @@ func newSocket(conn io.ReadWriteCloser) socket {
 			inner = c.NetConn()
 			continue
 		}
-		return socket{conn}
+		return &socket{ReadWriteCloser: conn}
 	}
 }
 
-func (s socket) RemoteAddr() net.Addr { return remoteAddr(s.ReadWriteCloser) }
+func (s *socket) RemoteAddr() net.Addr { return remoteAddr(s.ReadWriteCloser) }
 
 func remoteAddr(of io.Closer) net.Addr {
 	if conn, ok := of.(interface{ RemoteAddr() net.Addr }); ok {
@@ -67,11 +128,12 @@ func remoteAddr(of io.Closer) net.Addr {
 // Stream returns the transport for a stream such as TCP or TLS. Each packet is
 // framed by its length, as a uvarint.
 func Stream(conn io.ReadWriteCloser) Transport {
-	return &framed{newSocket(conn), frame.NewReader(conn), frame.Writer{W: conn}}
+	s := newSocket(conn)
+	return &framed{s, frame.NewReader(s), frame.Writer{W: conn}}
 }
 
 type framed struct {
-	socket
+	*socket
 	in  *frame.Reader
 	out frame.Writer
 }
@@ -102,16 +164,12 @@ func Unframed(conn io.ReadWriteCloser) Transport { return &raw{socket: newSocket
 // Datagram returns the transport for a connected socket that keeps the bounds
 // of packets, such as [net.DialUDP] returns.
 func Datagram(conn io.ReadWriteCloser) Transport {
-	return &raw{socket: socket{conn}, mode: Datagrams}
+	return &raw{socket: &socket{ReadWriteCloser: conn}, mode: Datagrams}
 }
-
-// maxDatagram is more than UDP can carry. A shorter buffer would cut a datagram
-// off, which some systems report as an error and others not at all.
-const maxDatagram = 64 << 10
 
 // raw is a transport on which each read and write is a packet.
 type raw struct {
-	socket
+	*socket
 	mode Mode
 	buf  []byte
 	err  error // that came with the last bytes
@@ -120,12 +178,11 @@ type raw struct {
 func (r *raw) Mode() Mode { return r.mode }
 
 func (r *raw) WritePacket(packet []byte) error {
-	_, err := r.Write(packet)
-	return err
+	return frame.WriteAll(r, packet)
 }
 
 func (r *raw) ReadPacket(limit int) ([]byte, error) {
-	size := maxDatagram
+	size := udp.MaxDatagram
 	if r.mode == Bytes {
 		size = min(limit, 4096)
 	}
@@ -137,7 +194,9 @@ func (r *raw) ReadPacket(limit int) ([]byte, error) {
 		n, r.err = r.Read(r.buf[:size])
 	}
 	if n == 0 {
-		return nil, r.err
+		err := r.err
+		r.err = nil // on a datagram socket, it may pass
+		return nil, err
 	}
 	return r.buf[:n], nil
 }

@@ -21,7 +21,7 @@ type Sender[T any] struct {
 }
 
 // NewSender returns a sender. It takes options, and fails, as [pk.Compile] does.
-// On a pipe, give it the connection's version.
+// On a connection, use [Definition.Sender], which knows its version.
 func NewSender[T any](opts ...pk.Option) (*Sender[T], error) {
 	s := new(Sender[T])
 	if err := s.codec.Init(bind.Resolve(opts), reflect.TypeFor[T]()); err != nil {

@@ -6,8 +6,8 @@
 // [Receiver] turns updates back into states, and never yields a wrong or an
 // older one. Nothing is resent, since the next update replaces a lost one.
 //
-// Neither knows about transports. An Update and an [Ack] are ordinary pk
-// messages, so each can be declared as a pipe.
+// Neither knows about transports: an Update and an [Ack] are ordinary pk
+// messages. On a connection, [Define] gives pipes that do the rest in one call.
 package snapshot
 
 import (

@@ -73,7 +73,8 @@ func (b *Binding) Stale() bool { return b.generation.Stale() }
 // Fingerprint returns that of b's type, in its version.
 func (b *Binding) Fingerprint() uint64 { return b.compiled.fingerprint() }
 
-func (b *Binding) deltas() *delta.Plan {
+// Deltas returns the plan of b's deltas.
+func (b *Binding) Deltas() *delta.Plan {
 	if b.General {
 		return delta.Compile(b.Plan, false)
 	}
@@ -82,16 +83,16 @@ func (b *Binding) deltas() *delta.Plan {
 
 // AppendDelta appends what turns *base into *v.
 func (b *Binding) AppendDelta(dst []byte, base, v any) ([]byte, error) {
-	return b.deltas().Append(&b.Binding, dst, base, v)
+	return b.Deltas().Append(&b.Binding, dst, base, v)
 }
 
 // UnmarshalDelta sets *v to what data makes of *base.
 func (b *Binding) UnmarshalDelta(data []byte, base, v any) error {
-	return b.deltas().Apply(&b.Binding, data, base, v)
+	return b.Deltas().Apply(&b.Binding, data, base, v)
 }
 
 // Clone sets *v to a copy of *base that shares no memory with it, and encodes as it does.
-func (b *Binding) Clone(v, base any) error { return b.deltas().Clone(&b.Binding, v, base) }
+func (b *Binding) Clone(v, base any) error { return b.Deltas().Clone(&b.Binding, v, base) }
 
 // DecodeTwice decodes a delta, or a whole message if base is nil, into two values
 // that share no memory.

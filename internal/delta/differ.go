@@ -55,18 +55,27 @@ func (p *Plan) Append(b *engine.Binding, dst []byte, base, v any) ([]byte, error
 	if err != nil {
 		return dst, err
 	}
-	x, _ := differs.Get().(*differ)
-	x.Plan, x.e = p, b.NewEncoder(dst, &x.keys)
-	x.w, x.pending, x.width, x.floor = x.e.Wire(), 0, 0, p.leastBits
-	x.keys.start(p, b)
+	x := p.newDiffer(b, dst)
 	if x.message(b.Root, from, to) {
 		dst = x.w.Buf
 	} else {
 		err = b.Error(x.e.Fault())
 	}
+	x.release()
+	return dst, err
+}
+
+func (p *Plan) newDiffer(b *engine.Binding, dst []byte) *differ {
+	x, _ := differs.Get().(*differ)
+	x.Plan, x.e = p, b.NewEncoder(dst, &x.keys)
+	x.w, x.pending, x.width, x.floor = x.e.Wire(), 0, 0, p.leastBits
+	x.keys.start(p, b)
+	return x
+}
+
+func (x *differ) release() {
 	x.e.Release()
 	differs.Put(x)
-	return dst, err
 }
 
 // message writes a patch, or the whole value if that is shorter.

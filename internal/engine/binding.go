@@ -158,16 +158,22 @@ func (b *Binding) appendGenerally(dst []byte, p unsafe.Pointer) (out []byte, err
 
 // Bits returns the size of the message of *v, without the bits that fill its last flag byte.
 func (b *Binding) Bits(v any) (int, error) {
+	w, err := b.AppendOpen(nil, v)
+	return int(w.Mark().Bits()), err
+}
+
+// AppendOpen is Append for a caller that has a use for the rest of the last flag byte.
+func (b *Binding) AppendOpen(dst []byte, v any) (wire.Writer, error) {
 	p, err := b.Target(v)
 	if err != nil {
-		return 0, err
+		return wire.Writer{Buf: dst}, err
 	}
-	e := b.NewEncoder(nil, nil)
+	e := b.NewEncoder(dst, nil)
 	defer e.Release()
 	if !e.Record(b.Root, p) {
-		return 0, b.Error(e.fault)
+		return wire.Writer{Buf: dst}, b.Error(e.fault)
 	}
-	return int(e.w.Mark().Bits()), nil
+	return e.w, nil
 }
 
 // AppendCopy is Append for a value that must not escape to the heap. It encodes

@@ -89,6 +89,9 @@ func (d *Decoder) Holds(count, each uint64, offset int) bool {
 	return count == 0 || d.r.HasBits(need) || d.Fail(fault.ErrTruncated, offset, "a count of %d needs more input than is left", count)
 }
 
+// Trade gives d the memory of account, and account what d had.
+func (d *Decoder) Trade(account *Account) { d.budget, account.Left = account.Left, d.budget }
+
 // Owed returns the bits that the unread elements of enclosing counts need.
 func (d *Decoder) Owed() uint64 { return d.owed }
 

@@ -65,7 +65,8 @@ func (t *Table) view(scope *bind.Scope, f *family) (*View, error) {
 // Changes returns the versions at which a pipe or a type may change.
 func (v *View) Changes() desc.Changes { return v.family.changes }
 
-func (v *View) hash() []byte { return v.Check[len(v.Check)-hashSize:] }
+// Hash returns the part of Check that follows the version.
+func (v *View) Hash() []byte { return v.Check[len(v.Check)-hashSize:] }
 
 // layout returns the view of the lowest version that has the layout of the given one.
 func (v *View) layout(version int) (layout *View, err error) {
@@ -95,7 +96,7 @@ func (v *View) At(version int) (*View, error) {
 	if kept := f.views[version]; kept != nil {
 		return kept, nil
 	}
-	at := &View{version, layout.Limits, v.Scope.At(version), v.Table, layout.Bindings, append(binary.AppendUvarint(nil, uint64(version)), layout.hash()...), f}
+	at := &View{version, layout.Limits, v.Scope.At(version), v.Table, layout.Bindings, append(binary.AppendUvarint(nil, uint64(version)), layout.Hash()...), f}
 	// Only a translator can tell two versions of one layout apart.
 	if slices.ContainsFunc(at.Bindings, func(b *bind.Binding) bool { return b != nil && b.Translates }) {
 		at, err = v.Table.view(at.Scope, f)
@@ -145,7 +146,7 @@ func (v *View) Checked(datagram []byte, least int) (*View, error) {
 	if n <= 0 || version < uint64(least) || version > uint64(v.Version) {
 		return nil, fmt.Errorf("the datagram does not start with a version from %d to %d", least, v.Version)
 	}
-	if layout, err := v.layout(int(version)); err == nil && !bytes.HasPrefix(datagram[n:], layout.hash()) {
+	if layout, err := v.layout(int(version)); err == nil && !bytes.HasPrefix(datagram[n:], layout.Hash()) {
 		return nil, wrongCheck(int(version))
 	}
 	named, err := v.At(int(version))
