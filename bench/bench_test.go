@@ -27,11 +27,10 @@ func TestVerifyNoticesALoss(t *testing.T) {
 	}
 }
 
-func TestCrowdLosesNothing(t *testing.T) {
-	const connections, ticks = 100, 5
-	result, err := crowd(connections, ticks, time.Millisecond)
-	if want := connections * ticks * (statesPerTick + 2); err != nil || result.received != want {
-		t.Errorf("received %d of %d messages: %v", result.received, want, err)
+func TestALoadedServerLosesNoReliableMessage(t *testing.T) {
+	result, err := loadServer(100, 5, time.Millisecond)
+	if err != nil || result.events.Load() != 500 {
+		t.Errorf("received %d of 500 messages: %v", result.events.Load(), err)
 	}
 }
 

@@ -10,6 +10,7 @@ require (
 	github.com/hamba/avro/v2 v2.31.0
 	github.com/kelindar/binary v1.0.19
 	github.com/klauspost/compress v1.21.0
+	github.com/lunixbochs/struc v0.0.0-20241101090106-8d528fa2c543
 	github.com/mus-format/mus-go v0.7.2
 	github.com/pkwire/pk v0.0.0-00010101000000-000000000000
 	github.com/planetscale/vtprotobuf v0.6.1-0.20240319094008-0393e58bdf10

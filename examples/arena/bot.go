@@ -4,92 +4,79 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
+	"sync/atomic"
 	"time"
 
-	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/pipe"
 )
 
-// A witness checks what one bot is told against the scripts.
-type witness struct {
-	welcome      chan uint8
-	at           [bots]pk.Vector2
-	moves, chats [bots]int
-	due          int // messages that have yet to come
-	conn         *pipe.Conn
+const stepsPerChat = 10
+
+// A bot follows its script, and checks all that it is told against the scripts.
+type bot struct {
+	number      uint8
+	step, steps uint16
+	interval    time.Duration
+
+	last          State
+	finished      atomic.Bool // it has seen every bot's last step
+	states, lines int         // that it has verified
+	joins         int
+	stats         pipe.Stats // of its last connection
 }
 
-func (w *witness) welcomed(m Welcome) error {
-	w.welcome <- m.Bot
-	return nil
-}
+var errWrong = errors.New("the server's word is not in the script")
 
-func (w *witness) moved(m Moved) error {
-	bot := m.Bot % bots
-	w.at[bot] = scriptedMove(bot, w.moves[bot]).from(w.at[bot])
-	w.moves[bot]++
-	return w.verify(m == Moved{bot, w.at[bot]}, m)
-}
-
-func (w *witness) heard(m Said) error {
-	bot := m.Bot % bots
-	w.chats[bot]++
-	return w.verify(m == Said{bot, scriptedChat(bot, w.chats[bot])}, m)
-}
-
-func (w *witness) verify(right bool, message any) error {
-	if !right {
-		return fmt.Errorf("%+v is not in the script", message)
-	}
-	if w.due--; w.due == 0 {
-		return w.conn.Close()
-	}
-	return nil
-}
-
-// play is one bot, from connecting to leaving.
-func (m *match) play(ctx context.Context, address string) error {
-	socket, err := net.Dial("tcp", address)
-	if err != nil {
-		return err
-	}
-	conn, err := m.open(ctx, socket)
-	if err != nil {
-		return err
-	}
-	mux := pipe.NewMux[*witness](protocol)
-	if err := errors.Join(pipe.Handle(mux, "welcome", (*witness).welcomed),
-		pipe.Handle(mux, "moved", (*witness).moved), pipe.Handle(mux, "said", (*witness).heard)); err != nil {
-		return err
-	}
-	w := &witness{welcome: make(chan uint8, 1), due: bots * (m.ticks + m.ticks/ticksPerChat), conn: conn}
-	ended := make(chan error, 1)
-	go func() { ended <- mux.Serve(ctx, conn, w) }()
-
-	select {
-	case err = <-ended:
-	case number := <-w.welcome:
-		err = errors.Join(m.act(conn, number), <-ended)
-	}
-	if err == nil && w.due > 0 {
-		err = fmt.Errorf("%d messages never came", w.due)
-	}
-	return err
-}
-
-func (m *match) act(conn *pipe.Conn, number uint8) error {
-	moves, chats := pipe.Get[Move](conn, "move"), pipe.Get[Chat](conn, "chat")
-	for n := 1; n <= m.ticks; n++ {
-		time.Sleep(m.tick)
-		err := moves.Send(scriptedMove(number, n-1))
-		if n%ticksPerChat == 0 {
-			err = errors.Join(err, chats.Send(scriptedChat(number, n/ticksPerChat)))
-		}
+// play connects again whenever the connection is lost.
+func (b *bot) play(ctx context.Context, address string) error {
+	for !b.finished.Load() {
+		conn, err := pipe.DialTCP(ctx, address, nil, protocol, pipe.Config{PingInterval: 100 * time.Millisecond})
 		if err != nil {
 			return err
 		}
-		_ = conn.Flush() // Serve reports a connection that has failed
+		b.joins++
+		if err := b.visit(ctx, conn); errors.Is(err, errWrong) {
+			return err
+		}
 	}
+	return nil
+}
+
+func (b *bot) visit(ctx context.Context, conn *pipe.Conn) error {
+	// Each line comes back, in order.
+	said, mux := make(chan Chat, b.steps), pipe.NewMux[*bot](protocol)
+	pipe.On(mux, chats, func(b *bot, echo Chat) error {
+		if b.lines++; len(said) == 0 || echo != <-said {
+			return fmt.Errorf("%w: %q", errWrong, echo.Text)
+		}
+		return nil
+	})
+	err := errors.Join(states.Receive(conn, b.verify), logins.SendNow(conn, Login{b.number}))
+	ended := make(chan error, 1)
+	go func() { ended <- mux.Serve(ctx, conn, b) }()
+
+	for ticker := time.Tick(b.interval); err == nil && (len(said) > 0 || !b.finished.Load()); <-ticker {
+		if b.step < b.steps {
+			if b.step++; b.step%stepsPerChat == 0 {
+				said <- scriptedChat(b.number, b.step)
+				err = chats.Send(conn, scriptedChat(b.number, b.step))
+			}
+		}
+		err = errors.Join(err, inputs.SendNow(conn, scriptedInput(b.number, b.step)))
+	}
+	b.stats = conn.Stats()
+	return errors.Join(err, conn.Close(), <-ended)
+}
+
+func (b *bot) verify(state *State) error {
+	finished := true
+	for i, input := range state.Bots {
+		if input != scriptedInput(uint8(i), input.Step) || input.Step < b.last.Bots[i].Step {
+			return fmt.Errorf("%w: bot %d at %+v", errWrong, i, input)
+		}
+		finished = finished && input.Step == b.steps
+	}
+	b.last, b.states = *state, b.states+1
+	b.finished.Store(finished)
 	return nil
 }

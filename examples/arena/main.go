@@ -1,85 +1,75 @@
-// Arena runs a server and eight bots on loopback. The bots move and chat for
-// two seconds, and verify all that they are told. One match gathers each tick's
-// messages into packets, and another, beside it, sends each message alone.
+// Arena runs a server and eight bots on loopback, through links that lose a
+// fifth of all datagrams. Logins and chat are reliable, and inputs and states are
+// not. One bot loses its connection, and rejoins. Each verifies all that it is told.
 package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
-	"sync/atomic"
 	"time"
 
+	"github.com/pkwire/pk/internal/lossy"
 	"github.com/pkwire/pk/pipe"
 )
 
-const (
-	bots       = 8
-	tcpHeaders = 40 // IPv4 and TCP, without options
-)
-
-type match struct {
-	name   string
-	config pipe.Config
-	ticks  int
-	tick   time.Duration
-
-	packets, bytes atomic.Int64
-}
-
 func main() {
-	if err := run(os.Stdout, 40, 50*time.Millisecond); err != nil {
+	if err := run(os.Stdout, 90, time.Second/30); err != nil {
 		fmt.Fprintln(os.Stderr, "arena:", err)
 		os.Exit(1)
 	}
 }
 
-func run(out io.Writer, ticks int, tick time.Duration) error {
+func run(out io.Writer, steps uint16, interval time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	matches := []*match{
-		{name: "buffered", config: pipe.Config{MaxDelay: -1}, ticks: ticks, tick: tick},
-		{name: "unbuffered", config: pipe.Config{PacketSize: 1}, ticks: ticks, tick: tick}, // every message passes that size
+	server, err := pipe.NewServer(protocol, pipe.Config{})
+	if err != nil {
+		return err
 	}
-	results := make(chan error, len(matches)*(1+bots))
-	for _, m := range matches {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+	defer server.Close()
+	address, err := server.ListenTCP("127.0.0.1:0", nil)
+	if err != nil {
+		return err
+	}
+	a := &arena{players: map[*player]bool{}}
+	go a.serve(ctx, server)
+	go a.tick(ctx, interval)
+
+	all, results := make([]bot, bots), make(chan error, bots)
+	for i := range all {
+		link, err := lossy.New(address.String(), 20)
 		if err != nil {
 			return err
 		}
-		go func() { results <- errors.Join(m.serve(ctx, listener), listener.Close()) }()
-		for range bots {
-			go func() { results <- m.play(ctx, listener.Addr().String()) }()
+		defer link.Close()
+		all[i].number, all[i].steps, all[i].interval = uint8(i), steps, interval
+		go func() { results <- all[i].play(ctx, link.Addr()) }()
+		if i == 0 {
+			go func() {
+				for ctx.Err() == nil && a.stepOf(0) < steps/3 {
+					time.Sleep(interval)
+				}
+				link.Cut()
+			}()
 		}
 	}
-	for range cap(results) {
+	for range all {
 		if err := <-results; err != nil {
 			return err
 		}
 	}
-
-	fmt.Fprintf(out, "%d bots verified every message of %d ticks\n", bots, ticks)
-	for _, m := range matches {
-		fmt.Fprintf(out, "%-10s %5d packets %7d bytes, with %d of headers a packet\n", m.name, m.packets.Load(), m.bytes.Load(), tcpHeaders)
+	for i := range all {
+		b := &all[i]
+		fmt.Fprintf(out, "bot %d: joined %d time(s), verified %3d states and %d lines; round trip %v, datagram loss %.0f%%\n",
+			i, b.joins, b.states, b.lines, b.stats.RoundTrip.Round(10*time.Microsecond), 100*b.stats.Loss)
 	}
 	return nil
 }
 
-func (m *match) open(ctx context.Context, socket net.Conn) (*pipe.Conn, error) {
-	return pipe.Open(ctx, pipe.Stream(meter{socket, m}), protocol, m.config)
-}
-
-// A meter counts what reaches the socket, handshake and frame lengths included.
-type meter struct {
-	net.Conn
-	match *match
-}
-
-func (m meter) Write(packet []byte) (int, error) {
-	m.match.packets.Add(1)
-	m.match.bytes.Add(int64(tcpHeaders + len(packet)))
-	return m.Conn.Write(packet)
+func (a *arena) stepOf(bot int) uint16 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.state.Bots[bot].Step
 }

@@ -10,7 +10,7 @@ import (
 
 func TestRun(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, run(&out, 20, time.Millisecond))
-	// Each of 8 bots has 4 handshake packets and a welcome, sends 22 messages and gets 8 × 22.
-	require.Regexp(t, `unbuffered +1624 packets`, out.String())
+	require.NoError(t, run(&out, 90, 10*time.Millisecond))
+	require.Contains(t, out.String(), "bot 0: joined 2 time(s)")
+	require.Regexp(t, `bot 7: joined 1 time\(s\), verified +\d+ states and 9 lines`, out.String())
 }

@@ -5,49 +5,46 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/pipe"
+	"github.com/pkwire/pk/snapshot"
 )
 
+const bots = 8
+
 type (
-	// Welcome tells a bot its number.
-	Welcome struct{ Bot uint8 }
-
-	// Move is a step in one of four directions.
-	Move struct{ Direction uint8 }
-
-	// Moved tells everyone where a bot is now.
-	Moved struct {
-		Bot uint8      `pk:"bits=4"`
-		At  pk.Vector2 `pk:"min=-500,max=500,step=1"`
+	// Login names the bot at the other end.
+	Login struct {
+		Bot uint8 `pk:"min=0,max=7"`
 	}
 
-	// Chat is what a bot says, and Said is how everyone hears it.
+	// Input is where a bot has steered to by a step of its script. It makes every earlier one worthless.
+	Input struct {
+		Step uint16
+		At   pk.Vector2 `pk:"min=-500,max=500,step=1"`
+	}
+
+	// Chat is a line of text, which must arrive.
 	Chat struct {
 		Text string `pk:"maxlen=100"`
 	}
-	// Said is a Chat with its speaker.
-	Said struct {
-		Bot uint8
-		Chat
-	}
+
+	// State is the last input of each bot.
+	State struct{ Bots [bots]Input }
 )
 
-var protocol = pipe.MustProtocol([]pipe.Declaration{
-	pipe.Declare[Welcome]("welcome", 0),
-	pipe.Declare[Move]("move", 1),
-	pipe.Declare[Moved]("moved", 2),
-	pipe.Declare[Chat]("chat", 3),
-	pipe.Declare[Said]("said", 4),
-})
-
-func (m Move) from(at pk.Vector2) pk.Vector2 {
-	step := [...]pk.Vector2{{X: 1}, {Y: 1}, {X: -1}, {Y: -1}}[m.Direction%4]
-	return pk.Vector2{X: at.X + step.X, Y: at.Y + step.Y}
-}
+var (
+	logins   = pipe.Define[Login]("login", 0)
+	chats    = pipe.Define[Chat]("chat", 1)
+	inputs   = pipe.Define[Input]("input", 2).Unreliable()
+	states   = snapshot.Define[State]("state", 3, 4)
+	protocol = pipe.MustProtocol(pipe.List(logins, chats, inputs, states), pk.Strict())
+)
 
 // Each bot follows a script, so that every other can verify what it is told.
 
-const ticksPerChat = 10
+func scriptedInput(bot uint8, step uint16) Input {
+	return Input{step, pk.Vector2{X: float32(int(step) * int(bot+1) % 500), Y: float32(step / 7 % 500)}}
+}
 
-func scriptedMove(bot uint8, n int) Move { return Move{(bot + uint8(n/7)) % 4} }
-
-func scriptedChat(bot uint8, n int) Chat { return Chat{fmt.Sprintf("bot %d, line %d", bot, n)} }
+func scriptedChat(bot uint8, step uint16) Chat {
+	return Chat{fmt.Sprintf("bot %d at step %d", bot, step)}
+}

@@ -2,59 +2,76 @@ package main
 
 import (
 	"context"
-	"errors"
-	"net"
+	"sync"
 	"time"
 
-	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/pipe"
+	"github.com/pkwire/pk/snapshot"
 )
 
-// A player is what the server knows of one bot. Its handlers alone touch it.
-type player struct {
-	number uint8
-	at     pk.Vector2
+// An arena is the server's side of the game.
+type arena struct {
+	mu      sync.Mutex
+	state   State
+	players map[*player]bool
 }
 
-// serve waits for all the bots, and relays what they do until they have left.
-func (m *match) serve(ctx context.Context, listener net.Listener) error {
-	conns := make([]*pipe.Conn, bots)
-	for i := range conns {
-		socket, err := listener.Accept()
-		if err != nil {
-			return err
-		}
-		if conns[i], err = m.open(ctx, socket); err != nil {
-			return err
-		}
-	}
+type player struct {
+	conn   *pipe.Conn
+	states *snapshot.ConnSender[State]
+	bot    uint8
+}
 
+// serve runs the game until the server is closed.
+func (a *arena) serve(ctx context.Context, server *pipe.Server) {
 	mux := pipe.NewMux[*player](protocol)
-	err := errors.Join(
-		pipe.Handle(mux, "move", func(p *player, move Move) error {
-			p.at = move.from(p.at)
-			return pipe.Broadcast(conns, "moved", Moved{p.number, p.at})
-		}),
-		pipe.Handle(mux, "chat", func(p *player, chat Chat) error {
-			return pipe.Broadcast(conns, "said", Said{p.number, chat})
-		}))
-	left := make(chan error, bots)
-	for i, conn := range conns {
-		err = errors.Join(err, pipe.Get[Welcome](conn, "welcome").SendNow(Welcome{uint8(i)}))
-		go func() { left <- mux.Serve(ctx, conn, &player{number: uint8(i)}) }()
+	pipe.On(mux, logins, a.login)
+	pipe.On(mux, inputs, a.steer)
+	pipe.On(mux, chats, func(p *player, chat Chat) error { return chats.Send(p.conn, chat) })
+	for {
+		conn, err := server.Accept(ctx)
+		if err != nil {
+			return
+		}
+		go func() {
+			p := &player{conn: conn}
+			_ = mux.Serve(ctx, conn, p) // a bot that is cut off comes back by itself
+			a.mu.Lock()
+			defer a.mu.Unlock()
+			delete(a.players, p)
+		}()
 	}
+}
 
-	ticker := time.NewTicker(m.tick)
-	defer ticker.Stop()
-	for playing := bots; playing > 0 && err == nil; {
-		select {
-		case err = <-left:
-			playing--
-		case <-ticker.C:
-			for _, conn := range conns {
-				_ = conn.Flush() // Serve reports a connection that has failed
+func (a *arena) login(p *player, login Login) (err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if p.states != nil {
+		return &pipe.CloseError{Reason: "you have logged in already"}
+	}
+	p.bot = login.Bot
+	p.states, err = states.Sender(p.conn)
+	a.players[p] = err == nil
+	return err
+}
+
+func (a *arena) steer(p *player, input Input) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.players[p] { // an unreliable message may overtake the login
+		a.state.Bots[p.bot] = input
+	}
+	return nil
+}
+
+func (a *arena) tick(ctx context.Context, interval time.Duration) {
+	for ticker := time.Tick(interval); ctx.Err() == nil; <-ticker {
+		a.mu.Lock()
+		for p, ready := range a.players {
+			if ready && p.states.Send(&a.state) == nil {
+				_ = p.conn.Flush() // Serve reports a connection that has failed
 			}
 		}
+		a.mu.Unlock()
 	}
-	return err
 }
