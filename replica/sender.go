@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind"
 )
 
 // An Interest is an entity that a client can see.
@@ -61,13 +62,7 @@ const removal = math.MaxUint64
 // NewSender returns a sender of the world. Without options it has the world's.
 // One of a version that no earlier sender had sees the world from the next commit on.
 func (w *World[K, T]) NewSender(opts ...pk.Option) (*Sender[K, T], error) {
-	settings := w.settings
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&settings)
-		}
-	}
-	t, err := w.track(settings)
+	t, err := w.track(bind.Extend(w.settings, opts))
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,11 @@ var DefaultRegistry func() *Generation
 
 // Resolve adds up options.
 func Resolve[Option ~func(*Settings)](opts []Option) Settings {
-	s := Settings{Registry: DefaultRegistry, Version: desc.Newest, MaxBytes: -1}
+	return Extend(Settings{Registry: DefaultRegistry, Version: desc.Newest, MaxBytes: -1}, opts)
+}
+
+// Extend returns s with more options on top.
+func Extend[Option ~func(*Settings)](s Settings, opts []Option) Settings {
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&s)

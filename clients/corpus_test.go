@@ -1,0 +1,48 @@
+package clients_test
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pkwire/pk/clients/corpus"
+	"github.com/pkwire/pk/internal/gen/cs"
+	"github.com/pkwire/pk/internal/gen/ts"
+)
+
+var (
+	seed  = flag.Int("seed", 1, "of the random types")
+	count = flag.Int("types", 200, "how many random types each corpus has")
+)
+
+func TestTypeScriptCorpus(t *testing.T) {
+	for i, bigInts := range []bool{true, false} {
+		t.Run(fmt.Sprint("bigints-", bigInts), func(t *testing.T) {
+			w := newWorkshop(t, "ts/corpus.ts", "ts/translators.ts")
+			model, cases := corpus.New(*seed+i, *count, bigInts)
+			w.write("corpus.pk.ts", must(ts.Print(model, bigInts)))
+			w.write("corpus.txt", cases)
+			t.Log(w.run("node", w.bundle("corpus"), "corpus.txt"))
+			w.checkTypeScript()
+		})
+	}
+}
+
+func TestCSharpCorpus(t *testing.T) {
+	for i, vectors := range []cs.Vectors{0, cs.SystemNumerics} {
+		t.Run(fmt.Sprint("vectors-", vectors), func(t *testing.T) {
+			w := newWorkshop(t, "cs/Corpus.cs", "cs/Tokens.cs", "cs/Translators.cs")
+			model, cases := corpus.New(*seed+i, *count, true)
+			source := must(cs.Print(model, cs.Options{Namespace: "Corpus", Vectors: vectors}))
+			require.NotRegexp(t, `System\.Reflection|\bunsafe\b|typeof\(`, source)
+			w.write("Corpus.pk.cs", source)
+			w.write("corpus.txt", cases)
+			program := w.compile()
+			for _, runtime := range runtimes {
+				t.Log(runtime, w.run(runtime, program, "corpus.txt"))
+			}
+		})
+	}
+}

@@ -1,0 +1,224 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+
+namespace Corpus
+{
+    // Runs a corpus against the client that was generated for it.
+    internal static class Program
+    {
+        public static void Require(bool holds, string what)
+        {
+            if (!holds)
+            {
+                throw new InvalidOperationException(what);
+            }
+        }
+
+        public static void Same(object? want, object? got) => Require(Tokens.Spell(want) == Tokens.Spell(got), $"want {Tokens.Spell(want)}\n got {Tokens.Spell(got)}");
+
+        public static void Refused(Action work)
+        {
+            try
+            {
+                work();
+            }
+            catch (PkException error)
+            {
+                Require(error.Path.Length > 0 && error.InnerException is null, error.ToString());
+                return;
+            }
+            Require(false, "it was not refused");
+        }
+
+        // Requires that work, which may take some rounds to settle, then allocates nothing.
+        public static void Steady(string what, Action work)
+        {
+            long garbage = 1;
+            for (int round = 0; round < 500 && garbage > 0; round++)
+            {
+                garbage = -GC.GetAllocatedBytesForCurrentThread();
+                work();
+                garbage += GC.GetAllocatedBytesForCurrentThread();
+            }
+            Require(garbage == 0, $"{what} still allocates {garbage} bytes");
+        }
+
+        private static int Main(string[] args)
+        {
+            string[] lines = File.ReadAllLines(args[0]);
+            var failed = new HashSet<string>();
+            ISubject? subject = null;
+            string name = "";
+            for (int i = 0; i <= lines.Length; i++)
+            {
+                var tokens = new Tokens(i < lines.Length ? lines[i] : "end");
+                try
+                {
+                    string verb = tokens.Next();
+                    if (verb is "type" or "world" or "end")
+                    {
+                        var last = subject;
+                        subject = verb == "end" ? null : Begin(verb, name = tokens.Next(), tokens);
+                        last?.Finish();
+                    }
+                    else
+                    {
+                        subject!.Run(verb, tokens);
+                    }
+                }
+                catch (Exception error)
+                {
+                    Console.Write(failed.Add(name) ? $"{name}, line {i + 1}: {error.ToString().Substring(0, Math.Min(900, error.ToString().Length))}\n" : "");
+                }
+            }
+            Console.WriteLine($"{lines.Length} cases; {failed.Count} types failed");
+            return failed.Count > 0 ? 1 : 0;
+        }
+
+        private static ISubject Begin(string verb, string name, Tokens tokens)
+        {
+            object receiver = verb == "type"
+                ? typeof(PkCodecs).GetMethod($"New{name}Snapshots")!.Invoke(null, null)!
+                : typeof(PkCodecs).GetMethod($"New{name}World")!.Invoke(null, new object[] { tokens.Number<int>() })!;
+            var subject = (verb == "type" ? typeof(Messages<>) : typeof(World<,>)).MakeGenericType(receiver.GetType().GenericTypeArguments);
+            return (ISubject)Activator.CreateInstance(subject, receiver)!;
+        }
+    }
+
+    internal interface ISubject
+    {
+        void Run(string verb, Tokens tokens);
+
+        void Finish();
+    }
+
+    internal sealed class Messages<T> : ISubject
+    {
+        private readonly PkSnapshots<T> receiver;
+        private readonly PkCodec<T> codec;
+        private readonly List<ArraySegment<byte>> valid = new List<ArraySegment<byte>>();
+        private PkSpares? spares;
+        private T used; // which every message is decoded into, whatever the last one left
+
+        public Messages(PkSnapshots<T> receiver)
+        {
+            this.receiver = receiver;
+            codec = (PkCodec<T>)receiver.GetType().GetField("codec", BindingFlags.NonPublic | BindingFlags.Instance)!.GetValue(receiver)!;
+            used = codec.Make();
+        }
+
+        public void Run(string verb, Tokens tokens)
+        {
+            if (verb == "encode")
+            {
+                Encode((T)tokens.Value(typeof(T))!, tokens);
+            }
+            else if (verb == "decode")
+            {
+                var data = tokens.Bytes();
+                Expect(tokens, () => used = codec.Decode(data, used, ref spares));
+            }
+            else
+            {
+                var (seq, back, data) = (tokens.Number<uint>(), tokens.Number<byte>(), tokens.Bytes());
+                try
+                {
+                    Expect(tokens, () => receiver.Receive(seq, back, data) ? receiver.State : throw new InvalidOperationException("it was late"));
+                }
+                catch (PkException error) when (verb == "forged" && error.Detail.EndsWith("its base left out", StringComparison.Ordinal))
+                {
+                    return;
+                }
+            }
+            Program.Require(tokens.IsDone, "tokens are left");
+        }
+
+        // Values of every shape take turns, and still there is no garbage. Only new text makes some.
+        public void Finish()
+        {
+            var writer = new PkWriter();
+            var shortOnes = valid.Where(data => !Tokens.Spell(codec.Decode(data, codec.Make())).Split('"').Where((_, i) => i % 2 == 1).Any(text => text.Length > 256)).ToList();
+            Program.Steady(codec.Name, () =>
+            {
+                foreach (var data in shortOnes)
+                {
+                    used = codec.Decode(data, used, ref spares);
+                    writer.Reset();
+                    codec.Write(writer, used);
+                }
+            });
+        }
+
+        private static void Expect(Tokens tokens, Func<T> work)
+        {
+            if (tokens.Is("refused"))
+            {
+                Program.Refused(() => work());
+                return;
+            }
+            var got = work();
+            if (!tokens.Is("accepted"))
+            {
+                Program.Same(tokens.Value(typeof(T)), got);
+            }
+        }
+
+        private void Encode(T sent, Tokens tokens)
+        {
+            if (tokens.Is("refused"))
+            {
+                Program.Refused(() => codec.Encode(sent));
+                return;
+            }
+            var want = tokens.Bytes();
+            Program.Same(want, codec.Encode(sent));
+            valid.Add(want);
+        }
+    }
+
+    internal sealed class World<TKey, T> : ISubject
+        where TKey : notnull
+    {
+        private readonly PkWorld<TKey, T> world;
+        private readonly List<(string Change, string Entity)> events = new List<(string, string)>();
+        private readonly ReplicaPacketWalker packet = new ReplicaPacketWalker();
+
+        public World(PkWorld<TKey, T> world)
+        {
+            this.world = world;
+            world.Added += (_, e) => events.Add(("added", Tokens.Spell(e)));
+            world.Changed += (_, e) => events.Add(("changed", Tokens.Spell(e)));
+            world.Removed += (_, e) => events.Add(("removed", Tokens.Spell(e)));
+        }
+
+        public void Run(string verb, Tokens tokens)
+        {
+            packet.Decode(tokens.Bytes());
+            ulong[] ack = { tokens.Number<ulong>(), tokens.Number<ulong>() };
+            events.Clear();
+            if (tokens.Is("refused"))
+            {
+                Program.Refused(Receive);
+            }
+            else
+            {
+                Receive();
+                Program.Same(new[] { tokens.Number<int>(), tokens.Number<int>() }, new[] { events.Count, world.Entities.Count });
+            }
+            foreach (var (change, entity) in events)
+            {
+                Program.Same(new object[] { tokens.Next(), tokens.Number<uint>(), Tokens.Spell(tokens.Value(typeof(T))) }, new object[] { change, world.Tick, entity });
+            }
+            Program.Same(ack, new[] { world.Ack.Seq, world.Ack.Missed });
+        }
+
+        public void Finish()
+        {
+        }
+
+        private void Receive() => world.Receive(packet.Sender, packet.Seq, packet.Back, packet.Coding, packet.Tick, packet.Data);
+    }
+}

@@ -1,0 +1,136 @@
+// Runs a corpus against the client that was generated for it.
+import { deepStrictEqual, equal, ok } from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import * as client from "./corpus.pk.js";
+import { translators } from "./translators.js";
+
+client.useTranslators(translators);
+
+const exported: Record<string, any> = client;
+let tokens: string[] = [];
+const next = () => tokens.pop()!;
+const many = <T>(one: () => T) => Array.from({ length: Number(next()) }, one);
+// The bytes lie in the middle of their buffer, as those of a socket do.
+const bytes = () => new Uint8Array(Buffer.from("ff" + next().slice(1) + "ff", "hex")).subarray(1, -1);
+const is = (token: string) => tokens.at(-1) === token && !!tokens.pop();
+
+// Entries whose keys are no primitives are in no order.
+class Pairs extends Array {}
+
+const readers: Record<string, () => unknown> = {
+  true: () => true,
+  false: () => false,
+  nil: () => null,
+  int: () => Number(next()),
+  big: () => BigInt(next()),
+  float: () => Buffer.from(next(), "hex").readDoubleBE(),
+  text: () => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes()),
+  bytes: () => bytes().slice(),
+  time: () => ({ seconds: BigInt(next()), nanos: Number(next()) }),
+  list: () => many(value),
+  map: () => new Map(many(() => [value(), value()] as const)),
+  pairs: () => Pairs.from(many(() => [value(), value()])),
+  struct: () => Object.fromEntries(many(() => [next(), value()])),
+  box: () => ({ value: value() }),
+  case: () => ({ kind: next(), value: value() }),
+};
+
+function value(): any {
+  return readers[next()]!();
+}
+
+// Returns v with a Set wherever want has pairs.
+function unordered(v: any, want: any): unknown {
+  if (typeof v !== "object" || v === null || v instanceof Uint8Array || !want) return v;
+  if (v instanceof Map) return new Map([...v].map(([key, inner]) => [key, unordered(inner, want.get(key))]));
+  if (want instanceof Pairs) return new Set([...v].map(([key, inner]) => [key, unordered(inner, want.find((pair) => JSON.stringify(pair[0]) === JSON.stringify(key))?.[1])]));
+  if (Array.isArray(v)) return v.map((inner, i) => unordered(inner, want[i]));
+  return Object.fromEntries(Object.entries(v).map(([name, inner]) => [name, unordered(inner, want[name])]));
+}
+
+function requireValue(got: unknown) {
+  const want = value();
+  deepStrictEqual(unordered(got, want), unordered(want, want));
+}
+
+function requireRefusal(work: () => unknown) {
+  try {
+    work();
+  } catch (error) {
+    ok(error instanceof client.PkError && error.path !== "", String(error));
+    return;
+  }
+  throw new Error("it was not refused");
+}
+
+function requireOutcome(work: () => unknown) {
+  if (is("refused")) requireRefusal(work);
+  else if (is("accepted")) work();
+  else requireValue(work());
+}
+
+let name = "";
+let receiver: any;
+const lower = () => name[0]!.toLowerCase() + name.slice(1);
+
+const cases: Record<string, () => void> = {
+  type() {
+    name = next();
+    receiver = exported[lower() + "Snapshots"]();
+  },
+  encode() {
+    const sent = value();
+    if (is("refused")) requireRefusal(() => exported["encode" + name](sent));
+    else equal("x" + Buffer.from(exported["encode" + name](sent)).toString("hex"), next());
+  },
+  decode() {
+    const data = bytes();
+    requireOutcome(() => exported["decode" + name](data));
+  },
+  update() {
+    const update = { seq: Number(next()), back: Number(next()), data: bytes() };
+    requireOutcome(() => receiver.receive(update));
+  },
+  forged() {
+    try {
+      cases.update!();
+    } catch (error) {
+      if (!(error instanceof client.PkError) || !error.detail.includes("its base left out")) throw error;
+      tokens = [];
+    }
+  },
+  world() {
+    name = next();
+    receiver = exported[lower() + "World"](Number(next()));
+  },
+  packet() {
+    const packet = exported["decodeReplicaPacket" + name.replace("Pointer", "")](bytes());
+    const ack = [Number(next()), BigInt(next())];
+    if (is("refused")) {
+      requireRefusal(() => receiver.receive(packet));
+    } else {
+      const events = receiver.receive(packet);
+      deepStrictEqual([events.length, receiver.entities.size], [Number(next()), Number(next())]);
+      for (const event of events) {
+        deepStrictEqual([event.change, event.tick], [next(), Number(next())]);
+        requireValue(event.entity);
+      }
+    }
+    deepStrictEqual([receiver.ack().seq, receiver.ack().missed], ack);
+  },
+};
+
+const lines = readFileSync(process.argv[2]!, "utf8").trimEnd().split("\n");
+const failed = new Set<string>();
+for (const [i, line] of lines.entries()) {
+  tokens = line.split(" ").toReversed();
+  try {
+    cases[next()]!();
+    equal(tokens.length, 0);
+  } catch (error) {
+    if (!failed.has(name)) console.log(`${name}, line ${i + 1}: ${line.slice(0, 300)}\n${String(error).slice(0, 700)}`);
+    failed.add(name);
+  }
+}
+console.log(`${lines.length} cases; ${failed.size} types failed`);
+process.exitCode = failed.size > 0 ? 1 : 0;

@@ -1,0 +1,248 @@
+using System;
+using System.Collections.Generic;
+using System.Runtime.CompilerServices;
+
+namespace PkRuntime
+{
+    internal enum PkForm
+    {
+        None,
+        Bits,
+        Bytes,
+        BigEndian,
+        Uvarint,
+        Varint,
+        Half,
+    }
+
+    /// <summary>Takes a message apart. Each method undoes that of PkWriter with the same name.</summary>
+    public sealed partial class PkReader : PkCursor
+    {
+        private byte[] data = Array.Empty<byte>();
+        private int start, position, end;
+        private ulong held; // the unread bits of the open flag byte
+        private int free; // how many
+        private long promised; // bits that all the counts so far need
+        private long memory;
+        private string? lossy; // within a key: the bytes of its strings that hold U+FFFD
+
+        internal PkReader()
+        {
+        }
+
+        /// <summary>The whole bytes that are left.</summary>
+        public int Remaining => end - position;
+
+        // Gets all that a translator reads, while a delta is applied.
+        internal PkTree? Log { get; set; }
+
+        internal long BitPosition => (8L * position) - free;
+
+        internal ArraySegment<byte> Rest => new ArraySegment<byte>(data, position, Remaining);
+
+        /// <summary>Drops the rest of the open flag byte, which must be zeros.</summary>
+        public void Align()
+        {
+            free = held == 0 ? 0 : throw PkException.Invalid("unused flag bits are not zero");
+            Log?.NoteAlign();
+        }
+
+        internal PkReader Reset(ArraySegment<byte> input)
+        {
+            (data, start, position, end) = (input.Array ?? Array.Empty<byte>(), input.Offset, input.Offset, input.Offset + input.Count);
+            (held, free, promised, memory, lossy, Log) = (0, 0, 0, (1 << 24) + (1024L * input.Count), null, null);
+            Restart();
+            return this;
+        }
+
+        internal void Finish()
+        {
+            Align();
+            if (Remaining > 0)
+            {
+                throw PkException.Invalid("bytes are left over after the message");
+            }
+        }
+
+        internal T Aligned<T>(T value)
+        {
+            Align();
+            return value;
+        }
+
+        internal PkReader Aligned() => Aligned(this);
+
+        // Gives up the rest of the open flag byte.
+        internal (ulong Held, int Free) TakeFlags()
+        {
+            var flags = (held, free);
+            (held, free) = (0, 0);
+            return flags;
+        }
+
+        // Reads 0 to 56 bits.
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal ulong Bits(int width)
+        {
+            ulong value = held;
+            int have = free;
+            for (; have < width; have += 8)
+            {
+                value |= (ulong)Next() << have;
+            }
+            (held, free) = (value >> width, have - width);
+            return value & ((1UL << width) - 1);
+        }
+
+        internal bool Bit() => Bits(1) != 0;
+
+        internal ulong Wide(int width) => width > 32 ? Bits(32) | (Bits(width - 32) << 32) : Bits(width);
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        internal ulong Bytes(int width)
+        {
+            ulong value = 0;
+            for (int shift = 0; shift < width; shift += 8)
+            {
+                value |= (ulong)Next() << shift;
+            }
+            return value;
+        }
+
+        internal ulong BigEndian(int width) => PkValues.Swap(Bytes(width), width);
+
+        internal ulong Uvarint()
+        {
+            ulong value = 0, group = 128;
+            for (int shift = 0; group >= 128; shift += 7)
+            {
+                group = Next();
+                if ((shift > 0 && group == 0) || (shift > 56 && group > 1))
+                {
+                    throw PkException.Invalid("a varint is too long, or not in its shortest form");
+                }
+                value |= (group & 127) << shift;
+            }
+            return value;
+        }
+
+        internal ulong Varint() => PkValues.Unzigzag(Uvarint());
+
+        internal ulong Half() => Bit() ? BigEndian(16) : Bytes(8) << 8;
+
+        internal ulong Code(PkForm form, int width) => form switch
+        {
+            PkForm.Bytes => Bytes(width),
+            PkForm.BigEndian => BigEndian(width),
+            PkForm.Uvarint => Uvarint(),
+            PkForm.Varint => Varint(),
+            PkForm.Half => Half(),
+            _ => Wide(width),
+        };
+
+        // Passes size bytes, which stay the input's.
+        internal ArraySegment<byte> Take(ulong size)
+        {
+            int at = position;
+            position += size <= (ulong)Remaining ? (int)size : throw PkException.Truncated();
+            return new ArraySegment<byte>(data, at, (int)size);
+        }
+
+        internal ArraySegment<byte> Terminated(ulong most)
+        {
+            int zero = Array.IndexOf(data, (byte)0, position, Remaining);
+            var text = Take(PkValues.InRange(zero < 0 ? throw PkException.Truncated() : (ulong)(zero - position), 0, most));
+            position++;
+            return text;
+        }
+
+        internal ArraySegment<byte> Padded(ulong size)
+        {
+            var text = Take(size);
+            int zero = PkValues.FirstZero(text);
+            return zero < 0 ? text : text.Slice(0, zero);
+        }
+
+        internal ArraySegment<byte> Constant(byte[] wanted)
+        {
+            var found = Take((ulong)wanted.Length);
+            return PkValues.Expect(PkValues.Compare(found, wanted) == 0, found);
+        }
+
+        // What is not valid UTF-8 becomes U+FFFD.
+        internal string Text(ArraySegment<byte> bytes, string old)
+        {
+            string text = PkStrings.Decode(data, bytes.Offset, bytes.Count, old);
+            if (lossy != null && text.Contains('\ufffd'))
+            {
+                lossy += Convert.ToBase64String(data, bytes.Offset, bytes.Count) + " ";
+            }
+            return text;
+        }
+
+        // Checks that the input can hold count elements, and charges for their memory.
+        internal int Count(ulong count, long leastBits, int weight)
+        {
+            if (count > (ulong)(((8L * Remaining) + free) / Math.Max(leastBits, 1)) || (promised += (long)count * leastBits) > 8L * (end - start))
+            {
+                throw new PkException(PkErrorKind.Truncated, "a count needs more input than is left");
+            }
+            Charge(Math.Min((long)count, int.MaxValue) * weight);
+            return (int)PkValues.InRange(count, 0, int.MaxValue);
+        }
+
+        internal void Charge(long bytes)
+        {
+            if ((memory -= bytes) < 0)
+            {
+                throw new PkException(PkErrorKind.Limit, "the message needs too much memory");
+            }
+        }
+
+        internal List<T> Cut<T>(List<T> list, int count, PkKind<T>? kind)
+        {
+            for (int i = list.Count - 1; i >= count; i--)
+            {
+                if (kind != null)
+                {
+                    Retire(kind, list[i]);
+                }
+                list.RemoveAt(i);
+            }
+            return list;
+        }
+
+        // The entries come back from Reuse in the order that they had.
+        internal Dictionary<TKey, TValue> Emptied<TKey, TValue>(Dictionary<TKey, TValue> map, PkKind<KeyValuePair<TKey, TValue>> kind)
+            where TKey : notnull
+        {
+            if (map.Count > 0)
+            {
+                var spares = (Spares ??= new PkSpares()).Of(kind);
+                foreach (var entry in map)
+                {
+                    spares.Add(entry);
+                }
+                spares.Reverse(spares.Count - map.Count, map.Count);
+                map.Clear();
+            }
+            return map;
+        }
+
+        internal void BeginKey() => lossy = "";
+
+        // Two keys that are not UTF-8 may decode alike, so such keys are told apart by their bytes.
+        internal void EndKey<TKey, TValue>(Dictionary<TKey, TValue> map, TKey key, ref HashSet<(TKey, string)>? seen)
+            where TKey : notnull
+        {
+            if (string.IsNullOrEmpty(lossy) ? map.ContainsKey(key) : !(seen ??= new HashSet<(TKey, string)>()).Add((key, lossy)))
+            {
+                throw PkException.Invalid("the key is repeated");
+            }
+            lossy = null;
+        }
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        private byte Next() => position < end ? data[position++] : throw PkException.Truncated();
+    }
+}

@@ -1,0 +1,198 @@
+package gen
+
+import (
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/quant"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// A client applies deltas to codes, and not to values, since a value cannot always
+// give back its code: the bits of a NaN, or a string that is not UTF-8. Its runtime
+// does that for any type, from a table of shapes.
+
+// A Record is a shape or a place: the properties that differ from zero, in order.
+type Record []Property
+
+// A Property is a name with one of the kinds of value.
+type Property struct {
+	Name  string
+	Value Value
+}
+
+// A Value is what a property holds.
+//
+//sumtype:decl
+type Value interface{ isValue() }
+
+// The kinds of value.
+type (
+	Word    string // of an enumeration that is named as the property is
+	Flag    struct{}
+	Int     int
+	Code    uint64
+	Ints    []int
+	Codes   []uint64
+	Bytes   []byte
+	Places  []Record
+	Reading struct{ *desc.Translated } // the user's function
+)
+
+func (Word) isValue()    {}
+func (Flag) isValue()    {}
+func (Int) isValue()     {}
+func (Code) isValue()    {}
+func (Ints) isValue()    {}
+func (Codes) isValue()   {}
+func (Bytes) isValue()   {}
+func (Places) isValue()  {}
+func (Reading) isValue() {}
+
+func (r Record) with(name string, v Value) Record { return append(r, Property{name, v}) }
+
+func (r Record) flag(name string, set bool) Record {
+	if set {
+		return r.with(name, Flag{})
+	}
+	return r
+}
+
+// Table returns the shapes of a message. The first is a struct of one place, the root.
+func Table(root *desc.Field) []Record {
+	b := tabulator{index: map[desc.Type]int{}}
+	b.add(&desc.Struct{Fields: []*desc.Field{root}})
+	return b.shapes
+}
+
+type tabulator struct {
+	shapes []Record
+	index  map[desc.Type]int
+}
+
+func (b *tabulator) add(t desc.Type) int {
+	i, known := b.index[t]
+	if !known {
+		i = len(b.shapes)
+		b.index[t], b.shapes = i, append(b.shapes, nil)
+		shape := b.shape(t)
+		b.shapes[i] = shape
+	}
+	return i
+}
+
+func kind(name string) Record { return Record{{"kind", Word(name)}} }
+
+func (r Record) format(f wire.Format) Record {
+	return r.with("form", Word(Form(f))).with("width", Int(f.Width))
+}
+
+func (r Record) length(l *desc.Length) Record {
+	extents := map[desc.Extent]Word{desc.Prefixed: "prefixed", desc.Terminated: "terminated", desc.Counted: "counted", desc.Fixed: "fixed"}
+	if r = r.with("extent", extents[l.Extent]).with("most", Int(MaxLength(l))); l.Extent == desc.Prefixed {
+		return r.format(l.Format)
+	}
+	return r
+}
+
+func positions(fields []*desc.Field) (list Ints) {
+	for _, f := range fields {
+		list = append(list, f.Position)
+	}
+	return list
+}
+
+// timeShape is the struct that a time is written and patched as.
+var timeShape = &desc.Struct{Fields: []*desc.Field{
+	{Type: &desc.Number{Number: quant.Number{Format: desc.SecondsFormat}}},
+	{Type: &desc.Number{Number: quant.Number{Format: desc.NanosFormat}, Default: new(desc.Default)}, Presence: desc.NotDefault},
+}}
+
+func (b *tabulator) shape(t desc.Type) Record {
+	switch t := t.(type) {
+	case *desc.Number:
+		return number(t).with("difference", Int(t.DeltaWidth()))
+	case *desc.Choice, *desc.Rotation:
+		coded, _ := t.(desc.Coded)
+		return withUsual(kind("code").format(coded.CodeFormat()), desc.DefaultOf(t))
+	case *desc.String:
+		r := kind("text").length(&t.Length).flag("padded", t.Padded())
+		if t.Default != nil {
+			return r.with("usualText", Bytes(t.Default.Text))
+		}
+		return r
+	case *desc.Marshaled:
+		return kind("text").length(&t.Length).flag("whole", true)
+	case *desc.Time:
+		return b.shape(timeShape)
+	case *desc.Const:
+		if t.Number != nil {
+			return number(t.Number).flag("constant", true)
+		}
+		return kind("text").length(&desc.Length{Extent: desc.Fixed, Max: uint64(len(t.Text))}).flag("constant", true)
+	case *desc.Padding:
+		return kind("text").length(&desc.Length{Extent: desc.Fixed, Max: uint64(t.Bytes)}).flag("constant", true)
+	case *desc.Translated:
+		return kind("translated").with("read", Reading{t})
+	case *desc.Struct:
+		if key := desc.KeyOf(t); key != nil {
+			return b.holding("struct", t).with("key", positions(key))
+		}
+		return b.holding("struct", t)
+	case *desc.Array:
+		return b.holding("array", t).length(&desc.Length{Extent: desc.Fixed, Max: uint64(t.Len)})
+	case *desc.Slice:
+		return b.holding("slice", t).length(&t.Length).flag("unique", t.ElementKey() != nil)
+	case *desc.Map:
+		return b.holding("map", t).length(&t.Length)
+	case *desc.Pointer:
+		return b.holding("pointer", t)
+	case *desc.Union:
+		var codes Codes
+		for _, c := range t.Cases {
+			codes = append(codes, c.Code)
+		}
+		return b.holding("union", t).format(t.Format).with("list", codes)
+	}
+	return nil
+}
+
+func withUsual(r Record, d *desc.Default) Record {
+	if d != nil {
+		return r.with("usual", Code(d.Code))
+	}
+	return r
+}
+
+// number gives an integer what a condition or a count needs to find its value.
+func number(n *desc.Number) Record {
+	r := withUsual(kind("code").format(n.Format), n.Default).flag("widened", n.Widened())
+	switch {
+	case n.Go.Family == quant.Float:
+		return r
+	case n.Mode == quant.Listed:
+		return r.with("list", Codes(n.List))
+	case n.Bias != 0:
+		return r.with("bias", Code(n.Bias))
+	default:
+		return r.flag("signed", n.SignedCode)
+	}
+}
+
+func (b *tabulator) holding(name string, t desc.Type) Record {
+	presences := map[desc.Presence]Word{desc.Flag: "flag", desc.NotNil: "optional", desc.NotZero: "optional", desc.NotDefault: "unusual"}
+	tests := map[desc.Test]Word{desc.OneOf: "oneOf", desc.NoneOf: "noneOf", desc.AnyBit: "anyBit"}
+	places := Places{}
+	for _, f := range desc.Children(t) {
+		place := Record{{"shape", Int(b.add(f.Type))}}.flag("align", f.Align)
+		if f.Presence != desc.Always {
+			place = place.with("presence", presences[f.Presence])
+		}
+		if c := f.If; c != nil {
+			place = place.with("test", tests[c.Test]).with("subject", Int(c.Field.Position)).with("values", Codes(c.Values))
+		}
+		if f.Count != nil {
+			place = place.with("count", positions(f.Count))
+		}
+		places = append(places, place)
+	}
+	return kind(name).with("places", places)
+}

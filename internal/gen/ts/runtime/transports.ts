@@ -1,0 +1,146 @@
+import { PkError, PkOutput } from "./wire.js";
+
+/** What a transport tells its connection. It calls ended once, with no error if the peer closed in good order. */
+export interface PkListener {
+  frame(frame: Uint8Array): void;
+  datagram(datagram: Uint8Array): void;
+  ended(error?: unknown): void;
+}
+
+/** A reliable stream of frames, with datagrams beside it if it has sendDatagram. It may be used at once. */
+export interface PkTransport {
+  start(listener: PkListener, maxFrame: number): void;
+  sendFrame(frame: Uint8Array): void;
+  sendDatagram?(datagram: Uint8Array): void;
+  /** The bytes that wait to be written. */
+  queued(): number;
+  close(): void;
+}
+
+/** Returns a transport over a WebSocket: to a ws: or wss: URL, or one that has just been made. */
+export function webSocket(target: string | URL | WebSocket): PkTransport {
+  const socket = typeof target === "string" || target instanceof URL ? new WebSocket(target) : target;
+  const early: Uint8Array[] = [];
+  socket.binaryType = "arraybuffer";
+  return {
+    start(listener): void {
+      socket.addEventListener("open", () => early.splice(0).forEach((frame) => socket.send(frame.slice())));
+      socket.addEventListener("message", ({ data }: MessageEvent<unknown>) => {
+        if (data instanceof ArrayBuffer) listener.frame(new Uint8Array(data));
+        else listener.ended(new PkError("invalid", "the peer sent a text message"));
+      });
+      socket.addEventListener("error", () => listener.ended("the WebSocket failed"));
+      socket.addEventListener("close", ({ code }) => listener.ended([1000, 1001, 1005].includes(code) ? undefined : `the WebSocket closed with code ${code}`));
+    },
+    sendFrame(frame): void {
+      if (socket.readyState === 0) early.push(frame);
+      else socket.send(frame.slice());
+    },
+    queued: () => socket.bufferedAmount,
+    close: () => socket.close(),
+  };
+}
+
+function framed(frame: Uint8Array): Uint8Array {
+  const w = new PkOutput();
+  w.uvarint(frame.length);
+  w.bytes(frame);
+  return w.data.subarray(0, w.pos);
+}
+
+// Returns a function that cuts the chunks of a stream into frames.
+function deframer(listener: PkListener, maxFrame: number): (chunk: Uint8Array) => void {
+  let body = new PkOutput();
+  let size = 0;
+  let scale = 1; // of the next byte of the length, or 0 once that is whole
+  return (chunk) => {
+    for (let at = 0; at < chunk.length; ) {
+      if (scale > 0) {
+        const group = chunk[at++] ?? 0;
+        size += (group & 127) * scale;
+        scale = group < 128 ? 0 : scale * 128;
+      } else {
+        const part = chunk.subarray(at, at + size - body.pos);
+        body.bytes(part);
+        at += part.length;
+      }
+      if (size > maxFrame || scale > 2 ** 35) return listener.ended(new PkError("limit", "the peer sent too long a frame"));
+      if (scale === 0 && body.pos === size) {
+        const frame = body.data.subarray(0, size);
+        [body, size, scale] = [new PkOutput(), 0, 1];
+        listener.frame(frame);
+      }
+    }
+  };
+}
+
+/** What is needed of a socket of node:net or node:tls. */
+export interface PkSocket {
+  readonly writableLength: number;
+  on(event: "data", listener: (chunk: Uint8Array) => void): unknown;
+  on(event: "error" | "close", listener: (cause?: unknown) => void): unknown;
+  setNoDelay(on: boolean): unknown;
+  write(chunk: Uint8Array): unknown;
+  destroy(): unknown;
+}
+
+/** Returns a transport over a TCP or TLS socket of Node's that has just been made. */
+export function nodeSocket(socket: PkSocket): PkTransport {
+  socket.setNoDelay(true);
+  return {
+    start(listener, maxFrame): void {
+      socket.on("data", deframer(listener, maxFrame));
+      socket.on("error", (cause) => listener.ended(cause));
+      socket.on("close", () => listener.ended());
+    },
+    sendFrame: (frame) => void socket.write(framed(frame)),
+    queued: () => socket.writableLength,
+    close: () => void socket.destroy(),
+  };
+}
+
+interface PkStreams {
+  readonly readable: ReadableStream;
+  readonly writable: WritableStream;
+}
+
+/** What is needed of a browser's WebTransport. */
+export interface PkWebTransport {
+  readonly ready: Promise<unknown>;
+  readonly closed: Promise<unknown>;
+  readonly datagrams: PkStreams;
+  createBidirectionalStream(): Promise<PkStreams>;
+  close(): void;
+}
+
+async function pump(readable: ReadableStream<Uint8Array>, each: (chunk: Uint8Array) => void): Promise<void> {
+  const reader = readable.getReader();
+  for (let next = await reader.read(); !next.done; next = await reader.read()) each(next.value);
+}
+
+function ignore(): void {
+  // The stream's reader reports a session that has failed.
+}
+
+/** Returns a transport over a WebTransport that has just been made. */
+export function webTransport(session: PkWebTransport): PkTransport {
+  const stream = session.ready.then(() => session.createBidirectionalStream());
+  const frames = stream.then(({ writable }) => writable.getWriter());
+  const datagrams = session.datagrams.writable.getWriter();
+  let queued = 0;
+  session.closed.catch(ignore);
+  frames.catch(ignore);
+  return {
+    start(listener, maxFrame): void {
+      stream.then(({ readable }) => pump(readable, deframer(listener, maxFrame))).then(() => listener.ended(), (cause: unknown) => listener.ended(cause));
+      pump(session.datagrams.readable, (datagram) => listener.datagram(datagram)).catch(ignore);
+    },
+    sendFrame(frame): void {
+      queued += frame.length;
+      frames.then((writer) => writer.write(framed(frame))).then(() => (queued -= frame.length), ignore);
+    },
+    sendDatagram: (datagram) => void datagrams.write(datagram).catch(ignore),
+    queued: () => queued,
+    close: () => session.close(),
+  };
+}

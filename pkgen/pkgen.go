@@ -1,0 +1,175 @@
+// Package pkgen writes clients in TypeScript and C# from a program's Go types.
+// Call it from a test, where it sees all that the program registers:
+//
+//	func TestClients(t *testing.T) {
+//		err := pkgen.Check(pkgen.API{Protocol: protocol}, pkgen.TypeScript("web/game.pk.ts"))
+//		if err != nil {
+//			t.Fatal(err)
+//		}
+//	}
+//
+// Run that with PK_GEN=write in the environment to write the client, and with
+// -count=1, since go test does not notice a change outside its module.
+package pkgen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/gen"
+	"github.com/pkwire/pk/internal/gen/cs"
+	"github.com/pkwire/pk/internal/gen/ts"
+	"github.com/pkwire/pk/pipe"
+)
+
+// An API is all that a client is to know. Any part may be left out.
+type API struct {
+	// Protocol gives the client a connection, in the protocol's newest version.
+	Protocol *pipe.Protocol
+
+	// Types has a value of each type that no pipe or call carries, or a pointer to one.
+	Types []any
+
+	Calls []Call
+
+	// Options are for Types and Calls, on top of the protocol's registry and version.
+	Options []pk.Option
+
+	// Names gives other names to types and fields, by their Go names: "chat.Message",
+	// "example.com/game/chat.Message" or "chat.Message.ID".
+	Names map[string]string
+}
+
+// A Call is a method of a Connect service. [Unary] makes one.
+type Call struct {
+	path           string
+	request, reply reflect.Type
+}
+
+// Unary returns the call at a path such as "/Shop/Buy".
+func Unary[Request, Reply any](path string) Call {
+	return Call{path, reflect.TypeFor[Request](), reflect.TypeFor[Reply]()}
+}
+
+// A Target is a file to write, in one language.
+type Target struct {
+	path  string
+	print func(*gen.Model, *choices) (string, error)
+	choices
+}
+
+type choices struct {
+	bigInts bool
+	vectors Vectors
+	shared  string
+}
+
+// TypeScript returns a module that imports nothing.
+func TypeScript(path string) Target {
+	return Target{path: path, print: func(m *gen.Model, c *choices) (string, error) {
+		if c.vectors != 0 || c.shared != "" {
+			return "", errors.New("WithVectors and WithRuntimeOf are for C# alone")
+		}
+		return ts.Print(m, c.bigInts)
+	}}
+}
+
+// CSharp returns a file in C# 9 for .NET Standard 2.1, with all in one namespace.
+func CSharp(path, namespace string) Target {
+	return Target{path: path, print: func(m *gen.Model, c *choices) (string, error) {
+		if c.bigInts {
+			return "", errors.New("WithBigInts is for TypeScript alone")
+		}
+		return cs.Print(m, cs.Options{Namespace: namespace, Vectors: cs.Vectors(c.vectors), Runtime: c.shared})
+	}}
+}
+
+// WithBigInts returns the TypeScript target t with Go's int and uint as bigint.
+// Without it they are numbers, and a value past 2⁵³ is refused.
+func (t Target) WithBigInts() Target {
+	t.bigInts = true
+	return t
+}
+
+// Vectors names an engine's types for pk's vectors and quaternion.
+type Vectors uint8
+
+// The engines. Without one, a client has types of its own, such as PkVector3.
+const (
+	UnityEngine    = Vectors(cs.UnityEngine)
+	Godot          = Vectors(cs.Godot)
+	SystemNumerics = Vectors(cs.SystemNumerics)
+)
+
+// WithVectors returns the C# target t with an engine's types. No axis is flipped.
+func (t Target) WithVectors(engine Vectors) Target {
+	t.vectors = engine
+	return t
+}
+
+// WithRuntimeOf returns the C# target t without a runtime of its own. It uses that
+// of another generated file, which is in the given namespace.
+func (t Target) WithRuntimeOf(namespace string) Target {
+	t.shared = namespace
+	return t
+}
+
+// Write writes each target. It writes none if one cannot be made.
+func Write(api API, targets ...Target) error {
+	return forFiles(api, targets, func(path string, text []byte) error {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return err
+		}
+		return os.WriteFile(path, text, 0o666)
+	})
+}
+
+// Check fails if a target is not what [Write] would write, line endings aside.
+// If PK_GEN=write is in the environment, it calls Write instead.
+func Check(api API, targets ...Target) error {
+	if os.Getenv("PK_GEN") == "write" {
+		return Write(api, targets...)
+	}
+	const how = "run with PK_GEN=write to write it, as in PK_GEN=write go test -count=1 ."
+	return forFiles(api, targets, func(path string, want []byte) error {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return fmt.Errorf("%w; %s", err, how)
+		}
+		if !bytes.Equal(want, bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))) {
+			return fmt.Errorf("%s is stale; %s", path, how)
+		}
+		return nil
+	})
+}
+
+func forFiles(api API, targets []Target, do func(path string, text []byte) error) error {
+	if len(targets) == 0 {
+		return errors.New("pkgen: there is no target")
+	}
+	model, err := api.model()
+	if err != nil {
+		return fmt.Errorf("pkgen: %w", err)
+	}
+	texts := make([]string, len(targets))
+	for i, t := range targets {
+		if t.print == nil {
+			return errors.New("pkgen: a zero Target has no language; make one with TypeScript or CSharp")
+		}
+		if texts[i], err = t.print(model, &t.choices); err != nil {
+			return fmt.Errorf("pkgen: %s: %w", t.path, err)
+		}
+	}
+	var errs []error
+	for i, t := range targets {
+		if err := do(t.path, []byte(texts[i])); err != nil {
+			errs = append(errs, fmt.Errorf("pkgen: %w", err))
+		}
+	}
+	return errors.Join(errs...)
+}
