@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"math"
+	"runtime"
 
 	"github.com/pkwire/pk/bench/matrix"
 )
@@ -46,8 +47,6 @@ func (b *bench) matrix() {
 	}
 }
 
-var copied []byte // so that the copy is made
-
 func (b *bench) ordinary() {
 	t := table{{"Message", "Encode ns", "Decode ns", "÷ msgp", "Bytes", "msgp's bytes", "Marshal ÷ (Append + copy)"}}
 	for _, m := range matrix.Messages() {
@@ -58,8 +57,8 @@ func (b *bench) ordinary() {
 		_, _, size := coderWork(p, p.PK)
 		_, _, theirSize := coderWork(p, p.Msgp)
 		d, c := b.duel(p), race(b.rounds,
-			each(p.Size, func(i int) { copied = must(p.Marshal(i)) }),
-			each(p.Size, func(i int) { copied = bytes.Clone(must(p.Append(buffer, i))) }))
+			each(p.Size, func(i int) { must(p.Marshal(i)) }),
+			each(p.Size, func(i int) { runtime.KeepAlive(bytes.Clone(must(p.Append(buffer, i)))) }))
 		t.add("%s|%.0f|%.0f|%.2f|%.1f|%.1f|%.2f", m.Name, d.encode.ns, d.decode.ns, d.ratio(), size, theirSize, c[0].ns/c[1].ns)
 	}
 	if len(t) > 1 {

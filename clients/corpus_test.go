@@ -33,7 +33,7 @@ func TestTypeScriptCorpus(t *testing.T) {
 func TestCSharpCorpus(t *testing.T) {
 	for i, vectors := range []cs.Vectors{0, cs.SystemNumerics} {
 		t.Run(fmt.Sprint("vectors-", vectors), func(t *testing.T) {
-			w := newWorkshop(t, "cs/Corpus.cs", "cs/Tokens.cs", "cs/Translators.cs")
+			w := newWorkshop(t, "cs/Check.cs", "cs/Corpus.cs", "cs/Tokens.cs", "cs/Translators.cs")
 			model, cases := corpus.New(*seed+i, *count, true)
 			source := must(cs.Print(model, cs.Options{Namespace: "Corpus", Vectors: vectors}))
 			require.NotRegexp(t, `System\.Reflection|\bunsafe\b|typeof\(`, source)
@@ -45,4 +45,11 @@ func TestCSharpCorpus(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCSharpCorpusIsClean(t *testing.T) {
+	w := newWorkshop(t, "cs/Check.cs", "cs/Corpus.cs", "cs/Tokens.cs", "cs/Translators.cs")
+	model, _ := corpus.New(*seed, 20, true)
+	w.write("Corpus.pk.cs", must(cs.Print(model, cs.Options{Namespace: "Corpus"})))
+	w.analyze()
 }

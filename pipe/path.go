@@ -76,14 +76,15 @@ func (s *session) appendDatagram(dst []byte, kind byte, payload []byte) ([]byte,
 
 // sendDatagram queues a datagram, and returns its size.
 func (s *session) sendDatagram(kind byte, payload []byte) int {
-	p, ok := &s.path, false
+	p := &s.path
 	if len(p.waiting.data) > maxDatagramQueue {
 		for range p.waiting.ends {
 			s.conn.dropLocked(errCongested)
 		}
 		p.waiting = p.waiting.emptied()
 	}
-	if p.waiting.data, ok = s.appendDatagram(p.waiting.data, kind, payload); ok {
+	if data, ok := s.appendDatagram(p.waiting.data, kind, payload); ok {
+		p.waiting.data = data
 		p.waiting.end(datagramHeader + len(payload))
 	}
 	if !p.writing {

@@ -78,7 +78,7 @@ func (s *socket) linger(timeout time.Duration) {
 		return
 	}
 	s.reading.Lock()
-	s.reading.Unlock() //nolint:staticcheck,gocritic // it only waits for that read to end
+	s.reading.Unlock() //nolint:staticcheck // it only waits for that read to end
 	if h.CloseWrite() == nil && h.SetReadDeadline(time.Now().Add(timeout)) == nil {
 		_, _ = io.Copy(io.Discard, s.ReadWriteCloser) // any error ends the wait
 	}

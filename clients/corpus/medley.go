@@ -19,7 +19,7 @@ func (medleyTranslator) ToBytes(w *pk.Writer, v Medley) error {
 	w.WriteFloat32(v.F)
 	w.WriteString(v.Text)
 	w.WriteBool(v.N > 9)
-	w.WriteUint8(uint8(v.N))
+	w.WriteUint8(v.N)
 	w.WriteInt8(-int8(v.N / 2))
 	w.WriteUint16(uint16(v.N))
 	w.WriteInt16(-int16(v.N / 2))

@@ -12,7 +12,7 @@ func parts(v reflect.Value) (all []reflect.Value) {
 	if v.CanSet() {
 		all = append(all, v)
 	}
-	switch v.Kind() { //nolint:exhaustive // the other kinds have nothing inside
+	switch v.Kind() {
 	case reflect.Pointer:
 		if !v.IsNil() {
 			all = append(all, parts(v.Elem())...)

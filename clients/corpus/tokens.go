@@ -76,12 +76,12 @@ func (s *speller) value(t desc.Type, v reflect.Value) {
 var maxSafe = big.NewInt(1<<53 - 1)
 
 func (s *speller) number(n *desc.Number, v reflect.Value) {
-	switch {
-	case n.Go.Family == quant.Bool:
+	switch n.Go.Family {
+	case quant.Bool:
 		s.add(v.Bool())
-	case n.Go.Family == quant.Float:
+	case quant.Float:
 		s.float(v)
-	default:
+	case quant.Signed, quant.Unsigned:
 		exact := new(big.Int)
 		if v.CanInt() {
 			exact.SetInt64(v.Int())

@@ -9,43 +9,6 @@ namespace Corpus
     // Runs a corpus against the client that was generated for it.
     internal static class Program
     {
-        public static void Require(bool holds, string what)
-        {
-            if (!holds)
-            {
-                throw new InvalidOperationException(what);
-            }
-        }
-
-        public static void Same(object? want, object? got) => Require(Tokens.Spell(want) == Tokens.Spell(got), $"want {Tokens.Spell(want)}\n got {Tokens.Spell(got)}");
-
-        public static void Refused(Action work)
-        {
-            try
-            {
-                work();
-            }
-            catch (PkException error)
-            {
-                Require(error.Path.Length > 0 && error.InnerException is null, error.ToString());
-                return;
-            }
-            Require(false, "it was not refused");
-        }
-
-        // Requires that work, which may take some rounds to settle, then allocates nothing.
-        public static void Steady(string what, Action work)
-        {
-            long garbage = 1;
-            for (int round = 0; round < 500 && garbage > 0; round++)
-            {
-                garbage = -GC.GetAllocatedBytesForCurrentThread();
-                work();
-                garbage += GC.GetAllocatedBytesForCurrentThread();
-            }
-            Require(garbage == 0, $"{what} still allocates {garbage} bytes");
-        }
-
         private static int Main(string[] args)
         {
             string[] lines = File.ReadAllLines(args[0]);
@@ -133,7 +96,7 @@ namespace Corpus
                     return;
                 }
             }
-            Program.Require(tokens.IsDone, "tokens are left");
+            Check.That(tokens.IsDone, "tokens are left");
         }
 
         // Values of every shape take turns, and still there is no garbage. Only new text makes some.
@@ -141,7 +104,7 @@ namespace Corpus
         {
             var writer = new PkWriter();
             var shortOnes = valid.Where(data => !Tokens.Spell(codec.Decode(data, codec.Make())).Split('"').Where((_, i) => i % 2 == 1).Any(text => text.Length > 256)).ToList();
-            Program.Steady(codec.Name, () =>
+            Check.Steady(codec.Name, () =>
             {
                 foreach (var data in shortOnes)
                 {
@@ -156,13 +119,13 @@ namespace Corpus
         {
             if (tokens.Is("refused"))
             {
-                Program.Refused(() => work());
+                Check.Refused(() => work());
                 return;
             }
             var got = work();
             if (!tokens.Is("accepted"))
             {
-                Program.Same(tokens.Value(typeof(T)), got);
+                Check.Same(tokens.Value(typeof(T)), got);
             }
         }
 
@@ -170,11 +133,11 @@ namespace Corpus
         {
             if (tokens.Is("refused"))
             {
-                Program.Refused(() => codec.Encode(sent));
+                Check.Refused(() => codec.Encode(sent));
                 return;
             }
             var want = tokens.Bytes();
-            Program.Same(want, codec.Encode(sent));
+            Check.Same(want, codec.Encode(sent));
             valid.Add(want);
         }
     }
@@ -201,18 +164,18 @@ namespace Corpus
             events.Clear();
             if (tokens.Is("refused"))
             {
-                Program.Refused(Receive);
+                Check.Refused(Receive);
             }
             else
             {
                 Receive();
-                Program.Same(new[] { tokens.Number<int>(), tokens.Number<int>() }, new[] { events.Count, world.Entities.Count });
+                Check.Same(new[] { tokens.Number<int>(), tokens.Number<int>() }, new[] { events.Count, world.Entities.Count });
             }
             foreach (var (change, entity) in events)
             {
-                Program.Same(new object[] { tokens.Next(), tokens.Number<uint>(), Tokens.Spell(tokens.Value(typeof(T))) }, new object[] { change, world.Tick, entity });
+                Check.Same(new object[] { tokens.Next(), tokens.Number<uint>(), Tokens.Spell(tokens.Value(typeof(T))) }, new object[] { change, world.Tick, entity });
             }
-            Program.Same(ack, new[] { world.Ack.Seq, world.Ack.Missed });
+            Check.Same(ack, new[] { world.Ack.Seq, world.Ack.Missed });
         }
 
         public void Finish()

@@ -73,7 +73,7 @@ func (s Settings) Now() *Scope { return &Scope{s, s.Registry()} }
 // Env returns what the engine needs of the scope.
 func (s *Scope) Env() engine.Env {
 	return engine.Env{
-		Limits:  firstSet(s.Settings.Limits, s.Generation.Limits, s.Settings.Fallback, defaultLimits),
+		Limits:  firstSet(s.Settings.Limits, s.Limits, s.Settings.Fallback, defaultLimits),
 		Version: s.Settings.Version, Inferred: s.Settings.Inferred, General: s.Settings.General, Registry: s,
 	}
 }

@@ -138,7 +138,7 @@ func NewModel(in Input) (*Model, error) {
 	for _, root := range roots {
 		m.All = append(m.All, root.Field)
 	}
-	if len(roots) == 0 {
+	if len(roots) == 0 && m.errs == nil {
 		return nil, errors.New("the API has no protocol, type or call")
 	}
 	packages := map[string]bool{}

@@ -94,7 +94,7 @@ func LeastBits(container desc.Type) uint64 {
 	return max(new(desc.Sizer).ElemBits(container), 1)
 }
 
-// MaxMerged is the most bits that are read at once. They fit a small integer of JavaScript's.
+// MaxMerged is the most bits that every language can read at once. They fit a small integer of JavaScript's.
 const MaxMerged = 30
 
 // Header returns the fields of s that have a header bit, in groups that are read at once.
@@ -115,14 +115,14 @@ func Written(s *desc.Struct) []*desc.Field {
 	return slices.DeleteFunc(slices.Clone(s.Fields), func(f *desc.Field) bool { return !HasValue(s, f) && !f.Blank() })
 }
 
-// Runs returns the written fields of s in runs.
-func Runs(s *desc.Struct) (runs []Run) {
+// Runs returns the written fields of s in runs, each of no more than most bits.
+func Runs(s *desc.Struct, most uint) (runs []Run) {
 	for _, f := range Written(s) {
 		var width uint
-		if n, ok := f.Type.(*desc.Number); ok && f.Presence == desc.Always && f.If == nil && n.Format.Layout == wire.Bits && n.Format.Width <= MaxMerged {
+		if n, ok := f.Type.(*desc.Number); ok && f.Presence == desc.Always && f.If == nil && n.Format.Layout == wire.Bits && n.Format.Width <= most {
 			width = n.Format.Width
 		}
-		if last := len(runs) - 1; width > 0 && last >= 0 && runs[last].Width > 0 && runs[last].Width+width <= MaxMerged {
+		if last := len(runs) - 1; width > 0 && last >= 0 && runs[last].Width > 0 && runs[last].Width+width <= most {
 			runs[last].Fields, runs[last].Width = append(runs[last].Fields, f), runs[last].Width+width
 		} else {
 			runs = append(runs, Run{[]*desc.Field{f}, width})

@@ -24,17 +24,25 @@ type Property struct {
 //sumtype:decl
 type Value interface{ isValue() }
 
-// The kinds of value.
 type (
-	Word    string // of an enumeration that is named as the property is
-	Flag    struct{}
-	Int     int
-	Code    uint64
-	Ints    []int
-	Codes   []uint64
-	Bytes   []byte
-	Places  []Record
-	Reading struct{ *desc.Translated } // the user's function
+	// A Word is of an enumeration that is named as the property is.
+	Word string
+	// A Flag is true.
+	Flag struct{}
+	// An Int is a small number.
+	Int int
+	// A Code has 64 bits.
+	Code uint64
+	// Ints are positions of fields.
+	Ints []int
+	// Codes are a list of raw values.
+	Codes []uint64
+	// Bytes are those of a default.
+	Bytes []byte
+	// Places are the fields of a shape.
+	Places []Record
+	// A Reading is the user's function.
+	Reading struct{ *desc.Translated }
 )
 
 func (Word) isValue()    {}
@@ -164,7 +172,7 @@ func withUsual(r Record, d *desc.Default) Record {
 
 // number gives an integer what a condition or a count needs to find its value.
 func number(n *desc.Number) Record {
-	r := withUsual(kind("code").format(n.Format), n.Default).flag("widened", n.Widened())
+	r := withUsual(kind(map[bool]string{false: "code", true: "widened"}[n.Widened()]).format(n.Format), n.Default)
 	switch {
 	case n.Go.Family == quant.Float:
 		return r
@@ -193,6 +201,9 @@ func (b *tabulator) holding(name string, t desc.Type) Record {
 			place = place.with("count", positions(f.Count))
 		}
 		places = append(places, place)
+	}
+	if len(places) == 0 {
+		return kind(name)
 	}
 	return kind(name).with("places", places)
 }

@@ -69,6 +69,20 @@ func CommentLines(doc string) []string {
 	return Map(strings.Split(printable, "\n"), func(line string) string { return strings.TrimRight(line, " ") })
 }
 
+// Bare returns an expression without the parentheses that enclose the whole of it.
+func Bare(expression string) string {
+	depth := 0
+	for i, r := range expression {
+		if depth += strings.Count("(", string(r)) - strings.Count(")", string(r)); depth == 0 {
+			if i > 0 && i == len(expression)-1 {
+				return expression[1:i]
+			}
+			break
+		}
+	}
+	return expression
+}
+
 // Map returns the text of each of list.
 func Map[T any](list []T, text func(T) string) []string {
 	texts := make([]string, len(list))

@@ -54,7 +54,7 @@ func (n *Node) IsZero(p unsafe.Pointer) bool {
 
 // isZeroValue is IsZero for a value whose every field may be sent.
 func isZeroValue(v reflect.Value) bool {
-	switch v.Kind() { //nolint:exhaustive // IsZero is right for the rest
+	switch v.Kind() {
 	case reflect.Float32, reflect.Float64:
 		return math.Float64bits(v.Float()) == 0
 	case reflect.Complex64, reflect.Complex128:

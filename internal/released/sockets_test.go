@@ -52,7 +52,7 @@ func collect[T any](mux *pipe.Mux[chan any], name string) {
 }
 
 // requireScript serves conn until the script has arrived.
-func requireScript(r release, conn *pipe.Conn) (ended chan error) {
+func requireScript(r release, protocol *pipe.Protocol, conn *pipe.Conn) (ended chan error) {
 	mux, got, ended := pipe.NewMux[chan any](protocol), make(chan any, len(script)), make(chan error, 1)
 	collect[Header](mux, "header")
 	collect[Unit](mux, "unit")
@@ -76,14 +76,14 @@ func TestStreams(t *testing.T) {
 			go func() { peer <- open(pipe.Stream(b)) }()
 			conn := open(pipe.Stream(socket))
 			sendScript(r, conn)
-			ended := requireScript(r, <-peer)
+			ended := requireScript(r, protocol, <-peer)
 			require.NoError(r, errors.Join(conn.Close(), <-ended))
 			return socket.written.Bytes()
 		})
 		ours, theirs := testutil.TCPPair(r)
 		must(theirs.Write(recorded))
 		require.NoError(r, theirs.(*net.TCPConn).CloseWrite())
-		require.NoError(r, <-requireScript(r, open(pipe.Stream(ours))))
+		require.NoError(r, <-requireScript(r, protocol, open(pipe.Stream(ours))))
 	})
 }
 
@@ -105,7 +105,7 @@ func TestDatagrams(t *testing.T) {
 		})
 		must(client.Write(recorded))
 		conn := must(listener.Accept(context.Background()))
-		requireScript(r, conn)
+		requireScript(r, protocol, conn)
 		sendScript(r, conn)
 		reply := make([]byte, 2000)
 		require.Equal(r, recorded, reply[:must(client.Read(reply))])

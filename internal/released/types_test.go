@@ -229,7 +229,9 @@ func fillKind(v reflect.Value, try, text string, roll func(int) int, inner func(
 			if !ok {
 				own = try
 			}
-			inner(v.Field(i), own, i)
+			if v.Type().Field(i).Name != "_" {
+				inner(v.Field(i), own, i)
+			}
 		}
 	case v.Kind() == reflect.Array:
 		for i := range v.Len() {

@@ -15,7 +15,7 @@ import (
 
 func goTypeOf(t reflect.Type) (quant.GoType, bool) {
 	goType := quant.GoType{Size: t.Size()}
-	switch t.Kind() { //nolint:exhaustive // no other kind is a number
+	switch t.Kind() {
 	case reflect.Bool:
 		goType.Family = quant.Bool
 	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
@@ -32,7 +32,7 @@ func goTypeOf(t reflect.Type) (quant.GoType, bool) {
 
 // typeOfKind returns the TYPE of an untagged number.
 func typeOfKind(kind reflect.Kind) string {
-	switch kind { //nolint:exhaustive // the others have a TYPE of their own name
+	switch kind {
 	case reflect.Int:
 		return "varint"
 	case reflect.Uint:
@@ -61,7 +61,8 @@ func (b *builder) number(t reflect.Type, goType quant.GoType, s Spec) (*desc.Num
 	build := b.buildInteger
 	if wt.family == bools {
 		build = b.buildBool
-	} else if wt.family == floats {
+	}
+	if wt.family == floats {
 		build = b.buildFloat
 	}
 	if err := build(n, wt, s); err != nil {

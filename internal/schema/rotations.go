@@ -43,7 +43,7 @@ func (b *builder) rotation(t reflect.Type, s Spec) (desc.Type, error) {
 		b.doubt("no field of %s is named W, so the last is taken for the scalar part; name that part W, wherever it stands", t)
 	}
 	others := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.isW })
-	parts = append(others, slices.DeleteFunc(parts, func(p part) bool { return !p.isW })...)
+	parts = slices.Concat(others, slices.DeleteFunc(parts, func(p part) bool { return !p.isW }))
 	b.parts[d] = [4]part(parts)
 	for i, p := range parts {
 		d.Parts[i] = p.path
@@ -87,7 +87,7 @@ type part struct {
 
 // gatherParts lists the floats of t, which lies where at says.
 func gatherParts(t reflect.Type, at part) (parts []part) {
-	switch t.Kind() { //nolint:exhaustive // the rest is a float
+	switch t.Kind() {
 	case reflect.Array:
 		for i := range t.Len() {
 			inner := part{path: at.path + fault.Index(i), offset: at.offset + uintptr(i)*t.Elem().Size(), isW: at.isW}

@@ -65,7 +65,7 @@ func (b *builder) condition(text string, members []member, i int) (c *desc.Condi
 		c.Values = append(c.Values, raw)
 	}
 	if c.Test == desc.AnyBit && (len(c.Values) > 1 || c.Values[0] == 0) {
-		return nil, errors.New("F& takes one mask that is not zero; write the bits as one number")
+		return nil, errors.New("a test with & takes one mask that is not zero; write the bits as one number")
 	}
 	slices.Sort(c.Values)
 	c.Values = slices.Compact(c.Values)

@@ -15,7 +15,7 @@ func IsVector(t reflect.Type) bool { return countNumbers(t) > 0 }
 // countNumbers returns how many numbers t is made of, or 0 if it holds
 // anything else or anything unexported.
 func countNumbers(t reflect.Type) int {
-	switch t.Kind() { //nolint:exhaustive // the other kinds have nothing inside
+	switch t.Kind() {
 	case reflect.Array:
 		return t.Len() * countNumbers(t.Elem())
 	case reflect.Struct:
@@ -38,7 +38,7 @@ func countNumbers(t reflect.Type) int {
 }
 
 func allFloats(t reflect.Type) bool {
-	switch t.Kind() { //nolint:exhaustive // the other kinds have nothing inside
+	switch t.Kind() {
 	case reflect.Array:
 		return allFloats(t.Elem())
 	case reflect.Struct:

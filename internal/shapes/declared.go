@@ -6,18 +6,23 @@ import (
 	"github.com/pkwire/pk"
 )
 
-// These are the unions and their cases. A Signal has a case with code 0.
-type (
-	Figure interface{ isFigure() }
-	Signal interface{ isSignal() }
+// A Figure is a union.
+type Figure interface{ isFigure() }
 
-	Disc  struct{ Radius uint8 }
-	Crate struct {
-		Solid bool
-		Side  uint16
-	}
-	Heap []Figure
-)
+// A Signal is a union that has a case with code 0.
+type Signal interface{ isSignal() }
+
+// A Disc is a case of both.
+type Disc struct{ Radius uint8 }
+
+// A Crate is a case of both, through a pointer.
+type Crate struct {
+	Solid bool
+	Side  uint16
+}
+
+// A Heap is a Figure that holds others.
+type Heap []Figure
 
 func (Disc) isFigure()   {}
 func (*Crate) isFigure() {}
@@ -53,11 +58,11 @@ func (p *Purse) UnmarshalBinary(data []byte) error {
 	return nil
 }
 
-// These have translators that lose a little more at every trip.
-type (
-	Rough     struct{ level uint8 }
-	RoughList struct{ levels []uint8 }
-)
+// A Rough has a translator that loses a little more at every trip.
+type Rough struct{ level uint8 }
+
+// A RoughList is the same for a value that holds a pointer.
+type RoughList struct{ levels []uint8 }
 
 type roughTranslator struct{}
 

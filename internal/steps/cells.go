@@ -147,7 +147,7 @@ func (run *cellRun) put(w out, p unsafe.Pointer) (_ out, ok bool) {
 		if width != 0 {
 			w, pending, width = w.bits(pending, width), 0, 0
 		}
-		switch {
+		switch { //nolint:staticcheck // the cases are in the order that they are tried
 		case c.kind == longCell:
 			mem.MoveLong(w.next(), unsafe.Add(p, c.offset), int(c.size))
 			w.pos += int(c.size)

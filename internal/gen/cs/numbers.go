@@ -174,9 +174,9 @@ func (p *printer) value(n *desc.Number, code string) string {
 	case n.Go.Family == quant.Bool:
 		return "PkValues.InRange(" + code + ", 0, 1) == 1"
 	case n.Mode == quant.Listed:
-		return p.narrow(n, fmt.Sprintf("PkValues.Listed(%s, %s)", p.list(n), code))
+		return p.narrow(n, fmt.Sprintf("PkValues.Listed(%s, %s)", p.list(n), gen.Bare(code)))
 	case n.Mode == quant.Quantised:
-		return p.narrow(n, p.grid(n)+".Value("+code+")")
+		return p.narrow(n, p.grid(n)+".Value("+gen.Bare(code)+")")
 	case n.Mode == quant.IEEE && n.Verbatim():
 		return fmt.Sprintf("PkValues.Float%d(%s)", width, code)
 	case n.Mode == quant.IEEE:
@@ -192,7 +192,7 @@ func (p *printer) value(n *desc.Number, code string) string {
 	if n.Mode == quant.Checked {
 		code = fmt.Sprintf("PkValues.Among(%s, %s)", p.list(n), code)
 	} else if !gen.EveryCodeIsValid(n) {
-		code = fmt.Sprintf("PkValues.InRange(%s, %s)", code, bounds(n))
+		code = fmt.Sprintf("PkValues.InRange(%s, %s)", gen.Bare(code), bounds(n))
 	}
 	return p.narrow(n, code)
 }
@@ -200,7 +200,7 @@ func (p *printer) value(n *desc.Number, code string) string {
 // method returns the method of a reader or writer for a format, and its last argument.
 func method(f wire.Format) (name, width string) {
 	switch name = gen.Pascal(gen.Form(f)); {
-	case name == "Bits" && f.Width > 56:
+	case name == "Bits" && f.Width > maxMerged:
 		return "Wide", fmt.Sprint(f.Width)
 	case name == "Bits" || f.Layout == wire.Bytes:
 		return name, fmt.Sprint(f.Width)

@@ -96,11 +96,12 @@ func (p *printer) printRead(name string, t desc.Type) {
 			p.readStruct(t)
 		case *desc.Array:
 			p.out.Line("v = v.Length == %d ? v : %s;", t.Len, p.fresh(t))
-			p.loop(t, "r", "v.Length", func() { p.out.Line("v[i] = %s;", p.readAlone(t.Elem, "v[i]", "")) })
+			p.loop(t, "r", "v.Length", func() { p.assign(t.Elem, "v[i]", p.readAlone(t.Elem, "v[i]", "")) })
 		case *desc.Slice:
 			p.out.Line("int length = %s;\nr.Cut(v, length, %s);", counted(t), p.elementKind(t))
 			p.loop(t, "r", "length", func() {
-				p.out.Line("if (i == v.Count)\n{\nv.Add(%s);\n}\nv[i] = %s;", p.obtain(t.Elem.Type), p.readAlone(t.Elem, "v[i]", ""))
+				p.out.Line("if (i == v.Count)\n{\nv.Add(%s);\n}", p.obtain(t.Elem.Type))
+				p.assign(t.Elem, "v[i]", p.readAlone(t.Elem, "v[i]", ""))
 			})
 		case *desc.Map:
 			p.readMap(t)

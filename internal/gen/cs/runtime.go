@@ -15,7 +15,7 @@ var runtimeFiles embed.FS
 // borrowed lists, by namespace, the types without parameters that the runtime takes from .NET.
 var borrowed = map[string]string{
 	"System": `Action Array BitConverter Buffer Convert DateTimeOffset Exception FormattableString GC HashCode IDisposable Math MidpointRounding
-		ObjectDisposedException ThreadStatic TimeSpan Uri`,
+		ObjectDisposedException StackOverflowException ThreadStatic TimeSpan Uri`,
 	"System.Collections.Generic":      "",
 	"System.Diagnostics":              "Stopwatch",
 	"System.IO":                       "IOException Stream",
@@ -55,7 +55,7 @@ func (p *printer) shadowed() map[string]string {
 }
 
 // tokens finds comments, strings and names. A name that is a member's, or has parameters, takes its neighbour along.
-var tokens = regexp.MustCompile(`//.*|"(?:[^"\\\n]|\\.)*"|\.?\b[A-Z]\w*(<|, Slice)?`)
+var tokens = regexp.MustCompile(`//.*|"(?:[^"\\\n]|\\.)*"|\.?\b[A-Z]\w*<?`)
 
 // runtime returns what each file has inside its namespace, with full names for some types.
 func runtime(full map[string]string) string {

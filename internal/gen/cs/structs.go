@@ -7,12 +7,33 @@ import (
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/gen"
+	"github.com/pkwire/pk/internal/wire"
 )
 
 // This file prints the bodies of the methods that read and write a struct.
 
-func (p *printer) step(s *desc.Struct, f *desc.Field) {
-	p.out.Line("at = %s;", gen.Quote(cmp.Or(p.member(s, f, ""), f.Step)))
+// maxMerged is the most bits that the runtime reads or writes at once.
+const maxMerged = 56
+
+// A body is a struct within the method that is being printed. Engines' vectors are
+// spelled out in the struct that holds them, since to pass one costs more than to read it.
+type body struct {
+	*desc.Struct
+	x      string // its value
+	suffix string // of its variables
+}
+
+func (p *printer) step(b body, f *desc.Field) {
+	p.out.Line("at = %s;", gen.Quote(cmp.Or(p.member(b.Struct, f, b.x), b.x+f.Step)[len("v"):]))
+}
+
+// inner returns the body of f, if that is spelled out.
+func (p *printer) inner(b body, f *desc.Field) (body, bool) {
+	s, ok := f.Type.(*desc.Struct)
+	if !ok || p.Decl(s) == nil || !p.Decl(s).Builtin || f.Presence != desc.Always || f.If != nil || f.Align {
+		return body{}, false
+	}
+	return body{s, p.member(b.Struct, f, b.x), fmt.Sprint("Of", f.Position)}, true
 }
 
 // subjectName returns the variable that has the raw value of a field that a later one depends on.
@@ -66,48 +87,72 @@ func count(f *desc.Field) (product string) {
 }
 
 // headerBits returns the test of each field's bit in the variables of the header.
-func headerBits(s *desc.Struct) map[*desc.Field]string {
+func (b body) headerBits() map[*desc.Field]string {
 	marks := map[*desc.Field]string{}
-	for i, group := range gen.Header(s) {
+	for i, group := range gen.Header(b.Struct) {
 		for bit, f := range group {
-			marks[f] = fmt.Sprintf("(header%d & %#x) != 0", i+1, 1<<bit)
+			marks[f] = fmt.Sprintf("(%s & %#x) != 0", b.variable("header", i), 1<<bit)
 		}
 	}
 	return marks
 }
+
+func (b body) variable(name string, index int) string { return fmt.Sprint(name, index+1, b.suffix) }
 
 func (p *printer) readStruct(s *desc.Struct) {
 	if s.IsArray {
 		p.out.Line("v = v.Length == %d ? v : %s;", len(s.Fields), p.fresh(s))
 	}
 	p.out.Line(`string at = "";`)
-	p.traced(s, "r", "at", func() {
-		marks := headerBits(s)
-		for i, group := range gen.Header(s) {
-			p.out.Line("ulong header%d = r.Bits(%d);", i+1, len(group))
+	p.traced(s, "r", "at", func() { p.readBody(body{s, "v", ""}) })
+}
+
+func (p *printer) readBody(b body) {
+	marks := b.headerBits()
+	for i, group := range gen.Header(b.Struct) {
+		p.out.Line("ulong %s = r.Bits(%d);", b.variable("header", i), len(group))
+	}
+	for i, run := range gen.Runs(b.Struct, maxMerged) {
+		f := run.Fields[0]
+		if inner, ok := p.inner(b, f); ok {
+			p.readBody(inner)
+			continue
+		} else if len(run.Fields) > 1 {
+			p.readRun(b, run, b.variable("bits", i))
+			continue
 		}
-		for i, run := range gen.Runs(s) {
-			shift := uint(0)
-			for _, f := range run.Fields {
-				var value string
-				x := p.member(s, f, "v")
-				switch p.step(s, f); {
-				case len(run.Fields) > 1:
-					if shift == 0 {
-						p.out.Line("ulong bits%d = r.Bits(%d);", i+1, run.Width)
-					}
-					n := desc.NumberOf(f.Type)
-					value, shift = p.value(n, fmt.Sprintf("((bits%d >> %d) & %#x)", i+1, shift, 1<<n.Format.Width-1)), shift+n.Format.Width
-				case f.If != nil:
-					value = fmt.Sprintf("%s ? (%s) : %s", due(f), p.readAlone(f, x, count(f)), p.absent(f, x))
-				default:
-					value = p.readField(f, marks[f], x, count(f))
-				}
-				p.out.Line("%s = %s;", cmp.Or(x, "_"), value)
-				p.subject(s, f, false)
-			}
+		x := p.member(b.Struct, f, b.x)
+		if p.step(b, f); f.If == nil {
+			p.assign(f, x, p.readField(f, marks[f], x, count(f)))
+		} else {
+			p.assign(f, x, fmt.Sprintf("%s ? (%s) : %s", due(f), p.readAlone(f, x, count(f)), p.absent(f, x)))
 		}
-	})
+		p.subject(b.Struct, f, false)
+	}
+}
+
+// assign prints the statement that stores what was read. An object that was filled is there already.
+func (p *printer) assign(f *desc.Field, x, value string) {
+	isFilled := desc.Is[*desc.Struct](f.Type) && p.Decl(f.Type) != nil && !p.isStruct(f.Type) || desc.Is[*desc.Slice](f.Type) || desc.Is[*desc.Map](f.Type)
+	if isFilled && f.Presence == desc.Always && f.If == nil {
+		p.out.Line("%s;", value)
+	} else {
+		p.out.Line("%s = %s;", cmp.Or(x, "_"), value)
+	}
+}
+
+func (p *printer) readRun(b body, run gen.Run, bits string) {
+	shift := uint(0)
+	for _, f := range run.Fields {
+		n, shifted := desc.NumberOf(f.Type), fmt.Sprintf("(%s >> %d)", bits, shift)
+		if p.step(b, f); shift == 0 {
+			p.out.Line("ulong %s = r.Bits(%d);", bits, run.Width)
+			shifted = bits
+		}
+		p.assign(f, p.member(b.Struct, f, b.x), p.value(n, fmt.Sprintf("(%s & %#x)", shifted, wire.Mask(n.Format.Width))))
+		p.subject(b.Struct, f, false)
+		shift += n.Format.Width
+	}
 }
 
 // absent returns what x becomes if the condition of its field fails.
@@ -123,45 +168,52 @@ func (p *printer) writeStruct(s *desc.Struct) {
 		p.out.Line("PkValues.FitLength(v.Length, %d, %[1]d);", len(s.Fields))
 	}
 	p.out.Line(`string at = "";`)
-	p.traced(s, "w", "at", func() {
-		marks := headerBits(s)
-		for i, group := range gen.Header(s) {
-			p.out.Line("ulong header%d = 0;", i+1)
-			for bit, f := range group {
-				p.step(s, f)
-				p.out.Line("header%d |= %s ? %#xUL : 0;", i+1, p.marked(f, p.member(s, f, "v")), 1<<bit)
-			}
-			p.out.Line("w.Bits(header%d, %d);", i+1, len(group))
-		}
-		for i, run := range gen.Runs(s) {
-			if len(run.Fields) > 1 {
-				p.writeRun(s, run, fmt.Sprint("bits", i+1))
-				continue
-			}
-			f := run.Fields[0]
-			statements := p.writeBody(f, p.member(s, f, "v"), marks[f], count(f))
-			if f.If != nil {
-				statements = when(due(f), p.writeAlone(f, p.member(s, f, "v"), count(f)))
-			}
-			if statements != nil {
-				p.step(s, f)
-				p.out.Lines(statements)
-			}
-			p.subject(s, f, true)
-		}
-	})
+	p.traced(s, "w", "at", func() { p.writeFields(body{s, "v", ""}) })
 }
 
-func (p *printer) writeRun(s *desc.Struct, run gen.Run, bits string) {
+func (p *printer) writeFields(b body) {
+	marks := b.headerBits()
+	for i, group := range gen.Header(b.Struct) {
+		p.out.Line("ulong %s = 0;", b.variable("header", i))
+		for bit, f := range group {
+			p.step(b, f)
+			p.out.Line("%s |= %s ? %#xUL : 0;", b.variable("header", i), p.marked(f, p.member(b.Struct, f, b.x)), 1<<bit)
+		}
+		p.out.Line("w.Bits(%s, %d);", b.variable("header", i), len(group))
+	}
+	for i, run := range gen.Runs(b.Struct, maxMerged) {
+		f := run.Fields[0]
+		if inner, ok := p.inner(b, f); ok {
+			p.writeFields(inner)
+			continue
+		} else if len(run.Fields) > 1 {
+			p.writeRun(b, run, b.variable("bits", i))
+			continue
+		}
+		x := p.member(b.Struct, f, b.x)
+		statements := p.writeBody(f, x, marks[f], count(f))
+		if f.If != nil {
+			statements = when(due(f), p.writeAlone(f, x, count(f)))
+		}
+		if statements != nil {
+			p.step(b, f)
+			p.out.Lines(statements)
+		}
+		p.subject(b.Struct, f, true)
+	}
+}
+
+func (p *printer) writeRun(b body, run gen.Run, bits string) {
 	shift := uint(0)
 	for _, f := range run.Fields {
-		if p.step(s, f); shift == 0 {
-			p.out.Line("ulong %s = %s;", bits, p.code(f.Type, p.member(s, f, "v")))
+		code := p.code(f.Type, p.member(b.Struct, f, b.x))
+		if p.step(b, f); shift == 0 {
+			p.out.Line("ulong %s = %s;", bits, code)
 		} else {
-			p.out.Line("%s |= %s << %d;", bits, p.code(f.Type, p.member(s, f, "v")), shift)
+			p.out.Line("%s |= %s << %d;", bits, code, shift)
 		}
 		shift += desc.NumberOf(f.Type).Format.Width
-		p.subject(s, f, true)
+		p.subject(b.Struct, f, true)
 	}
 	p.out.Line("w.Bits(%s, %d);", bits, run.Width)
 }

@@ -164,7 +164,7 @@ func (p *printer) writeBody(f *desc.Field, x, marked, count string) []string {
 }
 
 func when(condition string, statements []string) []string {
-	return slices.Concat([]string{"if (" + condition + ")", "{"}, statements, []string{"}"})
+	return slices.Concat([]string{"if (" + gen.Bare(condition) + ")", "{"}, statements, []string{"}"})
 }
 
 // writeAlone writes f as a struct of its own.

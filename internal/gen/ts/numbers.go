@@ -49,14 +49,14 @@ func (p *printer) isWide(n *desc.Number) bool {
 
 // literal returns a raw value of n as the client holds it.
 func (p *printer) literal(n *desc.Number, raw uint64) string {
-	switch {
-	case n.Go.Family == quant.Bool:
+	switch n.Go.Family {
+	case quant.Bool:
 		return fmt.Sprint(raw != 0)
-	case n.Go.Family == quant.Float:
+	case quant.Float:
 		return float(n.Go.Float(raw))
-	default:
-		return integer(gen.Integer(n, raw), p.isBig(n))
+	case quant.Signed, quant.Unsigned:
 	}
+	return integer(gen.Integer(n, raw), p.isBig(n))
 }
 
 func float(v float64) string { return strings.Replace(gen.Float(v, 64), "Inf", "Infinity", 1) }
@@ -264,9 +264,9 @@ func (p *printer) value(n *desc.Number, code string) string {
 	case n.Go.Family == quant.Bool:
 		return "inRange(" + code + ", 0, 1) === 1"
 	case n.Mode == quant.Listed:
-		return fmt.Sprintf("listed(%s, %s)", p.list(n), code)
+		return fmt.Sprintf("listed(%s, %s)", p.list(n), gen.Bare(code))
 	case n.Mode == quant.Quantised:
-		return p.grid(n) + ".value(" + code + ")"
+		return p.grid(n) + ".value(" + gen.Bare(code) + ")"
 	case n.Mode == quant.IEEE && n.Verbatim():
 		return code
 	case n.Mode == quant.IEEE:
@@ -281,10 +281,10 @@ func (p *printer) value(n *desc.Number, code string) string {
 	}
 	switch {
 	case n.Mode == quant.Checked:
-		return fmt.Sprintf("among(%s, %s)", p.list(n), code)
+		return fmt.Sprintf("among(%s, %s)", p.list(n), gen.Bare(code))
 	case gen.EveryCodeIsValid(n) && (p.isBig(n) || !wide && width <= 32):
 		return code
 	default:
-		return fmt.Sprintf("inRange<%s>(%s, %s)", p.numberType(n), code, p.bounds(n))
+		return fmt.Sprintf("inRange(%s, %s)", gen.Bare(code), p.bounds(n))
 	}
 }

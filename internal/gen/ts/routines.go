@@ -247,7 +247,7 @@ func (p *printer) readStruct(s *desc.Struct) {
 				marks[f] = fmt.Sprintf("(header%d & %#x) !== 0", i+1, 1<<bit)
 			}
 		}
-		for i, run := range gen.Runs(s) {
+		for i, run := range gen.Runs(s, gen.MaxMerged) {
 			shift := uint(0)
 			for _, f := range run.Fields {
 				var value string

@@ -21,19 +21,21 @@ type chunk struct {
 var (
 	declaration = regexp.MustCompile(`(?m)^((?:(?://|/\*\*).*\n)*)(?:export )?((?:async )?(?:function|class|interface|type|const|let) (\w+))`)
 	comments    = regexp.MustCompile(`(?m)//.*$|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"`)
-	identifiers = regexp.MustCompile(`(?:^|[^\w.]|\.\.\.)([A-Za-z]\w*)`)
+	identifiers = regexp.MustCompile(`(?:^|[^\w.]|\.\.\.)([A-Za-z]\w*)(\??:)?`)
 )
 
 func identifiersIn(code string) (names []string) {
 	for _, match := range identifiers.FindAllStringSubmatch(comments.ReplaceAllString(code, " "), -1) {
-		names = append(names, match[1])
+		if isDeclared := match[2] != ""; !isDeclared {
+			names = append(names, match[1])
+		}
 	}
 	return names
 }
 
 // chunks returns the runtime in an order that declares each class before its use.
 var chunks = sync.OnceValue(func() (all []chunk) {
-	for _, name := range []string{"wire", "values", "primitives", "deltas", "feeds", "transports", "connection", "calls"} {
+	for _, name := range []string{"wire", "values", "primitives", "codes", "deltas", "feeds", "transports", "connection", "calls"} {
 		source, _ := runtimeFiles.ReadFile("runtime/" + name + ".ts") // which is embedded
 		text := strings.ReplaceAll(string(source), "\r\n", "\n")
 		starts := declaration.FindAllStringSubmatchIndex(text, -1)

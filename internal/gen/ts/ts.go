@@ -259,11 +259,17 @@ func (p *printer) keyOf(t desc.Type, x string) string {
 
 func (p *printer) record(r gen.Record) string {
 	code := func(c uint64) string { return fmt.Sprint(c, "n") }
+	due := ""
+	if slices.ContainsFunc(r, func(property gen.Property) bool { return property.Name == "test" || property.Name == "count" }) {
+		due = ", due: isDue"
+	}
 	return "{ " + gen.Join(r, func(property gen.Property) string {
 		var text string
 		switch v := property.Value.(type) {
 		case gen.Word:
-			text = gen.Quote(string(v))
+			if text = gen.Quote(string(v)); property.Name == "kind" {
+				text = string(v) + "Kind"
+			}
 		case gen.Flag:
 			text = "true"
 		case gen.Int:
@@ -282,7 +288,7 @@ func (p *printer) record(r gen.Record) string {
 			text = "(r) => " + p.read(v.Translated, "")
 		}
 		return property.Name + ": " + text
-	}) + " }"
+	}) + due + " }"
 }
 
 func (p *printer) services() {

@@ -308,7 +308,7 @@ func length(l *desc.Length, count string) string {
 	case l.Extent == desc.Prefixed:
 		count = getCode(l.Format)
 	}
-	return fmt.Sprintf("inRange<number>(%s, 0, %d)", count, gen.MaxLength(l))
+	return fmt.Sprintf("inRange(%s, 0, %d)", count, gen.MaxLength(l))
 }
 
 // read returns the expression that reads a value.
@@ -359,7 +359,7 @@ func readText(t desc.Type, count string) string {
 // readField returns the value of f, given its header bit.
 func (p *printer) readField(f *desc.Field, marked, count string) string {
 	if f.Presence == desc.Flag {
-		other := fmt.Sprint(desc.DefaultOf(f.Type).Code ^ 1)
+		var other string
 		if c, ok := f.Type.(*desc.Choice); ok {
 			other = gen.Quote(c.Values[c.Default.Code^1])
 		} else if n := desc.NumberOf(f.Type); n.Go.Family == quant.Bool {

@@ -51,8 +51,8 @@ namespace PkRuntime
 
         internal static PkException Truncated() => new PkException(PkErrorKind.Truncated, "the input ends early");
 
-        internal static PkException Refused(object? value, FormattableString allowed) =>
-            new PkException(PkErrorKind.Range, FormattableString.Invariant($"{value ?? "null"} is not {FormattableString.Invariant(allowed)}"));
+        internal static PkException Refused(object value, FormattableString allowed) =>
+            new PkException(PkErrorKind.Range, FormattableString.Invariant($"{value} is not ") + FormattableString.Invariant(allowed));
     }
 
     /// <summary>What a reader and a writer share.</summary>
@@ -70,7 +70,7 @@ namespace PkRuntime
 
         internal void Enter()
         {
-            // A stack that overflows cannot be caught, and a thread may have a small one.
+            // A thread may have a small stack. .NET cannot catch an overflow; Mono can, and does not see one coming.
             if (++depth > MaxDepth || (depth % 8 == 0 && !System.Runtime.CompilerServices.RuntimeHelpers.TryEnsureSufficientExecutionStack()))
             {
                 throw new PkException(PkErrorKind.Limit, "values nest too deep");
@@ -91,7 +91,7 @@ namespace PkRuntime
         // Any other exception, as from a null, is a value that cannot be encoded or a translator's refusal.
         internal PkException Explain(Exception cause, string root, PkErrorKind usual) => cause is PkException known
             ? new PkException(known.Kind, known.Detail, (root + path + known.Path).TrimEnd('.'), known.InnerException)
-            : new PkException(usual, cause.Message, root + path, cause);
+            : new PkException(cause is StackOverflowException ? PkErrorKind.Limit : usual, cause.Message, root + path, cause);
 
         internal T Reuse<T>(PkKind<T> kind) => Spares is null ? kind.Make() : Spares.Take(kind);
 

@@ -91,12 +91,13 @@ namespace PkRuntime
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal ulong Code(double value)
         {
-            if (!(value >= min && value < max) || wraps)
+            if (!(value >= min && value < max) || (wraps && Math.Abs(value) >= max - min))
             {
                 return CodeAtEdge(value);
             }
             double scaled = (value - min) * scale;
-            return (ulong)(long)(scaled + 0.5);
+            long code = (long)(scaled + 0.5);
+            return wraps && code >= (long)steps ? 0 : (ulong)code;
         }
 
         // For a float32, the caller rounds the result.
@@ -106,13 +107,15 @@ namespace PkRuntime
             double place = (long)code;
             if (code == 0 || place >= steps)
             {
-                return code == 0 ? min : place == steps && !wraps ? max : throw PkException.Invalid("the code is past the range");
+                return End(place);
             }
             double fromMin = min * (steps - place);
             double fromMax = max * place;
             double value = (fromMin + fromMax) / steps;
             return Math.Abs(value) <= nearZero ? 0 : value;
         }
+
+        private double End(double place) => place == 0 ? min : place == steps && !wraps ? max : throw PkException.Invalid("the code is past the range");
 
         private ulong CodeAtEdge(double value)
         {

@@ -48,9 +48,10 @@ namespace PkRuntime
             size = size < shorter ? size : (2 * size) + (int)r.Bits(1) - shorter;
 
             // A sender subtracts from one NaN alone, where Go holds a float32 that is sent as a float64.
-            ulong from = shape.Widened && double.IsNaN(PkValues.Float64(old)) ? QuietNaN : old;
+            bool isWidened = shape.Kind == PkShapeKind.Widened;
+            ulong from = isWidened && double.IsNaN(PkValues.Float64(old)) ? QuietNaN : old;
             ulong code = PkValues.Unsigned(from, PkValues.Unzigzag((1UL << size) | r.Wide(size))) & (ulong.MaxValue >> (64 - shape.Difference));
-            return !shape.Widened || code == QuietNaN || PkValues.Float64(code) == (float)PkValues.Float64(code) ? code : throw PkException.Invalid("the float is wider than a float32");
+            return !isWidened || code == QuietNaN || PkValues.Float64(code) == (float)PkValues.Float64(code) ? code : throw PkException.Invalid("the float is wider than a float32");
         }
 
         private int Patch(PkReader r, PkPlace place, int old)
@@ -66,7 +67,7 @@ namespace PkRuntime
             }
             return shape.Kind switch
             {
-                PkShapeKind.Code => Tree.Leaf(shape.Difference > 0 ? PatchCode(r, shape, Tree.Code(old)) : r.Wide(shape.Width)),
+                PkShapeKind.Code or PkShapeKind.Widened => Tree.Leaf(shape.Difference > 0 ? PatchCode(r, shape, Tree.Code(old)) : r.Wide(shape.Width)),
                 PkShapeKind.Text when !shape.Whole => PatchText(r, shape, old),
                 PkShapeKind.Struct => PatchStruct(r, shape, old),
                 PkShapeKind.Array => PatchList(r, shape, old, false),

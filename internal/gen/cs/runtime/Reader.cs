@@ -86,9 +86,11 @@ namespace PkRuntime
         {
             ulong value = held;
             int have = free;
-            for (; have < width; have += 8)
+            if (have < width)
             {
-                value |= (ulong)Next() << have;
+                int size = (width - have + 7) & ~7;
+                value |= Bytes(size) << have;
+                have += size;
             }
             (held, free) = (value >> width, have - width);
             return value & ((1UL << width) - 1);
@@ -98,15 +100,17 @@ namespace PkRuntime
 
         internal ulong Wide(int width) => width > 32 ? Bits(32) | (Bits(width - 32) << 32) : Bits(width);
 
+        // Reads 8 to 64 bits, in whole bytes.
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal ulong Bytes(int width)
         {
-            ulong value = 0;
-            for (int shift = 0; shift < width; shift += 8)
+            int at = position;
+            if (end - at < 8)
             {
-                value |= (ulong)Next() << shift;
+                return LastBytes(width);
             }
-            return value;
+            position = at + (width >> 3);
+            return System.Buffers.Binary.BinaryPrimitives.ReadUInt64LittleEndian(new ReadOnlySpan<byte>(data, at, 8)) & (ulong.MaxValue >> (64 - width));
         }
 
         internal ulong BigEndian(int width) => PkValues.Swap(Bytes(width), width);
@@ -240,6 +244,16 @@ namespace PkRuntime
                 throw PkException.Invalid("the key is repeated");
             }
             lossy = null;
+        }
+
+        private ulong LastBytes(int width)
+        {
+            ulong value = 0;
+            for (int shift = 0; shift < width; shift += 8)
+            {
+                value |= (ulong)Next() << shift;
+            }
+            return value;
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]

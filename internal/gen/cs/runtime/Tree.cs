@@ -3,7 +3,7 @@ using System.Collections.Generic;
 
 namespace PkRuntime
 {
-    internal enum PkShapeKind { Code, Text, Translated, Struct, Array, Slice, Map, Pointer, Union }
+    internal enum PkShapeKind { Code, Widened, Text, Translated, Struct, Array, Slice, Map, Pointer, Union }
 
     internal enum PkExtent { None, Prefixed, Terminated, Counted, Fixed }
 
@@ -23,7 +23,6 @@ namespace PkRuntime
         internal ulong[]? List { get; set; } // the values of oneof, or the codes of a union
         internal ulong Bias { get; set; }
         internal bool Signed { get; set; }
-        internal bool Widened { get; set; }
         internal bool Constant { get; set; }
         internal PkExtent Extent { get; set; }
         internal int Most { get; set; }

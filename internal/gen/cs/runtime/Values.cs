@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 
 namespace PkRuntime
 {
@@ -12,12 +13,16 @@ namespace PkRuntime
 
         internal static ulong Swap(ulong value, int width) => System.Buffers.Binary.BinaryPrimitives.ReverseEndianness(value) >> (64 - width);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static long Fit(long value, long low, long high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Range, value, low, high);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static ulong Fit(ulong value, ulong low, ulong high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Range, value, low, high);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static long InRange(long value, long low, long high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Invalid, value, low, high);
 
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static ulong InRange(ulong value, ulong low, ulong high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Invalid, value, low, high);
 
         internal static ulong FitLength(int length, ulong least, ulong most) =>
@@ -55,7 +60,7 @@ namespace PkRuntime
                     return (ulong)i;
                 }
             }
-            throw PkException.Refused(value, $"one of {string.Join("|", list)}");
+            throw PkException.Refused((object?)value ?? "null", $"one of {string.Join("|", list)}");
         }
 
         // Floats are told apart by their bits, since Equals takes -0 for 0.
@@ -130,7 +135,7 @@ namespace PkRuntime
             }
         }
 
-        internal static int Size(string text) => System.Text.Encoding.UTF8.GetByteCount(text ?? throw PkException.Refused(null, $"a string"));
+        internal static int Size(string text) => System.Text.Encoding.UTF8.GetByteCount(text ?? throw PkException.Refused("null", $"a string"));
 
         internal static int FirstZero(ArraySegment<byte> bytes) =>
             bytes.Count == 0 ? -1 : Math.Max(Array.IndexOf(bytes.Array!, (byte)0, bytes.Offset, bytes.Count) - bytes.Offset, -1);

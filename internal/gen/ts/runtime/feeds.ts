@@ -1,10 +1,10 @@
-import { PkCodes, getCount, identity } from "./deltas.js";
-import type { PkShape, PkSlot } from "./deltas.js";
+import { getCount, getPlace, identity, keyOf, patchPlace, placeOf, putPlace } from "./codes.js";
+import type { PkCodes, PkShape, PkSlot } from "./codes.js";
 import { PkInput, fail, finish, fromMessage, toMessage, within } from "./wire.js";
 
 // Returns the value of a state, and refuses one that no sender could have had.
 function valueOf<T>(codes: PkCodes, state: PkSlot, read: (r: PkInput) => T): T {
-  return fromMessage("", toMessage("", state, (w) => codes.put(w, codes.root, state)), read);
+  return fromMessage("", toMessage("", state, (w) => putPlace(codes, w, placeOf(codes.shapes[0]), state)), read);
 }
 
 // Returns how many numbers of 24 bits come after earlier, up to later, or 0 if later is not.
@@ -20,7 +20,7 @@ export class PkSnapshots<T> {
   private states: { seq: number; state: PkSlot; whole: string }[] = [];
 
   constructor(shapes: PkShape[], read: (r: PkInput) => T) {
-    this.codes = new PkCodes(shapes);
+    this.codes = { shapes, inDelta: true };
     this.read = read;
   }
 
@@ -31,14 +31,15 @@ export class PkSnapshots<T> {
     const restarted = back === 0 && this.states.some((held) => held.seq === seq && held.whole !== whole);
     if (this.states.length > 0 && !ahead(this.ack().seq, seq) && !restarted) return undefined;
     const { codes } = this;
+    const root = placeOf(codes.shapes[0]);
     const start = back > 0 ? this.states.findIndex((held) => ahead(held.seq, seq) === back) : 0;
     let state = this.states[start]?.state ?? null;
     try {
       if (start < 0) fail("invalid", "the base of the delta is unknown");
       const r = new PkInput(data);
       codes.inDelta = back > 0;
-      if (back === 0) state = codes.get(r, codes.root);
-      else if (r.bool()) state = r.bool() ? codes.get(r, codes.root) : codes.patch(r, codes.root, state);
+      if (back === 0) state = getPlace(codes, r, root);
+      else if (r.bool()) state = r.bool() ? getPlace(codes, r, root) : patchPlace(codes, r, root, state);
       finish(r);
       const value = valueOf(codes, state, this.read);
       const kept = restarted ? [] : this.states.slice(start).filter((held) => ahead(held.seq, seq) < 64);
@@ -114,10 +115,10 @@ export class PkWorld<K, T> {
   private identities = new Set<string>();
   private retired: number[] = [];
 
-  constructor(shapes: PkShape[], read: (r: PkInput) => T, keyOf: (entity: T) => K | undefined, maxEntities: number) {
-    this.codes = new PkCodes(shapes);
+  constructor(shapes: PkShape[], read: (r: PkInput) => T, entityKey: (entity: T) => K | undefined, maxEntities: number) {
+    this.codes = { shapes, inDelta: true };
     this.read = read;
-    this.keyOf = keyOf;
+    this.keyOf = entityKey;
     this.maxEntities = maxEntities;
   }
 
@@ -157,11 +158,11 @@ export class PkWorld<K, T> {
 
   private readEntries(data: Uint8Array, seq: number, back: number, isNew: boolean): Map<number, PkHeld<T> | null> {
     const { codes } = this;
+    const root = placeOf(codes.shapes[0]);
     const leads = new PkLeads(data);
     const changes = new Map<number, PkHeld<T> | null>();
     const added = new Set<string>();
     let total = isNew ? 0 : this.slots.size;
-    codes.inDelta = true;
     for (let left = getCount(leads, 2 ** 24 - 2), slot = -1; left > 0; left--) {
       slot += 1 + getCount(leads, 2 ** 24 - 2 - slot);
       const old = isNew ? undefined : this.slots.get(slot);
@@ -173,9 +174,9 @@ export class PkWorld<K, T> {
       }
       const all = old?.states ?? [];
       const settled = all.filter((held) => held.seq <= seq - (back || 63)).length;
-      const state = isPatch ? codes.patch(leads.r, codes.root, back > 0 ? all[settled - 1]?.state : fail("invalid", "a patch has no base")) : codes.get(leads.r, codes.root);
+      const state = isPatch ? patchPlace(codes, leads.r, root, back > 0 ? all[settled - 1]?.state : fail("invalid", "a patch has no base")) : getPlace(codes, leads.r, root);
       leads.passBody();
-      const held = { identity: identity(codes.keyOf(codes.root, state) ?? null), entity: valueOf(codes, state, this.read), states: [...all.slice(Math.max(settled - 1, 0)), { seq, state }] };
+      const held = { identity: identity(keyOf(codes, root, state)), entity: valueOf(codes, state, this.read), states: [...all.slice(Math.max(settled - 1, 0)), { seq, state }] };
       const taken = old ? old.identity !== held.identity : added.has(held.identity) || (!isNew && this.identities.has(held.identity));
       if (taken || this.keyOf(held.entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
       if (!old) total++;

@@ -75,11 +75,15 @@ export class PkInput {
     if (have >= width) {
       this.held = value >>> width;
     } else {
+      const { data } = this;
+      let { pos } = this;
       let last = 0;
       for (; have < width; have += 8) {
-        last = this.data[this.pos++] ?? fail("truncated", "the input ends early");
+        last = data[pos++] ?? 0;
         value |= last << have;
       }
+      if (pos > data.length) fail("truncated", "the input ends early");
+      this.pos = pos;
       this.held = last >>> (8 - have + width);
     }
     this.free = have - width;
@@ -186,9 +190,13 @@ export class PkOutput {
   bits(value: number, width: number): void {
     let free = this.free;
     if (free > 0) this.data[this.flag] = (this.data[this.flag] ?? 0) | (value << (8 - free));
-    for (; free < width; free += 8) {
-      this.flag = this.take(1);
-      this.data[this.flag] = value >>> free;
+    if (free < width) {
+      const at = this.take(4); // which is quicker to store than just the bytes that count
+      const size = (width - free + 7) >> 3;
+      this.view.setUint32(at, value >>> free, true);
+      this.pos = at + size;
+      this.flag = at + size - 1;
+      free += 8 * size;
     }
     this.free = free - width;
   }
