@@ -11,7 +11,7 @@
 //
 // [Marshal] writes the usual Tile in one byte, and [Unmarshal] reads it back.
 // A [Codec] does the same without looking the type up on each call, and adds
-// versions, fingerprints and deltas.
+// versions, fingerprints and deltas. An [Encoder] and a [Decoder] do it on a stream.
 //
 // # Vocabulary
 //
@@ -30,7 +30,7 @@
 //
 //	TYPE            bool, int8…uint64, varint, uvarint, float16, varfloat16,
 //	                float32, float64, norm8, quat32, quat64, quat, string,
-//	                bytes, cstring
+//	                bytes, cstring, binary, text
 //	flag            one header bit, for a bool or a 0 or 1
 //	default=V       V is not sent
 //	omitzero        a zero or empty value is not sent
@@ -44,8 +44,14 @@
 //	be, align       big-endian; a struct with flag bytes of its own
 //	since=N,until=N the protocol versions that have the field
 //	key             identifies an element in deltas
+//	if=F            the field is sent only if an earlier one says so
+//	count=F, end=B  no length prefix: an earlier field gives it, or a byte ends it
+//	const=V, pad    bytes that are always the same; bytes that are ignored
+//	check, literal  keep the TYPE's bytes beside a range; keep spaces and quotes
+//	layout=le|be    a struct as encoding/binary writes it
 //	-               the field is skipped
 //
+// Start a new project with [Strict], which refuses tags that are probably mistakes.
 // The module's docs folder has the full reference and the wire format.
 //
 // # Bad input

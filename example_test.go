@@ -1,8 +1,10 @@
 package pk_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/pkwire/pk"
 )
@@ -164,4 +166,48 @@ func ExampleWithLimits() {
 	var values []int64
 	fmt.Println(errors.Is(strict.Unmarshal(append([]byte{3}, make([]byte, 24)...), &values), pk.ErrLimit))
 	// Output: true
+}
+
+func ExampleStrict() {
+	type Stats struct {
+		Health uint16 `pk:"uint16,min=0,max=100"` // takes 7 bits, and not 16
+	}
+	registry := pk.NewRegistry() // or pk.DefaultRegistry(), for pk.Marshal
+	registry.SetStrict(true)
+	_, err := registry.Marshal(Stats{})
+	fmt.Println(errors.Is(err, pk.ErrType))
+	// Output: true
+}
+
+func ExampleNewDecoder() {
+	var file bytes.Buffer
+	for _, turn := range []string{"e4", "e5"} {
+		_ = pk.NewEncoder(&file).Encode(turn)
+	}
+
+	decoder := pk.NewDecoder(&file)
+	var turn string
+	err := decoder.Decode(&turn)
+	for ; err == nil; err = decoder.Decode(&turn) {
+		fmt.Println(turn)
+	}
+	fmt.Println(errors.Is(err, io.EOF))
+	// Output:
+	// e4
+	// e5
+	// true
+}
+
+// These bytes are worked out in docs/deltas.md.
+func ExampleCodec_AppendDelta_bytes() {
+	type Pilot struct {
+		X    uint8
+		On   bool
+		Name string
+	}
+	base, next := Pilot{10, true, "Ada Lovelace"}, Pilot{13, true, "Ida Lovelace"}
+
+	delta, _ := pk.MustCompile[Pilot]().AppendDelta(nil, &base, &next)
+	fmt.Printf("% x\n", delta)
+	// Output: 95 62 47 49 02
 }

@@ -18,6 +18,9 @@ func filesNamed(t *testing.T, extension string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
 	require.NoError(t, fs.WalkDir(project, ".", func(name string, _ fs.DirEntry, err error) error {
+		if base := path.Base(name); base == "node_modules" || base == "out" || base == "bin" {
+			return fs.SkipDir
+		}
 		if err == nil && path.Ext(name) == extension {
 			files[name] = string(must(fs.ReadFile(project, name)))
 		}
@@ -29,22 +32,26 @@ func filesNamed(t *testing.T, extension string) map[string]string {
 
 func squeeze(code string) string { return strings.Join(strings.Fields(code), " ") }
 
-// Each paragraph of a Go block must stand in a file that is compiled.
+// Each paragraph of code must stand in a file that is compiled. The tutorial has a test of its own, which runs it.
 func TestCodeInTheDocsIsCopiedFromSource(t *testing.T) {
-	var source strings.Builder
-	for _, code := range filesNamed(t, ".go") {
-		source.WriteString(squeeze(code))
-	}
-	paragraphs := 0
-	for name, page := range filesNamed(t, ".md") {
-		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(page, -1) {
-			for paragraph := range strings.SplitSeq(block[1], "\n\n") {
-				paragraphs++
-				assert.True(t, strings.Contains(source.String(), squeeze(paragraph)), "%s has code that no Go file has:\n%s", name, paragraph)
+	pages := filesNamed(t, ".md")
+	delete(pages, "docs/tutorial.md")
+	for _, language := range []string{"go", "cs"} {
+		var source strings.Builder
+		for _, code := range filesNamed(t, "."+language) {
+			source.WriteString(squeeze(code))
+		}
+		paragraphs := 0
+		for name, page := range pages {
+			for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(page, -1) {
+				for paragraph := range strings.SplitSeq(block[1], "\n\n") {
+					paragraphs++
+					assert.True(t, strings.Contains(source.String(), squeeze(paragraph)), "%s has code that no source file has:\n%s", name, paragraph)
+				}
 			}
 		}
+		require.NotZero(t, paragraphs)
 	}
-	require.NotZero(t, paragraphs)
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {

@@ -15,37 +15,38 @@ func check(err error) {
 	}
 }
 
+var (
+	Chats = pipe.Define[string]("chat", 1)
+	Moves = pipe.Define[Move]("move", 2).Unreliable()
+	Game  = pipe.MustProtocol(pipe.List(Chats, Moves), pk.Strict())
+)
+
 func Example() {
 	ctx := context.Background()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+
+	server, err := pipe.NewServer(Game, pipe.Config{})
 	check(err)
-	defer listener.Close()
+	address, err := server.ListenTCP("127.0.0.1:0", nil) // or with a *tls.Config
+	check(err)
 
-	protocol := pipe.MustProtocol([]pipe.Declaration{
-		pipe.Declare[pk.Vector3]("position", 1),
-		pipe.Declare[string]("chat", 2),
-	})
-
-	go func() { // the client
-		socket, err := net.Dial("tcp", listener.Addr().String())
+	defer server.Close()
+	go func() {
+		conn, err := pipe.DialTCP(ctx, address.String(), nil, Game, pipe.Config{})
 		check(err)
-		conn, err := pipe.Open(ctx, pipe.Stream(socket), protocol, pipe.Config{})
-		check(err)
-		check(pipe.Get[pk.Vector3](conn, "position").Send(pk.Vector3{X: 1, Y: 2}))
+		check(Chats.Send(conn, "hello"))
 		check(conn.Close()) // flushes
 	}()
 
-	mux := pipe.NewMux[string](protocol)
-	check(pipe.Handle(mux, "position", func(player string, v pk.Vector3) error {
-		fmt.Println(player, "is at", v)
+	mux := pipe.NewMux[string](Game)
+	pipe.On(mux, Chats, func(player string, text string) error {
+		fmt.Println(player, "says", text)
 		return nil
-	}))
-	socket, err := listener.Accept()
+	})
+
+	conn, err := server.Accept(ctx)
 	check(err)
-	conn, err := pipe.Open(ctx, pipe.Stream(socket), protocol, pipe.Config{})
-	check(err)
-	check(mux.Serve(ctx, conn, "Ada"))
-	// Output: Ada is at {1 2 0}
+	check(mux.Serve(ctx, conn, "Ada")) // in a goroutine for each connection
+	// Output: Ada says hello
 }
 
 func ExampleListen() {

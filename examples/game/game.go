@@ -23,7 +23,7 @@ const (
 	sight     = 800
 	speed     = 10 // a tick
 	bots      = 300
-	budget    = 1000 // bytes a tick for each client
+	budget    = 500 // bytes a tick for each client
 	chatEvery = 250 * time.Millisecond
 )
 
