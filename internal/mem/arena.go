@@ -43,6 +43,15 @@ func (a *Arena) String(p unsafe.Pointer, size int) string {
 	return unsafe.String((*byte)(own), size)
 }
 
+// Take returns size bytes, which are one at least, or nil if the block in hand has fewer.
+func (a *Arena) Take(size int) unsafe.Pointer {
+	if size > a.left {
+		return nil
+	}
+	a.left -= size
+	return unsafe.Add(a.block, a.left)
+}
+
 // MaxShared is the most bytes that Zeros returns.
 const MaxShared = 128
 

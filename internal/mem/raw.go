@@ -144,3 +144,13 @@ func Move(dst, src unsafe.Pointer, n int) {
 		MoveTiny(dst, src, n)
 	}
 }
+
+// StartsWith reports whether the bytes at p start with text. Unlike ==, it makes no call.
+func StartsWith(p unsafe.Pointer, text string) bool {
+	for i := range len(text) {
+		if *(*byte)(unsafe.Add(p, i)) != text[i] {
+			return false
+		}
+	}
+	return true
+}

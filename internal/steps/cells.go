@@ -9,18 +9,27 @@ import (
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// A cellRun does what a program does, with no call for each step, if that
-// program has only copies, bit fields and short strings. Most entities and tiles
-// are of that kind, and take a third less time so. It leaves to the program any
-// record that is out of the ordinary.
+// This file lays out a cellRun, and cellloops.go runs one.
+
+// A cellRun does what a program does, for many records and with no call at all,
+// if that program has only copies, bit fields, varints, times and short strings.
+// Most entities and tiles are of that kind. It stops at any record that is out of
+// the ordinary, and leaves that one to the program.
 type cellRun struct {
-	size   uintptr // of a record
+	size   uintptr // of a record, in bytes
 	room   int     // that a record needs, but for the bytes of its strings
-	width  uint64  // of the header
+	width  uint64  // of the header, in bits
 	probes []windowProbe
-	flags  []fill // of bools
-	cells  []runCell
+	bools  []boolGroup
+
+	// The cells for a record whose marks, within chooser, are the index. So the place
+	// of each bit field is known, and one that is left out takes no cell to write.
+	chooser    uint64
+	puts, gets []*runCell // each the first of a list that an endCell ends
 }
+
+// A chooser has no more than this many bits, all among the first 8.
+const maxChooserBits = 5
 
 // A windowProbe is a probe that loads 8 bytes, whatever the size of its field.
 type windowProbe struct {
@@ -28,23 +37,62 @@ type windowProbe struct {
 	mask, usual, bit uint64
 }
 
+// A boolGroup is up to four bool flags that are neighbours in memory and in the header.
+type boolGroup struct {
+	offsets [4]uintptr // of which those that are not needed repeat the first
+	first   uint64     // its place in the header
+	mask    uint64     // its bits there
+	flip    uint64     // those of them that are set for false
+}
+
 type cellKind uint8
 
 const (
-	longCell cellKind = iota // a copy of 16 bytes or more
-	wordCell                 // a copy of a number
-	bitsCell
+	endCell   cellKind = iota
+	openCell           // ends a run of bits, which may be of none, and starts to read another
+	closeCell          // ends a run of bits
+	bits8Cell          // an integer, by the size of its Go type
+	bits16Cell
+	bits32Cell
+	bits64Cell
+	fillCell     // an integer that is left out
+	hasNanosCell // the bit of a time
+	copy1Cell    // a copy, by its least size in bytes
+	copy4Cell
+	copy8Cell
+	copy16Cell
+	copy33Cell
+	optionCell // a number in whole bytes that may be left out
+	varintCell
+	timeCell
 	textCell
 )
 
 type runCell struct {
 	kind                 cellKind
+	zigzag               bool
 	guard                uint64
 	offset, size         uintptr
 	low, span, base      uint64 // as in an item; a text's span is its short
 	mask, width, missing uint64 // missing is what an unmarked number decodes to
 	window               uintptr
-	shift, goMask        uint64
+	shift, goMask        uint64 // shift is its place in its window, or else in its run of bits
+}
+
+// next returns the cell after c, which is not the last.
+func (c *runCell) next() *runCell {
+	return (*runCell)(unsafe.Add(unsafe.Pointer(c), unsafe.Sizeof(*c)))
+}
+
+// ifMarked returns all ones if marks have the guard of c, and else zero.
+func (c *runCell) ifMarked(marks uint64) uint64 { return uint64(int64(c.guard&^marks-1) >> 63) }
+
+// rank returns that of the integer of c in a run of bits.
+func (c *runCell) rank(run uint64) uint64 { return (run>>(c.shift&63) - c.base) & c.mask }
+
+// load returns the number of c in the record at p, with other bytes above it.
+func (c *runCell) load(p unsafe.Pointer) uint64 {
+	return mem.Get64(unsafe.Add(p, c.window)) >> (c.shift & 63)
 }
 
 // newCellRun returns the cellRun of pr, or nil. Its loads may cover any of a
@@ -55,18 +103,15 @@ func newCellRun(pr *Program) *cellRun {
 		return nil
 	}
 	run := &cellRun{size: pr.size, room: 2 * wide, width: h.width}
-	for _, t := range h.probes {
-		window := min(t.offset, pr.size-wide)
-		shift := 8 * (t.offset - window)
-		run.probes = append(run.probes, windowProbe{window, wire.Mask(uint(t.size)*8) << shift, t.usual << shift, t.bit})
-	}
-	var guards uint64
+	var cells []runCell
+	var guards, flags uint64
 	for _, s := range pr.steps {
 		if guards |= s.guard; s.guard != 0 && len(s.items) > 1 {
 			return nil
 		}
 		for _, it := range s.items {
-			if run.room += wide; !run.add(&s, it, h) {
+			more := cellsOf(&s, it, h)
+			if cells = append(cells, more...); more == nil {
 				return nil
 			}
 		}
@@ -75,17 +120,85 @@ func newCellRun(pr *Program) *cellRun {
 		if f.bit&guards == 0 && (f.bit == 0 || !f.isBool) {
 			return nil
 		} else if f.bit&guards == 0 {
-			run.flags = append(run.flags, f)
+			flags |= f.bit
+			run.addBool(f)
 		}
 	}
-	if len(run.flags)+bits.OnesCount64(guards) != len(h.fills)+len(h.resets) {
+	if bits.OnesCount64(flags|guards) != len(h.fills)+len(h.resets) {
 		return nil
+	}
+	for _, t := range h.probes {
+		if window := min(t.offset, pr.size-wide); t.bit&flags == 0 {
+			shift := 8 * (t.offset - window)
+			run.probes = append(run.probes, windowProbe{window, wire.Mask(uint(t.size)*8) << shift, t.usual << shift, t.bit})
+		}
+	}
+	return run.withLists(cells)
+}
+
+// withLists returns run with its lists of cells, or nil if they would be too many.
+func (run *cellRun) withLists(cells []runCell) *cellRun {
+	for i := range cells {
+		c := &cells[i]
+		c.window = min(c.offset, run.size-wide)
+		c.shift, c.goMask = 8*uint64(c.offset-c.window), wire.Mask(8*uint(min(c.size, wide)))
+		if run.room += 2*wide + int(c.size); c.width > 0 {
+			run.chooser |= c.guard
+		}
+	}
+	if run.chooser >= 1<<8 || bits.OnesCount64(run.chooser) > maxChooserBits {
+		return nil
+	}
+	run.puts, run.gets = make([]*runCell, run.chooser+1), make([]*runCell, run.chooser+1)
+	for marks := range run.chooser + 1 {
+		if marks&^run.chooser == 0 {
+			run.puts[marks], run.gets[marks] = run.list(cells, marks, false), run.list(cells, marks, true)
+		}
 	}
 	return run
 }
 
-func (run *cellRun) add(s *step, it item, h *header) bool {
-	c := runCell{guard: s.guard, offset: it.offset, size: it.size, low: it.low, span: it.span, base: it.base, mask: it.mask, width: it.width}
+// list returns the cells for some marks, with those that open and close runs of bits between them.
+func (run *cellRun) list(cells []runCell, marks uint64, reading bool) *runCell {
+	var list []runCell
+	isOpen, width := run.width > 0, run.width
+	for _, c := range append(slices.Clip(cells), runCell{kind: endCell}) {
+		if isLeftOut := c.width > 0 && c.guard&^marks != 0; isLeftOut {
+			if c.kind = fillCell; reading {
+				list = append(list, c)
+			}
+			continue
+		}
+		if isOpen && (c.width == 0 || width+c.width > maxRun) {
+			list, isOpen = append(list, runCell{kind: closeCell, width: width}), false
+		}
+		if c.width > 0 && !isOpen {
+			if isOpen, width = true, 0; reading && len(list) > 0 && list[len(list)-1].kind == closeCell {
+				list[len(list)-1].kind = openCell
+			} else if reading {
+				list = append(list, runCell{kind: openCell})
+			}
+		}
+		if c.width > 0 {
+			c.shift = width
+		}
+		list, width = append(list, c), width+c.width
+	}
+	return &list[0]
+}
+
+func (run *cellRun) addBool(f fill) {
+	if n := len(run.bools); n == 0 || run.bools[n-1].mask&(f.bit>>1) == 0 || bits.OnesCount64(run.bools[n-1].mask) == 4 {
+		run.bools = append(run.bools, boolGroup{offsets: [4]uintptr{f.offset, f.offset, f.offset, f.offset}, first: uint64(bits.TrailingZeros64(f.bit))})
+	}
+	g := &run.bools[len(run.bools)-1]
+	g.offsets[bits.OnesCount64(g.mask)] = f.offset
+	g.mask, g.flip = g.mask|f.bit, g.flip|f.bit*f.unmarked
+}
+
+// cellsOf returns the cells for one item of s, or nil if none does what s does.
+func cellsOf(s *step, it item, h *header) []runCell {
+	c := runCell{guard: s.guard, offset: it.offset, size: it.size, low: it.low, span: it.span, base: it.base, mask: it.mask}
 	// A guarded cell must be the whole of its field, so that it can fill that in.
 	filled := s.guard == 0
 	for _, f := range h.fills {
@@ -95,148 +208,28 @@ func (run *cellRun) add(s *step, it item, h *header) bool {
 	}
 	switch {
 	case s.kind == &texts && it.short > 0:
-		c.kind, c.span = textCell, it.short
+		c.kind, c.span = textCell, min(it.short, mem.MaxMove+1)
 		filled = filled || slices.ContainsFunc(h.resets, func(m marked) bool { return m.bit == s.guard && m.hasWord && m.field == it.field })
 	case s.kind == &bitInts:
-		c.kind = bitsCell
-	case s.kind == &copies && it.size >= 16:
-		run.room += int(it.size)
+		c.kind, c.width = bits8Cell+cellKind(bits.TrailingZeros(uint(it.size))), it.width
+	case s.kind == &varints && s.guard == 0:
+		c.kind, c.zigzag = varintCell, it.format.Layout == wire.Varint
+	case s.kind == &times && s.guard == 0:
+		return []runCell{{kind: hasNanosCell, offset: it.offset, width: 1}, {kind: timeCell, offset: it.offset}}
+	case s.kind == &copies && s.guard != 0:
+		c.kind = optionCell
 	case s.kind == &copies:
-		c.kind, c.size = wordCell, min(wide, uintptr(1)<<(bits.Len(uint(it.size))-1))
+		c.kind = copy1Cell
+		for _, least := range []uintptr{4, 8, 16, 33} {
+			if it.size >= least {
+				c.kind++
+			}
+		}
 	default:
-		return false
+		return nil
 	}
-	c.window = min(c.offset, run.size-wide)
-	c.shift, c.goMask = 8*uint64(c.offset-c.window), wire.Mask(8*uint(c.size))
-	if run.cells = append(run.cells, c); c.kind == wordCell && c.size < it.size {
-		it.offset, it.size, run.room = it.offset+c.size, it.size-c.size, run.room+wide
-		return filled && run.add(s, it, h)
+	if !filled {
+		return nil
 	}
-	return filled
-}
-
-// ifMarked returns all ones if marks have the guard of c, and else zero.
-func (c *runCell) ifMarked(marks uint64) uint64 { return uint64(int64(c.guard&^marks-1) >> 63) }
-
-// put writes the record at p, unless it returns false. The output has its room.
-func (run *cellRun) put(w out, p unsafe.Pointer) (_ out, ok bool) {
-	var marks uint64
-	for i := range run.probes {
-		t := &run.probes[i]
-		differs := mem.Get64(unsafe.Add(p, t.window))&t.mask ^ t.usual
-		marks |= t.bit & uint64(int64(differs|-differs)>>63) // a branch here would be hard to predict
-	}
-	pending, width, cells := marks, run.width, run.cells
-	for i := range cells {
-		c := &cells[i]
-		if c.kind != wordCell && c.guard&^marks != 0 {
-			continue
-		}
-		if c.kind == bitsCell {
-			rank := (mem.Get64(unsafe.Add(p, c.window))>>(c.shift&63) - c.low) & c.goMask
-			if rank > c.span {
-				return w, false
-			}
-			if width+c.width > maxRun {
-				w, pending, width = w.bits(pending, width), 0, 0
-			}
-			pending |= (rank + c.base) & c.mask << (width & 63)
-			width += c.width
-			continue
-		}
-		if width != 0 {
-			w, pending, width = w.bits(pending, width), 0, 0
-		}
-		switch { //nolint:staticcheck // the cases are in the order that they are tried
-		case c.kind == longCell:
-			mem.MoveLong(w.next(), unsafe.Add(p, c.offset), int(c.size))
-			w.pos += int(c.size)
-		case c.kind == wordCell:
-			w = w.fixed(mem.Get64(unsafe.Add(p, c.window))>>(c.shift&63), int(uint64(c.size)&c.ifMarked(marks)))
-		default:
-			text := mem.ElementsAt(unsafe.Add(p, c.offset))
-			if uint64(text.Len) >= c.span || text.Len > mem.MaxMove || w.lacks(run.room+text.Len) {
-				return w, false
-			}
-			switch w = w.fixed(uint64(text.Len), 1); {
-			case text.Len >= 16:
-				mem.MoveLong(w.next(), text.Data, text.Len)
-			case text.Len >= 8:
-				mem.MoveEnds[[8]byte](w.next(), text.Data, text.Len)
-			case text.Len >= 4:
-				mem.MoveEnds[[4]byte](w.next(), text.Data, text.Len)
-			case text.Len > 0:
-				mem.MoveTiny(w.next(), text.Data, text.Len)
-			}
-			w.pos += text.Len
-		}
-	}
-	if width != 0 {
-		w = w.bits(pending, width)
-	}
-	return w, true
-}
-
-// get reads the record at p. It declines what put would not write, too.
-func (run *cellRun) get(r in, p unsafe.Pointer, st *state) in {
-	var marks uint64
-	if run.width != 0 {
-		if marks, r = r.window(r.peek()), r.skip(run.width); r.declined() {
-			return r
-		}
-	}
-	flags, cells := run.flags, run.cells
-	for i := range flags {
-		f := &flags[i]
-		*(*bool)(unsafe.Add(p, f.offset)) = (marks&f.bit != 0) != (f.unmarked != 0)
-	}
-	for i := range cells {
-		c := &cells[i]
-		switch at := unsafe.Add(p, c.offset); {
-		case c.kind == longCell:
-			if int(c.size) > r.end-r.pos {
-				return declinedIn()
-			}
-			mem.MoveLong(at, r.next(), int(c.size))
-			r.pos += int(c.size)
-		case c.kind == wordCell:
-			sent := c.ifMarked(marks)
-			mem.Store(at, c.size, r.peek()&sent|c.missing&^sent)
-			if r.pos += int(uint64(c.size) & sent); r.declined() {
-				return r
-			}
-		case c.guard&^marks != 0 && c.kind == bitsCell:
-			mem.Store(at, c.size, c.missing)
-		case c.kind == bitsCell:
-			rank := (r.window(r.peek()) - c.base) & c.mask
-			if r = r.skip(c.width); rank > c.span || r.declined() {
-				return declinedIn()
-			}
-			mem.Store(at, c.size, rank+c.low)
-		case c.guard&^marks != 0:
-			if len(*(*string)(at)) != 0 {
-				*(*string)(at) = ""
-			}
-		case r.pos >= r.end:
-			return declinedIn()
-		default:
-			size := int(*(*byte)(r.next()))
-			if r.pos++; uint64(size) >= c.span || size > r.end-r.pos || uint64(size) > st.memory {
-				return declinedIn()
-			}
-			st.setString((*string)(at), r, size)
-			r.pos, st.memory = r.pos+size, st.memory-uint64(size)
-		}
-	}
-	return r
-}
-
-// setString stores the next size bytes. A string that is there already is kept,
-// so that a steady stream makes no garbage.
-func (st *state) setString(text *string, r in, size int) {
-	if size == 0 {
-		*text = ""
-	} else if len(*text) != size || (*text)[0] != *(*byte)(r.next()) || *text != unsafe.String((*byte)(r.next()), size) {
-		*text = st.arena.String(r.next(), size)
-	}
+	return []runCell{c}
 }

@@ -111,15 +111,15 @@ func (st *state) charge(count uint64, size uintptr) bool {
 // put writes count records that lie one after another.
 func (pr *Program) put(w out, p unsafe.Pointer, count int, at scope) out {
 	for i := 0; i < count; i++ {
-		record := mem.Index(p, i, pr.size)
-		if run := pr.cells; run != nil && !w.lacks(run.room) {
-			flags := *(*byte)(unsafe.Add(w.buf, w.bit/8))
-			if after, ok := run.put(w, record); ok {
-				w = after
-				continue
+		if pr.cells != nil {
+			var k cellPut // to copy a cursor whole would wait on the stores of its parts
+			k.buf, k.pos, k.end, k.out.bit, k.left = w.buf, w.pos, w.end, w.bit, count-i
+			pr.cells.put(&k, mem.Index(p, i, pr.size))
+			if w.pos, w.bit, i = k.pos, k.out.bit, count-k.left; i == count {
+				return w
 			}
-			*(*byte)(unsafe.Add(w.buf, w.bit/8)) = flags
 		}
+		record := mem.Index(p, i, pr.size)
 		var marks uint64
 		if h := &pr.header; h.width > 0 {
 			var bad uint64
@@ -160,20 +160,15 @@ func (pr *Program) put(w out, p unsafe.Pointer, count int, at scope) out {
 // get reads count records that lie one after another.
 func (pr *Program) get(r in, p unsafe.Pointer, count int, st *state) in {
 	for i := 0; i < count; i++ {
-		record := mem.Index(p, i, pr.size)
-		if run := pr.cells; run != nil {
-			var memory uint64
-			if st != nil {
-				memory = st.memory
-			}
-			if after := run.get(r, record, st); !after.declined() {
-				r = after
-				continue
-			}
-			if st != nil {
-				st.memory = memory
+		if pr.cells != nil && !r.declined() {
+			var k cellGet // to copy a cursor whole would wait on the stores of its parts
+			k.buf, k.pos, k.end, k.in.last, k.left, k.st = r.buf, r.pos, r.end, r.last, count-i, st
+			pr.cells.get(&k, mem.Index(p, i, pr.size))
+			if r.pos, r.last, i = k.pos, k.in.last, count-k.left; i == count {
+				return r
 			}
 		}
+		record := mem.Index(p, i, pr.size)
 		var marks uint64
 		if h := &pr.header; h.active {
 			if pr.detached {

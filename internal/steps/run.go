@@ -55,6 +55,13 @@ func (w out) settle(buf []byte, base int) []byte {
 // Append appends the record at p to dst, as a message.
 func (pr *Program) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, bool) {
 	start := outAt(dst, len(dst))
+	if pr.cells != nil { // put would do this too, but to go through it costs a short message a fifth
+		var k cellPut
+		k.buf, k.pos, k.end, k.left = start.buf, start.pos, start.end, 1
+		if pr.cells.put(&k, p); k.left == 0 {
+			return dst[:len(dst)+k.pos], true
+		}
+	}
 	switch w := pr.put(start, p, 1, scope{depth: depth}); {
 	case w.declined():
 		return dst, false

@@ -263,3 +263,13 @@ var paddings = op{
 		return r
 	},
 }
+
+// setString stores the next size bytes. A string that is there already is kept,
+// so that a steady stream makes no garbage.
+func (st *state) setString(text *string, r in, size int) {
+	if size == 0 {
+		*text = ""
+	} else if len(*text) != size || (*text)[0] != *(*byte)(r.next()) || *text != unsafe.String((*byte)(r.next()), size) {
+		*text = st.arena.String(r.next(), size)
+	}
+}

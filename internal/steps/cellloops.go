@@ -1,0 +1,331 @@
+package steps
+
+import (
+	"math/bits"
+	"time"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// Each loop here is one function that calls nothing but what is inlined: one call
+// would make the compiler save its registers at every cell. What changes rarely
+// stays behind a pointer, for the same reason.
+
+// hasNanos is where a get keeps the bit of a time among the marks, past any header.
+const hasNanos = 1 << 63
+
+// A cellPut is a cursor with the records that are left to write.
+type cellPut struct {
+	out
+	left int
+
+	bit   uint64 // as out has it, but within the record in hand
+	flags byte   // the open flag byte before that record
+}
+
+// put writes records from p on. It leaves k after the last that it has finished.
+func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
+	buf, pos := k.buf, k.pos
+	k.bit = k.out.bit
+	for k.end-pos >= run.room {
+		k.flags = *(*byte)(unsafe.Add(buf, k.bit/8))
+		var marks uint64
+		for i := range run.probes {
+			t := &run.probes[i]
+			differs := mem.Get64(unsafe.Add(p, t.window))&t.mask ^ t.usual
+			marks |= t.bit & uint64(int64(differs|-differs)>>63) // a branch here would be hard to predict
+		}
+		for i := range run.bools {
+			g := &run.bools[i]
+			four := uint64(*(*byte)(unsafe.Add(p, g.offsets[0]))) | uint64(*(*byte)(unsafe.Add(p, g.offsets[1])))<<1 |
+				uint64(*(*byte)(unsafe.Add(p, g.offsets[2])))<<2 | uint64(*(*byte)(unsafe.Add(p, g.offsets[3])))<<3
+			marks |= four<<(g.first&63)&g.mask ^ g.flip
+		}
+		pending := marks
+	cells:
+		for c := run.puts[marks&run.chooser]; ; c = c.next() {
+			var v uint64
+			switch c.kind {
+			case endCell:
+				break cells
+			case openCell, fillCell: // which only a get has
+				continue
+			case closeCell:
+				w := out{buf: buf, pos: pos, bit: k.bit}.bits(pending, c.width)
+				pos, k.bit, pending = w.pos, w.bit, 0
+				continue
+			case bits8Cell:
+				v = uint64(*(*uint8)(unsafe.Add(p, c.offset)) - uint8(c.low))
+				goto rank
+			case bits16Cell:
+				v = uint64(*(*uint16)(unsafe.Add(p, c.offset)) - uint16(c.low))
+				goto rank
+			case bits32Cell:
+				v = uint64(*(*uint32)(unsafe.Add(p, c.offset)) - uint32(c.low))
+				goto rank
+			case bits64Cell:
+				v = *(*uint64)(unsafe.Add(p, c.offset)) - c.low
+				goto rank
+			case hasNanosCell:
+				_, nanos := plan.SplitTime(unsafe.Add(p, c.offset))
+				pending |= min(nanos, 1) << (c.shift & 63)
+				continue
+			case copy1Cell:
+				mem.MoveTiny(unsafe.Add(buf, pos), unsafe.Add(p, c.offset), int(c.size))
+				pos += int(c.size)
+				continue
+			case copy4Cell:
+				mem.MoveEnds[[4]byte](unsafe.Add(buf, pos), unsafe.Add(p, c.offset), int(c.size))
+				pos += int(c.size)
+				continue
+			case copy8Cell:
+				mem.MoveEnds[[8]byte](unsafe.Add(buf, pos), unsafe.Add(p, c.offset), int(c.size))
+				pos += int(c.size)
+				continue
+			case copy16Cell:
+				mem.MoveEnds[[16]byte](unsafe.Add(buf, pos), unsafe.Add(p, c.offset), int(c.size))
+				pos += int(c.size)
+				continue
+			case copy33Cell:
+				mem.MoveLong(unsafe.Add(buf, pos), unsafe.Add(p, c.offset), int(c.size))
+				pos += int(c.size)
+				continue
+			case optionCell:
+				mem.Put64(unsafe.Add(buf, pos), c.load(p))
+				pos += int(uint64(c.size) & c.ifMarked(marks))
+				continue
+			case textCell:
+				if c.guard&^marks == 0 {
+					text := mem.ElementsAt(unsafe.Add(p, c.offset))
+					if uint64(text.Len) >= c.span || k.end-pos-text.Len < run.room {
+						goto stop
+					}
+					*(*byte)(unsafe.Add(buf, pos)) = byte(text.Len)
+					switch to := unsafe.Add(buf, pos+1); {
+					case text.Len >= 16:
+						mem.MoveLong(to, text.Data, text.Len)
+					case text.Len >= 8:
+						mem.MoveEnds[[8]byte](to, text.Data, text.Len)
+					case text.Len >= 4:
+						mem.MoveEnds[[4]byte](to, text.Data, text.Len)
+					case text.Len > 0:
+						mem.MoveTiny(to, text.Data, text.Len)
+					}
+					pos += 1 + text.Len
+				}
+				continue
+			case varintCell:
+				if v = (c.load(p) - c.low) & c.goMask; v > c.span {
+					goto stop
+				}
+				if v += c.low; c.zigzag {
+					v = wire.Zigzag(v)
+				}
+			case timeCell:
+				v, _ = plan.SplitTime(unsafe.Add(p, c.offset))
+				v = wire.Zigzag(v)
+			}
+			// What is left is a uvarint, and then a time's nanoseconds.
+			if v < 0x80 {
+				*(*byte)(unsafe.Add(buf, pos)) = byte(v)
+				pos++
+			} else if size := (bits.Len64(v) + 6) * 37 >> 8; size <= wide {
+				mem.Put64(unsafe.Add(buf, pos), spread(v)|continued>>8>>((64-8*size)&63))
+				pos += size
+			} else {
+				goto stop
+			}
+			if c.kind == timeCell {
+				_, nanos := plan.SplitTime(unsafe.Add(p, c.offset))
+				mem.Put64(unsafe.Add(buf, pos), nanos)
+				pos += 4 * int(min(nanos, 1))
+			}
+			continue
+		rank:
+			if v > c.span {
+				goto stop
+			}
+			pending |= (v + c.base) & c.mask << (c.shift & 63)
+		}
+		k.pos, k.out.bit = pos, k.bit
+		if k.left--; k.left == 0 {
+			return
+		}
+		p = unsafe.Add(p, run.size)
+	}
+	return
+stop:
+	*(*byte)(unsafe.Add(buf, k.out.bit/8)) = k.flags
+}
+
+// A cellGet is a cursor with the records that are left to read.
+type cellGet struct {
+	in
+	left int
+	st   *state
+
+	last uint64 // as in has it, but within the record in hand
+	text uint64 // the bytes of that record's strings
+}
+
+// get reads records to p on. It leaves k after the last that it has finished.
+func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
+	buf, pos := k.buf, k.pos
+	for k.last = k.in.last; ; p = unsafe.Add(p, run.size) {
+		var marks, pending uint64
+		if run.width != 0 {
+			r := in{buf, pos, k.end, k.last}
+			pending = r.window(r.peek())
+			marks = pending &^ hasNanos
+			for i, bools := 0, run.bools; i < len(bools); i++ {
+				g := &bools[i]
+				four := byte((marks ^ g.flip) >> (g.first & 63))
+				// The first goes last, since it is repeated where there are fewer than four.
+				*(*byte)(unsafe.Add(p, g.offsets[3])) = four >> 3 & 1
+				*(*byte)(unsafe.Add(p, g.offsets[2])) = four >> 2 & 1
+				*(*byte)(unsafe.Add(p, g.offsets[1])) = four >> 1 & 1
+				*(*byte)(unsafe.Add(p, g.offsets[0])) = four & 1
+			}
+		}
+	cells:
+		for c := run.gets[marks&run.chooser]; ; c = c.next() {
+			var v uint64
+			switch c.kind {
+			case endCell:
+				break cells
+			case openCell:
+				r := in{buf, pos, k.end, k.last}.skip(c.width)
+				if r.declined() {
+					return
+				}
+				pos, k.last, pending = r.pos, r.last, r.window(r.peek())
+			case closeCell:
+				r := in{pos: pos, last: k.last}.skip(c.width)
+				if pos, k.last = r.pos, r.last; pos > k.end {
+					return
+				}
+			case bits8Cell:
+				if v = c.rank(pending); v > c.span {
+					return
+				}
+				*(*uint8)(unsafe.Add(p, c.offset)) = uint8(v + c.low)
+			case bits16Cell:
+				if v = c.rank(pending); v > c.span {
+					return
+				}
+				*(*uint16)(unsafe.Add(p, c.offset)) = uint16(v + c.low)
+			case bits32Cell:
+				if v = c.rank(pending); v > c.span {
+					return
+				}
+				*(*uint32)(unsafe.Add(p, c.offset)) = uint32(v + c.low)
+			case bits64Cell:
+				if v = c.rank(pending); v > c.span {
+					return
+				}
+				*(*uint64)(unsafe.Add(p, c.offset)) = v + c.low
+			case fillCell:
+				mem.Store(unsafe.Add(p, c.offset), c.size, c.missing)
+			case hasNanosCell:
+				marks = marks&^hasNanos | pending>>(c.shift&63)<<63
+			case copy1Cell:
+				if pos += int(c.size); pos > k.end {
+					return
+				}
+				mem.MoveTiny(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
+			case copy4Cell:
+				if pos += int(c.size); pos > k.end {
+					return
+				}
+				mem.MoveEnds[[4]byte](unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
+			case copy8Cell:
+				if pos += int(c.size); pos > k.end {
+					return
+				}
+				mem.MoveEnds[[8]byte](unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
+			case copy16Cell:
+				if pos += int(c.size); pos > k.end {
+					return
+				}
+				mem.MoveEnds[[16]byte](unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
+			case copy33Cell:
+				if pos += int(c.size); pos > k.end {
+					return
+				}
+				mem.MoveLong(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
+			case optionCell:
+				sent := c.ifMarked(marks)
+				mem.Store(unsafe.Add(p, c.offset), c.size, in{buf: buf, pos: pos, end: k.end}.peek()&sent|c.missing&^sent)
+				if pos += int(uint64(c.size) & sent); pos > k.end {
+					return
+				}
+			case varintCell, timeCell:
+				v = in{buf: buf, pos: pos, end: k.end}.peek()
+				stops := ^v & continued
+				top := bits.TrailingZeros64(stops) & 56 // the first bit of the last byte
+				if v &= stops ^ (stops - 1); stops == 0 || (v|1)>>top == 0 {
+					return // it is long, or not in its shortest form
+				}
+				if pos, v = pos+top/8+1, gather(v); c.zigzag || c.kind == timeCell {
+					v = wire.Unzigzag(v)
+				}
+				if c.kind == timeCell {
+					nanos := in{buf: buf, pos: pos, end: k.end}.peek() & 0xffffffff & -(marks >> 63)
+					if pos += 4 * int(marks>>63); nanos >= uint64(time.Second) {
+						return
+					}
+					*(*time.Time)(unsafe.Add(p, c.offset)) = time.Unix(int64(v), int64(nanos)).UTC() // plan.JoinTime does not inline
+				} else if mem.Store(unsafe.Add(p, c.offset), c.size, v); v-c.low > c.span {
+					return
+				}
+				if pos > k.end {
+					return
+				}
+			case textCell:
+				text, size := (*string)(unsafe.Add(p, c.offset)), 0
+				if c.guard&^marks == 0 {
+					if pos == k.end {
+						return
+					}
+					size, pos = int(*(*byte)(unsafe.Add(buf, pos))), pos+1
+				}
+				if size == 0 {
+					if len(*text) != 0 {
+						*text = ""
+					}
+					continue
+				}
+				if k.text += uint64(size); uint64(size) >= c.span || size > k.end-pos || k.text > k.st.memory {
+					return
+				}
+				from := unsafe.Add(buf, pos)
+				if pos += size; len(*text) == size && mem.StartsWith(from, *text) {
+					continue // so a steady stream makes no garbage
+				}
+				to := k.st.arena.Take(size)
+				switch {
+				case to == nil:
+					return
+				case size >= 16:
+					mem.MoveLong(to, from, size)
+				case size >= 8:
+					mem.MoveEnds[[8]byte](to, from, size)
+				case size >= 4:
+					mem.MoveEnds[[4]byte](to, from, size)
+				default:
+					mem.MoveTiny(to, from, size)
+				}
+				*text = unsafe.String((*byte)(to), size)
+			}
+		}
+		if k.pos, k.in.last = pos, k.last; k.text != 0 {
+			k.st.memory, k.text = k.st.memory-k.text, 0
+		}
+		if k.left--; k.left == 0 {
+			return
+		}
+	}
+}
