@@ -34,28 +34,10 @@ func must[T any](v T, err error) T {
 
 // Append appends the message of *v to dst. It may overwrite any of the spare
 // capacity of dst. On error, dst comes back at its old length.
-func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) {
-	b := c.handle.Current()
-	if b == nil {
-		var err error
-		if b, err = c.handle.Binding(); err != nil {
-			return dst, err
-		}
-	}
-	return b.Append(dst, v)
-}
+func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) { return c.handle.Append(dst, v) }
 
 // Unmarshal decodes all of data into *v, as [Unmarshal] does.
-func (c *Codec[T]) Unmarshal(data []byte, v *T) error {
-	b := c.handle.Current()
-	if b == nil {
-		var err error
-		if b, err = c.handle.Binding(); err != nil {
-			return err
-		}
-	}
-	return b.Unmarshal(data, v)
-}
+func (c *Codec[T]) Unmarshal(data []byte, v *T) error { return c.handle.Unmarshal(data, v) }
 
 // Consume decodes the message at the start of data into *v, and returns what
 // follows it. On error it returns all of data.

@@ -147,6 +147,29 @@ func (h *Handle) Current() *Binding {
 	return nil
 }
 
+// Append is that of the binding. It is here since Current does not inline into
+// generic code that another module instantiates.
+func (h *Handle) Append(dst []byte, v any) (_ []byte, err error) {
+	b := h.Current()
+	if b == nil {
+		if b, err = h.Binding(); err != nil {
+			return dst, err
+		}
+	}
+	return b.Append(dst, v)
+}
+
+// Unmarshal is that of the binding, likewise.
+func (h *Handle) Unmarshal(data []byte, v any) (err error) {
+	b := h.Current()
+	if b == nil {
+		if b, err = h.Binding(); err != nil {
+			return err
+		}
+	}
+	return b.Unmarshal(data, v)
+}
+
 // Binding returns the binding for the registry as it stands now.
 func (h *Handle) Binding() (*Binding, error) {
 	if b := h.Current(); b != nil {

@@ -198,10 +198,13 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				break cells
 			case openCell:
 				r := in{buf, pos, k.end, k.last}.skip(c.width)
-				if r.declined() {
+				if pos, k.last = r.pos, r.last; r.end-pos >= wide {
+					pending = r.window(mem.Get64(r.next()))
+				} else if r.declined() {
 					return
+				} else {
+					pending = r.window(r.peek())
 				}
-				pos, k.last, pending = r.pos, r.last, r.window(r.peek())
 			case closeCell:
 				r := in{pos: pos, last: k.last}.skip(c.width)
 				if pos, k.last = r.pos, r.last; pos > k.end {
