@@ -21,7 +21,7 @@ type packer[K comparable, T any] struct {
 type entry[K comparable, T any] struct {
 	slot    *slot[K, T]
 	tick    uint64 // of the state, or removal
-	body    wire.Writer
+	body    *wire.Writer
 	isPatch bool
 	rank    int // among those that are taken, from 1; 0 if it is not
 }
@@ -44,8 +44,8 @@ func (p *packer[K, T]) write(entries []entry[K, T]) (size int) {
 	w.count(len(entries))
 	for i := range entries {
 		e := &entries[i]
-		w.count(e.slot.number - next)
-		switch next = e.slot.number + 1; {
+		w.count(int(e.slot.number) - next)
+		switch next = int(e.slot.number) + 1; {
 		case e.tick == removal:
 			w.bits(entryRemove, 2)
 		case e.isPatch:
@@ -53,7 +53,7 @@ func (p *packer[K, T]) write(entries []entry[K, T]) (size int) {
 		default:
 			w.bits(entryWhole, 2)
 		}
-		w.body(&e.body)
+		w.body(e.body)
 	}
 	return len(w.data)
 }
@@ -94,7 +94,7 @@ func (p *packer[K, T]) choose(room int, errs []error) (taken int, _ []error) {
 	total := 0
 	for i := range p.entries {
 		e := &p.entries[i]
-		if size := len(e.body.Buf) + (countBits(1)+countBits(e.slot.number)+2+7)/8; size > room {
+		if size := len(e.body.Buf) + (countBits(1)+countBits(int(e.slot.number))+2+7)/8; size > room {
 			errs = append(errs, &KeyError[K]{e.slot.key, fmt.Errorf("%w: it takes %d bytes, and there is room for %d", ErrTooLarge, size, room)})
 			continue
 		}
@@ -106,7 +106,7 @@ func (p *packer[K, T]) choose(room int, errs []error) (taken int, _ []error) {
 	}
 	slices.SortFunc(p.ranking, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.waited, a.waited), a.index-b.index) })
 	expected := max(1, min(len(p.ranking), len(p.ranking)*room/max(total, 1)))
-	lead, left := countBits(p.entries[len(p.entries)-1].slot.number/expected)+1, 8*room
+	lead, left := countBits(int(p.entries[len(p.entries)-1].slot.number)/expected)+1, 8*room
 	for _, r := range p.ranking {
 		e := &p.entries[r.index]
 		if size := lead + int(e.body.Mark().Bits()); size <= left || taken == 0 {

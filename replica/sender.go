@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/wire"
 )
 
 // An Interest is an entity that a client can see.
@@ -35,6 +36,7 @@ type Sender[K comparable, T any] struct {
 	slots   []*slot[K, T] // by number; nil where one is free
 	free    int           // no lower number is
 	spare   []*slot[K, T]
+	block   []slot[K, T]  // that have never been used
 	visible []*slot[K, T] // as in the last call of Next, which the next mostly repeats
 	leaving int           // slots whose removal has not been acknowledged
 	calls   uint64        // of Next
@@ -44,11 +46,11 @@ type Sender[K comparable, T any] struct {
 
 // A slot is the number by which one client knows an entity, and what it has of it.
 type slot[K comparable, T any] struct {
-	key    K
-	number int
 	entity *entity[K, T]
 	seen   uint64 // the last call of Next in which it was visible
 	waited float64
+	number int32
+	key    K
 
 	base    uint64 // the tick of the state that the receiver had at the acknowledged packet, or 0
 	sent    uint64 // the tick of the last state that was sent and is not known to be lost, or 0
@@ -58,6 +60,9 @@ type slot[K comparable, T any] struct {
 
 // removal stands for a tick in an entry that removes its entity.
 const removal = math.MaxUint64
+
+// noBody is that of a removal.
+var noBody wire.Writer
 
 // NewSender returns a sender of the world. Without options it has the world's.
 // One of a version that no earlier sender had sees the world from the next commit on.
@@ -115,7 +120,7 @@ func (s *Sender[K, T]) look(visible []Interest[K]) (errs []error) {
 	admits := s.leaving <= 1024+2*len(visible)
 	for i, interest := range visible {
 		sl := s.visible[i]
-		if sl == nil || sl.entity == nil || sl.key != interest.Key || len(sl.entity.states) == 0 {
+		if sl == nil || sl.entity == nil || sl.key != interest.Key || sl.entity.tick == 0 {
 			if sl = s.find(interest.Key, admits); sl == nil {
 				continue
 			}
@@ -137,7 +142,7 @@ func (s *Sender[K, T]) look(visible []Interest[K]) (errs []error) {
 // find returns the slot of an entity that is in the world, or nil.
 func (s *Sender[K, T]) find(key K, admits bool) *slot[K, T] {
 	e, sl := s.track.entities[key], s.byKey[key]
-	if e == nil || len(e.states) == 0 || sl == nil && !admits {
+	if e == nil || e.tick == 0 || sl == nil && !admits {
 		return nil
 	}
 	if sl == nil {
@@ -150,19 +155,28 @@ func (s *Sender[K, T]) find(key K, admits bool) *slot[K, T] {
 		if last := len(s.spare) - 1; last >= 0 {
 			sl, s.spare = s.spare[last], s.spare[:last]
 		} else {
-			sl = new(slot[K, T])
+			sl = s.newSlot()
 		}
-		sl.key, sl.number = key, s.free
+		sl.key, sl.number = key, int32(s.free)
 		s.slots[s.free], s.byKey[key] = sl, sl
 	}
 	sl.entity = e
 	return sl
 }
 
+// newSlot takes one from a block, so that those that are walked together lie together.
+func (s *Sender[K, T]) newSlot() (sl *slot[K, T]) {
+	if len(s.block) == 0 {
+		s.block = make([]slot[K, T], min(max(len(s.slots), 8), 256))
+	}
+	sl, s.block = &s.block[0], s.block[1:]
+	return sl
+}
+
 // release frees a slot that the receiver does not have, and that is in no packet on its way.
 func (s *Sender[K, T]) release(sl *slot[K, T]) {
 	delete(s.byKey, sl.key)
-	s.slots[sl.number], s.free = nil, min(s.free, sl.number)
+	s.slots[sl.number], s.free = nil, min(s.free, int(sl.number))
 	for len(s.slots) > 0 && s.slots[len(s.slots)-1] == nil {
 		s.slots = s.slots[:len(s.slots)-1]
 	}
@@ -180,12 +194,12 @@ func (s *Sender[K, T]) gather(mayPatch bool) {
 			s.release(sl)
 		case sl.seen != s.calls:
 			if s.leaving++; sl.sent != removal {
-				s.entries = append(s.entries, entry[K, T]{slot: sl, tick: removal})
+				s.entries = append(s.entries, entry[K, T]{slot: sl, tick: removal, body: &noBody})
 			}
-		case sl.sent == sl.entity.newest().tick:
+		case sl.sent == sl.entity.tick:
 			sl.waited = 0
 		default:
-			e, base := entry[K, T]{slot: sl, tick: sl.entity.newest().tick}, sl.base
+			e, base := entry[K, T]{slot: sl, tick: sl.entity.tick}, sl.base
 			if !mayPatch {
 				base = 0
 			}

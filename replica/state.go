@@ -31,10 +31,10 @@ type patch struct {
 
 // body returns the shortest way to the newest state of e from that of tick base,
 // which is 0 for none.
-func (t *track[K, T]) body(e *entity[K, T], base uint64) (body wire.Writer, isPatch bool) {
+func (t *track[K, T]) body(e *entity[K, T], base uint64) (body *wire.Writer, isPatch bool) {
 	to := e.newest()
 	if base == 0 || !to.patchable {
-		return to.whole, false
+		return &to.whole, false
 	}
 	to.mu.Lock()
 	defer to.mu.Unlock()
@@ -42,8 +42,8 @@ func (t *track[K, T]) body(e *entity[K, T], base uint64) (body wire.Writer, isPa
 	if i < 0 {
 		i, to.patches = len(to.patches), append(to.patches, patch{base, t.patch(e, base, to)})
 	}
-	if body = to.patches[i].body; body.Buf == nil {
-		return to.whole, false
+	if body = &to.patches[i].body; body.Buf == nil {
+		return &to.whole, false
 	}
 	return body, true
 }

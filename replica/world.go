@@ -82,6 +82,10 @@ type entity[K comparable, T any] struct {
 	key       K
 	committed uint64      // the last tick that had it
 	states    []*state[T] // oldest first; none once it has left the world
+
+	// tick is that of the newest state, or 0 for none. Every sender looks at it in
+	// every tick, and to go through states would cost two more misses of the cache.
+	tick uint64
 }
 
 // commit appends the errors of entities to errs.
@@ -106,6 +110,7 @@ func (t *track[K, T]) commit(tick uint64, entities []T, errs []error) []error {
 	for _, e := range t.previous {
 		if e.committed != tick {
 			t.retire(e, len(e.states))
+			e.tick = 0
 			delete(t.entities, e.key)
 		}
 	}
@@ -142,7 +147,7 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 	}
 	t.scratch, err = t.Append(t.scratch[:0], &s.value)
 	s.patchable = err == nil && bytes.Equal(t.scratch, s.whole.Buf)
-	e.states = append(e.states, s)
+	e.states, e.tick = append(e.states, s), tick
 	return nil
 }
 

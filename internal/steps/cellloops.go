@@ -73,7 +73,22 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 				_, nanos := plan.SplitTime(unsafe.Add(p, c.offset))
 				pending |= min(nanos, 1) << (c.shift & 63)
 				continue
-			case copy1Cell:
+			case swap2Cell:
+				mem.Swap2(unsafe.Add(buf, pos), unsafe.Add(p, c.offset))
+				pos += 2
+				continue
+			case swap4Cell:
+				mem.Swap4(unsafe.Add(buf, pos), unsafe.Add(p, c.offset))
+				pos += 4
+				continue
+			case swap8Cell:
+				mem.Swap8(unsafe.Add(buf, pos), unsafe.Add(p, c.offset))
+				pos += 8
+				continue
+			case alignCell:
+				k.bit = (k.bit + 7) &^ 7
+				continue
+			case copy1Cell, boolCell:
 				mem.MoveTiny(unsafe.Add(buf, pos), unsafe.Add(p, c.offset), int(c.size))
 				pos += int(c.size)
 				continue
@@ -234,6 +249,31 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				mem.Store(unsafe.Add(p, c.offset), c.size, c.missing)
 			case hasNanosCell:
 				marks = marks&^hasNanos | pending>>(c.shift&63)<<63
+			case swap2Cell:
+				if pos += 2; pos > k.end {
+					return
+				}
+				mem.Swap2(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-2))
+			case swap4Cell:
+				if pos += 4; pos > k.end {
+					return
+				}
+				mem.Swap4(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-4))
+			case swap8Cell:
+				if pos += 8; pos > k.end {
+					return
+				}
+				mem.Swap8(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-8))
+			case alignCell:
+				if (in{buf: buf, last: k.last}).window(0) != 0 {
+					return
+				}
+				k.last |= 7
+			case boolCell:
+				if pos == k.end || *(*byte)(unsafe.Add(buf, pos)) > 1 {
+					return
+				}
+				*(*byte)(unsafe.Add(p, c.offset)), pos = *(*byte)(unsafe.Add(buf, pos)), pos+1
 			case copy1Cell:
 				if pos += int(c.size); pos > k.end {
 					return

@@ -6,13 +6,14 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // This file lays out a cellRun, and cellloops.go runs one.
 
 // A cellRun does what a program does, for many records and with no call at all,
-// if that program has only copies, bit fields, varints, times and short strings.
+// if that program has only whole numbers, bit fields, varints, times and short strings.
 // Most entities and tiles are of that kind. It stops at any record that is out of
 // the ordinary, and leaves that one to the program.
 type cellRun struct {
@@ -62,6 +63,11 @@ const (
 	copy8Cell
 	copy16Cell
 	copy33Cell
+	swap2Cell // a big-endian number, by its size in bytes
+	swap4Cell
+	swap8Cell
+	boolCell // in a byte
+	alignCell
 	optionCell // a number in whole bytes that may be left out
 	varintCell
 	timeCell
@@ -212,6 +218,12 @@ func cellsOf(s *step, it item, h *header) []runCell {
 		filled = filled || slices.ContainsFunc(h.resets, func(m marked) bool { return m.bit == s.guard && m.hasWord && m.field == it.field })
 	case s.kind == &bitInts:
 		c.kind, c.width = bits8Cell+cellKind(bits.TrailingZeros(uint(it.size))), it.width
+	case s.kind == &aligns && s.guard == 0:
+		c.kind = alignCell
+	case s.kind == &fixedInts && s.guard == 0 && it.number.Go.Family == quant.Bool:
+		c.kind = boolCell
+	case s.kind == &fixedInts && s.guard == 0 && it.number.Verbatim():
+		c.kind = swap2Cell + cellKind(bits.TrailingZeros(uint(it.size))-1)
 	case s.kind == &varints && s.guard == 0:
 		c.kind, c.zigzag = varintCell, it.format.Layout == wire.Varint
 	case s.kind == &times && s.guard == 0:

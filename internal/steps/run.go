@@ -186,7 +186,8 @@ func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a *Allowa
 	} else {
 		r = pr.elements.get(r, p, count, nil)
 	}
-	if r.declined() {
+	// With less left than is owed, the general path may have refused a count on the way.
+	if r.declined() || 8*uint64(r.end-r.pos)+^r.last&7 < a.Owed {
 		return false
 	}
 	from.Pos, from.Flag, from.Free, from.Held = r.pos, int(r.last/8), uint(^r.last&7), r.window(0)
