@@ -173,3 +173,22 @@ func TestAnOlderPeerOnQUICLosesNothingAtTheClose(t *testing.T) {
 	require.NoError(t, errors.Join(conn.Close(), receive(t, ended)))
 	require.Equal(t, 500, got)
 }
+
+func TestABrowserThatLeavesDuringAWriteIsNoError(t *testing.T) {
+	server, ended := must(pipe.NewServer(protocol, pipe.Config{NoCheck: true})), make(chan error)
+	defer server.Close()
+	url := "ws://" + listenWebSocket(t, server, nil, func(c *pipe.Conn) {
+		go func() {
+			for notes.SendNow(c, Note{}) == nil && c.Drain(t.Context()) == nil {
+				continue
+			}
+		}()
+		ended <- pipe.NewMux[int](protocol).Serve(t.Context(), c, 0)
+	}) + "/play"
+	for range 50 {
+		socket, _, err := websocket.Dial(t.Context(), url, nil) //nolint:bodyclose // the library closes it
+		check(err)
+		_, _, err = socket.Read(t.Context())
+		require.NoError(t, errors.Join(err, socket.Close(websocket.StatusGoingAway, ""), receive(t, ended)))
+	}
+}

@@ -3,6 +3,7 @@ package pipe
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -123,6 +124,9 @@ func (c *Conn) writePacket(packet []byte) error {
 // its last messages may still be unread, so those get a while to be handled.
 func (c *Conn) writeFailed(err error) {
 	c.queue.err, c.queue.waiting = err, batch{}
+	if errors.Is(err, ErrClosed) { // the transport has seen the peer close in good order
+		c.err = cmp.Or(c.err, ErrClosed)
+	}
 	if c.err = cmp.Or(c.err, fmt.Errorf("pipe: %w", err)); c.mode == Datagrams || c.ending.Load() {
 		c.abortLocked(c.err)
 		return

@@ -18,9 +18,14 @@ type state[T any] struct {
 	// or a lossy translator may not, and then only whole gives a receiver value.
 	patchable bool
 
-	mu         sync.Mutex
-	patches    []patch // that lead to it
-	patchBytes []byte
+	mu      sync.Mutex
+	patches []patch // that lead to it
+	bytes   []byte  // those of whole, and then those of each patch
+
+	// These start the two slices. A history is far larger than a CPU's cache, so
+	// each place that a state has in memory costs a miss.
+	firstPatch [1]patch
+	firstBytes [32]byte
 }
 
 // A patch is the way from one state to another.
@@ -53,13 +58,16 @@ func (t *track[K, T]) patch(e *entity[K, T], base uint64, to *state[T]) wire.Wri
 	if !found || !e.states[i].patchable {
 		return wire.Writer{}
 	}
-	start := len(to.patchBytes)
-	w, ok := t.deltas.AppendPatch(&t.Binding.Binding, to.patchBytes, &e.states[i].value, &to.value)
-	body := wire.Writer{Buf: w.Buf[start:], Flag: w.Flag - start, Free: w.Free}
-	if !ok || body.Mark().Bits() > to.whole.Mark().Bits() {
-		to.patchBytes = w.Buf[:start]
+	scratch, _ := scratches.Get().(*[]byte)
+	defer scratches.Put(scratch)
+	body, ok := t.deltas.AppendPatch(&t.Binding.Binding, (*scratch)[:0], &e.states[i].value, &to.value)
+	if *scratch = body.Buf; !ok || body.Mark().Bits() > to.whole.Mark().Bits() {
 		return wire.Writer{}
 	}
-	to.patchBytes = w.Buf
+	to.bytes = append(to.bytes, body.Buf...)
+	body.Buf = to.bytes[len(to.bytes)-len(body.Buf):]
 	return body
 }
+
+// scratches are for patches, which need more room while they are written than after.
+var scratches = sync.Pool{New: func() any { return new([]byte) }}

@@ -139,8 +139,9 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 		return err
 	}
 	s := t.newState(tick)
-	if s.whole, err = t.AppendOpen(s.whole.Buf[:0], v); err == nil {
-		err = t.Unmarshal(s.whole.Buf, &s.value)
+	if s.whole, err = t.AppendOpen(t.scratch[:0], v); err == nil {
+		s.bytes = append(s.bytes[:0], s.whole.Buf...)
+		s.whole.Buf, err = s.bytes, t.Unmarshal(s.bytes, &s.value)
 	}
 	if err != nil {
 		return err
@@ -154,11 +155,13 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 func (t *track[K, T]) newState(tick uint64) *state[T] {
 	last := len(t.spare) - 1
 	if last < 0 {
-		return &state[T]{tick: tick}
+		s := &state[T]{tick: tick}
+		s.bytes, s.patches = s.firstBytes[:0], s.firstPatch[:0]
+		return s
 	}
 	s := t.spare[last]
 	t.spare[last], t.spare = nil, t.spare[:last]
-	s.tick, s.patches, s.patchBytes = tick, s.patches[:0], s.patchBytes[:0]
+	s.tick, s.patches = tick, s.patches[:0]
 	return s
 }
 

@@ -51,7 +51,7 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 			switch c.kind {
 			case endCell:
 				break cells
-			case openCell, fillCell: // which only a get has
+			case openCell, fillCell, emptyCell: // which only a get has
 				continue
 			case closeCell:
 				w := out{buf: buf, pos: pos, bit: k.bit}.bits(pending, c.width)
@@ -245,6 +245,10 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 					return
 				}
 				*(*uint64)(unsafe.Add(p, c.offset)) = v + c.low
+			case emptyCell:
+				if *(*uintptr)(unsafe.Add(p, c.offset)) != 0 {
+					return
+				}
 			case fillCell:
 				mem.Store(unsafe.Add(p, c.offset), c.size, c.missing)
 			case hasNanosCell:

@@ -22,6 +22,7 @@ type cellRun struct {
 	width  uint64  // of the header, in bits
 	probes []windowProbe
 	bools  []boolGroup
+	absent []runCell // for the fields that the version lacks
 
 	// The cells for a record whose marks, within chooser, are the index. So the place
 	// of each bit field is known, and one that is left out takes no cell to write.
@@ -57,6 +58,7 @@ const (
 	bits32Cell
 	bits64Cell
 	fillCell     // an integer that is left out
+	emptyCell    // a string, slice or pointer that the version lacks, and that must be empty already
 	hasNanosCell // the bit of a time
 	copy1Cell    // a copy, by its least size in bytes
 	copy4Cell
@@ -123,14 +125,23 @@ func newCellRun(pr *Program) *cellRun {
 		}
 	}
 	for _, f := range h.fills {
-		if f.bit&guards == 0 && (f.bit == 0 || !f.isBool) {
-			return nil
-		} else if f.bit&guards == 0 {
+		switch {
+		case f.bit == 0:
+			run.absent = append(run.absent, runCell{kind: fillCell, offset: f.offset, size: f.size, missing: f.unmarked})
+		case f.bit&guards != 0:
+		case f.isBool:
 			flags |= f.bit
 			run.addBool(f)
+		default:
+			return nil
 		}
 	}
-	if bits.OnesCount64(flags|guards) != len(h.fills)+len(h.resets) {
+	for _, m := range h.resets {
+		if m.bit == 0 && m.hasWord {
+			run.absent = append(run.absent, runCell{kind: emptyCell, offset: m.word})
+		}
+	}
+	if bits.OnesCount64(flags|guards)+len(run.absent) != len(h.fills)+len(h.resets) {
 		return nil
 	}
 	for _, t := range h.probes {
@@ -167,6 +178,9 @@ func (run *cellRun) withLists(cells []runCell) *cellRun {
 // list returns the cells for some marks, with those that open and close runs of bits between them.
 func (run *cellRun) list(cells []runCell, marks uint64, reading bool) *runCell {
 	var list []runCell
+	if reading {
+		list = slices.Clone(run.absent)
+	}
 	isOpen, width := run.width > 0, run.width
 	for _, c := range append(slices.Clip(cells), runCell{kind: endCell}) {
 		if isLeftOut := c.width > 0 && c.guard&^marks != 0; isLeftOut {

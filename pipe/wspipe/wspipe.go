@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -62,6 +63,9 @@ type transport struct {
 	remote net.Addr
 	buf    []byte
 
+	reading sync.Mutex
+	left    bool // the peer has closed in good order
+
 	// Cancelling the context of a read is the one way to cut a socket off at once.
 	ctx context.Context
 	cut context.CancelFunc
@@ -78,10 +82,13 @@ func (*transport) Mode() pipe.Mode        { return pipe.Frames }
 func (t *transport) RemoteAddr() net.Addr { return t.remote }
 
 func (t *transport) ReadPacket(limit int) ([]byte, error) {
+	t.reading.Lock()
+	defer t.reading.Unlock()
 	t.buf = frame.Recycle(t.buf)
 	kind, message, err := t.socket.Reader(t.ctx)
 	switch status := websocket.CloseStatus(err); {
 	case status == websocket.StatusNormalClosure, status == websocket.StatusGoingAway, status == websocket.StatusNoStatusRcvd:
+		t.left = true
 		return nil, io.EOF
 	case errors.Is(err, io.EOF):
 		return nil, fmt.Errorf("the socket ended with no close: %w", io.ErrUnexpectedEOF)
@@ -101,7 +108,16 @@ func (t *transport) ReadPacket(limit int) ([]byte, error) {
 }
 
 func (t *transport) WritePacket(packet []byte) error {
-	return t.socket.Write(t.ctx, websocket.MessageBinary, packet)
+	err := t.socket.Write(t.ctx, websocket.MessageBinary, packet)
+	if errors.Is(err, net.ErrClosed) {
+		// The library closes the socket within a read, which knows whether that was in good order.
+		t.reading.Lock()
+		defer t.reading.Unlock()
+		if t.left {
+			return pipe.ErrClosed
+		}
+	}
+	return err
 }
 
 // closeWait is how long the peer has to answer a close. The library would wait 10 seconds.
