@@ -18,14 +18,26 @@ type state[T any] struct {
 	// or a lossy translator may not, and then only whole gives a receiver value.
 	patchable bool
 
-	mu      sync.Mutex
-	patches []patch // that lead to it
-	bytes   []byte  // those of whole, and then those of each patch
+	bytes [16]byte // where whole starts out, which saves most states a place of their own
+}
 
-	// These start the two slices. A history is far larger than a CPU's cache, so
-	// each place that a state has in memory costs a miss.
+// A route is the patches that lead to the newest state of an entity. It lies within
+// that, since a history is far larger than a CPU's cache, and every sender comes here.
+type route struct {
+	mu      sync.Mutex
+	patches []patch
+	bytes   []byte // of those
+
 	firstPatch [1]patch
-	firstBytes [32]byte
+	firstBytes [16]byte
+}
+
+// reset forgets the patches, once there is a newer state.
+func (r *route) reset() {
+	if r.patches == nil {
+		r.patches, r.bytes = r.firstPatch[:], r.firstBytes[:]
+	}
+	r.patches, r.bytes = r.patches[:0], r.bytes[:0]
 }
 
 // A patch is the way from one state to another.
@@ -37,25 +49,26 @@ type patch struct {
 // body returns the shortest way to the newest state of e from that of tick base,
 // which is 0 for none.
 func (t *track[K, T]) body(e *entity[K, T], base uint64) (body *wire.Writer, isPatch bool) {
-	to := e.newest()
-	if base == 0 || !to.patchable {
-		return &to.whole, false
+	if base == 0 {
+		return &e.newest().whole, false
 	}
-	to.mu.Lock()
-	defer to.mu.Unlock()
-	i := slices.IndexFunc(to.patches, func(p patch) bool { return p.from == base })
+	r := &e.route
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	i := slices.IndexFunc(r.patches, func(p patch) bool { return p.from == base })
 	if i < 0 {
-		i, to.patches = len(to.patches), append(to.patches, patch{base, t.patch(e, base, to)})
+		i, r.patches = len(r.patches), append(r.patches, patch{base, t.patch(e, base)})
 	}
-	if body = &to.patches[i].body; body.Buf == nil {
-		return &to.whole, false
+	if body = &r.patches[i].body; body.Buf == nil {
+		return &e.newest().whole, false
 	}
 	return body, true
 }
 
-func (t *track[K, T]) patch(e *entity[K, T], base uint64, to *state[T]) wire.Writer {
+func (t *track[K, T]) patch(e *entity[K, T], base uint64) wire.Writer {
+	to, r := e.newest(), &e.route
 	i, found := slices.BinarySearchFunc(e.states, base, func(s *state[T], tick uint64) int { return cmp.Compare(s.tick, tick) })
-	if !found || !e.states[i].patchable {
+	if !found || !e.states[i].patchable || !to.patchable {
 		return wire.Writer{}
 	}
 	scratch, _ := scratches.Get().(*[]byte)
@@ -64,8 +77,8 @@ func (t *track[K, T]) patch(e *entity[K, T], base uint64, to *state[T]) wire.Wri
 	if *scratch = body.Buf; !ok || body.Mark().Bits() > to.whole.Mark().Bits() {
 		return wire.Writer{}
 	}
-	to.bytes = append(to.bytes, body.Buf...)
-	body.Buf = to.bytes[len(to.bytes)-len(body.Buf):]
+	r.bytes = append(r.bytes, body.Buf...)
+	body.Buf = r.bytes[len(r.bytes)-len(body.Buf):]
 	return body
 }
 

@@ -85,7 +85,8 @@ type entity[K comparable, T any] struct {
 
 	// tick is that of the newest state, or 0 for none. Every sender looks at it in
 	// every tick, and to go through states would cost two more misses of the cache.
-	tick uint64
+	tick  uint64
+	route route
 }
 
 // commit appends the errors of entities to errs.
@@ -139,9 +140,10 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 		return err
 	}
 	s := t.newState(tick)
+	own := s.whole.Buf[:0]
 	if s.whole, err = t.AppendOpen(t.scratch[:0], v); err == nil {
-		s.bytes = append(s.bytes[:0], s.whole.Buf...)
-		s.whole.Buf, err = s.bytes, t.Unmarshal(s.bytes, &s.value)
+		s.whole.Buf = append(own, s.whole.Buf...)
+		err = t.Unmarshal(s.whole.Buf, &s.value)
 	}
 	if err != nil {
 		return err
@@ -149,6 +151,7 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 	t.scratch, err = t.Append(t.scratch[:0], &s.value)
 	s.patchable = err == nil && bytes.Equal(t.scratch, s.whole.Buf)
 	e.states, e.tick = append(e.states, s), tick
+	e.route.reset()
 	return nil
 }
 
@@ -156,12 +159,12 @@ func (t *track[K, T]) newState(tick uint64) *state[T] {
 	last := len(t.spare) - 1
 	if last < 0 {
 		s := &state[T]{tick: tick}
-		s.bytes, s.patches = s.firstBytes[:0], s.firstPatch[:0]
+		s.whole.Buf = s.bytes[:]
 		return s
 	}
 	s := t.spare[last]
 	t.spare[last], t.spare = nil, t.spare[:last]
-	s.tick, s.patches = tick, s.patches[:0]
+	s.tick = tick
 	return s
 }
 
