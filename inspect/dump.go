@@ -49,7 +49,7 @@ func Dump[T any](data []byte, opts ...pk.Option) *Packet {
 
 // DumpPipe takes apart a packet of a protocol, in the given version, or in the
 // newest if that is 0. The packet has neither a frame's length nor a datagram's
-// check.
+// stamp.
 func DumpPipe(packet []byte, of *pipe.Protocol, version int) *Packet {
 	p := &Packet{data: bytes.Clone(packet)}
 	view, err := protocol.TableOf(of).Newest()
@@ -66,7 +66,7 @@ func DumpPipe(packet []byte, of *pipe.Protocol, version int) *Packet {
 	return p.finish(p.messages(view, 0))
 }
 
-// DumpDatagram is [DumpPipe] for a datagram that starts with its check, which
+// DumpDatagram is [DumpPipe] for a datagram that starts with its stamp, which
 // gives the version.
 func DumpDatagram(datagram []byte, of *pipe.Protocol) *Packet {
 	p := &Packet{data: bytes.Clone(datagram)}
@@ -74,11 +74,11 @@ func DumpDatagram(datagram []byte, of *pipe.Protocol) *Packet {
 	if err != nil {
 		return p.finish(err)
 	}
-	if view, err = view.Checked(datagram, 0); err != nil {
+	if view, err = view.Stamped(datagram, 0); err != nil {
 		return p.finish(fmt.Errorf("%w: %w", pipe.ErrMismatch, err))
 	}
-	p.add("", fmt.Sprint("the check of version ", view.Version), engine.Piece{Len: len(view.Check), Mask: 0xff})
-	return p.finish(p.messages(view, len(view.Check)))
+	p.add("", fmt.Sprint("the check of version ", view.Version), engine.Piece{Len: len(view.Stamp), Mask: 0xff})
+	return p.finish(p.messages(view, len(view.Stamp)))
 }
 
 func (p *Packet) messages(view *protocol.View, at int) error {

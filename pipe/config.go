@@ -35,7 +35,7 @@ type Config struct {
 	// closing. The default is [DefaultTimeout].
 	Timeout time.Duration
 
-	// NoCheck turns off the handshake of a stream, or the check that starts each
+	// NoCheck turns off the handshake of a stream, or the stamp that starts each
 	// datagram. Both sides must agree on it, and each uses its newest version.
 	NoCheck bool
 

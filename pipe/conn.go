@@ -64,7 +64,7 @@ func newConn(link Link, view *protocol.View, config Config) *Conn {
 	c.queue.write = c.write
 	c.out = packer{max: config.PacketSize, send: c.sendPacket}
 	if c.mode == Datagrams && !config.NoCheck {
-		c.out.buf, c.out.prefix = slices.Clone(view.Check), len(view.Check)
+		c.out.buf, c.out.prefix = slices.Clone(view.Stamp), len(view.Stamp)
 	}
 	return c
 }

@@ -12,7 +12,7 @@ import (
 // This file is how a Listener tells a plain UDP client that it has been closed.
 
 // goodbyeOf returns the goodbye of a version: a varint that is not in its
-// shortest form, and so starts no check, and then the hash of the check.
+// shortest form, and so starts no stamp, and then the hash of the stamp.
 func goodbyeOf(view *protocol.View) []byte { return append([]byte{0x80, 0}, view.Hash()...) }
 
 func isGoodbye(datagram []byte, view *protocol.View) bool {

@@ -18,7 +18,7 @@ import (
 )
 
 // A Listener serves many peers on one UDP socket. An address becomes a peer with
-// its first well-formed datagram, whose check gives the connection's version.
+// its first well-formed datagram, whose stamp gives the connection's version.
 //
 // UDP is not authenticated: anyone can read a datagram, and send one in any
 // peer's name.
@@ -196,10 +196,10 @@ func (l *Listener) vet(datagram []byte) (view *protocol.View, err error) {
 		return nil, packetTooLarge(len(datagram), l.config.MaxPacket)
 	}
 	if view = l.view; !l.config.NoCheck {
-		if view, err = view.Checked(datagram, l.config.MinVersion); err != nil {
+		if view, err = view.Stamped(datagram, l.config.MinVersion); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrMismatch, err)
 		}
-		datagram = datagram[len(view.Check):]
+		datagram = datagram[len(view.Stamp):]
 	}
 	if len(datagram) == 0 {
 		return nil, errEmpty

@@ -5,7 +5,7 @@
 // and Connect, or any layer that moves bytes, use [Codec]. The package imports
 // none of them but net/rpc.
 //
-// Each body starts with its protocol version and a check of its type's
+// Each body starts with a stamp, its protocol version and part of its type's
 // fingerprint, so a side whose layout differs gets [ErrMismatch], and a side
 // built for a newer version reads an older one. A fingerprint has no names, so it
 // misses two fields of one encoding that change places; package schemalock does not.

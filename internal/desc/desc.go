@@ -59,7 +59,7 @@ func (c Changes) Snap(version int) int {
 // A Protocol is a set of pipes in one version.
 type Protocol struct {
 	Version int
-	Check   []byte // starts each plain datagram
+	Stamp   []byte // starts each plain datagram
 	Pipes   []Pipe // by rising code
 }
 

@@ -24,11 +24,11 @@ func TestTheVersionsThatStrangersNameCostLittle(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, old.Describe().Pipes, 50)
 
-	hash := newest.Check[len(newest.Check)-3:]
+	hash := newest.Stamp[len(newest.Stamp)-3:]
 	require.Less(t, testutil.Allocated(func() {
 		for version := 5; version < 2005; version++ {
-			named, err := newest.Checked(append(binary.AppendUvarint(nil, uint64(version)), hash...), 0)
-			if _, refusal := newest.Checked(append(binary.AppendUvarint(nil, uint64(version)), 1, 2, 3), 0); err != nil || refusal == nil || named.Version != version {
+			named, err := newest.Stamped(append(binary.AppendUvarint(nil, uint64(version)), hash...), 0)
+			if _, refusal := newest.Stamped(append(binary.AppendUvarint(nil, uint64(version)), 1, 2, 3), 0); err != nil || refusal == nil || named.Version != version {
 				t.Fatal(version, err, refusal)
 			}
 		}

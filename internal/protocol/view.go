@@ -22,7 +22,7 @@ type View struct {
 	Scope    *bind.Scope
 	Table    *Table
 	Bindings []*bind.Binding // by index; nil for a pipe of other versions
-	Check    []byte          // starts each plain datagram: the version, and a hash of the rest
+	Stamp    []byte          // starts each plain datagram: the version, and a hash of the rest
 
 	family *family
 }
@@ -58,15 +58,15 @@ func (t *Table) view(scope *bind.Scope, f *family) (*View, error) {
 		v.Bindings[i], summary = b, binary.BigEndian.AppendUint64(append(summary, e.Code), b.Fingerprint())
 	}
 	hash := sha256.Sum256(summary)
-	v.Check = append(binary.AppendUvarint(nil, uint64(v.Version)), hash[:hashSize]...)
+	v.Stamp = append(binary.AppendUvarint(nil, uint64(v.Version)), hash[:hashSize]...)
 	return v, nil
 }
 
 // Changes returns the versions at which a pipe or a type may change.
 func (v *View) Changes() desc.Changes { return v.family.changes }
 
-// Hash returns the part of Check that follows the version.
-func (v *View) Hash() []byte { return v.Check[len(v.Check)-hashSize:] }
+// Hash returns the part of Stamp that follows the version.
+func (v *View) Hash() []byte { return v.Stamp[len(v.Stamp)-hashSize:] }
 
 // layout returns the view of the lowest version that has the layout of the given one.
 func (v *View) layout(version int) (layout *View, err error) {
@@ -109,7 +109,7 @@ func (v *View) At(version int) (*View, error) {
 
 // Describe returns the pipes that this version has.
 func (v *View) Describe() *desc.Protocol {
-	p := &desc.Protocol{Version: v.Version, Check: v.Check}
+	p := &desc.Protocol{Version: v.Version, Stamp: v.Stamp}
 	for i, e := range v.Table.entries {
 		if b := v.Bindings[i]; b != nil {
 			p.Pipes = append(p.Pipes, desc.Pipe{Name: e.Name, Code: e.Code, Span: e.Span, Unreliable: e.Unreliable, Message: &b.Schema.Message})
@@ -139,15 +139,15 @@ func (e *Entry) Failed(offset int, err error) error {
 	return fmt.Errorf("pipe: %q, from byte %d of the packet: %w", e.Name, offset, err)
 }
 
-// Checked returns the view that a datagram's check names, if its version is
+// Stamped returns the view that a datagram's stamp names, if its version is
 // from least to v's and its hash is right.
-func (v *View) Checked(datagram []byte, least int) (*View, error) {
+func (v *View) Stamped(datagram []byte, least int) (*View, error) {
 	version, n := binary.Uvarint(datagram)
 	if n <= 0 || version < uint64(least) || version > uint64(v.Version) {
 		return nil, fmt.Errorf("the datagram does not start with a version from %d to %d", least, v.Version)
 	}
 	if layout, err := v.layout(int(version)); err == nil && !bytes.HasPrefix(datagram[n:], layout.Hash()) {
-		return nil, wrongCheck(int(version))
+		return nil, wrongStamp(int(version))
 	}
 	named, err := v.At(int(version))
 	if err != nil {
@@ -156,17 +156,17 @@ func (v *View) Checked(datagram []byte, least int) (*View, error) {
 	return named, named.Verify(datagram)
 }
 
-// Verify refuses a datagram that does not start with v's check.
+// Verify refuses a datagram that does not start with v's stamp.
 func (v *View) Verify(datagram []byte) error {
 	if !v.Starts(datagram) {
-		return wrongCheck(v.Version)
+		return wrongStamp(v.Version)
 	}
 	return nil
 }
 
-func wrongCheck(version int) error {
-	return fmt.Errorf("the datagram's check is not that of version %d of this protocol", version)
+func wrongStamp(version int) error {
+	return fmt.Errorf("the datagram's stamp is not that of version %d of this protocol", version)
 }
 
-// Starts reports whether datagram starts with v's check.
-func (v *View) Starts(datagram []byte) bool { return bytes.HasPrefix(datagram, v.Check) }
+// Starts reports whether datagram starts with v's stamp.
+func (v *View) Starts(datagram []byte) bool { return bytes.HasPrefix(datagram, v.Stamp) }
