@@ -150,7 +150,7 @@ func (d *Decoder) advanced(before uint64) bool {
 
 // elements writes records that lie one after another.
 func (e *Encoder) elements(r *plan.Record, list mem.Elements) bool {
-	if pr := e.program(r); pr != nil {
+	if pr := e.program(r); pr != nil && list.Len > 0 {
 		return pr.Put(&e.w, list.Data, list.Len, e.allowance()) || e.withoutFastPath(func() bool { return e.elements(r, list) })
 	}
 	for i := range list.Len {

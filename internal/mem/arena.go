@@ -43,11 +43,11 @@ func (a *Arena) String(p unsafe.Pointer, size int) string {
 	return unsafe.String((*byte)(own), size)
 }
 
-// Take returns size bytes, which are one at least, or nil if the block in hand has fewer.
+// Has reports whether the block in hand has size bytes left.
+func (a *Arena) Has(size int) bool { return size <= a.left }
+
+// Take returns size bytes, which are one at least, and which the arena Has.
 func (a *Arena) Take(size int) unsafe.Pointer {
-	if size > a.left {
-		return nil
-	}
 	a.left -= size
 	return unsafe.Add(a.block, a.left)
 }

@@ -98,9 +98,14 @@ func Get64(p unsafe.Pointer) uint64 { return binary.LittleEndian.Uint64((*[8]byt
 // Put64 undoes Get64.
 func Put64(p unsafe.Pointer, v uint64) { binary.LittleEndian.PutUint64((*[8]byte)(p)[:], v) }
 
-// MoveEnds copies n bytes, where n is one to two times the size of the byte
-// array B, as one B from each end. It costs a fraction of a call to copy.
-func MoveEnds[B [4]byte | [8]byte | [16]byte](dst, src unsafe.Pointer, n int) {
+// A Block is what one instruction moves.
+type Block interface {
+	[1]byte | [2]byte | [4]byte | [8]byte | [16]byte
+}
+
+// MoveEnds copies n bytes, where n is one to two times the size of B, as one B
+// from each end. It costs a fraction of a call to copy.
+func MoveEnds[B Block](dst, src unsafe.Pointer, n int) {
 	tail := n - int(unsafe.Sizeof(*(*B)(src)))
 	*(*B)(dst) = *(*B)(src)
 	*(*B)(unsafe.Add(dst, tail)) = *(*B)(unsafe.Add(src, tail))
@@ -118,6 +123,18 @@ func MoveLong(dst, src unsafe.Pointer, n int) {
 	n = min(n, 32)
 	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
 	n = min(n, 16)
+	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
+	*(*block)(dst) = *(*block)(src)
+}
+
+// MoveShort is MoveLong for 4 to 16 bytes.
+func MoveShort(dst, src unsafe.Pointer, n int) {
+	type block = [4]byte
+	n -= 4
+	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
+	n = min(n, 8)
+	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
+	n = min(n, 4)
 	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
 	*(*block)(dst) = *(*block)(src)
 }

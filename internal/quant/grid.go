@@ -80,10 +80,12 @@ func (g *Grid) Width() uint { return uint(bits.Len64(g.Top())) }
 
 // Code returns the code nearest to v, which is within the range or past it by
 // no more than a rounding error.
-func (g *Grid) Code(v float64) uint64 {
+func (g *Grid) Code(v float64) uint64 { return uint64(min(max(g.Nearest(v), 0), int64(g.Steps))) }
+
+// Nearest is Code, but may go past either end.
+func (g *Grid) Nearest(v float64) int64 {
 	// Conversion rounds toward zero, which is the floor for all that is kept.
-	code := int64(float64((v-g.Min)*g.scale) + 0.5)
-	return uint64(min(max(code, 0), int64(g.Steps)))
+	return int64(float64((v-g.Min)*g.scale) + 0.5)
 }
 
 // WrappedCode is Code for a circular range and any finite v.

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/pkwire/pk/internal/desc"
@@ -39,7 +40,7 @@ func (b *builder) add(kind *op, size int, it item) {
 		b.closed = false
 	}
 	if n := len(b.pr.steps); n > 0 {
-		if s := &b.pr.steps[n-1]; s.kind == kind && s.guard == b.guard && s.room+size <= maxRoom {
+		if s := &b.pr.steps[n-1]; s.kind == kind && kind.loops && s.guard == b.guard && s.room+size <= maxRoom {
 			last := &s.items[len(s.items)-1]
 			if s.room += size; kind == &copies && last.offset+last.size == it.offset && last.size+it.size <= mem.MaxMove {
 				last.size += it.size
@@ -162,9 +163,11 @@ func (b *builder) bodies(fields []*plan.Field, base uintptr, guards map[*plan.Fi
 
 // inner returns a step for what add lays out.
 func (b *builder) inner(add func(*builder)) *step {
-	s := b.build(new(Program), add).asStep()
-	return &s
+	return &b.build(new(Program), add).whole
 }
+
+// stepOf returns the step for a record, which may not be built yet.
+func (b *builder) stepOf(r *plan.Record) *step { return &b.Records[r.ID].whole }
 
 // conditional lays out fields that have the same condition.
 func (b *builder) conditional(fields []*plan.Field, base uintptr) {
@@ -256,6 +259,7 @@ func (b *builder) value(f *plan.Field, offset uintptr) {
 	case *desc.Rotation:
 		b.coded(t, it)
 	case *desc.String:
+		it.short = min(it.short, mem.MaxMove+1)
 		b.add(textOp(t), 0, it)
 	case *desc.Time:
 		b.add(&times, timeRoom, it)
@@ -277,17 +281,17 @@ func (b *builder) value(f *plan.Field, offset uintptr) {
 	case *desc.Slice:
 		b.slice(t, it)
 	case *desc.Map:
-		it.program, it.target, it.extra = b.Records[n.Key.ID], &b.steps[n.Elem.ID], &extra{key: &b.steps[n.Key.ID]}
+		it.program, it.target, it.extra = b.Records[n.Key.ID], b.stepOf(n.Elem), &extra{key: b.stepOf(n.Key)}
 		b.add(&tables, 0, it)
 	case *desc.Pointer:
-		it.node, it.size, it.target = n.Elem.Only().Node, n.Elem.Size, &b.steps[n.Elem.ID]
+		it.node, it.size, it.target = n.Elem.Only().Node, n.Elem.Size, b.stepOf(n.Elem)
 		b.add(&pointers, 0, it)
 	case *desc.Union:
 		it.format, it.short, it.nilable, it.extra = t.Format, oneByte(t.Format, desc.Unbounded), t.Nilable, new(extra)
 		for i := range n.Cases {
-			it.extra.cases = append(it.extra.cases, &b.steps[n.Cases[i].Place.ID])
+			it.extra.cases = append(it.extra.cases, b.stepOf(n.Cases[i].Place))
 		}
-		b.add(&unions, 0, it)
+		b.add(&unions, maxCodeRoom, it)
 	case desc.Opaque:
 		panic("steps: the fast path was given a user's code")
 	}
@@ -339,7 +343,14 @@ func (b *builder) constant(t *desc.Const, it item) {
 	if it.format, it.base, it.low = n.Format, n.Default.Code, n.Default.Raw; it.field.Blank() {
 		it.size = 0
 	}
-	b.add(&constInts, roomFor(n.Format), it)
+	if n.Format.Layout != wire.Bytes {
+		b.add(&constInts, roomFor(n.Format), it)
+		return
+	}
+	if it.bytes, it.mask = int(n.Format.Width/8), wire.Mask(n.Format.Width); n.Format.BigEndian {
+		it.base = bits.ReverseBytes64(it.base) >> (64 - n.Format.Width)
+	}
+	b.add(&constWords, it.bytes, it)
 }
 
 func (b *builder) array(t *desc.Array, it item) {
@@ -360,7 +371,7 @@ func (b *builder) slice(t *desc.Slice, it item) {
 	elem := it.node.Elem
 	it.size, it.reusable = elem.Size, elem.Only().Node.Solid
 	if t.Length.Extent == desc.Terminated {
-		it.target = &b.steps[elem.ID]
+		it.target = b.stepOf(elem)
 		b.add(&endedLists, 0, it)
 		return
 	}

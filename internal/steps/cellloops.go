@@ -22,16 +22,16 @@ type cellPut struct {
 	out
 	left int
 
-	bit   uint64 // as out has it, but within the record in hand
+	last  uint64 // as out has it, but within the record in hand
 	flags byte   // the open flag byte before that record
 }
 
 // put writes records from p on. It leaves k after the last that it has finished.
 func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 	buf, pos := k.buf, k.pos
-	k.bit = k.out.bit
+	k.last = k.out.last
 	for k.end-pos >= run.room {
-		k.flags = *(*byte)(unsafe.Add(buf, k.bit/8))
+		k.flags = *(*byte)(unsafe.Add(buf, k.last/8))
 		var marks uint64
 		for i := range run.probes {
 			t := &run.probes[i]
@@ -54,8 +54,8 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 			case openCell, fillCell, emptyCell: // which only a get has
 				continue
 			case closeCell:
-				w := out{buf: buf, pos: pos, bit: k.bit}.bits(pending, c.width)
-				pos, k.bit, pending = w.pos, w.bit, 0
+				w := out{buf: buf, pos: pos, last: k.last}.bits(pending, c.width)
+				pos, k.last, pending = w.pos, w.last, 0
 				continue
 			case bits8Cell:
 				v = uint64(*(*uint8)(unsafe.Add(p, c.offset)) - uint8(c.low))
@@ -86,7 +86,7 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 				pos += 8
 				continue
 			case alignCell:
-				k.bit = (k.bit + 7) &^ 7
+				k.last |= 7
 				continue
 			case copy1Cell, boolCell:
 				mem.MoveTiny(unsafe.Add(buf, pos), unsafe.Add(p, c.offset), int(c.size))
@@ -165,7 +165,7 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 			}
 			pending |= (v + c.base) & c.mask << (c.shift & 63)
 		}
-		k.pos, k.out.bit = pos, k.bit
+		k.pos, k.out.last = pos, k.last
 		if k.left--; k.left == 0 {
 			return
 		}
@@ -173,7 +173,7 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 	}
 	return
 stop:
-	*(*byte)(unsafe.Add(buf, k.out.bit/8)) = k.flags
+	*(*byte)(unsafe.Add(buf, k.out.last/8)) = k.flags
 }
 
 // A cellGet is a cursor with the records that are left to read.
@@ -181,6 +181,7 @@ type cellGet struct {
 	in
 	left int
 	st   *state
+	tail tail
 
 	last uint64 // as in has it, but within the record in hand
 	text uint64 // the bytes of that record's strings
@@ -193,7 +194,7 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 		var marks, pending uint64
 		if run.width != 0 {
 			r := in{buf, pos, k.end, k.last}
-			pending = r.window(r.peek())
+			pending = r.window(r.peek(k.tail))
 			marks = pending &^ hasNanos
 			for i, bools := 0, run.bools; i < len(bools); i++ {
 				g := &bools[i]
@@ -213,13 +214,10 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				break cells
 			case openCell:
 				r := in{buf, pos, k.end, k.last}.skip(c.width)
-				if pos, k.last = r.pos, r.last; r.end-pos >= wide {
-					pending = r.window(mem.Get64(r.next()))
-				} else if r.declined() {
+				if pos, k.last = r.pos, r.last; r.declined() {
 					return
-				} else {
-					pending = r.window(r.peek())
 				}
+				pending = r.window(r.peek(k.tail))
 			case closeCell:
 				r := in{pos: pos, last: k.last}.skip(c.width)
 				if pos, k.last = r.pos, r.last; pos > k.end {
@@ -305,12 +303,12 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				mem.MoveLong(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
 			case optionCell:
 				sent := c.ifMarked(marks)
-				mem.Store(unsafe.Add(p, c.offset), c.size, in{buf: buf, pos: pos, end: k.end}.peek()&sent|c.missing&^sent)
+				mem.Store(unsafe.Add(p, c.offset), c.size, in{buf: buf, pos: pos, end: k.end}.peek(k.tail)&sent|c.missing&^sent)
 				if pos += int(uint64(c.size) & sent); pos > k.end {
 					return
 				}
 			case varintCell, timeCell:
-				v = in{buf: buf, pos: pos, end: k.end}.peek()
+				v = in{buf: buf, pos: pos, end: k.end}.peek(k.tail)
 				stops := ^v & continued
 				top := bits.TrailingZeros64(stops) & 56 // the first bit of the last byte
 				if v &= stops ^ (stops - 1); stops == 0 || (v|1)>>top == 0 {
@@ -320,7 +318,7 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 					v = wire.Unzigzag(v)
 				}
 				if c.kind == timeCell {
-					nanos := in{buf: buf, pos: pos, end: k.end}.peek() & 0xffffffff & -(marks >> 63)
+					nanos := in{buf: buf, pos: pos, end: k.end}.peek(k.tail) & 0xffffffff & -(marks >> 63)
 					if pos += 4 * int(marks>>63); nanos >= uint64(time.Second) {
 						return
 					}
@@ -352,10 +350,11 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				if pos += size; len(*text) == size && mem.StartsWith(from, *text) {
 					continue // so a steady stream makes no garbage
 				}
+				if !k.st.arena.Has(size) {
+					return
+				}
 				to := k.st.arena.Take(size)
 				switch {
-				case to == nil:
-					return
 				case size >= 16:
 					mem.MoveLong(to, from, size)
 				case size >= 8:

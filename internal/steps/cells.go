@@ -107,12 +107,12 @@ func (c *runCell) load(p unsafe.Pointer) uint64 {
 // record's memory, so the record must have no skipped field.
 func newCellRun(pr *Program) *cellRun {
 	h := &pr.header
-	if !mem.LittleEndian || pr.size < wide || pr.detached || len(h.tests) > 0 || len(pr.steps)+int(h.width) < 2 {
+	if !mem.LittleEndian || pr.size < wide || pr.detached || len(h.tests)+len(h.resets) > 0 || len(pr.steps)+int(h.width) < 2 {
 		return nil
 	}
 	run := &cellRun{size: pr.size, room: 2 * wide, width: h.width}
 	var cells []runCell
-	var guards, flags uint64
+	var guards uint64
 	for _, s := range pr.steps {
 		if guards |= s.guard; s.guard != 0 && len(s.items) > 1 {
 			return nil
@@ -124,31 +124,26 @@ func newCellRun(pr *Program) *cellRun {
 			}
 		}
 	}
+	for _, f := range h.bools {
+		run.addBool(f, h.flip)
+	}
 	for _, f := range h.fills {
-		switch {
-		case f.bit == 0:
+		if f.bit == 0 {
 			run.absent = append(run.absent, runCell{kind: fillCell, offset: f.offset, size: f.size, missing: f.unmarked})
-		case f.bit&guards != 0:
-		case f.isBool:
-			flags |= f.bit
-			run.addBool(f)
-		default:
-			return nil
 		}
 	}
-	for _, m := range h.resets {
-		if m.bit == 0 && m.hasWord {
-			run.absent = append(run.absent, runCell{kind: emptyCell, offset: m.word})
+	for _, e := range h.empties {
+		if e.bit == 0 {
+			run.absent = append(run.absent, runCell{kind: emptyCell, offset: e.word()})
 		}
 	}
-	if bits.OnesCount64(flags|guards)+len(run.absent) != len(h.fills)+len(h.resets) {
+	if bits.OnesCount64(guards)+len(run.absent) != len(h.fills)+len(h.empties) {
 		return nil
 	}
 	for _, t := range h.probes {
-		if window := min(t.offset, pr.size-wide); t.bit&flags == 0 {
-			shift := 8 * (t.offset - window)
-			run.probes = append(run.probes, windowProbe{window, wire.Mask(uint(t.size)*8) << shift, t.usual << shift, t.bit})
-		}
+		window := min(t.offset, pr.size-wide)
+		shift := 8 * (t.offset - window)
+		run.probes = append(run.probes, windowProbe{window, wire.Mask(uint(t.size)*8) << shift, t.usual << shift, t.bit})
 	}
 	return run.withLists(cells)
 }
@@ -207,13 +202,13 @@ func (run *cellRun) list(cells []runCell, marks uint64, reading bool) *runCell {
 	return &list[0]
 }
 
-func (run *cellRun) addBool(f fill) {
+func (run *cellRun) addBool(f flag, flip uint64) {
 	if n := len(run.bools); n == 0 || run.bools[n-1].mask&(f.bit>>1) == 0 || bits.OnesCount64(run.bools[n-1].mask) == 4 {
 		run.bools = append(run.bools, boolGroup{offsets: [4]uintptr{f.offset, f.offset, f.offset, f.offset}, first: uint64(bits.TrailingZeros64(f.bit))})
 	}
 	g := &run.bools[len(run.bools)-1]
 	g.offsets[bits.OnesCount64(g.mask)] = f.offset
-	g.mask, g.flip = g.mask|f.bit, g.flip|f.bit*f.unmarked
+	g.mask, g.flip = g.mask|f.bit, g.flip|f.bit&flip
 }
 
 // cellsOf returns the cells for one item of s, or nil if none does what s does.
@@ -228,8 +223,8 @@ func cellsOf(s *step, it item, h *header) []runCell {
 	}
 	switch {
 	case s.kind == &texts && it.short > 0:
-		c.kind, c.span = textCell, min(it.short, mem.MaxMove+1)
-		filled = filled || slices.ContainsFunc(h.resets, func(m marked) bool { return m.bit == s.guard && m.hasWord && m.field == it.field })
+		c.kind, c.span = textCell, it.short
+		filled = filled || slices.Contains(h.empties, emptied{it.offset, s.guard, stringHolder})
 	case s.kind == &bitInts:
 		c.kind, c.width = bits8Cell+cellKind(bits.TrailingZeros(uint(it.size))), it.width
 	case s.kind == &aligns && s.guard == 0:

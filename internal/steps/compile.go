@@ -47,7 +47,6 @@ type Run struct {
 func Compile(p *plan.Plan) *Programs {
 	c := &compiler{
 		Programs: Programs{Records: make([]*Program, len(p.Records)), Runs: make([]*Run, len(p.Fields))},
-		steps:    make([]step, len(p.Records)),
 		stateful: p.Reaching(needsState),
 		wasteful: p.Reaching(func(f *plan.Field) bool { return desc.Is[*desc.Map](f.Type) || desc.Is[*desc.Union](f.Type) }),
 	}
@@ -65,8 +64,8 @@ func Compile(p *plan.Plan) *Programs {
 	for _, r := range p.Records {
 		if pr := c.Records[r.ID]; pr != nil {
 			c.build(pr, func(b *builder) { b.root(r) })
-			if c.steps[r.ID] = pr.asStep(); !spared[r] && !slices.ContainsFunc(r.Fields, func(f *plan.Field) bool { return f.Node.Spared }) {
-				pr.cells = newCellRun(pr)
+			if !spared[r] && !slices.ContainsFunc(r.Fields, func(f *plan.Field) bool { return f.Node.Spared }) {
+				pr.elements.cells = newCellRun(pr)
 			}
 			continue
 		}
@@ -96,7 +95,6 @@ func needsState(f *plan.Field) bool {
 
 type compiler struct {
 	Programs
-	steps    []step // what each of Records is as one step
 	stateful plan.FieldSet
 	wasteful plan.FieldSet
 	all      []*Program
@@ -113,9 +111,7 @@ func (c *compiler) build(pr *Program, add func(*builder)) *Program {
 	b := &builder{compiler: c, pr: pr}
 	add(b)
 	b.flushAlign()
-	for i := range pr.steps {
-		pr.steps[i].tune()
-	}
+	pr.finish()
 	return pr
 }
 

@@ -25,7 +25,7 @@ const (
 type out struct {
 	buf      unsafe.Pointer
 	pos, end int    // in bytes; end is negative once a step has declined
-	bit      uint64 // the next free bit of the open flag byte, counted from buf; a multiple of 8 if none is open
+	last     uint64 // the flag bit that was written last, counted from buf; the top of a byte if none is open
 }
 
 func declinedOut() out { return out{end: -1} }
@@ -58,28 +58,35 @@ func (w out) fixed(v uint64, size int) out {
 
 // bits writes v in n bits, at most maxRun.
 func (w out) bits(v, n uint64) out {
-	free := -w.bit & 7
-	*(*byte)(unsafe.Add(w.buf, w.bit/8)) |= byte(v << 8 >> free)
-	binary.LittleEndian.PutUint64((*[wide]byte)(unsafe.Add(w.buf, w.pos))[:], v>>free)
-	if n > free {
-		w.bit = uint64(w.pos)*8 - free
-		w.pos += int((n + 7 - free) / 8)
+	used := w.last & 7
+	v = v * 2 << used
+	*(*byte)(unsafe.Add(w.buf, w.last/8)) |= byte(v)
+	// A shift would do as well as this rotation, but compiles to four stores.
+	binary.LittleEndian.PutUint64((*[wide]byte)(unsafe.Add(w.buf, w.pos))[:], bits.RotateLeft64(v, -8))
+	used += n
+	if w.last += n; used >= 8 {
+		w.last = uint64(w.pos)*8 - 8 + used
 	}
-	w.bit += n
+	w.pos += int(used / 8)
+	return w
+}
+
+// bit1 is bits for one bit.
+func (w out) bit1(v uint64) out {
+	if w.last++; w.last&7 == 0 {
+		*(*byte)(w.next()) = byte(v)
+		return out{w.buf, w.pos + 1, w.end, uint64(w.pos) * 8}
+	}
+	*(*byte)(unsafe.Add(w.buf, w.last/8)) |= byte(v << (w.last & 7))
 	return w
 }
 
 // highBits is bits for wire.HighBits.
 func (w out) highBits(v, n uint64) out {
-	free, top := -w.bit&7, v<<1<<((63-n)&63)
-	*(*byte)(unsafe.Add(w.buf, w.bit/8)) |= byte(top >> 56 << free >> 8)
+	free, top := ^w.last&7, v<<1<<((63-n)&63)
+	*(*byte)(unsafe.Add(w.buf, w.last/8)) |= byte(top >> 56 << free >> 8)
 	mem.Put64(w.next(), bits.ReverseBytes64(top<<free))
-	if n > free {
-		w.bit = uint64(w.pos)*8 - free
-		w.pos += int((n + 7 - free) / 8)
-	}
-	w.bit += n
-	return w
+	return out(in(w).skip(n)) // both cursors move alike
 }
 
 // maxCodeRoom is the room that uvarint and code need, in bytes.
@@ -91,9 +98,15 @@ func (w out) uvarint(v uint64) out {
 		w = w.fixed(spread(v)|continued, wide)
 		v >>= maxRun
 	}
-	size := (bits.Len64(v|1) + 6) * 37 >> 8 // divides by 7
-	return w.fixed(spread(v)|continued>>8>>((64-8*size)&63), size)
+	size := uvarintSize(v)
+	return w.fixed(spread(v)|continuing(size), size)
 }
+
+// uvarintSize returns the bytes that v takes. The product divides by 7.
+func uvarintSize(v uint64) int { return (bits.Len64(v|1) + 6) * 37 >> 8 }
+
+// continuing returns the bits of continued that a uvarint of 1 to 8 bytes has.
+func continuing(size int) uint64 { return continued >> 8 >> (-8 * size & 63) }
 
 // continued has the bit of each byte that says that a uvarint goes on.
 const continued uint64 = 0x8080808080808080
@@ -137,7 +150,7 @@ func (w out) code(f *wire.Format, code uint64) out {
 		return w.highBits(code, width)
 	case wire.VarHalf:
 		low := min(code&0xff, 1)
-		return w.bits(low, 1).fixed(uint64(bits.ReverseBytes16(uint16(code))), 1+int(low))
+		return w.bit1(low).fixed(uint64(bits.ReverseBytes16(uint16(code))), 1+int(low))
 	}
 	return declinedOut()
 }
@@ -159,22 +172,38 @@ func (r in) next() unsafe.Pointer { return unsafe.Add(r.buf, r.pos) }
 // rest returns the bytes that are left.
 func (r in) rest() []byte { return mem.Bytes(r.buf, uintptr(r.end))[r.pos:] }
 
+// A tail is the last 8 bytes of an input, or all of a shorter one in its highest bytes.
+type tail uint64
+
+func tailOf(data []byte) (t tail) {
+	if len(data) >= wide {
+		return tail(binary.LittleEndian.Uint64(data[len(data)-wide:]))
+	}
+	for _, b := range data {
+		t = t>>8 | tail(b)<<56
+	}
+	return t
+}
+
 // peek returns the next 8 bytes. Those past the end are unspecified.
-func (r in) peek() (v uint64) {
-	if r.end >= wide {
-		at := min(r.pos, r.end-wide)
-		return binary.LittleEndian.Uint64((*[wide]byte)(unsafe.Add(r.buf, at))[:]) >> ((r.pos - at) * 8 & 63)
+func (r in) peek(t tail) uint64 {
+	if left := r.end - r.pos; left < wide {
+		return uint64(t) >> (-8 * left & 63)
 	}
-	for ; r.end > r.pos; r.end-- {
-		v = v<<8 | uint64(*(*byte)(unsafe.Add(r.buf, r.end-1)))
-	}
-	return v
+	return mem.Get64(r.next())
 }
 
 // window returns the next maxRun bits, given what peek returns.
 func (r in) window(peeked uint64) uint64 {
-	free := ^r.last & 7
-	return uint64(*(*byte)(unsafe.Add(r.buf, r.last/8)))<<free>>8 | peeked<<free
+	return (uint64(*(*byte)(unsafe.Add(r.buf, r.last/8)))>>1 | peeked<<7) >> (r.last & 7)
+}
+
+// bit1 reads one bit, given what peek returns. It also returns the 7 or 8 bytes that follow.
+func (r in) bit1(peeked uint64) (_ in, bit, next uint64) {
+	if r.last++; r.last&7 == 0 {
+		return in{r.buf, r.pos + 1, r.end, uint64(r.pos) * 8}, peeked & 1, peeked >> 8
+	}
+	return r, uint64(*(*byte)(unsafe.Add(r.buf, r.last/8))) >> (r.last & 7) & 1, peeked
 }
 
 // highWindow is window for wire.HighBits. The next bit is its highest.
@@ -185,11 +214,11 @@ func (r in) highWindow(peeked uint64) uint64 {
 
 // skip passes n bits. No window may be taken before the result has been checked.
 func (r in) skip(n uint64) in {
-	if free := ^r.last & 7; n > free {
-		r.last = uint64(r.pos)*8 - 1 - free
-		r.pos += int((n + 7 - free) / 8)
+	used := r.last&7 + n
+	if r.last += n; used >= 8 {
+		r.last = uint64(r.pos)*8 - 8 + used
 	}
-	r.last += n
+	r.pos += int(used / 8)
 	return r
 }
 
@@ -202,8 +231,8 @@ func (r in) align() in {
 	return r
 }
 
-func (r in) uvarint() (in, uint64) {
-	peeked := r.peek()
+func (r in) uvarint(t tail) (in, uint64) {
+	peeked := r.peek(t)
 	stops := ^peeked & continued
 	if stops == 0 {
 		return r.longUvarint()
@@ -230,16 +259,16 @@ func (r in) longUvarint() (in, uint64) {
 }
 
 // code reads a code in any format.
-func (r in) code(f *wire.Format) (_ in, code uint64) {
+func (r in) code(f *wire.Format, t tail) (_ in, code uint64) {
 	width := uint64(f.Width)
 	switch f.Layout {
 	case wire.Uvarint:
-		return r.uvarint()
+		return r.uvarint(t)
 	case wire.Varint:
-		r, code = r.uvarint()
+		r, code = r.uvarint(t)
 		return r, wire.Unzigzag(code)
 	case wire.Bytes:
-		code = r.peek() << ((64 - width) & 63) >> ((64 - width) & 63)
+		code = r.peek(t) << ((64 - width) & 63) >> ((64 - width) & 63)
 		if r.pos += int(width / 8); f.BigEndian {
 			code = bits.ReverseBytes64(code) >> ((64 - width) & 63)
 		}
@@ -247,19 +276,19 @@ func (r in) code(f *wire.Format) (_ in, code uint64) {
 	case wire.Bits:
 		for done := uint64(0); done < width && !r.declined(); done += 32 {
 			n := min(width-done, 32)
-			code, r = code|r.window(r.peek())&(1<<n-1)<<(done&63), r.skip(n)
+			code, r = code|r.window(r.peek(t))&(1<<n-1)<<(done&63), r.skip(n)
 		}
 		return r, code
 	case wire.HighBits:
 		for done := uint64(0); done < width && !r.declined(); done += 32 {
 			n := min(width-done, 32)
-			code, r = code<<n|r.highWindow(r.peek())>>((64-n)&63), r.skip(n)
+			code, r = code<<n|r.highWindow(r.peek(t))>>((64-n)&63), r.skip(n)
 		}
 		return r, code
 	case wire.VarHalf:
-		low := r.window(r.peek()) & 1
-		r = r.skip(1)
-		code = uint64(bits.ReverseBytes16(uint16(r.peek()))) & (0xff00 | -low)
+		var low uint64
+		r, low, code = r.bit1(r.peek(t))
+		code = uint64(bits.ReverseBytes16(uint16(code))) & (0xff00 | -low)
 		r.pos += 1 + int(low)
 		return r, code
 	}

@@ -1,23 +1,23 @@
 package steps
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/mem"
-	"github.com/pkwire/pk/internal/plan"
 	"github.com/pkwire/pk/internal/quant"
 )
 
-// An elements writes and reads records that lie one after another.
+// An elements writes and reads records that lie one after another, one at least.
 type elements struct {
-	program  *Program
-	verbatim bool // their memory is their encoding
+	put func(w out, el *elements, p unsafe.Pointer, count int, at scope) out
+	get func(r in, el *elements, p unsafe.Pointer, count int, src source) in
 
-	bools bool   // each is one bool in one bit
-	flip  uint64 // 1 in each byte if that bit is set for false
-
-	// batches[n-1] does n records in one call, if the program is one step.
-	batches []step
+	size    uintptr // of a record, in bytes
+	program *Program
+	flip    uint64   // for bools: 1 in each byte if the bit is set for false
+	batches []step   // batches[n-1] does n records in one call
+	cells   *cellRun // or nil
 }
 
 const (
@@ -27,77 +27,121 @@ const (
 
 // link looks for a quicker way than to run the program for each record.
 func (el *elements) link() {
-	pr := el.program
-	if pr.header.active || len(pr.steps) != 1 {
-		return
-	}
-	one := pr.steps[0]
-	first := &one.items[0]
+	pr, one := el.program, &el.program.whole
+	el.size, el.put, el.get = pr.size, putEach, getEach
+	first := one.first
 	whole := len(one.items) == 1 && first.size == pr.size
 	switch {
 	case one.kind == &copies && whole:
-		el.verbatim = true
+		el.put, el.get = putVerbatim, getVerbatim
 	case one.kind == &bitInts && whole && first.width == 1 && first.number.Go.Family == quant.Bool:
-		el.bools, el.flip = true, first.base*everyByte
-	case one.kind != &aligns && one.kind != &records && len(one.items) <= maxBatch/2:
+		el.put, el.get, el.flip = putBools, getBools, first.base*everyByte
+	case one.loops && len(one.items) <= maxBatch/2:
+		el.put, el.get = putBatches, getBatches
 		var items []item
 		for n := 1; n <= maxBatch && (n == 1 || n*one.room <= maxRoom); n++ {
 			for _, it := range one.items {
 				it.offset += uintptr(n-1) * pr.size
 				items = append(items, it)
 			}
-			el.batches = append(el.batches, step{op: one.op, kind: one.kind, room: n * one.room, items: items})
+			batch := step{op: one.op, kind: one.kind, room: n * one.room, items: slices.Clone(items)}
+			batch.link()
+			el.batches = append(el.batches, batch)
 		}
+	case el.cells != nil:
+		el.put, el.get = putCells, getCells
 	}
 }
 
-func (el *elements) put(w out, p unsafe.Pointer, count int, at scope) out {
-	size := el.program.size
-	switch {
-	case count == 0:
-		return w
-	case el.verbatim:
-		total := count * int(size)
-		if w.lacks(total) {
-			if w = w.grow(total); w.declined() {
-				return w
+func putEach(w out, el *elements, p unsafe.Pointer, count int, at scope) out {
+	s := &el.program.whole
+	for i := range count {
+		if w.lacks(s.room) {
+			if w = w.grow(s.room); w.declined() {
+				break
 			}
 		}
-		mem.Move(w.next(), p, total)
-		w.pos += total
-		return w
-	case el.bools:
-		return el.putBools(w, p, count)
-	case el.batches == nil:
-		return el.program.put(w, p, count, at)
-	}
-	for done := 0; done < count; done += len(el.batches) {
-		w = el.batches[min(count-done, len(el.batches))-1].call(w, mem.Index(p, done, size), at)
+		w = s.put(w, s.first, mem.Index(p, i, el.size), at)
 	}
 	return w
 }
 
-func (el *elements) get(r in, p unsafe.Pointer, count int, st *state) in {
-	size := el.program.size
-	switch {
-	case count == 0:
-		return r
-	case el.verbatim:
-		total := count * int(size)
-		if total > r.end-r.pos {
-			return declinedIn()
-		}
-		mem.Move(p, r.next(), total)
-		r.pos += total
-		return r
-	case el.bools:
-		return el.getBools(r, p, count)
-	case el.batches == nil:
-		return el.program.get(r, p, count, st)
+func getEach(r in, el *elements, p unsafe.Pointer, count int, src source) in {
+	s := &el.program.whole
+	for i := 0; i < count && !r.declined(); i++ {
+		r = s.get(r, s.first, mem.Index(p, i, el.size), src)
 	}
+	return r
+}
+
+// putVerbatim is for records whose memory is their encoding.
+func putVerbatim(w out, el *elements, p unsafe.Pointer, count int, _ scope) out {
+	size := count * int(el.size)
+	if w.lacks(size) {
+		if w = w.grow(size); w.declined() {
+			return w
+		}
+	}
+	if uint(size-4) <= 16-4 {
+		mem.MoveShort(w.next(), p, size)
+	} else {
+		mem.Move(w.next(), p, size)
+	}
+	w.pos += size
+	return w
+}
+
+func getVerbatim(r in, el *elements, p unsafe.Pointer, count int, _ source) in {
+	size := count * int(el.size)
+	switch {
+	case size > r.end-r.pos:
+		return declinedIn()
+	case uint(size-4) <= 16-4:
+		mem.MoveShort(p, r.next(), size)
+	default:
+		mem.Move(p, r.next(), size)
+	}
+	r.pos += size
+	return r
+}
+
+// putBatches is for records that are one step of a few items.
+func putBatches(w out, el *elements, p unsafe.Pointer, count int, at scope) out {
+	for done := 0; done < count; done += len(el.batches) {
+		w = w.call(&el.batches[min(count-done, len(el.batches))-1], mem.Index(p, done, el.size), at)
+	}
+	return w
+}
+
+func getBatches(r in, el *elements, p unsafe.Pointer, count int, src source) in {
 	for done := 0; done < count && !r.declined(); done += len(el.batches) {
 		s := &el.batches[min(count-done, len(el.batches))-1]
-		r = s.get(s, r, mem.Index(p, done, size), st)
+		r = s.get(r, s.first, mem.Index(p, done, el.size), src)
+	}
+	return r
+}
+
+// putCells leaves to the program each record at which the cells stop.
+func putCells(w out, el *elements, p unsafe.Pointer, count int, at scope) out {
+	for done := 0; done < count; done++ {
+		var k cellPut // to copy a cursor whole would wait on the stores of its parts
+		k.buf, k.pos, k.end, k.out.last, k.left = w.buf, w.pos, w.end, w.last, count-done
+		el.cells.put(&k, mem.Index(p, done, el.size))
+		if w.pos, w.last, done = k.pos, k.out.last, count-k.left; done < count {
+			w = w.call(&el.program.whole, mem.Index(p, done, el.size), at)
+		}
+	}
+	return w
+}
+
+func getCells(r in, el *elements, p unsafe.Pointer, count int, src source) in {
+	for done := 0; done < count && !r.declined(); done++ {
+		var k cellGet
+		k.buf, k.pos, k.end, k.in.last, k.left, k.st, k.tail = r.buf, r.pos, r.end, r.last, count-done, src.state, src.tail
+		el.cells.get(&k, mem.Index(p, done, el.size))
+		if r.pos, r.last, done = k.pos, k.in.last, count-k.left; done < count {
+			r = getEach(r, el, mem.Index(p, done, el.size), 1, src)
+		}
 	}
 	return r
 }
@@ -110,7 +154,7 @@ func unpackBools(v uint64) uint64 {
 	return (v&0xff*everyByte&0x8040201008040201 + 0x7f*everyByte) >> 7 & everyByte
 }
 
-func (el *elements) putBools(w out, p unsafe.Pointer, count int) out {
+func putBools(w out, el *elements, p unsafe.Pointer, count int, _ scope) out {
 	if w.lacks(count/8 + 2*wide) {
 		if w = w.grow(count/8 + 2*wide); w.declined() {
 			return w
@@ -135,9 +179,9 @@ func (el *elements) putBools(w out, p unsafe.Pointer, count int) out {
 	return w
 }
 
-func (el *elements) getBools(r in, p unsafe.Pointer, count int) in {
+func getBools(r in, el *elements, p unsafe.Pointer, count int, src source) in {
 	for done := 0; done < count && !r.declined(); done += maxRun {
-		run, bools, n := r.window(r.peek()), unsafe.Add(p, done), min(count-done, maxRun)
+		run, bools, n := r.window(r.peek(src.tail)), unsafe.Add(p, done), min(count-done, maxRun)
 		if n >= 8 {
 			for i := 0; i < n; i += 8 {
 				at := min(i, n-8)
@@ -151,139 +195,4 @@ func (el *elements) getBools(r in, p unsafe.Pointer, count int) in {
 		r = r.skip(uint64(n))
 	}
 	return r
-}
-
-// arrays is the op of an array that is not laid flat. An item's span is its length.
-var arrays = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		for i := range s.items {
-			it := &s.items[i]
-			w = it.elements.put(w, unsafe.Add(p, it.offset), int(it.span), at)
-		}
-		return w
-	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := 0; i < len(s.items) && !r.declined(); i++ {
-			it := &s.items[i]
-			r = it.elements.get(r, unsafe.Add(p, it.offset), int(it.span), st)
-		}
-		return r
-	},
-}
-
-// promise takes from the input the least that count elements need, of each bits.
-// Every bit belongs to one element at most, however they nest, so nothing is
-// allocated for counts that the input cannot hold.
-func (st *state) promise(count int, each uint64) bool {
-	high, total := mul64(uint64(count), each)
-	st.bits, high = sub64(st.bits, total, high)
-	return high == 0
-}
-
-// lists is the op of slices that have no end byte. An item's width is the bits
-// that each element promises, and its size is that of an element.
-var lists = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		for i := range s.items {
-			it := &s.items[i]
-			list := mem.ElementsAt(unsafe.Add(p, it.offset))
-			if uint64(list.Len) < it.short && !w.lacks(1) {
-				*(*byte)(w.next()) = byte(list.Len)
-				w.pos++
-			} else {
-				w = w.length(it.node.Length, list.Len, 0, at)
-			}
-			if list.Len == 0 {
-				continue
-			}
-			if at.depth == 0 {
-				return declinedOut()
-			}
-			w = it.elements.put(w, list.Data, list.Len, scope{depth: at.depth - 1})
-		}
-		return w
-	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it, list := &s.items[i], unsafe.Add(p, s.items[i].offset)
-			count, short := r.shortLength(it)
-			if short {
-				r.pos++
-			} else if r, count = r.length(it.node.Length, st); r.declined() || uint64(count) > 8*uint64(r.end-r.pos)+7 {
-				return declinedIn()
-			}
-			if count == 0 {
-				mem.SetLength(list, 0)
-				continue
-			}
-			if st.depth == 0 || !st.promise(count, it.width) || !st.charge(uint64(count), it.size) {
-				return declinedIn()
-			}
-			// A slice that only shrinks, or whose elements are overwritten, needs no call.
-			if count <= mem.ElementsAt(list).Len || it.reusable && count <= mem.Capacity(list) {
-				mem.SetLength(list, count)
-			} else {
-				it.node.Resize(list, count, &st.arena)
-			}
-			st.depth--
-			if r = it.elements.get(r, mem.ElementsAt(list).Data, count, st); r.declined() {
-				return r
-			}
-			st.depth++
-		}
-		return r
-	},
-}
-
-// endedLists is the op of slices that an end byte follows.
-var endedLists = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		for i := range s.items {
-			it := &s.items[i]
-			list, l := mem.ElementsAt(unsafe.Add(p, it.offset)), it.node.Length
-			if uint64(list.Len) > l.Max || list.Len > 0 && at.depth == 0 {
-				return declinedOut()
-			}
-			for j := range list.Len {
-				start := w.pos
-				w = it.target.call(w, mem.Index(list.Data, j, it.size), scope{depth: at.depth - 1})
-				if w.declined() || *(*byte)(unsafe.Add(w.buf, start)) == l.End {
-					return declinedOut()
-				}
-			}
-			if w.lacks(wide) {
-				if w = w.grow(wide); w.declined() {
-					return w
-				}
-			}
-			w = w.fixed(uint64(l.End), 1)
-		}
-		return w
-	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it, list := &s.items[i], unsafe.Add(p, s.items[i].offset)
-			l, count := it.node.Length, 0
-			st.depth--
-			for ; r.pos < r.end && *(*byte)(r.next()) != l.End; count++ {
-				if st.depth < 0 || uint64(count) == l.Max || !st.charge(plan.GrowthCost, it.size) {
-					return declinedIn()
-				}
-				if count == mem.ElementsAt(list).Len {
-					if it.reusable && count < mem.Capacity(list) {
-						mem.SetLength(list, count+1)
-					} else {
-						it.node.Resize(list, count+1, nil)
-					}
-				}
-				r = it.target.get(it.target, r, mem.Index(mem.ElementsAt(list).Data, count, it.size), st)
-			}
-			st.depth++
-			mem.SetLength(list, count)
-			if r.pos++; r.declined() {
-				return r
-			}
-		}
-		return r
-	},
 }

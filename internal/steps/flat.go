@@ -2,7 +2,6 @@ package steps
 
 import (
 	"math/bits"
-	"reflect"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/mem"
@@ -52,24 +51,18 @@ func NewFlat(pr *Program, r *plan.Record) *Flat {
 		size := int(pr.steps[0].items[0].size)
 		return &Flat{Room: size, run: size}
 	}
-	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.probes) != int(h.width) || len(h.tests)+len(h.resets) > 0 || !n.PointerFree || n.Spared || n.Size < minFlat || n.Size > maxFlat {
+	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.probes)+len(h.bools) != int(h.width) || len(h.tests)+len(h.resets)+len(h.empties) > 0 || !n.PointerFree || n.Spared || n.Size < minFlat || n.Size > maxFlat {
 		return nil
 	}
 	f := &Flat{Room: 1 + int(n.Size) + wide, size: int(n.Size)}
-	bodiless := wire.Mask(uint(h.width))
 	for _, s := range pr.steps {
-		if s.kind != &copies || !f.addCells(&s, h) {
+		if s.kind != &copies || s.guard != 0 && s.word == 0 {
 			return nil
 		}
-		bodiless &^= s.guard
+		f.addCells(&s)
 	}
-	for _, t := range h.probes {
-		if t.bit&bodiless != 0 {
-			if t.forbidden == 0 || !isBool(n, t.offset) {
-				return nil
-			}
-			f.addCell(cell{offset: t.offset, usual: t.usual, bit: t.bit}, 1)
-		}
+	for _, b := range h.bools {
+		f.addCell(cell{offset: b.offset, usual: min(b.bit&h.flip, 1), bit: b.bit}, 1)
 	}
 	f.variants = make([]variant, 1<<h.width)
 	for marks := range f.variants {
@@ -78,23 +71,11 @@ func NewFlat(pr *Program, r *plan.Record) *Flat {
 	return f
 }
 
-// isBool reports whether the struct n has a bool at offset. Any other flag could
-// be out of range.
-func isBool(n *plan.Node, offset uintptr) bool {
-	for i := 0; n.Fields != nil && i < len(n.Fields.Fields); i++ {
-		if f := n.Fields.Fields[i]; f.Offset == offset && f.Node.Go.Kind() == reflect.Bool {
-			return true
-		}
-	}
-	return false
-}
-
-// addCells adds the memory that s copies, unless it is not one number under its mark.
-func (f *Flat) addCells(s *step, h *header) bool {
-	if s.guard != 0 {
-		t, it := h.probes[bits.TrailingZeros64(s.guard)], s.items[0]
-		f.addCell(cell{offset: t.offset, sent: t.size, usual: t.usual, bit: t.bit}, t.size)
-		return len(s.items) == 1 && it.offset == t.offset && it.size == t.size
+// addCells adds the memory that s copies.
+func (f *Flat) addCells(s *step) {
+	if s.word != 0 {
+		f.addCell(cell{offset: s.offset, sent: s.word, usual: s.unmarked & wire.Mask(uint(s.word)*8), bit: s.guard}, s.word)
+		return
 	}
 	for _, it := range s.items {
 		for done := uintptr(0); done < it.size; {
@@ -103,7 +84,6 @@ func (f *Flat) addCells(s *step, h *header) bool {
 			done += size
 		}
 	}
-	return true
 }
 
 func (f *Flat) addCell(c cell, size uintptr) {
@@ -114,7 +94,8 @@ func (f *Flat) addCell(c cell, size uintptr) {
 
 func (f *Flat) fill(v *variant, h *header, marks uint64) {
 	var aligned [maxFlat / 8]uint64
-	h.fill(unsafe.Pointer(&aligned), marks)
+	fill(h.fills, unsafe.Pointer(&aligned), marks)
+	h.unpackBools(unsafe.Pointer(&aligned), marks)
 	v.blank, v.length = *(*[maxFlat]byte)(unsafe.Pointer(&aligned)), 1
 	for i, c := range f.cells {
 		if marks&c.bit|c.always != 0 && c.sent > 0 {

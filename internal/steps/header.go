@@ -17,69 +17,100 @@ type header struct {
 	width  uint64 // in bits
 	active bool   // there is something to do when reading
 
-	probes []probe
-	tests  []marked
-	fills  []fill
-	resets []marked
+	bools   []flag
+	flip    uint64 // the bits of those that are set for false
+	probes  []probe
+	tests   []marked
+	fills   []preset // for each number
+	presets []preset // those of fills that no step stores by itself
+	empties []emptied
+	resets  []marked
+}
+
+// A flag is a bool whose bit is all that is sent.
+type flag struct {
+	offset uintptr
+	bit    uint64
 }
 
 // A probe marks a field if one word of its memory is not the usual one.
 type probe struct {
 	offset, size uintptr
-	usual        uint64
-	forbidden    uint64 // bits in which a flag may not differ from that
-	bit          uint64
+	usual, bit   uint64
 }
 
-// A fill stores a number by its mark. Where a body follows, a step overwrites it.
-type fill struct {
+// A preset stores a number by its mark. Where a body follows, a step overwrites it.
+type preset struct {
 	offset, size    uintptr
 	bit             uint64
 	unmarked, other uint64
-	isBool          bool
 }
+
+// An emptied is a pointer, string or slice, which is nil or empty if it is not marked.
+type emptied struct {
+	offset uintptr
+	bit    uint64
+	holder holder
+}
+
+type holder uint8
+
+const (
+	noHolder holder = iota
+	pointerHolder
+	stringHolder
+	sliceHolder
+)
 
 // A marked is a field that takes a call to test or to reset.
 type marked struct {
 	field  *plan.Field
 	offset uintptr
 	bit    uint64 // 0 for a field of another version
-
-	// If hasWord, the field needs no reset while the word at this offset is zero.
-	word    uintptr
-	hasWord bool
 }
 
-// probe returns the marks that one load settles, and bits that are set if a
-// flag is out of range.
-func (h *header) probe(p unsafe.Pointer) (marks, bad uint64) {
-	for i := range h.probes {
-		t := &h.probes[i]
-		differs := mem.Load(unsafe.Add(p, t.offset), t.size) ^ t.usual
-		bad |= differs & t.forbidden
-		marks |= t.bit & uint64(int64(differs|-differs)>>63)
+// packBools returns the marks of the bools in the record at p.
+func (h *header) packBools(p unsafe.Pointer) uint64 {
+	marks := h.flip
+	for _, f := range h.bools {
+		marks ^= f.bit * uint64(*(*byte)(unsafe.Add(p, f.offset)))
 	}
-	return marks, bad
+	return marks
 }
 
-// test adds the other marks to what probe returned.
-func (h *header) test(p unsafe.Pointer, marks, bad uint64) (_, _ uint64) {
-	for i := range h.tests {
-		t := &h.tests[i]
+func (h *header) unpackBools(p unsafe.Pointer, marks uint64) {
+	marks ^= h.flip
+	for _, f := range h.bools {
+		*(*bool)(unsafe.Add(p, f.offset)) = marks&f.bit != 0
+	}
+}
+
+// probe returns the marks that one load settles.
+func (h *header) probe(p unsafe.Pointer) (marks uint64) {
+	for _, t := range h.probes {
+		differs := mem.Load(unsafe.Add(p, t.offset), t.size) ^ t.usual
+		marks |= t.bit & uint64(int64(differs|-differs)>>63) // a branch here would be hard to predict
+	}
+	return marks
+}
+
+// test adds the other marks, unless a value has no code to judge by.
+func (h *header) test(p unsafe.Pointer, marks uint64) (_ uint64, ok bool) {
+	for _, t := range h.tests {
 		set, ok := t.field.Marked(unsafe.Add(p, t.offset))
+		if !ok {
+			return 0, false
+		}
 		if set {
 			marks |= t.bit
 		}
-		if !ok {
-			bad = 1
-		}
 	}
-	return marks, bad
+	return marks, true
 }
 
-func (h *header) fill(p unsafe.Pointer, marks uint64) {
-	for i := range h.fills {
-		f := &h.fills[i]
+func fill(presets []preset, p unsafe.Pointer, marks uint64) {
+	for i := range presets {
+		f := &presets[i]
 		v, other := f.unmarked, f.other
 		if marks&f.bit != 0 {
 			v = other
@@ -88,25 +119,27 @@ func (h *header) fill(p unsafe.Pointer, marks uint64) {
 	}
 }
 
-// settled reports whether reset has nothing to do.
-func (h *header) settled(p unsafe.Pointer, marks uint64) bool {
-	for i := range h.resets {
-		if m := &h.resets[i]; !m.hasWord || *(*uintptr)(unsafe.Add(p, m.word)) != 0 && marks&m.bit == 0 {
-			return false
+func (h *header) empty(p unsafe.Pointer, marks uint64) {
+	for _, e := range h.empties {
+		switch at := unsafe.Add(p, e.offset); {
+		case marks&e.bit != 0:
+		case e.holder == pointerHolder:
+			*(*unsafe.Pointer)(at) = nil
+		case e.holder == stringHolder:
+			*(*string)(at) = ""
+		default:
+			mem.SetLength(at, 0)
 		}
 	}
-	return true
 }
 
 func (h *header) reset(p unsafe.Pointer, marks uint64) bool {
-	for i := range h.resets {
-		m := &h.resets[i]
+	for _, m := range h.resets {
 		switch at := unsafe.Add(p, m.offset); {
 		case marks&m.bit != 0:
 			if m.field.Presence == desc.Flag && !m.field.SetFlagged(at) {
 				return false
 			}
-		case m.hasWord && *(*uintptr)(unsafe.Add(p, m.word)) == 0:
 		case m.bit == 0:
 			m.field.SetAbsent(at)
 		default:
@@ -116,26 +149,43 @@ func (h *header) reset(p unsafe.Pointer, marks uint64) bool {
 	return true
 }
 
-// emptyWord returns the offset in a value of a word that is zero exactly if the
-// value is what it decodes to when it is not sent.
-func emptyWord(n *plan.Node) (offset uintptr, ok bool) {
-	switch n.Desc.(type) {
-	case *desc.Pointer, *desc.Union:
-		return 0, true
-	case *desc.String, *desc.Slice:
-		return mem.LengthOffset, n.Default == nil || n.Default.Text == ""
-	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, *desc.Struct, *desc.Array, *desc.Map:
+// holderOf says what n is, if it decodes to nil or empty when it is not sent.
+func holderOf(n *plan.Node) holder {
+	switch t := n.Desc.(type) {
+	case *desc.Pointer:
+		return pointerHolder
+	case *desc.Slice:
+		return sliceHolder
+	case *desc.String:
+		if t.IsBytes {
+			return sliceHolder
+		} else if n.Default == nil || n.Default.Text == "" {
+			return stringHolder
+		}
+	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, *desc.Struct, *desc.Array, *desc.Map, *desc.Union:
 	}
-	return 0, false
+	return noHolder
+}
+
+// word returns the offset of a word that is zero exactly if e is nil or empty.
+func (e emptied) word() uintptr {
+	if e.holder == pointerHolder {
+		return e.offset
+	}
+	return e.offset + mem.LengthOffset
 }
 
 // add gives f, which lies at offset, the next bit of the header, and returns it.
 func (h *header) add(f *plan.Field, offset uintptr) (bit uint64) {
 	bit = 1 << h.width
-	h.width++
+	h.width, h.active = h.width+1, true
+	if n, ok := f.Type.(*desc.Number); ok && f.Presence == desc.Flag && n.Go.Family == quant.Bool {
+		h.bools, h.flip = append(h.bools, flag{offset, bit}), h.flip|bit*n.Default.Raw
+		return bit
+	}
 	h.addDecoding(f, offset, bit)
-	if word, ok := emptyWord(f.Node); ok {
-		h.probes = append(h.probes, probe{offset: offset + word, size: mem.WordSize, bit: bit})
+	if e := (emptied{offset, bit, holderOf(f.Node)}); e.holder != noHolder {
+		h.probes = append(h.probes, probe{offset: e.word(), size: mem.WordSize, bit: bit})
 	} else if numbers := zeroNumbers(f, offset); numbers != nil {
 		for _, n := range numbers {
 			h.probes = append(h.probes, probe{offset: n.offset, size: n.size, bit: bit})
@@ -144,7 +194,7 @@ func (h *header) add(f *plan.Field, offset uintptr) (bit uint64) {
 		t.offset, t.bit = offset, bit
 		h.probes = append(h.probes, t)
 	} else {
-		h.tests = append(h.tests, marked{field: f, offset: offset, bit: bit})
+		h.tests = append(h.tests, marked{f, offset, bit})
 	}
 	return bit
 }
@@ -152,9 +202,9 @@ func (h *header) add(f *plan.Field, offset uintptr) (bit uint64) {
 // maxProbed is the most numbers of a struct that are quicker to load than to walk.
 const maxProbed = 8
 
-// zeroNumbers returns the fills that zero f, if it is a small omitzero struct of
+// zeroNumbers returns the presets that zero f, if it is a small omitzero struct of
 // nothing but numbers.
-func zeroNumbers(f *plan.Field, offset uintptr) (numbers []fill) {
+func zeroNumbers(f *plan.Field, offset uintptr) (numbers []preset) {
 	r := f.Node.Fields
 	if f.Presence != desc.NotZero || r == nil || r.Absent != nil || len(r.Fields) > maxProbed {
 		return nil
@@ -163,7 +213,7 @@ func zeroNumbers(f *plan.Field, offset uintptr) (numbers []fill) {
 		if !desc.Is[*desc.Number](inner.Type) || inner.If != nil {
 			return nil
 		}
-		numbers = append(numbers, fill{offset: offset + inner.Offset, size: inner.Node.Size})
+		numbers = append(numbers, preset{offset: offset + inner.Offset, size: inner.Node.Size})
 	}
 	return numbers
 }
@@ -172,21 +222,13 @@ func zeroNumbers(f *plan.Field, offset uintptr) (numbers []fill) {
 // the usual one's code.
 func probeFor(f *plan.Field) (t probe, ok bool) {
 	n, ok := f.Type.(*desc.Number)
-	if !ok {
+	if !ok || f.Presence == desc.Flag { // no step checks a flag, so its test must
 		return t, false
 	}
 	if t.size = n.Go.Size; f.Presence == desc.NotZero {
 		return t, true
 	}
-	goMask := wire.Mask(uint(t.size) * 8)
-	t.usual = n.Default.Raw & goMask
-	if f.Presence == desc.Flag {
-		// No step checks a flag, so its probe must: the other value differs in one bit.
-		other, _ := n.Value(n.Default.Code ^ 1)
-		differs := (other ^ n.Default.Raw) & goMask
-		t.forbidden = ^differs
-		return t, !n.Clamp && differs&(differs-1) == 0
-	}
+	t.usual = n.Default.Raw & wire.Mask(uint(t.size)*8)
 	rounds := n.Mode == quant.Quantised || n.Mode == quant.IEEE && n.Format.Width < uint(t.size)*8
 	return t, !n.Clamp && !rounds
 }
@@ -195,7 +237,7 @@ func probeFor(f *plan.Field) (t probe, ok bool) {
 func (h *header) addDecoding(f *plan.Field, offset uintptr, bit uint64) {
 	h.active = true
 	if n, ok := f.Type.(*desc.Number); ok {
-		number := fill{offset: offset, size: n.Go.Size, bit: bit, isBool: n.Go.Family == quant.Bool}
+		number := preset{offset: offset, size: n.Go.Size, bit: bit}
 		if n.Default != nil {
 			number.unmarked = n.Default.Raw
 		}
@@ -209,41 +251,40 @@ func (h *header) addDecoding(f *plan.Field, offset uintptr, bit uint64) {
 		h.fills = append(h.fills, numbers...)
 		return
 	}
-	word, hasWord := emptyWord(f.Node)
-	h.resets = append(h.resets, marked{f, offset, bit, offset + word, hasWord})
+	if holder := holderOf(f.Node); holder != noHolder {
+		h.empties = append(h.empties, emptied{offset, bit, holder})
+	} else {
+		h.resets = append(h.resets, marked{f, offset, bit})
+	}
 }
 
 // wideRecords is the op of a record whose header does not fit a register. Its
 // parts are detached programs, whose headers all come before their bodies.
 var wideRecords = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		for i := range s.items {
-			it := &s.items[i]
-			for _, part := range it.extra.parts {
-				if w.lacks(wide) {
-					if w = w.grow(wide); w.declined() {
-						return w
-					}
+	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
+		record := unsafe.Add(p, it.offset)
+		for _, part := range it.extra.parts {
+			if w.lacks(wide) {
+				if w = w.grow(wide); w.declined() {
+					return w
 				}
-				w = w.bits(part.Marks(unsafe.Add(p, it.offset)), part.header.width)
 			}
-			for _, part := range it.extra.parts {
-				w = part.put(w, unsafe.Add(p, it.offset), 1, at)
-			}
+			w = w.bits(part.Marks(record), part.header.width)
+		}
+		for _, part := range it.extra.parts {
+			w = w.call(&part.whole, record, at)
 		}
 		return w
 	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it, marks := &s.items[i], r
-			r = r.skip(it.width)
-			for _, part := range it.extra.parts {
-				if r.declined() {
-					return r
-				}
-				st.header, marks = marks.window(marks.peek()), marks.skip(part.header.width)
-				r = part.get(r, unsafe.Add(p, it.offset), 1, st)
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		marks := r
+		r = r.skip(it.width)
+		for _, part := range it.extra.parts {
+			if r.declined() {
+				return r
 			}
+			src.header, marks = marks.window(marks.peek(src.tail)), marks.skip(part.header.width)
+			r = part.whole.get(r, part.whole.first, unsafe.Add(p, it.offset), src)
 		}
 		return r
 	},

@@ -9,89 +9,71 @@ import (
 
 // pointers is the op of a pointer's target. An item's node and size are those of the target.
 var pointers = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		at.depth--
-		for i := range s.items {
-			it := &s.items[i]
-			target, t := mem.Target(unsafe.Add(p, it.offset)), it.target
-			if w.lacks(t.room) {
-				w = w.grow(t.room)
-			}
-			if target == nil || at.depth < 0 || w.declined() {
-				return declinedOut()
-			}
-			w = t.put(t, w, target, at)
+	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
+		target, t := mem.Target(unsafe.Add(p, it.offset)), it.target
+		switch at.depth--; {
+		case target == nil || at.depth < 0:
+			return declinedOut()
+		case w.lacks(t.room):
+			return w.call(t, target, at)
+		default:
+			return t.put(w, t.first, target, at)
 		}
-		return w
 	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		st.depth--
-		for i := range s.items {
-			it, pointer := &s.items[i], unsafe.Add(p, s.items[i].offset)
-			if r.declined() || st.depth < 0 || uint64(it.size) > st.memory {
-				return declinedIn()
-			}
-			if st.memory -= uint64(it.size); mem.Target(pointer) == nil {
-				mem.SetTarget(pointer, it.node.Allocate(&st.arena))
-			}
-			r = it.target.get(it.target, r, mem.Target(pointer), st)
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		pointer, t := unsafe.Add(p, it.offset), it.target
+		if src.depth == 0 || uint64(it.size) > src.memory {
+			return declinedIn()
 		}
-		st.depth++
+		if src.memory -= uint64(it.size); mem.Target(pointer) == nil {
+			mem.SetTarget(pointer, it.node.Allocate(&src.arena))
+		}
+		src.depth--
+		r = t.get(r, t.first, mem.Target(pointer), src)
+		src.depth++
 		return r
 	},
 }
 
-// unions is the op of interfaces.
+// unions is the op of interfaces. Its room is that of a code.
 var unions = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		for i := range s.items {
-			it, union := &s.items[i], unsafe.Add(p, s.items[i].offset)
-			if w.lacks(maxCodeRoom) {
-				if w = w.grow(maxCodeRoom); w.declined() {
-					return w
-				}
-			}
-			if mem.Target(union) == nil && it.nilable {
-				w = w.fixed(0, 1)
-				continue
-			}
-			c, value := it.node.Open(union)
-			if c == nil || value == nil || at.depth == 0 {
-				return declinedOut()
-			}
-			if c.Code < it.short {
-				w = w.fixed(c.Code, 1)
-			} else {
-				w = w.code(&it.format, c.Code)
-			}
-			w = it.extra.cases[c.Index].call(w, value, scope{depth: at.depth - 1})
+	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
+		union := unsafe.Add(p, it.offset)
+		if mem.Target(union) == nil && it.nilable {
+			return w.fixed(0, 1)
 		}
-		return w
+		c, value := it.node.Open(union)
+		if c == nil || value == nil || at.depth == 0 {
+			return declinedOut()
+		}
+		if c.Code < it.short {
+			w = w.fixed(c.Code, 1)
+		} else {
+			w = w.code(&it.format, c.Code)
+		}
+		return w.call(it.extra.cases[c.Index], value, scope{depth: at.depth - 1})
 	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it, union := &s.items[i], unsafe.Add(p, s.items[i].offset)
-			first, short := r.shortLength(it)
-			code := uint64(first)
-			if short {
-				r.pos++
-			} else if r, code = r.code(&it.format); r.declined() {
-				return r
-			}
-			if code == 0 && it.nilable {
-				*(*mem.Interface)(union) = mem.Interface{}
-				continue
-			}
-			c := it.node.CaseWith(code)
-			if c == nil || st.depth == 0 || !st.charge(1, c.Place.Size) {
-				return declinedIn()
-			}
-			value, t := c.Prepare(union, &st.arena), it.extra.cases[c.Index]
-			st.depth--
-			if r = t.get(t, r, value, st); r.declined() {
-				return r
-			}
-			st.depth++
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		union := unsafe.Add(p, it.offset)
+		first, short := r.shortLength(it)
+		code := uint64(first)
+		if short {
+			r.pos++
+		} else if r, code = r.code(&it.format, src.tail); r.declined() {
+			return r
+		}
+		if code == 0 && it.nilable {
+			*(*mem.Interface)(union) = mem.Interface{}
+			return r
+		}
+		c := it.node.CaseWith(code)
+		if c == nil || src.depth == 0 || !src.charge(1, c.Place.Size) {
+			return declinedIn()
+		}
+		value, t := c.Prepare(union, &src.arena), it.extra.cases[c.Index]
+		src.depth--
+		if r = t.get(r, t.first, value, src); !r.declined() {
+			src.depth++
 			c.Store(union, value)
 		}
 		return r
@@ -100,37 +82,29 @@ var unions = op{touchesBits: true,
 
 // tables is the op of maps.
 var tables = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		for i := range s.items {
-			it := &s.items[i]
-			m := it.node.At(unsafe.Add(p, it.offset))
-			count := m.Len()
-			if w = w.length(it.node.Length, count, 0, at); w.declined() || count > 0 && at.depth == 0 {
-				return declinedOut()
-			}
-			if count > 0 {
-				entries := it.node.EntriesOf(m)
-				w = it.putEntries(w, entries, scope{depth: at.depth - 1})
-				entries.Release()
-			}
+	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
+		m := it.node.At(unsafe.Add(p, it.offset))
+		count := m.Len()
+		if w = w.length(it.node.Length, count, 0, at); w.declined() || count > 0 && at.depth == 0 {
+			return declinedOut()
+		}
+		if count > 0 {
+			entries := it.node.EntriesOf(m)
+			w = it.putEntries(w, entries, scope{depth: at.depth - 1})
+			entries.Release()
 		}
 		return w
 	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it := &s.items[i]
-			var count int
-			r, count = r.length(it.node.Length, st)
-			if r.declined() || !st.promise(count, it.node.ElemBits) || it.node.MapCost(uint64(count)) > st.memory || count > 0 && st.depth == 0 {
-				return declinedIn()
-			}
-			st.memory -= it.node.MapCost(uint64(count))
-			st.depth--
-			if r = it.getEntries(r, unsafe.Add(p, it.offset), count, st); r.declined() {
-				return r
-			}
-			st.depth++
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		r, count := r.length(it.node.Length, src)
+		cost := it.node.MapCost(uint64(count))
+		if r.declined() || !src.promise(count, it.node.ElemBits) || cost > src.memory || count > 0 && src.depth == 0 {
+			return declinedIn()
 		}
+		src.memory -= cost
+		src.depth--
+		r = it.getEntries(r, unsafe.Add(p, it.offset), count, src)
+		src.depth++
 		return r
 	},
 }
@@ -151,12 +125,12 @@ func (it *item) putEntries(w out, entries *plan.Entries, at scope) out {
 	}
 	for i := range entries.Len() {
 		key, value := entries.At(i)
-		w = it.target.call(it.extra.key.call(w, key, at), value, at)
+		w = w.call(it.extra.key, key, at).call(it.target, value, at)
 	}
 	return w
 }
 
-func (it *item) getEntries(r in, p unsafe.Pointer, count int, st *state) in {
+func (it *item) getEntries(r in, p unsafe.Pointer, count int, src source) in {
 	m := it.node.EmptyMap(p, count)
 	if count == 0 {
 		return r
@@ -167,10 +141,10 @@ func (it *item) getEntries(r in, p unsafe.Pointer, count int, st *state) in {
 	keyValue, valueValue := entry.FirstValues()
 	elem := it.node.Elem.Only().Node
 	for range count {
-		if r = it.extra.key.get(it.extra.key, r, key, st); r.declined() {
+		if r = it.extra.key.get(r, it.extra.key.first, key, src); r.declined() {
 			return r
 		}
-		if r = it.target.get(it.target, r, value, st); r.declined() {
+		if r = it.target.get(r, it.target.first, value, src); r.declined() {
 			return r
 		}
 		m.SetMapIndex(keyValue, valueValue)
@@ -187,29 +161,21 @@ func (it *item) getEntries(r in, p unsafe.Pointer, count int, st *state) in {
 // conditions is the op of neighbouring fields that have the same if. An item's
 // offset is that of their struct.
 var conditions = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		for i := range s.items {
-			it := &s.items[i]
-			if frame := (plan.Frame{Struct: unsafe.Add(p, it.offset)}); it.due(frame) {
-				t := it.target
-				if w.lacks(t.room) {
-					if w = w.grow(t.room); w.declined() {
-						return w
-					}
-				}
-				w = t.put(t, w, frame.Struct, at)
-			}
+	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
+		if frame := (plan.Frame{Struct: unsafe.Add(p, it.offset)}); it.due(frame) {
+			return w.call(it.target, frame.Struct, at)
 		}
 		return w
 	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := 0; i < len(s.items) && !r.declined(); i++ {
-			it := &s.items[i]
-			if frame := (plan.Frame{Struct: unsafe.Add(p, it.offset)}); it.due(frame) {
-				r = it.target.get(it.target, r, frame.Struct, st)
-			} else if h := &it.extra.otherwise; len(h.resets) == 0 || h.reset(frame.Struct, 0) {
-				h.fill(frame.Struct, 0)
-			}
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		frame := plan.Frame{Struct: unsafe.Add(p, it.offset)}
+		if it.due(frame) {
+			return it.target.get(r, it.target.first, frame.Struct, src)
+		}
+		h := &it.extra.otherwise
+		fill(h.fills, frame.Struct, 0)
+		if h.empty(frame.Struct, 0); len(h.resets) > 0 {
+			h.reset(frame.Struct, 0)
 		}
 		return r
 	},
@@ -235,28 +201,20 @@ func (it *item) due(frame plan.Frame) bool {
 // counts is the op of a field whose length is in earlier ones. An item's offset
 // is that of their struct.
 var counts = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, at scope) out {
-		for i := range s.items {
-			it := &s.items[i]
-			frame := plan.Frame{Struct: unsafe.Add(p, it.offset)}
-			var ok bool
-			if at.count, ok = frame.Count(it.field); !ok {
-				return declinedOut()
-			}
-			w = it.target.call(w, frame.Struct, at)
+	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
+		frame := plan.Frame{Struct: unsafe.Add(p, it.offset)}
+		var ok bool
+		if at.count, ok = frame.Count(it.field); !ok {
+			return declinedOut()
 		}
-		return w
+		return w.call(it.target, frame.Struct, at)
 	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it := &s.items[i]
-			frame := plan.Frame{Struct: unsafe.Add(p, it.offset)}
-			var ok bool
-			if st.count, ok = frame.Count(it.field); !ok || r.declined() {
-				return declinedIn()
-			}
-			r = it.target.get(it.target, r, frame.Struct, st)
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		frame := plan.Frame{Struct: unsafe.Add(p, it.offset)}
+		var ok bool
+		if src.count, ok = frame.Count(it.field); !ok {
+			return declinedIn()
 		}
-		return r
+		return it.target.get(r, it.target.first, frame.Struct, src)
 	},
 }

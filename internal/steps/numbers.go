@@ -15,6 +15,7 @@ func integerItem(node *plan.Node, offset uintptr) item {
 		offset: offset, size: node.Size, node: node, number: n, format: n.Format,
 		low: n.Low, span: n.Span, base: n.Low - n.Bias,
 		goMask: wire.Mask(uint(node.Size) * 8), mask: wire.Mask(n.Format.Width), width: uint64(n.Format.Width),
+		bytes: int(n.Format.Width / 8), clamps: n.Clamp, grid: &n.Grid,
 	}
 	greatest := it.goMask
 	if n.Go.Family == quant.Signed {
@@ -49,10 +50,13 @@ func (b *builder) number(n *desc.Number, general item) {
 			}
 		}
 	case quant.Listed:
-		if layout == wire.Bits && len(n.List) <= maxListed {
-			kind = &listed
-			for _, raw := range n.List {
-				it.list = append(it.list, raw&it.goMask)
+		var values []uint64
+		for _, raw := range n.List {
+			values = append(values, raw&it.goMask)
+		}
+		if layout == wire.Bits && len(values) <= maxListed {
+			if it.listing = newListing(values); it.listing != nil {
+				kind = &listed
 			}
 		}
 	case quant.Checked:
@@ -60,8 +64,8 @@ func (b *builder) number(n *desc.Number, general item) {
 	b.add(kind, roomFor(n.Format), it)
 }
 
-// maxListed is the most values of oneof that are quicker to scan to their end.
-const maxListed = 16
+// maxListed is the most values of oneof that a listing is tried for.
+const maxListed = 64
 
 func integerOp(n *desc.Number) *op {
 	switch layout := n.Format.Layout; {
@@ -88,8 +92,6 @@ func floatOp(n *desc.Number, it *item) *op {
 		it.span = it.mask
 		return &fixedInts
 	case n.Format.Width == 16:
-		// A varfloat16 has its high byte first.
-		it.format.BigEndian = n.Format.BigEndian || n.Format.Layout == wire.VarHalf
 		return &halves
 	default:
 		return &floats

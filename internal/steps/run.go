@@ -33,9 +33,9 @@ type Allowance struct {
 // outAt returns a cursor at the end of buf, whose own bytes start at base.
 func outAt(buf []byte, base int) out {
 	if base == cap(buf) {
-		return out{} // there is no byte to point to
+		return out{last: 7} // there is no byte to point to
 	}
-	return out{buf: unsafe.Add(unsafe.Pointer(unsafe.SliceData(buf)), base), pos: len(buf) - base, end: cap(buf) - base}
+	return out{buf: unsafe.Add(unsafe.Pointer(unsafe.SliceData(buf)), base), pos: len(buf) - base, end: cap(buf) - base, last: 7}
 }
 
 // settle returns buf with what w holds from base on, where w has moved to scratch.
@@ -55,14 +55,7 @@ func (w out) settle(buf []byte, base int) []byte {
 // Append appends the record at p to dst, as a message.
 func (pr *Program) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, bool) {
 	start := outAt(dst, len(dst))
-	if pr.cells != nil { // put would do this too, but to go through it costs a short message a fifth
-		var k cellPut
-		k.buf, k.pos, k.end, k.left = start.buf, start.pos, start.end, 1
-		if pr.cells.put(&k, p); k.left == 0 {
-			return dst[:len(dst)+k.pos], true
-		}
-	}
-	switch w := pr.put(start, p, 1, scope{depth: depth}); {
+	switch w := start.call(&pr.whole, p, scope{depth: depth}); {
 	case w.declined():
 		return dst, false
 	case w.buf == start.buf:
@@ -72,7 +65,7 @@ func (pr *Program) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, bool
 	}
 }
 
-// Put writes count records. If it declines, to is as it was.
+// Put writes count records, one at least. If it declines, to is as it was.
 func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a Allowance) bool {
 	mark := to.Mark()
 	base := mark.Pos
@@ -80,8 +73,8 @@ func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a Allowance
 		base = mark.Flag
 	}
 	start := outAt(to.Buf, base)
-	start.bit = -uint64(mark.Free) & 7
-	w := pr.elements.put(start, p, count, scope{a.Depth, a.Count})
+	start.last -= uint64(mark.Free)
+	w := pr.elements.put(start, pr.elements, p, count, scope{a.Depth, a.Count})
 	switch {
 	case w.declined():
 		to.Rewind(mark)
@@ -91,15 +84,15 @@ func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a Allowance
 	default:
 		to.Buf = w.settle(to.Buf, base)
 	}
-	to.Flag, to.Free = base+int(w.bit/8), uint(-w.bit&7)
+	to.Flag, to.Free = base+int(w.last/8), uint(^w.last&7)
 	return true
 }
 
 // Marks returns the header bits of a detached program's fields, once Put has
 // accepted the record at p.
 func (pr *Program) Marks(p unsafe.Pointer) uint64 {
-	marks, _ := pr.header.probe(p)
-	marks, _ = pr.header.test(p, marks, 0)
+	h := &pr.header
+	marks, _ := h.test(p, h.packBools(p)|h.probe(p))
 	return marks
 }
 
@@ -152,15 +145,15 @@ func (pr *Program) stake(memory uint64) uint64 {
 // Consume reads the message at the start of data into the record at p. It
 // returns its length, or -1 if it declines, and the memory that is left.
 func (pr *Program) Consume(data []byte, p unsafe.Pointer, depth int, memory uint64) (length int, left uint64) {
-	r := inAt(data)
+	r, s := inAt(data), &pr.whole
 	if pr.needsState {
 		st, _ := states.Get().(*state)
 		st.depth, st.memory, st.bits = depth, pr.stake(memory), 8*uint64(len(data))
-		r = pr.get(r, p, 1, st)
+		r = s.get(r, s.first, p, source{st, tailOf(data)})
 		memory -= pr.stake(memory) - st.memory
 		states.Put(st)
 	} else {
-		r = pr.get(r, p, 1, nil)
+		r = s.get(r, s.first, p, source{tail: tailOf(data)})
 	}
 	if r.declined() || r.window(0) != 0 {
 		return -1, 0
@@ -168,7 +161,7 @@ func (pr *Program) Consume(data []byte, p unsafe.Pointer, depth int, memory uint
 	return r.pos, memory
 }
 
-// Get reads count records, and takes the memory for them from a. If it
+// Get reads count records, one at least, and takes the memory for them from a. If it
 // declines, from and a are as they were.
 func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a *Allowance) bool {
 	r := inAt(from.Data)
@@ -180,11 +173,11 @@ func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a *Allowa
 		st, _ := states.Get().(*state)
 		st.scope, st.memory, st.header = scope{a.Depth, a.Count}, pr.stake(memory), a.Header
 		st.bits = from.Left() - min(a.Owed, from.Left())
-		r = pr.elements.get(r, p, count, st)
+		r = pr.elements.get(r, pr.elements, p, count, source{st, tailOf(from.Data)})
 		memory -= pr.stake(memory) - st.memory
 		states.Put(st)
 	} else {
-		r = pr.elements.get(r, p, count, nil)
+		r = pr.elements.get(r, pr.elements, p, count, source{tail: tailOf(from.Data)})
 	}
 	// With less left than is owed, the general path may have refused a count on the way.
 	if r.declined() || 8*uint64(r.end-r.pos)+^r.last&7 < a.Owed {

@@ -50,7 +50,7 @@ func TestTheCursorsSmallMethodsInline(t *testing.T) {
 	}
 	report, err := exec.Command("go", "build", "-gcflags=-m", ".").CombinedOutput()
 	require.NoError(t, err)
-	for _, method := range []string{"out.fixed", "out.bits", "out.lacks", "in.peek", "in.window", "in.skip", "in.shortLength", "(*item).rank"} {
+	for _, method := range []string{"out.fixed", "out.bits", "out.bit1", "in.bit1", "out.lacks", "in.peek", "in.window", "in.skip", "in.shortLength", "(*item).rank"} {
 		require.True(t, bytes.Contains(report, []byte("can inline "+method+"\n")), method)
 	}
 }

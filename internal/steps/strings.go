@@ -39,13 +39,13 @@ func (w out) length(l *desc.Length, length, extra int, at scope) out {
 }
 
 // length undoes out.length.
-func (r in) length(l *desc.Length, st *state) (_ in, length int) {
+func (r in) length(l *desc.Length, src source) (_ in, length int) {
 	n := l.Max
 	switch l.Extent {
 	case desc.Prefixed:
-		r, n = r.code(&l.Format)
+		r, n = r.code(&l.Format, src.tail)
 	case desc.Counted:
-		n = st.count
+		n = src.count
 	case desc.Fixed:
 	case desc.Rest:
 		n = uint64(r.end - r.pos)
@@ -67,72 +67,111 @@ func (r in) shortLength(it *item) (length int, ok bool) {
 	return length, uint64(length) < it.short
 }
 
+// texts is the op of strings that have no end byte and no padding. It does those
+// of mem.MaxMove bytes or fewer itself.
+var texts = op{put: putTexts, get: getTexts, loops: true}
+
 // putTexts writes strings or byte slices, which start alike in memory.
-func putTexts(s *step, w out, p unsafe.Pointer, at scope) out {
-	for i := range s.items {
-		it := &s.items[i]
+func putTexts(w out, it *item, p unsafe.Pointer, at scope) out {
+	for ; it != nil; it = it.next {
 		text := mem.ElementsAt(unsafe.Add(p, it.offset))
-		if uint64(text.Len) < it.short && !w.lacks(1+text.Len) {
-			*(*byte)(w.next()) = byte(text.Len)
-			w.pos++
-		} else if w = w.length(it.node.Length, text.Len, text.Len, at); w.declined() {
+		if uint64(text.Len) >= it.short || w.lacks(1+text.Len) {
+			return putLongTexts(w, it, p, at)
+		}
+		*(*byte)(w.next()) = byte(text.Len)
+		switch size := text.Len; {
+		case uint(size-4) <= 16-4:
+			mem.MoveShort(unsafe.Add(w.next(), 1), text.Data, size)
+		case size > 16:
+			mem.MoveLong(unsafe.Add(w.next(), 1), text.Data, size)
+		case size > 0:
+			mem.MoveTiny(unsafe.Add(w.next(), 1), text.Data, size)
+		}
+		w.pos += 1 + text.Len
+	}
+	return w
+}
+
+func getTexts(r in, it *item, p unsafe.Pointer, src source) in {
+	for ; it != nil; it = it.next {
+		text := (*string)(unsafe.Add(p, it.offset))
+		size, short := r.shortLength(it)
+		if !short || size >= r.end-r.pos || uint64(size) > src.memory || !src.arena.Has(size) {
+			return getLongTexts(r, it, p, src)
+		}
+		if r.pos, src.memory = r.pos+1+size, src.memory-uint64(size); size == 0 {
+			*text = ""
+			continue
+		}
+		from := unsafe.Add(r.buf, r.pos-size)
+		if len(*text) == size && mem.StartsWith(from, *text) {
+			continue // so a steady stream makes no garbage
+		}
+		own := src.arena.Take(size)
+		switch {
+		case uint(size-4) <= 16-4:
+			mem.MoveShort(own, from, size)
+		case size > 16:
+			mem.MoveLong(own, from, size)
+		default:
+			mem.MoveTiny(own, from, size)
+		}
+		*text = unsafe.String((*byte)(own), size)
+	}
+	return r
+}
+
+func putLongTexts(w out, it *item, p unsafe.Pointer, at scope) out {
+	for ; it != nil; it = it.next {
+		text := mem.ElementsAt(unsafe.Add(p, it.offset))
+		if w = w.length(it.node.Length, text.Len, text.Len, at); w.declined() {
 			return w
 		}
-		switch size := text.Len; {
-		case size > mem.MaxMove:
-			mem.Move(w.next(), text.Data, size)
-		case size >= 16:
-			mem.MoveLong(w.next(), text.Data, size)
-		case size >= 8:
-			mem.MoveEnds[[8]byte](w.next(), text.Data, size)
-		case size >= 4:
-			mem.MoveEnds[[4]byte](w.next(), text.Data, size)
-		case size > 0:
-			mem.MoveTiny(w.next(), text.Data, size)
+		if text.Len > 0 {
+			mem.Move(w.next(), text.Data, text.Len)
 		}
 		w.pos += text.Len
 	}
 	return w
 }
 
-// texts is the op of strings that have no end byte and no padding.
-var texts = op{put: putTexts,
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it := &s.items[i]
-			size, short := r.shortLength(it)
-			if short {
-				r.pos++
-			} else {
-				r, size = r.length(it.node.Length, st)
-			}
-			if size > r.end-r.pos || uint64(size) > st.memory {
-				return declinedIn()
-			}
-			st.setString((*string)(unsafe.Add(p, it.offset)), r, size)
-			r.pos, st.memory = r.pos+size, st.memory-uint64(size)
+func getLongTexts(r in, it *item, p unsafe.Pointer, src source) in {
+	for ; it != nil; it = it.next {
+		size, short := r.shortLength(it)
+		if short {
+			r.pos++
+		} else {
+			r, size = r.length(it.node.Length, src)
 		}
-		return r
-	},
+		if size > r.end-r.pos || uint64(size) > src.memory {
+			return declinedIn()
+		}
+		if text := (*string)(unsafe.Add(p, it.offset)); size == 0 {
+			*text = ""
+		} else if *text != unsafe.String((*byte)(r.next()), size) {
+			*text = src.arena.String(r.next(), size)
+		}
+		r.pos, src.memory = r.pos+size, src.memory-uint64(size)
+	}
+	return r
 }
 
 // byteSlices is texts for []byte.
-var byteSlices = op{put: putTexts,
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it := &s.items[i]
+var byteSlices = op{put: putTexts, loops: true,
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		for ; it != nil; it = it.next {
 			size, short := r.shortLength(it)
 			if short {
 				r.pos++
 			} else {
-				r, size = r.length(it.node.Length, st)
+				r, size = r.length(it.node.Length, src)
 			}
-			if size > r.end-r.pos || uint64(size) > st.memory {
+			if size > r.end-r.pos || uint64(size) > src.memory {
 				return declinedIn()
 			}
 			input := mem.Bytes(r.buf, uintptr(r.end))
-			plan.SetBytes(unsafe.Add(p, it.offset), input[r.pos:r.pos+size], input, &st.arena)
-			r.pos, st.memory = r.pos+size, st.memory-uint64(size)
+			plan.SetBytes(unsafe.Add(p, it.offset), input[r.pos:r.pos+size], input, &src.arena)
+			r.pos, src.memory = r.pos+size, src.memory-uint64(size)
 		}
 		return r
 	},
@@ -140,10 +179,9 @@ var byteSlices = op{put: putTexts,
 
 // endedTexts is the op of strings and bytes that an end byte follows, or that
 // zero bytes fill out.
-var endedTexts = op{
-	put: func(s *step, w out, p unsafe.Pointer, _ scope) out {
-		for i := range s.items {
-			it := &s.items[i]
+var endedTexts = op{loops: true,
+	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
+		for ; it != nil; it = it.next {
 			text, l := mem.TextAt(unsafe.Add(p, it.offset)), it.node.Length
 			size := len(text) + 1
 			if l.Extent == desc.Fixed {
@@ -165,9 +203,8 @@ var endedTexts = op{
 		}
 		return w
 	},
-	get: func(s *step, r in, p unsafe.Pointer, st *state) in {
-		for i := range s.items {
-			it := &s.items[i]
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		for ; it != nil; it = it.next {
 			l, text := it.node.Length, r.rest()
 			var size int
 			if l.Extent == desc.Fixed {
@@ -179,97 +216,19 @@ var endedTexts = op{
 			if end := bytes.IndexByte(text, l.End); end >= 0 {
 				text, size = text[:end], max(size, end+1)
 			}
-			if size == 0 || uint64(len(text)) > l.Max || !st.charge(uint64(len(text)), 1) {
+			if size == 0 || uint64(len(text)) > l.Max || !src.charge(uint64(len(text)), 1) {
 				return declinedIn()
 			}
 			switch at := unsafe.Add(p, it.offset); {
 			case !it.node.Solid:
-				plan.SetBytes(at, text, mem.Bytes(r.buf, uintptr(r.end)), &st.arena)
+				plan.SetBytes(at, text, mem.Bytes(r.buf, uintptr(r.end)), &src.arena)
 			case len(text) == 0:
 				*(*string)(at) = ""
 			case *(*string)(at) != string(text):
-				*(*string)(at) = st.arena.String(r.next(), len(text))
+				*(*string)(at) = src.arena.String(r.next(), len(text))
 			}
 			r.pos += size
 		}
 		return r
 	},
-}
-
-// constTexts is the op of a const string or byte array.
-var constTexts = op{
-	put: func(s *step, w out, _ unsafe.Pointer, _ scope) out {
-		for i := range s.items {
-			text := s.items[i].extra.text
-			mem.Move(w.next(), unsafe.Pointer(unsafe.StringData(text)), len(text))
-			w.pos += len(text)
-		}
-		return w
-	},
-	get: func(s *step, r in, p unsafe.Pointer, _ *state) in {
-		for i := range s.items {
-			it := &s.items[i]
-			c, _ := it.node.Desc.(*desc.Const)
-			if !strings.HasPrefix(mem.View(r.rest()), c.Text) {
-				return declinedIn()
-			}
-			it.field.SetConst(unsafe.Add(p, it.offset), c)
-			r.pos += len(c.Text)
-		}
-		return r
-	},
-}
-
-// constInts is the op of a const integer, whose code is an item's base and whose
-// value is its low. An item of no size is blank.
-var constInts = op{touchesBits: true,
-	put: func(s *step, w out, _ unsafe.Pointer, _ scope) out {
-		for i := range s.items {
-			w = w.code(&s.items[i].format, s.items[i].base)
-		}
-		return w
-	},
-	get: func(s *step, r in, p unsafe.Pointer, _ *state) in {
-		for i := range s.items {
-			it := &s.items[i]
-			var code uint64
-			if r, code = r.code(&it.format); r.declined() || code != it.base {
-				return declinedIn()
-			}
-			if it.size > 0 {
-				mem.Store(unsafe.Add(p, it.offset), it.size, it.low)
-			}
-		}
-		return r
-	},
-}
-
-// paddings is the op of pad. An item's size is that of the padding.
-var paddings = op{
-	put: func(s *step, w out, _ unsafe.Pointer, _ scope) out {
-		for i := range s.items {
-			clear(mem.Bytes(w.next(), s.items[i].size))
-			w.pos += int(s.items[i].size)
-		}
-		return w
-	},
-	get: func(s *step, r in, _ unsafe.Pointer, _ *state) in {
-		for i := range s.items {
-			if int(s.items[i].size) > r.end-r.pos {
-				return declinedIn()
-			}
-			r.pos += int(s.items[i].size)
-		}
-		return r
-	},
-}
-
-// setString stores the next size bytes. A string that is there already is kept,
-// so that a steady stream makes no garbage.
-func (st *state) setString(text *string, r in, size int) {
-	if size == 0 {
-		*text = ""
-	} else if len(*text) != size || (*text)[0] != *(*byte)(r.next()) || *text != unsafe.String((*byte)(r.next()), size) {
-		*text = st.arena.String(r.next(), size)
-	}
 }

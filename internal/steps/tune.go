@@ -9,36 +9,92 @@ import (
 	"github.com/pkwire/pk/internal/quant"
 )
 
-// This file swaps a finished step's op for a quicker one that does the same.
+// This file makes the steps that a builder has laid out ready to run.
 
-// tune picks the quickest form of s.
-func (s *step) tune() {
-	first := &s.items[0]
-	alike := !slices.ContainsFunc(s.items, func(it item) bool { return it.size != first.size })
-	switch {
-	case s.kind == &copies && len(s.items) == 1 && first.size <= wide && bits.OnesCount(uint(first.size)) == 1 && mem.LittleEndian:
-		s.word, s.offset = first.size, first.offset
-	case s.kind == &bitInts && s.packsBools():
-	case alike && sized[s.kind][first.size].put != nil:
-		s.op = sized[s.kind][first.size]
+// finish tunes and links the steps of pr.
+func (pr *Program) finish() {
+	h := &pr.header
+	h.presets = slices.Clone(h.fills)
+	for i := range slices.Backward(pr.steps) {
+		s := &pr.steps[i]
+		s.tune()
+		s.link()
+		s.takeWord(h)
+		s.next, pr.first = pr.first, s
+	}
+	if !h.active && len(pr.steps) == 1 {
+		pr.whole = pr.steps[0]
+	} else {
+		pr.whole = step{op: records, kind: &records, room: wide, items: []item{{program: pr}}}
+		pr.whole.link()
 	}
 }
 
-// A goSize says how an op loads and stores: as a number of that type, or as
-// each item says, if it is mixed. The compiler makes a copy of the op for each.
+// link chains the items of s, and parts them into runs in case they are bit fields.
+func (s *step) link() {
+	var width uint64
+	for i := range s.items {
+		it := &s.items[i]
+		it.shift, it.place, it.closes, it.next = width, 1<<width, 0, nil
+		if width += it.width; i+1 < len(s.items) {
+			it.next = &s.items[i+1]
+		}
+		if it.next == nil || width+it.next.width > maxRun {
+			it.closes, width = width, 0
+		}
+	}
+	s.first = &s.items[0]
+}
+
+// takeWord makes s a word, if it copies the whole of one optional number. The
+// header then need not store that number's default.
+func (s *step) takeWord(h *header) {
+	if s.kind != &copies || s.guard == 0 || len(s.items) > 1 || !mem.LittleEndian {
+		return
+	}
+	if i := slices.IndexFunc(h.presets, func(f preset) bool {
+		return f.bit == s.guard && f.offset == s.first.offset && f.size == s.first.size
+	}); i >= 0 {
+		s.word, s.offset, s.unmarked = s.first.size, s.first.offset, h.presets[i].unmarked
+		h.presets = slices.Delete(h.presets, i, i+1)
+	}
+}
+
+// tune swaps the op of s for a quicker one that does the same.
+func (s *step) tune() {
+	least, most := s.items[0].size, s.items[0].size
+	for i := range s.items {
+		least, most = min(least, s.items[i].size), max(most, s.items[i].size)
+	}
+	switch block := min(uintptr(1)<<bits.Len(uint(least))/2, 16); {
+	case s.kind == &copies && most <= 2*block:
+		s.op = sized[s.kind][block]
+	case s.kind == &bitInts && s.packsBools():
+	case s.kind != &copies && least == most && sized[s.kind][least].put != nil:
+		s.op = sized[s.kind][least]
+	}
+}
+
+// A goSize says how an op loads and stores: in so many bytes, or as each item
+// says, if it is mixed. The compiler makes a copy of the op for each. What returns
+// such an op is never inlined, or the calls within the op would not be.
 type (
 	goSize interface {
-		uint8 | uint16 | uint32 | uint64 | mixed
+		[1]byte | [2]byte | [4]byte | [8]byte | mixed
 	}
 	mixed [3]byte
 )
 
 // sized has the ops for steps whose items are all of one size, by that size.
 var sized = map[*op]map[uintptr]op{
-	&bitInts:   {1: bitIntsOf[uint8](), 2: bitIntsOf[uint16](), 4: bitIntsOf[uint32](), 8: bitIntsOf[uint64]()},
-	&fixedInts: {1: fixedIntsOf[uint8](), 2: fixedIntsOf[uint16](), 4: fixedIntsOf[uint32](), 8: fixedIntsOf[uint64]()},
-	&grids:     {4: gridsOf[uint32](), 8: gridsOf[uint64]()},
-	&halves:    {4: halvesOf[uint32]()},
+	&copies:    {1: copiesOf[[1]byte](), 2: copiesOf[[2]byte](), 4: copiesOf[[4]byte](), 8: copiesOf[[8]byte](), 16: copiesOf[[16]byte]()},
+	&bitInts:   {1: bitIntsOf[[1]byte](), 2: bitIntsOf[[2]byte](), 4: bitIntsOf[[4]byte](), 8: bitIntsOf[[8]byte]()},
+	&fixedInts: {1: fixedIntsOf[[1]byte](), 2: fixedIntsOf[[2]byte](), 4: fixedIntsOf[[4]byte](), 8: fixedIntsOf[[8]byte]()},
+	&varints:   {4: varintsOf[[4]byte](), 8: varintsOf[[8]byte]()},
+	&listed:    {1: listedOf[[1]byte]()},
+	&grids:     {4: gridsOf[[4]byte](), 8: gridsOf[[8]byte]()},
+	&halves:    {4: halvesOf[[4]byte]()},
+	&floats:    {4: floatsOf[[4]byte](), 8: floatsOf[[8]byte]()},
 }
 
 // sizeOf returns the size of the Go value of it, which is a constant unless W is mixed.
@@ -73,18 +129,16 @@ func (s *step) packsBools() bool {
 
 // boolRuns is the op of bools that lie together. An item is 1, 2, 4 or 8 of
 // them, and its base has a 1 in the byte of each whose bit is set for false.
-var boolRuns = op{touchesBits: true,
-	put: func(s *step, w out, p unsafe.Pointer, _ scope) out {
-		for i := range s.items {
-			it := &s.items[i]
+var boolRuns = op{loops: true, touchesBits: true,
+	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
+		for ; it != nil; it = it.next {
 			w = w.bits(packBools(mem.Load(unsafe.Add(p, it.offset), it.size)^it.base), uint64(it.size))
 		}
 		return w
 	},
-	get: func(s *step, r in, p unsafe.Pointer, _ *state) in {
-		for i := 0; i < len(s.items) && !r.declined(); i++ {
-			it := &s.items[i]
-			mem.Store(unsafe.Add(p, it.offset), it.size, unpackBools(r.window(r.peek()))^it.base)
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		for ; it != nil && !r.declined(); it = it.next {
+			mem.Store(unsafe.Add(p, it.offset), it.size, unpackBools(r.window(r.peek(src.tail)))^it.base)
 			r = r.skip(uint64(it.size))
 		}
 		return r
