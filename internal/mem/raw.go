@@ -172,17 +172,14 @@ func StartsWith(p unsafe.Pointer, text string) bool {
 	return true
 }
 
-// Swap2 copies 2 bytes, last first.
-func Swap2(dst, src unsafe.Pointer) {
-	binary.BigEndian.PutUint16((*[2]byte)(dst)[:], binary.LittleEndian.Uint16((*[2]byte)(src)[:]))
-}
-
-// Swap4 copies 4 bytes, last first.
-func Swap4(dst, src unsafe.Pointer) {
-	binary.BigEndian.PutUint32((*[4]byte)(dst)[:], binary.LittleEndian.Uint32((*[4]byte)(src)[:]))
-}
-
-// Swap8 copies 8 bytes, last first.
-func Swap8(dst, src unsafe.Pointer) {
-	binary.BigEndian.PutUint64((*[8]byte)(dst)[:], binary.LittleEndian.Uint64((*[8]byte)(src)[:]))
+// Swap copies 2, 4 or 8 bytes, last first.
+func Swap(dst, src unsafe.Pointer, size uintptr) {
+	switch size {
+	case 4:
+		binary.BigEndian.PutUint32((*[4]byte)(dst)[:], binary.LittleEndian.Uint32((*[4]byte)(src)[:]))
+	case 2:
+		binary.BigEndian.PutUint16((*[2]byte)(dst)[:], binary.LittleEndian.Uint16((*[2]byte)(src)[:]))
+	default:
+		binary.BigEndian.PutUint64((*[8]byte)(dst)[:], binary.LittleEndian.Uint64((*[8]byte)(src)[:]))
+	}
 }

@@ -72,6 +72,11 @@ func (n *Node) Quaternion(p unsafe.Pointer) (q [4]float64) {
 	return q
 }
 
+// IsFourFloat32 reports whether a rotation lies as an array of its x, y, z and w does.
+func (n *Node) IsFourFloat32() bool {
+	return n.rotation == [4]struct{ offset, size uintptr }{{0, 4}, {4, 4}, {8, 4}, {12, 4}}
+}
+
 func (n *Node) setQuaternion(p unsafe.Pointer, q *[4]float64) {
 	for i := range q {
 		if part := &n.rotation[i]; part.size == 4 {

@@ -61,7 +61,8 @@ func (r *Rotation) Code(q *[4]float64) (uint64, bool) {
 	return largest | (a|(b|c<<n)<<n)<<2, true
 }
 
-// Value sets q to the rotation that code stands for, if there is one.
+// Value sets q to the rotation that code stands for, if there is one. It ignores
+// any bits above those of a code.
 func (r *Rotation) Value(code uint64, q *[4]float64) bool {
 	n := r.Bits & 31
 	mask := wire.Mask(n)

@@ -257,7 +257,7 @@ func (b *builder) value(f *plan.Field, offset uintptr) {
 	case *desc.Choice:
 		b.coded(t, it)
 	case *desc.Rotation:
-		b.coded(t, it)
+		b.rotation(t, it)
 	case *desc.String:
 		it.short = min(it.short, mem.MaxMove+1)
 		b.add(textOp(t), 0, it)
@@ -331,6 +331,15 @@ func roomFor(f wire.Format) int {
 func (b *builder) coded(t desc.Coded, it item) {
 	it.format = t.CodeFormat()
 	b.add(&codes, roomFor(it.format), it)
+}
+
+func (b *builder) rotation(t *desc.Rotation, it item) {
+	if t.Format.Layout != wire.Bits || !it.node.IsFourFloat32() {
+		b.coded(t, it)
+		return
+	}
+	it.extra, it.width = &extra{rotation: t.Rotation}, uint64(t.Format.Width)
+	b.add(&rotations, roomFor(t.Format), it)
 }
 
 func (b *builder) constant(t *desc.Const, it item) {

@@ -2,20 +2,15 @@ package steps
 
 import (
 	"math/bits"
-	"time"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/mem"
-	"github.com/pkwire/pk/internal/plan"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // Each loop here is one function that calls nothing but what is inlined: one call
 // would make the compiler save its registers at every cell. What changes rarely
 // stays behind a pointer, for the same reason.
-
-// hasNanos is where a get keeps the bit of a time among the marks, past any header.
-const hasNanos = 1 << 63
 
 // A cellPut is a cursor with the records that are left to write.
 type cellPut struct {
@@ -69,26 +64,7 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 			case bits64Cell:
 				v = *(*uint64)(unsafe.Add(p, c.offset)) - c.low
 				goto rank
-			case hasNanosCell:
-				_, nanos := plan.SplitTime(unsafe.Add(p, c.offset))
-				pending |= min(nanos, 1) << (c.shift & 63)
-				continue
-			case swap2Cell:
-				mem.Swap2(unsafe.Add(buf, pos), unsafe.Add(p, c.offset))
-				pos += 2
-				continue
-			case swap4Cell:
-				mem.Swap4(unsafe.Add(buf, pos), unsafe.Add(p, c.offset))
-				pos += 4
-				continue
-			case swap8Cell:
-				mem.Swap8(unsafe.Add(buf, pos), unsafe.Add(p, c.offset))
-				pos += 8
-				continue
-			case alignCell:
-				k.last |= 7
-				continue
-			case copy1Cell, boolCell:
+			case copy1Cell:
 				mem.MoveTiny(unsafe.Add(buf, pos), unsafe.Add(p, c.offset), int(c.size))
 				pos += int(c.size)
 				continue
@@ -139,24 +115,15 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 				if v += c.low; c.zigzag {
 					v = wire.Zigzag(v)
 				}
-			case timeCell:
-				v, _ = plan.SplitTime(unsafe.Add(p, c.offset))
-				v = wire.Zigzag(v)
-			}
-			// What is left is a uvarint, and then a time's nanoseconds.
-			if v < 0x80 {
-				*(*byte)(unsafe.Add(buf, pos)) = byte(v)
-				pos++
-			} else if size := (bits.Len64(v) + 6) * 37 >> 8; size <= wide {
-				mem.Put64(unsafe.Add(buf, pos), spread(v)|continued>>8>>((64-8*size)&63))
-				pos += size
-			} else {
-				goto stop
-			}
-			if c.kind == timeCell {
-				_, nanos := plan.SplitTime(unsafe.Add(p, c.offset))
-				mem.Put64(unsafe.Add(buf, pos), nanos)
-				pos += 4 * int(min(nanos, 1))
+				if v < 0x80 {
+					*(*byte)(unsafe.Add(buf, pos)) = byte(v)
+					pos++
+				} else if size := uvarintSize(v); size <= wide {
+					mem.Put64(unsafe.Add(buf, pos), spread(v)|continuing(size))
+					pos += size
+				} else {
+					goto stop
+				}
 			}
 			continue
 		rank:
@@ -195,7 +162,7 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 		if run.width != 0 {
 			r := in{buf, pos, k.end, k.last}
 			pending = r.window(r.peek(k.tail))
-			marks = pending &^ hasNanos
+			marks = pending
 			for i, bools := 0, run.bools; i < len(bools); i++ {
 				g := &bools[i]
 				four := byte((marks ^ g.flip) >> (g.first & 63))
@@ -249,33 +216,6 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				}
 			case fillCell:
 				mem.Store(unsafe.Add(p, c.offset), c.size, c.missing)
-			case hasNanosCell:
-				marks = marks&^hasNanos | pending>>(c.shift&63)<<63
-			case swap2Cell:
-				if pos += 2; pos > k.end {
-					return
-				}
-				mem.Swap2(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-2))
-			case swap4Cell:
-				if pos += 4; pos > k.end {
-					return
-				}
-				mem.Swap4(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-4))
-			case swap8Cell:
-				if pos += 8; pos > k.end {
-					return
-				}
-				mem.Swap8(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-8))
-			case alignCell:
-				if (in{buf: buf, last: k.last}).window(0) != 0 {
-					return
-				}
-				k.last |= 7
-			case boolCell:
-				if pos == k.end || *(*byte)(unsafe.Add(buf, pos)) > 1 {
-					return
-				}
-				*(*byte)(unsafe.Add(p, c.offset)), pos = *(*byte)(unsafe.Add(buf, pos)), pos+1
 			case copy1Cell:
 				if pos += int(c.size); pos > k.end {
 					return
@@ -307,26 +247,17 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				if pos += int(uint64(c.size) & sent); pos > k.end {
 					return
 				}
-			case varintCell, timeCell:
+			case varintCell:
 				v = in{buf: buf, pos: pos, end: k.end}.peek(k.tail)
 				stops := ^v & continued
 				top := bits.TrailingZeros64(stops) & 56 // the first bit of the last byte
 				if v &= stops ^ (stops - 1); stops == 0 || (v|1)>>top == 0 {
 					return // it is long, or not in its shortest form
 				}
-				if pos, v = pos+top/8+1, gather(v); c.zigzag || c.kind == timeCell {
+				if pos, v = pos+top/8+1, gather(v); c.zigzag {
 					v = wire.Unzigzag(v)
 				}
-				if c.kind == timeCell {
-					nanos := in{buf: buf, pos: pos, end: k.end}.peek(k.tail) & 0xffffffff & -(marks >> 63)
-					if pos += 4 * int(marks>>63); nanos >= uint64(time.Second) {
-						return
-					}
-					*(*time.Time)(unsafe.Add(p, c.offset)) = time.Unix(int64(v), int64(nanos)).UTC() // plan.JoinTime does not inline
-				} else if mem.Store(unsafe.Add(p, c.offset), c.size, v); v-c.low > c.span {
-					return
-				}
-				if pos > k.end {
+				if mem.Store(unsafe.Add(p, c.offset), c.size, v); v-c.low > c.span || pos > k.end {
 					return
 				}
 			case textCell:

@@ -6,14 +6,13 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/mem"
-	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // This file lays out a cellRun, and cellloops.go runs one.
 
 // A cellRun does what a program does, for many records and with no call at all,
-// if that program has only whole numbers, bit fields, varints, times and short strings.
+// if that program has only whole numbers, bit fields, varints and short strings.
 // Most entities and tiles are of that kind. It stops at any record that is out of
 // the ordinary, and leaves that one to the program.
 type cellRun struct {
@@ -57,22 +56,15 @@ const (
 	bits16Cell
 	bits32Cell
 	bits64Cell
-	fillCell     // an integer that is left out
-	emptyCell    // a string, slice or pointer that the version lacks, and that must be empty already
-	hasNanosCell // the bit of a time
-	copy1Cell    // a copy, by its least size in bytes
+	fillCell  // an integer that is left out
+	emptyCell // a string, slice or pointer that the version lacks, and that must be empty already
+	copy1Cell // a copy, by its least size in bytes
 	copy4Cell
 	copy8Cell
 	copy16Cell
 	copy33Cell
-	swap2Cell // a big-endian number, by its size in bytes
-	swap4Cell
-	swap8Cell
-	boolCell // in a byte
-	alignCell
 	optionCell // a number in whole bytes that may be left out
 	varintCell
-	timeCell
 	textCell
 )
 
@@ -227,16 +219,8 @@ func cellsOf(s *step, it item, h *header) []runCell {
 		filled = filled || slices.Contains(h.empties, emptied{it.offset, s.guard, stringHolder})
 	case s.kind == &bitInts:
 		c.kind, c.width = bits8Cell+cellKind(bits.TrailingZeros(uint(it.size))), it.width
-	case s.kind == &aligns && s.guard == 0:
-		c.kind = alignCell
-	case s.kind == &fixedInts && s.guard == 0 && it.number.Go.Family == quant.Bool:
-		c.kind = boolCell
-	case s.kind == &fixedInts && s.guard == 0 && it.number.Verbatim():
-		c.kind = swap2Cell + cellKind(bits.TrailingZeros(uint(it.size))-1)
 	case s.kind == &varints && s.guard == 0:
 		c.kind, c.zigzag = varintCell, it.format.Layout == wire.Varint
-	case s.kind == &times && s.guard == 0:
-		return []runCell{{kind: hasNanosCell, offset: it.offset, width: 1}, {kind: timeCell, offset: it.offset}}
 	case s.kind == &copies && s.guard != 0:
 		c.kind = optionCell
 	case s.kind == &copies:

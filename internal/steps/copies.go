@@ -68,3 +68,30 @@ func copiesOf[B mem.Block]() op {
 		},
 	}
 }
+
+// swaps is the op of numbers that lie in memory as they are written, but for the order of their bytes.
+var swaps = swapsOf[mixed]()
+
+//go:noinline
+func swapsOf[W goSize]() op {
+	return op{loops: true,
+		put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
+			for ; it != nil; it = it.next {
+				size := sizeOf[W](it)
+				mem.Swap(w.next(), unsafe.Add(p, it.offset), size)
+				w.pos += int(size)
+			}
+			return w
+		},
+		get: func(r in, it *item, p unsafe.Pointer, _ source) in {
+			for ; it != nil; it = it.next {
+				size := sizeOf[W](it)
+				if r.pos += int(size); r.declined() {
+					break
+				}
+				mem.Swap(unsafe.Add(p, it.offset), unsafe.Add(r.buf, r.pos-int(size)), size)
+			}
+			return r
+		},
+	}
+}

@@ -20,10 +20,7 @@ type elements struct {
 	cells   *cellRun // or nil
 }
 
-const (
-	maxBatch  = 8 // records
-	everyByte = 0x0101010101010101
-)
+const maxBatch = 8 // records
 
 // link looks for a quicker way than to run the program for each record.
 func (el *elements) link() {
@@ -142,57 +139,6 @@ func getCells(r in, el *elements, p unsafe.Pointer, count int, src source) in {
 		if r.pos, r.last, done = k.pos, k.in.last, count-k.left; done < count {
 			r = getEach(r, el, mem.Index(p, done, el.size), 1, src)
 		}
-	}
-	return r
-}
-
-// packBools returns the low bit of each byte of v, which the product gathers in its top byte.
-func packBools(v uint64) uint64 { return v * 0x0102040810204080 >> 56 }
-
-// unpackBools undoes packBools. Byte i keeps bit i, and the sum carries that to its top.
-func unpackBools(v uint64) uint64 {
-	return (v&0xff*everyByte&0x8040201008040201 + 0x7f*everyByte) >> 7 & everyByte
-}
-
-func putBools(w out, el *elements, p unsafe.Pointer, count int, _ scope) out {
-	if w.lacks(count/8 + 2*wide) {
-		if w = w.grow(count/8 + 2*wide); w.declined() {
-			return w
-		}
-	}
-	for done := 0; done < count; done += maxRun {
-		var run uint64
-		bools, n := unsafe.Add(p, done), min(count-done, maxRun)
-		if n >= 8 {
-			// The last eight may overlap those before them, which does no harm.
-			for i := 0; i < n; i += 8 {
-				at := min(i, n-8)
-				run |= packBools(mem.Get64(unsafe.Add(bools, at))^el.flip) << (at & 63)
-			}
-		} else {
-			for i := range n {
-				run |= (uint64(*(*byte)(unsafe.Add(bools, i))) ^ el.flip&1) << (i & 63)
-			}
-		}
-		w = w.bits(run, uint64(n))
-	}
-	return w
-}
-
-func getBools(r in, el *elements, p unsafe.Pointer, count int, src source) in {
-	for done := 0; done < count && !r.declined(); done += maxRun {
-		run, bools, n := r.window(r.peek(src.tail)), unsafe.Add(p, done), min(count-done, maxRun)
-		if n >= 8 {
-			for i := 0; i < n; i += 8 {
-				at := min(i, n-8)
-				mem.Put64(unsafe.Add(bools, at), unpackBools(run>>(at&63))^el.flip)
-			}
-		} else {
-			for i := range n {
-				*(*byte)(unsafe.Add(bools, i)) = byte(run>>(i&63)^el.flip) & 1
-			}
-		}
-		r = r.skip(uint64(n))
 	}
 	return r
 }

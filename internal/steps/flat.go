@@ -55,11 +55,11 @@ func NewFlat(pr *Program, r *plan.Record) *Flat {
 		return nil
 	}
 	f := &Flat{Room: 1 + int(n.Size) + wide, size: int(n.Size)}
-	for _, s := range pr.steps {
+	for s := pr.first; s != nil; s = s.next {
 		if s.kind != &copies || s.guard != 0 && s.word == 0 {
 			return nil
 		}
-		f.addCells(&s)
+		f.addCells(s)
 	}
 	for _, b := range h.bools {
 		f.addCell(cell{offset: b.offset, usual: min(b.bit&h.flip, 1), bit: b.bit}, 1)

@@ -179,3 +179,40 @@ func floatsOf[W goSize]() op {
 		},
 	}
 }
+
+// rotations is the op of quaternions that are x, y, z and w as float32. A code may
+// be longer than maxRun, so its low half is moved alone if so.
+var rotations = op{loops: true, touchesBits: true,
+	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
+		for ; it != nil; it = it.next {
+			q := (*[4]float32)(unsafe.Add(p, it.offset))
+			code, ok := it.extra.rotation.Code(&[4]float64{float64(q[0]), float64(q[1]), float64(q[2]), float64(q[3])})
+			if !ok {
+				return declinedOut()
+			}
+			width := it.width
+			if width > maxRun {
+				w, code, width = w.bits(code&math.MaxUint32, 32), code>>32, width-32
+			}
+			w = w.bits(code, width)
+		}
+		return w
+	},
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		for ; it != nil; it = it.next {
+			code, width := r.window(r.peek(src.tail)), it.width
+			if width > maxRun {
+				if r, width = r.skip(32), width-32; r.declined() {
+					return r
+				}
+				code = code&math.MaxUint32 | r.window(r.peek(src.tail))<<32
+			}
+			var q [4]float64
+			if r = r.skip(width); r.declined() || !it.extra.rotation.Value(code, &q) {
+				return declinedIn()
+			}
+			*(*[4]float32)(unsafe.Add(p, it.offset)) = [4]float32{float32(q[0]), float32(q[1]), float32(q[2]), float32(q[3])}
+		}
+		return r
+	},
+}

@@ -22,7 +22,7 @@ func (it *item) clamped(rank uint64) uint64 {
 }
 
 // fixedInts is the op of integers in whole bytes that a copy will not do for:
-// narrowed, widened, checked or big-endian. A big-endian float is one too.
+// narrowed, widened or checked.
 var fixedInts = fixedIntsOf[mixed]()
 
 //go:noinline

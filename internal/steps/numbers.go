@@ -40,7 +40,7 @@ func (b *builder) number(n *desc.Number, general item) {
 	case quant.Integer:
 		kind = integerOp(n)
 	case quant.IEEE:
-		kind = floatOp(n, &it)
+		kind = floatOp(n)
 	case quant.Quantised:
 		if layout == wire.Bits {
 			// A wrapped value is usual only where Mod leaves it as it is.
@@ -71,6 +71,8 @@ func integerOp(n *desc.Number) *op {
 	switch layout := n.Format.Layout; {
 	case isCopy(n):
 		return &copies
+	case layout == wire.Bytes && n.Verbatim():
+		return &swaps
 	case layout == wire.Bytes:
 		return &fixedInts
 	case layout == wire.Uvarint || layout == wire.Varint:
@@ -84,13 +86,12 @@ func integerOp(n *desc.Number) *op {
 	}
 }
 
-func floatOp(n *desc.Number, it *item) *op {
+func floatOp(n *desc.Number) *op {
 	switch {
 	case isCopy(n):
 		return &copies
 	case n.Verbatim():
-		it.span = it.mask
-		return &fixedInts
+		return &swaps
 	case n.Format.Width == 16:
 		return &halves
 	default:

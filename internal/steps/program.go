@@ -11,9 +11,9 @@ import (
 
 // A Program writes and reads one record, or some neighbouring fields of one.
 type Program struct {
-	first  *step // of steps, or nil
+	first  *step // of the steps that run, or nil
 	header header
-	steps  []step
+	steps  []step  // as they were laid out, before any was tuned
 	whole  step    // all of the program, as one step
 	size   uintptr // of the record, in bytes
 
@@ -97,6 +97,7 @@ type item struct {
 // An extra is what few items need, kept apart so that the rest stay small.
 type extra struct {
 	text      string
+	rotation  *quant.Rotation
 	key       *step
 	cases     []*step // by the index of a union's case
 	parts     []*Program

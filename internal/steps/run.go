@@ -55,7 +55,11 @@ func (w out) settle(buf []byte, base int) []byte {
 // Append appends the record at p to dst, as a message.
 func (pr *Program) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, bool) {
 	start := outAt(dst, len(dst))
-	switch w := start.call(&pr.whole, p, scope{depth: depth}); {
+	w, s := start, &pr.whole
+	if w.lacks(s.room) {
+		w = w.grow(s.room)
+	}
+	switch w = s.put(w, s.first, p, scope{depth: depth}); {
 	case w.declined():
 		return dst, false
 	case w.buf == start.buf:

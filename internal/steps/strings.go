@@ -68,63 +68,81 @@ func (r in) shortLength(it *item) (length int, ok bool) {
 }
 
 // texts is the op of strings that have no end byte and no padding. It does those
-// of mem.MaxMove bytes or fewer itself.
+// of mem.MaxMove bytes or fewer itself. An item that has no field is a copy.
 var texts = op{put: putTexts, get: getTexts, loops: true}
 
 // putTexts writes strings or byte slices, which start alike in memory.
 func putTexts(w out, it *item, p unsafe.Pointer, at scope) out {
 	for ; it != nil; it = it.next {
-		text := mem.ElementsAt(unsafe.Add(p, it.offset))
-		if uint64(text.Len) >= it.short || w.lacks(1+text.Len) {
+		from, size := unsafe.Add(p, it.offset), int(it.size)
+		if it.field != nil {
+			text := mem.ElementsAt(from)
+			if from, size = text.Data, text.Len; uint64(size) >= it.short || w.lacks(1+size) {
+				return putLongTexts(w, it, p, at)
+			}
+			*(*byte)(w.next()) = byte(size)
+			w.pos++
+		} else if w.lacks(size) {
 			return putLongTexts(w, it, p, at)
 		}
-		*(*byte)(w.next()) = byte(text.Len)
-		switch size := text.Len; {
+		switch {
 		case uint(size-4) <= 16-4:
-			mem.MoveShort(unsafe.Add(w.next(), 1), text.Data, size)
+			mem.MoveShort(w.next(), from, size)
 		case size > 16:
-			mem.MoveLong(unsafe.Add(w.next(), 1), text.Data, size)
+			mem.MoveLong(w.next(), from, size)
 		case size > 0:
-			mem.MoveTiny(unsafe.Add(w.next(), 1), text.Data, size)
+			mem.MoveTiny(w.next(), from, size)
 		}
-		w.pos += 1 + text.Len
+		w.pos += size
 	}
 	return w
 }
 
 func getTexts(r in, it *item, p unsafe.Pointer, src source) in {
 	for ; it != nil; it = it.next {
-		text := (*string)(unsafe.Add(p, it.offset))
-		size, short := r.shortLength(it)
-		if !short || size >= r.end-r.pos || uint64(size) > src.memory || !src.arena.Has(size) {
-			return getLongTexts(r, it, p, src)
+		to, size := unsafe.Add(p, it.offset), int(it.size)
+		if it.field != nil {
+			var short bool
+			if size, short = r.shortLength(it); !short || size >= r.end-r.pos || uint64(size) > src.memory || !src.arena.Has(size) {
+				return getLongTexts(r, it, p, src)
+			}
+			text := (*string)(to)
+			if r.pos, src.memory = r.pos+1, src.memory-uint64(size); size == 0 {
+				*text = ""
+				continue
+			}
+			if len(*text) == size && mem.StartsWith(r.next(), *text) {
+				r.pos += size
+				continue // so a steady stream makes no garbage
+			}
+			to = src.arena.Take(size)
+			*text = unsafe.String((*byte)(to), size)
+		} else if size > r.end-r.pos {
+			return declinedIn()
 		}
-		if r.pos, src.memory = r.pos+1+size, src.memory-uint64(size); size == 0 {
-			*text = ""
-			continue
-		}
-		from := unsafe.Add(r.buf, r.pos-size)
-		if len(*text) == size && mem.StartsWith(from, *text) {
-			continue // so a steady stream makes no garbage
-		}
-		own := src.arena.Take(size)
 		switch {
 		case uint(size-4) <= 16-4:
-			mem.MoveShort(own, from, size)
+			mem.MoveShort(to, r.next(), size)
 		case size > 16:
-			mem.MoveLong(own, from, size)
+			mem.MoveLong(to, r.next(), size)
 		default:
-			mem.MoveTiny(own, from, size)
+			mem.MoveTiny(to, r.next(), size)
 		}
-		*text = unsafe.String((*byte)(own), size)
+		r.pos += size
 	}
 	return r
 }
 
 func putLongTexts(w out, it *item, p unsafe.Pointer, at scope) out {
 	for ; it != nil; it = it.next {
-		text := mem.ElementsAt(unsafe.Add(p, it.offset))
-		if w = w.length(it.node.Length, text.Len, text.Len, at); w.declined() {
+		text := mem.Elements{Data: unsafe.Add(p, it.offset), Len: int(it.size)}
+		if it.field != nil {
+			text = mem.ElementsAt(text.Data)
+			w = w.length(it.node.Length, text.Len, text.Len, at)
+		} else if w.lacks(text.Len) {
+			w = w.grow(text.Len)
+		}
+		if w.declined() {
 			return w
 		}
 		if text.Len > 0 {
@@ -137,21 +155,26 @@ func putLongTexts(w out, it *item, p unsafe.Pointer, at scope) out {
 
 func getLongTexts(r in, it *item, p unsafe.Pointer, src source) in {
 	for ; it != nil; it = it.next {
-		size, short := r.shortLength(it)
-		if short {
-			r.pos++
-		} else {
-			r, size = r.length(it.node.Length, src)
+		to, size := unsafe.Add(p, it.offset), int(it.size)
+		if it.field != nil {
+			var short bool
+			if size, short = r.shortLength(it); short {
+				r.pos++
+			} else {
+				r, size = r.length(it.node.Length, src)
+			}
 		}
-		if size > r.end-r.pos || uint64(size) > src.memory {
+		switch {
+		case size > r.end-r.pos || it.field != nil && !src.charge(uint64(size), 1):
 			return declinedIn()
+		case it.field == nil:
+			mem.Move(to, r.next(), size)
+		case size == 0:
+			*(*string)(to) = ""
+		case *(*string)(to) != unsafe.String((*byte)(r.next()), size):
+			*(*string)(to) = src.arena.String(r.next(), size)
 		}
-		if text := (*string)(unsafe.Add(p, it.offset)); size == 0 {
-			*text = ""
-		} else if *text != unsafe.String((*byte)(r.next()), size) {
-			*text = src.arena.String(r.next(), size)
-		}
-		r.pos, src.memory = r.pos+size, src.memory-uint64(size)
+		r.pos += size
 	}
 	return r
 }

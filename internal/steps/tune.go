@@ -13,21 +13,35 @@ import (
 
 // finish tunes and links the steps of pr.
 func (pr *Program) finish() {
-	h := &pr.header
+	h, steps := &pr.header, fused(pr.steps)
 	h.presets = slices.Clone(h.fills)
-	for i := range slices.Backward(pr.steps) {
-		s := &pr.steps[i]
+	for i := range slices.Backward(steps) {
+		s := &steps[i]
 		s.tune()
 		s.link()
 		s.takeWord(h)
 		s.next, pr.first = pr.first, s
 	}
-	if !h.active && len(pr.steps) == 1 {
-		pr.whole = pr.steps[0]
+	if !h.active && len(steps) == 1 {
+		pr.whole = steps[0]
 	} else {
 		pr.whole = step{op: records, kind: &records, room: wide, items: []item{{program: pr}}}
 		pr.whole.link()
 	}
+}
+
+// fused returns a copy of steps in which each of texts has taken in the copies beside it.
+func fused(steps []step) (result []step) {
+	joins := func(s *step) bool { return s.guard == 0 && (s.kind == &texts || s.kind == &copies) }
+	for _, s := range steps {
+		s.items = slices.Clone(s.items)
+		if n := len(result); n > 0 && joins(&s) && joins(&result[n-1]) && (s.kind == &texts || result[n-1].kind == &texts) {
+			s = step{op: texts, kind: &texts, room: wide, items: append(result[n-1].items, s.items...)}
+			result = result[:n-1]
+		}
+		result = append(result, s)
+	}
+	return result
 }
 
 // link chains the items of s, and parts them into runs in case they are bit fields.
@@ -70,6 +84,8 @@ func (s *step) tune() {
 	case s.kind == &copies && most <= 2*block:
 		s.op = sized[s.kind][block]
 	case s.kind == &bitInts && s.packsBools():
+	case s.kind == &bitInts && len(s.items) == 1 && s.items[0].number.Go.Family == quant.Bool:
+		s.op = loneBools
 	case s.kind != &copies && least == most && sized[s.kind][least].put != nil:
 		s.op = sized[s.kind][least]
 	}
@@ -90,6 +106,7 @@ var sized = map[*op]map[uintptr]op{
 	&copies:    {1: copiesOf[[1]byte](), 2: copiesOf[[2]byte](), 4: copiesOf[[4]byte](), 8: copiesOf[[8]byte](), 16: copiesOf[[16]byte]()},
 	&bitInts:   {1: bitIntsOf[[1]byte](), 2: bitIntsOf[[2]byte](), 4: bitIntsOf[[4]byte](), 8: bitIntsOf[[8]byte]()},
 	&fixedInts: {1: fixedIntsOf[[1]byte](), 2: fixedIntsOf[[2]byte](), 4: fixedIntsOf[[4]byte](), 8: fixedIntsOf[[8]byte]()},
+	&swaps:     {2: swapsOf[[2]byte](), 4: swapsOf[[4]byte](), 8: swapsOf[[8]byte]()},
 	&varints:   {4: varintsOf[[4]byte](), 8: varintsOf[[8]byte]()},
 	&listed:    {1: listedOf[[1]byte]()},
 	&grids:     {4: gridsOf[[4]byte](), 8: gridsOf[[8]byte]()},
@@ -103,44 +120,4 @@ func sizeOf[W goSize](it *item) uintptr {
 		return size
 	}
 	return it.size
-}
-
-// packsBools gives s the op boolRuns, if it is four or more bools that lie together.
-func (s *step) packsBools() bool {
-	for i, it := range s.items {
-		if it.number.Go.Family != quant.Bool || it.offset != s.items[0].offset+uintptr(i) {
-			return false
-		}
-	}
-	if len(s.items) < 4 || !mem.LittleEndian {
-		return false
-	}
-	var packed []item
-	for left := s.items; len(left) > 0; {
-		run := item{offset: left[0].offset, size: min(wide, uintptr(1)<<(bits.Len(uint(len(left)))-1))}
-		for i, it := range left[:run.size] {
-			run.base |= it.base << (8 * i)
-		}
-		packed, left = append(packed, run), left[run.size:]
-	}
-	s.op, s.kind, s.items = boolRuns, &boolRuns, packed
-	return true
-}
-
-// boolRuns is the op of bools that lie together. An item is 1, 2, 4 or 8 of
-// them, and its base has a 1 in the byte of each whose bit is set for false.
-var boolRuns = op{loops: true, touchesBits: true,
-	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
-		for ; it != nil; it = it.next {
-			w = w.bits(packBools(mem.Load(unsafe.Add(p, it.offset), it.size)^it.base), uint64(it.size))
-		}
-		return w
-	},
-	get: func(r in, it *item, p unsafe.Pointer, src source) in {
-		for ; it != nil && !r.declined(); it = it.next {
-			mem.Store(unsafe.Add(p, it.offset), it.size, unpackBools(r.window(r.peek(src.tail)))^it.base)
-			r = r.skip(uint64(it.size))
-		}
-		return r
-	},
 }
