@@ -749,7 +749,7 @@ namespace Game.Net
                     return Tree.Close(first);
                 case PkShapeKind.Struct:
                     return GetStruct(r, shape);
-                case PkShapeKind.Array:
+                case PkShapeKind.Fixed:
                     for (int i = 0; i < shape.Most; i++)
                     {
                         Tree.Open.Add(Get(r, shape.Places[0]));
@@ -1680,7 +1680,7 @@ namespace Game.Net
                 PkShapeKind.Code or PkShapeKind.Widened => Tree.Leaf(shape.Difference > 0 ? PatchCode(r, shape, Tree.Code(old)) : r.Wide(shape.Width)),
                 PkShapeKind.Text when !shape.Whole => PatchText(r, shape, old),
                 PkShapeKind.Struct => PatchStruct(r, shape, old),
-                PkShapeKind.Array => PatchList(r, shape, old, false),
+                PkShapeKind.Fixed => PatchList(r, shape, old, false),
                 PkShapeKind.Slice => PatchList(r, shape, old, r.Bit()),
                 PkShapeKind.Map => PatchMap(r, shape, old),
                 PkShapeKind.Pointer => PatchInner(r, shape, old),
@@ -3339,7 +3339,7 @@ namespace Game.Net
         }
     }
 
-    internal enum PkShapeKind { Code, Widened, Text, Translated, Struct, Array, Slice, Map, Pointer, Union }
+    internal enum PkShapeKind { Code, Widened, Text, Translated, Struct, Fixed, Slice, Map, Pointer, Union }
 
     internal enum PkExtent { None, Prefixed, Terminated, Counted, Fixed }
 

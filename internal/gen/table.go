@@ -146,7 +146,7 @@ func (b *tabulator) shape(t desc.Type) Record {
 		}
 		return b.holding("struct", t)
 	case *desc.Array:
-		return b.holding("array", t).length(&desc.Length{Extent: desc.Fixed, Max: uint64(t.Len)})
+		return b.holding("fixed", t).length(&desc.Length{Extent: desc.Fixed, Max: uint64(t.Len)})
 	case *desc.Slice:
 		return b.holding("slice", t).length(&t.Length).flag("unique", t.ElementKey() != nil)
 	case *desc.Map:

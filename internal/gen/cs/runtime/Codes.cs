@@ -125,7 +125,7 @@ namespace PkRuntime
                     return Tree.Close(first);
                 case PkShapeKind.Struct:
                     return GetStruct(r, shape);
-                case PkShapeKind.Array:
+                case PkShapeKind.Fixed:
                     for (int i = 0; i < shape.Most; i++)
                     {
                         Tree.Open.Add(Get(r, shape.Places[0]));

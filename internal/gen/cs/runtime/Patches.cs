@@ -70,7 +70,7 @@ namespace PkRuntime
                 PkShapeKind.Code or PkShapeKind.Widened => Tree.Leaf(shape.Difference > 0 ? PatchCode(r, shape, Tree.Code(old)) : r.Wide(shape.Width)),
                 PkShapeKind.Text when !shape.Whole => PatchText(r, shape, old),
                 PkShapeKind.Struct => PatchStruct(r, shape, old),
-                PkShapeKind.Array => PatchList(r, shape, old, false),
+                PkShapeKind.Fixed => PatchList(r, shape, old, false),
                 PkShapeKind.Slice => PatchList(r, shape, old, r.Bit()),
                 PkShapeKind.Map => PatchMap(r, shape, old),
                 PkShapeKind.Pointer => PatchInner(r, shape, old),

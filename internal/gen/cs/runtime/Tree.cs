@@ -3,7 +3,7 @@ using System.Collections.Generic;
 
 namespace PkRuntime
 {
-    internal enum PkShapeKind { Code, Widened, Text, Translated, Struct, Array, Slice, Map, Pointer, Union }
+    internal enum PkShapeKind { Code, Widened, Text, Translated, Struct, Fixed, Slice, Map, Pointer, Union }
 
     internal enum PkExtent { None, Prefixed, Terminated, Counted, Fixed }
 

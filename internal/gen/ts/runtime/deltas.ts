@@ -133,7 +133,7 @@ function patchList(c: PkCodes, r: PkInput, shape: PkShape, old: PkSlot[], reshap
   return listOf(c, shape, items);
 }
 
-export const arrayKind: PkKind = {
+export const fixedKind: PkKind = {
   get: (c, r, shape) => node({ items: Array.from({ length: shape.most ?? 0 }, () => getPlace(c, r, placeOf(shape))) }),
   patch: (c, r, shape, old) => patchList(c, r, shape, old.items, false),
   put: putItems,
