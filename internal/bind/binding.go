@@ -149,23 +149,34 @@ func (h *Handle) Current() *Binding {
 
 // Append is that of the binding. It is here since Current does not inline into
 // generic code that another module instantiates.
-func (h *Handle) Append(dst []byte, v any) (_ []byte, err error) {
-	b := h.Current()
-	if b == nil {
-		if b, err = h.Binding(); err != nil {
-			return dst, err
-		}
+func (h *Handle) Append(dst []byte, v any) ([]byte, error) {
+	if b := h.Current(); b != nil {
+		return b.Append(dst, v)
+	}
+	return h.appendAfresh(dst, v)
+}
+
+// appendAfresh is apart from Append, which then has nothing to keep across a call.
+func (h *Handle) appendAfresh(dst []byte, v any) ([]byte, error) {
+	b, err := h.Binding()
+	if err != nil {
+		return dst, err
 	}
 	return b.Append(dst, v)
 }
 
 // Unmarshal is that of the binding, likewise.
-func (h *Handle) Unmarshal(data []byte, v any) (err error) {
-	b := h.Current()
-	if b == nil {
-		if b, err = h.Binding(); err != nil {
-			return err
-		}
+func (h *Handle) Unmarshal(data []byte, v any) error {
+	if b := h.Current(); b != nil {
+		return b.Unmarshal(data, v)
+	}
+	return h.unmarshalAfresh(data, v)
+}
+
+func (h *Handle) unmarshalAfresh(data []byte, v any) error {
+	b, err := h.Binding()
+	if err != nil {
+		return err
 	}
 	return b.Unmarshal(data, v)
 }

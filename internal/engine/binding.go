@@ -192,16 +192,24 @@ func AppendCopy[T any](b *Binding, dst []byte, v, spare *T) ([]byte, error) {
 func (b *Binding) Unmarshal(data []byte, v any) error {
 	words := mem.WordsOf(v)
 	if words.Type == b.pointerWord && words.Data != nil {
-		if b.flat != nil {
-			if b.flat.Get(data, words.Data) == len(data) {
-				return nil
-			}
-		} else if b.whole != nil {
-			if length, _ := b.whole.Consume(data, words.Data, b.Limits.Depth, b.Limits.Budget(len(data))); length == len(data) {
-				return nil
-			}
+		length := -1
+		switch {
+		case b.flat != nil:
+			length = b.flat.Get(data, words.Data)
+		case b.whole == nil:
+		case b.whole.IsStateless():
+			length = b.whole.ConsumeStateless(data, words.Data)
+		default:
+			length, _ = b.whole.Consume(data, words.Data, b.Limits.Depth, b.Limits.Budget(len(data)))
+		}
+		if length == len(data) {
+			return nil
 		}
 	}
+	return b.unmarshalGenerally(data, v)
+}
+
+func (b *Binding) unmarshalGenerally(data []byte, v any) error {
 	length, err := b.consumeGenerally(data, v, nil, &Account{b.Limits.Budget(len(data))})
 	if err == nil && length < len(data) {
 		return b.Error(leftOver(length, len(data)))
@@ -242,6 +250,8 @@ func (b *Binding) consumeFast(data []byte, v any, account *Account) int {
 		return -1
 	case b.flat != nil:
 		return b.flat.Get(data, words.Data)
+	case b.whole.IsStateless():
+		return b.whole.ConsumeStateless(data, words.Data)
 	default:
 		length, left := b.whole.Consume(data, words.Data, b.Limits.Depth, account.Left)
 		if length >= 0 {

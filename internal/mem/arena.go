@@ -27,19 +27,7 @@ func (a *Arena) String(p unsafe.Pointer, size int) string {
 	}
 	a.left -= size
 	own := unsafe.Add(a.block, a.left)
-	// This is Move, spelled out: a call costs a tenth of a short message.
-	switch {
-	case size > MaxMove:
-		copy(Bytes(own, uintptr(size)), Bytes(p, uintptr(size)))
-	case size >= 16:
-		MoveLong(own, p, size)
-	case size >= 8:
-		MoveEnds[[8]byte](own, p, size)
-	case size >= 4:
-		MoveEnds[[4]byte](own, p, size)
-	default:
-		MoveTiny(own, p, size)
-	}
+	Move(own, p, size)
 	return unsafe.String((*byte)(own), size)
 }
 

@@ -114,29 +114,25 @@ func MoveEnds[B Block](dst, src unsafe.Pointer, n int) {
 // MaxMove is the most bytes that MoveLong copies.
 const MaxMove = 64
 
-// MoveLong copies 16 to MaxMove bytes. It takes no branch, since the lengths of
-// strings are hard to predict.
+// MoveLong copies 16 to MaxMove bytes, as two blocks from each end. It takes no
+// branch, since the lengths of strings are hard to predict. A min would compile to one.
 func MoveLong(dst, src unsafe.Pointer, n int) {
 	type block = [16]byte
-	n -= 16
-	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
-	n = min(n, 32)
-	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
-	n = min(n, 16)
-	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
+	inward := n >> 1 & 48
 	*(*block)(dst) = *(*block)(src)
+	*(*block)(unsafe.Add(dst, inward)) = *(*block)(unsafe.Add(src, inward))
+	*(*block)(unsafe.Add(dst, n-16)) = *(*block)(unsafe.Add(src, n-16))
+	*(*block)(unsafe.Add(dst, n-16-inward)) = *(*block)(unsafe.Add(src, n-16-inward))
 }
 
 // MoveShort is MoveLong for 4 to 16 bytes.
 func MoveShort(dst, src unsafe.Pointer, n int) {
 	type block = [4]byte
-	n -= 4
-	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
-	n = min(n, 8)
-	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
-	n = min(n, 4)
-	*(*block)(unsafe.Add(dst, n)) = *(*block)(unsafe.Add(src, n))
+	inward := n >> 1 & 12
 	*(*block)(dst) = *(*block)(src)
+	*(*block)(unsafe.Add(dst, inward)) = *(*block)(unsafe.Add(src, inward))
+	*(*block)(unsafe.Add(dst, n-4)) = *(*block)(unsafe.Add(src, n-4))
+	*(*block)(unsafe.Add(dst, n-4-inward)) = *(*block)(unsafe.Add(src, n-4-inward))
 }
 
 // MoveTiny copies 1 to 3 bytes.
@@ -151,12 +147,10 @@ func Move(dst, src unsafe.Pointer, n int) {
 	switch {
 	case n > MaxMove:
 		copy(Bytes(dst, uintptr(n)), Bytes(src, uintptr(n)))
-	case n >= 16:
+	case n > 16:
 		MoveLong(dst, src, n)
-	case n >= 8:
-		MoveEnds[[8]byte](dst, src, n)
 	case n >= 4:
-		MoveEnds[[4]byte](dst, src, n)
+		MoveShort(dst, src, n)
 	default:
 		MoveTiny(dst, src, n)
 	}
@@ -172,13 +166,15 @@ func StartsWith(p unsafe.Pointer, text string) bool {
 	return true
 }
 
-// Swap copies 2, 4 or 8 bytes, last first.
+// Swap copies 1, 2, 4 or 8 bytes, last first.
 func Swap(dst, src unsafe.Pointer, size uintptr) {
 	switch size {
 	case 4:
 		binary.BigEndian.PutUint32((*[4]byte)(dst)[:], binary.LittleEndian.Uint32((*[4]byte)(src)[:]))
 	case 2:
 		binary.BigEndian.PutUint16((*[2]byte)(dst)[:], binary.LittleEndian.Uint16((*[2]byte)(src)[:]))
+	case 1:
+		*(*byte)(dst) = *(*byte)(src)
 	default:
 		binary.BigEndian.PutUint64((*[8]byte)(dst)[:], binary.LittleEndian.Uint64((*[8]byte)(src)[:]))
 	}

@@ -20,8 +20,9 @@ import (
 type Entries struct {
 	node         *Node
 	order        desc.KeyOrder
-	keys, values reflect.Value // slices that can be set
-	key, value   mem.Elements  // the same
+	keys, values reflect.Value  // slices that can be set
+	key, value   unsafe.Pointer // the first of each
+	slots        []slot         // each of their elements, up to their capacity
 	iterator     reflect.MapIter
 	ranks        []rank
 
@@ -29,6 +30,9 @@ type Entries struct {
 	Encodings []byte
 	ends      []int // of each of those
 }
+
+// A slot is where one entry lies.
+type slot struct{ key, value reflect.Value }
 
 // A rank is an entry's place in the order.
 type rank struct {
@@ -45,22 +49,27 @@ func (n *Node) BorrowEntries(count int) *Entries {
 			e.order = m.Order
 		}
 	}
-	if count > e.keys.Cap() || count > e.values.Cap() {
-		e.keys.Grow(count)
-		e.values.Grow(count)
+	if count > len(e.slots) {
+		e.grow(max(count, 2*len(e.slots)))
 	}
 	e.keys.SetLen(count)
 	e.values.SetLen(count)
-	e.key, e.value = mem.Elements{Data: e.keys.UnsafePointer(), Len: count}, mem.Elements{Data: e.values.UnsafePointer(), Len: count}
 	return e
+}
+
+func (e *Entries) grow(count int) {
+	e.keys.Set(reflect.MakeSlice(e.keys.Type(), count, count))
+	e.values.Set(reflect.MakeSlice(e.values.Type(), count, count))
+	e.key, e.value, e.slots = e.keys.UnsafePointer(), e.values.UnsafePointer(), make([]slot, count)
+	for i := range e.slots {
+		e.slots[i] = slot{e.keys.Index(i), e.values.Index(i)}
+	}
 }
 
 // Release ends the use of e, and lets go of all that it points to.
 func (e *Entries) Release() {
 	e.keys.Clear()
 	e.values.Clear()
-	e.keys.SetLen(0)
-	e.values.SetLen(0)
 	e.ranks, e.Encodings, e.ends = e.ranks[:0], e.Encodings[:0], e.ends[:0]
 	e.node.entries.Put(e)
 }
@@ -71,8 +80,8 @@ func (n *Node) EntriesOf(m reflect.Value) *Entries {
 	e := n.BorrowEntries(count)
 	e.iterator.Reset(m)
 	for i := 0; i < count && e.iterator.Next(); i++ {
-		e.keys.Index(i).SetIterKey(&e.iterator)
-		e.values.Index(i).SetIterValue(&e.iterator)
+		e.slots[i].key.SetIterKey(&e.iterator)
+		e.slots[i].value.SetIterValue(&e.iterator)
 		e.ranks = append(e.ranks, rank{index: i})
 	}
 	e.iterator.Reset(reflect.Value{})
@@ -83,17 +92,17 @@ func (n *Node) EntriesOf(m reflect.Value) *Entries {
 func (e *Entries) Len() int { return len(e.ranks) }
 
 // At returns the i-th entry: in wire order after Sort.
-func (e *Entries) At(i int) (key, value unsafe.Pointer) { return e.slot(e.ranks[i].index) }
+func (e *Entries) At(i int) (key, value unsafe.Pointer) { return e.place(e.ranks[i].index) }
 
-func (e *Entries) slot(i int) (key, value unsafe.Pointer) {
-	return mem.Index(e.key.Data, i, e.node.Key.Size), mem.Index(e.value.Data, i, e.node.Elem.Size)
+func (e *Entries) place(i int) (key, value unsafe.Pointer) {
+	return mem.Index(e.key, i, e.node.Key.Size), mem.Index(e.value, i, e.node.Elem.Size)
 }
 
 // First returns the first of the borrowed entries, to decode into.
-func (e *Entries) First() (key, value unsafe.Pointer) { return e.slot(0) }
+func (e *Entries) First() (key, value unsafe.Pointer) { return e.place(0) }
 
 // FirstValues is First for reflect.
-func (e *Entries) FirstValues() (key, value reflect.Value) { return e.keys.Index(0), e.values.Index(0) }
+func (e *Entries) FirstValues() (key, value reflect.Value) { return e.slots[0].key, e.slots[0].value }
 
 // NeedsEncodings reports whether the keys of the map n must be encoded before
 // they can be sorted, or told apart.
@@ -153,14 +162,14 @@ func (e *Entries) Pair(other *Entries, places []int) []int {
 // sortText returns what the key of a ByText or ByEncoding map sorts by.
 func (e *Entries) sortText(index int) string {
 	if e.order == desc.ByText {
-		return mem.TextAt(mem.Index(e.key.Data, index, e.node.Key.Size))
+		return mem.TextAt(mem.Index(e.key, index, e.node.Key.Size))
 	}
 	return e.encoding(index)
 }
 
 func (e *Entries) prefix(index int) uint64 {
 	size := e.node.Key.Size
-	switch key := mem.Index(e.key.Data, index, size); e.order {
+	switch key := mem.Index(e.key, index, size); e.order {
 	case desc.BySigned:
 		return wire.SignExtend(mem.Load(key, size), uint(size)*8) ^ 1<<63
 	case desc.ByUnsigned:
@@ -168,14 +177,16 @@ func (e *Entries) prefix(index int) uint64 {
 	case desc.ByText, desc.ByEncoding:
 	}
 	text := e.sortText(index)
-	if len(text) >= 8 {
+	switch size := len(text); {
+	case size >= 8:
 		return binary.BigEndian.Uint64([]byte(text[:8]))
+	case size >= 4: // the two loads overlap
+		return uint64(binary.BigEndian.Uint32([]byte(text[:4])))<<32 | uint64(binary.BigEndian.Uint32([]byte(text[size-4:][:4])))<<(64-8*size)
+	case size > 0:
+		return uint64(text[0])<<56 | uint64(text[size/2])<<(56-size/2*8) | uint64(text[size-1])<<(64-8*size)
+	default:
+		return 0
 	}
-	var prefix uint64
-	for i := range len(text) {
-		prefix |= uint64(text[i]) << ((56 - 8*i) & 63)
-	}
-	return prefix
 }
 
 func (e *Entries) compare(a, b rank) int { return e.compareWith(a, e, b) }

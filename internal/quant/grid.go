@@ -18,7 +18,7 @@ type Grid struct {
 	Wrap     bool // the range is circular, and code Steps is code 0
 
 	steps, scale float64
-	nearZero     float64 // a result no larger than this is +0
+	zero         uint64 // the code whose value is so near to zero that it is +0, or else 0
 }
 
 // StepsForBits returns the number of steps that bits=n gives.
@@ -61,10 +61,11 @@ func NewGrid(lo, hi, steps float64, wrap bool, goSize uintptr) (Grid, error) {
 	case step < tiniest || step <= reach*epsilon:
 		return Grid{}, fmt.Errorf("a step of %g is finer than a float%d can hold in this range; use fewer bits or a larger step", step, goSize*8)
 	}
-	return Grid{
-		Min: lo, Max: hi, Steps: uint64(steps), Wrap: wrap,
-		steps: steps, scale: steps / (hi - lo), nearZero: 1e-6 * step,
-	}, nil
+	g := Grid{Min: lo, Max: hi, Steps: uint64(steps), Wrap: wrap, steps: steps, scale: steps / (hi - lo)}
+	if code := g.Code(min(max(0, lo), hi)); math.Abs(g.Value(code)) <= 1e-6*step {
+		g.zero = code
+	}
+	return g, nil
 }
 
 // Top returns the greatest code.
@@ -117,12 +118,11 @@ func (g *Grid) Value(code uint64) float64 {
 	if code == g.Steps {
 		return g.Max
 	}
-	c := float64(int64(code))
-	v := (float64(g.Min*(g.steps-c)) + float64(g.Max*c)) / g.steps
-	if math.Abs(v) <= g.nearZero {
+	if code == g.zero {
 		return 0
 	}
-	return v
+	c := float64(int64(code))
+	return (float64(g.Min*(g.steps-c)) + float64(g.Max*c)) / g.steps
 }
 
 // Unwrapped returns the values of a circular range for which WrappedCode is

@@ -8,30 +8,38 @@ import (
 	"github.com/pkwire/pk/internal/quant"
 )
 
-// loneBools is the op of a bool with no other bit field beside it.
-var loneBools = op{loops: true, touchesBits: true,
+// fewBools is bitInts for a step of nothing but bools, which need no check.
+var fewBools = op{loops: true, touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
-		for ; it != nil; it = it.next {
-			w = w.bit1(uint64(*(*byte)(unsafe.Add(p, it.offset))) ^ it.base)
-		}
-		return w
-	},
-	get: func(r in, it *item, p unsafe.Pointer, src source) in {
-		for ; it != nil; it = it.next {
-			var bit uint64
-			r, bit, _ = r.bit1(r.peek(src.tail))
-			if *(*byte)(unsafe.Add(p, it.offset)) = byte(bit ^ it.base); r.declined() {
-				break
+		for run := uint64(0); ; it = it.next {
+			if run |= (uint64(*(*byte)(unsafe.Add(p, it.offset))) ^ it.base) * it.place; it.closes != 0 {
+				if w, run = w.bits(run, it.closes), 0; it.next == nil {
+					return w
+				}
 			}
 		}
-		return r
+	},
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		for ; ; it = it.next {
+			for run := r.window(r.peek(src.tail)); ; it, run = it.next, run>>1 {
+				if *(*byte)(unsafe.Add(p, it.offset)) = byte(run^it.base) & 1; it.closes != 0 {
+					break
+				}
+			}
+			if r = r.skip(it.closes); it.next == nil || r.declined() {
+				return r
+			}
+		}
 	},
 }
+
+// isOther reports whether it is anything but a bool in one bit.
+func isOther(it item) bool { return it.number.Go.Family != quant.Bool || it.width != 1 }
 
 // packsBools gives s the op boolRuns, if it is four or more bools that lie together.
 func (s *step) packsBools() bool {
 	for i, it := range s.items {
-		if it.number.Go.Family != quant.Bool || it.offset != s.items[0].offset+uintptr(i) {
+		if isOther(it) || it.offset != s.items[0].offset+uintptr(i) {
 			return false
 		}
 	}

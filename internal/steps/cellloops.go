@@ -96,12 +96,10 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 					}
 					*(*byte)(unsafe.Add(buf, pos)) = byte(text.Len)
 					switch to := unsafe.Add(buf, pos+1); {
-					case text.Len >= 16:
+					case text.Len > 16:
 						mem.MoveLong(to, text.Data, text.Len)
-					case text.Len >= 8:
-						mem.MoveEnds[[8]byte](to, text.Data, text.Len)
 					case text.Len >= 4:
-						mem.MoveEnds[[4]byte](to, text.Data, text.Len)
+						mem.MoveShort(to, text.Data, text.Len)
 					case text.Len > 0:
 						mem.MoveTiny(to, text.Data, text.Len)
 					}
@@ -286,12 +284,10 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				}
 				to := k.st.arena.Take(size)
 				switch {
-				case size >= 16:
+				case size > 16:
 					mem.MoveLong(to, from, size)
-				case size >= 8:
-					mem.MoveEnds[[8]byte](to, from, size)
 				case size >= 4:
-					mem.MoveEnds[[4]byte](to, from, size)
+					mem.MoveShort(to, from, size)
 				default:
 					mem.MoveTiny(to, from, size)
 				}

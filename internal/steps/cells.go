@@ -29,6 +29,10 @@ type cellRun struct {
 	puts, gets []*runCell // each the first of a list that an endCell ends
 }
 
+// maxCellsAStep is the most items that steps may have on average. With more, the
+// ops' own loops are quicker than cells.
+const maxCellsAStep = 3
+
 // A chooser has no more than this many bits, all among the first 8.
 const maxChooserBits = 5
 
@@ -115,6 +119,9 @@ func newCellRun(pr *Program) *cellRun {
 				return nil
 			}
 		}
+	}
+	if len(cells) > maxCellsAStep*len(pr.steps) {
+		return nil
 	}
 	for _, f := range h.bools {
 		run.addBool(f, h.flip)

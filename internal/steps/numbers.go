@@ -61,6 +61,9 @@ func (b *builder) number(n *desc.Number, general item) {
 		}
 	case quant.Checked:
 	}
+	if steps := b.pr.steps; kind == &copies && it.size == 1 && len(steps) > 0 && steps[len(steps)-1].kind == &swaps {
+		kind = &swaps // so that a byte among big-endian numbers does not part them
+	}
 	b.add(kind, roomFor(n.Format), it)
 }
 

@@ -149,20 +149,29 @@ func (pr *Program) stake(memory uint64) uint64 {
 // Consume reads the message at the start of data into the record at p. It
 // returns its length, or -1 if it declines, and the memory that is left.
 func (pr *Program) Consume(data []byte, p unsafe.Pointer, depth int, memory uint64) (length int, left uint64) {
-	r, s := inAt(data), &pr.whole
-	if pr.needsState {
-		st, _ := states.Get().(*state)
-		st.depth, st.memory, st.bits = depth, pr.stake(memory), 8*uint64(len(data))
-		r = s.get(r, s.first, p, source{st, tailOf(data)})
-		memory -= pr.stake(memory) - st.memory
-		states.Put(st)
-	} else {
-		r = s.get(r, s.first, p, source{tail: tailOf(data)})
-	}
+	st, _ := states.Get().(*state)
+	stake := pr.stake(memory)
+	st.depth, st.memory, st.bits = depth, stake, 8*uint64(len(data))
+	length = pr.whole.get(inAt(data), pr.whole.first, p, source{st, tailOf(data)}).finish()
+	left = memory - stake + st.memory
+	states.Put(st)
+	return length, left
+}
+
+// IsStateless reports whether ConsumeStateless may stand in for Consume.
+func (pr *Program) IsStateless() bool { return !pr.needsState }
+
+// ConsumeStateless is Consume for a program that takes no memory and no depth.
+func (pr *Program) ConsumeStateless(data []byte, p unsafe.Pointer) (length int) {
+	return pr.whole.get(inAt(data), pr.whole.first, p, source{tail: tailOf(data)}).finish()
+}
+
+// finish returns the length of a message that ends at r, or -1 if it is no valid end.
+func (r in) finish() int {
 	if r.declined() || r.window(0) != 0 {
-		return -1, 0
+		return -1
 	}
-	return r.pos, memory
+	return r.pos
 }
 
 // Get reads count records, one at least, and takes the memory for them from a. If it

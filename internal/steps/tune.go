@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/mem"
-	"github.com/pkwire/pk/internal/quant"
 )
 
 // This file makes the steps that a builder has laid out ready to run.
@@ -22,11 +21,13 @@ func (pr *Program) finish() {
 		s.takeWord(h)
 		s.next, pr.first = pr.first, s
 	}
-	if !h.active && len(steps) == 1 {
+	kind := &records
+	if !h.active {
+		kind = &sequences
+	}
+	pr.whole = step{op: *kind, kind: kind, room: wide, items: []item{{program: pr}}}
+	if pr.whole.link(); !h.active && len(steps) == 1 {
 		pr.whole = steps[0]
-	} else {
-		pr.whole = step{op: records, kind: &records, room: wide, items: []item{{program: pr}}}
-		pr.whole.link()
 	}
 }
 
@@ -84,8 +85,8 @@ func (s *step) tune() {
 	case s.kind == &copies && most <= 2*block:
 		s.op = sized[s.kind][block]
 	case s.kind == &bitInts && s.packsBools():
-	case s.kind == &bitInts && len(s.items) == 1 && s.items[0].number.Go.Family == quant.Bool:
-		s.op = loneBools
+	case s.kind == &bitInts && !slices.ContainsFunc(s.items, isOther):
+		s.op = fewBools
 	case s.kind != &copies && least == most && sized[s.kind][least].put != nil:
 		s.op = sized[s.kind][least]
 	}
