@@ -1,16 +1,14 @@
 package replica
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// A state is one entity from one tick on.
+// A state is one entity as it was for some ticks.
 type state[T any] struct {
-	tick  uint64
 	whole wire.Writer // its message
 	value T           // as a receiver decodes that
 
@@ -22,7 +20,7 @@ type state[T any] struct {
 }
 
 // A route is the patches that lead to the newest state of an entity. It lies within
-// that, since a history is far larger than a CPU's cache, and every sender comes here.
+// the history, since every sender that sees a change comes here.
 type route struct {
 	mu      sync.Mutex
 	patches []patch
@@ -67,8 +65,11 @@ func (t *track[K, T]) body(e *entity[K, T], base uint64) (body *wire.Writer, isP
 
 func (t *track[K, T]) patch(e *entity[K, T], base uint64) wire.Writer {
 	to, r := e.newest(), &e.route
-	i, found := slices.BinarySearchFunc(e.states, base, func(s *state[T], tick uint64) int { return cmp.Compare(s.tick, tick) })
-	if !found || !e.states[i].patchable || !to.patchable {
+	i := len(e.states) - 1
+	for i > 0 && e.states[i].tick > base { // from the newest, since most bases are recent
+		i--
+	}
+	if e.states[i].tick != base || !e.states[i].patchable || !to.patchable {
 		return wire.Writer{}
 	}
 	scratch, _ := scratches.Get().(*[]byte)

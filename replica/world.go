@@ -77,16 +77,26 @@ type track[K comparable, T any] struct {
 	scratch  []byte
 }
 
-// An entity is the recent states under one key.
+// An entity is the recent states under one key. A world's states are far larger than
+// a CPU's cache, so what is looked at in every tick is kept apart from them.
 type entity[K comparable, T any] struct {
-	key       K
-	committed uint64      // the last tick that had it
-	states    []*state[T] // oldest first; none once it has left the world
+	tick uint64 // of the newest state, or 0 for none; all that senders need if it has not changed
+	*history[K, T]
+}
 
-	// tick is that of the newest state, or 0 for none. Every sender looks at it in
-	// every tick, and to go through states would cost two more misses of the cache.
-	tick  uint64
-	route route
+type history[K comparable, T any] struct {
+	key       K
+	committed uint64     // the last tick that had it
+	encoding  []byte     // of the newest state
+	first     [16]byte   // where that starts out
+	states    []dated[T] // oldest first; none once it has left the world
+	route     route
+}
+
+// A dated is a state from one tick on.
+type dated[T any] struct {
+	tick uint64
+	*state[T]
 }
 
 // commit appends the errors of entities to errs.
@@ -124,7 +134,8 @@ func (t *track[K, T]) find(key K, place int) *entity[K, T] {
 		return t.previous[place]
 	}
 	if t.entities[key] == nil {
-		t.entities[key] = &entity[K, T]{key: key}
+		h := &history[K, T]{key: key}
+		h.encoding, t.entities[key] = h.first[:0], &entity[K, T]{history: h}
 	}
 	return t.entities[key]
 }
@@ -136,10 +147,10 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 		old++
 	}
 	t.retire(e, old)
-	if t.scratch, err = t.Append(t.scratch[:0], v); err != nil || len(e.states) > 0 && bytes.Equal(t.scratch, e.newest().whole.Buf) {
+	if t.scratch, err = t.Append(t.scratch[:0], v); err != nil || e.tick != 0 && bytes.Equal(t.scratch, e.encoding) {
 		return err
 	}
-	s := t.newState(tick)
+	s := t.newState()
 	own := s.whole.Buf[:0]
 	if s.whole, err = t.AppendOpen(t.scratch[:0], v); err == nil {
 		s.whole.Buf = append(own, s.whole.Buf...)
@@ -150,30 +161,32 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 	}
 	t.scratch, err = t.Append(t.scratch[:0], &s.value)
 	s.patchable = err == nil && bytes.Equal(t.scratch, s.whole.Buf)
-	e.states, e.tick = append(e.states, s), tick
+	e.states, e.tick = append(e.states, dated[T]{tick, s}), tick
+	e.encoding = append(e.encoding[:0], s.whole.Buf...)
 	e.route.reset()
 	return nil
 }
 
-func (t *track[K, T]) newState(tick uint64) *state[T] {
+func (t *track[K, T]) newState() *state[T] {
 	last := len(t.spare) - 1
 	if last < 0 {
-		s := &state[T]{tick: tick}
+		s := new(state[T])
 		s.whole.Buf = s.bytes[:]
 		return s
 	}
 	s := t.spare[last]
 	t.spare[last], t.spare = nil, t.spare[:last]
-	s.tick = tick
 	return s
 }
 
 // retire drops the oldest n states of e, and keeps their memory for later ones.
 func (t *track[K, T]) retire(e *entity[K, T], n int) {
 	if n > 0 {
-		t.spare = append(t.spare, e.states[:min(n, max(window*len(t.entities)/8+window-len(t.spare), 0))]...)
+		for _, old := range e.states[:min(n, max(window*len(t.entities)/8+window-len(t.spare), 0))] {
+			t.spare = append(t.spare, old.state)
+		}
 		e.states = slices.Delete(e.states, 0, n)
 	}
 }
 
-func (e *entity[K, T]) newest() *state[T] { return e.states[len(e.states)-1] }
+func (e *entity[K, T]) newest() *state[T] { return e.states[len(e.states)-1].state }
