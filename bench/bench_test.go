@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"fmt"
 	"testing"
 	"time"
 
@@ -58,5 +60,26 @@ func TestEveryRowDecodesWhatItEncodes(t *testing.T) {
 				t.Errorf("pool %d: %v", i, err)
 			}
 		}
+	}
+}
+
+func TestStraightLineCodeAgreesWithPK(t *testing.T) {
+	compared := 0
+	for _, row := range matrix.Rows() {
+		for _, p := range []matrix.Pool{row.Struct(), row.List()} {
+			for i := 0; i < p.Size && p.Straight.Encode != nil; i++ {
+				data := must(p.PK.Encode(nil, i))
+				check(p.PK.Decode(data))
+				want := fmt.Sprint(p.Decoded())
+				check(p.PK.Decode(must(p.PK.Encode(nil, (i+1)%p.Size))))
+				check(p.Straight.Decode(data))
+				if compared++; !bytes.Equal(data, must(p.Straight.Encode(nil, i))) || fmt.Sprint(p.Decoded()) != want {
+					t.Fatalf("%s differs at value %d", row.Name, i)
+				}
+			}
+		}
+	}
+	if compared == 0 {
+		t.Error("no row has straight-line code")
 	}
 }

@@ -130,7 +130,8 @@ func worldRow(t *table, entities, clients, visible int) {
 		}
 	})
 	ways, times, bytes := []way[creature]{bySnapshots[creature](clients), ours}, [2][]time.Duration{}, [2]int{}
-	for tick := range 40 {
+	// A small world gets more ticks, so that a moment of noise is not its median.
+	for tick := range max(40, 15_000_000/(clients*visible)) {
 		move()
 		for i, send := range ways {
 			start := time.Now()

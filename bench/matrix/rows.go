@@ -21,6 +21,8 @@ type Coder struct {
 type Pool struct {
 	Size     int
 	PK, Msgp Coder
+	Straight Coder                                   // for a few rows: hand-written code with the bytes of pk
+	Decoded  func() any                              // returns what PK or Straight decoded last
 	Marshal  func(i int) ([]byte, error)             // is pk.Marshal
 	Append   func(dst []byte, i int) ([]byte, error) // is pk.Append
 }
@@ -43,13 +45,23 @@ func init() {
 	}
 }
 
-func poolOf[T any, P generated[T]](size int, one func(*rand.Rand) T) func() Pool {
+func poolOf[T any, P generated[T]](size int, one func(*rand.Rand) T, hand ...straight[T]) func() Pool {
 	return func() Pool {
 		r, values, codec := rand.New(rand.NewPCG(1, 2)), make([]T, size), pk.MustCompile[T]()
 		for i := range values {
 			values[i] = one(r)
 		}
 		ours, theirs := new(T), P(new(T))
+		var beside Coder
+		for _, s := range hand {
+			beside = Coder{
+				func(dst []byte, i int) ([]byte, error) { return s.put(dst, &values[i]) },
+				func(data []byte) error {
+					_, err := s.get(data, ours)
+					return err
+				},
+			}
+		}
 		return Pool{
 			size,
 			Coder{
@@ -63,6 +75,8 @@ func poolOf[T any, P generated[T]](size int, one func(*rand.Rand) T) func() Pool
 					return err
 				},
 			},
+			beside,
+			func() any { return *ours },
 			func(i int) ([]byte, error) { return pk.Marshal(&values[i]) },
 			func(dst []byte, i int) ([]byte, error) { return pk.Append(dst, &values[i]) },
 		}
@@ -70,7 +84,7 @@ func poolOf[T any, P generated[T]](size int, one func(*rand.Rand) T) func() Pool
 }
 
 // row fills each of the eight fields of a T with what field returns.
-func row[T any, L ~[]T, PT generated[T], PL generated[L], F any](field func(*rand.Rand) F) Row {
+func row[T any, L ~[]T, PT generated[T], PL generated[L], F any](field func(*rand.Rand) F, hand ...straight[T]) Row {
 	one := func(r *rand.Rand) (v T) {
 		s := reflect.ValueOf(&v).Elem()
 		for _, name := range "ABCDEFGH" {
@@ -84,7 +98,12 @@ func row[T any, L ~[]T, PT generated[T], PL generated[L], F any](field func(*ran
 		}
 		return v
 	}
-	return Row{reflect.TypeFor[T]().Name(), poolOf[T, PT](4096, one), poolOf[L, PL](64, func(r *rand.Rand) L { return several(r, 64, one) })}
+	var handLists []straight[L]
+	for _, s := range hand {
+		handLists = append(handLists, listOf[L](s))
+	}
+	list := func(r *rand.Rand) L { return several(r, 64, one) }
+	return Row{reflect.TypeFor[T]().Name(), poolOf[T, PT](4096, one, hand...), poolOf[L, PL](64, list, handLists...)}
 }
 
 // Rows returns the matrix.
@@ -109,10 +128,10 @@ func Rows() []Row {
 		row[Float64, Float64List](unit[float64]),
 		row[NarrowedFloat, NarrowedFloatList](unit[float64]),
 		row[Float16, Float16List](unit[float32]),
-		row[VarFloat16, VarFloat16List](unit[float32]),
+		row[VarFloat16, VarFloat16List](unit[float32], straightVarFloat16),
 		row[Norm8, Norm8List](unit[float32]),
-		row[Quat32, Quat32List](rotation),
-		row[Quat64, Quat64List](rotation),
+		row[Quat32, Quat32List](rotation, straightQuat32),
+		row[Quat64, Quat64List](rotation, straightQuat64),
 		row[String, StringList](word),
 		row[Bytes, BytesList](blob),
 		row[CString, CStringList](word),

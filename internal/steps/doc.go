@@ -2,16 +2,18 @@
 // programs, and runs them.
 //
 // A program is a header and a flat list of steps. A step is an op, which is a
-// pair of small functions, put and get, with the items that it works on: one
-// for each of some neighbouring fields. The cursor goes in and out of each by
-// value, so it stays in registers. The step of a pointer, slice, map or union
-// calls the steps of what that holds.
+// pair of small functions, put and get, with the chain of items that it works
+// on: one for each of some neighbouring fields. The cursor goes in and out of
+// each by value, so it stays in registers. The step of a pointer, slice, map or
+// union calls the steps of what that holds.
 //
 // Invariants:
 //
 //   - A program does all of its work or declines. It builds no error, and calls
 //     no user's code. The general path then does the work again, and says what
-//     is wrong, so that path alone defines the format.
+//     is wrong, so that path alone defines the format. A user's method that was
+//     called twice in that way, and called pk in turn, would double the cost of a
+//     forged message at each level.
 //   - It charges memory and counts depth exactly as the general path does. It
 //     declines nothing that is valid, but for input with maps or unions that
 //     takes more than a sixteenth of its memory limit.

@@ -4,8 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"unsafe"
-
-	"github.com/pkwire/pk/internal/wire"
 )
 
 // Each op here does the usual values itself, those from an item's least to its
@@ -24,6 +22,14 @@ func (it *item) setFloat(p unsafe.Pointer, size uintptr, v float64) {
 		*(*float32)(unsafe.Add(p, it.offset)) = float32(v)
 	} else {
 		*(*float64)(unsafe.Add(p, it.offset)) = v
+	}
+}
+
+func (it *item) setSingle(p unsafe.Pointer, size uintptr, v float32) {
+	if size == 4 {
+		*(*float32)(unsafe.Add(p, it.offset)) = v
+	} else {
+		*(*float64)(unsafe.Add(p, it.offset)) = float64(v)
 	}
 }
 
@@ -64,74 +70,6 @@ func gridsOf[W goSize]() op {
 					return r
 				}
 			}
-		},
-	}
-}
-
-// The bits of float32 values, as they relate to float16.
-const (
-	leastNormalHalf = 0x38800000 // 2^-14
-	halfBias        = 0x38000000 // the difference of the two exponent biases
-	halfDropped     = 13         // bits of the fraction that a float16 lacks
-)
-
-// halves is the op of float16 and varfloat16.
-var halves = halvesOf[mixed]()
-
-//go:noinline
-func halvesOf[W goSize]() op {
-	return op{loops: true, touchesBits: true,
-		put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
-			for ; it != nil; it = it.next {
-				v := it.float(p, sizeOf[W](it))
-				single := uint64(math.Float32bits(float32(v)))
-				magnitude := single & 0x7fffffff
-				if magnitude-1 < leastNormalHalf-1 || !it.usual(v) {
-					return putCodes(w, it, p, scope{})
-				}
-				// The sum rounds to the nearest, and a tie to the even one.
-				code := (max(magnitude, halfBias)-halfBias+0xfff+magnitude>>halfDropped&1)>>halfDropped | single>>16&0x8000
-				switch {
-				case it.format.Layout == wire.VarHalf: // which has its high byte first
-					low := (code&0xff + 0xff) >> 8
-					w = w.bit1(low).fixed(uint64(bits.ReverseBytes16(uint16(code))), 1+int(low))
-				case it.format.BigEndian:
-					w = w.fixed(uint64(bits.ReverseBytes16(uint16(code))), 2)
-				default:
-					w = w.fixed(code, 2)
-				}
-			}
-			return w
-		},
-		get: func(r in, it *item, p unsafe.Pointer, src source) in {
-			for ; it != nil && !r.declined(); it = it.next {
-				after, code := r, r.peek(src.tail)
-				switch {
-				case it.format.Layout == wire.VarHalf:
-					var low uint64
-					after, low, code = r.bit1(code)
-					code = uint64(bits.ReverseBytes16(uint16(code))) & (0xff00 | -low)
-					after.pos += 1 + int(low)
-				case it.format.BigEndian:
-					code = uint64(bits.ReverseBytes16(uint16(code)))
-					after.pos += 2
-				default:
-					after.pos += 2
-				}
-				magnitude := code & 0x7fff
-				single := magnitude<<halfDropped + halfBias
-				if magnitude == 0 {
-					single = 0
-				}
-				// An infinity or a NaN comes out above the greatest float16, so is not usual.
-				v := float64(math.Float32frombits(uint32(single | code&0x8000<<16)))
-				if magnitude-1 < 0x3ff || !it.usual(v) {
-					return getCodes(r, it, p, src)
-				}
-				it.setFloat(p, sizeOf[W](it), v)
-				r = after
-			}
-			return r
 		},
 	}
 }

@@ -95,6 +95,8 @@ func floatOp(n *desc.Number) *op {
 		return &copies
 	case n.Verbatim():
 		return &swaps
+	case n.Format.Layout == wire.VarHalf:
+		return &varHalves
 	case n.Format.Width == 16:
 		return &halves
 	default:

@@ -112,6 +112,7 @@ var sized = map[*op]map[uintptr]op{
 	&listed:    {1: listedOf[[1]byte]()},
 	&grids:     {4: gridsOf[[4]byte](), 8: gridsOf[[8]byte]()},
 	&halves:    {4: halvesOf[[4]byte]()},
+	&varHalves: {4: varHalvesOf[[4]byte]()},
 	&floats:    {4: floatsOf[[4]byte](), 8: floatsOf[[8]byte]()},
 }
 
