@@ -39,7 +39,10 @@ func NewReceiver[T any](opts ...pk.Option) (*Receiver[T], error) {
 func (r *Receiver[T]) Receive(u Update[T]) (*T, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	seq, mark := u.Seq&seqMask, maphash.Bytes(markSeed, u.Data)+uint64(u.Back)
+	seq, mark := u.Seq&seqMask, uint64(0)
+	if u.Back == 0 {
+		mark = maphash.Bytes(markSeed, u.Data)
+	}
 	// A sender makes one update for each number, so another is from a new sender.
 	held := r.received.find(seq)
 	restarted := u.Back == 0 && held >= 0 && r.received[held].mark != mark

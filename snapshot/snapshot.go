@@ -53,7 +53,7 @@ type history[T any] []state[T]
 type state[T any] struct {
 	seq   uint32
 	value *T
-	mark  uint64 // at a receiver, a hash of the update that gave it
+	mark  uint64 // at a receiver, a hash of the update that gave it, or 0 if that was a delta
 }
 
 func (h history[T]) find(seq uint32) int {
