@@ -10,6 +10,7 @@ type ledger[K comparable, T any] struct {
 	settled uint64 // the packets up to this one are no longer on their way
 	acked   uint64 // the newest that was acknowledged, or 0
 	flights [window + 1][]record[K, T]
+	landed  [][]record[K, T] // the memory of settled flights, so that a good link needs only a few
 }
 
 // A record is one entry of a packet.
@@ -32,7 +33,11 @@ func (s *Sender[K, T]) open() *[]record[K, T] {
 	if s.seq++; s.seq-s.settled > window {
 		s.settle(unknown)
 	}
-	return &s.flights[s.seq%(window+1)]
+	flight := &s.flights[s.seq%(window+1)]
+	if last := len(s.landed) - 1; last >= 0 {
+		*flight, s.landed = s.landed[last], s.landed[:last]
+	}
+	return flight
 }
 
 // settle ends the flight of the oldest packet.
@@ -54,7 +59,7 @@ func (s *Sender[K, T]) settle(f fate) {
 			s.release(sl)
 		}
 	}
-	*flight = (*flight)[:0]
+	s.landed, *flight = append(s.landed, (*flight)[:0]), nil
 }
 
 // Ack notes which packets the receiver has applied. One that is no newer than
