@@ -26,8 +26,8 @@ type plainRecord struct {
 }
 
 func (b *bench) plain() {
-	values := pool(smallPool, func(r *rand.Rand) record {
-		return record{r.Uint32(), uint8(r.IntN(9)), percent(r, 50), int16(r.IntN(999)), [3]float32{r.Float32(), r.Float32(), r.Float32()}, r.Int64()}
+	values := pool(smallPool, func(r *rand.Rand) plainRecord {
+		return plainRecord{R: record{r.Uint32(), uint8(r.IntN(9)), percent(r, 50), int16(r.IntN(999)), [3]float32{r.Float32(), r.Float32(), r.Float32()}, r.Int64()}}
 	})
 	codec, buffer := pk.MustCompile[plainRecord](), make([]byte, 0, 1024)
 	var ours plainRecord
@@ -35,14 +35,13 @@ func (b *bench) plain() {
 	var stream bytes.Buffer
 	c := race(b.rounds,
 		each(len(values), func(i int) {
-			ours.R = values[i]
-			check(codec.Unmarshal(must(codec.Append(buffer, &ours)), &ours))
+			check(codec.Unmarshal(must(codec.Append(buffer, &values[i])), &ours))
 		}),
 		each(len(values), func(i int) {
-			must(binary.Decode(must(binary.Append(buffer, binary.BigEndian, &values[i])), binary.BigEndian, &theirs))
+			must(binary.Decode(must(binary.Append(buffer, binary.BigEndian, &values[i].R)), binary.BigEndian, &theirs))
 		}),
 		each(len(values), func(i int) {
-			check(struc.Pack(&stream, &values[i]))
+			check(struc.Pack(&stream, &values[i].R))
 			check(struc.Unpack(&stream, &theirs))
 		}))
 	t := table{{"A big-endian record of 28 bytes", "ns", "pk ÷ it"}}
