@@ -152,6 +152,16 @@ func TestStreams(t *testing.T) {
 	require.ErrorIs(t, pk.NewDecoder(strings.NewReader("\x05hello"), pk.MaxBytes(5)).Decode(&text), pk.ErrLimit)
 }
 
+func TestADecoderGivesBackWhatItReadAhead(t *testing.T) {
+	source := strings.NewReader("\x02hi and the rest")
+	decoder := pk.NewDecoder(source)
+	var greeting string
+	require.NoError(t, decoder.Decode(&greeting))
+	rest, err := io.ReadAll(io.MultiReader(decoder.Buffered(), source))
+	require.NoError(t, err)
+	require.Equal(t, []string{"hi", " and the rest"}, []string{greeting, string(rest)})
+}
+
 func TestAStreamsCostFollowsWhatArrives(t *testing.T) {
 	var lists [][]uint16
 	forged := pk.NewDecoder(bytes.NewReader(unhex("80 80 80 02 00")))
