@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +22,8 @@ var (
 type load struct {
 	events, poses atomic.Int64 // received
 	elapsed       time.Duration
-	bytesEach     float64 // of heap and stacks, for both ends of a connection
+	ticks         []time.Duration // what the server took for each, shortest first
+	bytesEach     float64         // of heap and stacks, for both ends of a connection
 }
 
 func inUse() float64 {
@@ -57,14 +59,17 @@ func loadServer(connections, ticks int, interval time.Duration) (*load, error) {
 		}
 	}
 	var err error
-	start, ticker := time.Now(), time.Tick(interval)
+	start := time.Now()
 	for n := range uint32(ticks) {
-		<-ticker
+		time.Sleep(time.Until(start.Add(time.Duration(n+1) * interval))) // a late tick is made up for, as a game does
+		began := time.Now()
 		err = errors.Join(err, events.Broadcast(conns, n+1), poses.Broadcast(conns, PhysicsState{}))
 		for _, conn := range conns {
 			err = errors.Join(err, conn.Flush())
 		}
+		result.ticks = append(result.ticks, time.Since(began))
 	}
+	slices.Sort(result.ticks)
 	result.elapsed, result.bytesEach = time.Since(start), (inUse()-before)/float64(connections)
 	err = errors.Join(err, server.Close())
 	for range cap(ended) {
@@ -76,7 +81,8 @@ func loadServer(connections, ticks int, interval time.Duration) (*load, error) {
 func (b *bench) sessions() {
 	const connections, ticks = 1000, 300
 	result := must(loadServer(connections, ticks, time.Second/30))
-	t := table{{"Connections", "Ticks a second", "Sent of each kind", "Reliable received", "Unreliable received", "KB for both ends of one"}}
-	t.add("%d|%.1f|%d|%d|%d|%.0f", connections, ticks/result.elapsed.Seconds(), connections*ticks, result.events.Load(), result.poses.Load(), result.bytesEach/1e3)
+	t := table{{"Connections", "Ticks a second", "Median tick ms", "Longest tick ms", "Sent of each kind", "Reliable received", "Unreliable received", "KB for both ends of one"}}
+	t.add("%d|%.1f|%.1f|%.1f|%d|%d|%d|%.0f", connections, ticks/result.elapsed.Seconds(), result.ticks[ticks/2].Seconds()*1e3, result.ticks[ticks-1].Seconds()*1e3,
+		connections*ticks, result.events.Load(), result.poses.Load(), result.bytesEach/1e3)
 	t.print(b.out, "TCP with UDP on loopback, for 10 seconds")
 }
