@@ -343,6 +343,40 @@ func TestAllocations(t *testing.T) {
 	testutil.RequireAllocs(t, 0, func() { buffer, _ = pk.Append(buffer[:0], &shapes) })
 }
 
+// A badge has the Append forms of its methods.
+type badge struct{ name string }
+
+func (b badge) AppendBinary(dst []byte) ([]byte, error) { return append(dst, b.name...), nil }
+func (b badge) AppendText(dst []byte) ([]byte, error)   { return append(dst, b.name...), nil }
+func (b badge) MarshalBinary() ([]byte, error)          { return []byte(b.name), nil }
+func (b badge) MarshalText() ([]byte, error)            { return []byte(b.name), nil }
+func (b *badge) UnmarshalBinary(data []byte) error      { return b.UnmarshalText(data) }
+func (b *badge) UnmarshalText(text []byte) error {
+	b.name = string(text)
+	return nil
+}
+
+// A loudBadge replaces MarshalText, and only inherits AppendText.
+type loudBadge struct{ badge }
+
+func (b loudBadge) MarshalText() ([]byte, error) { return []byte(b.name + "!"), nil }
+
+func TestAppendFormsSpareAnAllocation(t *testing.T) {
+	both := struct {
+		A badge `pk:"binary"`
+		B badge `pk:"text"`
+	}{badge{"ab"}, badge{"c"}}
+	buffer, err := pk.Append(make([]byte, 0, 64), &both)
+	require.NoError(t, err)
+	require.Equal(t, "\x02ab\x01c", string(buffer))
+
+	loud, err := pk.Marshal(tagged("text", loudBadge{badge{"a"}}))
+	require.NoError(t, err)
+	require.Equal(t, "\x02a!", string(loud))
+
+	testutil.RequireAllocs(t, 0, func() { buffer, _ = pk.Append(buffer[:0], &both) })
+}
+
 func TestStringsShareAllocations(t *testing.T) {
 	type Names struct {
 		First, Last string
