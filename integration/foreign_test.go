@@ -115,13 +115,16 @@ type (
 	}
 )
 
+func init() {
+	check(pk.RegisterUnion[statusPacket](pk.ZeroCase[statusResponse](), pk.Case[statusPong](1)))
+}
+
 func TestMinecraft(t *testing.T) {
 	theirs := func(fields ...mc.FieldEncoder) []byte { return mc.Marshal(0, fields...).Data }
 	for _, version := range []int32{47, 767, -1} {
 		requireBytes(t, theirs(mc.VarInt(0), mc.VarInt(version), mc.String("mc.example.com"), mc.UnsignedShort(25565), mc.VarInt(1)),
 			Handshake{Version: uint32(version), Host: "mc.example.com", Port: 25565, Next: 1})
 	}
-	check(pk.RegisterUnion[statusPacket](pk.ZeroCase[statusResponse](), pk.Case[statusPong](1)))
 	requireBytes(t, theirs(mc.VarInt(0), mc.String(`{"é":1}`)), status{Packet: statusResponse{`{"é":1}`}})
 	requireBytes(t, theirs(mc.VarInt(1), mc.Long(-5)), status{Packet: statusPong{-5}})
 	for r, i := rand.New(rand.NewPCG(1, 2)), 0; i < 1000; i++ {
