@@ -65,11 +65,17 @@ func (t *keyTable) find(n *plan.Node, p unsafe.Pointer) (key *keyPlace, at unsaf
 	return nil, nil, 0
 }
 
+// isInteger reports whether the memory of a key is as good as its code.
+func (key *keyPlace) isInteger() bool {
+	num, ok := key.field.Node.Desc.(*desc.Number)
+	return ok && num.Mode == quant.Integer && !num.Clamp
+}
+
 // identify returns the id of the key at p.
 func (t *keyTable) identify(key *keyPlace, p unsafe.Pointer) (uint64, *fault.Fault) {
 	n := key.field.Node
-	if num, ok := n.Desc.(*desc.Number); ok && num.Mode == quant.Integer && !num.Clamp {
-		return mem.Load(p, n.Size), nil // as good as its code, and quicker
+	if key.isInteger() {
+		return mem.Load(p, n.Size), nil
 	}
 	if desc.Is[desc.Coded](n.Desc) {
 		if code, ok := n.Code(p); ok {
@@ -87,6 +93,24 @@ func (t *keyTable) identify(key *keyPlace, p unsafe.Pointer) (uint64, *fault.Fau
 // push adds the ids of the elements that have keys, sorted, and returns them.
 func (t *keyTable) push(n *plan.Node, list mem.Elements) ([]keyID, *fault.Fault) {
 	start, elem, sorted := len(t.ids), n.Elem.Only().Node, true
+	if key := t.plan.nodes[elem.ID].key; key != nil && key.isInteger() { // as most are, which needs no call
+		for i, size := 0, key.field.Node.Size; i < list.Len; i++ {
+			t.ids = append(t.ids, keyID{mem.Load(unsafe.Add(mem.Index(list.Data, i, elem.Size), key.offset), size), i})
+		}
+	} else if f := t.pushEach(elem, list); f != nil {
+		return nil, f
+	}
+	ids := t.ids[start:]
+	for i := 1; i < len(ids) && sorted; i++ {
+		sorted = ids[i-1].id < ids[i].id
+	}
+	if !sorted {
+		slices.SortFunc(ids, func(a, b keyID) int { return cmp.Or(cmp.Compare(a.id, b.id), a.index-b.index) })
+	}
+	return ids, nil
+}
+
+func (t *keyTable) pushEach(elem *plan.Node, list mem.Elements) *fault.Fault {
 	for i := range list.Len {
 		key, at, cases := t.find(elem, mem.Index(list.Data, i, elem.Size))
 		if key == nil {
@@ -94,16 +118,11 @@ func (t *keyTable) push(n *plan.Node, list mem.Elements) ([]keyID, *fault.Fault)
 		}
 		id, f := t.identify(key, at)
 		if f != nil {
-			return nil, f.In(key.path).In(fault.Index(i))
+			return f.In(key.path).In(fault.Index(i))
 		}
-		sorted = sorted && (len(t.ids) == start || t.ids[len(t.ids)-1].id < id+cases)
 		t.ids = append(t.ids, keyID{id + cases, i})
 	}
-	ids := t.ids[start:]
-	if !sorted {
-		slices.SortFunc(ids, func(a, b keyID) int { return cmp.Or(cmp.Compare(a.id, b.id), a.index-b.index) })
-	}
-	return ids, nil
+	return nil
 }
 
 // repeated returns the first element that has the key of an earlier one.
