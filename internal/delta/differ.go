@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
 	"github.com/pkwire/pk/internal/wire"
 )
@@ -16,8 +17,7 @@ type differ struct {
 	*Plan
 	e           *engine.Encoder
 	w           *wire.Writer // e's
-	pending     uint64       // bits not yet handed to w
-	width       uint         // how many
+	bitQueue                 // for w
 	floor       uint64       // bits that the whole value is known to need
 	keys        keyTable
 	differences [maxRunFields]uint64 // of the numbers of one run
@@ -68,13 +68,17 @@ func (p *Plan) Append(b *engine.Binding, dst []byte, base, v any) ([]byte, error
 func (p *Plan) newDiffer(b *engine.Binding, dst []byte) *differ {
 	x, _ := differs.Get().(*differ)
 	x.Plan, x.e = p, b.NewEncoder(dst, &x.keys)
-	x.w, x.pending, x.width, x.floor = x.e.Wire(), 0, 0, p.leastBits
+	x.w, x.floor = x.e.Wire(), p.leastBits
+	x.reset()
 	x.keys.start(p, b)
 	return x
 }
 
 func (x *differ) release() {
 	x.e.Release()
+	if cap(x.words)*8 > mem.MaxScratch {
+		x.words = nil
+	}
 	differs.Put(x)
 }
 
@@ -108,41 +112,39 @@ func (x *differ) message(root *plan.Record, base, v unsafe.Pointer) bool {
 	return true
 }
 
-// put writes v, which must fit, in n bits.
-func (x *differ) put(v uint64, n uint) {
-	if x.width+n >= 64 {
-		x.flush()
-	}
-	x.pending |= v << (x.width & 63)
-	x.width += n
-}
-
-// flush must come before anything is written to x.e directly.
-func (x *differ) flush() {
-	x.w.Bits(x.pending, x.width)
-	x.pending, x.width = 0, 0
-}
+// flush must come before anything is written to x.e directly. A caller that may
+// yet find its value the same takes a fullCheckpoint first.
+func (x *differ) flush() { x.flushTo(x.w) }
 
 // A checkpoint lets a differ take back the bits that announce a patch, once it
-// finds that there is nothing to patch. It is four words, the most that the
-// compiler keeps in registers, so two small counts share one.
-type checkpoint struct {
-	pos, flag int
-	pending   uint64
-	counts    uint // the free bits of the flag byte in the low 3 bits, and the width of pending above
-}
+// finds that there is nothing to patch. It is the width of the queue.
+type checkpoint uint
 
-func (x *differ) save() checkpoint {
-	return checkpoint{len(x.w.Buf), x.w.Flag, x.pending, x.w.Free | x.width<<3}
-}
+func (x *differ) save() checkpoint { return checkpoint(x.width) }
 
-// settle takes back what was written since start, if nothing changed.
+// settle takes back what was put since start, if nothing changed.
 func (x *differ) settle(start checkpoint, result outcome) outcome {
 	if result == same {
-		x.w.Rewind(wire.Mark{Pos: start.pos, Flag: start.flag, Free: start.counts & 7})
-		x.pending, x.width = start.pending, start.counts>>3
+		x.truncate(uint(start))
 	}
 	return result
+}
+
+// A fullCheckpoint can also take back what has reached the writer.
+type fullCheckpoint struct {
+	checkpoint
+	flushed uint
+	written wire.Mark
+}
+
+func (x *differ) saveFully() fullCheckpoint { return fullCheckpoint{x.save(), x.flushed, x.w.Mark()} }
+
+func (x *differ) settleFully(start fullCheckpoint, result outcome) outcome {
+	if result == same {
+		x.flushed = start.flushed
+		x.w.Rewind(start.written)
+	}
+	return x.settle(start.checkpoint, result)
 }
 
 // count writes n as the Elias gamma code of n+1.
@@ -173,17 +175,18 @@ var sizeCodes = func() (codes [64][64]struct{ bits, width uint8 }) {
 	return codes
 }()
 
-// difference writes n bits of prefix, and then the difference of two codes of
-// width bits, which is not zero: the size of its zigzag form, and its bits below
-// the top one.
-func (x *differ) difference(prefix uint64, n uint, difference uint64, width uint) {
+// splitDifference returns the two parts in which a difference of codes of width
+// bits is written: the size of its zigzag form, and the bits of that below the
+// top one. The difference is not zero.
+func splitDifference(difference uint64, width uint) (size uint, low uint64) {
 	z := wire.Zigzag(wire.SignExtend(difference, width))
-	size := uint(bits.Len64(z|1)-1) & 63
-	code := sizeCodes[(width-1)&63][size]
-	prefix, n = prefix|uint64(code.bits)<<(n&63), n+uint(code.width)
-	if n+size >= 64 {
-		x.put(prefix, n)
-		prefix, n = 0, 0
-	}
-	x.put(prefix|(z^1<<size)<<(n&63), n+size)
+	size = uint(bits.Len64(z|1)-1) & 63
+	return size, z ^ 1<<size
+}
+
+func (x *differ) difference(difference uint64, width uint) {
+	size, low := splitDifference(difference, width)
+	code := sizeCodes[width-1][size]
+	x.put(uint64(code.bits), uint(code.width))
+	x.put(low, size)
 }

@@ -36,7 +36,7 @@ func (x *differ) mapping(n *plan.Node, base, v unsafe.Pointer) outcome {
 // entries is mapping, given for each entry of now its place in old, and for each
 // of old its place in now, or -1.
 func (x *differ) entries(n *plan.Node, old, now *plan.Entries, sources, fates []int) outcome {
-	start, result, added := x.save(), same, 0
+	start, result, added := x.saveFully(), same, 0
 	for j, i := range fates {
 		if key, _ := old.At(j); i < 0 {
 			result = max(result, x.announce(n, key))
@@ -50,11 +50,11 @@ func (x *differ) entries(n *plan.Node, old, now *plan.Entries, sources, fates []
 		}
 		key, value := now.At(i)
 		_, was := old.At(j)
-		before := x.save()
+		before := x.saveFully()
 		if result == failed || x.announce(n, key) == failed {
 			return failed
 		}
-		result = max(result, x.settle(before, x.field(n.Elem.Only(), was, value)))
+		result = max(result, x.settleFully(before, x.field(n.Elem.Only(), was, value)))
 	}
 	x.put(0, 1)
 	x.count(uint64(added))
@@ -64,7 +64,7 @@ func (x *differ) entries(n *plan.Node, old, now *plan.Entries, sources, fates []
 			result = changedIf(x.e.Entry(n, now, i))
 		}
 	}
-	return x.settle(start, result)
+	return x.settleFully(start, result)
 }
 
 // announce writes a set bit, then a key.

@@ -17,7 +17,8 @@ import (
 type numberRun struct {
 	fields    int // of the record
 	numbers   []runNumber
-	probes    [4][]probe // of the numbers of 1, 2, 4 and 8 bytes
+	probes    [4][]probe          // of the numbers of 1, 2, 4 and 8 bytes
+	widths    [maxRunFields]uint8 // of the numbers, again, to lie close together
 	members   []runField
 	stretches []stretch // that the numbers fill
 
@@ -125,6 +126,7 @@ func (run *numberRun) addNumber(t *desc.Number, offset uintptr, path string) {
 		n.count = max(n.goMask, n.goMask+1)
 	}
 	index, class := len(run.numbers), bits.TrailingZeros(uint(t.Go.Size))
+	run.widths[index] = uint8(n.width)
 	run.probes[class] = append(run.probes[class], probe{offset, uint32(index), 1 << index, n.low, n.count})
 	run.numbers, run.stretches = append(run.numbers, n), withStretch(run.stretches, stretch{offset, t.Go.Size})
 }
@@ -170,18 +172,31 @@ func (x *differ) numbers(run *numberRun, base, v unsafe.Pointer) outcome {
 			moved |= 1 << i
 		}
 	}
-	next := 0
-	for left := moved; left != 0; left &= left - 1 {
-		i := bits.TrailingZeros32(left)
-		g := run.gaps[next][i]
-		x.difference(uint64(g.bits), uint(g.width), x.differences[i], run.numbers[i].width)
-		next = i + 1
-	}
-	x.put(0, uint(run.gaps[next][len(run.numbers)].width))
+	x.movedNumbers(run, moved)
 	if moved == 0 {
 		return same
 	}
 	return changed
+}
+
+// movedNumbers writes the changed bits of a run, and the difference of each
+// number that has a bit in moved. Each takes one put, unless it is too long.
+func (x *differ) movedNumbers(run *numberRun, moved uint32) {
+	gaps := &run.gaps[0]
+	for ; moved != 0; moved &= moved - 1 {
+		i := bits.TrailingZeros32(moved) % maxRunFields
+		width := uint(run.widths[i])
+		size, low := splitDifference(x.differences[i], width)
+		g, code := &gaps[i], &sizeCodes[(width-1)&63][size]
+		head, n := uint64(g.bits)|uint64(code.bits)<<(g.width&63), uint(g.width)+uint(code.width)
+		if n+size > 64 {
+			x.put(head, n)
+			head, n = 0, 0
+		}
+		x.put(head|low<<(n&63), n+size)
+		gaps = &run.gaps[i+1]
+	}
+	x.put(0, uint(gaps[len(run.numbers)].width))
 }
 
 // A comparison has a bit for each number that differs in memory, and for each

@@ -68,7 +68,7 @@ func (x *differ) value(n *plan.Node, base, v unsafe.Pointer) outcome {
 		if !ok || from == to {
 			return sameIf(ok)
 		}
-		x.difference(0, 0, to-from, t.DeltaWidth())
+		x.difference(to-from, t.DeltaWidth())
 		return changed
 	case *desc.Choice:
 		return x.recoded(t, n, base, v)
@@ -354,7 +354,8 @@ func (x *differ) time(base, v unsafe.Pointer) outcome {
 		if from[i] == to[i] {
 			x.put(0, 1)
 		} else {
-			x.difference(1, 1, to[i]-from[i], width)
+			x.put(1, 1)
+			x.difference(to[i]-from[i], width)
 		}
 	}
 	return changed

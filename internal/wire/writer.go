@@ -57,6 +57,20 @@ func (w *Writer) Bits(v uint64, n uint) {
 	w.Flag, w.Free = len(w.Buf)-1, free+size*8-n
 }
 
+// Words is Bits for all 64 bits of each of words, which is not empty.
+func (w *Writer) Words(words []uint64) {
+	free, last := w.Free&7, len(words)-1
+	if free > 0 {
+		w.Buf[w.Flag] |= byte(words[0] << (8 - free))
+	}
+	out := w.Extend(8 * len(words))
+	for i, next := range words[1:] {
+		binary.LittleEndian.PutUint64(out[8*i:], words[i]>>free|next<<1<<(63-free))
+	}
+	binary.LittleEndian.PutUint64(out[8*last:], words[last]>>free)
+	w.Flag = len(w.Buf) - 1
+}
+
 // highBits writes the low n bits of v, highest first.
 func (w *Writer) highBits(v uint64, n uint) {
 	for n > 0 {
