@@ -142,6 +142,40 @@ func TestPanicsHarmNoOtherPeer(t *testing.T) {
 	receive(t, c.Done())
 }
 
+// A brittle panics when it is zero and is sent.
+type brittle struct{ n uint8 }
+
+func (brittle) ToBytes(w *pk.Writer, v brittle) error {
+	w.WriteUint8(1 / v.n)
+	return nil
+}
+
+func (brittle) FromBytes(r *pk.Reader) (brittle, error) { return brittle{r.ReadUint8()}, nil }
+
+func TestAPanicInSendLeavesTheConnectionUsable(t *testing.T) {
+	registry := pk.NewRegistry()
+	require.NoError(t, pk.RegisterIn[brittle](registry, brittle{}))
+	p := pipe.MustProtocol([]pipe.Declaration{pipe.Declare[[]brittle]("list", 1)}, pk.WithRegistry(registry))
+	a, b := connect(t, p, p, manual)
+	list := pipe.Get[[]brittle](a, "list")
+	require.Panics(t, func() { _ = list.Send([]brittle{{1}, {0}}) })
+	require.NoError(t, receive(t, async(func() error { return list.SendNow([]brittle{{1}}) })))
+	messages, _ := serve(muxOf[[]brittle](t, p, "list"), b)
+	requireMessages(t, messages, []brittle{{1}})
+}
+
+func TestAPacketIsSentOnceItsValuesPassHalfOfTheMemoryLimit(t *testing.T) {
+	type page struct {
+		Cells [300]byte `pk:"omitzero"`
+	}
+	p := pipe.MustProtocol([]pipe.Declaration{pipe.Declare[page]("page", 1)}, pk.WithLimits(pk.Limits{Memory: 2000}))
+	c, _ := connect(t, p, p, manual)
+	for sent := uint64(1); sent <= 12; sent++ {
+		require.NoError(t, pipe.Get[page](c, "page").Send(page{}))
+		require.Equal(t, sent/4, c.Stats().Sent.Packets)
+	}
+}
+
 // A trickle gives a byte a read.
 type trickle struct{ *bytes.Reader }
 

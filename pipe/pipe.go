@@ -3,6 +3,7 @@ package pipe
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -23,6 +24,7 @@ type port struct {
 	binding        *bind.Binding
 	value          any // points to what is being encoded, so that the caller's value need not escape
 	weight         int // the size of its Go type, in bytes
+	maxWeight      int // past which a packet is sent
 	sent, received tally
 
 	handler     atomic.Pointer[func(pointer any) error] // in place of the Mux's
@@ -33,7 +35,12 @@ type port struct {
 func (c *Conn) port(entry *protocol.Entry) *port {
 	slot := &c.ports[entry.Index]
 	if slot.Load() == nil {
-		slot.CompareAndSwap(nil, &port{conn: c, entry: entry, binding: c.view.Bindings[entry.Index], value: entry.Spare.Get(), weight: int(entry.Type.Size())})
+		p := &port{conn: c, entry: entry, binding: c.view.Bindings[entry.Index], value: entry.Spare.Get(), weight: int(entry.Type.Size()), maxWeight: math.MaxInt}
+		// A receiver of the first release refuses a packet whose values pass its memory limit.
+		if limit := c.view.Limits.Memory; limit > 0 {
+			p.maxWeight = limit / 2
+		}
+		slot.CompareAndSwap(nil, p)
 	}
 	return slot.Load()
 }
@@ -65,14 +72,30 @@ func (p Pipe[T]) Send(v T) error {
 	if port == nil || port.conn == nil {
 		return p.Err()
 	}
+	if port.binding.CallsUser {
+		return sendGuarded(port, &v)
+	}
 	c := port.conn
 	c.mu.Lock()
+	buf, err := engine.AppendCopy(&port.binding.Binding, append(c.gathered(port), port.entry.Code), &v, port.value)
+	if err == nil {
+		err = c.add(port, buf)
+	}
+	c.mu.Unlock()
+	return err
+}
+
+// sendGuarded is Send for a pipe on which a user's code runs, and may panic. The
+// others do without the defer, which is a tenth of the time of a small message.
+func sendGuarded[T any](p *port, v *T) error {
+	c := p.conn
+	c.mu.Lock()
 	defer c.mu.Unlock()
-	buf, err := engine.AppendCopy(&port.binding.Binding, append(c.gathered(port), port.entry.Code), &v, as[T](port.value))
+	buf, err := engine.AppendCopy(&p.binding.Binding, append(c.gathered(p), p.entry.Code), v, p.value)
 	if err != nil {
 		return err
 	}
-	return c.add(port, buf)
+	return c.add(p, buf)
 }
 
 // SendNow is [Pipe.Send] and then [Conn.Flush], so earlier messages still come first.
@@ -99,22 +122,24 @@ func (c *Conn) add(p *port, buf []byte) error {
 	if c.err != nil {
 		return c.err
 	}
-	size, packet := len(buf)-len(c.out.buf), c.stats.Sent.Packets+1
-	if len(buf) <= c.out.max {
-		c.out.buf = buf
-	} else {
-		if !c.out.empty() {
-			packet++
-		}
-		if err := c.spill(p, buf, size); err != nil {
-			return err
-		}
+	size := len(buf) - len(c.out.buf)
+	if len(buf) > c.out.max {
+		return c.spill(p, buf, size)
 	}
-	if p.sent.add(size, packet); !c.timing {
+	c.out.buf = buf
+	p.sent.add(size, c.stats.Sent.Packets+1)
+	if c.weight += p.weight; c.weight > p.maxWeight || !c.timing {
+		return c.schedule(p) // tested here too, so that most messages make no call
+	}
+	return nil
+}
+
+// schedule sees to it that the packet, which has a new message of p, is sent in time.
+func (c *Conn) schedule(p *port) error {
+	if !c.timing {
 		c.startTimer()
 	}
-	// A receiver of the first release refuses a packet whose values pass its memory limit.
-	if c.weight += p.weight; c.weight > c.view.Limits.Memory/2 && c.view.Limits.Memory > 0 {
+	if c.weight > p.maxWeight {
 		return c.out.flush()
 	}
 	return nil
@@ -129,8 +154,17 @@ func (c *Conn) spill(p *port, buf []byte, size int) error {
 	if size > limit {
 		return messageTooLarge(p, size, setting, limit)
 	}
+	packet := c.stats.Sent.Packets + 1
+	if !c.out.empty() {
+		packet++
+	}
 	c.out.buf = buf
-	return c.out.settle(len(buf) - size)
+	if err := c.out.settle(len(buf) - size); err != nil {
+		return err
+	}
+	p.sent.add(size, packet)
+	c.weight += p.weight
+	return c.schedule(p)
 }
 
 func messageTooLarge(p *port, size int, setting string, limit int) error {

@@ -177,14 +177,23 @@ func (b *Binding) AppendOpen(dst []byte, v any) (wire.Writer, error) {
 }
 
 // AppendCopy is Append for a value that must not escape to the heap. It encodes
-// a copy in spare, unless it can do without, and leaves spare zero.
-func AppendCopy[T any](b *Binding, dst []byte, v, spare *T) ([]byte, error) {
-	if f := b.flat; f != nil && cap(dst)-len(dst) >= f.Room && mem.WordsOf(spare).Type == b.pointerWord {
-		return dst[:len(dst)+f.Put(end(dst), unsafe.Pointer(v))], nil
+// a copy in spare, which is a *T, unless it can do without, and leaves that zero.
+func AppendCopy[T any](b *Binding, dst []byte, v *T, spare any) ([]byte, error) {
+	if f := b.flat; f != nil && cap(dst)-len(dst) >= f.Room && mem.WordsOf((*T)(nil)).Type == b.pointerWord {
+		// This is end(dst), which is not inlined into another package's instance.
+		out := unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst))
+		// Room is the value's size only if the message is all of its memory, which
+		// then holds no pointers.
+		if size := int(unsafe.Sizeof(*v)); mem.Unaligned && f.Room == size {
+			*(*T)(out) = *v
+			return dst[:len(dst)+size], nil
+		}
+		return dst[:len(dst)+f.Put(out, unsafe.Pointer(v))], nil
 	}
-	*spare = *v
-	dst, err := b.Append(dst, spare)
-	*spare = *new(T)
+	held, _ := spare.(*T)
+	*held = *v
+	dst, err := b.Append(dst, held)
+	*held = *new(T)
 	return dst, err
 }
 

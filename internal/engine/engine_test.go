@@ -31,3 +31,19 @@ func TestATraceNamesEveryPart(t *testing.T) {
 func TestABudgetCannotOverflow(t *testing.T) {
 	require.EqualValues(t, math.MaxInt, (&engine.Limits{Memory: math.MaxInt, MemoryPerByte: math.MaxInt}).Budget(math.MaxInt))
 }
+
+func TestACopyIsAppendedAtAnyOffset(t *testing.T) {
+	type whole struct{ A, B uint32 }
+	type padded struct {
+		A uint32
+		B uint8
+	}
+	for offset := range 8 {
+		out, err := engine.AppendCopy(&bindtest.Of[whole](t).Binding, make([]byte, offset, 64), &whole{1, 2}, new(whole))
+		require.NoError(t, err)
+		require.Equal(t, []byte{1, 0, 0, 0, 2, 0, 0, 0}, out[offset:])
+		out, err = engine.AppendCopy(&bindtest.Of[padded](t).Binding, make([]byte, offset, 64), &padded{1, 2}, new(padded))
+		require.NoError(t, err)
+		require.Equal(t, []byte{1, 0, 0, 0, 2}, out[offset:])
+	}
+}

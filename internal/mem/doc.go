@@ -8,7 +8,7 @@
 //     second points to the value, unless the value is itself one pointer.
 //   - A bool is a byte that is 0 or 1. A nil pointer or map is a zero word.
 //   - Memory that was allocated as bytes, at a multiple of 8, can hold any
-//     value that has no pointers.
+//     value that has no pointers. On amd64, arm64 and 386, so can any address in it.
 //
 // Callers keep these invariants:
 //

@@ -2,11 +2,15 @@ package mem
 
 import (
 	"encoding/binary"
+	"runtime"
 	"unsafe"
 )
 
 // LittleEndian reports whether numbers lie in memory as they do on the wire.
 var LittleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+
+// Unaligned reports whether a number can be stored at any address.
+const Unaligned = runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64" || runtime.GOARCH == "386"
 
 // WordSize is the size of a pointer or a length, in bytes.
 const WordSize = unsafe.Sizeof(uintptr(0))
