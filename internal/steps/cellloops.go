@@ -39,9 +39,13 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 				uint64(*(*byte)(unsafe.Add(p, g.offsets[2])))<<2 | uint64(*(*byte)(unsafe.Add(p, g.offsets[3])))<<3
 			marks |= four<<(g.first&63)&g.mask ^ g.flip
 		}
-		pending := marks
+		pending, c := marks, run.puts[marks&run.chooser]
+		if c.kind == closeCell { // as after most headers, and this spares a jump through the switch
+			w := out{buf: buf, pos: pos, last: k.last}.bits(pending, c.width)
+			pos, k.last, pending, c = w.pos, w.last, 0, c.next()
+		}
 	cells:
-		for c := run.puts[marks&run.chooser]; ; c = c.next() {
+		for ; ; c = c.next() {
 			var v uint64
 			switch c.kind {
 			case endCell:
@@ -171,8 +175,15 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				*(*byte)(unsafe.Add(p, g.offsets[0])) = four & 1
 			}
 		}
+		c := run.gets[marks&run.chooser]
+		if c.kind == closeCell { // as in put
+			r := in{pos: pos, last: k.last}.skip(c.width)
+			if pos, k.last, c = r.pos, r.last, c.next(); pos > k.end {
+				return
+			}
+		}
 	cells:
-		for c := run.gets[marks&run.chooser]; ; c = c.next() {
+		for ; ; c = c.next() {
 			var v uint64
 			switch c.kind {
 			case endCell:
