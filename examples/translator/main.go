@@ -56,6 +56,13 @@ type Piece struct {
 	Body  PhysicsState
 }
 
+// A type takes one translator, so a program registers it once, as it starts.
+func init() {
+	if err := errors.Join(pk.Register[Cell](CellTranslator{}), pk.Register[PhysicsState](PhysicsStateTranslator{})); err != nil {
+		panic(err)
+	}
+}
+
 func main() {
 	if err := run(os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "translator:", err)
@@ -64,9 +71,6 @@ func main() {
 }
 
 func run(out io.Writer) error {
-	if err := errors.Join(pk.Register[Cell](CellTranslator{}), pk.Register[PhysicsState](PhysicsStateTranslator{})); err != nil {
-		return err
-	}
 	packet, err := pk.Marshal(Piece{true, Cell{5, 2}, PhysicsState{Velocity: pk.Vector3{Y: 2}}})
 	if err != nil {
 		return err
