@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"context"
+	"math"
 	"net"
 	"slices"
 	"sync"
@@ -23,6 +24,8 @@ type Conn struct {
 	view     *protocol.View
 	ports    []atomic.Pointer[port] // by index, made at first use
 	session  *session               // nil unless both hellos offered one
+
+	maxWeight int // the weight past which a packet is sent
 
 	mu      sync.Mutex
 	err     error // why nothing more can be sent
@@ -59,6 +62,11 @@ func newConn(link Link, view *protocol.View, config Config) *Conn {
 	c := &Conn{
 		link: link, mode: link.Stream.Mode(), config: config, view: view,
 		ports: make([]atomic.Pointer[port], len(view.Bindings)), timing: config.MaxDelay < 0, lingerLimit: config.Timeout,
+		maxWeight: math.MaxInt,
+	}
+	// A receiver of the first release refuses a packet whose values pass its memory limit.
+	if limit := view.Limits.Memory; limit > 0 {
+		c.maxWeight = limit / 2
 	}
 	c.life, c.die = context.WithCancel(context.Background())
 	c.queue.write = c.write

@@ -3,7 +3,6 @@ package pipe
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"sync/atomic"
 
@@ -24,7 +23,6 @@ type port struct {
 	binding        *bind.Binding
 	value          any // points to what is being encoded, so that the caller's value need not escape
 	weight         int // the size of its Go type, in bytes
-	maxWeight      int // past which a packet is sent
 	sent, received tally
 
 	handler     atomic.Pointer[func(pointer any) error] // in place of the Mux's
@@ -35,12 +33,7 @@ type port struct {
 func (c *Conn) port(entry *protocol.Entry) *port {
 	slot := &c.ports[entry.Index]
 	if slot.Load() == nil {
-		p := &port{conn: c, entry: entry, binding: c.view.Bindings[entry.Index], value: entry.Spare.Get(), weight: int(entry.Type.Size()), maxWeight: math.MaxInt}
-		// A receiver of the first release refuses a packet whose values pass its memory limit.
-		if limit := c.view.Limits.Memory; limit > 0 {
-			p.maxWeight = limit / 2
-		}
-		slot.CompareAndSwap(nil, p)
+		slot.CompareAndSwap(nil, &port{conn: c, entry: entry, binding: c.view.Bindings[entry.Index], value: entry.Spare.Get(), weight: int(entry.Type.Size())})
 	}
 	return slot.Load()
 }
@@ -128,18 +121,18 @@ func (c *Conn) add(p *port, buf []byte) error {
 	}
 	c.out.buf = buf
 	p.sent.add(size, c.stats.Sent.Packets+1)
-	if c.weight += p.weight; c.weight > p.maxWeight || !c.timing {
-		return c.schedule(p) // tested here too, so that most messages make no call
+	if c.weight += p.weight; c.weight > c.maxWeight || !c.timing {
+		return c.schedule() // tested here too, so that most messages make no call
 	}
 	return nil
 }
 
-// schedule sees to it that the packet, which has a new message of p, is sent in time.
-func (c *Conn) schedule(p *port) error {
+// schedule sees to it that the packet, which has a new message, is sent in time.
+func (c *Conn) schedule() error {
 	if !c.timing {
 		c.startTimer()
 	}
-	if c.weight > p.maxWeight {
+	if c.weight > c.maxWeight {
 		return c.out.flush()
 	}
 	return nil
@@ -164,7 +157,7 @@ func (c *Conn) spill(p *port, buf []byte, size int) error {
 	}
 	p.sent.add(size, packet)
 	c.weight += p.weight
-	return c.schedule(p)
+	return c.schedule()
 }
 
 func messageTooLarge(p *port, size int, setting string, limit int) error {
