@@ -182,11 +182,9 @@ func AppendCopy[T any](b *Binding, dst []byte, v *T, spare any) ([]byte, error) 
 	if f := b.flat; f != nil && cap(dst)-len(dst) >= f.Room && mem.WordsOf((*T)(nil)).Type == b.pointerWord {
 		// This is end(dst), which is not inlined into another package's instance.
 		out := unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst))
-		// Room is the value's size only if the message is all of its memory, which
-		// then holds no pointers.
-		if size := int(unsafe.Sizeof(*v)); mem.Unaligned && f.Room == size {
+		if mem.Unaligned && f.Whole {
 			*(*T)(out) = *v
-			return dst[:len(dst)+size], nil
+			return dst[:len(dst)+int(unsafe.Sizeof(*v))], nil
 		}
 		return dst[:len(dst)+f.Put(out, unsafe.Pointer(v))], nil
 	}

@@ -179,7 +179,7 @@ func Read[T any](d *Decoder) (v T) {
 	}
 	defer d.leave(outer)
 	root := d.plan.Root.Only().Node
-	if flat := d.plan.flat; flat != nil && flat.IsRun() && uintptr(flat.Room) == root.Size && d.r.HasBytes(uint64(flat.Room)) {
+	if flat := d.plan.flat; flat != nil && flat.Whole && d.r.HasBytes(uint64(flat.Room)) {
 		d.r.Pos += flat.Get(d.Rest(), unsafe.Pointer(&v))
 		return v
 	}

@@ -14,8 +14,9 @@ import (
 // call and takes no branch on a default, which is worth more than a tenth of the
 // time of such a message. Nor does it let the value escape.
 type Flat struct {
-	Room int // the spare capacity that Put needs, in bytes
-	run  int // the length of a message that is the start of its value's memory
+	Room  int  // the spare capacity that Put needs, in bytes
+	Whole bool // a message is all of its value's memory, which thus holds no pointers
+	run   int  // the length of a message that is the start of its value's memory
 
 	size     int // of the value, in bytes
 	cells    []cell
@@ -49,7 +50,7 @@ func NewFlat(pr *Program, r *plan.Record) *Flat {
 	h, n := &pr.header, r.Only().Node
 	if !h.active && len(pr.steps) == 1 && pr.steps[0].kind == &copies && len(pr.steps[0].items) == 1 && pr.steps[0].items[0].offset == 0 {
 		size := int(pr.steps[0].items[0].size)
-		return &Flat{Room: size, run: size}
+		return &Flat{Room: size, Whole: uintptr(size) == n.Size, run: size}
 	}
 	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.probes)+len(h.bools) != int(h.width) || len(h.tests)+len(h.resets)+len(h.empties) > 0 || !n.PointerFree || n.Spared || n.Size < minFlat || n.Size > maxFlat {
 		return nil
