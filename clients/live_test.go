@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pkwire/pk/internal/lossy"
+	"github.com/pkwire/pk/pipe/pipetest"
 	"github.com/pkwire/pk/pkgen"
 )
 
@@ -32,11 +32,12 @@ func TestCSharpLive(t *testing.T) {
 	w := newWorkshop(t, "cs/Check.cs", "cs/Live.cs", "cs/Tokens.cs")
 	require.NoError(t, pkgen.Write(liveAPI, pkgen.CSharp(w.path("Live.pk.cs"), "Corpus").WithVectors(pkgen.SystemNumerics)))
 	s, program := startLive(t, w.dir), w.compile()
-	losing, blocked := must(lossy.New(s.tcp, 20)), must(lossy.New(s.tcp, 100))
+	losing, blocked := pipetest.NewLink(1, pipetest.Conditions{Loss: 0.2}), pipetest.NewLink(1, pipetest.Conditions{Loss: 1})
 	defer losing.Close()
 	defer blocked.Close()
+	losingAddr, blockedAddr := must(losing.Relay("127.0.0.1:0", s.tcp)), must(blocked.Relay("127.0.0.1:0", s.tcp))
 	for _, runtime := range runtimes {
-		w.run(runtime, program, s.web, losing.Addr(), blocked.Addr(), s.secure, s.other)
+		w.run(runtime, program, s.web, losingAddr.String(), blockedAddr.String(), s.secure, s.other)
 	}
 	s.requireGoodbyes(t, 4*len(runtimes))
 	w.analyze()

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/pkwire/pk/internal/lossy"
 	"github.com/pkwire/pk/internal/testutil"
 	"github.com/pkwire/pk/pipe"
+	"github.com/pkwire/pk/pipe/pipetest"
 )
 
 // This file is one suite of behaviour, which every pairing must pass.
@@ -68,7 +68,7 @@ func (s *side) got() (notes, states []int) {
 type trial struct {
 	*testing.T
 	pairing
-	relay          *lossy.Relay
+	relay          *pipetest.Link
 	blocked        atomic.Bool
 	address        string // of the server itself
 	client, server *side
@@ -111,14 +111,15 @@ func forPairings(t *testing.T, config pipe.Config, run func(*trial)) {
 			server, arrived := must(pipe.NewServer(protocol, config)), make(chan *pipe.Conn, 1)
 			x := &trial{T: t, pairing: p}
 			x.address = p.listen(t, server, serverTLS, func(c *pipe.Conn) { arrived <- c })
-			x.relay = must(lossy.New(x.address, 0))
+			x.relay = pipetest.NewLink(1, pipetest.Conditions{})
+			front := must(x.relay.Relay("127.0.0.1:0", x.address))
 			t.Cleanup(func() { _ = server.Close(); x.relay.Close() })
 			go func() {
 				if c, err := server.Accept(t.Context()); err == nil {
 					arrived <- c
 				}
 			}()
-			x.client = serveSide(t.Context(), must(p.dial(t.Context(), x.relay.Addr(), dialing{clientTLS, config, &x.blocked})))
+			x.client = serveSide(t.Context(), must(p.dial(t.Context(), front.String(), dialing{clientTLS, config, &x.blocked})))
 			x.server = serveSide(t.Context(), receive(t, arrived))
 			x.awaitDatagrams(p.datagrams)
 			run(x)
@@ -133,7 +134,7 @@ func forPairings(t *testing.T, config pipe.Config, run func(*trial)) {
 
 func TestOrderUnderLoss(t *testing.T) {
 	forPairings(t, pipe.Config{}, func(x *trial) {
-		x.relay.Loss.Store(20)
+		x.relay.Set(pipetest.Conditions{Loss: 0.2})
 		var want []int
 		for ; x.sent < 300; x.sent++ {
 			want = append(want, x.sent)
@@ -143,19 +144,19 @@ func TestOrderUnderLoss(t *testing.T) {
 		x.eventually(func() bool { got, _ := x.client.got(); return slices.Equal(want, got) })
 		x.requireStatesFlow(0)
 		x.eventually(func() bool { stats := x.server.Stats(); return stats.RoundTrip > 0 && stats.Loss > 0 == x.datagrams })
-		x.relay.Loss.Store(0)
+		x.relay.Set(pipetest.Conditions{})
 	})
 }
 
 func TestDatagramsAreBlockedAndThenOpen(t *testing.T) {
 	forPairings(t, pipe.Config{}, func(x *trial) {
 		if x.blocked.Store(true); !x.layered {
-			x.relay.Loss.Store(100)
+			x.relay.Set(pipetest.Conditions{Loss: 1})
 		}
 		x.awaitDatagrams(false)
 		x.requireStatesFlow(0)
 		x.blocked.Store(false)
-		x.relay.Loss.Store(0)
+		x.relay.Set(pipetest.Conditions{})
 		x.awaitDatagrams(x.datagrams)
 		x.requireStatesFlow(0)
 	})
@@ -164,19 +165,23 @@ func TestDatagramsAreBlockedAndThenOpen(t *testing.T) {
 func TestAChangingPort(t *testing.T) {
 	forPairings(t, pipe.Config{}, func(x *trial) {
 		x.relay.Rebind()
-		x.relay.Largest.Store(0)
+		var arrived atomic.Bool
+		x.relay.Tap(func(up bool, datagram []byte) {
+			if !up && len(datagram) > 400 {
+				arrived.Store(true)
+			}
+		})
 		x.eventually(func() bool {
 			x.requireStatesFlow(400)
-			return !x.datagrams || x.relay.Largest.Load() > 400
+			return !x.datagrams || arrived.Load()
 		})
 	})
 }
 
 func TestASilentPeer(t *testing.T) {
 	forPairings(t, pipe.Config{IdleTimeout: time.Second, Timeout: 2 * time.Second}, func(x *trial) {
-		x.relay.Loss.Store(100)
-		x.relay.Frozen.Lock()
-		defer x.relay.Frozen.Unlock()
+		x.relay.Set(pipetest.Conditions{Outage: true})
+		defer x.relay.Set(pipetest.Conditions{})
 		require.ErrorIs(x, receive(x.T, x.client.ended), pipe.ErrIdle)
 		require.ErrorIs(x, receive(x.T, x.server.ended), pipe.ErrIdle)
 	})
@@ -239,8 +244,20 @@ func TestClosingFromEitherSide(t *testing.T) {
 
 func TestForgedAndReplayedDatagrams(t *testing.T) {
 	forPairings(t, pipe.Config{}, func(x *trial) {
-		x.requireStatesFlow(0)
-		stranger, captured := must(net.Dial("udp", x.address)), x.relay.LastDatagram()
+		var captured []byte
+		x.relay.Tap(func(up bool, datagram []byte) {
+			if up {
+				captured = slices.Clone(datagram)
+			}
+		})
+		before, _ := x.relay.Stats()
+		x.eventually(func() bool {
+			x.requireStatesFlow(0)
+			up, _ := x.relay.Stats()
+			return !x.datagrams || up.Datagrams > before.Datagrams
+		})
+		x.relay.Tap(nil)
+		stranger := must(net.Dial("udp", x.address))
 		defer stranger.Close()
 		x.requireStatesFlow(0)
 		for i := range captured {

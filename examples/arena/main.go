@@ -10,8 +10,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/pkwire/pk/internal/lossy"
 	"github.com/pkwire/pk/pipe"
+	"github.com/pkwire/pk/pipe/pipetest"
 )
 
 func main() {
@@ -39,13 +39,14 @@ func run(out io.Writer, steps uint16, interval time.Duration) error {
 
 	all, results := make([]bot, bots), make(chan error, bots)
 	for i := range all {
-		link, err := lossy.New(address.String(), 20)
+		link := pipetest.NewLink(uint64(i), pipetest.Conditions{Loss: 0.2})
+		relay, err := link.Relay("127.0.0.1:0", address.String())
 		if err != nil {
 			return err
 		}
 		defer link.Close()
 		all[i].number, all[i].steps, all[i].interval = uint8(i), steps, interval
-		go func() { results <- all[i].play(ctx, link.Addr()) }()
+		go func() { results <- all[i].play(ctx, relay.String()) }()
 		if i == 0 {
 			go func() {
 				for ctx.Err() == nil && a.stepOf(0) < steps/3 {

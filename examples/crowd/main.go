@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pkwire/pk/internal/lossy"
 	"github.com/pkwire/pk/pipe"
+	"github.com/pkwire/pk/pipe/pipetest"
 	"github.com/pkwire/pk/replica"
 )
 
@@ -84,19 +84,23 @@ func run(out io.Writer, bots, ticks int, interval time.Duration) error {
 	if err != nil {
 		return err
 	}
-	link, err := lossy.New(address.String(), 5)
+	link := pipetest.NewLink(1, pipetest.Conditions{Loss: 0.05})
+	var largest atomic.Int64
+	link.Tap(func(_ bool, datagram []byte) { largest.Store(max(largest.Load(), int64(len(datagram)))) })
+	down := func() int64 { _, stats := link.Stats(); return stats.Bytes }
+	relay, err := link.Relay("127.0.0.1:0", address.String())
 	if err != nil {
 		return err
 	}
 	defer link.Close()
 	clients := make([]*client, bots)
 	for i := range clients {
-		if clients[i], err = join(ctx, stop, server, link.Addr(), world); err != nil {
+		if clients[i], err = join(ctx, stop, server, relay.String(), world); err != nil {
 			return err
 		}
 	}
 
-	all, times, before, ticker := make([]Entity, population), []time.Duration{}, link.Down.Load(), time.Tick(interval)
+	all, times, before, ticker := make([]Entity, population), []time.Duration{}, down(), time.Tick(interval)
 	for n := 1; n <= ticks && ctx.Err() == nil; n++ {
 		for id := range all {
 			all[id] = entityAt(uint16(id), uint32(n))
@@ -119,7 +123,7 @@ func run(out io.Writer, bots, ticks int, interval time.Duration) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return report(out, clients, times, float64(link.Down.Load()-before)/interval.Seconds(), link.Largest.Load())
+	return report(out, clients, times, float64(down()-before)/interval.Seconds(), largest.Load())
 }
 
 // report takes the bytes of all clients and ticks, over the length of one tick.
