@@ -64,12 +64,18 @@ func must[T any](v T, err error) T {
 
 func hex(data []byte) string { return fmt.Sprintf("x%x", data) }
 
+// NewRegistry returns a registry with the corpus's unions and translators.
+func NewRegistry() *pk.Registry {
+	registry := pk.NewRegistry()
+	check(shapes.Register(registry))
+	check(pk.RegisterIn[Medley](registry, medleyTranslator{}))
+	return registry
+}
+
 // New returns the model of a client for count random types and the declared ones,
 // and the cases for it. Without bigInts, they expect an int past 2⁵³ to be refused.
 func New(seed, count int, bigInts bool) (model *gen.Model, cases string) {
-	w := &writer{r: rand.New(rand.NewPCG(uint64(seed), 0)), registry: pk.NewRegistry(), bigInts: bigInts}
-	check(shapes.Register(w.registry))
-	check(pk.RegisterIn[Medley](w.registry, medleyTranslator{}))
+	w := &writer{r: rand.New(rand.NewPCG(uint64(seed), 0)), registry: NewRegistry(), bigInts: bigInts}
 	w.option = pk.WithRegistry(w.registry)
 	subjects := w.randomSubjects(seed, count)
 	for _, v := range declared() {
