@@ -14,15 +14,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/testutil"
 )
 
 // Each test here is a fault that some serializer has shipped. Those that come
-// down to a few bytes are in TestGoldenBytes.
+// down to a few bytes are in TestGoldenBytes, in package engine.
 
 func TestEmbeddedPointerIsAllocated(t *testing.T) {
 	type Base struct{ ID uint8 }
-	require.Equal(t, uint8(4), roundTrip(t, struct{ *Base }{&Base{4}}).ID)
+	require.Equal(t, uint8(4), bindtest.RoundTrip(t, struct{ *Base }{&Base{4}}).ID)
 }
 
 func TestPromotedMarshalerDoesNotHideFields(t *testing.T) {
@@ -31,7 +32,7 @@ func TestPromotedMarshalerDoesNotHideFields(t *testing.T) {
 		Valid bool
 	}
 	v := NullTime{time.Unix(9, 0).UTC(), true}
-	require.Equal(t, v, roundTrip(t, v))
+	require.Equal(t, v, bindtest.RoundTrip(t, v))
 }
 
 type (
@@ -41,10 +42,10 @@ type (
 
 func TestRecursiveTypes(t *testing.T) {
 	type list []list
-	require.Equal(t, chainOf(3), roundTrip(t, chainOf(3)))
+	require.Equal(t, chainOf(3), bindtest.RoundTrip(t, chainOf(3)))
 	v := ping{[]pong{{}, {&ping{[]pong{{}}}}}}
-	require.Equal(t, v, roundTrip(t, v))
-	require.Equal(t, list{nil, {nil}}, roundTrip(t, list{nil, {nil}}))
+	require.Equal(t, v, bindtest.RoundTrip(t, v))
+	require.Equal(t, list{nil, {nil}}, bindtest.RoundTrip(t, list{nil, {nil}}))
 }
 
 func TestPointerToZeroStaysPresent(t *testing.T) {
@@ -52,7 +53,7 @@ func TestPointerToZeroStaysPresent(t *testing.T) {
 		N *int
 		B *bool
 	}{new(int), new(bool)}
-	require.Equal(t, v, roundTrip(t, v))
+	require.Equal(t, v, bindtest.RoundTrip(t, v))
 }
 
 func TestDefaultOverwritesAUsedValue(t *testing.T) {
@@ -67,13 +68,13 @@ func TestSpareCapacityIsNotTrusted(t *testing.T) {
 		Note string `pk:"-"`
 	}
 	values := []E{{1, "stale"}}[:0]
-	require.NoError(t, pk.Unmarshal(unhex("01 05"), &values))
+	require.NoError(t, pk.Unmarshal(testutil.Hex("01 05"), &values))
 	require.Equal(t, []E{{N: 5}}, values)
 
 	// Deleting by hand leaves the last pointer in the array twice.
 	pointers := []*E{{N: 1}, {N: 2}}
 	pointers = append(pointers[:0], pointers[1:]...)
-	require.NoError(t, pk.Unmarshal(unhex("02 03 07 08"), &pointers))
+	require.NoError(t, pk.Unmarshal(testutil.Hex("02 03 07 08"), &pointers))
 	require.Equal(t, []*E{{N: 7}, {N: 8}}, pointers)
 }
 
@@ -84,7 +85,7 @@ func TestNothingPointsIntoTheInput(t *testing.T) {
 		M    map[string]string
 	}
 	want := V{"text", "more", []byte("bytes"), map[string]string{"key": "value"}}
-	data := marshal(t, want)
+	data := bindtest.Marshal(t, want)
 	var got V
 	require.NoError(t, pk.Unmarshal(data, &got))
 	clear(data)
@@ -92,13 +93,13 @@ func TestNothingPointsIntoTheInput(t *testing.T) {
 }
 
 func TestTimesKeepTheirInstant(t *testing.T) {
-	require.Equal(t, time.Time{}, roundTrip(t, time.Time{}))
+	require.Equal(t, time.Time{}, bindtest.RoundTrip(t, time.Time{}))
 	for _, v := range []time.Time{
 		time.Date(9999, 12, 31, 23, 59, 59, 999999999, time.UTC),
 		time.Date(1969, 1, 1, 0, 0, 0, 1, time.FixedZone("far", 14*3600)),
 		time.Now(),
 	} {
-		got := roundTrip(t, v)
+		got := bindtest.RoundTrip(t, v)
 		require.True(t, got.Equal(v), "%v became %v", v, got)
 		require.Same(t, time.UTC, got.Location())
 	}
@@ -109,7 +110,7 @@ func TestNegativeZeroIsNotTheDefault(t *testing.T) {
 		F float64 `pk:"default=0"`
 		G float32 `pk:"float16,default=-0"`
 	}
-	got := roundTrip(t, V{F: math.Copysign(0, -1)})
+	got := bindtest.RoundTrip(t, V{F: math.Copysign(0, -1)})
 	require.True(t, math.Signbit(got.F))
 	require.False(t, math.Signbit(float64(got.G)))
 }
@@ -119,14 +120,14 @@ func TestMapsEncodeTheSameEveryTime(t *testing.T) {
 	for i := range 20 {
 		m[fmt.Sprint(i)] = i
 	}
-	want := marshal(t, m)
+	want := bindtest.Marshal(t, m)
 	for range 100 {
-		require.Equal(t, want, marshal(t, m))
+		require.Equal(t, want, bindtest.Marshal(t, m))
 	}
 }
 
 func TestHugeCountsAllocateNothing(t *testing.T) {
-	claim := unhex("80 80 80 80 08 00") // 2^31
+	claim := testutil.Hex("80 80 80 80 08 00") // 2^31
 	require.ErrorIs(t, pk.Unmarshal(claim, new([]struct{})), pk.ErrType)
 	for _, into := range []any{new([]bool), new([]Tile), new(string), new([]byte), new(map[int]int)} {
 		require.ErrorIs(t, pk.Unmarshal(claim, into), pk.ErrTruncated)
@@ -136,7 +137,7 @@ func TestHugeCountsAllocateNothing(t *testing.T) {
 
 func TestIntIsCheckedOn32Bits(t *testing.T) {
 	var n int
-	err := pk.Unmarshal(unhex("80 80 80 80 80 40"), &n) // 2^40
+	err := pk.Unmarshal(testutil.Hex("80 80 80 80 80 40"), &n) // 2^40
 	if bits.UintSize == 32 {
 		require.ErrorIs(t, err, pk.ErrInvalid)
 		return
@@ -163,7 +164,7 @@ func TestGoroutinesMeetANewTypeTogether(t *testing.T) {
 	close(start)
 	wg.Wait()
 	for _, got := range results {
-		require.Equal(t, unhex("01 01 00"), got)
+		require.Equal(t, testutil.Hex("01 01 00"), got)
 	}
 }
 
@@ -172,9 +173,9 @@ func TestPointerShapedValues(t *testing.T) {
 	type A struct{ B *B }
 	defer debug.SetGCPercent(debug.SetGCPercent(1))
 	for i := range 200 {
-		v := A{&B{ptr(ptr(strings.Repeat("x", i)))}}
-		require.Equal(t, marshal(t, &v), marshal(t, v))
-		require.Equal(t, v, roundTrip(t, v))
+		v := A{&B{bindtest.Ptr(bindtest.Ptr(strings.Repeat("x", i)))}}
+		require.Equal(t, bindtest.Marshal(t, &v), bindtest.Marshal(t, v))
+		require.Equal(t, v, bindtest.RoundTrip(t, v))
 	}
 }
 
@@ -185,8 +186,8 @@ func TestNamedTypes(t *testing.T) {
 		Many []Team
 		Foes map[Team]Team
 	}{1, []Team{2, 3}, map[Team]Team{4: 5}}
-	require.Equal(t, unhex("01 02 02 03 01 04 05"), marshal(t, v))
-	require.Equal(t, v, roundTrip(t, v))
+	require.Equal(t, testutil.Hex("01 02 02 03 01 04 05"), bindtest.Marshal(t, v))
+	require.Equal(t, v, bindtest.RoundTrip(t, v))
 }
 
 func TestLengthAtTheEdgeOfItsPrefix(t *testing.T) {
@@ -195,11 +196,11 @@ func TestLengthAtTheEdgeOfItsPrefix(t *testing.T) {
 	}
 	for _, n := range []int{127, 128, 254, 255} {
 		v := V{strings.Repeat("x", n)}
-		require.Equal(t, byte(n), marshal(t, v)[0])
-		require.Equal(t, v, roundTrip(t, v))
+		require.Equal(t, byte(n), bindtest.Marshal(t, v)[0])
+		require.Equal(t, v, bindtest.RoundTrip(t, v))
 	}
 	_, err := pk.Marshal(V{strings.Repeat("x", 256)})
-	requireError(t, err, pk.ErrRange, "V.S")
+	bindtest.RequireError(t, err, pk.ErrRange, "V.S")
 }
 
 func TestWideHeader(t *testing.T) {
@@ -213,14 +214,14 @@ func TestWideHeader(t *testing.T) {
 	v.Field(0).SetBool(true)
 	v.Field(64).SetBool(true)
 	v.Field(69).SetUint(7)
-	data := marshal(t, v.Interface())
-	require.Equal(t, unhex("01 00 00 00 00 00 00 00 21 07"), data)
-	got := fresh(v.Interface())
+	data := bindtest.Marshal(t, v.Interface())
+	require.Equal(t, testutil.Hex("01 00 00 00 00 00 00 00 21 07"), data)
+	got := bindtest.Fresh(v.Interface())
 	require.NoError(t, pk.Unmarshal(data, got))
-	require.Equal(t, v.Interface(), deref(got))
+	require.Equal(t, v.Interface(), bindtest.Deref(got))
 }
 
 func TestARotationAndItsNegationAreTheSame(t *testing.T) {
 	q := pk.Quaternion{X: 0.1, Y: -0.7, Z: 0.3, W: 0.64}
-	require.Equal(t, marshal(t, tagged("quat32", q)), marshal(t, tagged("quat32", pk.Quaternion{X: -q.X, Y: -q.Y, Z: -q.Z, W: -q.W})))
+	require.Equal(t, bindtest.Marshal(t, bindtest.Tagged("quat32", q)), bindtest.Marshal(t, bindtest.Tagged("quat32", pk.Quaternion{X: -q.X, Y: -q.Y, Z: -q.Z, W: -q.W})))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind/bindtest"
 )
 
 // The files in testdata/released were worked out from docs/format.md. Every
@@ -35,7 +36,7 @@ func requireReleased[T any](t *testing.T, name string, want T) {
 	codec := pk.MustCompile[T](pk.Version(1))
 	var got T
 	require.NoError(t, codec.Unmarshal(file, &got))
-	requireSame(t, want, got)
+	bindtest.RequireSame(t, want, got)
 	written, err := codec.Append(nil, &want)
 	require.NoError(t, err)
 	require.Equal(t, file, written)
@@ -46,7 +47,7 @@ func TestReleasedPackets(t *testing.T) {
 	requireReleased(t, "tiles.bin", []Tile{tile, tile})
 	requireReleased(t, "move.bin", MoveChar{7, 10, 20, 3, true})
 	requireReleased(t, "world.bin", releasedWorld{
-		Night: true, Seed: ptr[uint32](1), Weather: "rain", Heat: 1, Gravity: -2, Start: time.Unix(1, 0).UTC(),
+		Night: true, Seed: bindtest.Ptr[uint32](1), Weather: "rain", Heat: 1, Gravity: -2, Start: time.Unix(1, 0).UTC(),
 		Scores: map[string]int{"a": -1, "b": 64}, Shape: Circle{9}, Facing: pk.Quaternion{W: 1}, Tide: 3,
 	})
 }

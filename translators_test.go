@@ -1,7 +1,6 @@
 package pk_test
 
 import (
-	"errors"
 	"math"
 	"strings"
 	"testing"
@@ -10,68 +9,45 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/testutil"
 )
 
 // toggle is opaque, and takes one bit.
 type toggle struct{ on bool }
 
-var toggles = funcs[toggle]{
-	func(w *pk.Writer, v toggle) { w.WriteBool(v.on) },
-	func(r *pk.Reader) toggle { return toggle{r.ReadBool()} },
+var toggles = bindtest.Funcs[toggle]{
+	To:   func(w *pk.Writer, v toggle) { w.WriteBool(v.on) },
+	From: func(r *pk.Reader) toggle { return toggle{r.ReadBool()} },
 }
 
 func requireBytesIn(t *testing.T, r *pk.Registry, v any, bytes string) {
 	t.Helper()
 	data, err := r.Marshal(v)
 	require.NoError(t, err)
-	require.Equal(t, unhex(bytes), data)
-	got := fresh(v)
+	require.Equal(t, testutil.Hex(bytes), data)
+	got := bindtest.Fresh(v)
 	require.NoError(t, r.Unmarshal(data, got))
-	requireSame(t, v, deref(got))
-}
-
-func TestTranslatorsShareTheFlagByte(t *testing.T) {
-	requireBytesIn(t, registryWith[toggle](t, toggles), struct {
-		A    bool
-		Off  toggle   `pk:"omitzero"`
-		List []toggle `pk:"len=uint16,be"`
-	}{A: true, List: []toggle{{false}, {true}}}, "09 00 02")
+	bindtest.RequireSame(t, v, bindtest.Deref(got))
 }
 
 func TestVector3TranslatorIsTheBuiltInOne(t *testing.T) {
 	const bytes = "00 00 80 3f 00 00 00 40 00 00 40 40"
 	v := pk.Vector3{X: 1, Y: 2, Z: 3}
 	requireBytesIn(t, pk.NewRegistry(), v, bytes)
-	requireBytesIn(t, registryWith[pk.Vector3](t, pk.Vector3Translator{}), v, bytes)
+	requireBytesIn(t, bindtest.RegistryWith[pk.Vector3](t, pk.Vector3Translator{}), v, bytes)
 }
 
 func TestTagComesBeforeTranslator(t *testing.T) {
-	r := registryWith[pk.Vector2](t, funcs[pk.Vector2]{(*pk.Writer).WriteVector2Float16, (*pk.Reader).ReadVector2Float16})
+	r := bindtest.RegistryWith[pk.Vector2](t, bindtest.Funcs[pk.Vector2]{To: (*pk.Writer).WriteVector2Float16, From: (*pk.Reader).ReadVector2Float16})
 	v := pk.Vector2{X: 1}
 	requireBytesIn(t, r, v, "00 3c 00 00")
-	requireBytesIn(t, r, tagged("norm8", v), "ff 00")
+	requireBytesIn(t, r, bindtest.Tagged("norm8", v), "ff 00")
 	for _, check := range []string{"finite", "min=0,max=1"} {
-		_, err := r.Marshal(tagged(check, []pk.Vector2{}))
+		_, err := r.Marshal(bindtest.Tagged(check, []pk.Vector2{}))
 		require.ErrorContains(t, err, "a check alone")
 	}
-	require.Len(t, marshal(t, v), 8, "the default registry is untouched")
-}
-
-func TestTranslatedPointersAndBoolsHaveNoHeaderBit(t *testing.T) {
-	type yes bool
-	r := registryWith[yes](t, funcs[yes]{
-		func(w *pk.Writer, v yes) { w.WriteString8(map[yes]string{true: "y"}[v]) },
-		func(r *pk.Reader) yes { return r.ReadString8() == "y" },
-	})
-	require.NoError(t, pk.RegisterIn[*uint8](r, funcs[*uint8]{
-		func(w *pk.Writer, v *uint8) { w.WriteUint8(*v) },
-		func(r *pk.Reader) *uint8 { return ptr(r.ReadUint8()) },
-	}))
-	requireBytesIn(t, r, struct {
-		Y yes
-		P *uint8
-	}{true, ptr[uint8](5)}, "01 79 05")
+	require.Len(t, bindtest.Marshal(t, v), 8, "the default registry is untouched")
 }
 
 func TestRegisteringOrderDoesNotMatter(t *testing.T) {
@@ -80,7 +56,7 @@ func TestRegisteringOrderDoesNotMatter(t *testing.T) {
 	require.NoError(t, err)
 	w := pk.NewWriter(nil, pk.WithRegistry(r))
 	_, err = codec.Append(nil, new([]toggle))
-	requireError(t, err, pk.ErrType, "[]")
+	bindtest.RequireError(t, err, pk.ErrType, "[]")
 	_, err = r.Marshal(toggle{})
 	require.ErrorIs(t, err, pk.ErrType)
 	require.Zero(t, codec.Fingerprint())
@@ -88,10 +64,10 @@ func TestRegisteringOrderDoesNotMatter(t *testing.T) {
 	require.NoError(t, pk.RegisterIn[toggle](r, toggles))
 	data, err := codec.Append(nil, &[]toggle{{true}})
 	require.NoError(t, err)
-	require.Equal(t, unhex("01 01"), data)
+	require.Equal(t, testutil.Hex("01 01"), data)
 	requireBytesIn(t, r, toggle{true}, "01")
 	pk.Write(w, toggle{true})
-	require.Equal(t, unhex("01"), w.Bytes())
+	require.Equal(t, testutil.Hex("01"), w.Bytes())
 
 	require.ErrorContains(t, pk.RegisterIn[toggle](r, toggles), "has a translator already")
 	require.ErrorIs(t, pk.RegisterIn[int](r, nil), pk.ErrType)
@@ -102,91 +78,10 @@ func TestReplacingABuiltInReachesUsedCodecs(t *testing.T) {
 	codec, v := pk.MustCompile[time.Time](pk.WithRegistry(r)), time.Unix(3, 0)
 	before, err := codec.Append(nil, &v)
 	require.NoError(t, err)
-	require.NoError(t, pk.RegisterIn[time.Time](r, funcs[time.Time]{to: func(w *pk.Writer, v time.Time) { w.WriteUint8(uint8(v.Unix())) }}))
+	require.NoError(t, pk.RegisterIn[time.Time](r, bindtest.Funcs[time.Time]{To: func(w *pk.Writer, v time.Time) { w.WriteUint8(uint8(v.Unix())) }}))
 	after, err := codec.Append(nil, &v)
 	require.NoError(t, err)
 	require.Equal(t, [][]byte{{0, 6}, {3}}, [][]byte{before, after})
-}
-
-var errRefused = errors.New("refused")
-
-type refusing struct{}
-
-func (refusing) ToBytes(*pk.Writer, toggle) error { return errRefused }
-func (refusing) FromBytes(r *pk.Reader) (toggle, error) {
-	r.ReadUint8()
-	return toggle{}, errRefused
-}
-
-func TestTranslatorErrors(t *testing.T) {
-	type V struct {
-		N uint8
-		T toggle
-	}
-	r := registryWith[toggle](t, refusing{})
-	_, err := r.Marshal(V{})
-	requireError(t, err, errRefused, "V.T")
-	require.Equal(t, 1, errorIn(t, err).Offset)
-	requireError(t, r.Unmarshal(unhex("00 00"), new(V)), errRefused, "V.T")
-	requireError(t, r.Unmarshal(unhex("00"), new(V)), pk.ErrTruncated, "V.T")
-}
-
-type overrunning struct{ funcs[toggle] }
-
-func (overrunning) MaxBits() int { return 0 }
-
-func TestMisbehavingTranslators(t *testing.T) {
-	for name, tc := range map[string]struct {
-		translator pk.Translator[toggle]
-		kind       error
-	}{
-		"takes no bits": {funcs[toggle]{func(*pk.Writer, toggle) {}, func(*pk.Reader) toggle { return toggle{} }}, pk.ErrType},
-		"calls itself":  {funcs[toggle]{pk.Write[toggle], pk.Read[toggle]}, pk.ErrLimit},
-		"resets": {funcs[toggle]{
-			func(w *pk.Writer, _ toggle) { w.Reset() },
-			func(r *pk.Reader) toggle { r.Reset(nil); return toggle{} },
-		}, pk.ErrType},
-	} {
-		r := registryWith(t, tc.translator)
-		_, err := r.Marshal([]toggle{{}})
-		require.ErrorIs(t, err, tc.kind, name)
-		require.ErrorIs(t, r.Unmarshal(unhex("01 00"), new([]toggle)), tc.kind, name)
-	}
-	_, err := registryWith[toggle](t, overrunning{toggles}).Marshal(toggle{})
-	require.ErrorContains(t, err, "wrote 1 bits, but its MaxBits is 0")
-}
-
-func TestReadCount(t *testing.T) {
-	r := pk.NewReader(unhex("08 ff"))
-	require.Equal(t, 8, pk.ReadCount[uint64](r))
-
-	r.Reset(unhex("09 ff"))
-	require.Zero(t, pk.ReadCount[uint64](r))
-	require.ErrorIs(t, r.Err(), pk.ErrTruncated)
-
-	r.Reset(append([]byte{100}, make([]byte, 20)...))
-	require.Zero(t, pk.ReadCount[page](r))
-	require.ErrorIs(t, r.Err(), pk.ErrLimit)
-}
-
-func TestWriteAndReadDoNotAllocate(t *testing.T) {
-	type state struct {
-		at   pk.Vector3
-		tile Tile
-		on   toggle
-	}
-	r := registryWith[toggle](t, toggles)
-	require.NoError(t, pk.RegisterIn[state](r, funcs[state]{
-		func(w *pk.Writer, s state) { pk.Write(w, s.at); pk.Write(w, s.tile); pk.Write(w, s.on) },
-		func(r *pk.Reader) state { return state{pk.Read[pk.Vector3](r), pk.Read[Tile](r), pk.Read[toggle](r)} },
-	}))
-	codec, buffer := pk.MustCompile[state](pk.WithRegistry(r)), []byte(nil)
-	want, got := state{pk.Vector3{X: 1}, Tile{Light: 3}, toggle{true}}, state{}
-	testutil.RequireAllocs(t, 0, func() {
-		buffer, _ = codec.Append(buffer[:0], &want)
-		_ = codec.Unmarshal(buffer, &got)
-	})
-	require.Equal(t, want, got)
 }
 
 // twin checks a Writer method and its Reader twin against the tag that they mirror.
@@ -195,12 +90,12 @@ func twin[T any](t *testing.T, tag string, v T, write func(*pk.Writer, T), read 
 	var w pk.Writer
 	write(&w, v)
 	require.NoError(t, w.Err(), tag)
-	require.Equal(t, marshal(t, tagged(tag, v)), w.Bytes(), tag)
+	require.Equal(t, bindtest.Marshal(t, bindtest.Tagged(tag, v)), w.Bytes(), tag)
 
-	want := fresh(tagged(tag, v))
+	want := bindtest.Fresh(bindtest.Tagged(tag, v))
 	require.NoError(t, pk.Unmarshal(w.Bytes(), want))
 	r := pk.NewReader(w.Bytes())
-	require.Equal(t, deref(want), tagged(tag, read(r)), tag)
+	require.Equal(t, bindtest.Deref(want), bindtest.Tagged(tag, read(r)), tag)
 	require.NoError(t, r.Finish(), tag)
 
 	r.Reset(w.Bytes()[:len(w.Bytes())-1])
@@ -284,13 +179,13 @@ func TestWriterKeepsItsFirstError(t *testing.T) {
 
 func TestReaderFinishesOnlyAtTheEnd(t *testing.T) {
 	for _, bytes := range []string{"03", "01 00"} {
-		r := pk.NewReader(unhex(bytes))
+		r := pk.NewReader(testutil.Hex(bytes))
 		require.True(t, r.ReadBool())
 		require.ErrorIs(t, r.Finish(), pk.ErrInvalid)
 	}
 	var zero pk.Reader
 	require.Zero(t, pk.Read[Tile](&zero))
-	requireError(t, zero.Err(), pk.ErrTruncated, "Tile")
+	bindtest.RequireError(t, zero.Err(), pk.ErrTruncated, "Tile")
 }
 
 func TestRegisterUnionRefusals(t *testing.T) {

@@ -6,6 +6,7 @@
 package shapes
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -45,7 +46,8 @@ type Shape struct {
 	Agrees func(sent, got reflect.Value) bool // got is what sent should decode to
 }
 
-// Identical is deep equality, with floats by their bits, and nil as empty.
+// Identical is deep equality, with floats by their bits, and nil as empty. The
+// state of a lock, or of another type of package sync, is no part of a value.
 func Identical(a, b reflect.Value) bool {
 	switch a.Kind() {
 	case reflect.Float32, reflect.Float64:
@@ -56,8 +58,15 @@ func Identical(a, b reflect.Value) bool {
 		}
 		return a.Elem().Type() == b.Elem().Type() && Identical(a.Elem(), b.Elem())
 	case reflect.Slice, reflect.Array, reflect.Map:
+		isBytes := a.Kind() != reflect.Map && a.Type().Elem().Kind() == reflect.Uint8
+		if isBytes && a.CanAddr() && b.CanAddr() {
+			return bytes.Equal(a.Bytes(), b.Bytes()) // which is far quicker
+		}
 		return pairwise(a, b, Identical)
 	case reflect.Struct:
+		if a.Type().PkgPath() == "sync" {
+			return true
+		}
 		for i := range a.NumField() {
 			if !Identical(a.Field(i), b.Field(i)) {
 				return false
@@ -118,3 +127,21 @@ func Damage(r *rand.Rand, data []byte) []byte {
 }
 
 func pointerTo[T any](v T) *T { return &v }
+
+// Of returns the shape of a declared type, whose values come from random and
+// must decode to themselves.
+func Of[T any](random func(*rand.Rand) T) Shape { return valueShape("", random) }
+
+// NewDice returns dice that do not drift.
+func NewDice(seed uint64) Dice { return Dice{seed: seed} }
+
+// WithBallast returns a struct of s and a large field that never changes, so
+// that a patch is shorter than the whole value.
+func WithBallast(s Shape) Shape {
+	return record(named("V", s), unsent[[1024]byte]("_", "pad"))
+}
+
+// Zero returns the shape of t whose only value is zero.
+func Zero(t reflect.Type) Shape {
+	return Shape{Type: t, fill: func(Dice, reflect.Value) {}, Agrees: Identical}
+}

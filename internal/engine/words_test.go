@@ -1,4 +1,4 @@
-package pk_test
+package engine_test
 
 import (
 	"testing"
@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/testutil"
 )
 
@@ -23,9 +24,9 @@ func TestWordsMatchCBitFields(t *testing.T) {
 		word, err := pk.Pack32(v)
 		require.NoError(t, err)
 		require.Equal(t, want, word)
-		got := fresh(v)
+		got := bindtest.Fresh(v)
 		require.NoError(t, pk.Unpack32(want, got))
-		require.Equal(t, v, deref(got))
+		require.Equal(t, v, bindtest.Deref(got))
 	}
 
 	// uint64_t a:3; int64_t b:20; uint64_t c:8, d:8, e:1, f:16;
@@ -66,18 +67,18 @@ func TestWordErrors(t *testing.T) {
 		D    uint8
 	}
 	_, err := pk.Pack32(tooWide{})
-	requireError(t, err, pk.ErrType, "tooWide.C")
+	bindtest.RequireError(t, err, pk.ErrType, "tooWide.C")
 	require.ErrorContains(t, err, "take 41 bits")
 	require.Panics(t, func() { pk.MustCompileWord[tooWide, uint32]() })
 
-	for _, v := range []any{tagged("", 0), tagged("", ""), tagged("", new(bool)), tagged("be", uint16(0)), tagged("varfloat16", 0.0)} {
+	for _, v := range []any{bindtest.Tagged("", 0), bindtest.Tagged("", ""), bindtest.Tagged("", new(bool)), bindtest.Tagged("be", uint16(0)), bindtest.Tagged("varfloat16", 0.0)} {
 		_, err = pk.Pack64(v)
-		requireError(t, err, pk.ErrType, "V")
+		bindtest.RequireError(t, err, pk.ErrType, "V")
 	}
 	_, err = pk.Pack32(offer{Y: 512})
-	requireError(t, err, pk.ErrRange, "offer.Y")
-	requireError(t, pk.Unpack64(1<<32, new(offer)), pk.ErrInvalid, "offer")
-	requireError(t, pk.Unpack32(7, fresh(tagged("min=0,max=4", 0))), pk.ErrInvalid, "V")
+	bindtest.RequireError(t, err, pk.ErrRange, "offer.Y")
+	bindtest.RequireError(t, pk.Unpack64(1<<32, new(offer)), pk.ErrInvalid, "offer")
+	bindtest.RequireError(t, pk.Unpack32(7, bindtest.Fresh(bindtest.Tagged("min=0,max=4", 0))), pk.ErrInvalid, "V")
 	require.ErrorIs(t, pk.Unpack32(0, offer{}), pk.ErrType)
 }
 
@@ -99,4 +100,9 @@ func TestTypedWord(t *testing.T) {
 	})
 	require.Equal(t, uint32(0x6007fffd), packed)
 	require.Equal(t, want, back)
+}
+
+func TestAWordHasNoConditions(t *testing.T) {
+	_, err := pk.Pack32(mover{})
+	bindtest.RequireError(t, err, pk.ErrType, "mover.Velocity")
 }
