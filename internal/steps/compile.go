@@ -126,7 +126,10 @@ func (c *compiler) runs(r *plan.Record, fields []*plan.Field) (runs []*Run) {
 		}
 		own := fields[:run.Fields]
 		run.Program = c.newProgram(r, own)
-		run.detached, run.needsState = true, run.needsState || run.HeaderBits > 0
+		// A detached program gets its header bits through the state. A run with no
+		// header bits has nothing to get, so it is an ordinary program.
+		run.detached = run.HeaderBits > 0
+		run.needsState = run.needsState || run.detached
 		c.build(run.Program, func(b *builder) { b.headed(own, 0) })
 		runs, fields = append(runs, run), fields[run.Fields:]
 	}
