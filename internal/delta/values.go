@@ -383,7 +383,8 @@ func (x *differ) opaque(n *plan.Node, base, v unsafe.Pointer) outcome {
 	if x.b, ok = x.e.AsideValue(x.b[:0], n, v); !known || !ok {
 		return failed
 	}
-	if bytes.Equal(x.a, x.b) && (n.Immutable || x.survivesCopy(n)) {
+	copiedByAssignment := n.Solid && n.Immutable
+	if bytes.Equal(x.a, x.b) && (copiedByAssignment || x.survivesCopy(n)) {
 		return same
 	}
 	x.flush()

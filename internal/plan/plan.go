@@ -66,6 +66,7 @@ type Node struct {
 	Skipped []Part
 
 	state    []Part // of a Spared marshaled value: all but its locks
+	content  []Part // the same, but without any sync.Once
 	rotation [4]struct{ offset, size uintptr }
 	byWord   map[unsafe.Pointer]*Case
 	entries  sync.Pool // of *Entries, for a map
@@ -220,7 +221,7 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 		for i := 0; !t.Vector && i < n.Go.NumField(); i++ {
 			if sf := n.Go.Field(i); !stored[sf.Name] && sf.Type.Size() > 0 {
 				n.Solid, n.Spared = false, true
-				n.Skipped = c.withoutLocks(n.Skipped, sf.Type, sf.Offset)
+				n.Skipped = c.partsWithout(isLock, n.Skipped, sf.Type, sf.Offset)
 			}
 		}
 	case *desc.Array:
@@ -229,7 +230,8 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 		n.Solid, n.Spared = elem.Solid, elem.Spared
 	case *desc.Marshaled:
 		if n.Spared = mem.Holds(n.Go, isLock); n.Spared {
-			n.state = c.withoutLocks(nil, n.Go, 0)
+			n.state = c.partsWithout(isLock, nil, n.Go, 0)
+			n.content = c.partsWithout(isOfSync, nil, n.Go, 0)
 		}
 		n.Solid, n.Appends = !n.Spared, c.layout.Appends(t)
 	case *desc.String:
@@ -240,24 +242,34 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 	}
 }
 
-// isLock reports whether t is of package sync, and so must not be copied or cleared.
+// isLock reports whether t is a type of package sync that other goroutines may
+// be waiting on, and that must therefore never be copied or cleared.
+//
+// A sync.Once and a sync.Map are not locks. They are state, which belongs with
+// the fields beside them: a Once that outlived the value it computed would
+// never compute it again.
 func isLock(t reflect.Type) bool {
+	return isOfSync(t) && t.Name() != "Once"
+}
+
+// isOfSync reports whether t is a lock or a sync.Once. Neither is part of a value's content.
+func isOfSync(t reflect.Type) bool {
 	return t.PkgPath() == "sync" && t.Name() != "Map" && t.Kind() == reflect.Struct
 }
 
-// withoutLocks appends the parts of a t at offset that are not locks.
-func (c *compiler) withoutLocks(parts []Part, t reflect.Type, offset uintptr) []Part {
+// partsWithout appends the parts of a t at offset, leaving out every type that excluded accepts.
+func (c *compiler) partsWithout(excluded func(reflect.Type) bool, parts []Part, t reflect.Type, offset uintptr) []Part {
 	switch {
-	case isLock(t) || t.Size() == 0:
-	case !mem.Holds(t, isLock):
+	case excluded(t) || t.Size() == 0:
+	case !mem.Holds(t, excluded):
 		parts = append(parts, Part{c.typeOf(t), offset})
 	case t.Kind() == reflect.Array:
 		for i := range uintptr(t.Len()) {
-			parts = c.withoutLocks(parts, t.Elem(), offset+i*t.Elem().Size())
+			parts = c.partsWithout(excluded, parts, t.Elem(), offset+i*t.Elem().Size())
 		}
 	default:
 		for i := range t.NumField() {
-			parts = c.withoutLocks(parts, t.Field(i).Type, offset+t.Field(i).Offset)
+			parts = c.partsWithout(excluded, parts, t.Field(i).Type, offset+t.Field(i).Offset)
 		}
 	}
 	return parts

@@ -42,7 +42,7 @@ func (n *Node) IsZero(p unsafe.Pointer) bool {
 		if !n.Spared {
 			return isZeroValue(n.At(p))
 		}
-		for _, part := range n.state {
+		for _, part := range n.content {
 			if !isZeroValue(part.At(unsafe.Add(p, part.Offset))) {
 				return false
 			}
