@@ -22,7 +22,7 @@ func (x *patcher) clone(f *plan.Field, dst, base unsafe.Pointer) (ok bool) {
 		n.Assign(dst, base)
 		return true
 	case mayBeLeftOut(f) && n.IsZero(base):
-		n.Reset(dst, plan.ToZero)
+		cloneZero(n, dst, base)
 		return true
 	}
 	switch t := n.Desc.(type) {
@@ -58,6 +58,33 @@ func (x *patcher) clone(f *plan.Field, dst, base unsafe.Pointer) (ok bool) {
 	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding: // these were assigned above
 	}
 	return ok
+}
+
+// cloneZero copies a value that is zero, and that may or may not have been sent.
+//
+// The receiver cannot tell which, since a float that was sent can round to zero.
+// A value that was sent holds its constants, and the defaults of the fields whose
+// conditions fail. A value that was left out holds zeros there, and need not be
+// one that can be encoded. So the copy takes what base has, and infers nothing.
+func cloneZero(n *plan.Node, dst, base unsafe.Pointer) {
+	array, isArray := n.Desc.(*desc.Array)
+	switch {
+	case n.Solid && n.Immutable:
+		n.Assign(dst, base)
+	case isArray:
+		for i := range array.Len {
+			cloneZero(n.Elem.Only().Node, mem.Index(dst, i, n.Elem.Size), mem.Index(base, i, n.Elem.Size))
+		}
+	case n.Fields != nil:
+		for _, f := range n.Fields.Fields {
+			if !f.Blank() {
+				cloneZero(f.Node, unsafe.Add(dst, f.Offset), unsafe.Add(base, f.Offset))
+			}
+		}
+		n.Fields.ResetAbsent(dst)
+	default:
+		n.Reset(dst, plan.ToZero)
+	}
 }
 
 func (x *patcher) cloneFields(r *plan.Record, dst, base plan.Frame) bool {
