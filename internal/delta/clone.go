@@ -91,7 +91,10 @@ func (x *patcher) cloneFields(r *plan.Record, dst, base plan.Frame) bool {
 	for _, f := range r.Fields {
 		if !base.Due(f) {
 			f.SetAbsent(dst.Of(f))
-		} else if !x.d.TakeCount(f, base) || !x.clone(f, dst.Of(f), base.Of(f)) {
+			continue
+		}
+		x.d.TakeCount(f, base)
+		if !x.clone(f, dst.Of(f), base.Of(f)) {
 			return x.d.In(f.Step)
 		}
 	}

@@ -28,6 +28,7 @@ type Plan struct {
 
 type nodeFacts struct {
 	likeness *likeness
+	holder   *plan.Field // any field that holds the node
 
 	// A self-contained value is copied by assignment, and then patched where it lies.
 	selfContained bool
@@ -53,6 +54,9 @@ func Compile(p *engine.Plan, fast bool) *Plan {
 		leastBits: new(desc.Sizer).MinBits(p.Message.Root),
 	}
 	dependent := p.Reaching(func(f *plan.Field) bool { return f.If != nil || f.Count != nil })
+	for _, f := range p.Fields {
+		d.nodes[f.Node.ID].holder = f
+	}
 	for _, n := range p.Nodes {
 		facts := &d.nodes[n.ID]
 		facts.key = findKey(n)

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
@@ -18,17 +19,17 @@ const (
 	editJump   = 0b11
 )
 
-// needsProof reports whether only encoding a value
-// of n tells whether it can be sent: for its fixed count, or its end byte.
-func needsProof(n *plan.Node) bool {
+// needsCheck reports whether the slice n has a fixed count or an end byte. A patch
+// does not show whether a slice keeps to those.
+func needsCheck(n *plan.Node) bool {
 	return n.Length.Extent == desc.Fixed || n.Length.Extent == desc.Terminated
 }
 
 func (x *differ) slice(n *plan.Node, base, v unsafe.Pointer) outcome {
 	old, now := mem.ElementsAt(base), mem.ElementsAt(v)
 	ok := uint64(now.Len) <= n.Length.Max
-	if ok && needsProof(n) {
-		x.a, ok = x.e.AsideValue(x.a[:0], n, v)
+	if ok && needsCheck(n) {
+		ok = x.passes(engine.CheckSlice, x.nodes[n.ID].holder, v)
 	}
 	if !ok || now.Len > 0 && !x.e.Descend() {
 		return failed
@@ -82,7 +83,7 @@ func (x *patcher) slice(n *plan.Node, dst, base unsafe.Pointer) bool {
 		d.Ascend()
 		d.SetOwed(owed)
 	}
-	return ok && (!needsProof(n) || x.sendable(&plan.Field{Field: new(desc.Field), Node: n}, dst))
+	return ok && (!needsCheck(n) || x.passes(engine.CheckSlice, x.nodes[n.ID].holder, dst))
 }
 
 // edit writes the runs and edits that make now of old.

@@ -53,11 +53,11 @@ func (x *patcher) derive(f *plan.Field, dst, base unsafe.Pointer, patched bool) 
 	}
 	// A zero that was left out need not be in range, and a patch would keep some of it.
 	wasZero := n.IsZero(base)
-	return x.value(n, dst, base) && (!wasZero || x.sendable(f, dst))
+	return x.value(n, dst, base) && (!wasZero || x.passes((*engine.Encoder).Alone, f, dst))
 }
 
-func (x *patcher) sendable(f *plan.Field, p unsafe.Pointer) (ok bool) {
-	x.scratch, ok = x.d.CheckSendable(x.scratch, f, p)
+func (x *patcher) passes(check engine.Check, f *plan.Field, p unsafe.Pointer) (ok bool) {
+	x.scratch, ok = x.d.Passes(check, x.scratch, f, p)
 	return ok
 }
 
@@ -221,14 +221,14 @@ func (x *differ) structure(r *plan.Record, base, v plan.Frame) outcome {
 
 // member writes whether a field of a struct has changed, and its patch if so.
 func (x *differ) member(f *plan.Field, base, v plan.Frame) outcome {
-	switch {
-	case !v.Due(f):
+	if !v.Due(f) {
 		return same // if it was due in the base, the field that it tests has changed
-	case !x.e.TakeCount(f, v):
-		return failed
-	case !base.Due(f):
+	}
+	x.e.TakeCount(f, v)
+	if !base.Due(f) {
 		return x.whole(f, v.Of(f))
-	case f.Count != nil && !x.sendable(f, v.Of(f)):
+	}
+	if f.Count != nil && !x.passes(engine.CheckCount, f, v.Of(f)) {
 		return failed
 	}
 	before := x.save()
@@ -240,8 +240,8 @@ func (x *differ) member(f *plan.Field, base, v plan.Frame) outcome {
 	return found
 }
 
-func (x *differ) sendable(f *plan.Field, p unsafe.Pointer) (ok bool) {
-	x.a, ok = x.e.Aside(x.a[:0], f, p)
+func (x *differ) passes(check engine.Check, f *plan.Field, p unsafe.Pointer) (ok bool) {
+	x.a, ok = x.e.Passes(check, x.a, f, p)
 	return ok
 }
 
@@ -262,17 +262,23 @@ func (x *patcher) structure(r *plan.Record, dst, base plan.Frame) bool {
 }
 
 func (x *patcher) member(f *plan.Field, dst, base plan.Frame) bool {
-	switch {
-	case !dst.Due(f):
+	if !dst.Due(f) {
 		f.SetAbsent(dst.Of(f))
 		return true
-	case !x.d.TakeCount(f, dst):
-		return false
-	case !base.Due(f):
+	}
+	x.d.TakeCount(f, dst)
+	if !base.Due(f) {
 		return x.d.Alone(f, dst.Of(f))
 	}
 	differs, ok := x.d.Bit()
-	return ok && x.derive(f, dst.Of(f), base.Of(f), differs) && (f.Count == nil || x.d.TakeCount(f, dst) && x.sendable(f, dst.Of(f)))
+	if !ok || !x.derive(f, dst.Of(f), base.Of(f), differs) {
+		return false
+	}
+	if f.Count == nil {
+		return true
+	}
+	x.d.TakeCount(f, dst) // again, since the elements may have had counts of their own
+	return x.passes(engine.CheckCount, f, dst.Of(f))
 }
 
 func (x *differ) nested(r *plan.Record, base, v unsafe.Pointer) outcome {

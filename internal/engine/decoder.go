@@ -145,16 +145,6 @@ func (d *Decoder) tryFast(pr *steps.Program, p unsafe.Pointer, count int, header
 	return ok
 }
 
-// CheckSendable refuses a field that has been made of a base and a patch, if it
-// could not be encoded. Its bytes go to scratch, which is returned.
-func (d *Decoder) CheckSendable(scratch []byte, f *plan.Field, p unsafe.Pointer) ([]byte, bool) {
-	scratch, ok := d.aside(scratch[:0], d.r.Pos, func(e *Encoder) bool { return e.Alone(f, p) })
-	if !ok {
-		d.fault.Err = fault.New(fault.ErrInvalid, 0, "the delta makes a value that could not have been sent: %s", d.fault.Err.Error()).Err
-	}
-	return scratch, ok
-}
-
 // Copy copies a value by encoding and decoding it, through scratch, which is
 // returned. Only its own code knows which of its pointers must keep their identity.
 func (d *Decoder) Copy(scratch []byte, n *plan.Node, dst, src unsafe.Pointer) ([]byte, bool) {

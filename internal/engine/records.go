@@ -88,12 +88,11 @@ func (d *Decoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mar
 
 // member writes one field of the struct in hand.
 func (e *Encoder) member(f *plan.Field, frame plan.Frame, header wire.Mark) bool {
-	switch {
-	case !frame.Due(f):
+	if !frame.Due(f) {
 		return true
-	case !e.TakeCount(f, frame):
-		return false
-	case f.If != nil:
+	}
+	e.TakeCount(f, frame)
+	if f.If != nil {
 		return e.Alone(f, frame.Of(f))
 	}
 	marked, ok := e.body(f, frame.Of(f))
@@ -104,37 +103,27 @@ func (e *Encoder) member(f *plan.Field, frame plan.Frame, header wire.Mark) bool
 }
 
 func (d *Decoder) member(f *plan.Field, frame plan.Frame, header wire.Mark) bool {
-	switch {
-	case !frame.Due(f):
+	if !frame.Due(f) {
 		f.SetAbsent(frame.Of(f))
 		return true
-	case !d.TakeCount(f, frame):
-		return false
-	case f.If != nil:
+	}
+	d.TakeCount(f, frame)
+	if f.If != nil {
 		return d.Alone(f, frame.Of(f))
-	default:
-		return d.body(f, frame.Of(f), !f.InHeader() || d.r.Bit(header, f.Bit))
 	}
+	return d.body(f, frame.Of(f), !f.InHeader() || d.r.Bit(header, f.Bit))
 }
 
-const badCount = "the fields that give its count are negative, or too large together"
+// TakeCount notes the length that earlier fields give f, if they give it one.
+func (e *Encoder) TakeCount(f *plan.Field, frame plan.Frame) { e.takeCount(f, frame) }
 
-// TakeCount notes the length that earlier fields give f, if they do.
-func (e *Encoder) TakeCount(f *plan.Field, frame plan.Frame) bool {
-	return e.takeCount(f, frame) || e.fail(fault.ErrRange, badCount)
-}
+// TakeCount notes the length that earlier fields give f, if they give it one.
+func (d *Decoder) TakeCount(f *plan.Field, frame plan.Frame) { d.takeCount(f, frame) }
 
-// TakeCount notes the length that earlier fields give f, if they do.
-func (d *Decoder) TakeCount(f *plan.Field, frame plan.Frame) bool {
-	return d.takeCount(f, frame) || d.Fail(fault.ErrInvalid, d.r.Pos, badCount)
-}
-
-func (w *walk) takeCount(f *plan.Field, frame plan.Frame) (ok bool) {
-	if f.Count == nil {
-		return true
+func (w *walk) takeCount(f *plan.Field, frame plan.Frame) {
+	if f.Count != nil {
+		w.count = frame.Count(f)
 	}
-	w.count, ok = frame.Count(f)
-	return ok
 }
 
 // Alone writes a field as a struct of its own.

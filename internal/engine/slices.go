@@ -109,8 +109,8 @@ func (e *Encoder) Elements(n *plan.Node, list mem.Elements) bool {
 	for i := range list.Len {
 		before := e.w.Mark()
 		ok := e.Record(n.Elem, mem.Index(list.Data, i, n.Elem.Size)) && e.advanced(before.Bits())
-		if ok && terminated && e.w.Buf[before.Pos] == n.Length.End {
-			ok = e.fail(fault.ErrRange, "it starts with the %s that ends the slice", desc.ByteName(n.Length.End))
+		if ok && terminated {
+			ok = e.differsFromEnd(n, before.Pos)
 		}
 		if !ok {
 			return e.In(fault.Index(i))

@@ -11,11 +11,16 @@ import (
 	"github.com/pkwire/pk/internal/steps"
 )
 
-const tooLong = "a length of %d is more than the %d that len and maxlen allow"
+const (
+	tooLong  = "a length of %d is more than the %d that len and maxlen allow"
+	badCount = "the fields that give its count are negative, or too large together"
+)
 
 // length writes or checks the length of a string or container.
 func (e *Encoder) length(l *desc.Length, length int) bool {
 	switch n := uint64(length); {
+	case l.Extent == desc.Counted && e.count == plan.BadCount:
+		return e.fail(fault.ErrRange, badCount)
 	case l.Extent == desc.Counted && n != e.count:
 		return e.fail(fault.ErrRange, "its length is %d, and the fields that give its count say %d; set those, since pk never fills them in", n, e.count)
 	case l.Extent == desc.Fixed && n != l.Max:
@@ -37,6 +42,9 @@ func (d *Decoder) length(l *desc.Length) (length uint64, ok bool) {
 			return 0, false
 		}
 	case desc.Counted:
+		if d.count == plan.BadCount {
+			return 0, d.Fail(fault.ErrInvalid, at, badCount)
+		}
 		length = d.count
 	case desc.Rest:
 		length = uint64(len(d.r.Data) - at)

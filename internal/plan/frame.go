@@ -23,23 +23,29 @@ func (f *Field) Subject() *Field { return f.subject }
 // Due reports whether f has no condition, or one that holds.
 func (fr Frame) Due(f *Field) bool { return f.subject == nil || f.If.Holds(fr.decoded(f.subject)) }
 
-// Count returns the length that earlier fields give f, unless one of them is
-// negative or their product overflows.
-func (fr Frame) Count(f *Field) (count uint64, ok bool) {
+// BadCount is the count of a field whose factors are negative, or overflow. No
+// length equals it. It is an error only where a string or slice is sent with it,
+// so a format may give the count -1 to a field that is left out.
+const BadCount = math.MaxUint64
+
+// Count returns the length that earlier fields give f, or BadCount.
+func (fr Frame) Count(f *Field) uint64 {
 	if n := f.plainCount; n != nil {
-		count = mem.Load(fr.Of(n), n.Node.Size)
-		return count, count < math.MaxUint64
+		return mem.Load(fr.Of(n), n.Node.Size)
 	}
-	count, ok = 1, true
+	count := uint64(1)
 	for _, factor := range f.factors {
 		raw := fr.decoded(factor)
-		var high uint64
-		if high, count = bits.Mul64(count, raw); high != 0 {
-			count = math.MaxUint64 // too large for any input, though a later zero still makes it zero
+		if int64(raw) < 0 && desc.NumberOf(factor.Type).Go.Family == quant.Signed {
+			return BadCount
 		}
-		ok = ok && (int64(raw) >= 0 || desc.NumberOf(factor.Type).Go.Family != quant.Signed)
+		high, low := bits.Mul64(count, raw)
+		count = low
+		if high != 0 {
+			count = BadCount // a later factor of zero still makes the product zero
+		}
 	}
-	return count, ok && count < math.MaxUint64
+	return count
 }
 
 // decoded returns the raw value that a decoder will have for a bool or integer,

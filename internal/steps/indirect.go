@@ -203,18 +203,12 @@ func (it *item) due(frame plan.Frame) bool {
 var counts = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
 		frame := plan.Frame{Struct: unsafe.Add(p, it.offset)}
-		var ok bool
-		if at.count, ok = frame.Count(it.field); !ok {
-			return declinedOut()
-		}
+		at.count = frame.Count(it.field)
 		return w.call(it.target, frame.Struct, at)
 	},
 	get: func(r in, it *item, p unsafe.Pointer, src source) in {
 		frame := plan.Frame{Struct: unsafe.Add(p, it.offset)}
-		var ok bool
-		if src.count, ok = frame.Count(it.field); !ok {
-			return declinedIn()
-		}
+		src.count = frame.Count(it.field)
 		return it.target.get(r, it.target.first, frame.Struct, src)
 	},
 }
