@@ -7,8 +7,8 @@ import (
 	"github.com/pkwire/pk/internal/fault"
 )
 
-// Every failure is an [*Error] that wraps one of these, or else a translator's
-// own error. Test for them with [errors.Is].
+// Every failure is an [*Error] that wraps one of these, or else the error
+// of a translator, an [io.Reader] or an [io.Writer]. Test for them with [errors.Is].
 var (
 	// ErrType is a bad tag, or a type that has no encoding.
 	ErrType = fault.ErrType

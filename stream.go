@@ -9,6 +9,7 @@ import (
 
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/frame"
 )
 
@@ -70,7 +71,8 @@ func NewEncoder(w io.Writer, opts ...Option) *Encoder {
 }
 
 // Encode writes what [Marshal] would return, in one call of Write. A value that
-// is refused writes nothing. After a failed Write, every call returns its error.
+// is refused writes nothing. If Write fails, this call and every later one return
+// an [*Error] that wraps the cause.
 func (e *Encoder) Encode(v any) error {
 	b, err := e.binding(v)
 	if err != nil {
@@ -85,7 +87,9 @@ func (e *Encoder) Encode(v any) error {
 	case len(message) > e.maxBytes:
 		return b.Refuse(ErrLimit, e.maxBytes, "the message takes %d bytes, and pk.MaxBytes allows %d", len(message), e.maxBytes)
 	}
-	e.err = frame.WriteAll(e.w, message)
+	if err := frame.WriteAll(e.w, message); err != nil {
+		e.err = b.Error(&fault.Fault{Err: err})
+	}
 	return e.err
 }
 
@@ -117,20 +121,39 @@ func (d *Decoder) Decode(v any) error {
 	if err != nil {
 		return err
 	}
-	if d.in.Retry(); len(d.in.Upto(1)) == 0 && d.in.Err != nil {
-		return d.in.Err
+	d.in.Retry()
+	if len(d.in.Upto(1)) == 0 && d.in.Err != nil {
+		if errors.Is(d.in.Err, io.EOF) {
+			return io.EOF
+		}
+		return b.Error(&fault.Fault{Err: d.in.Err})
 	}
 	length, err := b.Await(d.in.Arrived(), &d.in, v)
-	var failed *Error
-	switch {
-	case err == nil && length == 0:
+	if err != nil {
+		return d.explain(err)
+	}
+	if length == 0 {
 		return b.Refuse(ErrType, 0, noSize)
-	case err == nil:
-		d.in.Drop(length)
-	case !errors.Is(err, ErrTruncated) || !errors.As(err, &failed):
-	case d.in.TooLong:
+	}
+	d.in.Drop(length)
+	return nil
+}
+
+// explain gives err its true cause, if the message failed for want of bytes that
+// the Decoder would not or could not read.
+func (d *Decoder) explain(err error) error {
+	var failed *Error
+	if !errors.As(err, &failed) {
+		return err
+	}
+	truncated := errors.Is(err, ErrTruncated)
+	// Bytes that did not arrive also earned no memory.
+	wantedBytes := truncated || errors.Is(err, ErrLimit)
+	readFailed := d.in.Err != nil && !errors.Is(d.in.Err, io.EOF) && !errors.Is(d.in.Err, io.ErrUnexpectedEOF)
+	switch {
+	case truncated && d.in.TooLong:
 		failed.Err = fmt.Errorf("%w: the message is longer than the %d bytes that pk.MaxBytes allows", ErrLimit, d.maxBytes)
-	case d.in.Err != nil && !errors.Is(d.in.Err, io.EOF) && !errors.Is(d.in.Err, io.ErrUnexpectedEOF):
+	case wantedBytes && readFailed:
 		failed.Err = d.in.Err
 	}
 	return err

@@ -187,14 +187,12 @@ func (h *Handle) Binding() (*Binding, error) {
 		return b, nil
 	}
 	if h.typ == nil {
-		return nil, errZeroHandle
+		return nil, DefaultRegistry().Publish(fault.Typef("a zero Codec or Word has no plan; make one with Compile or CompileWord"))
 	}
 	b, err := h.settings.Bind(h.typ, Alone)
 	h.bound.Store(b)
 	return b, err
 }
-
-var errZeroHandle = fault.Typef("a zero Codec or Word has no plan; make one with Compile or CompileWord").Err
 
 // HasVersion reports whether an option gave the version.
 func (s *Settings) HasVersion() bool { return s.Version != desc.Newest && !s.Inferred }

@@ -240,8 +240,8 @@ func (b *Binding) Consume(data []byte, v any, account *Account) (int, error) {
 }
 
 // Await is Consume for a message that is still arriving from source, of which
-// arrived is the start. It asks for no byte that the message does not need, and
-// memory is allowed for each byte that it has asked for.
+// arrived is the start. It allows the memory that Unmarshal would, and asks for no
+// byte beyond a message that keeps to that limit.
 func (b *Binding) Await(arrived []byte, source wire.Source, v any) (int, error) {
 	account := Account{b.Limits.Budget(0)}
 	if length := b.consumeFast(arrived, v, &account); length >= 0 {
@@ -277,7 +277,7 @@ func (b *Binding) consumeGenerally(data []byte, v any, source wire.Source, accou
 	d.r.Source, d.budget = source, account.Left
 	// The fast path cannot wait for input. It has not been tried on a named pointer.
 	d.declined = source != nil || b.whole != nil && mem.WordsOf(v).Type == b.pointerWord
-	if d.Record(b.Root, p) && d.align() {
+	if d.Record(b.Root, p) && d.align() && d.checkEarned() {
 		length, account.Left = d.r.Pos, d.budget
 	} else {
 		err = b.Error(d.fault)

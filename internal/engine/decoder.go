@@ -65,16 +65,48 @@ func (d *Decoder) Descend() bool {
 
 // Charge takes the memory for count values of size bytes from the budget.
 func (d *Decoder) Charge(count uint64, size uintptr) bool {
-	if arrived := len(d.r.Data) - d.credited; arrived > 0 { // from a stream
-		earned := d.env.Limits.Budget(arrived) - uint64(d.env.Limits.Memory)
-		d.budget, d.credited = min(d.budget+earned, math.MaxInt), len(d.r.Data)
-	}
 	high, total := bits.Mul64(count, uint64(size))
+	if high == 0 && total > d.budget && d.r.Source != nil {
+		d.awaitBudget(total)
+	}
 	if high != 0 || total > d.budget {
-		return d.Fail(fault.ErrLimit, d.r.Pos, "%d × %d bytes is more memory than the %d bytes left for this input; "+
-			"raise Limits.Memory with pk.WithLimits or Registry.SetLimits", count, size, d.budget)
+		return d.Fail(fault.ErrLimit, d.r.Pos, "%d × %d bytes is more memory than the %d bytes left for this input; "+raiseMemory, count, size, d.budget)
 	}
 	d.budget -= total
+	return true
+}
+
+const raiseMemory = "raise Limits.Memory with pk.WithLimits or Registry.SetLimits"
+
+// awaitBudget waits for as many bytes of a stream as raise the budget to need.
+//
+// A message earns memory by its whole length, which a stream has not told yet. If
+// the message is within its limit, it has at least these bytes, so the wait is
+// for nothing beyond it. checkEarned refuses a message that turns out shorter.
+func (d *Decoder) awaitBudget(need uint64) {
+	limits := &d.env.Limits
+	if limits.MemoryPerByte == 0 {
+		return
+	}
+	missingBytes := (need-d.budget-1)/uint64(limits.MemoryPerByte) + 1
+	wanted := uint64(d.credited) + min(missingBytes, math.MaxInt)
+	if wanted > uint64(len(d.r.Data)) {
+		d.r.HasBytes(wanted - uint64(d.r.Pos))
+	}
+	d.budget += limits.Budget(len(d.r.Data)) - limits.Budget(d.credited)
+	d.credited = len(d.r.Data)
+}
+
+// checkEarned refuses a message from a stream, once it has been read, if it has
+// spent memory that only the bytes after it had earned.
+func (d *Decoder) checkEarned() bool {
+	if d.r.Source == nil || d.credited <= d.r.Pos {
+		return true
+	}
+	unearned := d.env.Limits.Budget(d.credited) - d.env.Limits.Budget(d.r.Pos)
+	if d.budget < unearned {
+		return d.Fail(fault.ErrLimit, d.r.Pos, "the message takes more memory than its %d bytes allow; "+raiseMemory, d.r.Pos)
+	}
 	return true
 }
 
