@@ -48,7 +48,12 @@ func (a *Arena) Zeros(size uintptr) unsafe.Pointer {
 	if int(size) > a.left {
 		a.refill()
 	}
-	alignment := min(size&-size, 8) // a type's size is a multiple of its alignment
+	// A type's size is a multiple of its alignment. On a 32-bit CPU, package
+	// sync/atomic also counts on the first 8 bytes of any allocation being aligned.
+	alignment := size & -size
+	if size >= 8 {
+		alignment = 8
+	}
 	a.left = (a.left - int(size)) &^ int(alignment-1)
 	return unsafe.Add(a.block, a.left)
 }

@@ -6,14 +6,17 @@ import (
 	"github.com/pkwire/pk/internal/mem"
 )
 
-// maxSharedTarget is the size below which a pointer's target may lie inside a
-// shared block. Go's own allocator packs such values together, so
-// runtime.SetFinalizer accepts a pointer to one.
-const maxSharedTarget = 16
+// maxSharedValue is the size below which a value may lie inside a shared block.
+// Go's own allocator packs such values together, so runtime.SetFinalizer accepts
+// a pointer to one. For a larger value in a block, it would end the process.
+const maxSharedValue = 16
+
+// mayShareBlock reports whether a value of n may be allocated from an arena.
+func (n *Node) mayShareBlock() bool { return n.PointerFree && n.Size > 0 && n.Size < maxSharedValue }
 
 // Allocate returns a new zero value. A small one comes from arena, if that is not nil.
 func (n *Node) Allocate(arena *mem.Arena) unsafe.Pointer {
-	if arena != nil && n.PointerFree && n.Size > 0 && n.Size < maxSharedTarget {
+	if arena != nil && n.mayShareBlock() {
 		return arena.Zeros(n.Size)
 	}
 	return n.New()
@@ -30,7 +33,7 @@ func (n *Node) Resize(p unsafe.Pointer, length int, arena *mem.Arena) unsafe.Poi
 		}
 	}
 	if length > capacity {
-		if size := uintptr(length) * elem.Size; arena != nil && elem.Solid && elem.PointerFree && size > 0 && size <= mem.MaxShared {
+		if size := uintptr(length) * elem.Size; arena != nil && elem.Solid && elem.mayShareBlock() && size <= mem.MaxShared {
 			mem.SetElements(p, mem.Elements{Data: arena.Zeros(size), Len: length})
 		} else {
 			n.At(p).Grow(length - old.Len)
