@@ -74,23 +74,36 @@ func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a Allowance
 	mark := to.Mark()
 	base := mark.Pos
 	if mark.Free > 0 {
-		base = mark.Flag
+		// A cursor that runs out of room moves all of its bytes, from its flag byte on.
+		// That byte may lie far back, so it changes places with the last byte meanwhile.
+		base--
+		swapBytes(to.Buf, mark.Flag, base)
 	}
 	start := outAt(to.Buf, base)
 	start.last -= uint64(mark.Free)
 	w := pr.elements.put(start, pr.elements, p, count, scope{a.Depth, a.Count})
 	switch {
 	case w.declined():
-		to.Rewind(mark)
-		return false
 	case w.buf == start.buf:
 		to.Buf = to.Buf[:base+w.pos]
 	default:
 		to.Buf = w.settle(to.Buf, base)
 	}
-	to.Flag, to.Free = base+int(w.last/8), uint(^w.last&7)
+	if mark.Free > 0 {
+		swapBytes(to.Buf, mark.Flag, base)
+	}
+	if w.declined() {
+		to.Rewind(mark)
+		return false
+	}
+	if sameFlagByte := mark.Free > 0 && w.last < 8; !sameFlagByte {
+		to.Flag = base + int(w.last/8)
+	}
+	to.Free = uint(^w.last & 7)
 	return true
 }
+
+func swapBytes(buf []byte, i, j int) { buf[i], buf[j] = buf[j], buf[i] }
 
 // Marks returns the header bits of a detached program's fields, once Put has
 // accepted the record at p.
