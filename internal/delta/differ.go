@@ -76,9 +76,10 @@ func (p *Plan) newDiffer(b *engine.Binding, dst []byte) *differ {
 
 func (x *differ) release() {
 	x.e.Release()
-	if cap(x.words)*8 > mem.MaxScratch {
-		x.words = nil
-	}
+	x.words = mem.Recycle(x.words, len(x.words))
+	x.a = mem.Recycle(x.a, len(x.a))
+	x.b = mem.Recycle(x.b, len(x.b))
+	x.keys.release()
 	differs.Put(x)
 }
 

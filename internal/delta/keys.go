@@ -22,6 +22,8 @@ type keyTable struct {
 	ids     []keyID
 	matches []int
 	encoded []byte
+
+	longest int // the most elements or entries that one container has had since start
 }
 
 // A keyID stands for the key of one element.
@@ -35,7 +37,16 @@ type keyID struct {
 var keySeed = maphash.MakeSeed()
 
 func (t *keyTable) start(p *Plan, b *engine.Binding) {
-	t.plan, t.binding, t.ids, t.matches = p, b, t.ids[:0], t.matches[:0]
+	t.plan = p
+	t.binding = b
+	t.longest = 0
+}
+
+// release empties the table for its next use.
+func (t *keyTable) release() {
+	t.ids = mem.Recycle(t.ids, 2*t.longest)
+	t.matches = mem.Recycle(t.matches, 2*t.longest)
+	t.encoded = mem.Recycle(t.encoded, len(t.encoded))
 }
 
 // maxHops bounds the pointers and unions on the way to a key, which may form a cycle.
@@ -92,6 +103,7 @@ func (t *keyTable) identify(key *keyPlace, p unsafe.Pointer) (uint64, *fault.Fau
 
 // push adds the ids of the elements that have keys, sorted, and returns them.
 func (t *keyTable) push(n *plan.Node, list mem.Elements) ([]keyID, *fault.Fault) {
+	t.longest = max(t.longest, list.Len)
 	start, elem, sorted := len(t.ids), n.Elem.Only().Node, true
 	if key := t.plan.nodes[elem.ID].key; key != nil && key.isInteger() { // as most are, which needs no call
 		for i, size := 0, key.field.Node.Size; i < list.Len; i++ {

@@ -24,6 +24,7 @@ func (x *differ) mapping(n *plan.Node, base, v unsafe.Pointer) outcome {
 	}
 	x.floor += uint64(count) * n.ElemBits
 	top := len(x.keys.matches)
+	x.keys.longest = max(x.keys.longest, count)
 	x.keys.matches = now.Pair(old, x.keys.matches)
 	sources, fates := x.keys.matches[top:][:now.Len()], x.keys.matches[top+now.Len():]
 	result := x.entries(n, old, now, sources, fates)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
 	"github.com/pkwire/pk/internal/wire"
 )
@@ -60,6 +61,8 @@ func (p *Plan) rebuild(b *engine.Binding, data []byte, base, v any, build func(x
 	}
 	root.Node.GiveBack(result)
 	x.d.Release()
+	x.scratch = mem.Recycle(x.scratch, len(x.scratch))
+	x.keys.release()
 	patchers.Put(x)
 	return err
 }

@@ -85,3 +85,18 @@ func GiveBackScratch(b []byte) {
 		scratch.Put(p)
 	}
 }
+
+// IsOversized reports whether pooled memory should be let go, given its size in bytes
+// and how much of it was last needed. Large memory stays only while it is put to use,
+// so that steady large messages allocate nothing, and one huge message pins nothing.
+func IsOversized(size, needed uintptr) bool { return size > MaxScratch && needed < size/4 }
+
+// Recycle returns s emptied for its next use, or nil if its memory is oversized for
+// the number of elements that were needed.
+func Recycle[T any](s []T, needed int) []T {
+	size := unsafe.Sizeof(s[0])
+	if IsOversized(uintptr(cap(s))*size, uintptr(needed)*size) {
+		return nil
+	}
+	return s[:0]
+}

@@ -68,9 +68,15 @@ func (e *Entries) grow(count int) {
 
 // Release ends the use of e, and lets go of all that it points to.
 func (e *Entries) Release() {
+	entrySize := e.node.Key.Size + e.node.Elem.Size + unsafe.Sizeof(slot{}) + unsafe.Sizeof(rank{})
+	if mem.IsOversized(uintptr(len(e.slots))*entrySize, uintptr(e.keys.Len())*entrySize) {
+		return
+	}
 	e.keys.Clear()
 	e.values.Clear()
-	e.ranks, e.Encodings, e.ends = e.ranks[:0], e.Encodings[:0], e.ends[:0]
+	e.ranks = e.ranks[:0]
+	e.ends = e.ends[:0]
+	e.Encodings = mem.Recycle(e.Encodings, len(e.Encodings))
 	e.node.entries.Put(e)
 }
 
