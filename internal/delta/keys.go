@@ -194,31 +194,9 @@ func (t *keyTable) match(n *plan.Node, old, now mem.Elements) (matches []int, ok
 		}
 	}
 	if len(oldIDs) < old.Len {
-		t.matchKeyless(n, old, now, matches, facts.unique)
+		t.matchKeyless(n, old, now, matches)
 	}
 	return matches, true
-}
-
-// matchKeyless matches each element that has no key with one that has none
-// either. That is the one in its own place, or in a slice of unions the one
-// that followed its predecessor.
-func (t *keyTable) matchKeyless(n *plan.Node, old, now mem.Elements, matches []int, inPlace bool) {
-	keyless := func(list mem.Elements, i int) bool {
-		key, _, _ := t.find(n.Elem.Only().Node, mem.Index(list.Data, i, n.Elem.Size))
-		return key == nil
-	}
-	next := 0 // a keyless element is reached from its predecessor alone, so none is used twice
-	for i := range matches {
-		if inPlace {
-			next = i
-		}
-		if matches[i] < 0 && next < old.Len && keyless(now, i) && keyless(old, next) {
-			matches[i] = next
-		}
-		if matches[i] >= 0 {
-			next = matches[i] + 1
-		}
-	}
 }
 
 // sourceOf returns the element of old that element i comes from, or -1.
