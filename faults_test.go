@@ -2,7 +2,6 @@ package pk_test
 
 import (
 	"net/netip"
-	"sync"
 	"testing"
 	"time"
 
@@ -19,15 +18,10 @@ func TestASkippedFieldLendsNoMethods(t *testing.T) {
 	require.Empty(t, bindtest.Marshal(t, struct {
 		*time.Time `pk:"-"`
 	}{}))
-	_, err := pk.Marshal(&struct {
-		sync.Mutex `pk:"-"`
-		items      []int
-	}{items: []int{1}})
-	require.ErrorContains(t, err, "all unexported")
 }
 
 func TestAMistypedKeyIsRefused(t *testing.T) {
-	for _, tag := range []string{`pk "-"`, `pk :"-"`, `PK:"-"`, `json:"v" Pk:"bits=3"`, `pk="-"`} {
+	for _, tag := range []string{`pk "-"`, `pk :"-"`, `PK:"-"`, `json:"v" Pk:"-"`, `pk="-"`} {
 		_, err := pk.Marshal(bindtest.WithRawTag(tag, uint8(1)))
 		bindtest.RequireError(t, err, pk.ErrType, "V")
 		require.ErrorContains(t, err, "keep the bytes")

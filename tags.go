@@ -1,6 +1,7 @@
 package pk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -20,13 +21,18 @@ import (
 // parseTag parses the pk key of a field's tag.
 func parseTag(tag reflect.StructTag) (schema.Tag, error) {
 	items, err := tagItems(string(tag))
-	if err == nil && items == nil {
-		err = checkMistypedKey(string(tag))
-	}
 	if err != nil {
 		return schema.Tag{}, err
 	}
-	return parseItems(items)
+	if items == nil {
+		return schema.Tag{Mistyped: findMistypedKey(string(tag))}, nil
+	}
+	parsed, err := parseItems(items)
+	if err != nil {
+		// A missing comma makes any other complaint misleading.
+		return parsed, cmp.Or(findMissingComma(items), err)
+	}
+	return parsed, nil
 }
 
 func parseItems(items []string) (schema.Tag, error) {
@@ -95,61 +101,21 @@ func tagItems(tag string) ([]string, error) {
 // loosely than Go does.
 var tagKeys = regexp.MustCompile(`([^\s:=",;]*)([\s:=]*)"((?:[^"\\]|\\.)*)"`)
 
-// checkMistypedKey is for a tag with no pk key. It refuses what was meant for
-// one. A well-formed PK key whose value is no pk tag is another library's.
-func checkMistypedKey(tag string) error {
+// findMistypedKey is for a tag with no pk key. It returns what was meant for
+// one, or nil. A well-formed PK key whose value is no pk tag is another library's.
+func findMistypedKey(tag string) *schema.MistypedKey {
 	for _, match := range tagKeys.FindAllStringSubmatch(tag, -1) {
-		key, separator, value := match[1], match[2], match[3]
+		// Go takes stray punctuation and unusual spaces for part of the key.
+		key := strings.TrimFunc(match[1], func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		separator, value := match[2], match[3]
 		if !strings.EqualFold(key, "pk") {
 			continue
 		}
-		if t, err := parseItems(strings.Split(value, ",")); separator != ":" || key == "pk" || err == nil && (t.Skip || t.Items != nil) {
-			return fmt.Errorf("%s is not a pk key, so it has had no effect; write pk:%q or, to keep the bytes that were sent so far, "+
-				"remove it (or add pk:\"\" beside another library's key)", match[0], value)
+		meant, err := parseItems(strings.Split(value, ","))
+		isPkTag := err == nil && (meant.Skip || meant.Items != nil)
+		if isPkTag || separator != ":" || key == "pk" {
+			return &schema.MistypedKey{Text: match[0], Value: value, Skips: err == nil && meant.Skip}
 		}
 	}
 	return nil
-}
-
-// unknownItem returns an error that names what was most likely meant.
-func unknownItem(name string, known []string) error {
-	types := schema.TypeNames()
-	switch {
-	case name == "":
-		return errors.New("an item is empty; remove the stray comma")
-	case slices.Contains(types, name):
-		return fmt.Errorf("%s is a TYPE; give just one, first, and with no value", name)
-	}
-	best := map[string]string{"omitempty": "omitzero", "int": "varint", "uint": "uvarint", "float": "float32", "half": "float16"}[name]
-	if best == "" && len(name) < 32 {
-		least := len(name)/3 + 2
-		for _, candidate := range slices.Concat(known, types) {
-			if d := editDistance(name, candidate); d < least {
-				best, least = candidate, d
-			}
-		}
-	}
-	if best != "" {
-		return fmt.Errorf("unknown item %q; did you mean %q?", name, best)
-	}
-	return fmt.Errorf("unknown item %q; give a TYPE (%s) or an option (%s)", name, strings.Join(types, ", "), strings.Join(known, ", "))
-}
-
-// editDistance counts the bytes to add, drop or change to make b of a.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -98,7 +98,7 @@ func Write[T any](w io.Writer, v *T, opts ...pk.Option) error {
 func Read[T any](r io.Reader, v *T, opts ...pk.Option) (version int, err error) {
 	settings := bind.Resolve(opts)
 	settings.Fallback.Memory = defaultMemory
-	b, err := settings.Bind(reflect.TypeFor[T](), bind.Numbered)
+	b, err := settings.BindRecorded(reflect.TypeFor[T]())
 	if err != nil {
 		return 0, err
 	}

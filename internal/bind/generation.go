@@ -20,6 +20,7 @@ type Generation struct {
 	Contents
 	stale atomic.Bool
 	types Table[*versions]
+	past  sync.Map // of *Generation, by schema.Release
 }
 
 // Contents is what has been registered.
@@ -52,6 +53,15 @@ func (s Settings) Retagged(tags map[schema.FieldID]reflect.StructTag) Settings {
 	retagged.Rules.Tags = tags
 	s.Registry = func() *Generation { return retagged }
 	return s
+}
+
+// asOf returns g as the given release would have had it.
+func (g *Generation) asOf(release schema.Release) *Generation {
+	past := &Generation{Contents: g.Contents}
+	past.Rules.Release = release
+	cached, _ := g.past.LoadOrStore(release, past)
+	past, _ = cached.(*Generation)
+	return past
 }
 
 // A compiled is one type in one version. It has no plans if it is unusable.

@@ -80,6 +80,12 @@ type place struct {
 	field *reflect.StructField // nil for a case
 }
 
+// isFolded reports whether p is an embedded field with an unexported name, which
+// is judged with the struct that holds it. p may be nil.
+func (p *place) isFolded() bool {
+	return p != nil && p.field != nil && p.field.Anonymous && !p.field.IsExported()
+}
+
 // blame returns the fault for an error in the tag at p, which may be nil.
 func (p *place) blame(err error) *fault.Fault {
 	if p != nil && p.field != nil {

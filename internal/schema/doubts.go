@@ -71,9 +71,9 @@ func (b *builder) doubtHidden(m *member) {
 	}
 }
 
-// doubtOtherKeys is for a field that was tagged for another serializer.
+// doubtOtherKeys is for a field that was tagged for struc, restruct or binstruct.
 func (b *builder) doubtOtherKeys(m *member) {
-	for _, key := range []string{"struc", "struct"} {
+	for _, key := range []string{"struc", "struct", "bin"} {
 		if _, ok := m.Tag.Lookup(key); ok && !m.tag.Given {
 			b.doubt("pk ignores the %s key; say the same in a pk tag, as docs/foreign.md shows, or add `pk:\"\"` to send the field as pk would", key)
 		}

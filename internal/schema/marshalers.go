@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding"
 	"fmt"
+	"math"
 	"reflect"
 	"runtime"
 	"slices"
@@ -63,19 +64,62 @@ func (b *builder) marshaled(t reflect.Type, s Spec) (_ desc.Type, err error) {
 		return nil, fmt.Errorf("%s needs the methods Marshal%s and Unmarshal%[2]s, which *%s lacks; add them, or remove the TYPE", s.Type, method, t)
 	}
 	d := enter(b, &desc.Marshaled{IsText: s.Type == "text"}, t, s)
+	b.checkUnmarshaler(d, t)
 	if d.Length, err = b.takeLength(&s); err != nil {
 		return nil, err
 	}
 	return d, s.allow("a marshaled value", s.Type)
 }
 
-// skipsMarshaler reports whether t has its MarshalBinary only from an embedded
-// field that is tagged "-", at any depth.
-func skipsMarshaler(t reflect.Type, members []member) bool {
-	if declares(t, marshalBinary) {
-		return false
+// checkUnmarshaler marks d as having no encoding if t gets its Unmarshal method through
+// an embedded pointer or interface. A value is zeroed before it is decoded, so that field
+// would be nil, and whatever was encoded could never be read.
+func (b *builder) checkUnmarshaler(d *desc.Marshaled, t reflect.Type) {
+	unmarshal := unmarshalBinary
+	if d.IsText {
+		unmarshal = unmarshalText
 	}
-	return slices.ContainsFunc(members, func(m member) bool { return m.tag.Skip && promotesMarshalBinary(m.StructField) })
+	if _, nilField := provider(t, unmarshal, map[reflect.Type]bool{}); nilField != "" {
+		b.missing[d] = fmt.Sprintf("%s gets Unmarshal%s from its embedded %s, which is nil in a value that is being decoded; "+
+			"embed a struct by value, give it marshal methods of its own, or register a translator for it", t, d.Method(), nilField)
+	}
+}
+
+// provider finds the type that gives t a method, by Go's rule that the shallowest wins. It returns
+// how deeply that type is embedded, and the first pointer or interface on the way to it, if any.
+func provider(t reflect.Type, find method, visiting map[reflect.Type]bool) (depth int, nilField string) {
+	if t.Kind() != reflect.Struct || declares(t, find) {
+		return 0, ""
+	}
+	visiting[t] = true
+	defer delete(visiting, t)
+	depth = math.MaxInt16
+	for i := range t.NumField() {
+		sf := t.Field(i)
+		embedded := sf.Type
+		if embedded.Kind() == reflect.Pointer {
+			embedded = embedded.Elem()
+		}
+		if !promotesMethod(sf, find) || visiting[embedded] {
+			continue
+		}
+		innerDepth, innerNil := provider(embedded, find, visiting)
+		if sf.Type.Kind() == reflect.Pointer || sf.Type.Kind() == reflect.Interface {
+			innerNil = sf.Name
+		}
+		if innerDepth+1 < depth {
+			depth = innerDepth + 1
+			nilField = innerNil
+		}
+	}
+	return depth, nilField
+}
+
+// promotesMethod reports whether sf is embedded, and has the method that find looks for.
+func promotesMethod(sf reflect.StructField, find method) bool {
+	_, byValue := find(sf.Type)
+	_, byPointer := find(reflect.PointerTo(sf.Type))
+	return sf.Anonymous && (byValue || byPointer)
 }
 
 func promotesMarshalBinary(sf reflect.StructField) bool {
@@ -100,21 +144,19 @@ func (s *Schema) Appends(m *desc.Marshaled) bool {
 // up, so that the linker can still drop the methods that a program never calls.
 type method func(reflect.Type) (reflect.Method, bool)
 
-func marshalBinary(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalBinary") }
-func marshalText(t reflect.Type) (reflect.Method, bool)   { return t.MethodByName("MarshalText") }
-func appendBinary(t reflect.Type) (reflect.Method, bool)  { return t.MethodByName("AppendBinary") }
-func appendText(t reflect.Type) (reflect.Method, bool)    { return t.MethodByName("AppendText") }
+func marshalBinary(t reflect.Type) (reflect.Method, bool)   { return t.MethodByName("MarshalBinary") }
+func marshalText(t reflect.Type) (reflect.Method, bool)     { return t.MethodByName("MarshalText") }
+func unmarshalBinary(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("UnmarshalBinary") }
+func unmarshalText(t reflect.Type) (reflect.Method, bool)   { return t.MethodByName("UnmarshalText") }
+func appendBinary(t reflect.Type) (reflect.Method, bool)    { return t.MethodByName("AppendBinary") }
+func appendText(t reflect.Type) (reflect.Method, bool)      { return t.MethodByName("AppendText") }
 
 // declares reports whether the struct t has a method of its own, and not a
 // promoted one. Package reflect does not tell, but the compiler makes a wrapper
 // for each promoted method, and the runtime knows those by their file.
 func declares(t reflect.Type, find method) bool {
 	m, ok := find(reflect.PointerTo(t))
-	embedded := func(sf reflect.StructField) bool {
-		_, byValue := find(sf.Type)
-		_, byPointer := find(reflect.PointerTo(sf.Type))
-		return sf.Anonymous && (byValue || byPointer)
-	}
+	embedded := func(sf reflect.StructField) bool { return promotesMethod(sf, find) }
 	if !ok || !slices.ContainsFunc(reflect.VisibleFields(t), embedded) {
 		return ok
 	}

@@ -22,6 +22,16 @@ type Tag struct {
 	If, Const, Pad, Layout *string // the text after the equals sign
 
 	Spec Spec
+
+	// Mistyped, if not nil, stands where the field has no pk key.
+	Mistyped *MistypedKey
+}
+
+// A MistypedKey is a part of a field's tag that was meant to be a pk key, and is not one.
+type MistypedKey struct {
+	Text  string // as it was written
+	Value string // between its quotes
+	Skips bool   // it was meant to skip the field
 }
 
 // An Item is a TYPE or an option in a tag.

@@ -79,6 +79,9 @@ type Rules struct {
 	Builtin     map[reflect.Type]Spec         // types that are written as if they had this tag
 	Translators map[reflect.Type]*desc.Translator
 	Unions      map[reflect.Type][]CaseSpec
+
+	// Release is whose reading of tags to follow.
+	Release Release
 }
 
 // A CaseSpec is a union case as it was registered.

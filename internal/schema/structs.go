@@ -30,14 +30,19 @@ func (b *builder) members(t reflect.Type) ([]member, error) {
 		if other, ok := b.Tags[m.id]; ok {
 			m.Tag = other
 		}
-		if err := b.within(m.place(), func() (err error) {
-			m.tag, err = b.ParseTag(m.Tag)
-			return err
-		}); err != nil {
+		if err := b.within(m.place(), func() error { return b.parseTag(m) }); err != nil {
 			return nil, err
 		}
 	}
 	return members, nil
+}
+
+func (b *builder) parseTag(m *member) (err error) {
+	m.tag, err = b.ParseTag(m.Tag)
+	if err != nil {
+		return err
+	}
+	return b.checkMistypedKey(m)
 }
 
 // structure describes a struct by the tags of its own fields.
@@ -50,10 +55,12 @@ func (b *builder) structure(t reflect.Type, s Spec) (desc.Type, error) {
 	if err != nil {
 		return nil, err
 	}
-	marshals := implements(t, "binary") && !skipsMarshaler(t, members)
+	marshals := implements(t, "binary") && !b.skipsMarshaler(t, members)
 	if marshals && !slices.ContainsFunc(members, b.concernsPk) {
 		b.doubtPromoted(t, members)
-		return enter(b, &desc.Marshaled{Length: anyLength}, t, s), nil
+		d := enter(b, &desc.Marshaled{Length: anyLength}, t, s)
+		b.checkUnmarshaler(d, t)
+		return d, nil
 	}
 	d := enter(b, &desc.Struct{Layout: s.layout}, t, s)
 	for i := range members {
@@ -63,11 +70,13 @@ func (b *builder) structure(t reflect.Type, s Spec) (desc.Type, error) {
 	}
 	b.checkRuns(d.Layout, d.Fields...)
 	b.doubtPrivateState(t, members)
-	if !b.sends(t) && (b.hidesState(t) || t.Size() > 0 && !exports(t)) {
+	switch {
+	case b.sends(t):
+	case t.Size() > 0 && !exports(t):
 		b.hollow[d] = fmt.Sprintf("the state of %s is all unexported; %s", t, waysToSend(t))
-		if exports(t) {
-			b.hollow[d] += ", or to send nothing, tag its unexported fields so"
-		}
+	case b.hidesState(t) && !b.where.isFolded():
+		b.doubt("nothing of %s is sent, since its state is all unexported or skipped; %s, "+
+			"or to send nothing, tag its unexported fields so", t, waysToSend(t))
 	}
 	return d, nil
 }

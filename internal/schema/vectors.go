@@ -65,7 +65,7 @@ func (b *builder) vector(t reflect.Type, s Spec) (desc.Type, error) {
 	d := enter(b, &desc.Struct{Vector: true, Layout: s.layout}, t, s)
 	for i, first := 0, 0; i < t.NumField(); i++ {
 		sf := t.Field(i)
-		if _, err := b.ParseTag(sf.Tag); err != nil {
+		if err := b.parseTag(&member{StructField: sf}); err != nil {
 			return nil, fmt.Errorf("in field %s of %s: %w", sf.Name, t, err)
 		}
 		count := countNumbers(sf.Type)
