@@ -25,7 +25,8 @@ func WithLimits(limits Limits) Option {
 // MaxBytes makes [Compile] refuse a type whose message could be longer than n
 // bytes. The error names the field that is unbounded, or else the largest.
 //
-// An [Encoder] or [Decoder] takes any type, and refuses such a message instead.
+// An [Encoder], a [Decoder], a [Writer] and a [Reader] take any type. They give
+// an [ErrLimit] for a message that is longer.
 func MaxBytes(n int) Option { return func(s *bind.Settings) { s.MaxBytes = max(n, 0) } }
 
 // Strict makes an [ErrType] of what is allowed but is probably a mistake, such

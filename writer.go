@@ -52,14 +52,14 @@ func (w *Writer) Reset() {
 // an error it holds no part of the message.
 func (w *Writer) Bytes() []byte {
 	before, all := w.encoder().Buffer()
-	if w.encoder().Fault() != nil {
+	if w.encoder().Failure() != nil {
 		return before
 	}
 	return all
 }
 
 // Err returns the first error, if any.
-func (w *Writer) Err() error { return publish(w.encoder().Fault()) }
+func (w *Writer) Err() error { return publish(w.encoder().Failure()) }
 
 // Version returns the protocol version being written. If none was given, it is
 // past every since and until. Saved files, pipes and RPC bodies record their

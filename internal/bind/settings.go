@@ -73,8 +73,9 @@ func (s Settings) Now() *Scope { return &Scope{s, s.Registry()} }
 // Env returns what the engine needs of the scope.
 func (s *Scope) Env() engine.Env {
 	return engine.Env{
-		Limits:  firstSet(s.Settings.Limits, s.Limits, s.Settings.Fallback, defaultLimits),
-		Version: s.Settings.Version, Inferred: s.Settings.Inferred, General: s.Settings.General, Registry: s,
+		Limits:   firstSet(s.Settings.Limits, s.Limits, s.Settings.Fallback, defaultLimits),
+		MaxBytes: s.Settings.MaxBytes,
+		Version:  s.Settings.Version, Inferred: s.Settings.Inferred, General: s.Settings.General, Registry: s,
 	}
 }
 

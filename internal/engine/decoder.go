@@ -57,6 +57,18 @@ func (d *Decoder) Adopt(f *fault.Fault) bool {
 	return f == nil
 }
 
+// Fault returns the first failure.
+func (d *Decoder) Fault() *fault.Fault { return d.fault }
+
+// In adds a step to the fault's path, and returns false.
+func (d *Decoder) In(step string) bool {
+	d.fault.In(step)
+	return false
+}
+
+// Ascend undoes Descend.
+func (d *Decoder) Ascend() { d.depth-- }
+
 // Descend counts one level of nesting, which the caller gives back.
 func (d *Decoder) Descend() bool {
 	d.depth++

@@ -73,16 +73,16 @@ func (e *Encoder) Restart() {
 }
 
 // Fault returns the first failure.
-func (w *walk) Fault() *fault.Fault { return w.fault }
+func (e *Encoder) Fault() *fault.Fault { return e.fault }
 
-// In adds a step to the fault's path.
-func (w *walk) In(step string) bool {
-	w.fault.In(step)
+// In adds a step to the fault's path, and returns false.
+func (e *Encoder) In(step string) bool {
+	e.fault.In(step)
 	return false
 }
 
 // Ascend undoes Descend.
-func (w *walk) Ascend() { w.depth-- }
+func (e *Encoder) Ascend() { e.depth-- }
 
 const tooDeep = "values nest more than %d deep; if that is no cycle, raise Limits.Depth with pk.WithLimits or Registry.SetLimits"
 

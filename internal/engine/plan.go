@@ -62,6 +62,7 @@ func (l *Limits) Budget(size int) uint64 {
 // An Env is what stays the same throughout one message.
 type Env struct {
 	Limits   Limits
+	MaxBytes int // of a Writer or Reader on its own; negative for no bound
 	Version  int
 	Inferred bool // Version was read off the types, so no translator may need another
 	General  bool // take no fast path, so that tests can compare the two

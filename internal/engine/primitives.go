@@ -33,10 +33,29 @@ func (d *Decoder) Reset(data []byte, env *Env) {
 	}
 	env = env.fresh()
 	*d = Decoder{r: wire.Reader{Data: data}, walk: walk{env: env, public: true}, budget: env.Limits.Budget(len(data)), credited: len(data)}
+	if env.MaxBytes >= 0 && len(data) > env.MaxBytes {
+		d.fault = tooManyBytes(len(data), env.MaxBytes)
+	}
 }
 
-// Env returns the Env, which is nil in a zero Encoder or Decoder.
-func (w *walk) Env() *Env { return w.env }
+// Env returns the Env, which is nil in a zero Encoder.
+func (e *Encoder) Env() *Env { return e.env }
+
+// Env returns the Env, which is nil in a zero Decoder.
+func (d *Decoder) Env() *Env { return d.env }
+
+// Failure returns the first fault of a Writer, which may be that its message has
+// passed pk.MaxBytes. To judge that here spares each write a test.
+func (e *Encoder) Failure() *fault.Fault {
+	if e.env != nil && e.env.MaxBytes >= 0 && e.offset() > e.env.MaxBytes {
+		return tooManyBytes(e.offset(), e.env.MaxBytes)
+	}
+	return e.fault
+}
+
+func tooManyBytes(size, most int) *fault.Fault {
+	return fault.New(fault.ErrLimit, most, "the message takes %d bytes, and pk.MaxBytes allows %d", size, most)
+}
 
 // Version returns the protocol version. To ask for an inferred one is a fault,
 // since a translator would leave out what it keeps for later versions.

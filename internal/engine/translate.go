@@ -147,7 +147,7 @@ func (w *walk) enter(t reflect.Type, offset int) (outer *Plan, ok bool) {
 // leave undoes enter. A path starts with the outermost type's name.
 func (w *walk) leave(outer *Plan) {
 	if w.fault != nil && w.lent == 0 {
-		w.In(w.plan.Message.Name())
+		w.fault.In(w.plan.Message.Name())
 	}
 	w.plan = outer
 }

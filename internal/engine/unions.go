@@ -18,7 +18,12 @@ type Member struct {
 
 // Open returns what the union at p holds, or why that cannot be sent. The
 // caller closes the Member.
-func (w *walk) Open(n *plan.Node, p unsafe.Pointer) (Member, *fault.Fault) {
+func (e *Encoder) Open(n *plan.Node, p unsafe.Pointer) (Member, *fault.Fault) { return e.open(n, p) }
+
+// Open is Encoder.Open, for the base of a delta.
+func (d *Decoder) Open(n *plan.Node, p unsafe.Pointer) (Member, *fault.Fault) { return d.open(n, p) }
+
+func (w *walk) open(n *plan.Node, p unsafe.Pointer) (Member, *fault.Fault) {
 	t, _ := n.Desc.(*desc.Union)
 	c, value := n.Open(p)
 	switch isNil := mem.Target(p) == nil; {
