@@ -30,8 +30,9 @@ type fieldSet struct {
 	byDesc  map[*desc.Field]*field
 }
 
-// editableFields leaves out the fields of a vector that is given a tag as a
-// whole, or that another package declares, as it does image.Point.
+// editableFields leaves out the fields of a struct whose source is not the user's.
+// It also leaves out those of a vector that is given a tag as a whole, or that
+// another package declares, since a tag on the field that holds it does the job.
 func editableFields(s *schema.Schema) fieldSet {
 	types := desc.Reachable(s.Root.Type)
 	home, fixed := "", map[reflect.Type]bool{}
@@ -39,7 +40,10 @@ func editableFields(s *schema.Schema) fieldSet {
 		if st, ok := t.(*desc.Struct); ok && !st.IsArray {
 			goType := s.GoType(t)
 			home = cmp.Or(home, packageOf(goType))
-			fixed[goType] = fixed[goType] || st.Vector || schema.IsVector(goType) && packageOf(goType) != home
+			isOthersVector := schema.IsVector(goType) && packageOf(goType) != home
+			if st.Vector || isOthersVector || !isEditable(goType.PkgPath(), home) {
+				fixed[goType] = true
+			}
 		}
 	}
 	set, byID := fieldSet{schema: s, byDesc: map[*desc.Field]*field{}}, map[schema.FieldID]*field{}
