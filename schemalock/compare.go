@@ -9,7 +9,7 @@ import (
 
 // compare returns a sentence for each way in which p departs from the lock.
 func (p *current) compare(l *lock) (problems []string, err error) {
-	var found findings
+	found := findings{latest: map[string]int{}}
 	for _, old := range l.layouts {
 		i := slices.IndexFunc(p.messages, func(m message) bool { return m.name == old.root.step })
 		if i < 0 {
@@ -48,6 +48,7 @@ type finding struct {
 
 type findings struct {
 	all         []finding
+	latest      map[string]int     // the last of all that has each text
 	first, last int                // the versions being compared
 	compared    map[[2]*field]bool // in those, by their children
 }
@@ -55,11 +56,12 @@ type findings struct {
 // add notes a difference once, however many versions in a row have it.
 func (fs *findings) add(path, format string, args ...any) {
 	text := path + ": " + fmt.Sprintf(format, args...)
-	if i := slices.IndexFunc(fs.all, func(f finding) bool { return f.text == text && f.last+1 == fs.first }); i >= 0 {
+	if i, seen := fs.latest[text]; seen && fs.all[i].last+1 == fs.first {
 		fs.all[i].last = fs.last
-	} else {
-		fs.all = append(fs.all, finding{text, fs.first, fs.last})
+		return
 	}
+	fs.latest[text] = len(fs.all)
+	fs.all = append(fs.all, finding{text, fs.first, fs.last})
 }
 
 func (fs *findings) compare(path string, old, now *field) {

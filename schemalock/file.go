@@ -54,39 +54,51 @@ func (f *field) label(labels map[*field]int, above []*field) {
 }
 
 func (l *lock) String() string {
-	var b strings.Builder
-	fmt.Fprintf(&b, preamble+versionLine+"\n", l.version)
-	var labels map[*field]int
+	var text strings.Builder
+	fmt.Fprintf(&text, preamble+versionLine+"\n", l.version)
+	var previous []string
+	for _, layout := range l.layouts {
+		lines := layout.lines()
+		fmt.Fprintf(&text, "\n"+layoutLine+"\n%s\n", layout.first, layout.last, strings.Join(abridge(lines, previous), "\n"))
+		previous = lines
+	}
+	return text.String()
+}
+
+// lines returns a line for each field of the layout.
+func (l layout) lines() (lines []string) {
+	labels := map[*field]int{}
+	l.root.label(labels, nil)
 	var write func(f *field, above []*field)
 	write = func(f *field, above []*field) {
-		fmt.Fprintf(&b, "%s%s: %s", strings.Repeat(indent, len(above)+1), f.step, strings.Join(f.items, " "))
-		switch i := slices.Index(above, f.same); {
-		case i >= 0:
-			fmt.Fprint(&b, " recurs=", len(above)-i)
+		line := strings.Repeat(indent, len(above)+1) + f.step + ": " + strings.Join(f.items, " ")
+		recursAt := slices.Index(above, f.same)
+		switch {
+		case recursAt >= 0:
+			line += fmt.Sprint(" recurs=", len(above)-recursAt)
 		case f.same != nil:
-			fmt.Fprint(&b, " see=", labels[f.same])
+			line += fmt.Sprint(" see=", labels[f.same])
 		case labels[f] > 0:
-			fmt.Fprint(&b, " label=", labels[f])
+			line += fmt.Sprint(" label=", labels[f])
 		}
-		b.WriteByte('\n')
+		lines = append(lines, line)
 		for _, child := range f.children {
 			write(child, append(above, f))
 		}
 	}
-	for _, layout := range l.layouts {
-		fmt.Fprintf(&b, "\n"+layoutLine+"\n", layout.first, layout.last)
-		labels = map[*field]int{}
-		layout.root.label(labels, nil)
-		write(layout.root, nil)
-	}
-	return b.String()
+	write(l.root, nil)
+	return lines
 }
 
 func parse(text string) (*lock, error) {
 	p := parser{lock: lock{version: -1}}
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
 		line = strings.TrimRight(line, " \t\r")
-		if content := strings.TrimSpace(line); content != "" && content[0] != '#' && !p.accept(line) {
+		content := strings.TrimSpace(line)
+		if content == "" || content[0] == '#' {
+			continue
+		}
+		if !p.acceptAll(expand(line, p.previousBlock)) {
 			return nil, fmt.Errorf("line %d, %q, does not belong there", i+1, line)
 		}
 	}
@@ -100,6 +112,17 @@ type parser struct {
 	lock
 	labelled map[string]*field // in the last layout
 	open     []*field          // the last field of the last layout, and those above it
+
+	block, previousBlock []string // the lines of the fields of the last two layouts
+}
+
+func (p *parser) acceptAll(lines []string) bool {
+	for _, line := range lines {
+		if !p.accept(line) {
+			return false
+		}
+	}
+	return len(lines) > 0
 }
 
 func (p *parser) accept(line string) bool {
@@ -115,6 +138,8 @@ func (p *parser) accept(line string) bool {
 		complete := len(p.layouts) == 0 || len(p.open) > 0
 		p.layouts, p.open = append(p.layouts, l), nil
 		p.labelled = map[string]*field{}
+		p.previousBlock = p.block
+		p.block = nil
 		return err == nil && complete && 0 <= l.first && l.first <= l.last && l.last <= p.version
 	}
 	depth, colon := margin/len(indent)-1, strings.LastIndex(content, ": ")
@@ -128,6 +153,7 @@ func (p *parser) accept(line string) bool {
 		p.open[depth-1].children = append(p.open[depth-1].children, f)
 	}
 	p.open = append(p.open[:depth], f)
+	p.block = append(p.block, line)
 	return p.link(f)
 }
 

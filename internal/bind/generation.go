@@ -101,7 +101,9 @@ func (g *Generation) compiled(t reflect.Type, version int) (*compiled, *fault.Fa
 }
 
 func (g *Generation) compileVersions(t reflect.Type) *versions {
-	newest, err := schema.Build(t, desc.Newest, &g.Rules)
+	rules := g.Rules
+	rules.ParseTag = remembering(rules.ParseTag)
+	newest, err := schema.Build(t, desc.Newest, &rules)
 	if err != nil {
 		return &versions{err: err}
 	}
@@ -109,7 +111,7 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 	for _, next := range newest.Changes {
 		version := newest.Snap(next - 1)
 		all.older[version] = sync.OnceValue(func() *compiled {
-			s, err := schema.Build(t, version, &g.Rules)
+			s, err := schema.Build(t, version, &rules)
 			if err != nil { // a tag that is wrong in this version alone
 				s = &schema.Schema{Type: t, Unusable: err}
 			}
@@ -117,6 +119,23 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 		})
 	}
 	return all
+}
+
+// remembering returns parse with a cache. Each version of a type reads all of its
+// tags again, and that would otherwise be most of the time that compiling takes.
+func remembering(parse func(reflect.StructTag) (schema.Tag, error)) func(reflect.StructTag) (schema.Tag, error) {
+	var parsed sync.Map // of schema.Tag, by reflect.StructTag
+	return func(text reflect.StructTag) (schema.Tag, error) {
+		cached, _ := parsed.Load(text)
+		if tag, ok := cached.(schema.Tag); ok {
+			return tag, nil
+		}
+		tag, err := parse(text)
+		if err == nil {
+			parsed.Store(text, tag)
+		}
+		return tag, err
+	}
 }
 
 func (g *Generation) compile(s *schema.Schema) *compiled {
