@@ -164,6 +164,20 @@ linters:
           allow:
             - $gostd
             - github.com/pkwire/pk/internal/fault
+        session:
+          files: ["**/internal/session/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/pkwire/pk/internal/datagram
+            - github.com/pkwire/pk/internal/fault
+            - github.com/pkwire/pk/internal/frame
+            - golang.org/x/time/rate
+        datagram:
+          files: ["**/internal/datagram/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
         udp:
           files: ["**/internal/udp/*.go", "!$test"]
           list-mode: strict

@@ -6,7 +6,7 @@ import (
 )
 
 // Sizes of a packet. Each MTU size is what is left after the 28 bytes of the
-// IPv4 and UDP headers. Take off 20 more for IPv6.
+// IPv4 and UDP headers. IPv6 takes 20 more, and so does a tunnel at the least.
 const (
 	DefaultSize = 525 // fits the least MTU of IPv4 with TCP's headers too
 	SizeMTU576  = 548
@@ -14,8 +14,9 @@ const (
 	SizeMTU1500 = 1472 // Ethernet
 )
 
-// A Buffer gathers messages into packets. It never splits a message, and never
-// sends an empty packet. Make one with [NewBuffer].
+// A Buffer gathers messages into packets, for a program that moves the packets
+// itself. It never splits a message, and never sends an empty packet. Make one
+// with [NewBuffer].
 type Buffer struct {
 	mu     sync.Mutex
 	packer packer
@@ -29,9 +30,9 @@ func NewBuffer(max int, send func(packet []byte) error) *Buffer {
 	return &Buffer{packer: packer{max: positiveOr(max, DefaultSize), send: send}}
 }
 
-// Add adds a copy of message. If that would pass the buffer's max, it first
-// sends what it holds. After an error from send, message has not been added,
-// and what was not sent is still held.
+// Add adds a copy of message. If the packet would then be too long, Add first
+// sends what the buffer holds. After an error from send, message has not been
+// added, and the buffer still holds what was not sent.
 func (b *Buffer) Add(message []byte) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -40,7 +41,7 @@ func (b *Buffer) Add(message []byte) error {
 	return b.packer.settle(start)
 }
 
-// Flush sends what the buffer holds, if anything. After an error it holds it still.
+// Flush sends what the buffer holds, if anything. After an error, the buffer still holds it.
 func (b *Buffer) Flush() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -55,12 +56,14 @@ type packer struct {
 	send   func([]byte) error
 }
 
-// settle accepts the message that has been appended to buf at start.
+// settle accepts the message that has been appended to buf at start, and sends
+// whatever no longer fits.
 func (p *packer) settle(start int) error {
 	if len(p.buf) <= p.max {
 		return nil
 	}
-	if start > p.prefix {
+	hasEarlierMessages := start > p.prefix
+	if hasEarlierMessages {
 		if err := p.send(p.buf[:start:start]); err != nil {
 			p.buf = p.buf[:start]
 			return err
@@ -70,22 +73,27 @@ func (p *packer) settle(start int) error {
 	if len(p.buf) <= p.max {
 		return nil
 	}
+
+	// The message is too long for any packet, so it travels alone.
 	err := p.send(p.buf)
-	if p.buf = p.buf[:p.prefix]; cap(p.buf) > 16*p.max {
-		p.buf = slices.Clone(p.buf)
+	p.discard()
+	if cap(p.buf) > 16*p.max {
+		p.buf = slices.Clone(p.buf) // which lets go of the long message's memory
 	}
 	return err
 }
 
-func (p *packer) empty() bool { return len(p.buf) == p.prefix }
+func (p *packer) isEmpty() bool { return len(p.buf) == p.prefix }
+
+func (p *packer) discard() { p.buf = p.buf[:p.prefix] }
 
 func (p *packer) flush() error {
-	if p.empty() {
+	if p.isEmpty() {
 		return nil
 	}
 	if err := p.send(p.buf); err != nil {
 		return err
 	}
-	p.buf = p.buf[:p.prefix]
+	p.discard()
 	return nil
 }

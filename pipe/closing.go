@@ -6,22 +6,52 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/pkwire/pk/internal/frame"
+	"github.com/pkwire/pk/internal/session"
 )
 
+// A connection ends in up to three steps, and docs/connections.md has the table
+// of what each side is told.
+//
+//  1. Conn.err is set, and nothing more can be sent.
+//  2. Conn.stopsServing is set, and no more handlers run. When the peer is the one
+//     that ends the connection, this waits until all that arrived has been handled.
+//  3. shut closes the transports.
+
+// An ending is how far a connection has got in ending. It is guarded by the connection's lock.
+type ending struct {
+	isByThisSide  bool // This side closed a connection that was still open.
+	isProvisional bool // Conn.err comes from a failed write, and the reader may know better.
+	isShut        bool
+	deadline      *time.Timer // calls shut, or is nil
+
+	// lingering is how long shut keeps the stream, for the peer to close its own.
+	// An orderly end with no session sets it to lingerLimit.
+	lingering, lingerLimit time.Duration
+}
+
+// briefWait bounds the waits for a peer that may never answer, where waiting is only a courtesy.
+const briefWait = 250 * time.Millisecond
+
 // Close flushes, waits up to Config.Timeout for the peer to have it all, and
-// closes the transport. It returns an error if something was left unsent. Since
-// it can wait, a game's tick should call it in a goroutine.
+// closes the transport. Since it can wait, a game's tick should call it in a goroutine.
+//
+// It returns [ErrLost] if a reliable message may not have arrived, or if the peer
+// closed first without handling them all. That holds however the connection ended,
+// so Close may be called after [Mux.Serve] to find out.
 //
 // A peer with no session cannot confirm anything. Close then waits only for the
 // transport, and the socket stays until the peer has closed its own.
 func (c *Conn) Close() error { return c.end(context.Background(), ErrClosed, "") }
 
 // CloseWithReason is [Conn.Close] with a reason of up to 1,024 bytes, which the
-// peer gets as a [*CloseError] if there is a session. A longer one is left out,
+// peer gets as a [*CloseError] if there is a session. A longer reason is left out,
 // and is an [ErrTooLarge].
 func (c *Conn) CloseWithReason(reason string) error {
-	if len(reason) > maxReason {
-		return errors.Join(fmt.Errorf("%w: the reason takes %d bytes, and %d are allowed", ErrTooLarge, len(reason), maxReason), c.Close())
+	if len(reason) > session.MaxReason {
+		tooLong := fmt.Errorf("%w: the reason takes %d bytes, and %d are allowed", ErrTooLarge, len(reason), session.MaxReason)
+		return errors.Join(tooLong, c.Close())
 	}
 	return c.end(context.Background(), ErrClosed, reason)
 }
@@ -29,67 +59,72 @@ func (c *Conn) CloseWithReason(reason string) error {
 // Done returns a channel that is closed once the connection's transport is.
 func (c *Conn) Done() <-chan struct{} { return c.life.Done() }
 
-// maxLingerWait is how long Close waits for a peer that has no session to close too.
-const maxLingerWait = 250 * time.Millisecond
-
 // end is Close with a cause, which later calls return.
 func (c *Conn) end(ctx context.Context, cause error, reason string) error {
-	c.ending.Store(true)
-	c.mu.Lock()
-	_ = c.flush() // an error shows below, as something unsent
-	s := c.session
-	announces := s != nil && c.err == nil
-	if announces {
-		s.sendHeld()
-		s.send(closeFrame, []byte(reason))
-		s.closing = true
-	}
-	if c.err = cmp.Or(c.err, cause); s != nil {
-		s.inbox.changed.Broadcast()
-	}
-	awaited := s != nil && s.closing
-	c.mu.Unlock()
-
 	ctx, cancel := context.WithTimeoutCause(ctx, c.config.Timeout, ErrSlowPeer)
 	defer cancel()
-	err := c.Drain(ctx)
-	if awaited {
-		err = s.awaitEnd(ctx, announces)
-	}
+
 	c.mu.Lock()
-	if err == nil && s == nil && !c.aborted && canLinger(c.link.Stream) {
-		c.lingering = c.lingerLimit
+	c.stopServing()
+	_ = c.flush() // An error shows below, as something unsent.
+	if c.err == nil {
+		c.ending.isByThisSide = true
+		if c.session != nil {
+			c.session.announceClose(reason)
+		}
 	}
-	var patience <-chan time.Time
-	if c.lingering > maxLingerWait {
-		patience = time.After(maxLingerWait)
+	c.err = cmp.Or(c.err, cause)
+
+	var err error
+	if c.session != nil {
+		err = c.session.awaitEnd(ctx)
+	} else {
+		err = c.awaitBareEnd(ctx)
 	}
-	c.abortLocked(cause)
+	c.shut(cause)
+	lingersLong := c.ending.lingering > briefWait
 	c.mu.Unlock()
+
+	var patience <-chan time.Time
+	if lingersLong {
+		patience = time.After(briefWait)
+	}
 	select {
 	case <-c.Done():
 	case <-patience:
 	}
-	if err != nil {
-		return fmt.Errorf("pipe: the connection closed with messages unsent: %w", err)
+	return err
+}
+
+// awaitBareEnd is the wait of Close on a connection that has no session.
+func (c *Conn) awaitBareEnd(ctx context.Context) error {
+	if err := c.awaitWritten(ctx); err != nil {
+		return lost("the connection closed with messages unsent", err)
+	}
+	if !c.ending.isShut && canLinger(c.link.Stream) {
+		c.ending.lingering = c.ending.lingerLimit
 	}
 	return nil
 }
 
-var errUnconfirmed = errors.New("the stream ended before the peer confirmed the close")
+// interrupt ends a connection whose context has ended, without flushing. If that
+// loses nothing, the peer is told, and sees an orderly end.
+func (c *Conn) interrupt(cause error) {
+	c.mu.Lock()
+	isOrderly := c.session != nil && !c.hasUnwritten()
+	c.mu.Unlock()
+	if !isOrderly {
+		c.abort(cause)
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), briefWait)
+	defer cancel()
+	_ = c.end(ctx, cause, "") // Serve returns the cause.
+}
 
-// awaitEnd waits for the peer to confirm this side's close, or to end the stream after its own.
-func (s *session) awaitEnd(ctx context.Context, announced bool) error {
-	select {
-	case <-s.confirmed:
-	case <-ctx.Done():
-	}
-	s.conn.mu.Lock()
-	defer s.conn.mu.Unlock()
-	if s.delivered || s.closedByPeer || !announced {
-		return nil
-	}
-	return cmp.Or(context.Cause(ctx), errUnconfirmed)
+// hasUnwritten reports whether the transport has yet to take a reliable message.
+func (c *Conn) hasUnwritten() bool {
+	return c.holdsReliable() || c.queue.written < c.queue.lastReliable
 }
 
 // abort ends the connection without waiting for anything.
@@ -100,26 +135,77 @@ func (c *Conn) abort(cause error) {
 }
 
 func (c *Conn) abortLocked(cause error) {
-	c.ending.Store(true)
+	c.stopServing()
 	c.shut(cause)
+}
+
+func (c *Conn) stopServing() {
+	c.stopsServing.Store(true)
+	if c.session != nil {
+		c.session.abandonInbox()
+	}
+}
+
+// shutAfter bounds the wait for a peer that should end the stream. c.err is set.
+func (c *Conn) shutAfter(wait time.Duration) {
+	if c.ending.isShut || c.ending.deadline != nil {
+		return
+	}
+	c.ending.deadline = time.AfterFunc(wait, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.session == nil {
+			c.stopServing() // or Serve would take its failed read for news
+		}
+		c.shut(c.err)
+	})
 }
 
 // shut closes the transports. Messages that a session has received are still handled.
 func (c *Conn) shut(cause error) {
-	if c.err = cmp.Or(c.err, cause); c.aborted {
+	c.err = cmp.Or(c.err, cause)
+	if c.ending.isShut {
 		return
 	}
-	if c.aborted = true; c.timer != nil {
-		c.timer.Stop()
+	c.ending.isShut = true
+	c.ending.isProvisional = false
+	for _, timer := range []*time.Timer{c.timer, c.ending.deadline} {
+		if timer != nil {
+			timer.Stop()
+		}
 	}
+
+	how := farewell{lingering: c.ending.lingering, losesMessages: c.hasUnwritten()}
+	how.hasFailed = how.losesMessages
 	if c.session != nil {
+		how.hasFailed = !c.session.hasEndedInOrder()
 		c.session.stop()
 	}
-	go func(lingering time.Duration) { // closing can block, as TLS does for its last record
-		if l, ok := c.link.Stream.(lingerer); ok && lingering > 0 {
-			l.linger(lingering)
-		}
-		_ = c.link.close() // all that matters has been written, or reported
-		c.die()
-	}(c.lingering)
+	c.queue.discard()
+	c.queue.announceProgress()
+	go c.closeTransports(how) // Closing can block, as TLS does for its last record.
+}
+
+// A farewell is how the transports are closed.
+type farewell struct {
+	lingering     time.Duration
+	hasFailed     bool
+	losesMessages bool
+}
+
+func (c *Conn) closeTransports(how farewell) {
+	stream := c.link.Stream
+	if cutter, ok := stream.(frame.Cutter); ok && how.hasFailed {
+		cutter.Cut()
+	}
+	// A reset also discards what the system has yet to send, so it is kept for a
+	// stream that is incomplete anyway.
+	if r, ok := stream.(resetter); ok && how.hasFailed && how.losesMessages {
+		r.reset()
+	}
+	if l, ok := stream.(lingerer); ok && how.lingering > 0 {
+		l.linger(how.lingering)
+	}
+	_ = c.link.close() // All that matters has been written, or reported.
+	c.die()
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/frame"
+	"github.com/pkwire/pk/internal/session"
 )
 
-// DefaultTimeout is that of a [Config] that sets none.
+// DefaultTimeout is the Timeout of a [Config] that sets none.
 const DefaultTimeout = 5 * time.Second
 
 // A Config tunes a connection, a server or a listener. A field left at zero gets its default.
@@ -47,6 +49,9 @@ type Config struct {
 
 	// IdleTimeout is how long a peer may send nothing, pings included. The default
 	// is 30 seconds, but a connection from [Open] has none unless this is set.
+	//
+	// A peer with no session cannot ping. Unless this is set, such a peer may stay
+	// silent until a full [Server] needs its place.
 	IdleTimeout time.Duration
 
 	// PingInterval is the time between two pings of a session. It also sets how
@@ -57,12 +62,29 @@ type Config struct {
 	// MaxHandshakes is how many handshakes a [Server] has under way at once. Past
 	// that, the oldest is dropped. The default is 1,024.
 	MaxHandshakes int
+
+	// MaxMessageRate and MaxByteRate are how many messages and bytes each peer may
+	// send in a second. The default is no limit.
+	//
+	// Reliable and unreliable traffic each have this allowance. Unreliable traffic
+	// past it is dropped, and counted in Stats.Limited. Reliable traffic past it
+	// closes the connection with [ErrRateLimit], and the peer is told why.
+	MaxMessageRate, MaxByteRate int
+
+	// RateBurst is how much of those allowances a peer may save up and spend at
+	// once. It must cover the longest message, and all that an honest peer sends
+	// during an outage. The default is the allowance of 2 seconds.
+	RateBurst time.Duration
+
+	// AsServer makes [Open] and [Connect] take the server's side of pipes that have
+	// a direction. A [Server] and a [Listener] always take that side.
+	AsServer bool
 }
 
 func (c Config) withDefaults(mode Mode) Config {
 	c.PacketSize = positiveOr(c.PacketSize, DefaultSize)
-	usual := [...]int{Frames: 1 << 20, Bytes: 64 << 10, Datagrams: max(c.PacketSize, SizeMTU1500)}
-	c.MaxPacket = min(positiveOr(c.MaxPacket, usual[mode]), frame.MaxSize)
+	usualMaxPacket := [...]int{Frames: 1 << 20, Bytes: 64 << 10, Datagrams: max(c.PacketSize, SizeMTU1500)}
+	c.MaxPacket = min(positiveOr(c.MaxPacket, usualMaxPacket[mode]), frame.MaxSize)
 	c.PacketSize = min(c.PacketSize, c.MaxPacket)
 	c.MaxDelay = cmp.Or(c.MaxDelay, 20*time.Millisecond)
 	c.MaxQueue = positiveOr(c.MaxQueue, 1<<20)
@@ -73,7 +95,20 @@ func (c Config) withDefaults(mode Mode) Config {
 	c.IdleTimeout = positiveOr(c.IdleTimeout, 30*time.Second)
 	c.PingInterval = positiveOr(c.PingInterval, min(time.Second/2, c.IdleTimeout/3))
 	c.MaxHandshakes = positiveOr(c.MaxHandshakes, 1024)
+	c.RateBurst = positiveOr(c.RateBurst, 2*time.Second)
 	return c
+}
+
+// admission returns what a peer's messages must meet. c has its defaults.
+func (c Config) admission() admission {
+	if c.AsServer {
+		return admission{sender: desc.Client, maxMessage: c.MaxPacket}
+	}
+	return admission{sender: desc.Server, maxMessage: c.MaxPacket}
+}
+
+func (c Config) newLimits() *session.Limits {
+	return session.NewLimits(c.MaxMessageRate, c.MaxByteRate, c.RateBurst)
 }
 
 func positiveOr[T int | time.Duration](v, otherwise T) T {

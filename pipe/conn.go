@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"net"
@@ -11,58 +12,61 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/datagram"
+	"github.com/pkwire/pk/internal/frame"
 	"github.com/pkwire/pk/internal/protocol"
+	"github.com/pkwire/pk/internal/session"
 )
 
 // A Conn is a connection to one peer. A [Definition] sends on it, and
 // [Mux.Serve] receives from it.
 type Conn struct {
-	link     Link
-	mode     Mode // of link.Stream
-	config   Config
-	watchful bool // Config.IdleTimeout holds
-	view     *protocol.View
-	ports    []atomic.Pointer[port] // by index, made at first use
-	session  *session               // nil unless both hellos offered one
+	// These fields do not change after the handshake.
+	link      Link
+	mode      Mode // of link.Stream
+	config    Config
+	admission admission
+	view      *protocol.View
+	ports     []atomic.Pointer[port] // by index, made at first use
+	session   *sessionDriver         // nil unless both hellos offered a session
+	maxWeight int                    // the weight past which a packet is sent
 
-	maxWeight int // the weight past which a packet is sent
+	// Config.IdleTimeout holds if there is a session, and if there is none.
+	timesOutSession, timesOutBare bool
 
-	mu      sync.Mutex
-	err     error // why nothing more can be sent
-	out     packer
-	weight  int         // the memory that the values in out take at the receiver, in bytes
-	timer   *time.Timer // flushes after MaxDelay
-	timing  bool        // timer is running, or never will
-	queue   queue
-	stats   Stats
-	aborted bool // the transports are being closed
+	mu  sync.Mutex
+	err error // why nothing more can be sent
 
-	// lingering is how long the stream is kept, once it is aborted, for the peer to
-	// close its own. An orderly end sets it to lingerLimit.
-	lingering, lingerLimit time.Duration
+	out       packer      // the reliable packet that is being gathered
+	outSerial uint64      // tells that packet from the earlier ones
+	weight    int         // the memory that the values in out take at the receiver, in bytes
+	timer     *time.Timer // flushes after MaxDelay
+	isTiming  bool        // The timer is running, or never will.
+	queue     queue
+	limits    *session.Limits
+	stats     Stats
+	ending    ending
 
-	served atomic.Bool
-	ending atomic.Bool     // no more handlers run
-	life   context.Context // ends once the transports are closed
-	die    context.CancelFunc
-}
-
-// Open starts a connection over t, which it owns from then on, even if it
-// fails. On [Frames] it first agrees on the highest common version with the
-// peer, and compares every pipe's fingerprint; ctx bounds only that.
-//
-// It offers a session, as [Connect] does, only if the protocol has an unreliable
-// pipe or Config.IdleTimeout is set, and has no timeout unless that is set.
-func Open(ctx context.Context, t Transport, p *Protocol, config Config) (*Conn, error) {
-	watchful := config.IdleTimeout > 0
-	return start(ctx, Link{Stream: t}, p, config, terms{offered: watchful || slices.ContainsFunc(p.table().Entries(), isUnreliable), watchful: watchful})
+	isServed     atomic.Bool
+	stopsServing atomic.Bool     // No more handlers run.
+	waitingSince frame.Moment    // when Serve began to wait for a peer with no session; zero if it is not waiting
+	life         context.Context // ends once the transports are closed
+	die          context.CancelFunc
 }
 
 func newConn(link Link, view *protocol.View, config Config) *Conn {
 	c := &Conn{
-		link: link, mode: link.Stream.Mode(), config: config, view: view,
-		ports: make([]atomic.Pointer[port], len(view.Bindings)), timing: config.MaxDelay < 0, lingerLimit: config.Timeout,
+		link:      link,
+		mode:      link.Stream.Mode(),
+		config:    config,
+		admission: config.admission(),
+		view:      view,
+		ports:     make([]atomic.Pointer[port], len(view.Bindings)),
 		maxWeight: math.MaxInt,
+		outSerial: 1,
+		isTiming:  config.MaxDelay < 0,
+		limits:    config.newLimits(),
+		ending:    ending{lingerLimit: config.Timeout},
 	}
 	// A receiver of the first release refuses a packet whose values pass its memory limit.
 	if limit := view.Limits.Memory; limit > 0 {
@@ -72,27 +76,40 @@ func newConn(link Link, view *protocol.View, config Config) *Conn {
 	c.queue.write = c.write
 	c.out = packer{max: config.PacketSize, send: c.sendPacket}
 	if c.mode == Datagrams && !config.NoCheck {
-		c.out.buf, c.out.prefix = slices.Clone(view.Stamp), len(view.Stamp)
+		c.out.buf = slices.Clone(view.Stamp)
+		c.out.prefix = len(view.Stamp)
 	}
 	return c
 }
 
 // Option returns the version, registry and limits of the connection, for a codec
-// whose bytes travel inside its messages.
+// whose bytes travel inside its messages. Other options keep their effect,
+// whether they come before it or after it.
 func (c *Conn) Option() pk.Option {
-	scope := c.view.Scope
+	own := c.view.Scope.Settings
 	return func(s *bind.Settings) {
-		*s = scope.Settings
-		s.MaxBytes = -1 // which was for the protocol's own messages
+		s.Registry = own.Registry
+		s.Version = own.Version
+		s.Inferred = own.Inferred
+		s.Fallback = own.Fallback
+		s.Strict = s.Strict || own.Strict
+		s.Limits.Depth = cmp.Or(own.Limits.Depth, s.Limits.Depth)
+		s.Limits.Memory = cmp.Or(own.Limits.Memory, s.Limits.Memory)
+		s.Limits.MemoryPerByte = cmp.Or(own.Limits.MemoryPerByte, s.Limits.MemoryPerByte)
 	}
 }
 
-// PacketSize returns Config.PacketSize, or less if the connection's datagrams are smaller.
+// PacketSize returns Config.PacketSize, or less if the connection's datagrams are
+// smaller. It falls while the path loses large datagrams.
 func (c *Conn) PacketSize() int {
+	size := min(c.config.PacketSize, datagram.MaxSealed)
 	if c.link.Datagrams != nil {
-		return min(c.config.PacketSize, maxLayeredDatagram)
+		size = min(size, datagram.MaxLayered)
 	}
-	return min(c.config.PacketSize, SizeMTU1500)
+	if c.session != nil {
+		size = c.session.datagrams.cutToPath(size)
+	}
+	return size
 }
 
 // Version returns the protocol version that the connection speaks.
@@ -117,24 +134,52 @@ func (c *Conn) Flush() error {
 }
 
 func (c *Conn) flush() error {
-	if c.timer != nil && c.timing {
+	if c.timer != nil && c.isTiming {
 		c.timer.Stop()
-		c.timing = false
+		c.isTiming = false
 	}
 	if c.err != nil {
 		return c.err
 	}
-	if err := c.out.flush(); err != nil || c.session == nil {
+	if err := c.out.flush(); err != nil {
 		return err
 	}
-	c.session.flushUnreliable()
+	if c.session != nil {
+		c.session.flushUnreliable()
+	}
 	return c.err
 }
 
+// startTimer makes sure that a flush comes within Config.MaxDelay.
 func (c *Conn) startTimer() {
-	if c.timing = true; c.timer == nil {
-		c.timer = time.AfterFunc(c.config.MaxDelay, func() { _ = c.Flush() }) // an error stays in c.err
+	if c.isTiming {
+		return
+	}
+	c.isTiming = true
+	if c.timer == nil {
+		c.timer = time.AfterFunc(c.config.MaxDelay, func() { _ = c.Flush() }) // An error stays in c.err.
 	} else {
 		c.timer.Reset(c.config.MaxDelay)
 	}
+}
+
+// silenceSince returns how long no byte of the stream has arrived, counted from
+// heard at the earliest.
+func (c *Conn) silenceSince(heard time.Time) time.Duration {
+	silence := time.Since(heard)
+	// On a datagram socket, the bytes may be a stranger's.
+	if stream, ok := c.link.Stream.(frame.Watched); ok && c.mode != Datagrams {
+		silence = min(silence, time.Since(stream.LastRead()))
+	}
+	return silence
+}
+
+// bareSilence returns how long a peer with no session has been silent. Only Serve
+// reads from such a peer, so it is 0 unless Serve is waiting.
+func (c *Conn) bareSilence() time.Duration {
+	since := c.waitingSince.Get()
+	if since.IsZero() {
+		return 0
+	}
+	return c.silenceSince(since)
 }

@@ -1,10 +1,6 @@
 package pipe
 
-import (
-	"fmt"
-
-	"github.com/pkwire/pk/internal/protocol"
-)
+import "fmt"
 
 // A Definition is a pipe as a typed value, so that a wrong name or type does
 // not compile. [Define] makes one, and [List] puts it in a protocol.
@@ -20,6 +16,19 @@ func Define[T any](name string, code byte) Definition[T] {
 // its pipe. It goes by datagram where it can, and is dropped rather than delayed.
 func (d Definition[T]) Unreliable() Definition[T] { return Definition[T]{d.declaration.Unreliable()} }
 
+// FromClient returns d for messages that only a client sends. A server's Send
+// returns [ErrDirection], and generated clients get no handler for the pipe.
+func (d Definition[T]) FromClient() Definition[T] { return Definition[T]{d.declaration.FromClient()} }
+
+// FromServer returns d for messages that only a server sends. A server refuses a
+// client's message without decoding it, and generated clients cannot send one.
+func (d Definition[T]) FromServer() Definition[T] { return Definition[T]{d.declaration.FromServer()} }
+
+// MaxBytes returns d for values that take at most n bytes, not counting the
+// pipe's code. Send returns [ErrTooLarge] for a longer value, and a receiver
+// refuses a longer value without reading past the limit.
+func (d Definition[T]) MaxBytes(n int) Definition[T] { return Definition[T]{d.declaration.MaxBytes(n)} }
+
 // Since returns d for the protocol versions from n on.
 func (d Definition[T]) Since(n int) Definition[T] { return Definition[T]{d.declaration.Since(n)} }
 
@@ -29,7 +38,7 @@ func (d Definition[T]) Until(n int) Definition[T] { return Definition[T]{d.decla
 // Declarations implements [Declarer].
 func (d Definition[T]) Declarations() []Declaration { return []Declaration{d.declaration} }
 
-// A Declarer is one pipe or several: a [Definition], or that of a snapshot or a world.
+// A Declarer is one pipe or several: a [Definition], or the definition of a snapshot or a world.
 type Declarer interface{ Declarations() []Declaration }
 
 // List returns the declarations of pipes, for [NewProtocol].
@@ -43,19 +52,24 @@ func List(pipes ...Declarer) (all []Declaration) {
 // in returns the pipe of c, as [Get] does, but with no map lookup.
 func (d *Definition[T]) in(c *Conn) Pipe[T] {
 	own := &d.declaration.entry
-	if e := c.view.Table.WithCode(own.Code); e != nil && e.Spare == own.Spare && c.view.Bindings[e.Index] != nil {
-		return Pipe[T]{c.port(e)}
+	entry := c.view.Table.WithCode(own.Code)
+	// Each call of Declare makes a new pool, so the pool identifies the declaration.
+	if entry != nil && entry.Spare == own.Spare && c.view.Bindings[entry.Index] != nil {
+		return Pipe[T]{c.port(entry)}
 	}
 	return Get[T](c, own.Name)
 }
 
-// Send is [Pipe.Send] on c.
+// Send adds v to the next packet of c, and never waits for the network. A value
+// that cannot be encoded, or is too large, leaves that packet as it was and the
+// connection open.
 func (d Definition[T]) Send(c *Conn, v T) error { return d.in(c).Send(v) }
 
-// SendNow is [Pipe.SendNow] on c.
+// SendNow is [Definition.Send] and then [Conn.Flush].
 func (d Definition[T]) SendNow(c *Conn, v T) error { return d.in(c).SendNow(v) }
 
-// Broadcast is [Broadcast] on this pipe.
+// Broadcast sends v on each connection whose version has the pipe, and encodes it
+// once for each version. A failure does not stop the rest: the error joins them all.
 func (d Definition[T]) Broadcast(conns []*Conn, v T) error {
 	return Broadcast(conns, d.declaration.entry.Name, v)
 }
@@ -67,19 +81,28 @@ func (d Definition[T]) Attach(c *Conn, handler func(v T) error) error {
 	if err := p.Err(); err != nil {
 		return err
 	}
+	entry := p.port.entry
+	if handler == nil {
+		return misuse(fmt.Errorf("the handler of %q is nil", entry.Name))
+	}
+	if !entry.From.Allows(c.admission.sender) {
+		return fmt.Errorf("%w: a handler of %q would never run, since only this side sends on it", ErrDirection, entry.Name)
+	}
 	call := func(pointer any) error { return handler(*as[T](pointer)) }
-	if handler == nil || !p.port.handler.CompareAndSwap(nil, &call) {
-		return misuse(fmt.Errorf("the handler of %q is nil, or the connection has one already", p.port.entry.Name))
+	isFirst := p.port.handler.CompareAndSwap(nil, &call)
+	if !isFirst {
+		return misuse(fmt.Errorf("the connection has a handler of %q already", entry.Name))
 	}
 	return nil
 }
 
-// On makes handler receive the messages of a pipe, as [Handle] does. It panics
-// if the pipe is not in the protocol of m, or has a handler already.
+// On makes handler receive the messages of a pipe. The handler may keep v. If it
+// returns an error, no later message is handled, and the connection ends with
+// that error.
+//
+// On panics if the pipe is not in the protocol of m, or has a handler already.
 func On[T, P any](m *Mux[P], pipe Definition[T], handler func(from P, v T) error) {
 	if err := Handle(m, pipe.declaration.entry.Name, handler); err != nil {
 		panic(err)
 	}
 }
-
-func isUnreliable(e protocol.Entry) bool { return e.Unreliable }

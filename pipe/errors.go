@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/session"
 )
 
 // A value or packet that cannot be encoded or decoded gives a [*pk.Error], and
@@ -13,7 +14,7 @@ import (
 var (
 	// ErrClosed is the use of a connection or listener that either side has closed.
 	ErrClosed = errors.New("pipe: closed")
-	// ErrTooLarge is a message or packet past the limits in a [Config].
+	// ErrTooLarge is a message or packet past the limits of its pipe or of a [Config].
 	ErrTooLarge = errors.New("pipe: too large")
 	// ErrSlowPeer ends a connection whose peer does not take what is sent.
 	ErrSlowPeer = errors.New("pipe: the peer is not reading")
@@ -21,6 +22,20 @@ var (
 	ErrMismatch = errors.New("pipe: the protocols differ")
 	// ErrIdle ends the connection of a peer that has gone silent.
 	ErrIdle = errors.New("pipe: the peer has gone silent")
+	// ErrLost says that reliable messages may not have arrived, or were not handled.
+	ErrLost = errors.New("pipe: messages may have been lost")
+	// ErrDirection is a message from the side that may not send on its pipe.
+	ErrDirection = errors.New("pipe: wrong direction")
+	// ErrRateLimit is a peer that sends more than Config.MaxMessageRate or Config.MaxByteRate.
+	ErrRateLimit = errors.New("pipe: over the rate limit")
+)
+
+var (
+	errMessageRate = fmt.Errorf("%w: too many messages a second", ErrRateLimit)
+	errByteRate    = fmt.Errorf("%w: too many bytes a second", ErrRateLimit)
+	errInboxFull   = errors.New("pipe: datagrams arrive faster than they are handled")
+	errFull        = errors.New("pipe: there are Config.MaxPeers peers already")
+	errPanicked    = errors.New("pipe: a handler or a translator panicked")
 )
 
 // A CloseError is the reason with which a peer closed the connection. It also
@@ -34,6 +49,49 @@ func (e *CloseError) Error() string { return fmt.Sprintf("%v: %q", ErrClosed, e.
 
 // Unwrap returns [ErrClosed].
 func (*CloseError) Unwrap() error { return ErrClosed }
+
+// lost returns an ErrLost that says what happened. cause may be nil.
+func lost(what string, cause error) error {
+	// A caller that takes ErrClosed for an orderly end must not take this error for one.
+	if cause == nil || isPlainClose(cause) {
+		return fmt.Errorf("%w: %s", ErrLost, what)
+	}
+	if errors.Is(cause, ErrLost) {
+		return cause
+	}
+	return fmt.Errorf("%w: %s: %w", ErrLost, what, cause)
+}
+
+// isPlainClose reports whether err is an orderly end with no reason.
+func isPlainClose(err error) bool {
+	return err == ErrClosed //nolint:errorlint // A handler's error may wrap the ErrClosed of another connection.
+}
+
+// streamFailure returns why a connection ends whose stream has failed with err.
+func streamFailure(err error) error {
+	switch {
+	case errors.Is(err, ErrTooLarge), errors.Is(err, ErrIdle):
+		return err
+	case errors.Is(err, pk.ErrInvalid):
+		return fmt.Errorf("pipe: %w", err)
+	default:
+		return lost("the stream has failed", err)
+	}
+}
+
+// reasonFor returns what a peer is told when what it sent is refused with err.
+func reasonFor(err error) string {
+	isOwnText := errors.Is(err, ErrTooLarge) || errors.Is(err, ErrDirection) || errors.Is(err, ErrRateLimit)
+	if isOwnText && len(err.Error()) <= session.MaxReason {
+		return err.Error()
+	}
+	// Any other text may come from a translator, and is not for strangers.
+	return "pipe: a packet is malformed"
+}
+
+func packetTooLarge(size, limit int) error {
+	return fmt.Errorf("%w: the peer sent a packet of %d bytes, and Config.MaxPacket allows %d", ErrTooLarge, size, limit)
+}
 
 // misuse reports a mistake in how a protocol is declared or used.
 func misuse(err error) error {

@@ -1,7 +1,6 @@
 package pipe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +29,7 @@ type listing struct {
 }
 
 const (
-	maxHello  = 64 // more than one needs, so that a later format can add to it
+	maxHello  = 64 // more than a hello needs, so that a later release can add to it
 	maxRoster = 2 + 256*(10+protocol.MaxName)
 )
 
@@ -48,7 +47,8 @@ func (c *Conn) handshake(ctx context.Context, own terms) error {
 	defer cancel()
 	stop := context.AfterFunc(ctx, func() { c.abort(context.Cause(ctx)) })
 	common, err := c.agree(own)
-	if !stop() {
+	wasInTime := stop()
+	if !wasInTime {
 		err = context.Cause(ctx)
 	}
 	if err == nil {
@@ -61,8 +61,10 @@ func (c *Conn) handshake(ctx context.Context, own terms) error {
 		return nil
 	}
 	err = fmt.Errorf("pipe: handshake: %w", err)
-	c.lingerLimit = min(c.lingerLimit, maxLingerWait) // a stranger gets no longer
-	_ = c.end(ctx, err, "")                           // the peer finds the same fault, once it has our half
+	// A stranger may hold the socket only briefly.
+	c.ending.lingerLimit = min(c.ending.lingerLimit, briefWait)
+	// Our half is still written, so that the peer finds the same fault.
+	_ = c.end(ctx, err, "")
 	return err
 }
 
@@ -72,16 +74,18 @@ const (
 	offerUDP
 )
 
-// agree returns what both sides have offered.
+// agree exchanges the hellos and the rosters, and returns the bits that both sides have offered.
 func (c *Conn) agree(t terms) (common byte, err error) {
 	var offer []byte
-	if t.offered {
+	if t.offersSession {
 		offer = []byte{offerSession}
 		if t.hub != nil || c.link.UDP != nil {
 			offer[0] |= offerUDP
 		}
 	}
-	own := hello{magic, uint32(min(c.config.MinVersion, c.view.Version+1)), uint32(c.view.Version)}
+	// Any MinVersion above our newest version matches no peer. The cut keeps it in 32 bits.
+	oldest := min(c.config.MinVersion, c.view.Version+1)
+	own := hello{Magic: magic, Oldest: uint32(oldest), Newest: uint32(c.view.Version)}
 	peer, rest, err := exchange(c, hellos, own, offer, maxHello)
 	if err != nil {
 		return 0, err
@@ -118,25 +122,28 @@ func (c *Conn) compareRosters(version int) error {
 
 var errStranger = fmt.Errorf("%w: what the peer sent is no handshake; if it has none, set Config.NoCheck", ErrMismatch)
 
-// exchange sends own and then more, and returns the peer's counterparts.
+// exchange sends a frame of own followed by more. It returns the value in the
+// peer's frame, and the bytes that follow the value.
 func exchange[T any](c *Conn, codec *pk.Codec[T], own T, more []byte, limit int) (peer T, rest []byte, err error) {
 	packet, err := codec.Append(nil, &own)
 	if err != nil {
 		return peer, nil, err
 	}
 	c.mu.Lock()
-	err = cmp.Or(c.err, c.enqueue(append(packet, more...)))
+	err = c.enqueue(packet, more)
 	c.mu.Unlock()
 	if err != nil {
 		return peer, nil, err
 	}
-	switch packet, err = c.link.Stream.ReadPacket(limit); {
+	packet, err = c.link.Stream.ReadPacket(limit)
+	switch {
 	case errors.Is(err, ErrTooLarge), errors.Is(err, pk.ErrInvalid):
 		return peer, nil, errStranger
 	case err != nil:
 		return peer, nil, err
 	}
-	if rest, err = codec.Consume(packet, &peer); err != nil {
+	rest, err = codec.Consume(packet, &peer)
+	if err != nil {
 		return peer, nil, errStranger
 	}
 	return peer, rest, nil
@@ -155,7 +162,8 @@ func rosterOf(view *protocol.View) (r roster) {
 func (r roster) compare(peer roster) error {
 	for _, ours := range r.Pipes {
 		byName := slices.IndexFunc(peer.Pipes, func(l listing) bool { return l.Name == ours.Name })
-		switch byCode := peer.placeOf(ours.Code); {
+		byCode := peer.placeOf(ours.Code)
+		switch {
 		case byName >= 0 && byName != byCode:
 			return fmt.Errorf("%q has code %d here, and %d at the peer", ours.Name, ours.Code, peer.Pipes[byName].Code)
 		case byCode < 0:

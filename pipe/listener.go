@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/protocol"
 	"github.com/pkwire/pk/internal/udp"
@@ -20,17 +19,17 @@ import (
 // A Listener serves many peers on one UDP socket. An address becomes a peer with
 // its first well-formed datagram, whose stamp gives the connection's version.
 //
-// UDP is not authenticated: anyone can read a datagram, and send one in any
-// peer's name.
+// Bare UDP is not authenticated: anyone can read a datagram, and send one in any
+// peer's name. Nothing on it is reliable. Prefer a [Server], unless the clients are fixed.
 type Listener struct {
 	socket *net.UDPConn
 	view   *protocol.View
 	config Config
 
 	mu        sync.Mutex
-	peers     map[netip.AddrPort]*peer
-	dismissed dismissals
-	backlog   []*peer // not accepted yet
+	peers     map[netip.AddrPort]*listenerPeer
+	dismissed udp.Dismissals
+	backlog   []*listenerPeer // not accepted yet
 	stats     ListenerStats
 	err       error         // why it has stopped
 	arrival   chan struct{} // closed and replaced when backlog or err changes
@@ -42,7 +41,7 @@ type ListenerStats struct {
 	Peers int
 
 	// Dropped counts the datagrams that did not make their sender a peer, being
-	// malformed or past Config.MaxPeers. LastDrop says why the last one did not.
+	// malformed or past Config.MaxPeers. LastDrop gives the reason for the last drop.
 	Dropped  uint64
 	LastDrop error
 }
@@ -53,9 +52,16 @@ func Listen(socket *net.UDPConn, p *Protocol, config Config) (*Listener, error) 
 	if err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
+	config.AsServer = true
+	config = config.withDefaults(Datagrams)
 	l := &Listener{
-		socket: socket, view: view, config: config.withDefaults(Datagrams),
-		peers: map[netip.AddrPort]*peer{}, dismissed: dismissals{}, arrival: make(chan struct{}), finished: make(chan struct{}),
+		socket:    socket,
+		view:      view,
+		config:    config,
+		peers:     map[netip.AddrPort]*listenerPeer{},
+		dismissed: udp.Dismissals{Capacity: config.MaxPeers, Lifetime: config.IdleTimeout},
+		arrival:   make(chan struct{}),
+		finished:  make(chan struct{}),
 	}
 	udp.Prepare(socket)
 	go l.read()
@@ -78,7 +84,8 @@ func (l *Listener) Stats() ListenerStats {
 func (l *Listener) Accept(ctx context.Context) (*Conn, error) {
 	for {
 		l.mu.Lock()
-		err, arrival := l.err, l.arrival
+		err := l.err
+		arrival := l.arrival
 		if err == nil && len(l.backlog) > 0 {
 			conn := l.backlog[0].conn
 			l.backlog = slices.Delete(l.backlog, 0, 1)
@@ -110,8 +117,8 @@ func (l *Listener) Close() error {
 	return errors.Join(errs...)
 }
 
-// stop admits no more peers, and returns those that there are.
-func (l *Listener) stop(reason error) []*peer {
+// stop admits no more peers, and returns the present peers.
+func (l *Listener) stop(reason error) []*listenerPeer {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.err == nil {
@@ -140,7 +147,8 @@ func (l *Listener) receive(a udp.Arrival) {
 	l.mu.Unlock()
 	if p == nil {
 		var err error
-		if p, err = l.admit(a); err != nil {
+		p, err = l.admit(a)
+		if err != nil {
 			l.drop(err)
 			return
 		}
@@ -151,22 +159,54 @@ func (l *Listener) receive(a udp.Arrival) {
 func (l *Listener) drop(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.stats.Dropped, l.stats.LastDrop = l.stats.Dropped+1, err
+	l.stats.Dropped++
+	l.stats.LastDrop = err
+}
+
+// remove forgets a peer whose connection has ended with cause.
+func (l *Listener) remove(p *listenerPeer, cause error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.peers, p.route.To)
+	l.backlog = slices.DeleteFunc(l.backlog, func(other *listenerPeer) bool { return other == p })
+
+	mayComeBack := errors.Is(cause, ErrIdle)
+	if l.config.NoCheck || mayComeBack {
+		return
+	}
+	goodbye := goodbyeOf(p.conn.view)
+	l.dismissed.Add(time.Now(), p.route.To, goodbye)
+	_ = p.route.Send(l.socket, goodbye) // If it is lost, the client's next datagram brings another.
+}
+
+// checkDismissed returns an error if the sender of a has been dismissed, and says
+// goodbye to that sender again.
+func (l *Listener) checkDismissed(a udp.Arrival) error {
+	l.mu.Lock()
+	goodbye := l.dismissed.Find(time.Now(), a.From)
+	l.mu.Unlock()
+	if goodbye == nil {
+		return nil
+	}
+	// The address may be forged, so it gets no more bytes than it sent.
+	if len(a.Data) >= len(goodbye) {
+		_ = a.Route().Send(l.socket, goodbye)
+	}
+	return errDismissed
 }
 
 var (
-	errFull      = errors.New("pipe: there are Config.MaxPeers peers already")
 	errDismissed = errors.New("pipe: the sender's connection has been closed")
 	errEmpty     = errors.New("pipe: the datagram holds no message")
 )
 
 // admit makes a peer of the sender of a. It runs in the read loop alone.
-func (l *Listener) admit(a udp.Arrival) (*peer, error) {
+func (l *Listener) admit(a udp.Arrival) (*listenerPeer, error) {
 	if l.Stats().Peers >= l.config.MaxPeers {
 		return nil, errFull
 	}
-	if l.turnAway(a) {
-		return nil, errDismissed
+	if err := l.checkDismissed(a); err != nil {
+		return nil, err
 	}
 	view, err := l.vet(a.Data)
 	if err != nil {
@@ -177,17 +217,19 @@ func (l *Listener) admit(a udp.Arrival) (*peer, error) {
 	if l.err != nil {
 		return nil, l.err
 	}
-	p := &peer{listener: l, route: a.Route(), ready: make(chan struct{}, 1)}
+	p := &listenerPeer{listener: l, route: a.Route(), ready: make(chan struct{}, 1)}
 	p.conn = newConn(Link{Stream: p}, view, l.config)
 	p.expiry = time.AfterFunc(l.config.IdleTimeout, func() { p.conn.abort(ErrIdle) })
-	l.peers[a.From], l.backlog = p, append(l.backlog, p)
+	l.peers[a.From] = p
+	l.backlog = append(l.backlog, p)
 	l.announce()
 	return p, nil
 }
 
 // vet returns the version of a stranger's datagram, if all of it is well formed.
 func (l *Listener) vet(datagram []byte) (view *protocol.View, err error) {
-	defer func() { // no caller of the user's is on this stack to recover
+	// A translator may panic, and no caller of the user's is on this stack to recover.
+	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%w: %s", errPanicked, fault.Quote(fmt.Sprint(cause)))
 		}
@@ -195,8 +237,10 @@ func (l *Listener) vet(datagram []byte) (view *protocol.View, err error) {
 	if len(datagram) > l.config.MaxPacket {
 		return nil, packetTooLarge(len(datagram), l.config.MaxPacket)
 	}
-	if view = l.view; !l.config.NoCheck {
-		if view, err = view.Stamped(datagram, l.config.MinVersion); err != nil {
+	view = l.view
+	if !l.config.NoCheck {
+		view, err = view.Stamped(datagram, l.config.MinVersion)
+		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrMismatch, err)
 		}
 		datagram = datagram[len(view.Stamp):]
@@ -204,10 +248,8 @@ func (l *Listener) vet(datagram []byte) (view *protocol.View, err error) {
 	if len(datagram) == 0 {
 		return nil, errEmpty
 	}
-	in := newInbox()
+	in := newDecoder(view, l.config.admission())
 	defer in.release()
-	if _, err = in.decode(view, datagram); errors.Is(err, pk.ErrLimit) {
-		err = in.singly(view, datagram, func() error { return nil })
-	}
+	_, err = in.check(datagram)
 	return view, err
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/protocol"
 )
@@ -14,33 +15,63 @@ import (
 // A Pipe sends values of one type on one connection. [Get] returns one.
 type Pipe[T any] struct{ port *port }
 
-// A port is what a connection keeps for one pipe. What changes in it is guarded
-// by the connection's lock.
+// A port is what a connection keeps for one pipe. The fields that change are
+// guarded by the connection's lock, except for handler.
 type port struct {
-	conn           *Conn // nil if err is set
-	err            error // what was wrong with a call of Get
-	entry          *protocol.Entry
-	binding        *bind.Binding
-	value          any // points to what is being encoded, so that the caller's value need not escape
-	weight         int // the size of its Go type, in bytes
-	sent, received tally
+	conn    *Conn // nil if err is set
+	err     error // what was wrong with a call of Get
+	entry   *protocol.Entry
+	binding *bind.Binding
 
-	handler     atomic.Pointer[func(pointer any) error] // in place of the Mux's
-	flush, held batch                                   // of an unreliable pipe: this one's messages, and the last that could not go
-	newest      uint64                                  // the number of the last unreliable packet that it was in
+	value        any  // points to what is being encoded, so that the caller's value need not escape
+	weight       int  // the size of its Go type, in bytes
+	limit        int  // the longest message that this side may send; 0 if it may send none
+	isUnreliable bool // It is declared so, and the connection has a session.
+
+	sent, received tally
+	newest         uint64 // the number of the last unreliable packet that brought it a message
+
+	handler atomic.Pointer[func(pointer any) error] // in place of the Mux's
 }
 
 func (c *Conn) port(entry *protocol.Entry) *port {
 	slot := &c.ports[entry.Index]
 	if slot.Load() == nil {
-		slot.CompareAndSwap(nil, &port{conn: c, entry: entry, binding: c.view.Bindings[entry.Index], value: entry.Spare.Get(), weight: int(entry.Type.Size())})
+		slot.CompareAndSwap(nil, c.newPort(entry))
 	}
 	return slot.Load()
 }
 
-// Get returns the named pipe of c. If the connection's version of the protocol
-// has no such pipe, or it does not carry T, every method of the result returns
-// an error that says so. It costs a map lookup, and allocates only at first.
+func (c *Conn) newPort(entry *protocol.Entry) *port {
+	p := &port{
+		conn:         c,
+		entry:        entry,
+		binding:      c.view.Bindings[entry.Index],
+		value:        entry.Spare.Get(),
+		weight:       int(entry.Type.Size()),
+		isUnreliable: entry.Unreliable && c.session != nil,
+	}
+	onlyPeerSends := entry.From == c.admission.sender
+	if !onlyPeerSends {
+		limit, _ := c.sendLimit()
+		p.limit = entry.Limit(limit)
+	}
+	return p
+}
+
+// sendLimit returns the longest message of any pipe, and the setting that decides it.
+func (c *Conn) sendLimit() (limit int, setting string) {
+	if c.mode == Datagrams {
+		return c.config.PacketSize - c.out.prefix, "PacketSize"
+	}
+	return c.config.MaxPacket, "MaxPacket"
+}
+
+// Get returns a pipe of c that is known only by its name. A [Definition] needs no Get.
+//
+// If the connection's version of the protocol has no such pipe, or the pipe does
+// not carry T, every method of the result returns an error that says so. Get
+// costs a map lookup, and allocates only the first time.
 func Get[T any](c *Conn, name string) Pipe[T] {
 	entry, _, err := find[T](c.view, name)
 	if err != nil {
@@ -78,8 +109,8 @@ func (p Pipe[T]) Send(v T) error {
 	return err
 }
 
-// sendGuarded is Send for a pipe on which a user's code runs, and may panic. The
-// others do without the defer, which is a tenth of the time of a small message.
+// sendGuarded is Send for a pipe on which a user's code runs, and may panic. Other
+// pipes do without the defer, which costs a tenth of the time of a small message.
 func sendGuarded[T any](p *port, v *T) error {
 	c := p.conn
 	c.mu.Lock()
@@ -101,37 +132,40 @@ func (p Pipe[T]) SendNow(v T) error {
 
 // gathered returns what the next message of p is appended to.
 func (c *Conn) gathered(p *port) []byte {
-	if p.entry.Unreliable && c.session != nil {
-		return p.flush.data
+	if p.isUnreliable {
+		return c.session.datagrams.gathered
 	}
 	return c.out.buf
 }
 
 // add accepts buf, which is what gathered returned with one more message of p.
 func (c *Conn) add(p *port, buf []byte) error {
-	if p.entry.Unreliable && c.session != nil {
-		return c.session.addUnreliable(p, buf)
-	}
 	if c.err != nil {
 		return c.err
 	}
-	size := len(buf) - len(c.out.buf)
+	size := len(buf) - len(c.gathered(p))
+	if size > p.limit {
+		return c.explainRefusal(p, size)
+	}
+	if p.isUnreliable {
+		return c.session.addUnreliable(p, buf, size)
+	}
 	if len(buf) > c.out.max {
 		return c.spill(p, buf, size)
 	}
 	c.out.buf = buf
-	p.sent.add(size, c.stats.Sent.Packets+1)
-	if c.weight += p.weight; c.weight > c.maxWeight || !c.timing {
-		return c.schedule() // tested here too, so that most messages make no call
+	p.sent.add(size, c.outSerial)
+	c.weight += p.weight
+	// schedule tests these too, but most messages then need no call.
+	if c.weight > c.maxWeight || !c.isTiming {
+		return c.schedule()
 	}
 	return nil
 }
 
-// schedule sees to it that the packet, which has a new message, is sent in time.
+// schedule makes sure that the packet, which has a new message, is sent in time.
 func (c *Conn) schedule() error {
-	if !c.timing {
-		c.startTimer()
-	}
+	c.startTimer()
 	if c.weight > c.maxWeight {
 		return c.out.flush()
 	}
@@ -140,32 +174,46 @@ func (c *Conn) schedule() error {
 
 // spill is the part of add for a message that does not fit in the packet.
 func (c *Conn) spill(p *port, buf []byte, size int) error {
-	limit, setting := c.config.MaxPacket, "MaxPacket"
-	if c.mode == Datagrams {
-		limit, setting = c.config.PacketSize-c.out.prefix, "PacketSize"
-	}
-	if size > limit {
-		return messageTooLarge(p, size, setting, limit)
-	}
-	packet := c.stats.Sent.Packets + 1
-	if !c.out.empty() {
-		packet++
+	serial := c.outSerial
+	if !c.out.isEmpty() {
+		serial++ // The message goes in the next packet.
 	}
 	c.out.buf = buf
 	if err := c.out.settle(len(buf) - size); err != nil {
 		return err
 	}
-	p.sent.add(size, packet)
+	p.sent.add(size, serial)
 	c.weight += p.weight
 	return c.schedule()
 }
 
-func messageTooLarge(p *port, size int, setting string, limit int) error {
+// explainRefusal returns the error for a message of size bytes that is past p.limit.
+func (c *Conn) explainRefusal(p *port, size int) error {
+	if p.entry.From == c.admission.sender {
+		return wrongDirection(p.entry)
+	}
+	limit, setting := c.sendLimit()
+	if size <= limit {
+		return valueTooLarge(p.entry, size)
+	}
 	return fmt.Errorf("%w: a message on %q takes %d bytes, and Config.%s leaves room for %d", ErrTooLarge, p.entry.Name, size, setting, limit)
 }
 
+func wrongDirection(entry *protocol.Entry) error {
+	sender := "a server"
+	if entry.From == desc.Client {
+		sender = "a client"
+	}
+	return fmt.Errorf("%w: only %s may send on %q", ErrDirection, sender, entry.Name)
+}
+
+// valueTooLarge takes the size of the message, which includes its code.
+func valueTooLarge(entry *protocol.Entry, size int) error {
+	return fmt.Errorf("%w: a value on %q takes %d bytes, and its MaxBytes is %d", ErrTooLarge, entry.Name, size-1, entry.MaxMessage-1)
+}
+
 // Broadcast sends v on the named pipe of each connection, and encodes it once
-// for each protocol version among them. It passes over those whose version does
+// for each protocol version among them. It skips connections whose version does
 // not have the pipe. A failure does not stop the rest: the error joins them all,
 // and [Conn.Err] tells which connections have ended.
 func Broadcast[T any](conns []*Conn, name string, v T) error {
@@ -180,7 +228,8 @@ func Broadcast[T any](conns []*Conn, name string, v T) error {
 		j := slices.IndexFunc(encodings, func(e encoding) bool { return e.view == c.view })
 		if j < 0 {
 			entry, message, err := encodeFor(c.view, name, v)
-			j, encodings = len(encodings), append(encodings, encoding{c.view, entry, message})
+			j = len(encodings)
+			encodings = append(encodings, encoding{c.view, entry, message})
 			if err != nil {
 				errs = append(errs, err)
 			}

@@ -6,22 +6,26 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/protocol"
 )
 
 // A Declaration is one pipe of a protocol. [Declare] makes one.
 type Declaration struct{ entry protocol.Entry }
 
-// Declare returns the pipe whose messages are code, followed by a T.
+// Declare returns the pipe whose messages are code, followed by a T. It is for use
+// with [Get] and [Handle]. Prefer [Define], unless the name is known only at run time.
 func Declare[T any](name string, code byte) Declaration {
 	return Declaration{protocol.Entry{
-		Name: name, Code: code, Type: reflect.TypeFor[T](),
+		Name:  name,
+		Code:  code,
+		Type:  reflect.TypeFor[T](),
 		Spare: &sync.Pool{New: func() any { return new(T) }},
 		Clear: func(p any) { *as[T](p) = *new(T) },
 	}}
 }
 
-// as returns a pointer that came from the Spare of a pipe of T.
+// as gives back its type to a pointer that came from the Spare pool of a pipe of T.
 func as[T any](pointer any) *T {
 	p, _ := pointer.(*T)
 	return p
@@ -30,6 +34,24 @@ func as[T any](pointer any) *T {
 // Unreliable is [Definition.Unreliable].
 func (d Declaration) Unreliable() Declaration {
 	d.entry.Unreliable = true
+	return d
+}
+
+// FromClient is [Definition.FromClient].
+func (d Declaration) FromClient() Declaration {
+	d.entry.From = desc.Client
+	return d
+}
+
+// FromServer is [Definition.FromServer].
+func (d Declaration) FromServer() Declaration {
+	d.entry.From = desc.Server
+	return d
+}
+
+// MaxBytes is [Definition.MaxBytes].
+func (d Declaration) MaxBytes(n int) Declaration {
+	d.entry.SetMaxBytes(n)
 	return d
 }
 
@@ -83,8 +105,8 @@ func MustProtocol(pipes []Declaration, opts ...pk.Option) *Protocol {
 
 func (p *Protocol) table() *protocol.Table { return protocol.TableOf(&p.handle) }
 
-// newest returns the view of the newest version, or of limit if that is above
-// zero and earlier.
+// newest returns the view of the newest version, or of the version limit if
+// limit is above zero and is older.
 func (p *Protocol) newest(limit int) (*protocol.View, error) {
 	view, err := p.table().Newest()
 	if err == nil && limit > 0 && limit < view.Version {
@@ -107,7 +129,11 @@ func Append[T any](dst []byte, p *Protocol, name string, v T) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	return appendMessage(dst, entry, binding, v)
+	out, err := appendMessage(dst, entry, binding, v)
+	if size := len(out) - len(dst); size > entry.Limit(size) {
+		return dst, valueTooLarge(entry, size)
+	}
+	return out, err
 }
 
 func appendMessage[T any](dst []byte, entry *protocol.Entry, binding *bind.Binding, v T) ([]byte, error) {

@@ -14,52 +14,70 @@ import (
 // A queue holds packets between the game, which must never wait, and the
 // transport, which may. It is guarded by the connection's lock.
 type queue struct {
-	waiting, spare  batch
-	queued, written uint64 // packets, ever
-	bytes           int    // that have not been written
-	writing         bool
-	write           func()        // Conn.write, kept so that starting it allocates nothing
-	err             error         // of the transport
-	progress        chan struct{} // if not nil, closed when written or err changes
+	waiting *frame.Batch
+	bytes   int // that have not been written
+
+	// These count packets since the connection began.
+	queued, taken, written uint64
+	lastReliable           uint64 // what queued was after the last packet of reliable messages
+
+	isWriting bool
+	write     func() // Conn.write, kept so that starting it allocates nothing
+	err       error  // of the transport
+
+	// progress, if not nil, is closed when something happens that Drain may wait for.
+	progress chan struct{}
 }
 
-// A batch is packets, one after another.
-type batch struct {
-	data    []byte
-	ends    []int
-	largest int // of the packets, in bytes
-}
-
-// end notes that a packet of the given size has been appended to data.
-func (b *batch) end(size int) { b.ends, b.largest = append(b.ends, len(b.data)), max(b.largest, size) }
-
+// sendPacket takes a packet of reliable messages from the packer.
 func (c *Conn) sendPacket(packet []byte) error {
-	if err := c.enqueue(packet); err != nil {
-		return err
+	if c.session != nil {
+		c.session.sendReliable(packet)
+	} else {
+		c.enqueueReliable(packet)
 	}
-	c.countSent(len(packet))
-	c.weight = 0
+	if c.err != nil {
+		return c.err
+	}
+	c.packetLeft(len(packet))
 	return nil
 }
 
-func (c *Conn) countSent(size int) {
-	c.stats.Sent.Packets++
-	c.stats.Sent.Bytes += uint64(size)
+// packetLeft notes that the packer's packet is on its way.
+func (c *Conn) packetLeft(size int) {
+	c.countSent(size)
+	c.outSerial++
+	c.weight = 0
 }
 
-func (c *Conn) enqueue(packet []byte) error {
+func (c *Conn) enqueueReliable(packet []byte) {
+	// This comes first, so that a packet which overflows the queue counts as unsent.
+	c.queue.lastReliable = c.queue.queued + 1
+	_ = c.enqueue(nil, packet) // An error stays in c.err.
+}
+
+// enqueue queues the packet that is header followed by body. Once one packet has
+// been refused, so is every later one, which keeps holes out of the stream.
+func (c *Conn) enqueue(header, body []byte) error {
 	q := &c.queue
-	// The longest packet is not counted, or one legal message could fill the queue.
-	if held := len(q.waiting.data); held+len(packet)-max(q.waiting.largest, len(packet)) > c.config.MaxQueue {
-		c.abortLocked(fmt.Errorf("%w: %d bytes are waiting, and Config.MaxQueue allows %d", ErrSlowPeer, held+len(packet), c.config.MaxQueue))
-		q.waiting = batch{}
+	if c.ending.isShut || q.err != nil {
 		return c.err
 	}
-	q.waiting.data = append(q.waiting.data, packet...)
-	q.waiting.end(len(packet))
-	q.bytes += len(packet)
-	if q.queued++; !q.writing {
-		q.writing = true
+	size := len(header) + len(body)
+	held := q.waiting.Size() + size
+	// The longest packet is not counted, or one legal message could fill the queue.
+	if held-max(q.waiting.Longest(), size) > c.config.MaxQueue {
+		c.abortLocked(fmt.Errorf("%w: %d bytes are waiting, and Config.MaxQueue allows %d", ErrSlowPeer, held, c.config.MaxQueue))
+		return c.err
+	}
+	q.waiting = q.waiting.Add(header, body)
+	q.bytes += size
+	q.queued++
+	if c.session != nil {
+		c.session.flight.Add(size)
+	}
+	if !q.isWriting {
+		q.isWriting = true
 		go q.write()
 	}
 	return nil
@@ -70,99 +88,136 @@ func (c *Conn) write() {
 	q := &c.queue
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for len(q.waiting.ends) > 0 && q.err == nil {
-		b := q.waiting
-		q.waiting = q.spare
+	for q.waiting != nil {
+		batch := q.waiting
+		q.waiting = nil
+		q.taken += uint64(batch.Len())
+
 		c.mu.Unlock()
-		err := b.each(c.writePacket)
+		written, err := c.writeBatch(batch)
 		c.mu.Lock()
 
-		q.bytes -= len(b.data)
-		if q.spare = b.emptied(); err == nil {
-			q.written += uint64(len(b.ends))
-		} else {
+		q.written += uint64(written)
+		q.bytes -= batch.Size()
+		batch.Release()
+		if err != nil {
 			c.writeFailed(err)
 		}
-		if q.progress != nil {
-			close(q.progress)
-			q.progress = nil
+		q.announceProgress()
+	}
+	q.isWriting = false
+}
+
+func (c *Conn) writeBatch(batch *frame.Batch) (written int, err error) {
+	for i := range batch.Len() {
+		err := c.link.Stream.WritePacket(batch.At(i))
+		switch {
+		case err == nil:
+		case c.mode == Datagrams && udp.IsPassing(err):
+			c.drop(err)
+		default:
+			return i, err
 		}
 	}
-	q.writing = false
+	return batch.Len(), nil
 }
 
-// emptied keeps a large batch's memory for as long as most of it is used.
-func (b batch) emptied() batch {
-	if len(b.data) < cap(b.data)/8 && frame.Recycle(b.data) == nil {
-		return batch{}
-	}
-	return batch{data: b.data[:0], ends: b.ends[:0]}
-}
-
-func (b batch) each(do func(packet []byte) error) error {
-	start := 0
-	for _, end := range b.ends {
-		if err := do(b.data[start:end:end]); err != nil {
-			return err
-		}
-		start = end
-	}
-	return nil
-}
-
-// writePacket takes a passing error of a datagram socket for a lost datagram.
-func (c *Conn) writePacket(packet []byte) error {
-	err := c.link.Stream.WritePacket(packet)
-	if c.mode == Datagrams && udp.IsPassing(err) {
-		c.drop(err)
-		return nil
-	}
-	return err
-}
-
-// writeFailed stops the sending. A stream's peer has most likely closed, and
-// its last messages may still be unread, so those get a while to be handled.
+// writeFailed stops the sending.
 func (c *Conn) writeFailed(err error) {
-	c.queue.err, c.queue.waiting = err, batch{}
-	if errors.Is(err, ErrClosed) { // the transport has seen the peer close in good order
-		c.err = cmp.Or(c.err, ErrClosed)
+	c.queue.err = err
+	c.queue.discard()
+
+	cause := streamFailure(err)
+	switch {
+	case errors.Is(err, ErrClosed), errors.Is(err, frame.ErrLeft):
+		cause = ErrClosed // The transport has seen the peer close in good order.
+	case c.mode == Datagrams:
+		cause = fmt.Errorf("pipe: %w", err)
 	}
-	if c.err = cmp.Or(c.err, fmt.Errorf("pipe: %w", err)); c.mode == Datagrams || c.ending.Load() {
-		c.abortLocked(c.err)
+	if c.err == nil {
+		c.err = cause
+		c.ending.isProvisional = true
+	}
+	if c.mode == Datagrams || c.stopsServing.Load() {
+		c.abortLocked(cause)
 		return
 	}
-	if c.timer != nil {
-		c.timer.Stop()
-	}
-	c.timer, c.timing = time.AfterFunc(c.config.Timeout, func() { c.abort(err) }), false
+	// The peer has most likely closed. Its last messages may still be unread, and
+	// they get a while to be handled.
+	c.shutAfter(c.config.Timeout)
 }
 
-// Drain flushes, and waits until the transport has taken all that was sent
-// before the call. Use it to pace a transfer that is larger than Config.MaxQueue.
+// discard drops the packets that the transport has not been given.
+func (q *queue) discard() {
+	q.bytes -= q.waiting.Size()
+	q.waiting = nil
+}
+
+func (q *queue) announceProgress() {
+	if q.progress != nil {
+		close(q.progress)
+		q.progress = nil
+	}
+}
+
+// Drain flushes, and waits until the transport has taken all that was sent before
+// the call. With a session, it also waits until the link has room for more.
+//
+// Call it after each part of a large transfer. The transfer then keeps within
+// Config.MaxQueue, and other messages get through between its parts. They wait for
+// a whole part, so parts of about 16 KB suit a game.
 func (c *Conn) Drain(ctx context.Context) error {
-	q := &c.queue
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := c.flush(); err != nil && !c.out.empty() {
+	_ = c.flush() // An error matters only if it leaves something unsent.
+	if c.session != nil {
+		c.session.forceReliable()
+	}
+	if err := c.awaitWritten(ctx); err != nil {
 		return err
 	}
-	for target := q.queued; q.written < target; {
-		if q.err != nil || !q.writing {
-			return cmp.Or(c.err, q.err)
-		}
-		if q.progress == nil {
-			q.progress = make(chan struct{})
-		}
-		progress := q.progress
-		c.mu.Unlock()
-		select {
-		case <-progress:
-		case <-ctx.Done():
-		}
-		c.mu.Lock()
-		if ctx.Err() != nil && q.written < target {
-			return context.Cause(ctx)
-		}
+	if c.session != nil {
+		return c.session.awaitRoom(ctx)
 	}
 	return nil
+}
+
+// awaitWritten waits until the transport has taken all that has been queued.
+func (c *Conn) awaitWritten(ctx context.Context) error {
+	q := &c.queue
+	if c.err != nil && c.holdsReliable() {
+		return c.err
+	}
+	target := max(q.queued, q.lastReliable)
+	for q.written < target {
+		if !q.isWriting {
+			return cmp.Or(c.err, q.err)
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		c.awaitProgress(ctx, nil)
+	}
+	return nil
+}
+
+// holdsReliable reports whether any reliable message has yet to reach the queue.
+func (c *Conn) holdsReliable() bool {
+	return !c.out.isEmpty() || (c.session != nil && c.session.lineup.HoldsReliable())
+}
+
+// awaitProgress lets go of the lock until the queue announces progress, ctx ends
+// or timeout fires.
+func (c *Conn) awaitProgress(ctx context.Context, timeout <-chan time.Time) {
+	if c.queue.progress == nil {
+		c.queue.progress = make(chan struct{})
+	}
+	progress := c.queue.progress
+	c.mu.Unlock()
+	defer c.mu.Lock()
+	select {
+	case <-progress:
+	case <-ctx.Done():
+	case <-timeout:
+	}
 }

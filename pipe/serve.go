@@ -7,58 +7,55 @@ import (
 	"io"
 	"time"
 
-	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/frame"
+	"github.com/pkwire/pk/internal/session"
 	"github.com/pkwire/pk/internal/udp"
 )
-
-var errPanicked = errors.New("pipe: a handler or a translator panicked")
 
 // Serve reads from c, and calls a handler for each message, one at a time and in
 // the calling goroutine, until the connection or ctx ends. It closes c before it
 // returns or panics, without flushing if ctx has ended.
 //
-// It returns nil if either side closed the connection, a [*CloseError] if the
-// peer gave a reason, and otherwise what went wrong.
+// It returns nil if either side closed the connection or the peer's page was
+// closed, and a [*CloseError] if the peer gave a reason. It returns [ErrLost] if
+// the stream was cut, or if the peer closed and some of its messages were not
+// handled. Otherwise it returns what went wrong.
 func (m *Mux[P]) Serve(ctx context.Context, c *Conn, from P) error {
 	if c.view.Table != m.protocol.table() {
 		return misuse(errors.New("the Mux and the connection are of different protocols"))
 	}
-	if c.served.Swap(true) {
+	wasServed := c.isServed.Swap(true)
+	if wasServed {
 		return misuse(errors.New("the connection is served already"))
 	}
-	defer context.AfterFunc(ctx, func() { c.abort(context.Cause(ctx)) })()
-	defer c.abort(errPanicked) // which changes nothing once c has ended
+	stopWatching := context.AfterFunc(ctx, func() { c.interrupt(context.Cause(ctx)) })
+	defer stopWatching()
+	defer c.abort(errPanicked) // It changes nothing once c has ended.
 
 	s := serving[P]{mux: m, conn: c, from: from}
-	next := s.nextPacket
-	switch {
-	case c.session != nil:
-		next = s.nextParcel
-	case c.mode == Bytes:
-		next, s.feed = s.nextUnframed, &frame.Feed{R: &chunks{conn: c}, Limit: c.config.MaxPacket}
-	case c.mode == Datagrams && c.watchful:
-		s.idle = time.AfterFunc(c.config.IdleTimeout, func() { c.abort(ErrIdle) })
-		defer s.idle.Stop()
+	next := s.nextParcel
+	if c.session == nil {
+		next = s.nextPacket
+		if c.mode == Bytes {
+			next = s.nextUnframed
+			s.feed = &frame.Feed{R: &chunks{conn: c}, Limit: c.config.MaxPacket}
+		}
+		c.waitingSince.Set(time.Now())
+		if c.timesOutBare {
+			go c.watchBareSilence()
+		}
 	}
 	var cause error
 	for cause == nil {
 		cause = next()
 	}
-	told := new(CloseError)
-	if errors.As(cause, &told) && len(told.Reason) > maxReason {
-		told = new(CloseError)
+
+	if ctx.Err() != nil {
+		c.interrupt(context.Cause(ctx))
 	}
-	_ = c.end(ctx, cause, told.Reason) // the cause matters more than what was left unsent
-	ended := c.Err()
-	switch {
-	case c.session != nil && errors.Is(ended, ErrClosed) && !errors.Is(cause, ErrClosed):
-		return cause // a handler failed on what came before the peer's close
-	case ended == ErrClosed: //nolint:errorlint // a handler's error may wrap it
-		return nil
-	default:
-		return ended
-	}
+	// The cause matters more than what was left unsent, which Close can still tell.
+	_ = c.end(ctx, cause, s.reasonToGive(cause))
+	return s.result(cause)
 }
 
 // A serving is one call of Serve.
@@ -68,133 +65,254 @@ type serving[P any] struct {
 	from P
 
 	feed  *frame.Feed // on Bytes
-	idle  *time.Timer // on Datagrams, if a timeout was asked for
 	pause udp.Backoff
+
+	refusal    error // what was wrong with the packet that ended the connection
+	isCutShort bool  // It stopped with reliable messages of a packet unhandled.
 }
 
-// readFailed returns why a connection ends whose transport gave err.
+// reasonToGive returns what the peer is told when cause ends the connection.
+func (s *serving[P]) reasonToGive(cause error) string {
+	if s.refusal != nil {
+		return reasonFor(s.refusal)
+	}
+	var closeError *CloseError
+	if errors.As(cause, &closeError) && len(closeError.Reason) <= session.MaxReason {
+		return closeError.Reason
+	}
+	return ""
+}
+
+// result returns what Serve returns, once the connection has ended.
+func (s *serving[P]) result(cause error) error {
+	c := s.conn
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	isClosedByPeer := errors.Is(c.err, ErrClosed) && !c.ending.isByThisSide
+	hasUnhandled := s.isCutShort || (c.session != nil && c.session.closing.hasAbandoned)
+	failedMeanwhile := errors.Is(c.err, ErrClosed) && !errors.Is(cause, ErrClosed)
+
+	switch {
+	case failedMeanwhile:
+		return cause // A handler failed on what came before the close.
+	case isClosedByPeer && hasUnhandled:
+		return lost("the peer has closed, and some of its messages were not handled", c.err)
+	case isPlainClose(c.err):
+		return nil
+	default:
+		return c.err
+	}
+}
+
+// watchBareSilence ends a connection with no session once its peer has gone silent.
+func (c *Conn) watchBareSilence() {
+	for left := c.config.IdleTimeout; left > 0; left = c.config.IdleTimeout - c.bareSilence() {
+		select {
+		case <-time.After(left):
+		case <-c.Done():
+			return
+		}
+	}
+	c.abort(ErrIdle)
+}
+
+// readFailed returns why a connection with no session ends whose transport gave err.
 func (c *Conn) readFailed(err error) error {
 	switch {
-	case c.ending.Load(), errors.Is(err, io.EOF):
+	case c.stopsServing.Load(), errors.Is(err, io.EOF):
 		return ErrClosed
-	case errors.Is(err, ErrTooLarge):
-		return err
-	default:
+	case c.mode == Datagrams:
 		return fmt.Errorf("pipe: %w", err)
+	default:
+		return streamFailure(err)
 	}
+}
+
+// An origin is how a packet came.
+type origin struct {
+	arrived    time.Time
+	size       int    // bytes to count, or 0 for a later part of a packet that has been counted
+	number     uint64 // of a session's unreliable packet, or 0
+	isDatagram bool
+}
+
+func (o origin) isReliable() bool { return o.number == 0 && !o.isDatagram }
+
+func (o origin) class() session.Class {
+	if o.isReliable() {
+		return session.ReliableClass
+	}
+	return session.UnreliableClass
+}
+
+// nextParcel receives one packet of a session.
+func (s *serving[P]) nextParcel() error {
+	driver := s.conn.session
+	p, err := driver.take()
+	if err != nil {
+		return err
+	}
+	defer driver.finish(p)
+	return s.receive(p.Packet(), origin{arrived: p.Arrived, size: len(p.Packet()), number: p.Number, isDatagram: p.IsDatagram})
 }
 
 // nextPacket receives one packet of a connection that has no session.
 func (s *serving[P]) nextPacket() error {
 	c := s.conn
 	packet, err := c.link.Stream.ReadPacket(c.config.MaxPacket)
-	if c.mode == Datagrams && udp.IsPassing(err) && !c.ending.Load() {
+	if c.stopsServing.Load() {
+		return ErrClosed
+	}
+	if c.mode == Datagrams && udp.IsPassing(err) {
 		c.drop(err)
 		s.pause.Wait()
 		return nil
 	}
-	if s.pause = (udp.Backoff{}); err != nil || c.ending.Load() {
+	s.pause = udp.Backoff{}
+	if err != nil {
 		return c.readFailed(err)
 	}
-	if len(packet) > c.config.MaxPacket {
-		return c.refuse(packetTooLarge(len(packet), c.config.MaxPacket), c.mode == Datagrams)
+
+	from := origin{arrived: time.Now(), size: len(packet), isDatagram: c.mode == Datagrams}
+	peer, isListeners := c.link.Stream.(*listenerPeer)
+	if isListeners {
+		from.arrived = peer.arrived
 	}
-	if c.out.prefix > 0 {
-		if _, isServer := c.link.Stream.(*peer); !isServer && isGoodbye(packet, c.view) {
+	if len(packet) > c.config.MaxPacket {
+		return s.refuse(packetTooLarge(len(packet), c.config.MaxPacket), from)
+	}
+	if isStamped := c.out.prefix > 0; isStamped {
+		if !isListeners && isGoodbye(packet, c.view) {
 			return ErrClosed
 		}
 		if err := c.view.Verify(packet); err != nil {
-			return c.refuse(fmt.Errorf("%w: %w", ErrMismatch, err), true)
+			return s.refuse(fmt.Errorf("%w: %w", ErrMismatch, err), from)
 		}
 	}
-	if s.idle != nil && s.idle.Stop() { // a slow handler is not a silent peer
-		defer s.idle.Reset(c.config.IdleTimeout)
+	if !c.allowBytes(from) {
+		return s.refuse(errByteRate, from)
 	}
-	return s.receive(packet[c.out.prefix:], len(packet), parcel{isDatagram: c.mode == Datagrams})
+	return s.receive(packet[c.out.prefix:], from)
 }
 
-// nextParcel receives one packet of a session.
-func (s *serving[P]) nextParcel() error {
-	session := s.conn.session
-	p, err := session.take()
-	if err != nil {
-		return err
-	}
-	defer p.release()
-	if err = s.receive(*p.data, len(*p.data), p); p.credit > 0 {
-		session.consume(p.credit)
-	}
-	return err
+// allowBytes counts a packet of a connection with no session against Config.MaxByteRate.
+func (c *Conn) allowBytes(from origin) bool {
+	// With no session, only Serve uses the limits, so they need no lock.
+	return c.limits.AllowBytes(from.arrived, from.class(), from.size)
 }
 
 // refuse counts a bad datagram, or returns err to end a stream.
-func (c *Conn) refuse(err error, isDatagram bool) error {
-	if isDatagram {
-		c.drop(err)
+func (s *serving[P]) refuse(err error, from origin) error {
+	if from.isDatagram {
+		s.conn.drop(err)
 		return nil
+	}
+	s.refusal = err
+	return err
+}
+
+// receive handles a packet, if all of it is allowed.
+func (s *serving[P]) receive(packet []byte, from origin) error {
+	in := newDecoder(s.conn.view, s.conn.admission)
+	defer in.release()
+	holdsAll, err := in.check(packet)
+	if err != nil {
+		return s.refuse(err, from)
+	}
+	if holdsAll {
+		return s.deliver(in.messages, from)
+	}
+
+	left := len(packet)
+	err = in.eachAlone(packet, func() error {
+		left -= in.messages[0].size
+		err := s.deliver(in.messages, from)
+		from.size = 0
+		return err
+	})
+	if left > 0 && from.isReliable() {
+		s.isCutShort = true
 	}
 	return err
 }
 
-// receive handles a packet that took size bytes, if all of it is well formed.
-func (s *serving[P]) receive(packet []byte, size int, how parcel) error {
-	c, in := s.conn, newInbox()
-	defer in.release()
-	_, err := in.decode(c.view, packet)
-	if err == nil {
-		return s.deliver(in, size, how.number)
+// deliver counts messages, and calls their handlers.
+func (s *serving[P]) deliver(messages []message, from origin) error {
+	c := s.conn
+	if c.session == nil {
+		// A slow handler is not a silent peer.
+		c.waitingSince.Set(time.Time{})
+		defer func() { c.waitingSince.Set(time.Now()) }()
 	}
-	// Messages that are each allowed may be too much to hold together.
-	if errors.Is(err, pk.ErrLimit) {
-		err = in.singly(c.view, packet, func() error { return nil })
+	allowed := s.admit(messages, from)
+	called, err := s.callHandlers(messages[:allowed], from)
+	if called < len(messages) && from.isReliable() {
+		s.isCutShort = true
 	}
-	if err != nil {
-		return c.refuse(err, how.isDatagram)
+	if err == nil && allowed < len(messages) {
+		return s.refuse(errMessageRate, from)
 	}
-	return in.singly(c.view, packet, func() error {
-		defer func() { size = 0 }()
-		return s.deliver(in, size, how.number)
-	})
+	return err
 }
 
-// deliver counts the messages of in, and calls their handlers. size is that of
-// their packet, or 0 if that has been counted. number is that of an unreliable one.
-func (s *serving[P]) deliver(in *inbox, size int, number uint64) error {
+// admit counts messages, and marks the unreliable ones that are not to be handled.
+// It stops at a reliable message that is past the rate limit, and returns how far it got.
+func (s *serving[P]) admit(messages []message, from origin) (allowed int) {
 	c := s.conn
 	c.mu.Lock()
-	if size > 0 || len(in.messages) == 0 {
+	defer c.mu.Unlock()
+	if from.size > 0 || len(messages) == 0 {
 		c.stats.Received.Packets++
-		c.stats.Received.Bytes += uint64(size)
+		c.stats.Received.Bytes += uint64(from.size)
 	}
-	for i := range in.messages {
-		msg := &in.messages[i]
+	for i := range messages {
+		msg := &messages[i]
 		p := c.port(msg.entry)
-		if msg.late = number != 0 && number < p.newest; msg.late {
+		if isLate := from.number != 0 && from.number < p.newest; isLate {
+			msg.isDropped = true
 			c.stats.Late++
 			continue
 		}
-		p.newest = max(p.newest, number)
+		isWithinRate := c.limits.AllowMessage(from.arrived, from.class())
+		if !isWithinRate && from.isReliable() {
+			return i
+		}
+		if !isWithinRate {
+			msg.isDropped = true
+			c.dropLocked(errMessageRate)
+			continue
+		}
+		p.newest = max(p.newest, from.number)
 		p.received.add(msg.size, c.stats.Received.Packets)
 		if p.handler.Load() == nil && s.mux.handlers[msg.entry.Index].Load() == nil {
 			c.stats.Unhandled++
 		}
 	}
-	c.mu.Unlock()
+	return len(messages)
+}
 
-	for _, msg := range in.messages {
-		var err error
-		switch attached := c.port(msg.entry).handler.Load(); {
-		case c.ending.Load():
-			return ErrClosed
-		case msg.late:
-		case attached != nil:
+// callHandlers returns how many messages it got to, including one whose handler failed.
+func (s *serving[P]) callHandlers(messages []message, from origin) (called int, err error) {
+	c := s.conn
+	for i, msg := range messages {
+		if c.stopsServing.Load() {
+			return i, ErrClosed
+		}
+		if msg.isDropped {
+			continue
+		}
+		// The count comes first, since the handler may be the one that closes.
+		if c.session != nil && from.isReliable() {
+			c.session.closing.handled.Add(1)
+		}
+		if attached := c.port(msg.entry).handler.Load(); attached != nil {
 			err = (*attached)(msg.pointer)
-		default:
+		} else {
 			err = s.mux.handle(s.from, msg)
 		}
 		if err != nil {
-			return fmt.Errorf("pipe: handling %q: %w", msg.entry.Name, err)
+			return i + 1, fmt.Errorf("pipe: handling %q: %w", msg.entry.Name, err)
 		}
 	}
-	return nil
+	return len(messages), nil
 }

@@ -18,24 +18,34 @@ import (
 // with each in a goroutine of its own, so a slow client holds up no other.
 type Server struct {
 	protocol *Protocol
-	config   Config
+	given    Config          // as the user gave it, since a connection needs to know what was set
+	config   Config          // with its defaults
 	ctx      context.Context // ends with Close
 	stop     context.CancelCauseFunc
 	arrivals chan *Conn
 	tasks    sync.WaitGroup
 
 	mu         sync.Mutex
-	conns      map[*Conn]bool
+	conns      map[*Conn]*place
 	handshakes list.List // of context.CancelCauseFunc, oldest first
 	closers    []func() error
 	stats      ServerStats
 }
 
+// A place is one of Config.MaxPeers. A connection keeps its place until it has
+// both been accepted and ended, since until then the server holds what it received.
+type place struct{ isAccepted, hasEnded bool }
+
+// A linkOpener does whatever a new connection needs before its handshake.
+type linkOpener func(context.Context) (Link, error)
+
 // ServerStats are the counters of a server.
 type ServerStats struct {
-	Conns, Handshakes int // at present
+	// Conns counts the present connections, and those that have ended but have yet
+	// to be accepted. Handshakes counts the present handshakes.
+	Conns, Handshakes int
 
-	// Refused counts the handshakes that failed, and LastRefusal says why the last one did.
+	// Refused counts the handshakes that failed, and LastRefusal gives the reason for the last failure.
 	Refused     uint64
 	LastRefusal error
 
@@ -50,7 +60,14 @@ func NewServer(p *Protocol, config Config) (*Server, error) {
 	if _, err := p.newest(config.MaxVersion); err != nil {
 		return nil, err
 	}
-	s := &Server{protocol: p, config: config.withDefaults(Frames), arrivals: make(chan *Conn), conns: map[*Conn]bool{}}
+	config.AsServer = true
+	s := &Server{
+		protocol: p,
+		given:    config,
+		config:   config.withDefaults(Frames),
+		arrivals: make(chan *Conn),
+		conns:    map[*Conn]*place{},
+	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	return s, nil
 }
@@ -60,7 +77,8 @@ func (s *Server) Stats() ServerStats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stats := s.stats
-	stats.Conns, stats.Handshakes = len(s.conns), s.handshakes.Len()
+	stats.Conns = len(s.conns)
+	stats.Handshakes = s.handshakes.Len()
 	return stats
 }
 
@@ -81,7 +99,8 @@ func (s *Server) ListenTCP(address string, secure *tls.Config) (net.Addr, error)
 			return at, s.Listen(listener, socket)
 		}
 		_ = listener.Close()
-		if tries == 10 { // with port 0, the next may be free for both
+		// With port 0, the next try gets another port, which may be free for both.
+		if tries == 10 {
 			return nil, err
 		}
 	}
@@ -97,19 +116,23 @@ func (s *Server) Listen(listener net.Listener, socket *net.UDPConn) error {
 		hub = &udpHub{socket: socket, drop: s.countDrop}
 		err = s.run(socket.Close, func() { _ = udp.Receive(socket, hub.receive, hub.drop) })
 	}
-	return errors.Join(err, s.run(listener.Close, func() {
-		for pause := (udp.Backoff{}); s.ctx.Err() == nil; {
-			switch stream, err := listener.Accept(); {
-			case err == nil:
-				pause = udp.Backoff{}
-				s.arrive(func(context.Context) (Link, error) { return Link{Stream: Stream(stream)}, nil }, hub)
-			case errors.Is(err, net.ErrClosed):
-				return
-			default: // as when the process is out of files
-				pause.Wait()
-			}
+	return errors.Join(err, s.run(listener.Close, func() { s.acceptStreams(listener, hub) }))
+}
+
+func (s *Server) acceptStreams(listener net.Listener, hub *udpHub) {
+	var pause udp.Backoff
+	for s.ctx.Err() == nil {
+		stream, err := listener.Accept()
+		switch {
+		case err == nil:
+			pause = udp.Backoff{}
+			s.arrive(func(context.Context) (Link, error) { return Link{Stream: Stream(stream)}, nil }, hub)
+		case errors.Is(err, net.ErrClosed):
+			return
+		default: // The process may be out of files.
+			pause.Wait()
 		}
-	}))
+	}
 }
 
 func (s *Server) countDrop(error) {
@@ -118,7 +141,7 @@ func (s *Server) countDrop(error) {
 	s.stats.Dropped++
 }
 
-// run starts a loop that closer ends.
+// run starts a loop in the background. Close calls closer to end that loop.
 func (s *Server) run(closer func() error, loop func()) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -139,21 +162,26 @@ func (s *Server) spawn(task func()) {
 }
 
 // arrive shakes hands in the background, and keeps the connection for Accept.
-func (s *Server) arrive(open func(context.Context) (Link, error), hub *udpHub) {
+func (s *Server) arrive(open linkOpener, hub *udpHub) {
 	s.spawn(func() {
-		if c, err := s.admit(s.ctx, open, hub); err == nil {
-			select {
-			case s.arrivals <- c:
-			case <-s.ctx.Done():
-			}
+		c, err := s.shakeHands(s.ctx, open, hub)
+		if err != nil {
+			return
+		}
+		select {
+		case s.arrivals <- c:
+		case <-s.ctx.Done():
+			s.markAccepted(c) // Close deals with it.
 		}
 	})
 }
 
-// Accept waits for a connection from one of the server's listeners.
+// Accept waits for a connection from one of the server's listeners. The peer may
+// have closed it already, and [Mux.Serve] then still handles what the peer sent.
 func (s *Server) Accept(ctx context.Context) (*Conn, error) {
 	select {
 	case c := <-s.arrivals:
+		s.markAccepted(c)
 		return c, nil
 	case <-s.ctx.Done():
 		return nil, ErrClosed
@@ -165,64 +193,116 @@ func (s *Server) Accept(ctx context.Context) (*Conn, error) {
 // Admit is [Connect] within the server's limits, for a link that came some other
 // way than through its listeners. The connection is returned, and not given to Accept.
 func (s *Server) Admit(ctx context.Context, link Link) (*Conn, error) {
-	return s.admit(ctx, func(context.Context) (Link, error) { return link, nil }, nil)
+	return s.admit(ctx, func(context.Context) (Link, error) { return link, nil })
 }
 
-func (s *Server) admit(ctx context.Context, open func(context.Context) (Link, error), hub *udpHub) (c *Conn, err error) {
+func (s *Server) admit(ctx context.Context, open linkOpener) (*Conn, error) {
+	c, err := s.shakeHands(ctx, open, nil)
+	if err != nil {
+		return nil, err
+	}
+	s.markAccepted(c)
+	return c, nil
+}
+
+// shakeHands returns a connection that has a place.
+func (s *Server) shakeHands(ctx context.Context, open linkOpener, hub *udpHub) (c *Conn, err error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	defer context.AfterFunc(s.ctx, func() { giveUp(ErrClosed) })()
+	stopWatching := context.AfterFunc(s.ctx, func() { giveUp(ErrClosed) })
+	defer stopWatching()
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
 
-	s.mu.Lock()
-	// The oldest gives way, or a few silent sockets could keep everyone out.
-	if s.handshakes.Len() >= s.config.MaxHandshakes {
-		oldest, _ := s.handshakes.Remove(s.handshakes.Front()).(context.CancelCauseFunc)
-		oldest(errCrowded)
-	}
-	place := s.handshakes.PushBack(giveUp)
-	s.mu.Unlock()
-
+	handshake := s.beginHandshake(giveUp)
 	link, err := open(ctx)
 	if err == nil {
-		c, err = start(ctx, link, s.protocol, s.config, terms{offered: true, watchful: true, hub: hub})
+		c, err = start(ctx, link, s.protocol, s.given, terms{offersSession: true, hasTimeout: true, hub: hub})
 	}
-	if err = s.enrol(c, place, err); err == nil {
+	err = s.enrol(c, handshake, err)
+	if err == nil {
 		return c, nil
 	}
 	if c != nil {
-		_ = c.CloseWithReason("the server is full, or is stopping") // err says more
+		// The wait for a refused peer still counts as its handshake, which bounds such waits.
+		_ = c.end(ctx, ErrClosed, "the server is full, or is stopping") // err says more.
+		s.mu.Lock()
+		s.handshakes.Remove(handshake)
+		s.mu.Unlock()
 	}
 	return nil, err
 }
 
-// enrol ends a handshake, and counts its connection unless there is an error.
+func (s *Server) beginHandshake(giveUp context.CancelCauseFunc) *list.Element {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// The oldest gives way, or a few silent sockets could keep everyone out.
+	if s.handshakes.Len() >= s.config.MaxHandshakes {
+		giveUpOldest, _ := s.handshakes.Remove(s.handshakes.Front()).(context.CancelCauseFunc)
+		giveUpOldest(errCrowded)
+	}
+	return s.handshakes.PushBack(giveUp)
+}
+
+// enrol gives c a place, or counts a refusal. err is the handshake's, and c is nil if that failed.
 func (s *Server) enrol(c *Conn, handshake *list.Element, err error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.handshakes.Remove(handshake)
-	if err = cmp.Or(err, context.Cause(s.ctx)); err == nil && len(s.conns) >= s.config.MaxPeers {
-		err = errFull
+	err = cmp.Or(err, context.Cause(s.ctx))
+	if err == nil {
+		err = s.makeRoom()
+	}
+	if err == nil || c == nil {
+		s.handshakes.Remove(handshake)
 	}
 	if err != nil {
-		s.stats.Refused, s.stats.LastRefusal = s.stats.Refused+1, err
+		s.stats.Refused++
+		s.stats.LastRefusal = err
 		return err
 	}
-	s.conns[c] = true
-	context.AfterFunc(c.life, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.conns, c)
-	})
+	s.conns[c] = new(place)
+	context.AfterFunc(c.life, func() { s.update(c, func(p *place) { p.hasEnded = true }) })
 	return nil
+}
+
+// makeRoom returns an error unless there is a free place. A peer with no session
+// has no pings to show that it is alive, so its silence costs it its place only here.
+func (s *Server) makeRoom() error {
+	if len(s.conns) < s.config.MaxPeers {
+		return nil
+	}
+	for c := range s.conns {
+		if c.bareSilence() > s.config.IdleTimeout {
+			c.abort(ErrIdle)
+			delete(s.conns, c)
+			return nil
+		}
+	}
+	return errFull
+}
+
+func (s *Server) markAccepted(c *Conn) { s.update(c, func(p *place) { p.isAccepted = true }) }
+
+// update changes the place of c, and frees that place if c no longer needs it.
+func (s *Server) update(c *Conn, change func(*place)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p := s.conns[c]
+	if p == nil {
+		return
+	}
+	change(p)
+	if p.isAccepted && p.hasEnded {
+		delete(s.conns, c)
+	}
 }
 
 // Close closes every connection, all at once, as [Conn.Close] does, and then the listeners.
 func (s *Server) Close() error {
 	s.mu.Lock()
 	s.stop(ErrClosed)
-	conns, closers := slices.Collect(maps.Keys(s.conns)), s.closers
+	conns := slices.Collect(maps.Keys(s.conns))
+	closers := s.closers
 	s.closers = nil
 	s.mu.Unlock()
 

@@ -1,6 +1,9 @@
 package pipe
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // Counts are totals since a connection opened. Bytes leaves out what the
 // transport adds, such as the length of a frame.
@@ -11,16 +14,20 @@ type Stats struct {
 	Sent, Received Counts
 
 	// Pipes has the counts of each pipe that has been used, by name. A pipe's
-	// packets are those that held a message of its.
+	// Packets counts the packets that held at least one of its messages.
 	Pipes map[string]Traffic
 
 	// Unhandled counts the messages that were received and had no handler.
 	Unhandled uint64
 
-	// Dropped counts the datagrams that were refused or could not be sent, and
-	// LastDrop says why the last one was.
+	// Dropped counts the datagrams that were refused or could not be sent, and all
+	// that Limited counts. LastDrop gives the reason for the last drop.
 	Dropped  uint64
 	LastDrop error
+
+	// Limited counts the unreliable packets past Config.MaxByteRate, and the
+	// unreliable messages past Config.MaxMessageRate.
+	Limited uint64
 
 	// Queued is the bytes that wait for the stream to take them.
 	Queued int
@@ -31,9 +38,21 @@ type Stats struct {
 	Datagrams bool          // unreliable messages now go by datagram
 	Loss      float64       // the share of this side's recent datagrams that did not arrive
 
+	// MinRoundTrip is the least recent round trip. What RoundTrip has beyond it is
+	// time that is spent in queues.
+	MinRoundTrip time.Duration
+
+	// Unconfirmed is the bytes of the stream, Queued among them, that the peer has
+	// not yet proved it has read.
+	Unconfirmed int
+
+	// DatagramSize is the longest datagram that is now sent, or 0 if Datagrams is
+	// false. It is below Config.PacketSize on a path that loses larger datagrams.
+	DatagramSize int
+
 	// Superseded counts the unreliable messages that were never sent, since a newer
-	// flush came while the peer was behind. Late counts those that arrived after a
-	// newer one of their pipe.
+	// flush came while the peer was behind. Late counts the messages that arrived
+	// after a newer message of their pipe.
 	Superseded, Late uint64
 }
 
@@ -46,8 +65,8 @@ func (c *Conn) Stats() Stats {
 	defer c.mu.Unlock()
 	stats := c.stats
 	stats.Queued = c.queue.bytes
-	if s := c.session; s != nil {
-		stats.Datagrams, stats.Loss = s.path.isOpen(), s.path.loss()
+	if c.session != nil {
+		c.session.fillStats(&stats)
 	}
 	stats.Pipes = map[string]Traffic{}
 	for i := range c.ports {
@@ -63,14 +82,15 @@ func (c *Conn) Stats() Stats {
 // A tally counts one direction of one pipe.
 type tally struct {
 	Counts
-	last uint64 // the number, from 1, of the last packet that it was in
+	last uint64 // the serial number, from 1, of the last packet that was counted
 }
 
 func (t *tally) add(size int, packet uint64) {
 	t.Messages++
 	t.Bytes += uint64(size)
 	if t.last != packet {
-		t.Packets, t.last = t.Packets+1, packet
+		t.Packets++
+		t.last = packet
 	}
 }
 
@@ -81,5 +101,14 @@ func (c *Conn) drop(reason error) {
 }
 
 func (c *Conn) dropLocked(reason error) {
-	c.stats.Dropped, c.stats.LastDrop = c.stats.Dropped+1, reason
+	c.stats.Dropped++
+	c.stats.LastDrop = reason
+	if errors.Is(reason, ErrRateLimit) {
+		c.stats.Limited++
+	}
+}
+
+func (c *Conn) countSent(size int) {
+	c.stats.Sent.Packets++
+	c.stats.Sent.Bytes += uint64(size)
 }

@@ -1,7 +1,6 @@
 package pipe
 
 import (
-	"fmt"
 	"io"
 	"net"
 	"sync"
@@ -42,11 +41,12 @@ const (
 	Bytes
 )
 
-// socket is what the built-in transports share.
+// A socket is what the built-in transports share.
 type socket struct {
 	io.ReadWriteCloser
 	reading   sync.Mutex // held in each read, so that linger can take over
 	lingering atomic.Bool
+	lastRead  frame.Moment
 }
 
 // A lingerer can wait for its peer to close. Closing a TCP socket that has
@@ -74,14 +74,19 @@ func (s *socket) halves() halfCloser {
 // linger closes the side that writes, and drops input until the peer has closed too.
 func (s *socket) linger(timeout time.Duration) {
 	h := s.halves()
-	if s.lingering.Store(true); h.SetReadDeadline(time.Now()) != nil { // interrupts a read
+	s.lingering.Store(true)
+	if err := h.SetReadDeadline(time.Now()); err != nil { // which interrupts a read
 		return
 	}
 	s.reading.Lock()
 	s.reading.Unlock() //nolint:staticcheck // it only waits for that read to end
-	if h.CloseWrite() == nil && h.SetReadDeadline(time.Now().Add(timeout)) == nil {
-		_, _ = io.Copy(io.Discard, s.ReadWriteCloser) // any error ends the wait
+	if err := h.CloseWrite(); err != nil {
+		return
 	}
+	if err := h.SetReadDeadline(time.Now().Add(timeout)); err != nil {
+		return
+	}
+	_, _ = io.Copy(io.Discard, s.ReadWriteCloser) // Any error ends the wait.
 }
 
 func (s *socket) Read(b []byte) (int, error) {
@@ -90,7 +95,45 @@ func (s *socket) Read(b []byte) (int, error) {
 	if s.lingering.Load() {
 		return 0, net.ErrClosed
 	}
-	return s.ReadWriteCloser.Read(b)
+	n, err := s.ReadWriteCloser.Read(b)
+	if n > 0 {
+		s.lastRead.Set(time.Now())
+	}
+	return n, err
+}
+
+// LastRead implements frame.Watched.
+func (s *socket) LastRead() time.Time { return s.lastRead.Get() }
+
+// Cut implements frame.Cutter, for a stream that needs it.
+func (s *socket) Cut() {
+	if cutter, ok := s.ReadWriteCloser.(frame.Cutter); ok {
+		cutter.Cut()
+	}
+}
+
+// A resetter can end its stream so that even a peer with no session sees a failure.
+type resetter interface{ reset() }
+
+func (s *socket) reset() {
+	if tcp, ok := findLayer[*net.TCPConn](s.ReadWriteCloser); ok {
+		// Either call fails only on a socket that has ended already.
+		_ = tcp.SetLinger(0)
+		_ = tcp.Close()
+	}
+}
+
+// findLayer returns conn, or the first connection beneath it, that is a T. TLS has
+// a connection beneath it.
+func findLayer[T any](conn io.ReadWriteCloser) (layer T, ok bool) {
+	for {
+		layer, ok = conn.(T)
+		wrapper, isWrapper := conn.(interface{ NetConn() net.Conn })
+		if ok || !isWrapper {
+			return layer, ok
+		}
+		conn = wrapper.NetConn()
+	}
 }
 
 // Close interrupts a read and a write, even where the stream's own Close does not.
@@ -104,16 +147,10 @@ func (s *socket) Close() error {
 
 // newSocket turns Nagle's algorithm off, since a Conn does its own gathering.
 func newSocket(conn io.ReadWriteCloser) *socket {
-	for inner := conn; ; {
-		switch c := inner.(type) {
-		case interface{ SetNoDelay(bool) error }:
-			_ = c.SetNoDelay(true) // a dead socket shows itself at the first write
-		case interface{ NetConn() net.Conn }: // as under TLS
-			inner = c.NetConn()
-			continue
-		}
-		return &socket{ReadWriteCloser: conn}
+	if tcp, ok := findLayer[interface{ SetNoDelay(bool) error }](conn); ok {
+		_ = tcp.SetNoDelay(true) // A dead socket shows itself at the first write.
 	}
+	return &socket{ReadWriteCloser: conn}
 }
 
 func (s *socket) RemoteAddr() net.Addr { return remoteAddr(s.ReadWriteCloser) }
@@ -153,10 +190,6 @@ func (f *framed) ReadPacket(limit int) ([]byte, error) {
 	return f.in.Next(size)
 }
 
-func packetTooLarge(size, limit int) error {
-	return fmt.Errorf("%w: the peer sent a packet of %d bytes, and Config.MaxPacket allows %d", ErrTooLarge, size, limit)
-}
-
 // Unframed returns the transport for a stream that is nothing but messages, as
 // some existing clients speak. It has no handshake.
 func Unframed(conn io.ReadWriteCloser) Transport { return &raw{socket: newSocket(conn), mode: Bytes} }
@@ -167,7 +200,7 @@ func Datagram(conn io.ReadWriteCloser) Transport {
 	return &raw{socket: &socket{ReadWriteCloser: conn}, mode: Datagrams}
 }
 
-// raw is a transport on which each read and write is a packet.
+// A raw is a transport on which each read and write is a packet.
 type raw struct {
 	*socket
 	mode Mode
@@ -195,7 +228,7 @@ func (r *raw) ReadPacket(limit int) ([]byte, error) {
 	}
 	if n == 0 {
 		err := r.err
-		r.err = nil // on a datagram socket, it may pass
+		r.err = nil // On a datagram socket, the next read may succeed.
 		return nil, err
 	}
 	return r.buf[:n], nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/frame"
@@ -18,6 +19,7 @@ type chunks struct {
 func (r *chunks) Read(b []byte) (n int, err error) {
 	if len(r.left) == 0 {
 		r.left, err = r.conn.link.Stream.ReadPacket(r.conn.config.MaxPacket)
+		r.conn.waitingSince.Set(time.Now())
 	}
 	n = copy(b, r.left)
 	r.left = r.left[n:]
@@ -25,24 +27,31 @@ func (r *chunks) Read(b []byte) (n int, err error) {
 }
 
 // nextUnframed handles the messages that have arrived whole, or else waits for
-// the next. Those before a bad one are handled too, so that it does not matter
-// where reads are cut.
+// the next message. The messages before a bad one are handled too, so that it
+// does not matter where reads are cut.
 func (s *serving[P]) nextUnframed() error {
-	c, feed := s.conn, s.feed
-	if len(feed.Upto(1)) == 0 {
-		return c.readFailed(feed.Err)
+	c := s.conn
+	if len(s.feed.Upto(1)) == 0 {
+		return c.readFailed(s.feed.Err)
 	}
-	in := newInbox()
+	in := newDecoder(c.view, c.admission)
 	defer in.release()
-	used, err := in.decode(c.view, feed.Arrived())
-	if used == 0 && (errors.Is(err, pk.ErrTruncated) || errors.Is(err, pk.ErrLimit)) {
-		used, err = in.await(c, feed)
+	used, err := in.decode(s.feed.Arrived())
+	// The memory limit grows with a message's length, so more bytes may cure both errors.
+	mayNeedMore := errors.Is(err, pk.ErrTruncated) || errors.Is(err, pk.ErrLimit)
+	if used == 0 && mayNeedMore {
+		used, err = s.awaitMessage(in)
 	}
 	if used == 0 {
 		return err
 	}
-	feed.Drop(used)
-	return s.deliver(in, used, 0)
+	s.feed.Drop(used)
+
+	from := origin{arrived: time.Now(), size: used}
+	if !c.allowBytes(from) {
+		return errByteRate
+	}
+	return s.deliver(in.messages, from)
 }
 
 // afterCode is a feed without the code byte of its message.
@@ -50,24 +59,31 @@ type afterCode struct{ *frame.Feed }
 
 func (f afterCode) Upto(size uint64) []byte { return f.Feed.Upto(size + 1)[1:] }
 
-// await decodes one message as it arrives, so that it is parsed only once.
-func (in *inbox) await(c *Conn, feed *frame.Feed) (used int, err error) {
-	entry, err := c.view.EntryAt(feed.Arrived(), 0)
+// awaitMessage decodes one message as it arrives, so that it is parsed only once.
+func (s *serving[P]) awaitMessage(in *decoder) (used int, err error) {
+	c := s.conn
+	feed := s.feed
+	entry, err := in.entryAt(feed.Arrived(), 0)
 	if err != nil {
 		return 0, err
 	}
+	feed.Limit = entry.Limit(c.config.MaxPacket)
+	defer func() { feed.Limit = c.config.MaxPacket }()
+
 	msg := message{entry: entry, pointer: entry.Spare.Get()}
-	if used, err = c.view.Bindings[entry.Index].Await(nil, afterCode{feed}, msg.pointer); err == nil {
-		msg.size = 1 + used
+	n, err := c.view.Bindings[entry.Index].Await(nil, afterCode{feed}, msg.pointer)
+	if err == nil {
+		msg.size = 1 + n
 		in.messages = append(in.messages, msg)
 		return msg.size, nil
 	}
-	switch msg.release(); {
+	msg.release()
+	switch {
 	case feed.TooLong:
-		return 0, fmt.Errorf("%w: a message is longer than the %d bytes that Config.MaxPacket allows", ErrTooLarge, feed.Limit)
+		return 0, in.tooLarge(entry)
 	case feed.Err == nil:
 		return 0, entry.Failed(0, err)
-	case errors.Is(feed.Err, io.EOF) && !c.ending.Load():
+	case errors.Is(feed.Err, io.EOF) && !c.stopsServing.Load():
 		return 0, fmt.Errorf("pipe: the stream ends inside a message: %w", pk.ErrTruncated)
 	default:
 		return 0, c.readFailed(feed.Err)

@@ -14,4 +14,5 @@ require (
 	github.com/fatih/structtag v1.2.0 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	golang.org/x/sys v0.0.0-20220715151400-c0bba94af5f8 // indirect
+	golang.org/x/time v0.10.0 // indirect
 )

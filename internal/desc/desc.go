@@ -69,8 +69,23 @@ type Pipe struct {
 	Code       byte
 	Span       Span
 	Unreliable bool
+	From       Side // that may send on it
+	MaxMessage int  // bytes, with the code; 0 if the pipe sets no limit
 	Message    *Message
 }
+
+// A Side is one end of a connection.
+type Side uint8
+
+// The sides.
+const (
+	EitherSide Side = iota
+	Client
+	Server
+)
+
+// Allows reports whether a pipe that is declared from s may be sent on by sender.
+func (s Side) Allows(sender Side) bool { return s == EitherSide || sender == EitherSide || s == sender }
 
 // A Span is the versions from Since up to, but not including, Until. An Until
 // of zero is no end.

@@ -1,5 +1,6 @@
 // Package frame cuts a byte stream into frames: a uvarint length, and then that
-// many bytes. It also buffers a stream that has no frames.
+// many bytes. It also buffers a stream that has no frames, and packets that wait
+// to be written.
 //
 // Invariant: memory grows with the bytes that arrive, and never with a length
 // that they claim.
@@ -40,7 +41,8 @@ type Writer struct {
 
 // Write writes payload as a frame.
 func (w *Writer) Write(payload []byte) error {
-	w.buf = append(binary.AppendUvarint(w.buf, uint64(len(payload))), payload...)
+	w.buf = binary.AppendUvarint(w.buf, uint64(len(payload)))
+	w.buf = append(w.buf, payload...)
 	err := WriteAll(w.W, w.buf)
 	w.buf = Recycle(w.buf)
 	return err
@@ -60,18 +62,22 @@ func NewReader(r io.Reader) *Reader { return &Reader{in: bufio.NewReader(r)} }
 func (r *Reader) Length() (int, error) {
 	r.large = Recycle(r.large) // before the wait, which may be long
 	var length uint64
-	for shift := 0; shift < 35; shift += 7 {
+	for i := range binary.MaxVarintLen32 {
 		b, err := r.in.ReadByte()
-		if err != nil && shift == 0 {
+		if err != nil && i == 0 {
 			return 0, err
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, inside(err)
 		}
-		if length |= uint64(b&0x7f) << shift; b < 0x80 && length <= MaxSize {
-			return int(length), nil
-		} else if b < 0x80 {
+		length |= uint64(b&0x7f) << (7 * i)
+		if b >= 0x80 {
+			continue
+		}
+		if length > MaxSize {
 			break
 		}
+		return int(length), nil
 	}
 	return 0, fmt.Errorf("%w: a frame claims more than %d bytes", fault.ErrInvalid, MaxSize)
 }
@@ -100,6 +106,7 @@ func (r *Reader) Skip(size int) error {
 	return inside(err)
 }
 
+// inside returns the error of a read in the middle of a frame.
 func inside(err error) error {
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF

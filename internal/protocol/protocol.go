@@ -1,15 +1,16 @@
 // Package protocol binds codes to types, version by version. Package pipe runs
 // protocols, and packages inspect, schemalock and pkgen read them.
 //
-// Invariants: a Table and a View never change what they say. A View is of one
-// generation of its registry. What a version that a stranger names can cost does
-// not depend on the size of the protocol, unless its types have translators.
+// Invariants: a Table and a View never change what they say. A View belongs to one
+// generation of its registry. A stranger may name any version, and the cost of that
+// does not grow with the protocol, unless the protocol's types have translators.
 package protocol
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"sync"
@@ -26,10 +27,33 @@ type Entry struct {
 	Type       reflect.Type
 	Span       desc.Span
 	Unreliable bool
+	From       desc.Side // that may send on it
 
-	Index int        // among the table's entries
-	Spare *sync.Pool // of pointers to zero values
-	Clear func(pointer any)
+	// MaxMessage is the bytes of the longest message, with its code. It is 0 if the
+	// pipe sets no limit, and negative if it sets a limit that Init refuses.
+	MaxMessage int
+
+	Index int               // among the table's entries
+	Spare *sync.Pool        // holds pointers to zero values of Type
+	Clear func(pointer any) // zeroes a value before it goes back to Spare
+}
+
+// SetMaxBytes limits the pipe's values to n bytes.
+func (e *Entry) SetMaxBytes(n int) {
+	if n < 0 {
+		e.MaxMessage = -1
+		return
+	}
+	e.MaxMessage = 1 + min(n, math.MaxInt32-1)
+}
+
+// Limit returns the bytes of the pipe's longest message, where general is the
+// limit on every message.
+func (e *Entry) Limit(general int) int {
+	if e.MaxMessage > 0 {
+		return min(e.MaxMessage, general)
+	}
+	return general
 }
 
 // A Table is a protocol in all its versions.
@@ -57,10 +81,16 @@ func TableOf(h Holder) *Table { return h.table() }
 // MaxName is the longest name, which the handshake gives a length byte.
 const MaxName = 255
 
+// packetMemory is the default memory limit of a packet. It is lower than the limit
+// of Unmarshal, because every peer can spend it at once.
+const packetMemory = 256 << 10
+
 // Init fills a zero Table. It checks entries, and the tags of their types.
 func (t *Table) Init(entries []Entry, settings bind.Settings) error {
-	settings.Fallback.Memory = 256 << 10
-	t.entries, t.byName, t.settings = entries, map[string]*Entry{}, settings
+	settings.Fallback.Memory = packetMemory
+	t.entries = entries
+	t.byName = map[string]*Entry{}
+	t.settings = settings
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Code, b.Code) })
 	for i := range entries {
 		e := &entries[i]
@@ -71,11 +101,15 @@ func (t *Table) Init(entries []Entry, settings bind.Settings) error {
 			return fmt.Errorf("the name %q is declared twice; change one", e.Name)
 		case t.byCode[e.Code] != nil:
 			return fmt.Errorf("%q and %q both have code %d; change one", t.byCode[e.Code].Name, e.Name, e.Code)
+		case e.MaxMessage < 0:
+			return fmt.Errorf("%q has a negative MaxBytes", e.Name)
 		}
 		if err := cmp.Or(e.Span.Check(), settings.Check(e.Type, bind.InSequence)); err != nil {
 			return fmt.Errorf("%q: %w", e.Name, err)
 		}
-		e.Index, t.byName[e.Name], t.byCode[e.Code] = i, e, e
+		e.Index = i
+		t.byName[e.Name] = e
+		t.byCode[e.Code] = e
 	}
 	if len(entries) == 0 {
 		return errors.New("the protocol declares no pipe")
@@ -101,8 +135,8 @@ func (t *Table) Find(name string, typ reflect.Type) (*Entry, error) {
 	}
 }
 
-// Newest returns the view of the version that an option gave, or else of the
-// lowest that has all of the protocol.
+// Newest returns the view of the version that an option gave. Without that option,
+// the version is the lowest one after which the protocol no longer changes.
 func (t *Table) Newest() (*View, error) {
 	old := t.newest.Load()
 	if old != nil && !old.Scope.Stale() {
@@ -118,15 +152,21 @@ func (t *Table) Newest() (*View, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", e.Name, err)
 		}
-		f.changes = append(append(f.changes, versions...), e.Span.Since, e.Span.Until)
+		f.changes = append(f.changes, versions...)
+		f.changes = append(f.changes, e.Span.Since, e.Span.Until)
 	}
 	slices.Sort(f.changes)
-	if f.changes = slices.DeleteFunc(slices.Compact(f.changes), func(version int) bool { return version == 0 }); !t.settings.HasVersion() {
+	f.changes = slices.Compact(f.changes)
+	f.changes = slices.DeleteFunc(f.changes, func(version int) bool { return version == 0 })
+	if !t.settings.HasVersion() {
 		scope = scope.Inferring(f.changes.Latest())
 	}
 	v, err := t.view(scope, f)
-	if err == nil && !t.newest.CompareAndSwap(old, v) {
-		v = t.newest.Load() // connections share views, so that they can share encodings
+	if err != nil {
+		return nil, err
 	}
-	return v, err
+	// If another goroutine was first, its view is used. Connections must share
+	// views for a broadcast to share encodings.
+	t.newest.CompareAndSwap(old, v)
+	return t.newest.Load(), nil
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // A View is a protocol in one version, with the registry as it stood at one
-// moment. A connection keeps the one whose fingerprints it has agreed on.
+// moment. A connection keeps the view whose fingerprints it has agreed on.
 type View struct {
 	Version  int
 	Limits   engine.Limits
@@ -38,7 +38,9 @@ type family struct {
 
 const (
 	hashSize = 3
-	maxViews = 64 // that are kept, since strangers name versions
+
+	// maxViews bounds the views that are kept, since strangers name versions.
+	maxViews = 64
 )
 
 func (t *Table) view(scope *bind.Scope, f *family) (*View, error) {
@@ -55,11 +57,17 @@ func (t *Table) view(scope *bind.Scope, f *family) (*View, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%q: %w", e.Name, err)
 		}
-		v.Bindings[i], summary = b, binary.BigEndian.AppendUint64(append(summary, e.Code), b.Fingerprint())
+		v.Bindings[i] = b
+		summary = append(summary, e.Code)
+		summary = binary.BigEndian.AppendUint64(summary, b.Fingerprint())
 	}
 	hash := sha256.Sum256(summary)
-	v.Stamp = append(binary.AppendUvarint(nil, uint64(v.Version)), hash[:hashSize]...)
+	v.Stamp = stamp(v.Version, hash[:hashSize])
 	return v, nil
+}
+
+func stamp(version int, hash []byte) []byte {
+	return append(binary.AppendUvarint(nil, uint64(version)), hash...)
 }
 
 // Changes returns the versions at which a pipe or a type may change.
@@ -68,13 +76,14 @@ func (v *View) Changes() desc.Changes { return v.family.changes }
 // Hash returns the part of Stamp that follows the version.
 func (v *View) Hash() []byte { return v.Stamp[len(v.Stamp)-hashSize:] }
 
-// layout returns the view of the lowest version that has the layout of the given one.
+// layout returns the view of the lowest version that has the same layout as version.
 func (v *View) layout(version int) (layout *View, err error) {
 	f := v.family
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	lowest := f.changes.Snap(version)
-	if layout = f.layouts[lowest]; layout == nil {
+	layout = f.layouts[lowest]
+	if layout == nil {
 		layout, err = v.Table.view(v.Scope.At(lowest), f)
 		f.layouts[lowest] = layout
 	}
@@ -96,7 +105,15 @@ func (v *View) At(version int) (*View, error) {
 	if kept := f.views[version]; kept != nil {
 		return kept, nil
 	}
-	at := &View{version, layout.Limits, v.Scope.At(version), v.Table, layout.Bindings, append(binary.AppendUvarint(nil, uint64(version)), layout.Hash()...), f}
+	at := &View{
+		Version:  version,
+		Limits:   layout.Limits,
+		Scope:    v.Scope.At(version),
+		Table:    v.Table,
+		Bindings: layout.Bindings,
+		Stamp:    stamp(version, layout.Hash()),
+		family:   f,
+	}
 	// Only a translator can tell two versions of one layout apart.
 	if slices.ContainsFunc(at.Bindings, func(b *bind.Binding) bool { return b != nil && b.Translates }) {
 		at, err = v.Table.view(at.Scope, f)
@@ -112,13 +129,21 @@ func (v *View) Describe() *desc.Protocol {
 	p := &desc.Protocol{Version: v.Version, Stamp: v.Stamp}
 	for i, e := range v.Table.entries {
 		if b := v.Bindings[i]; b != nil {
-			p.Pipes = append(p.Pipes, desc.Pipe{Name: e.Name, Code: e.Code, Span: e.Span, Unreliable: e.Unreliable, Message: &b.Schema.Message})
+			p.Pipes = append(p.Pipes, desc.Pipe{
+				Name:       e.Name,
+				Code:       e.Code,
+				Span:       e.Span,
+				Unreliable: e.Unreliable,
+				From:       e.From,
+				MaxMessage: e.MaxMessage,
+				Message:    &b.Schema.Message,
+			})
 		}
 	}
 	return p
 }
 
-// Binding returns that of e, if e is in this version.
+// Binding returns the binding of e, if e is in this version.
 func (v *View) Binding(e *Entry) (*bind.Binding, error) {
 	if b := v.Bindings[e.Index]; b != nil {
 		return b, nil
@@ -139,14 +164,16 @@ func (e *Entry) Failed(offset int, err error) error {
 	return fmt.Errorf("pipe: %q, from byte %d of the packet: %w", e.Name, offset, err)
 }
 
-// Stamped returns the view that a datagram's stamp names, if its version is
-// from least to v's and its hash is right.
+// Stamped returns the view that a datagram's stamp names, if its hash is right
+// and its version is at least least and at most v.Version.
 func (v *View) Stamped(datagram []byte, least int) (*View, error) {
 	version, n := binary.Uvarint(datagram)
 	if n <= 0 || version < uint64(least) || version > uint64(v.Version) {
 		return nil, fmt.Errorf("the datagram does not start with a version from %d to %d", least, v.Version)
 	}
-	if layout, err := v.layout(int(version)); err == nil && !bytes.HasPrefix(datagram[n:], layout.Hash()) {
+	// The hash is checked against the layout first, so that a wrong stamp makes no new view.
+	layout, err := v.layout(int(version))
+	if err == nil && !bytes.HasPrefix(datagram[n:], layout.Hash()) {
 		return nil, wrongStamp(int(version))
 	}
 	named, err := v.At(int(version))
@@ -165,7 +192,7 @@ func (v *View) Verify(datagram []byte) error {
 }
 
 func wrongStamp(version int) error {
-	return fmt.Errorf("the datagram's stamp is not that of version %d of this protocol", version)
+	return fmt.Errorf("the datagram's stamp does not belong to version %d of this protocol", version)
 }
 
 // Starts reports whether datagram starts with v's stamp.

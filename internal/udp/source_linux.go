@@ -17,14 +17,26 @@ func askForDestinations(socket *net.UDPConn) {
 	}
 }
 
-// sourceControl returns the control message that sends from where a datagram
-// arrived. That is the one that came with it: see ip(7) and ipv6(7).
+// receiveBufferOf returns the size of the socket's buffer, or 0 if that is not known.
+func receiveBufferOf(socket *net.UDPConn) (size int) {
+	if raw, err := socket.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			size, _ = syscall.GetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF)
+		})
+	}
+	return size / 2 // Linux doubles what it is asked for: see socket(7).
+}
+
+// sourceControl returns the control message that makes a reply leave from the
+// address at which a datagram arrived. It is a copy of the control message that
+// came with the datagram: see ip(7) and ipv6(7).
 func sourceControl(control []byte) (source []byte) {
 	messages, _ := syscall.ParseSocketControlMessage(control) // none, if they are cut off
 	for _, m := range messages {
 		size := min(syscall.CmsgSpace(len(m.Data)), len(control))
 		own := control[:size]
-		switch control = control[size:]; {
+		control = control[size:]
+		switch {
 		case m.Header.Level == syscall.IPPROTO_IP && m.Header.Type == syscall.IP_PKTINFO:
 			source = bytes.Clone(own)
 			clear(source[syscall.CmsgLen(0):][:4]) // the interface, which routing should choose

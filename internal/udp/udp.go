@@ -1,4 +1,5 @@
-// Package udp hides how operating systems differ over a server's UDP socket.
+// Package udp hides how operating systems differ over a server's UDP socket, and
+// keeps the books of a listener of bare UDP.
 //
 // Invariant: on Linux, a reply leaves from the address that its peer asked for,
 // even if the socket listens on all of them. Elsewhere the system picks one.
@@ -37,27 +38,40 @@ func (a Arrival) Route() Route { return Route{a.From, sourceControl(a.control)} 
 // Send writes one datagram.
 func (r Route) Send(socket *net.UDPConn, data []byte) error {
 	if r.control != nil {
-		if _, _, err := socket.WriteMsgUDPAddrPort(data, r.control, r.To); err == nil {
+		_, _, err := socket.WriteMsgUDPAddrPort(data, r.control, r.To)
+		if err == nil {
 			return nil
 		}
+		// The source address may be gone, so the system gets to pick another.
 	}
 	_, err := socket.WriteToUDPAddrPort(data, r.To)
 	return err
 }
 
-// Prepare must come before a socket gets its first datagram.
+// receiveBuffer is the bytes that the system is asked to hold for a server's
+// socket. All peers share them, so they must outlast one peer's flood while the
+// reader waits for a processor. The system may grant less.
+const receiveBuffer = 4 << 20
+
+// Prepare readies a server's socket. Call it before the socket gets its first datagram.
 func Prepare(socket *net.UDPConn) {
+	if receiveBufferOf(socket) < receiveBuffer {
+		_ = socket.SetReadBuffer(receiveBuffer) // The socket still works with the buffer that it has.
+	}
 	if addr, ok := socket.LocalAddr().(*net.UDPAddr); ok && addr.IP.IsUnspecified() {
 		askForDestinations(socket)
 	}
 }
 
-// Receive reads until the socket is closed, and returns that error. Any other is
-// about one datagram or one peer, and goes to failed.
+// Receive reads until the socket is closed, and returns that error. Any other
+// error is about one datagram or one peer, and goes to failed.
 func Receive(socket *net.UDPConn, handle func(Arrival), failed func(error)) error {
-	data, control := make([]byte, MaxDatagram), make([]byte, 128)
-	for pause := (Backoff{}); ; {
-		switch n, controlSize, _, from, err := socket.ReadMsgUDPAddrPort(data, control); {
+	data := make([]byte, MaxDatagram)
+	control := make([]byte, 128)
+	var pause Backoff
+	for {
+		n, controlSize, _, from, err := socket.ReadMsgUDPAddrPort(data, control)
+		switch {
 		case err == nil:
 			pause = Backoff{}
 			handle(Arrival{data[:n], from, control[:controlSize]})
@@ -75,13 +89,18 @@ type Backoff struct{ failures int }
 
 // Wait notes a failure, and pauses if there have been many in a row.
 func (b *Backoff) Wait() {
-	const tolerated, longest = 16, 50
+	const (
+		tolerated = 16
+		longest   = 50 // milliseconds
+	)
 	b.failures++
-	time.Sleep(time.Duration(min(b.failures-tolerated, longest)) * time.Millisecond)
+	if b.failures > tolerated {
+		time.Sleep(time.Duration(min(b.failures-tolerated, longest)) * time.Millisecond)
+	}
 }
 
 // passing is the errors that say nothing of the next datagram. The numbers are
-// those of Windows for the same: package syscall has no names for them.
+// the same errors on Windows, where package syscall has no names for them.
 var passing = []syscall.Errno{
 	syscall.ENOBUFS, syscall.ENOMEM, syscall.EMSGSIZE, syscall.EAGAIN, syscall.EINTR, syscall.EPERM,
 	syscall.ENETDOWN, syscall.ENETUNREACH, syscall.EHOSTUNREACH,

@@ -4,7 +4,6 @@
 package wspipe
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,7 +27,8 @@ import (
 // answered the request if it fails.
 //
 // A page from the server's own origin is allowed, and so are those whose host
-// matches one of origins, such as "*.example.com".
+// matches one of origins, such as "*.example.com". The port is a part of the host,
+// so a development server needs "localhost:*".
 func Admit(w http.ResponseWriter, r *http.Request, server *pipe.Server, origins ...string) (*pipe.Conn, error) {
 	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{OriginPatterns: origins})
 	if err != nil {
@@ -52,7 +53,9 @@ func Dial(ctx context.Context, url string, options *websocket.DialOptions, p *pi
 	if err != nil {
 		return nil, err
 	}
-	return pipe.Connect(ctx, pipe.Link{Stream: newTransport(socket)}, p, config)
+	t := newTransport(socket)
+	t.peerIsServer = true
+	return pipe.Connect(ctx, pipe.Link{Stream: t}, p, config)
 }
 
 // Transport returns the stream of a socket that the caller has opened, for a [pipe.Link].
@@ -63,18 +66,21 @@ type transport struct {
 	remote net.Addr
 	buf    []byte
 
-	reading sync.Mutex
-	left    bool // the peer has closed in good order
+	peerIsServer bool // It is known to be no page.
+	lastRead     frame.Moment
+
+	reading       sync.Mutex
+	hasPeerClosed bool // in good order
 
 	// Cancelling the context of a read is the one way to cut a socket off at once.
-	ctx context.Context
-	cut context.CancelFunc
+	ctx    context.Context
+	cancel context.CancelFunc
 }
 
 func newTransport(socket *websocket.Conn) *transport {
 	socket.SetReadLimit(-1) // ReadPacket has its own
 	t := &transport{socket: socket}
-	t.ctx, t.cut = context.WithCancel(context.Background())
+	t.ctx, t.cancel = context.WithCancel(context.Background())
 	return t
 }
 
@@ -86,10 +92,14 @@ func (t *transport) ReadPacket(limit int) ([]byte, error) {
 	defer t.reading.Unlock()
 	t.buf = frame.Recycle(t.buf)
 	kind, message, err := t.socket.Reader(t.ctx)
-	switch status := websocket.CloseStatus(err); {
+	status := websocket.CloseStatus(err)
+	switch {
 	case status == websocket.StatusNormalClosure, status == websocket.StatusGoingAway, status == websocket.StatusNoStatusRcvd:
-		t.left = true
-		return nil, io.EOF
+		t.hasPeerClosed = true
+		if t.peerIsServer {
+			return nil, io.EOF
+		}
+		return nil, frame.ErrLeft
 	case errors.Is(err, io.EOF):
 		return nil, fmt.Errorf("the socket ended with no close: %w", io.ErrUnexpectedEOF)
 	case err != nil:
@@ -97,15 +107,35 @@ func (t *transport) ReadPacket(limit int) ([]byte, error) {
 	case kind != websocket.MessageBinary:
 		return nil, fmt.Errorf("%w: the peer sent a text message", pk.ErrInvalid)
 	}
-	packet := bytes.NewBuffer(t.buf)
-	if _, err := packet.ReadFrom(io.LimitReader(message, int64(limit)+1)); err != nil {
-		return nil, fmt.Errorf("%w: %s", io.ErrUnexpectedEOF, err.Error())
-	}
-	if t.buf = packet.Bytes(); len(t.buf) > limit {
-		return nil, fmt.Errorf("%w: the peer sent a packet of more than the %d bytes that Config.MaxPacket allows", pipe.ErrTooLarge, limit)
-	}
-	return t.buf, nil
+	return t.readMessage(message, limit)
 }
+
+// readStep is the most that is read at once. The library returns only when it has
+// filled the buffer, and on a slow link each part of a message is a sign of life.
+const readStep = 512
+
+func (t *transport) readMessage(message io.Reader, limit int) ([]byte, error) {
+	for {
+		t.buf = slices.Grow(t.buf, readStep)
+		n, err := message.Read(t.buf[len(t.buf):][:readStep])
+		t.buf = t.buf[:len(t.buf)+n]
+		t.lastRead.Set(time.Now())
+		switch {
+		case len(t.buf) > limit:
+			return nil, fmt.Errorf("%w: the peer sent a packet of more than the %d bytes that Config.MaxPacket allows", pipe.ErrTooLarge, limit)
+		case err == io.EOF: //nolint:errorlint // The library wraps an EOF that comes from the socket.
+			return t.buf, nil
+		case err != nil: // It is not wrapped, so that it cannot match io.EOF.
+			return nil, fmt.Errorf("%w: %s", io.ErrUnexpectedEOF, err.Error())
+		}
+	}
+}
+
+// LastRead implements frame.Watched.
+func (t *transport) LastRead() time.Time { return t.lastRead.Get() }
+
+// Cut implements frame.Cutter. It drops the socket with no closing handshake.
+func (t *transport) Cut() { _ = t.socket.CloseNow() }
 
 func (t *transport) WritePacket(packet []byte) error {
 	err := t.socket.Write(t.ctx, websocket.MessageBinary, packet)
@@ -113,7 +143,7 @@ func (t *transport) WritePacket(packet []byte) error {
 		// The library closes the socket within a read, which knows whether that was in good order.
 		t.reading.Lock()
 		defer t.reading.Unlock()
-		if t.left {
+		if t.hasPeerClosed {
 			return pipe.ErrClosed
 		}
 	}
@@ -126,7 +156,7 @@ const closeWait = 200 * time.Millisecond
 func (t *transport) Close() error {
 	closed := make(chan error, 1)
 	go func() { closed <- t.socket.Close(websocket.StatusNormalClosure, "") }()
-	defer t.cut()
+	defer t.cancel()
 	select {
 	case err := <-closed:
 		return err
