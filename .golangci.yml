@@ -29,7 +29,7 @@ linters:
     depguard:
       rules:
         unsafe:
-          files: [$all, "!**/internal/{mem,plan,steps,engine,delta}/*"]
+          files: [$all, "!**/internal/{mem,plan,steps,engine,delta,bind}/*"]
           deny: [{pkg: unsafe, desc: only the packages that run plans use it}]
         descriptions:
           files: ["**/internal/{fault,wire,quant,desc,gen}/**", "!$test"]
@@ -108,6 +108,7 @@ linters:
           allow:
             - $gostd
             - github.com/pkwire/pk/internal/desc
+            - github.com/pkwire/pk/internal/engine
             - github.com/pkwire/pk/internal/fault
             - github.com/pkwire/pk/internal/mem
             - github.com/pkwire/pk/internal/plan
@@ -123,7 +124,6 @@ linters:
             - github.com/pkwire/pk/internal/mem
             - github.com/pkwire/pk/internal/plan
             - github.com/pkwire/pk/internal/quant
-            - github.com/pkwire/pk/internal/steps
             - github.com/pkwire/pk/internal/wire
         delta:
           files: ["**/internal/delta/*.go", "!$test"]
@@ -149,6 +149,8 @@ linters:
             - github.com/pkwire/pk/internal/mem
             - github.com/pkwire/pk/internal/plan
             - github.com/pkwire/pk/internal/schema
+            - github.com/pkwire/pk/internal/steps
+            - github.com/pkwire/pk/internal/wire
         protocol:
           files: ["**/internal/protocol/*.go", "!$test"]
           list-mode: strict

@@ -5,7 +5,6 @@ import (
 	"reflect"
 
 	"github.com/pkwire/pk/internal/bind"
-	"github.com/pkwire/pk/internal/engine"
 )
 
 // Pack32 puts the struct v, or the one that v points to, into one integer, as C
@@ -77,7 +76,7 @@ func (w *Word[T, W]) Pack(v T) (W, error) {
 	if err != nil {
 		return 0, err
 	}
-	word, err := engine.Pack(&b.Binding, v, w.width())
+	word, err := bind.Pack(b, v, w.width())
 	return W(word), err
 }
 
@@ -87,5 +86,5 @@ func (w *Word[T, W]) Unpack(word W) (v T, err error) {
 	if err != nil {
 		return v, err
 	}
-	return engine.Unpack[T](&b.Binding, uint64(word), w.width())
+	return bind.Unpack[T](b, uint64(word), w.width())
 }

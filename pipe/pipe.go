@@ -8,7 +8,6 @@ import (
 
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/desc"
-	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/protocol"
 )
 
@@ -101,7 +100,7 @@ func (p Pipe[T]) Send(v T) error {
 	}
 	c := port.conn
 	c.mu.Lock()
-	buf, err := engine.AppendCopy(&port.binding.Binding, append(c.gathered(port), port.entry.Code), &v, port.value)
+	buf, err := bind.AppendCopy(port.binding, append(c.gathered(port), port.entry.Code), &v, port.value)
 	if err == nil {
 		err = c.add(port, buf)
 	}
@@ -115,7 +114,7 @@ func sendGuarded[T any](p *port, v *T) error {
 	c := p.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	buf, err := engine.AppendCopy(&p.binding.Binding, append(c.gathered(p), p.entry.Code), v, p.value)
+	buf, err := bind.AppendCopy(p.binding, append(c.gathered(p), p.entry.Code), v, p.value)
 	if err != nil {
 		return err
 	}

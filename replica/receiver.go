@@ -178,10 +178,10 @@ func (r *Receiver[K, T]) readBody(in *unweaver, c *change[K, T], base *T, isPatc
 	if c.kept, c.shown = new(T), new(T); !isPatch {
 		base = new(T)
 	}
-	b, second := &r.coder.Binding.Binding, *account
-	body, err := r.coder.deltas.ConsumeOpen(b, in.data[in.pos:], base, c.kept, isPatch, account)
+	second := *account
+	body, err := r.coder.ConsumeOpen(in.data[in.pos:], base, c.kept, isPatch, account)
 	if err == nil {
-		_, err = r.coder.deltas.ConsumeOpen(b, in.data[in.pos:], base, c.shown, isPatch, &second)
+		_, err = r.coder.ConsumeOpen(in.data[in.pos:], base, c.shown, isPatch, &second)
 	}
 	if err != nil {
 		return fmt.Errorf("replica: slot %d, from byte %d of the data: %w", c.slot, in.pos, err)

@@ -21,7 +21,6 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
-	"github.com/pkwire/pk/internal/delta"
 )
 
 // A Packet carries some entities of type T to one client.
@@ -97,7 +96,6 @@ var (
 // A coder is the type of the entities, in one version.
 type coder[K comparable, T any] struct {
 	*bind.Binding
-	deltas *delta.Plan
 }
 
 func newCoder[K comparable, T any](settings bind.Settings) (coder[K, T], error) {
@@ -105,17 +103,17 @@ func newCoder[K comparable, T any](settings bind.Settings) (coder[K, T], error) 
 	if err != nil {
 		return coder[K, T]{}, err
 	}
-	for _, t := range b.Deltas().KeyTypes(&b.Binding) {
+	for _, t := range b.KeyTypes() {
 		if t != reflect.TypeFor[K]() {
 			return coder[K, T]{}, b.Refuse(pk.ErrType, 0, "an entity, and each case of a union, needs a field of type %s that is tagged key", reflect.TypeFor[K]())
 		}
 	}
-	return coder[K, T]{b, b.Deltas()}, nil
+	return coder[K, T]{b}, nil
 }
 
 // key returns that of *v, unless it is nil.
 func (c coder[K, T]) key(v *T) (key K, ok bool) {
-	if p, ok := c.deltas.Key(&c.Binding.Binding, v).(*K); ok {
+	if p, ok := c.Key(v).(*K); ok {
 		return *p, true
 	}
 	return key, false

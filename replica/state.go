@@ -74,7 +74,7 @@ func (t *track[K, T]) patch(e *entity[K, T], base uint64) wire.Writer {
 	}
 	scratch, _ := scratches.Get().(*[]byte)
 	defer scratches.Put(scratch)
-	body, ok := t.deltas.AppendPatch(&t.Binding.Binding, (*scratch)[:0], &e.states[i].value, &to.value)
+	body, ok := t.AppendPatch((*scratch)[:0], &e.states[i].value, &to.value)
 	if *scratch = body.Buf; !ok || body.Mark().Bits() > to.whole.Mark().Bits() {
 		return wire.Writer{}
 	}

@@ -1,23 +1,30 @@
 package bind
 
 import (
-	"encoding"
 	"reflect"
-	"sync/atomic"
+	"unsafe"
 
 	"github.com/pkwire/pk/internal/delta"
-	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
-	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/schema"
+	"github.com/pkwire/pk/internal/steps"
 )
 
-// A Binding is a type that is ready to be written and read.
+// A Binding is a type that is ready to be written and read, with its version, its limits
+// and its accelerators. Its methods take a pointer to a value of that type. Those that
+// only read the value also take the value itself.
 type Binding struct {
-	engine.Binding
+	// A small message takes about 10 ns, so what it needs comes first, and needs no further load.
+	flat        *steps.Flat         // or nil; it is called directly, so that a value need not escape
+	whole       engine.MessageCoder // or nil
+	pointerWord unsafe.Pointer      // the first word of an any that holds a pointer to the type
+	valueWord   unsafe.Pointer      // the same for a value that may be read in place, or nil
+
+	engine.Runner
 	Schema *schema.Schema
 
+	deltas     func() *delta.Coder
 	generation *Generation
 	scope      *Scope
 	compiled   *compiled
@@ -53,9 +60,30 @@ func (s *Scope) Bind(t reflect.Type, use Use) (*Binding, error) {
 	if f := s.checkMessage(c.Schema); f != nil {
 		return nil, s.Error(f)
 	}
-	b := &Binding{Schema: c.Schema, generation: s.Generation, scope: s, compiled: c}
-	b.Init(s.Env(), c.plan)
-	return b, nil
+	return s.newBinding(c), nil
+}
+
+func (s *Scope) newBinding(c *compiled) *Binding {
+	l := s.linkedOf(c, s.Settings.Without)
+	b := &Binding{
+		flat:       l.flat,
+		whole:      l.executable.Accelerator.Message,
+		Runner:     engine.Runner{Env: s.Env(), Executable: l.executable},
+		Schema:     c.Schema,
+		deltas:     l.deltas,
+		generation: s.Generation,
+		scope:      s,
+		compiled:   c,
+	}
+	root := b.RootNode()
+	b.pointerWord = root.PointerWord()
+	// A user's code could change the value, and other interfaces may share it.
+	if root.Go.Kind() != reflect.Interface && !b.CallsUser {
+		if word, isInWord := mem.Boxed(reflect.TypeFor[any](), root.Go); !isInWord {
+			b.valueWord = word
+		}
+	}
+	return b
 }
 
 // Check returns the errors of Bind that no later registering can mend.
@@ -71,47 +99,8 @@ func (s Settings) Check(t reflect.Type, use Use) error {
 // Stale reports whether the registry has changed since b was made.
 func (b *Binding) Stale() bool { return b.generation.Stale() }
 
-// Fingerprint returns that of b's type, in its version.
+// Fingerprint returns the fingerprint of b's type, in b's version.
 func (b *Binding) Fingerprint() uint64 { return b.compiled.fingerprint() }
-
-// Deltas returns the plan of b's deltas.
-func (b *Binding) Deltas() *delta.Plan {
-	if b.General {
-		return delta.Compile(b.Plan, false)
-	}
-	return b.compiled.deltas()
-}
-
-// AppendDelta appends what turns *base into *v.
-func (b *Binding) AppendDelta(dst []byte, base, v any) ([]byte, error) {
-	return b.Deltas().Append(&b.Binding, dst, base, v)
-}
-
-// UnmarshalDelta sets *v to what data makes of *base.
-func (b *Binding) UnmarshalDelta(data []byte, base, v any) error {
-	return b.Deltas().Apply(&b.Binding, data, base, v)
-}
-
-// Clone sets *v to a copy of *base that shares no memory with it, and encodes as it does.
-func (b *Binding) Clone(v, base any) error { return b.Deltas().Clone(&b.Binding, v, base) }
-
-// DecodeTwice decodes a delta, or a whole message if base is nil, into two values
-// that share no memory.
-func DecodeTwice[T any](b *Binding, data []byte, base, first, second *T) error {
-	decode := func(v *T) error {
-		if base == nil {
-			return b.Unmarshal(data, v)
-		}
-		return b.UnmarshalDelta(data, base, v)
-	}
-	if err := decode(first); err != nil {
-		return err
-	}
-	if b.CallsUser { // a copy would pass through that code again, which may change a value
-		return decode(second)
-	}
-	return b.Clone(second, first)
-}
 
 // MessageType returns the type of the message that v stands for: its own, with
 // one outer pointer removed. v is not nil.
@@ -125,96 +114,3 @@ func MessageType(v any) reflect.Type {
 
 // TypeID returns a number that identifies the dynamic type of v, and is 0 for nil.
 func TypeID(v any) uintptr { return mem.TypeID(v) }
-
-// A Handle keeps the binding of one type fresh.
-type Handle struct {
-	bound    atomic.Pointer[Binding]
-	typ      reflect.Type
-	settings Settings
-}
-
-// Init prepares a zero Handle, and returns what Settings.Check does.
-func (h *Handle) Init(s Settings, t reflect.Type) error {
-	h.typ, h.settings = t, s
-	return s.Check(t, Alone)
-}
-
-// Current returns the binding, or nil if Binding must be called. It inlines.
-func (h *Handle) Current() *Binding {
-	if b := h.bound.Load(); b != nil && !b.Stale() {
-		return b
-	}
-	return nil
-}
-
-// Append is that of the binding. It is here since Current does not inline into
-// generic code that another module instantiates.
-func (h *Handle) Append(dst []byte, v any) ([]byte, error) {
-	if b := h.Current(); b != nil {
-		return b.Append(dst, v)
-	}
-	return h.appendAfresh(dst, v)
-}
-
-// appendAfresh is apart from Append, which then has nothing to keep across a call.
-func (h *Handle) appendAfresh(dst []byte, v any) ([]byte, error) {
-	b, err := h.Binding()
-	if err != nil {
-		return dst, err
-	}
-	return b.Append(dst, v)
-}
-
-// Unmarshal is that of the binding, likewise.
-func (h *Handle) Unmarshal(data []byte, v any) error {
-	if b := h.Current(); b != nil {
-		return b.Unmarshal(data, v)
-	}
-	return h.unmarshalAfresh(data, v)
-}
-
-func (h *Handle) unmarshalAfresh(data []byte, v any) error {
-	b, err := h.Binding()
-	if err != nil {
-		return err
-	}
-	return b.Unmarshal(data, v)
-}
-
-// Binding returns the binding for the registry as it stands now.
-func (h *Handle) Binding() (*Binding, error) {
-	if b := h.Current(); b != nil {
-		return b, nil
-	}
-	if h.typ == nil {
-		return nil, DefaultRegistry().Publish(fault.Typef("a zero Codec or Word has no plan; make one with Compile or CompileWord"))
-	}
-	b, err := h.settings.Bind(h.typ, Alone)
-	h.bound.Store(b)
-	return b, err
-}
-
-// HasVersion reports whether an option gave the version.
-func (s *Settings) HasVersion() bool { return s.Version != desc.Newest && !s.Inferred }
-
-// MarshaledZeros returns what the zero value of each marshaled type within b is
-// sent as. That is nothing for one that cannot be marshaled.
-func (b *Binding) MarshaledZeros() map[*desc.Marshaled][]byte {
-	zeros := map[*desc.Marshaled][]byte{}
-	for _, t := range desc.Reachable(b.Schema.Root.Type) {
-		if m, ok := t.(*desc.Marshaled); ok {
-			zeros[m] = marshalZero(m, reflect.New(b.Schema.GoType(m)).Interface())
-		}
-	}
-	return zeros
-}
-
-func marshalZero(m *desc.Marshaled, zero any) (data []byte) {
-	defer func() { _ = recover() }()
-	if m.IsText {
-		data, _ = zero.(encoding.TextMarshaler).MarshalText()
-	} else {
-		data, _ = zero.(encoding.BinaryMarshaler).MarshalBinary()
-	}
-	return data
-}

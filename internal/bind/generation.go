@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/pkwire/pk/internal/delta"
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/fault"
@@ -64,12 +63,14 @@ func (g *Generation) asOf(release schema.Release) *Generation {
 	return past
 }
 
-// A compiled is one type in one version. It has no plans if it is unusable.
+// A compiled is one type in one version. It has no plan if it is unusable.
 type compiled struct {
 	*schema.Schema
-	plan        *engine.Plan
-	deltas      func() *delta.Plan
+	plan        *plan.Plan
 	fingerprint func() uint64
+
+	usual  atomic.Pointer[linked] // with every fast path
+	others sync.Map               // of *linked, by the FastPath that is turned off
 }
 
 // versions is one type in all its versions, or its tag error.
@@ -107,7 +108,7 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 	if err != nil {
 		return &versions{err: err}
 	}
-	all := &versions{newest: g.compile(newest), older: map[int]func() *compiled{}}
+	all := &versions{newest: compile(newest), older: map[int]func() *compiled{}}
 	for _, next := range newest.Changes {
 		version := newest.Snap(next - 1)
 		all.older[version] = sync.OnceValue(func() *compiled {
@@ -115,7 +116,7 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 			if err != nil { // a tag that is wrong in this version alone
 				s = &schema.Schema{Type: t, Unusable: err}
 			}
-			return g.compile(s)
+			return compile(s)
 		})
 	}
 	return all
@@ -138,11 +139,11 @@ func remembering(parse func(reflect.StructTag) (schema.Tag, error)) func(reflect
 	}
 }
 
-func (g *Generation) compile(s *schema.Schema) *compiled {
+func compile(s *schema.Schema) *compiled {
 	c := &compiled{Schema: s}
 	if s.Unusable == nil {
-		c.plan, c.fingerprint = engine.Compile(plan.Compile(&s.Message, s), g.Hooks), sync.OnceValue(s.Fingerprint)
-		c.deltas = sync.OnceValue(func() *delta.Plan { return delta.Compile(c.plan, true) })
+		c.plan = plan.Compile(&s.Message, s)
+		c.fingerprint = sync.OnceValue(s.Fingerprint)
 	}
 	return c
 }

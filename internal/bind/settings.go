@@ -2,7 +2,7 @@
 // its options to Resolve, and asks the result for the Binding of a type.
 //
 // It holds all policy: which version is meant, which limits hold, what Strict
-// and MaxBytes refuse, and whether recorded bytes can be read.
+// and MaxBytes refuse, whether recorded bytes can be read, and which accelerator runs.
 //
 // Invariants: a Generation, and all that comes of it, never changes. A Binding
 // is of one generation, and says when that is no longer the registry's newest.
@@ -29,7 +29,7 @@ type Settings struct {
 	Fallback engine.Limits // for what neither Limits nor the registry sets
 	MaxBytes int           // negative for no bound
 	Strict   bool
-	General  bool // take no fast path, so that tests can compare the two
+	Without  FastPath // what tests and benchmarks have turned off
 }
 
 // DefaultRegistry is the Registry of settings that name none. Package pk, which
@@ -75,7 +75,9 @@ func (s *Scope) Env() engine.Env {
 	return engine.Env{
 		Limits:   firstSet(s.Settings.Limits, s.Limits, s.Settings.Fallback, defaultLimits),
 		MaxBytes: s.Settings.MaxBytes,
-		Version:  s.Settings.Version, Inferred: s.Settings.Inferred, General: s.Settings.General, Registry: s,
+		Version:  s.Settings.Version,
+		Inferred: s.Settings.Inferred,
+		Registry: s,
 	}
 }
 
@@ -89,12 +91,12 @@ func (s *Scope) Fresh() *engine.Env {
 }
 
 // Part implements engine.Registry.
-func (s *Scope) Part(t reflect.Type) (*engine.Plan, error) {
+func (s *Scope) Part(t reflect.Type) (*engine.Executable, error) {
 	c, err := s.usable(t, InSequence)
 	if err != nil {
 		return nil, err
 	}
-	return c.plan, nil
+	return s.linkedOf(c, s.Settings.Without).executable, nil
 }
 
 // Error implements engine.Registry.
@@ -154,3 +156,6 @@ func (s *Scope) checkMessage(of *schema.Schema) *fault.Fault {
 		return nil
 	}
 }
+
+// HasVersion reports whether an option gave the version.
+func (s *Settings) HasVersion() bool { return s.Version != desc.Newest && !s.Inferred }

@@ -25,7 +25,7 @@ func (builtin) Declines(v any, message []byte, opts []pk.Option) bool {
 }
 
 // General returns the option that turns every accelerator off.
-func General() pk.Option { return func(s *bind.Settings) { s.General = true } }
+func General() pk.Option { return bind.Without(bind.AllFastPaths) }
 
 // A codec is one path for one type.
 type codec struct {
@@ -83,7 +83,7 @@ type genericCalls struct {
 func genericCallsOf[T any]() *genericCalls {
 	return &genericCalls{
 		appendCopy: func(c *codec, dst []byte, v, spare any) ([]byte, error) {
-			return engine.AppendCopy(&c.binding.Binding, dst, v.(*T), spare)
+			return bind.AppendCopy(c.binding, dst, v.(*T), spare)
 		},
 		write: func(w *pk.Writer, v any) { pk.Write(w, *v.(*T)) },
 		read:  func(r *pk.Reader, v any) { *v.(*T) = pk.Read[T](r) },

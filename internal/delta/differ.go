@@ -14,7 +14,7 @@ import (
 // A differ writes a patch. It gives no reason when it fails: the whole value
 // is then written instead, which either works or says what is wrong.
 type differ struct {
-	*Plan
+	*Coder
 	e           *engine.Encoder
 	w           *wire.Writer // e's
 	bitQueue                 // for w
@@ -50,7 +50,7 @@ const (
 )
 
 // Append appends what turns *base into *v, which are of b's type.
-func (p *Plan) Append(b *engine.Binding, dst []byte, base, v any) ([]byte, error) {
+func (p *Coder) Append(b *engine.Runner, dst []byte, base, v any) ([]byte, error) {
 	from, to, err := targets(b, base, v)
 	if err != nil {
 		return dst, err
@@ -65,9 +65,9 @@ func (p *Plan) Append(b *engine.Binding, dst []byte, base, v any) ([]byte, error
 	return dst, err
 }
 
-func (p *Plan) newDiffer(b *engine.Binding, dst []byte) *differ {
+func (p *Coder) newDiffer(b *engine.Runner, dst []byte) *differ {
 	x, _ := differs.Get().(*differ)
-	x.Plan, x.e = p, b.NewEncoder(dst, &x.keys)
+	x.Coder, x.e = p, b.NewEncoder(dst, &x.keys)
 	x.w, x.floor = x.e.Wire(), p.leastBits
 	x.reset()
 	x.keys.start(p, b)

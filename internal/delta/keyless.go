@@ -32,7 +32,7 @@ func (t *keyTable) matchKeyless(n *plan.Node, old, now mem.Elements, matches []i
 		}
 	}
 	m.free = t.matches[top:]
-	if t.plan.nodes[n.ID].unique {
+	if t.coder.nodes[n.ID].unique {
 		m.matchInPlace() // they are nil pointers, which cost more to move than to send
 	} else {
 		m.matchUnchanged()

@@ -17,8 +17,8 @@ import (
 // A keyTable is scratch space for the keys of slices. It is a stack, since
 // keyed slices nest.
 type keyTable struct {
-	plan    *Plan
-	binding *engine.Binding
+	coder   *Coder
+	runner  *engine.Runner
 	ids     []keyID
 	matches []int
 	encoded []byte
@@ -36,9 +36,9 @@ type keyID struct {
 
 var keySeed = maphash.MakeSeed()
 
-func (t *keyTable) start(p *Plan, b *engine.Binding) {
-	t.plan = p
-	t.binding = b
+func (t *keyTable) start(p *Coder, b *engine.Runner) {
+	t.coder = p
+	t.runner = b
 	t.longest = 0
 }
 
@@ -56,7 +56,7 @@ const maxHops = 8
 // the union cases on the way. The key is nil if the element has none.
 func (t *keyTable) find(n *plan.Node, p unsafe.Pointer) (key *keyPlace, at unsafe.Pointer, cases uint64) {
 	for range maxHops {
-		if key := t.plan.nodes[n.ID].key; key != nil {
+		if key := t.coder.nodes[n.ID].key; key != nil {
 			return key, unsafe.Add(p, key.offset), cases
 		}
 		if desc.Is[*desc.Pointer](n.Desc) {
@@ -94,7 +94,7 @@ func (t *keyTable) identify(key *keyPlace, p unsafe.Pointer) (uint64, *fault.Fau
 		}
 		return ^uint64(0), nil // only a zero under omitzero has no code and is still sent
 	}
-	e := t.binding.NewEncoder(t.encoded[:0], nil)
+	e := t.runner.NewEncoder(t.encoded[:0], nil)
 	defer e.Release()
 	e.Alone(key.field, p)
 	t.encoded = e.Wire().Buf
@@ -105,7 +105,7 @@ func (t *keyTable) identify(key *keyPlace, p unsafe.Pointer) (uint64, *fault.Fau
 func (t *keyTable) push(n *plan.Node, list mem.Elements) ([]keyID, *fault.Fault) {
 	t.longest = max(t.longest, list.Len)
 	start, elem, sorted := len(t.ids), n.Elem.Only().Node, true
-	if key := t.plan.nodes[elem.ID].key; key != nil && key.isInteger() { // as most are, which needs no call
+	if key := t.coder.nodes[elem.ID].key; key != nil && key.isInteger() { // as most are, which needs no call
 		for i, size := 0, key.field.Node.Size; i < list.Len; i++ {
 			t.ids = append(t.ids, keyID{mem.Load(unsafe.Add(mem.Index(list.Data, i, elem.Size), key.offset), size), i})
 		}
@@ -149,7 +149,7 @@ func repeated(ids []keyID) (first, second int, found bool) {
 
 // Unique implements engine.KeyChecker.
 func (t *keyTable) Unique(n *plan.Node, list mem.Elements, kind error, offset int) *fault.Fault {
-	if !t.plan.nodes[n.ID].unique {
+	if !t.coder.nodes[n.ID].unique {
 		return nil
 	}
 	start := len(t.ids)
@@ -166,7 +166,7 @@ func (t *keyTable) Unique(n *plan.Node, list mem.Elements, kind error, offset in
 // it comes from, or -1. It returns nil if elements are matched by index: when
 // they have no keys, or repeat one. It fails if they may not repeat one.
 func (t *keyTable) match(n *plan.Node, old, now mem.Elements) (matches []int, ok bool) {
-	facts := &t.plan.nodes[n.ID]
+	facts := &t.coder.nodes[n.ID]
 	if !facts.keyed {
 		return nil, true
 	}

@@ -64,7 +64,7 @@ type gap struct {
 }
 
 // findRuns gives each field of r that starts a run of numbers that run.
-func (p *Plan) findRuns(r *plan.Record) {
+func (p *Coder) findRuns(r *plan.Record) {
 	var run *numberRun
 	for _, f := range r.Fields {
 		count := countRunFields(f)

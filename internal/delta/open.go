@@ -15,7 +15,7 @@ import (
 
 // AppendPatch appends the patch that turns *base into *v. It fails if there is
 // none, as when they are the same.
-func (p *Plan) AppendPatch(b *engine.Binding, dst []byte, base, v any) (w wire.Writer, ok bool) {
+func (p *Coder) AppendPatch(b *engine.Runner, dst []byte, base, v any) (w wire.Writer, ok bool) {
 	from, to, err := targets(b, base, v)
 	if err != nil {
 		return wire.Writer{Buf: dst}, false
@@ -29,7 +29,7 @@ func (p *Plan) AppendPatch(b *engine.Binding, dst []byte, base, v any) (w wire.W
 
 // ConsumeOpen sets *v to what the patch at the start of data makes of *base or,
 // unless patched, to the whole value there. It returns the reader as that leaves it.
-func (p *Plan) ConsumeOpen(b *engine.Binding, data []byte, base, v any, patched bool, account *engine.Account) (r wire.Reader, err error) {
+func (p *Coder) ConsumeOpen(b *engine.Runner, data []byte, base, v any, patched bool, account *engine.Account) (r wire.Reader, err error) {
 	err = p.rebuild(b, data, base, v, func(x *patcher, root *plan.Record, dst, base unsafe.Pointer) (ok bool) {
 		x.d.Trade(account)
 		if patched {
@@ -46,7 +46,7 @@ func (p *Plan) ConsumeOpen(b *engine.Binding, data []byte, base, v any, patched 
 
 // KeyTypes returns the type of the key of each struct that a value of b's type
 // can be or lead to, through pointers and unions, and nil for each that has none.
-func (p *Plan) KeyTypes(b *engine.Binding) (types []reflect.Type) {
+func (p *Coder) KeyTypes(b *engine.Runner) (types []reflect.Type) {
 	var visit func(n *plan.Node, hops int)
 	visit = func(n *plan.Node, hops int) {
 		switch key := p.nodes[n.ID].key; {
@@ -65,12 +65,12 @@ func (p *Plan) KeyTypes(b *engine.Binding) (types []reflect.Type) {
 }
 
 // Key returns a pointer to the key of *v, or nil if that is nil on the way there.
-func (p *Plan) Key(b *engine.Binding, v any) any {
+func (p *Coder) Key(b *engine.Runner, v any) any {
 	at, err := b.Target(v)
 	if err != nil {
 		return nil
 	}
-	key, at, _ := (&keyTable{plan: p}).find(b.Root.Only().Node, at)
+	key, at, _ := (&keyTable{coder: p}).find(b.Root.Only().Node, at)
 	if key == nil {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 // base that it only reads. Within a self-contained value, dst is the base: a
 // copy that is patched where it lies.
 type patcher struct {
-	*Plan
+	*Coder
 	d       *engine.Decoder
 	r       *wire.Reader // d's
 	keys    keyTable
@@ -26,13 +26,13 @@ type patcher struct {
 var patchers = sync.Pool{New: func() any { return new(patcher) }}
 
 // Apply sets *v to what data makes of *base, which are of b's type.
-func (p *Plan) Apply(b *engine.Binding, data []byte, base, v any) error {
+func (p *Coder) Apply(b *engine.Runner, data []byte, base, v any) error {
 	return p.rebuild(b, data, base, v, (*patcher).message)
 }
 
 // Clone sets *v to a copy of *base that shares no memory with it, and encodes
 // as it does.
-func (p *Plan) Clone(b *engine.Binding, v, base any) error {
+func (p *Coder) Clone(b *engine.Runner, v, base any) error {
 	return p.rebuild(b, nil, base, v, func(x *patcher, root *plan.Record, dst, base unsafe.Pointer) bool {
 		return x.clone(root.Only(), dst, base)
 	})
@@ -40,13 +40,13 @@ func (p *Plan) Clone(b *engine.Binding, v, base any) error {
 
 // rebuild makes the new value in new memory, since *v may share any of its
 // own with *base. So *v changes only on success.
-func (p *Plan) rebuild(b *engine.Binding, data []byte, base, v any, build func(x *patcher, root *plan.Record, dst, base unsafe.Pointer) bool) error {
+func (p *Coder) rebuild(b *engine.Runner, data []byte, base, v any, build func(x *patcher, root *plan.Record, dst, base unsafe.Pointer) bool) error {
 	from, to, err := targets(b, base, v)
 	if err != nil {
 		return err
 	}
 	x, _ := patchers.Get().(*patcher)
-	x.Plan, x.d = p, b.NewDecoder(data, &x.keys)
+	x.Coder, x.d = p, b.NewDecoder(data, &x.keys)
 	x.r = x.d.Wire()
 	x.keys.start(p, b)
 	root := b.Root.Only()

@@ -171,17 +171,17 @@ type Struct struct {
 	GoName
 	Fields  []*Field // in this version
 	Absent  []*Field // in other versions
-	Layout  Layout
+	Layout  StructLayout
 	Vector  bool // its numbers take their tag from the field that holds it
 	IsArray bool // it is a Go array whose elements have different encodings
 }
 
-// A Layout says whether a struct is plain, and in which byte order.
-type Layout uint8
+// A StructLayout says whether a struct is plain, and in which byte order.
+type StructLayout uint8
 
 // The layouts.
 const (
-	Ordinary Layout = iota
+	Ordinary StructLayout = iota
 	LittleEndian
 	BigEndian
 )

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/plan"
-	"github.com/pkwire/pk/internal/steps"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -27,8 +26,8 @@ type Decoder struct {
 var decoders = sync.Pool{New: func() any { return new(Decoder) }}
 
 // NewDecoder returns a Decoder of data. keys may be nil.
-func (b *Binding) NewDecoder(data []byte, keys KeyChecker) *Decoder {
-	return newDecoder(data, b.Limits.Budget(len(data)), walk{env: &b.Env, plan: b.Plan, keys: keys})
+func (b *Runner) NewDecoder(data []byte, keys KeyChecker) *Decoder {
+	return newDecoder(data, b.Limits.Budget(len(data)), walk{env: &b.Env, running: b.Executable, keys: keys})
 }
 
 func newDecoder(data []byte, budget uint64, at walk) *Decoder {
@@ -180,15 +179,6 @@ func (d *Decoder) align() bool {
 	return ok
 }
 
-// tryFast runs a program on count records. If it declines, d is as it was.
-func (d *Decoder) tryFast(pr *steps.Program, p unsafe.Pointer, count int, header uint64) bool {
-	a := d.allowance()
-	a.Memory, a.Owed, a.Header = d.budget, d.owed, header
-	ok := pr.Get(&d.r, p, count, &a)
-	d.budget = a.Memory
-	return ok
-}
-
 // Copy copies a value by encoding and decoding it, through scratch, which is
 // returned. Only its own code knows which of its pointers must keep their identity.
 func (d *Decoder) Copy(scratch []byte, n *plan.Node, dst, src unsafe.Pointer) ([]byte, bool) {
@@ -199,7 +189,7 @@ func (d *Decoder) Copy(scratch []byte, n *plan.Node, dst, src unsafe.Pointer) ([
 // decodeOwn decodes bytes that this process has just encoded, and so need no
 // memory limit.
 func (w *walk) decodeOwn(n *plan.Node, p unsafe.Pointer, data []byte) *fault.Fault {
-	d := newDecoder(data, math.MaxInt, walk{env: w.env, plan: w.plan, depth: w.depth, count: w.count})
+	d := newDecoder(data, math.MaxInt, walk{env: w.env, running: w.running, depth: w.depth, count: w.count})
 	defer d.Release()
 	d.Value(n, p)
 	return d.fault

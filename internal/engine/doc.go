@@ -1,9 +1,14 @@
-// Package engine runs plans: it writes and reads messages, words and traces.
+// Package engine is the general path. It writes and reads messages, words and
+// traces by walking the fields of a plan. It handles every type and gives every
+// error, so it alone defines the format.
 //
-// The general path is here. It walks fields, handles every type and gives every
-// error, so it alone defines the format. It hands each record to the fast path,
-// package steps, and does the work itself only if that declines, or if the
-// record holds a value that a user's code encodes.
+// An [Executable] is a plan with the translators and the [Accelerator] that it
+// uses. A [Runner] adds the limits and the version. An [Encoder] or a [Decoder]
+// is one message in progress.
+//
+// The engine offers each record to the accelerator first, if there is one, and
+// does the work itself when that declines. It knows no accelerator by name:
+// package bind chooses them.
 //
 // Invariants:
 //

@@ -7,7 +7,6 @@ import (
 	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
-	"github.com/pkwire/pk/internal/steps"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -21,16 +20,15 @@ type Encoder struct {
 
 // A walk is what an Encoder and a Decoder both keep on their way through a value.
 type walk struct {
-	env   *Env
-	plan  *Plan
-	fault *fault.Fault
-	keys  KeyChecker // set in deltas, which refuse a repeated key
-	count uint64     // the length of the counted string or slice that comes next
-	depth int32      // of pointers, slices, maps, unions and translators
-	lent  int32      // to how many translators
+	env     *Env
+	running *Executable
+	fault   *fault.Fault
+	keys    KeyChecker // set in deltas, which refuse a repeated key
+	count   uint64     // the length of the counted string or slice that comes next
+	depth   int32      // of pointers, slices, maps, unions and translators
+	lent    int32      // to how many translators
 
-	// declined is set within a record that the fast path has declined, which so
-	// has an error in it. Trying again at each level would take quadratic time.
+	// declined is set while nothing is to be offered to the accelerator.
 	declined bool
 
 	// public is set if a user holds it, so it is never reused for another message.
@@ -47,8 +45,8 @@ type KeyChecker interface {
 var encoders = sync.Pool{New: func() any { return new(Encoder) }}
 
 // NewEncoder returns an Encoder that appends to dst. keys may be nil.
-func (b *Binding) NewEncoder(dst []byte, keys KeyChecker) *Encoder {
-	return newEncoder(dst, walk{env: &b.Env, plan: b.Plan, keys: keys})
+func (b *Runner) NewEncoder(dst []byte, keys KeyChecker) *Encoder {
+	return newEncoder(dst, walk{env: &b.Env, running: b.Executable, keys: keys})
 }
 
 func newEncoder(dst []byte, at walk) *Encoder {
@@ -92,39 +90,6 @@ func (e *Encoder) Descend() bool {
 	return int(e.depth) <= e.env.Limits.Depth || e.fail(fault.ErrLimit, tooDeep, e.env.Limits.Depth)
 }
 
-// isFast reports whether the fast path may be tried on fields.
-func (w *walk) isFast(fields []*plan.Field) bool {
-	return !w.declined && !w.env.General && (w.keys == nil || !w.plan.keyed.HasAny(fields))
-}
-
-// program returns the fast path of r, or nil.
-func (w *walk) program(r *plan.Record) *steps.Program {
-	if pr := w.plan.fast.Records[r.ID]; pr != nil && w.isFast(r.Fields) {
-		return pr
-	}
-	return nil
-}
-
-// run returns the fast path of the first few of fields, or nil.
-func (w *walk) run(fields []*plan.Field) *steps.Run {
-	if run := w.plan.fast.Runs[fields[0].ID]; run != nil && w.isFast(fields[:run.Fields]) {
-		return run
-	}
-	return nil
-}
-
-func (w *walk) allowance() steps.Allowance {
-	return steps.Allowance{Depth: w.env.Limits.Depth - int(w.depth), Count: w.count}
-}
-
-// withoutFastPath runs general, once the fast path has declined the same work.
-func (w *walk) withoutFastPath(general func() bool) bool {
-	w.declined = true
-	ok := general()
-	w.declined = false
-	return ok
-}
-
 func (e *Encoder) offset() int { return len(e.w.Buf) - e.start }
 
 func (e *Encoder) fail(kind error, format string, args ...any) bool {
@@ -144,7 +109,7 @@ func (e *Encoder) AsideValue(dst []byte, n *plan.Node, p unsafe.Pointer) ([]byte
 
 // aside runs write on an Encoder of its own. A fault is placed at offset.
 func (w *walk) aside(dst []byte, offset int, write func(*Encoder) bool) ([]byte, bool) {
-	other := newEncoder(dst, walk{env: w.env, plan: w.plan, depth: w.depth, count: w.count})
+	other := newEncoder(dst, walk{env: w.env, running: w.running, depth: w.depth, count: w.count})
 	ok := write(other)
 	if dst = other.w.Buf; !ok {
 		w.fault = other.fault

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/fault"
@@ -39,10 +40,10 @@ func TestACopyIsAppendedAtAnyOffset(t *testing.T) {
 		B uint8
 	}
 	for offset := range 8 {
-		out, err := engine.AppendCopy(&bindtest.Of[whole](t).Binding, make([]byte, offset, 64), &whole{1, 2}, new(whole))
+		out, err := bind.AppendCopy(bindtest.Of[whole](t), make([]byte, offset, 64), &whole{1, 2}, new(whole))
 		require.NoError(t, err)
 		require.Equal(t, []byte{1, 0, 0, 0, 2, 0, 0, 0}, out[offset:])
-		out, err = engine.AppendCopy(&bindtest.Of[padded](t).Binding, make([]byte, offset, 64), &padded{1, 2}, new(padded))
+		out, err = bind.AppendCopy(bindtest.Of[padded](t), make([]byte, offset, 64), &padded{1, 2}, new(padded))
 		require.NoError(t, err)
 		require.Equal(t, []byte{1, 0, 0, 0, 2}, out[offset:])
 	}

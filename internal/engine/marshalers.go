@@ -9,7 +9,6 @@ import (
 	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
-	"github.com/pkwire/pk/internal/steps"
 )
 
 // These are encoding.BinaryAppender and encoding.TextAppender, which Go 1.23 lacks.
@@ -43,7 +42,7 @@ func (d *Decoder) marshaled(t *desc.Marshaled, n *plan.Node, p unsafe.Pointer) b
 	}
 	n.Reset(p, plan.ToZero)
 	// It gets a copy, in case it keeps what it is given.
-	if err := unmarshal(t, n.Pointer(p), steps.NewBytes(data)); err != nil {
+	if err := unmarshal(t, n.Pointer(p), mem.NewBytes(data)); err != nil {
 		return d.Fail(fault.ErrInvalid, at, "Unmarshal%s: %w", t.Method(), err)
 	}
 	return true

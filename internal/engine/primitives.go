@@ -7,7 +7,6 @@ import (
 	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/quant"
-	"github.com/pkwire/pk/internal/steps"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -102,7 +101,7 @@ func (d *Decoder) Align() {
 // Finish checks that nothing is left.
 func (d *Decoder) Finish() {
 	if d.Align(); d.fault == nil && d.r.Pos < len(d.r.Data) {
-		d.fault = leftOver(d.r.Pos, len(d.r.Data))
+		d.fault = LeftOver(d.r.Pos, len(d.r.Data))
 	}
 }
 
@@ -180,7 +179,7 @@ func (e *Encoder) Raw(b []byte) {
 }
 
 // Text reads a string.
-func (d *Decoder) Text(l *desc.Length) string { return steps.NewString(d.Borrow(l)) }
+func (d *Decoder) Text(l *desc.Length) string { return mem.NewString(d.Borrow(l)) }
 
 // Borrow reads a string, and returns bytes that are still part of the input.
 func (d *Decoder) Borrow(l *desc.Length) []byte {

@@ -16,16 +16,16 @@ import (
 
 // Record writes a header and a body.
 func (e *Encoder) Record(r *plan.Record, p unsafe.Pointer) bool {
-	if pr := e.program(r); pr != nil {
-		return pr.Put(&e.w, p, 1, e.allowance()) || e.withoutFastPath(func() bool { return e.Record(r, p) })
+	if coder := e.coderOf(r); coder != nil {
+		return coder.Put(&e.w, p, 1, e.allowance()) || e.afterDecline(func() bool { return e.Record(r, p) })
 	}
 	return e.fields(r.Fields, plan.Frame{Struct: p}, e.w.Reserve(r.HeaderBits))
 }
 
 // Record reads a header and a body.
 func (d *Decoder) Record(r *plan.Record, p unsafe.Pointer) bool {
-	if pr := d.program(r); pr != nil {
-		return d.tryFast(pr, p, 1, 0) || d.withoutFastPath(func() bool { return d.Record(r, p) })
+	if coder := d.coderOf(r); coder != nil {
+		return d.get(coder, p, 1, 0) || d.afterDecline(func() bool { return d.Record(r, p) })
 	}
 	header, ok := d.r.Skip(r.HeaderBits)
 	if !ok {
@@ -43,10 +43,10 @@ func (d *Decoder) Record(r *plan.Record, p unsafe.Pointer) bool {
 func (e *Encoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mark) bool {
 	for len(fields) > 0 {
 		f := fields[0]
-		if run := e.run(fields); run != nil {
-			if run.Put(&e.w, frame.Struct, 1, e.allowance()) {
-				e.w.SetAll(header, f.Bit, run.Marks(frame.Struct))
-			} else if !e.withoutFastPath(func() bool { return e.fields(fields[:run.Fields], frame, header) }) {
+		if run := e.runAt(fields); run != nil {
+			if run.Coder.Put(&e.w, frame.Struct, 1, e.allowance()) {
+				e.w.SetAll(header, f.Bit, run.Coder.HeaderBits(frame.Struct))
+			} else if !e.afterDecline(func() bool { return e.fields(fields[:run.Fields], frame, header) }) {
 				return false
 			}
 			fields = fields[run.Fields:]
@@ -63,14 +63,14 @@ func (e *Encoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mar
 func (d *Decoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mark) bool {
 	for len(fields) > 0 {
 		f := fields[0]
-		if run := d.run(fields); run != nil {
+		if run := d.runAt(fields); run != nil {
 			var marks uint64
 			for i := range run.HeaderBits {
 				if d.r.Bit(header, f.Bit+i) {
 					marks |= 1 << i
 				}
 			}
-			if !d.tryFast(run.Program, frame.Struct, 1, marks) && !d.withoutFastPath(func() bool { return d.fields(fields[:run.Fields], frame, header) }) {
+			if !d.get(run.Coder, frame.Struct, 1, marks) && !d.afterDecline(func() bool { return d.fields(fields[:run.Fields], frame, header) }) {
 				return false
 			}
 			fields = fields[run.Fields:]

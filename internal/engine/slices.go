@@ -150,8 +150,8 @@ func (d *Decoder) advanced(before uint64) bool {
 
 // elements writes records that lie one after another.
 func (e *Encoder) elements(r *plan.Record, list mem.Elements) bool {
-	if pr := e.program(r); pr != nil && list.Len > 0 {
-		return pr.Put(&e.w, list.Data, list.Len, e.allowance()) || e.withoutFastPath(func() bool { return e.elements(r, list) })
+	if coder := e.coderOf(r); coder != nil && list.Len > 0 {
+		return coder.Put(&e.w, list.Data, list.Len, e.allowance()) || e.afterDecline(func() bool { return e.elements(r, list) })
 	}
 	for i := range list.Len {
 		if !e.Record(r, mem.Index(list.Data, i, r.Size)) {
@@ -164,9 +164,9 @@ func (e *Encoder) elements(r *plan.Record, list mem.Elements) bool {
 // elements reads the records from index first on. The input owes each of them
 // the given bits until it starts.
 func (d *Decoder) elements(r *plan.Record, list mem.Elements, first int, each uint64) bool {
-	if pr := d.program(r); pr != nil && first < list.Len {
-		return d.tryFast(pr, mem.Index(list.Data, first, r.Size), list.Len-first, 0) ||
-			d.withoutFastPath(func() bool { return d.elements(r, list, first, each) })
+	if coder := d.coderOf(r); coder != nil && first < list.Len {
+		return d.get(coder, mem.Index(list.Data, first, r.Size), list.Len-first, 0) ||
+			d.afterDecline(func() bool { return d.elements(r, list, first, each) })
 	}
 	d.owed += uint64(list.Len-first) * each
 	for i := first; i < list.Len; i++ {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
-	"github.com/pkwire/pk/internal/steps"
 )
 
 const (
@@ -133,7 +133,7 @@ func (d *Decoder) string(t *desc.String, p unsafe.Pointer) bool {
 	case t.IsBytes:
 		plan.SetBytes(p, text, d.r.Data, nil)
 	case *(*string)(p) != string(text):
-		*(*string)(p) = steps.NewString(text)
+		*(*string)(p) = mem.NewString(text)
 	}
 	return ok
 }

@@ -67,11 +67,12 @@ type tracer struct {
 
 // Trace decodes the message at the start of data, tells emit what each part of
 // it was, and returns its length. Paths start with name.
-func (b *Binding) Trace(data []byte, name string, emit func(Part)) (int, error) {
+func (b *Runner) Trace(data []byte, name string, emit func(Part)) (int, error) {
 	d := b.NewDecoder(data, nil)
 	defer d.Release()
-	d.declined, d.trace = true, &tracer{emit: emit, stack: []Place{{Path: name, Shape: name}}}
-	if !d.Record(b.Root, b.root().New()) || !d.align() {
+	d.declined = true // only the general path can be watched
+	d.trace = &tracer{emit: emit, stack: []Place{{Path: name, Shape: name}}}
+	if !d.Record(b.Root, b.RootNode().New()) || !d.align() {
 		return 0, b.Error(d.fault)
 	}
 	return d.r.Pos, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
 )
 
@@ -98,7 +99,7 @@ func (e *Encoder) translated(t *desc.Translated, n *plan.Node, p unsafe.Pointer)
 		return false
 	}
 	e.keys, e.lent = nil, e.lent+1
-	err := e.lend(e.plan.hooks[n.ID], p)
+	err := e.lend(e.running.hooks[n.ID], p)
 	e.keys, e.lent = keys, e.lent-1
 	e.Ascend()
 	switch wrote := e.w.Mark().Bits() - before; {
@@ -117,7 +118,7 @@ func (d *Decoder) translated(n *plan.Node, p unsafe.Pointer) bool {
 		return false
 	}
 	d.keys, d.trace, d.lent = nil, nil, d.lent+1
-	err := d.lend(d.plan.hooks[n.ID], p)
+	err := d.lend(d.running.hooks[n.ID], p)
 	d.keys, d.trace, d.lent = keys, trace, d.lent-1
 	d.Ascend()
 	// The Reader's error comes first: the translator's is likely its result.
@@ -128,7 +129,7 @@ func (d *Decoder) translated(n *plan.Node, p unsafe.Pointer) bool {
 }
 
 // enter makes the plan of t the one in use, and returns the one that was.
-func (w *walk) enter(t reflect.Type, offset int) (outer *Plan, ok bool) {
+func (w *walk) enter(t reflect.Type, offset int) (outer *Executable, ok bool) {
 	if w.fault != nil {
 		return nil, false
 	}
@@ -140,16 +141,16 @@ func (w *walk) enter(t reflect.Type, offset int) (outer *Plan, ok bool) {
 		w.fault = &fault.Fault{Offset: offset, Err: err}
 		return nil, false
 	}
-	outer, w.plan, w.public = w.plan, inner, true
+	outer, w.running, w.public = w.running, inner, true
 	return outer, true
 }
 
 // leave undoes enter. A path starts with the outermost type's name.
-func (w *walk) leave(outer *Plan) {
+func (w *walk) leave(outer *Executable) {
 	if w.fault != nil && w.lent == 0 {
-		w.fault.In(w.plan.Message.Name())
+		w.fault.In(w.running.Message.Name())
 	}
-	w.plan = outer
+	w.running = outer
 }
 
 // Write writes v as a struct of one field. The plan runs on a pooled copy, so
@@ -160,14 +161,14 @@ func Write[T any](e *Encoder, v T) {
 		return
 	}
 	defer e.leave(outer)
-	if flat := e.plan.flat; flat != nil && flat.IsRun() {
-		flat.Put(unsafe.Pointer(&e.w.Extend(flat.Room)[0]), unsafe.Pointer(&v))
+	if size := e.running.Accelerator.CopySize; size > 0 {
+		mem.Move(unsafe.Pointer(&e.w.Extend(size)[0]), unsafe.Pointer(&v), size)
 		return
 	}
-	root := e.plan.Root.Only().Node
+	root := e.running.Root.Only().Node
 	p := root.Borrow()
 	*(*T)(p) = v
-	e.Record(e.plan.Root, p)
+	e.Record(e.running.Root, p)
 	root.GiveBack(p)
 }
 
@@ -178,14 +179,17 @@ func Read[T any](d *Decoder) (v T) {
 		return v
 	}
 	defer d.leave(outer)
-	root := d.plan.Root.Only().Node
-	if flat := d.plan.flat; flat != nil && flat.Whole && d.r.HasBytes(uint64(flat.Room)) {
-		d.r.Pos += flat.Get(d.Rest(), unsafe.Pointer(&v))
+	root := d.running.Root.Only().Node
+	// A plain copy takes as much input as memory, so it needs no charge.
+	size := d.running.Accelerator.CopySize
+	if size > 0 && uintptr(size) == root.Size && d.r.HasBytes(uint64(size)) {
+		mem.Move(unsafe.Pointer(&v), unsafe.Pointer(&d.Rest()[0]), size)
+		d.r.Pos += size
 		return v
 	}
 	p := root.Borrow()
 	// A loop of Reads can keep a large value for every bit, so each is charged.
-	if d.Charge(1, root.Size) && d.Record(d.plan.Root, p) {
+	if d.Charge(1, root.Size) && d.Record(d.running.Root, p) {
 		v = *(*T)(p)
 	}
 	root.GiveBack(p)

@@ -36,7 +36,7 @@ func (w *walk) open(n *plan.Node, p unsafe.Pointer) (Member, *fault.Fault) {
 			"add it with pk.RegisterUnion or, if it is there with a Since or Until, do not send it in this version", n.HeldType(p), n.Go)
 	case value == nil:
 		return Member{}, fault.New(fault.ErrRange, 0, "the %s holds a nil %s; leave the interface itself nil", n.Go, n.HeldType(p))
-	case c.Indirect || !w.plan.CallsUser:
+	case c.Indirect || !w.running.CallsUser:
 		return Member{Case: c, Value: value}, nil
 	}
 	// A marshal method could change what an interface holds, which others may share.

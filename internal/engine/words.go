@@ -34,7 +34,7 @@ type wordPart struct {
 	shift, width uint
 }
 
-func (p *Plan) layOutWord() *wordLayout {
+func (p *Executable) layOutWord() *wordLayout {
 	w := new(wordLayout)
 	w.add(leaf{p.Root.Only(), 0, p.Message.Name()})
 	return w
@@ -103,13 +103,13 @@ func (w *wordLayout) resetAbsent(p unsafe.Pointer) {
 	}
 }
 
-// Fits checks that the binding's type fits a word of width bits.
-func (b *Binding) Fits(width uint) error {
+// Fits checks that the runner's type fits a word of width bits.
+func (b *Runner) Fits(width uint) error {
 	_, err := b.wordOf(width)
 	return err
 }
 
-func (b *Binding) wordOf(width uint) (*wordLayout, error) {
+func (b *Runner) wordOf(width uint) (*wordLayout, error) {
 	w := b.word()
 	if w.misfit != nil {
 		return nil, b.Registry.Error(w.misfit)
@@ -123,7 +123,8 @@ func (b *Binding) wordOf(width uint) (*wordLayout, error) {
 	return w, nil
 }
 
-func (b *Binding) pack(p unsafe.Pointer, width uint) (word uint64, err error) {
+// Pack packs the value at p into a word of width bits.
+func (b *Runner) Pack(p unsafe.Pointer, width uint) (word uint64, err error) {
 	w, err := b.wordOf(width)
 	if err != nil {
 		return 0, err
@@ -142,7 +143,7 @@ func (b *Binding) pack(p unsafe.Pointer, width uint) (word uint64, err error) {
 
 // unpack leaves the fields of other versions to the caller, since setting them
 // would make p escape.
-func (b *Binding) unpack(word uint64, p unsafe.Pointer, width uint) error {
+func (b *Runner) unpack(word uint64, p unsafe.Pointer, width uint) error {
 	w, err := b.wordOf(width)
 	if err != nil {
 		return err
@@ -159,45 +160,30 @@ func (b *Binding) unpack(word uint64, p unsafe.Pointer, width uint) error {
 	return nil
 }
 
-// Pack packs v into a word of width bits.
-func (b *Binding) Pack(v any, width uint) (uint64, error) {
-	p, borrowed, err := b.source(v)
-	if err != nil {
-		return 0, err
-	}
-	if borrowed {
-		defer b.root().GiveBack(p)
-	}
-	return b.pack(p, width)
-}
-
 // Unpack undoes Pack.
-func (b *Binding) Unpack(word uint64, v any, width uint) error {
-	p, err := b.Target(v)
-	if err == nil {
-		err = b.unpack(word, p, width)
+func (b *Runner) Unpack(word uint64, p unsafe.Pointer, width uint) error {
+	if err := b.unpack(word, p, width); err != nil {
+		return err
 	}
-	if err == nil {
-		b.word().resetAbsent(p)
-	}
-	return err
+	b.word().resetAbsent(p)
+	return nil
 }
 
-// Pack is Binding.Pack for a binding of T. It does not let v escape.
-func Pack[T any](b *Binding, v T, width uint) (uint64, error) {
+// Pack is Runner.Pack for a runner of T. It does not let v escape.
+func Pack[T any](b *Runner, v T, width uint) (uint64, error) {
 	mustBeFor[T](b)
-	return b.pack(unsafe.Pointer(&v), width)
+	return b.Pack(unsafe.Pointer(&v), width)
 }
 
 // Unpack undoes Pack.
-func Unpack[T any](b *Binding, word uint64, width uint) (T, error) {
+func Unpack[T any](b *Runner, word uint64, width uint) (T, error) {
 	mustBeFor[T](b)
 	var v, zero T
 	if w := b.word(); w.absent != nil {
-		p := b.root().Borrow()
+		p := b.RootNode().Borrow()
 		w.resetAbsent(p)
 		v = *(*T)(p)
-		b.root().GiveBack(p)
+		b.RootNode().GiveBack(p)
 	}
 	if err := b.unpack(word, unsafe.Pointer(&v), width); err != nil {
 		return zero, err
@@ -205,8 +191,8 @@ func Unpack[T any](b *Binding, word uint64, width uint) (T, error) {
 	return v, nil
 }
 
-func mustBeFor[T any](b *Binding) {
-	if mem.WordsOf((*T)(nil)).Type != b.pointerWord {
-		panic("engine: the binding is for another type")
+func mustBeFor[T any](b *Runner) {
+	if mem.WordsOf((*T)(nil)).Type != b.RootNode().PointerWord() {
+		panic("engine: the runner is for another type")
 	}
 }

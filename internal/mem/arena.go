@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"bytes"
 	"sync"
 	"unsafe"
 )
@@ -99,4 +100,30 @@ func Recycle[T any](s []T, needed int) []T {
 		return nil
 	}
 	return s[:0]
+}
+
+// arenas are for the general path, which takes one for each value that it allocates.
+var arenas = sync.Pool{New: func() any { return new(Arena) }}
+
+// NewString returns a copy of text, which shares a block with other short strings.
+func NewString(text []byte) string {
+	if len(text) == 0 {
+		return ""
+	}
+	arena, _ := arenas.Get().(*Arena)
+	s := arena.String(unsafe.Pointer(&text[0]), len(text))
+	arenas.Put(arena)
+	return s
+}
+
+// NewBytes is NewString for bytes. A short result has no spare capacity.
+func NewBytes(text []byte) []byte {
+	if len(text) == 0 || len(text) > MaxShared {
+		return bytes.Clone(text)
+	}
+	arena, _ := arenas.Get().(*Arena)
+	own := Bytes(arena.Zeros(uintptr(len(text))), uintptr(len(text)))
+	arenas.Put(arena)
+	copy(own, text)
+	return own
 }

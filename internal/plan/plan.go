@@ -20,8 +20,8 @@ import (
 	"github.com/pkwire/pk/internal/quant"
 )
 
-// A Layout says where the things of a description lie in memory, in bytes.
-type Layout interface {
+// A MemoryMap says where the things of a description lie in memory, in bytes.
+type MemoryMap interface {
 	GoType(desc.Type) reflect.Type
 	Offset(*desc.Field) uintptr
 	Part(r *desc.Rotation, i int) (offset, size uintptr)
@@ -106,8 +106,8 @@ type Field struct {
 }
 
 // Compile returns the plan of m.
-func Compile(m *desc.Message, layout Layout) *Plan {
-	c := compiler{Plan: &Plan{Message: m}, layout: layout, nodes: map[desc.Type]*Node{}, types: map[reflect.Type]*mem.Type{}}
+func Compile(m *desc.Message, memory MemoryMap) *Plan {
+	c := compiler{Plan: &Plan{Message: m}, memory: memory, nodes: map[desc.Type]*Node{}, types: map[reflect.Type]*mem.Type{}}
 	c.Root = c.place(m.Root)
 	settled := map[*Node]bool{}
 	for _, n := range c.Nodes {
@@ -118,7 +118,7 @@ func Compile(m *desc.Message, layout Layout) *Plan {
 
 type compiler struct {
 	*Plan
-	layout Layout
+	memory MemoryMap
 	nodes  map[desc.Type]*Node
 	types  map[reflect.Type]*mem.Type
 	sizes  desc.Sizer
@@ -138,7 +138,7 @@ func (c *compiler) node(t desc.Type) *Node {
 	if n := c.nodes[t]; n != nil {
 		return n
 	}
-	n := &Node{Type: c.typeOf(c.layout.GoType(t)), ID: len(c.Nodes), Desc: t, Default: desc.DefaultOf(t), Length: desc.LengthOf(t)}
+	n := &Node{Type: c.typeOf(c.memory.GoType(t)), ID: len(c.Nodes), Desc: t, Default: desc.DefaultOf(t), Length: desc.LengthOf(t)}
 	c.nodes[t], c.Nodes = n, append(c.Nodes, n)
 	switch t := t.(type) {
 	case *desc.Struct:
@@ -155,7 +155,7 @@ func (c *compiler) node(t desc.Type) *Node {
 		c.union(n, t)
 	case *desc.Rotation:
 		for i := range n.rotation {
-			n.rotation[i].offset, n.rotation[i].size = c.layout.Part(t, i)
+			n.rotation[i].offset, n.rotation[i].size = c.memory.Part(t, i)
 		}
 	case *desc.Number, *desc.Choice, *desc.String, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque:
 	}
@@ -163,7 +163,7 @@ func (c *compiler) node(t desc.Type) *Node {
 }
 
 func (c *compiler) place(f *desc.Field) *Record {
-	return c.record(c.layout.GoType(f.Type).Size(), []*desc.Field{f}, nil)
+	return c.record(c.memory.GoType(f.Type).Size(), []*desc.Field{f}, nil)
 }
 
 func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
@@ -194,7 +194,7 @@ func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
 }
 
 func (c *compiler) field(d *desc.Field) *Field {
-	f := &Field{Field: d, ID: len(c.Fields), Offset: c.layout.Offset(d)}
+	f := &Field{Field: d, ID: len(c.Fields), Offset: c.memory.Offset(d)}
 	c.Fields = append(c.Fields, f)
 	f.Node = c.node(d.Type)
 	return f
@@ -233,7 +233,7 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 			n.state = c.partsWithout(isLock, nil, n.Go, 0)
 			n.content = c.partsWithout(isOfSync, nil, n.Go, 0)
 		}
-		n.Solid, n.Appends = !n.Spared, c.layout.Appends(t)
+		n.Solid, n.Appends = !n.Spared, c.memory.Appends(t)
 	case *desc.String:
 		n.Solid = !t.IsBytes
 	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, *desc.Translated:

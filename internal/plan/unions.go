@@ -27,7 +27,7 @@ func (c *compiler) union(n *Node, t *desc.Union) {
 	n.Cases = make([]Case, len(t.Cases))
 	n.byWord = map[unsafe.Pointer]*Case{}
 	for i, described := range t.Cases {
-		word, direct := mem.Boxed(n.Go, c.layout.CaseType(t, i))
+		word, direct := mem.Boxed(n.Go, c.memory.CaseType(t, i))
 		n.Cases[i] = Case{described, i, c.place(described.Field), word, direct && !described.Indirect}
 		n.byWord[word] = &n.Cases[i]
 	}

@@ -57,7 +57,7 @@ type builder struct {
 // if it has no tag.
 type plainness struct {
 	t      reflect.Type
-	layout desc.Layout
+	layout desc.StructLayout
 }
 
 func newBuilder(t reflect.Type, version int, rules *Rules) *builder {

@@ -191,7 +191,7 @@ func (b *builder) union(t reflect.Type, s Spec) (desc.Type, error) {
 	return d, nil
 }
 
-func (b *builder) unionCase(spec CaseSpec, layout desc.Layout) (desc.Case, error) {
+func (b *builder) unionCase(spec CaseSpec, layout desc.StructLayout) (desc.Case, error) {
 	t := spec.Type
 	c := desc.Case{Code: spec.Code, Span: spec.Span, Indirect: t.Kind() == reflect.Pointer && b.Translators[t] == nil}
 	if c.Indirect {

@@ -49,10 +49,10 @@ type Spec struct {
 	OneOf, Len, MaxLen                                          []string
 	Count, End                                                  *string
 
-	bigEndianUsed bool        // by the length of a container on the way here
-	layout        desc.Layout // of the struct that holds the value
-	defaultName   string      // the option that Default came from, if that is not default
-	factors       uint64      // the greatest product of the fields that Count names
+	bigEndianUsed bool              // by the length of a container on the way here
+	layout        desc.StructLayout // of the struct that holds the value
+	defaultName   string            // the option that Default came from, if that is not default
+	factors       uint64            // the greatest product of the fields that Count names
 }
 
 // A Role is what an option is about.

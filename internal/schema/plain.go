@@ -11,7 +11,7 @@ import (
 // This file is what a plain layout changes and refuses.
 
 // parseLayout reads the field that gives a struct its layout.
-func parseLayout(m *member) (desc.Layout, error) {
+func parseLayout(m *member) (desc.StructLayout, error) {
 	switch text := *m.tag.Layout; {
 	case m.id.Index != 0 || m.Name != "_" || m.Type.Size() != 0 || len(m.tag.Items) > 1:
 		return 0, errors.New("layout stands alone on the first field; write _ struct{} `pk:\"layout=be\"` there")
@@ -25,7 +25,7 @@ func parseLayout(m *member) (desc.Layout, error) {
 }
 
 // applyLayout adapts a field that has been described to the layout around it.
-func applyLayout(f *desc.Field, layout desc.Layout) error {
+func applyLayout(f *desc.Field, layout desc.StructLayout) error {
 	plain := layout != desc.Ordinary
 	switch t := f.Type.(type) {
 	case *desc.Struct:
@@ -50,7 +50,7 @@ func applyLayout(f *desc.Field, layout desc.Layout) error {
 	return nil
 }
 
-func inLayout(f wire.Format, layout desc.Layout) wire.Format {
+func inLayout(f wire.Format, layout desc.StructLayout) wire.Format {
 	switch {
 	case layout != desc.BigEndian:
 	case f.Layout == wire.Bytes:
@@ -86,7 +86,7 @@ func runWidth(t desc.Type) (width uint64, isRun bool) {
 
 // checkRuns refuses neighbouring bit fields of a plain layout that do not fill
 // whole bytes.
-func (b *builder) checkRuns(layout desc.Layout, fields ...*desc.Field) {
+func (b *builder) checkRuns(layout desc.StructLayout, fields ...*desc.Field) {
 	if layout == desc.Ordinary {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/plan"
 )
 
@@ -25,28 +26,54 @@ func takes(f *desc.Field) bool {
 	})
 }
 
-// Programs are all those of one plan.
-type Programs struct {
-	// Records has the program of each record, by its ID. It is nil for one that
-	// holds something that the fast path does not take.
-	Records []*Program
-
-	// Runs has, for such a record, its runs of fields that the fast path does
-	// take, by the ID of the first field of each.
-	Runs []*Run
+// Options turn special paths off, so that tests and benchmarks can compare them
+// with the plain steps. They change no byte.
+type Options struct {
+	NoFlat    bool // see flat.go
+	NoCells   bool // see cells.go
+	NoBatches bool // see putBatches
+	NoTuning  bool // see tune.go
 }
 
-// A Run is a detached program for some neighbouring fields.
-type Run struct {
-	*Program
+// Compile returns the accelerator of p, and its Flat if it has one.
+func Compile(p *plan.Plan, options Options) (engine.Accelerator, *Flat) {
+	c := compile(p, options)
+	accelerator := engine.Accelerator{Records: make([]engine.RecordCoder, len(p.Records)), Runs: make([]*engine.Run, len(p.Fields))}
+	for id, pr := range c.Records {
+		if pr != nil {
+			accelerator.Records[id] = pr
+		}
+	}
+	for id, run := range c.Runs {
+		if run != nil {
+			accelerator.Runs[id] = &engine.Run{Coder: run.Program, Fields: run.Fields, HeaderBits: run.HeaderBits}
+		}
+	}
+	root := c.Records[p.Root.ID]
+	if root == nil {
+		return accelerator, nil
+	}
+	accelerator.Message = root
+	flat := newFlat(root, p.Root)
+	if flat == nil || options.NoFlat {
+		return accelerator, nil
+	}
+	accelerator.CopySize = flat.run
+	return accelerator, flat
+}
+
+// A fieldRun is a detached program for some neighbouring fields.
+type fieldRun struct {
+	Program    *Program
 	Fields     int  // how many
 	HeaderBits uint // that they have
 }
 
-// Compile returns the programs of p.
-func Compile(p *plan.Plan) *Programs {
+// compile builds every program of p.
+func compile(p *plan.Plan, options Options) *compiler {
 	c := &compiler{
-		Programs: Programs{Records: make([]*Program, len(p.Records)), Runs: make([]*Run, len(p.Fields))},
+		options: options,
+		Records: make([]*Program, len(p.Records)), Runs: make([]*fieldRun, len(p.Fields)),
 		stateful: p.Reaching(needsState),
 		wasteful: p.Reaching(func(f *plan.Field) bool { return desc.Is[*desc.Map](f.Type) || desc.Is[*desc.Union](f.Type) }),
 	}
@@ -64,7 +91,7 @@ func Compile(p *plan.Plan) *Programs {
 	for _, r := range p.Records {
 		if pr := c.Records[r.ID]; pr != nil {
 			c.build(pr, func(b *builder) { b.root(r) })
-			if !spared[r] && !slices.ContainsFunc(r.Fields, func(f *plan.Field) bool { return f.Node.Spared }) {
+			if !options.NoCells && !spared[r] && !slices.ContainsFunc(r.Fields, func(f *plan.Field) bool { return f.Node.Spared }) {
 				pr.elements.cells = newCellRun(pr)
 			}
 			continue
@@ -81,9 +108,9 @@ func Compile(p *plan.Plan) *Programs {
 		}
 	}
 	for _, pr := range c.all {
-		pr.elements.link()
+		pr.elements.link(options)
 	}
-	return &c.Programs
+	return c
 }
 
 // needsState reports whether reading f itself charges memory, counts depth or
@@ -94,7 +121,16 @@ func needsState(f *plan.Field) bool {
 }
 
 type compiler struct {
-	Programs
+	options Options
+
+	// Records has the program of each record, by its ID. It is nil for a record that
+	// holds something that the steps do not take.
+	Records []*Program
+
+	// Runs has, for such a record, its runs of fields that the steps do take, by
+	// the ID of the first field of each.
+	Runs []*fieldRun
+
 	stateful plan.FieldSet
 	wasteful plan.FieldSet
 	all      []*Program
@@ -111,14 +147,14 @@ func (c *compiler) build(pr *Program, add func(*builder)) *Program {
 	b := &builder{compiler: c, pr: pr}
 	add(b)
 	b.flushAlign()
-	pr.finish()
+	pr.finish(c.options)
 	return pr
 }
 
 // runs returns detached programs for fields, each with a header that fits a register.
-func (c *compiler) runs(r *plan.Record, fields []*plan.Field) (runs []*Run) {
+func (c *compiler) runs(r *plan.Record, fields []*plan.Field) (runs []*fieldRun) {
 	for len(fields) > 0 {
-		run := new(Run)
+		run := new(fieldRun)
 		for ; run.Fields < len(fields) && run.HeaderBits < maxRun; run.Fields++ {
 			if fields[run.Fields].InHeader() {
 				run.HeaderBits++
@@ -128,8 +164,8 @@ func (c *compiler) runs(r *plan.Record, fields []*plan.Field) (runs []*Run) {
 		run.Program = c.newProgram(r, own)
 		// A detached program gets its header bits through the state. A run with no
 		// header bits has nothing to get, so it is an ordinary program.
-		run.detached = run.HeaderBits > 0
-		run.needsState = run.needsState || run.detached
+		run.Program.detached = run.HeaderBits > 0
+		run.Program.needsState = run.Program.needsState || run.Program.detached
 		c.build(run.Program, func(b *builder) { b.headed(own, 0) })
 		runs, fields = append(runs, run), fields[run.Fields:]
 	}

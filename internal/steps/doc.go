@@ -1,5 +1,5 @@
-// Package steps is the fast path. It compiles the records of a plan to
-// programs, and runs them.
+// Package steps is the accelerator that needs no generated code. It compiles the
+// records of a plan to programs, and runs them.
 //
 // A program is a header and a flat list of steps. A step is an op, which is a
 // pair of small functions, put and get, with the chain of items that it works
@@ -9,13 +9,8 @@
 //
 // Invariants:
 //
-//   - A program does all of its work or declines. It builds no error, and calls
-//     no user's code. The general path then does the work again, and says what
-//     is wrong, so that path alone defines the format. A user's method that was
-//     called twice in that way, and called pk in turn, would double the cost of a
-//     forged message at each level.
-//   - It charges memory and counts depth exactly as the general path does. It
-//     declines nothing that is valid, but for input with maps or unions that
+//   - A program keeps the contract of [engine.Accelerator].
+//   - It declines nothing that is valid, but for input with maps or unions that
 //     takes more than a sixteenth of its memory limit.
 //   - When a put is called, the output has the step's room. A store may go past
 //     what is written, but never past the end of the output.

@@ -23,7 +23,7 @@ type elements struct {
 const maxBatch = 8 // records
 
 // link looks for a quicker way than to run the program for each record.
-func (el *elements) link() {
+func (el *elements) link(options Options) {
 	pr, one := el.program, &el.program.whole
 	el.size, el.put, el.get = pr.size, putEach, getEach
 	first := one.first
@@ -33,7 +33,7 @@ func (el *elements) link() {
 		el.put, el.get = putVerbatim, getVerbatim
 	case one.kind == &bitInts && whole && first.width == 1 && first.number.Go.Family == quant.Bool:
 		el.put, el.get, el.flip = putBools, getBools, first.base*everyByte
-	case one.loops && len(one.items) <= maxBatch/2:
+	case one.loops && len(one.items) <= maxBatch/2 && !options.NoBatches:
 		el.put, el.get = putBatches, getBatches
 		var items []item
 		for n := 1; n <= maxBatch && (n == 1 || n*one.room <= maxRoom); n++ {

@@ -44,9 +44,9 @@ type variant struct {
 
 const minFlat, maxFlat = 8, 32 // bytes in the value
 
-// NewFlat returns the Flat of the root record r, whose program is pr, or nil if
+// newFlat returns the Flat of the root record r, whose program is pr, or nil if
 // it has another shape.
-func NewFlat(pr *Program, r *plan.Record) *Flat {
+func newFlat(pr *Program, r *plan.Record) *Flat {
 	h, n := &pr.header, r.Only().Node
 	if !h.active && len(pr.steps) == 1 && pr.steps[0].kind == &copies && len(pr.steps[0].items) == 1 && pr.steps[0].items[0].offset == 0 {
 		size := int(pr.steps[0].items[0].size)
@@ -173,6 +173,3 @@ func (f *Flat) Get(data []byte, p unsafe.Pointer) int {
 	}
 	return int(v.length)
 }
-
-// IsRun reports whether a message is Room bytes, and has no bits.
-func (f *Flat) IsRun() bool { return f.run > 0 }

@@ -269,7 +269,7 @@ var wideRecords = op{touchesBits: true,
 					return w
 				}
 			}
-			w = w.bits(part.Marks(record), part.header.width)
+			w = w.bits(part.HeaderBits(record), part.header.width)
 		}
 		for _, part := range it.extra.parts {
 			w = w.call(&part.whole, record, at)

@@ -1,12 +1,12 @@
 package steps
 
 import (
-	"bytes"
 	"math/bits"
 	"slices"
 	"sync"
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/wire"
 )
@@ -19,15 +19,6 @@ func mul64(a, b uint64) (high, low uint64) { return bits.Mul64(a, b) }
 func sub64(a, b, overflow uint64) (difference, overflowed uint64) {
 	difference, borrow := bits.Sub64(a, b, 0)
 	return difference, overflow | borrow
-}
-
-// An Allowance is what a program may use, and knows of the values around it.
-type Allowance struct {
-	Depth  int    // levels of nesting
-	Memory uint64 // in bytes, when reading
-	Owed   uint64 // bits of the input that enclosing counts need
-	Count  uint64 // the length of the counted string or slice that comes first
-	Header uint64 // the bits of a detached program's fields, when reading
 }
 
 // outAt returns a cursor at the end of buf, whose own bytes start at base.
@@ -70,7 +61,7 @@ func (pr *Program) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, bool
 }
 
 // Put writes count records, one at least. If it declines, to is as it was.
-func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a Allowance) bool {
+func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a engine.Allowance) bool {
 	mark := to.Mark()
 	base := mark.Pos
 	if mark.Free > 0 {
@@ -105,38 +96,15 @@ func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a Allowance
 
 func swapBytes(buf []byte, i, j int) { buf[i], buf[j] = buf[j], buf[i] }
 
-// Marks returns the header bits of a detached program's fields, once Put has
+// HeaderBits returns the header bits of a detached program's fields, once Put has
 // accepted the record at p.
-func (pr *Program) Marks(p unsafe.Pointer) uint64 {
+func (pr *Program) HeaderBits(p unsafe.Pointer) uint64 {
 	h := &pr.header
 	marks, _ := h.test(p, h.packBools(p)|h.probe(p))
 	return marks
 }
 
 var states = sync.Pool{New: func() any { return new(state) }}
-
-// NewString returns a copy of text, which shares a block with other short ones.
-func NewString(text []byte) string {
-	if len(text) == 0 {
-		return ""
-	}
-	st, _ := states.Get().(*state)
-	s := st.arena.String(unsafe.Pointer(&text[0]), len(text))
-	states.Put(st)
-	return s
-}
-
-// NewBytes is NewString for bytes, which have no spare capacity.
-func NewBytes(text []byte) []byte {
-	if len(text) == 0 || len(text) > mem.MaxShared {
-		return bytes.Clone(text)
-	}
-	st, _ := states.Get().(*state)
-	own := mem.Bytes(st.arena.Zeros(uintptr(len(text))), uintptr(len(text)))
-	states.Put(st)
-	copy(own, text)
-	return own
-}
 
 // noInput stands in for input that is empty, since a cursor always has a byte.
 var noInput [1]byte
@@ -159,9 +127,11 @@ func (pr *Program) stake(memory uint64) uint64 {
 	return memory
 }
 
-// Consume reads the message at the start of data into the record at p. It
-// returns its length, or -1 if it declines, and the memory that is left.
+// Consume implements engine.MessageCoder.
 func (pr *Program) Consume(data []byte, p unsafe.Pointer, depth int, memory uint64) (length int, left uint64) {
+	if !pr.needsState {
+		return pr.whole.get(inAt(data), pr.whole.first, p, source{tail: tailOf(data)}).finish(), memory
+	}
 	st, _ := states.Get().(*state)
 	stake := pr.stake(memory)
 	st.depth, st.memory, st.bits = depth, stake, 8*uint64(len(data))
@@ -171,25 +141,16 @@ func (pr *Program) Consume(data []byte, p unsafe.Pointer, depth int, memory uint
 	return length, left
 }
 
-// IsStateless reports whether ConsumeStateless may stand in for Consume.
-func (pr *Program) IsStateless() bool { return !pr.needsState }
-
-// ConsumeStateless is Consume for a program that takes no memory and no depth.
-func (pr *Program) ConsumeStateless(data []byte, p unsafe.Pointer) (length int) {
-	return pr.whole.get(inAt(data), pr.whole.first, p, source{tail: tailOf(data)}).finish()
-}
-
 // finish returns the length of a message that ends at r, or -1 if it is no valid end.
 func (r in) finish() int {
 	if r.declined() || r.window(0) != 0 {
-		return -1
+		return engine.Declined
 	}
 	return r.pos
 }
 
-// Get reads count records, one at least, and takes the memory for them from a. If it
-// declines, from and a are as they were.
-func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a *Allowance) bool {
+// Get implements engine.RecordCoder.
+func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a engine.Allowance) (memoryLeft uint64, ok bool) {
 	r := inAt(from.Data)
 	if r.pos = from.Pos; from.Free > 0 {
 		r.last = 8*uint64(from.Flag) + 7 - uint64(from.Free)
@@ -207,9 +168,8 @@ func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a *Allowa
 	}
 	// With less left than is owed, the general path may have refused a count on the way.
 	if r.declined() || 8*uint64(r.end-r.pos)+^r.last&7 < a.Owed {
-		return false
+		return 0, false
 	}
 	from.Pos, from.Flag, from.Free, from.Held = r.pos, int(r.last/8), uint(^r.last&7), r.window(0)
-	a.Memory = memory
-	return true
+	return memory, true
 }

@@ -21,7 +21,8 @@ func TestAUsersCodeSplitsARecordIntoRuns(t *testing.T) {
 		C    string
 	}
 	b := bindtest.Of[mixed](t)
-	programs, record := steps.Compile(b.Plan.Plan), b.Root.Only().Node.Fields
+	programs, _ := steps.Compile(b.Plan, steps.Options{})
+	record := b.RootNode().Fields
 	require.Nil(t, programs.Records[record.ID])
 	require.Equal(t, 2, programs.Runs[record.Fields[0].ID].Fields)
 	require.Nil(t, programs.Runs[record.Fields[2].ID])
@@ -33,7 +34,8 @@ func TestAProgramDeclinesWhatIsWrong(t *testing.T) {
 		N []uint8 `pk:"bits=3"`
 	}
 	b := bindtest.Of[small](t)
-	program, v := steps.Compile(b.Plan.Plan).Records[b.Root.ID], small{[]uint8{1, 7}}
+	accelerator, _ := steps.Compile(b.Plan, steps.Options{})
+	program, v := accelerator.Message, small{[]uint8{1, 7}}
 	data, ok := program.Append(nil, unsafe.Pointer(&v), 1)
 	require.Equal(t, []any{[]byte{2, 0b111_001}, true}, []any{data, ok})
 	_, ok = program.Append(nil, unsafe.Pointer(&small{[]uint8{8}}), 1)

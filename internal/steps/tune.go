@@ -11,12 +11,14 @@ import (
 // This file makes the steps that a builder has laid out ready to run.
 
 // finish tunes and links the steps of pr.
-func (pr *Program) finish() {
+func (pr *Program) finish(options Options) {
 	h, steps := &pr.header, fused(pr.steps)
 	h.presets = slices.Clone(h.fills)
 	for i := range slices.Backward(steps) {
 		s := &steps[i]
-		s.tune()
+		if !options.NoTuning {
+			s.tune()
+		}
 		s.link()
 		s.takeWord(h)
 		s.next, pr.first = pr.first, s

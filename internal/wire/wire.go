@@ -8,25 +8,25 @@ package wire
 
 import "math/bits"
 
-// A Layout is a way to put a code, which is an unsigned number, on the wire.
-type Layout uint8
+// A CodeLayout is a way to put a code, which is an unsigned number, on the wire.
+type CodeLayout uint8
 
 // The layouts.
 const (
-	Uvarint  Layout = iota // 7 bits a byte
-	Varint                 // zigzag, then as Uvarint
-	Bytes                  // Width/8 whole bytes
-	Bits                   // Width bits in flag bytes
-	VarHalf                // a bit, the high byte, and the low byte if it is not zero
-	HighBits               // Width bits, highest first, filling each byte from its top
+	Uvarint  CodeLayout = iota // 7 bits a byte
+	Varint                     // zigzag, then as Uvarint
+	Bytes                      // Width/8 whole bytes
+	Bits                       // Width bits in flag bytes
+	VarHalf                    // a bit, the high byte, and the low byte if it is not zero
+	HighBits                   // Width bits, highest first, filling each byte from its top
 )
 
 // IsBits reports whether a code in layout l is a bit field.
-func (l Layout) IsBits() bool { return l == Bits || l == HighBits }
+func (l CodeLayout) IsBits() bool { return l == Bits || l == HighBits }
 
 // A Format is a layout with its parameters. A code has at most Width bits.
 type Format struct {
-	Layout    Layout
+	Layout    CodeLayout
 	Width     uint
 	BigEndian bool
 }

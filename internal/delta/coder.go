@@ -18,8 +18,8 @@ import (
 	"github.com/pkwire/pk/internal/plan"
 )
 
-// A Plan is what deltas need beside an engine's plan. It never changes.
-type Plan struct {
+// A Coder writes and applies the deltas of one plan. It never changes.
+type Coder struct {
 	nodes     []nodeFacts  // by ID
 	runs      []*numberRun // by the ID of the field that starts each
 	skipping  plan.FieldSet
@@ -45,10 +45,17 @@ type keyPlace struct {
 	path   string
 }
 
-// Compile returns the delta plan of p. Unless fast, it takes no shortcut, so
-// that tests can compare the two.
-func Compile(p *engine.Plan, fast bool) *Plan {
-	d := &Plan{
+// Options turn special paths off, so that tests and benchmarks can compare them
+// with the plain walk. They change no byte and no error.
+type Options struct {
+	NoLikeness   bool // see likeness.go
+	NoNumberRuns bool // see numbers.go
+	NoCopyFirst  bool // see nodeFacts.selfContained
+}
+
+// Compile returns the Coder of p.
+func Compile(p *plan.Plan, options Options) *Coder {
+	d := &Coder{
 		nodes: make([]nodeFacts, len(p.Nodes)), runs: make([]*numberRun, len(p.Fields)),
 		skipping:  p.Reaching(func(f *plan.Field) bool { return f.Node.Skipped != nil }),
 		leastBits: new(desc.Sizer).MinBits(p.Message.Root),
@@ -63,14 +70,14 @@ func Compile(p *engine.Plan, fast bool) *Plan {
 		if s, ok := n.Desc.(*desc.Slice); ok {
 			facts.keyed, facts.unique = leadsToKey(s.Elem.Type, map[desc.Type]bool{}), s.ElementKey() != nil
 		}
-		if !fast {
-			continue
+		if !options.NoLikeness {
+			facts.likeness = newLikeness(n)
 		}
-		facts.likeness, facts.selfContained = newLikeness(n), n.Solid && n.Immutable
+		facts.selfContained = !options.NoCopyFirst && n.Solid && n.Immutable
 		for _, r := range n.Records() {
 			facts.selfContained = facts.selfContained && !dependent.HasAny(r.Fields)
 		}
-		if n.Fields != nil {
+		if n.Fields != nil && !options.NoNumberRuns {
 			d.findRuns(n.Fields)
 		}
 	}
@@ -105,7 +112,7 @@ func leadsToKey(t desc.Type, seen map[desc.Type]bool) bool {
 }
 
 // targets returns what base and v point to.
-func targets(b *engine.Binding, base, v any) (from, to unsafe.Pointer, err error) {
+func targets(b *engine.Runner, base, v any) (from, to unsafe.Pointer, err error) {
 	if from, err = b.Target(base); err == nil {
 		to, err = b.Target(v)
 	}

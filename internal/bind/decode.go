@@ -1,0 +1,102 @@
+package bind
+
+import (
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// This file reads whole messages. Each entry point tries the Flat or the
+// accelerator, and then the general path.
+
+// isPlainPointer reports whether an any with these words holds a *T that is not
+// nil, where T is b's type. Only such a target is offered to an accelerator.
+func (b *Binding) isPlainPointer(words mem.Interface) bool {
+	return words.Type == b.pointerWord && words.Data != nil
+}
+
+// Unmarshal decodes all of data into v.
+func (b *Binding) Unmarshal(data []byte, v any) error {
+	// This repeats consumeFast, since the call would show in a small message.
+	if words := mem.WordsOf(v); b.isPlainPointer(words) {
+		length := engine.Declined
+		if b.flat != nil {
+			length = b.flat.Get(data, words.Data)
+		} else if b.whole != nil {
+			length, _ = b.whole.Consume(data, words.Data, b.Limits.Depth, b.Limits.Budget(len(data)))
+		}
+		if length == len(data) {
+			return nil
+		}
+	}
+	return b.unmarshalGenerally(data, v)
+}
+
+func (b *Binding) unmarshalGenerally(data []byte, v any) error {
+	length, err := b.consumeGenerally(data, v, &engine.Account{Left: b.Limits.Budget(len(data))})
+	if err == nil && length < len(data) {
+		return b.Error(engine.LeftOver(length, len(data)))
+	}
+	return err
+}
+
+// Consume decodes the message at the start of data into v, takes its memory from
+// account, and returns its length.
+func (b *Binding) Consume(data []byte, v any, account *engine.Account) (int, error) {
+	if length := b.consumeFast(data, v, account); length != engine.Declined {
+		return length, nil
+	}
+	return b.consumeGenerally(data, v, account)
+}
+
+// Await is Consume for a message that is still arriving from source. arrived is
+// what has come so far, which is often all of it.
+func (b *Binding) Await(arrived []byte, source wire.Source, v any) (int, error) {
+	// The length is not known yet, so this try gets only the memory that any message may use.
+	account := engine.Account{Left: b.Limits.Budget(0)}
+	if length := b.consumeFast(arrived, v, &account); length != engine.Declined {
+		return length, nil
+	}
+	p, err := b.Target(v)
+	if err != nil {
+		return 0, err
+	}
+	return b.DecodeArriving(source, p)
+}
+
+// consumeFast returns engine.Declined if the accelerator declines, or there is none.
+func (b *Binding) consumeFast(data []byte, v any, account *engine.Account) int {
+	words := mem.WordsOf(v)
+	if b.whole == nil || !b.isPlainPointer(words) {
+		return engine.Declined
+	}
+	if b.flat != nil {
+		return b.flat.Get(data, words.Data)
+	}
+	length, memoryLeft := b.whole.Consume(data, words.Data, b.Limits.Depth, account.Left)
+	if length != engine.Declined {
+		account.Left = memoryLeft
+	}
+	return length
+}
+
+func (b *Binding) consumeGenerally(data []byte, v any, account *engine.Account) (int, error) {
+	p, err := b.Target(v)
+	if err != nil {
+		return 0, err
+	}
+	declined := b.whole != nil && b.isPlainPointer(mem.WordsOf(v))
+	return b.Decode(data, p, account, declined)
+}
+
+// Declines reports whether b's accelerator fails to write *v, or to read its message
+// into *v, although the type calls no user's code. It is for tests.
+func (b *Binding) Declines(v any, message []byte) bool {
+	if b.whole == nil {
+		return !b.CallsUser
+	}
+	p := mem.WordsOf(v).Data
+	_, wrote := b.whole.Append(nil, p, b.Limits.Depth)
+	length, _ := b.whole.Consume(message, p, b.Limits.Depth, b.Limits.Budget(len(message)))
+	return !wrote || length != len(message)
+}

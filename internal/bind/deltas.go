@@ -1,0 +1,61 @@
+package bind
+
+import (
+	"reflect"
+
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// AppendDelta appends what turns *base into *v.
+func (b *Binding) AppendDelta(dst []byte, base, v any) ([]byte, error) {
+	return b.deltas().Append(&b.Runner, dst, base, v)
+}
+
+// UnmarshalDelta sets *v to what data makes of *base.
+func (b *Binding) UnmarshalDelta(data []byte, base, v any) error {
+	return b.deltas().Apply(&b.Runner, data, base, v)
+}
+
+// Clone sets *v to a copy of *base that shares no memory with it, and encodes as it does.
+func (b *Binding) Clone(v, base any) error { return b.deltas().Clone(&b.Runner, v, base) }
+
+// DecodeTwice decodes a delta, or a whole message if base is nil, into two values
+// that share no memory.
+func DecodeTwice[T any](b *Binding, data []byte, base, first, second *T) error {
+	decode := func(v *T) error {
+		if base == nil {
+			return b.Unmarshal(data, v)
+		}
+		return b.UnmarshalDelta(data, base, v)
+	}
+	if err := decode(first); err != nil {
+		return err
+	}
+	if b.CallsUser { // a copy would pass through that code again, which may change a value
+		return decode(second)
+	}
+	return b.Clone(second, first)
+}
+
+// The methods below are for the entities of a world. Those are packed together, so
+// each is a bare patch or a whole value, and leaves its last flag byte open.
+
+// AppendPatch appends the patch that turns *base into *v. It fails if there is
+// no patch, as when the two are the same.
+func (b *Binding) AppendPatch(dst []byte, base, v any) (w wire.Writer, ok bool) {
+	return b.deltas().AppendPatch(&b.Runner, dst, base, v)
+}
+
+// ConsumeOpen decodes a patch of *base into *v or, unless patched, a whole value. It
+// returns the reader as it stands after that.
+func (b *Binding) ConsumeOpen(data []byte, base, v any, patched bool, account *engine.Account) (wire.Reader, error) {
+	return b.deltas().ConsumeOpen(&b.Runner, data, base, v, patched, account)
+}
+
+// KeyTypes returns the type of the key of each struct that a value can be, or lead to
+// through pointers and unions. A struct with no key gives nil.
+func (b *Binding) KeyTypes() []reflect.Type { return b.deltas().KeyTypes(&b.Runner) }
+
+// Key returns a pointer to the key of *v, or nil if a nil lies on the way there.
+func (b *Binding) Key(v any) any { return b.deltas().Key(&b.Runner, v) }

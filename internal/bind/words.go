@@ -1,0 +1,34 @@
+package bind
+
+import "github.com/pkwire/pk/internal/engine"
+
+// Pack packs v into a word of width bits.
+func (b *Binding) Pack(v any, width uint) (uint64, error) {
+	p, borrowed, err := b.source(v)
+	if err != nil {
+		return 0, err
+	}
+	if borrowed {
+		defer b.RootNode().GiveBack(p)
+	}
+	return b.Runner.Pack(p, width)
+}
+
+// Unpack undoes Pack.
+func (b *Binding) Unpack(word uint64, v any, width uint) error {
+	p, err := b.Target(v)
+	if err != nil {
+		return err
+	}
+	return b.Runner.Unpack(word, p, width)
+}
+
+// Pack is Binding.Pack for a binding of T. It does not let v escape.
+func Pack[T any](b *Binding, v T, width uint) (uint64, error) {
+	return engine.Pack(&b.Runner, v, width)
+}
+
+// Unpack undoes Pack.
+func Unpack[T any](b *Binding, word uint64, width uint) (T, error) {
+	return engine.Unpack[T](&b.Runner, word, width)
+}

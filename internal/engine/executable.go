@@ -1,0 +1,45 @@
+package engine
+
+import (
+	"reflect"
+	"sync"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/plan"
+)
+
+// An Executable is a plan with all the code that running it calls. It never changes,
+// so any goroutine may run it.
+type Executable struct {
+	*plan.Plan
+	Accelerator Accelerator
+
+	CallsUser  bool // a value can reach a translator or a marshal method
+	Translates bool // a value can reach a translator
+
+	keyed plan.FieldSet // the fields that hold a slice with keys
+	hooks []*Hooks      // by the ID of a translated node
+	word  func() *wordLayout
+}
+
+// Link returns p, ready to run. Each translated type of p must be in translators.
+func Link(p *plan.Plan, translators map[reflect.Type]*Hooks, accelerator Accelerator) *Executable {
+	x := &Executable{
+		Plan:        p,
+		Accelerator: accelerator,
+		CallsUser:   desc.Holds[desc.Opaque](p.Message.Root.Type),
+		Translates:  desc.Holds[*desc.Translated](p.Message.Root.Type),
+		keyed:       p.Reaching(isKeyedSlice),
+		hooks:       make([]*Hooks, len(p.Nodes)),
+	}
+	for _, n := range p.Nodes {
+		x.hooks[n.ID] = translators[n.Go]
+	}
+	x.word = sync.OnceValue(x.layOutWord)
+	return x
+}
+
+func isKeyedSlice(f *plan.Field) bool {
+	s, ok := f.Type.(*desc.Slice)
+	return ok && s.ElementKey() != nil
+}
