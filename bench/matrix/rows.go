@@ -25,6 +25,7 @@ type Pool struct {
 	Decoded  func() any                              // returns what PK or Straight decoded last
 	Marshal  func(i int) ([]byte, error)             // is pk.Marshal
 	Append   func(dst []byte, i int) ([]byte, error) // is pk.Append
+	With     func(pk.Option) Coder                   // is PK with an option
 }
 
 // A Row makes its pools on demand, so that the others do not weigh on the collector.
@@ -47,7 +48,7 @@ func init() {
 
 func poolOf[T any, P generated[T]](size int, one func(*rand.Rand) T, hand ...straight[T]) func() Pool {
 	return func() Pool {
-		r, values, codec := rand.New(rand.NewPCG(1, 2)), make([]T, size), pk.MustCompile[T]()
+		r, values := rand.New(rand.NewPCG(1, 2)), make([]T, size)
 		for i := range values {
 			values[i] = one(r)
 		}
@@ -62,23 +63,28 @@ func poolOf[T any, P generated[T]](size int, one func(*rand.Rand) T, hand ...str
 				},
 			}
 		}
+		with := func(option pk.Option) Coder {
+			codec := pk.MustCompile[T](option)
+			return Coder{
+				Encode: func(dst []byte, i int) ([]byte, error) { return codec.Append(dst, &values[i]) },
+				Decode: func(data []byte) error { return codec.Unmarshal(data, ours) },
+			}
+		}
 		return Pool{
-			size,
-			Coder{
-				func(dst []byte, i int) ([]byte, error) { return codec.Append(dst, &values[i]) },
-				func(data []byte) error { return codec.Unmarshal(data, ours) },
-			},
-			Coder{
-				func(dst []byte, i int) ([]byte, error) { return P(&values[i]).MarshalMsg(dst) },
-				func(data []byte) error {
+			Size: size,
+			PK:   with(nil),
+			Msgp: Coder{
+				Encode: func(dst []byte, i int) ([]byte, error) { return P(&values[i]).MarshalMsg(dst) },
+				Decode: func(data []byte) error {
 					_, err := theirs.UnmarshalMsg(data)
 					return err
 				},
 			},
-			beside,
-			func() any { return *ours },
-			func(i int) ([]byte, error) { return pk.Marshal(&values[i]) },
-			func(dst []byte, i int) ([]byte, error) { return pk.Append(dst, &values[i]) },
+			Straight: beside,
+			Decoded:  func() any { return *ours },
+			Marshal:  func(i int) ([]byte, error) { return pk.Marshal(&values[i]) },
+			Append:   func(dst []byte, i int) ([]byte, error) { return pk.Append(dst, &values[i]) },
+			With:     with,
 		}
 	}
 }
