@@ -12,8 +12,11 @@
 //   - buffers that end at a forbidden page, and input that arrives a byte at a time;
 //   - deltas between related values, and deltas that meet the wrong base.
 //
-// It also requires of both paths what the docs promise, so that a fault which
-// they share does not pass. All choices follow from the name of a subject, so
+// MessageEdges and DeltaEdges add fixed types, for which the result at each kind of
+// boundary is known.
+//
+// The suite also requires of both paths what the docs promise, so that a fault
+// which they share does not pass. All choices follow from the name of a subject, so
 // -run with the name of a failed subtest repeats the failure.
 package conformance
 
@@ -37,7 +40,8 @@ type Accelerator interface {
 
 	// Declines reports whether the accelerator leaves work to the general path
 	// that it promises to do. The work is to encode the valid value that v points
-	// to, and to decode its message into v, under opts.
+	// to, and to decode its message into v, under opts. The limits in opts allow all
+	// the depth that the value needs, and 16 times the memory.
 	Declines(v any, message []byte, opts []pk.Option) bool
 }
 
@@ -71,6 +75,15 @@ func Nested(first, count int) []Subject {
 
 // Wide is Mixed for types that have runs of fields with one encoding.
 func Wide(first, count int) []Subject { return randomSubjects("wide", first, count, shapes.Wide) }
+
+// Thresholds returns subjects on both sides of each size at which Builtin changes
+// its method.
+func Thresholds() (subjects []Subject) {
+	for i, shape := range shapes.Thresholds() {
+		subjects = append(subjects, Subject{Name: fmt.Sprint("threshold", i), Shape: shape})
+	}
+	return subjects
+}
 
 func randomSubjects(family string, first, count int, draw func(*rapid.T) shapes.Shape) []Subject {
 	generator := rapid.Custom(draw)
@@ -117,7 +130,7 @@ func forEach(t *testing.T, a Accelerator, subjects []Subject, check func(*trial)
 func Input(t *testing.T, a Accelerator, subject Subject, data []byte) {
 	c := newTrial(t, a, subject, newGuardedPages(t))
 	c.checkInput(data)
-	c.checkStream(data)
+	c.checkStream(data, ampleMemory)
 	c.checkDeltaInput(c.paths, data, c.mustEncode(c.firstValue()))
 }
 
@@ -125,12 +138,16 @@ func Input(t *testing.T, a Accelerator, subject Subject, data []byte) {
 // message. v is a pointer.
 func Value(t *testing.T, a Accelerator, v any, opts ...pk.Option) {
 	value := reflect.ValueOf(v)
-	subject := Subject{Name: t.Name(), Shape: shapes.Zero(value.Type().Elem()), Options: opts}
-	c := newTrial(t, a, subject, newGuardedPages(t))
+	c := newTrial(t, a, subjectOf(t.Name(), value, opts...), newGuardedPages(t))
 	if message, ok := c.checkValue(value); ok {
 		c.checkBadInput(message)
 		c.checkLimits(value, message)
 	}
+}
+
+// subjectOf returns the subject whose only value is what v points to.
+func subjectOf(name string, v reflect.Value, opts ...pk.Option) Subject {
+	return Subject{Name: name, Shape: shapes.Only(v.Elem()), Options: opts}
 }
 
 // Seeds returns a valid message and a valid delta for Input.

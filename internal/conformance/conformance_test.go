@@ -13,6 +13,10 @@ import (
 
 // The tests of steps, engine and delta run the suite on other random types.
 
+func TestMixedTypes(t *testing.T) {
+	conformance.Run(t, conformance.Builtin, conformance.Mixed(0, 80)...)
+}
+
 func TestNestedTypes(t *testing.T) {
 	conformance.Run(t, conformance.Builtin, conformance.Nested(0, 30)...)
 }

@@ -64,6 +64,7 @@ func (c *trial) checkDelta(base, v reflect.Value) (delta []byte, ok bool) {
 	message, messageErr := c.general.Append(nil, v.Interface())
 	if messageErr != nil {
 		c.requireKind(err, "encoding a delta to an invalid value", pk.ErrRange)
+		c.requireSamePath(messageErr, err, "encoding a delta to an invalid value")
 		return nil, false
 	}
 	c.requireNoError(err, "encoding a delta")
@@ -112,6 +113,7 @@ func (c *trial) checkDeltaInput(p paths, delta, baseMessage []byte) (reflect.Val
 	c.requireSameBytes(delta, input, "the input after UnmarshalDelta")
 	if err != nil {
 		c.requireKind(err, "UnmarshalDelta", pk.ErrTruncated, pk.ErrInvalid, pk.ErrLimit)
+		c.requireLimitInField(err)
 		c.requireSameValue(original, target, "the target after a refused delta")
 		c.requireSameValue(original, base, "the base after a refused delta")
 		return want, err
@@ -158,6 +160,8 @@ func (c *trial) checkDeltaLimits(base, v reflect.Value, delta []byte) {
 	baseMessage := c.mustEncode(base)
 	// A translator takes a level only if it is called, and an unchanged value is copied without it.
 	translates := desc.Holds[*desc.Translated](c.general.description().Root.Type)
+	// A patch takes the entries of a map in another order than a message does.
+	hasMap := desc.Holds[*desc.Map](c.general.description().Root.Type)
 	for depth := 0; ; depth++ {
 		limited := c.compile(withDepth(depth))
 		_, messageErr := limited.general.Append(nil, v.Interface())
@@ -171,6 +175,9 @@ func (c *trial) checkDeltaLimits(base, v reflect.Value, delta []byte) {
 		c.requireKind(encodeErr, "encoding a delta with too little depth", pk.ErrLimit)
 		if decodeErr != nil || !translates {
 			c.requireKind(decodeErr, "applying a delta with too little depth", pk.ErrLimit)
+		}
+		if !translates && !hasMap {
+			c.requireSamePath(messageErr, decodeErr, "applying a delta with too little depth")
 		}
 	}
 

@@ -15,7 +15,7 @@ import (
 // they are refused, and all that the docs say is left alone is as it was, or they
 // make a value that its type allows.
 func FuzzInput(f *testing.F) {
-	subjects := slices.Concat(declared(), conformance.Nested(0, 20), conformance.Wide(0, 20))
+	subjects := slices.Concat(declared(), conformance.Mixed(0, 20), conformance.Wide(0, 20))
 	for i, subject := range subjects {
 		message, delta := conformance.Seeds(f, subject)
 		f.Add(uint8(i), message)

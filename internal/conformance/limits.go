@@ -9,6 +9,7 @@ import (
 	"testing/iotest"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/desc"
 )
 
 // ampleMemory is more than any valid message here needs, in bytes.
@@ -38,10 +39,12 @@ func (c *trial) checkLimits(v reflect.Value, message []byte) {
 		decodeErr := c.checkDecoding(limited, message)
 		if encodeErr == nil {
 			c.requireNoError(decodeErr, "decoding at the depth that encoding needs")
+			c.checkTaken(limited, message)
 			break
 		}
 		c.requireKind(encodeErr, "encoding with too little depth", pk.ErrLimit)
 		c.requireKind(decodeErr, "decoding at a depth that encoding refuses", pk.ErrLimit)
+		c.requireSamePath(encodeErr, decodeErr, "decoding with too little depth")
 	}
 
 	need := int(c.checkConsuming(message, ampleMemory))
@@ -53,6 +56,32 @@ func (c *trial) checkLimits(v reflect.Value, message []byte) {
 		} else {
 			c.requireKind(err, "decoding with too little memory", pk.ErrLimit)
 		}
+	}
+	c.checkTaken(c.compile(withMemory(16*need)), message)
+	c.checkStream(message, need)
+	c.checkStream(message, max(need-1, 0))
+}
+
+// requireLimitInField checks that an ErrLimit within a struct names a field. A
+// decoder that went on after a refusal would have lost the path.
+func (c *trial) requireLimitInField(err error) {
+	description := c.general.description()
+	if errors.Is(err, pk.ErrLimit) && desc.Is[*desc.Struct](description.Root.Type) && pathOf(err) == description.Name() {
+		c.fail("the error names no field: %v", err)
+	}
+}
+
+func pathOf(err error) string {
+	var e *pk.Error
+	if errors.As(err, &e) {
+		return e.Path
+	}
+	return ""
+}
+
+func (c *trial) requireSamePath(wantErr, err error, doing string) {
+	if pathOf(wantErr) != pathOf(err) {
+		c.fail("%s: the paths differ\nwant %v\ngot  %v", doing, wantErr, err)
 	}
 }
 
@@ -84,14 +113,14 @@ func (c *trial) checkConsuming(data []byte, budget uint64) uint64 {
 
 // checkStream requires that a Decoder makes of any bytes what the general path
 // makes of them in one piece, whether they arrive at once or a byte at a time.
-func (c *trial) checkStream(data []byte) {
+func (c *trial) checkStream(data []byte, memory int) {
 	c.input = data
 	if len(data) == 0 || c.general.takesTheRest() {
 		return // a stream has no such messages
 	}
 	want := c.newValue()
-	length, _, wantErr := c.general.consume(data, want.Interface(), ampleMemory)
-	options := c.compile(withMemory(ampleMemory)).fast.options
+	length, _, wantErr := c.general.consume(data, want.Interface(), uint64(memory))
+	options := c.compile(withMemory(memory)).fast.options
 	options = append(options, pk.MaxBytes(math.MaxInt))
 
 	slow := bytes.NewReader(data)

@@ -20,6 +20,8 @@ const (
 )
 
 func (c *trial) checkMessages() {
+	// Unlike a decoded value, this has something in the fields that are not sent.
+	c.reused = c.subject.Shape.Value(c.dice.Part(-1))
 	for i := range valuesPerSubject {
 		dice := c.dice.Part(i)
 		sent := c.subject.Shape.Value(dice)
@@ -52,11 +54,17 @@ func (c *trial) checkValue(v reflect.Value) (message []byte, ok bool) {
 	}
 	c.checkSize(message)
 	c.requireNoError(c.checkDecoding(c.paths, message), "decoding what was encoded")
+	c.checkTaken(c.paths, message)
+	return message, true
+}
+
+// checkTaken requires that the accelerator does the work of a valid message. One
+// that declined would still give the right result, but slowly.
+func (c *trial) checkTaken(p paths, message []byte) {
 	// Declines decodes into the value that it is given, so it gets a copy.
-	if c.accelerator.Declines(c.mustDecode(message).Interface(), message, c.fast.options) {
+	if c.accelerator.Declines(c.mustDecode(message).Interface(), message, p.fast.options) {
 		c.fail("the accelerator declined a valid value")
 	}
-	return message, true
 }
 
 // checkEncoding compares every way to encode v, and returns the result.
@@ -132,6 +140,7 @@ func (c *trial) checkDecoding(p paths, data []byte) error {
 	c.requireSameBytes(data, input, "the input after Unmarshal")
 	if err != nil {
 		c.requireKind(err, "Unmarshal", pk.ErrTruncated, pk.ErrInvalid, pk.ErrLimit)
+		c.requireLimitInField(err)
 		return err
 	}
 	clear(input) // nothing that was decoded may point into it
@@ -141,7 +150,7 @@ func (c *trial) checkDecoding(p paths, data []byte) error {
 
 // checkBadInput spoils a valid message in several ways.
 func (c *trial) checkBadInput(message []byte) {
-	c.checkStream(message)
+	c.checkStream(message, ampleMemory)
 	if len(message) == 0 {
 		return
 	}
@@ -152,7 +161,7 @@ func (c *trial) checkBadInput(message []byte) {
 	for i, data := range bad {
 		c.checkInput(data)
 		if i%4 == 0 {
-			c.checkStream(data)
+			c.checkStream(data, ampleMemory)
 		}
 	}
 	for range cutsPerMessage {

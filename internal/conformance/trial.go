@@ -49,7 +49,7 @@ func newTrial(t testing.TB, a Accelerator, subject Subject, pages *guardedPages)
 	}
 	c.requireNoError(shapes.Register(c.registry), "registering")
 	c.paths = c.compile()
-	c.reused = subject.Shape.Value(c.dice.Part(-1))
+	c.reused = c.newValue()
 	return c
 }
 

@@ -33,3 +33,16 @@ func TestVersionsSnapToTheLastChange(t *testing.T) {
 	c := Changes{2, 5}
 	require.Equal(t, []int{0, 2, 2, 5, 5, 1}, []int{c.Snap(1), c.Snap(2), c.Snap(4), c.Snap(9), c.Latest(), Changes{}.Latest()})
 }
+
+func TestTheEndsOfASpan(t *testing.T) {
+	span := Span{Since: 2, Until: 4}
+	for version, want := range map[int]bool{1: false, 2: true, 3: true, 4: false} {
+		require.Equal(t, want, span.Has(version), version)
+	}
+	for other, want := range map[Span]bool{{2, 4}: true, {1, 4}: false, {2, 5}: false, {2, 0}: false} {
+		require.Equal(t, want, span.Covers(other), other)
+	}
+	for span, isValid := range map[Span]bool{{0, 0}: true, {-1, 0}: false, {0, -1}: false, {3, 4}: true, {4, 4}: false, {Newest - 1, 0}: true, {0, Newest}: false} {
+		require.Equal(t, isValid, span.Check() == nil, span)
+	}
+}

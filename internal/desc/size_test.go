@@ -9,6 +9,7 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind/bindtest"
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/shapes"
 )
 
@@ -37,4 +38,31 @@ func TestMaxSize(t *testing.T) {
 	size, bounded := pk.MustCompile[any](pk.WithRegistry(r)).MaxSize()
 	require.True(t, bounded)
 	require.Equal(t, 2+48, size)
+}
+
+// The sizes are worked out from "What a decoder refuses" in docs/format.md.
+func TestLeastSize(t *testing.T) {
+	for want, values := range map[uint64][]any{
+		0:  {struct{}{}, shapes.Rough{}, bindtest.Tagged("count=rest", "")},
+		1:  {false, new(uint64), bindtest.Tagged("default=1", uint64(0)), bindtest.Tagged("omitzero", [9]uint64{})},
+		5:  {Tile{}},
+		8:  {0, "", []Tile{}, map[int]int{}, bindtest.Tagged("cstring", ""), bindtest.Tagged[Shape]("", nil)},
+		9:  {time.Time{}, bindtest.Tagged("varfloat16", 0.0), bindtest.Tagged("bits=3", [3]uint8{})},
+		16: {bindtest.Tagged("len=uint16", ""), bindtest.Tagged("const=ab", ""), bindtest.Tagged("count=2", []int8{})},
+	} {
+		for _, v := range values {
+			require.Equal(t, want, new(desc.Sizer).MinBits(bindtest.For(t, v).Schema.Root), "%T", v)
+		}
+	}
+}
+
+func TestMaxSizeWhereAPrefixGrows(t *testing.T) {
+	for tag, want := range map[string]int{"maxlen=127": 1 + 127, "maxlen=128": 2 + 128, "maxlen=16383": 2 + 16383, "maxlen=16384": 3 + 16384} {
+		size, bounded := bindtest.For(t, bindtest.Tagged(tag, "")).Schema.MaxBytes()
+		require.True(t, bounded)
+		require.Equal(t, want, size, tag)
+	}
+	const tooManyToCount = "maxlen=2000000000|2000000000|2000000000"
+	_, bounded := bindtest.For(t, bindtest.Tagged(tooManyToCount, [][]string{})).Schema.MaxBytes()
+	require.False(t, bounded)
 }

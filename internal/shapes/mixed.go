@@ -91,7 +91,7 @@ func mixedLeaf(t *rapid.T) Shape {
 // gated returns s for a field that is sent only if the earlier field Gate is set.
 // Its own value does not say whether it was sent, so any result agrees.
 func gated(s Shape) Shape {
-	s.tag = append(slices.Clone(s.tag), "if=Gate")
+	s = withOption(s, "if=Gate")
 	s.Agrees = alwaysAgrees
 	return s
 }

@@ -141,7 +141,7 @@ func WithBallast(s Shape) Shape {
 	return record(named("V", s), unsent[[1024]byte]("_", "pad"))
 }
 
-// Zero returns the shape of t whose only value is zero.
-func Zero(t reflect.Type) Shape {
-	return Shape{Type: t, fill: func(Dice, reflect.Value) {}, Agrees: Identical}
+// Only returns the shape whose values are all shallow copies of v.
+func Only(v reflect.Value) Shape {
+	return Shape{Type: v.Type(), fill: func(_ Dice, to reflect.Value) { to.Set(v) }, Agrees: Identical}
 }

@@ -93,7 +93,7 @@ func shortList(r *rand.Rand) []uint16 { return []uint16{uint16(r.IntN(3)), 2, 3}
 
 // retired returns s for a field that MixedVersion lacks.
 func retired(s Shape) Shape {
-	s.tag = append(slices.Clone(s.tag), "until=1")
+	s = withOption(s, "until=1")
 	s.Agrees = func(_, got reflect.Value) bool { return got.IsZero() }
 	return s
 }
