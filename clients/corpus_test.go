@@ -31,15 +31,15 @@ func TestTypeScriptCorpus(t *testing.T) {
 }
 
 func TestCSharpCorpus(t *testing.T) {
-	for i, vectors := range []cs.Vectors{0, cs.SystemNumerics} {
+	for i, vectors := range []cs.Vectors{0, cs.SystemNumerics, cs.Godot} {
 		t.Run(fmt.Sprint("vectors-", vectors), func(t *testing.T) {
-			w := newWorkshop(t, "cs/Check.cs", "cs/Corpus.cs", "cs/Tokens.cs", "cs/Translators.cs")
+			w := newWorkshop(t, "cs/Check.cs", "cs/Corpus.cs", "cs/Tokens.cs", "cs/Translators.cs", "cs/Engines.cs")
 			model, cases := corpus.New(*seed+i, *count, true)
 			source := must(cs.Print(model, cs.Options{Namespace: "Corpus", Vectors: vectors}))
 			require.NotRegexp(t, `System\.Reflection|\bunsafe\b|typeof\(`, source)
 			w.write("Corpus.pk.cs", source)
 			w.write("corpus.txt", cases)
-			program := w.compile()
+			program := w.compile("-define:GODOT4;GODOT_REAL_T_IS_DOUBLE")
 			for _, runtime := range runtimes {
 				t.Log(runtime, w.run(runtime, program, "corpus.txt"))
 			}

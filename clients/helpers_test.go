@@ -38,6 +38,11 @@ func newWorkshop(t *testing.T, sources ...string) workshop {
 
 func (w workshop) path(name string) string { return filepath.Join(w.dir, name) }
 
+func (w workshop) has(name string) bool {
+	_, err := os.Stat(w.path(name))
+	return err == nil
+}
+
 func (w workshop) write(name, text string) { check(os.WriteFile(w.path(name), []byte(text), 0o666)) }
 
 // command prefers a program that npm has installed.
@@ -63,6 +68,13 @@ func (w workshop) checkTypeScript() {
 	w.Helper()
 	w.write("tsconfig.json", `{"extends": "`+must(filepath.Abs("tsconfig.json"))+`", "compilerOptions": {"types": ["node"]}, "include": ["*.ts"]}`)
 	w.run("tsc")
+
+	// A generated module also serves a library for Node, which has no DOM and emits declarations.
+	if len(must(filepath.Glob(w.path("*.pk.ts")))) > 0 && !w.has("translators.ts") {
+		w.write("library.json", `{"extends": "./tsconfig.json", "include": ["*.pk.ts"], "compilerOptions":
+			{"lib": ["es2020"], "declaration": true, "isolatedDeclarations": true, "isolatedModules": true, "skipLibCheck": true}}`)
+		w.run("tsc", "--project", "library.json")
+	}
 	w.run("oxlint", append([]string{"--deny-warnings", "--no-ignore"}, must(filepath.Glob(w.path("*.ts")))...)...)
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/clients/corpus"
-	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/pkgen"
 )
 
@@ -120,17 +119,10 @@ func (w workshop) requireReleasedNames() {
 	}
 }
 
-// Translations holds each type that the translators in ts/ and cs/ are written for.
-type Translations struct {
-	Rough  shapes.Rough     `pk:"omitzero"`
-	List   shapes.RoughList `pk:"omitzero"`
-	Medley corpus.Medley
-}
-
 // compileTranslators compiles the translators of a release's folder of clients.
 func compileTranslators(t *testing.T, folder string) {
 	w := newWorkshop(t, filepath.Join(folder, "ts/translators.ts"), filepath.Join(folder, "cs/Translators.cs"))
-	api := pkgen.API{Types: []any{Translations{}}, Options: []pk.Option{pk.WithRegistry(corpus.NewRegistry())}}
+	api := pkgen.API{Types: []any{corpus.Omitted{}, corpus.Medley{}}, Options: []pk.Option{pk.WithRegistry(corpus.NewRegistry())}}
 	require.NoError(t, pkgen.Write(api, pkgen.TypeScript(w.path("corpus.pk.ts")), pkgen.CSharp(w.path("Corpus.pk.cs"), "Corpus")))
 	w.checkTypeScript()
 	w.compile("-target:library")

@@ -35,13 +35,20 @@ type API struct {
 	// Types has a value of each type that no pipe or call carries, or a pointer to one.
 	Types []any
 
+	// Calls are the methods of Connect services. [Unary] makes each.
 	Calls []Call
 
 	// Options are for Types and Calls, on top of the protocol's registry and version.
 	Options []pk.Option
 
-	// Names gives other names to types and fields, by their Go names: "chat.Message",
-	// "example.com/game/chat.Message" or "chat.Message.ID".
+	// Names gives things other names in the client, and changes no byte. Where two
+	// names clash, the error gives the entry to add. A key is one of:
+	//
+	//	chat.Message      a type or a constant; also as example.com/game/chat.Message
+	//	chat.Message.ID   a field
+	//	chat.Event.2      the case of a union that has that code
+	//	pipe chat.ack     a pipe
+	//	/Shop, /Shop/Buy  a service, and a call
 	Names map[string]string
 }
 
@@ -79,7 +86,7 @@ func TypeScript(path string) Target {
 	}}
 }
 
-// CSharp returns a file in C# 9 for .NET Standard 2.1, with all in one namespace.
+// CSharp returns a file in C# 9 for .NET Standard 2.1, with all of its types in one namespace.
 func CSharp(path, namespace string) Target {
 	return Target{path: path, print: func(m *gen.Model, c *choices) (string, error) {
 		if c.bigInts {
@@ -112,14 +119,14 @@ func (t Target) WithVectors(engine Vectors) Target {
 	return t
 }
 
-// WithRuntimeOf returns the C# target t without a runtime of its own. It uses that
-// of another generated file, which is in the given namespace.
+// WithRuntimeOf returns the C# target t without a runtime of its own. It uses the
+// runtime of another generated file, which is in the given namespace.
 func (t Target) WithRuntimeOf(namespace string) Target {
 	t.shared = namespace
 	return t
 }
 
-// Write writes each target. It writes none if one cannot be made.
+// Write writes each target. If any target cannot be generated, it writes none.
 func Write(api API, targets ...Target) error {
 	return forFiles(api, targets, func(path string, text []byte) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -141,13 +148,17 @@ func Check(api API, targets ...Target) error {
 		if err != nil {
 			return fmt.Errorf("%w; %s", err, how)
 		}
-		if !bytes.Equal(want, bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))) {
+		// Git or an editor on Windows may have added a byte order mark, and changed line endings.
+		text = bytes.TrimPrefix(text, []byte("\ufeff"))
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+		if !bytes.Equal(want, text) {
 			return fmt.Errorf("%s is stale; %s", path, how)
 		}
 		return nil
 	})
 }
 
+// forFiles generates every target, and only then calls do for each.
 func forFiles(api API, targets []Target, do func(path string, text []byte) error) error {
 	if len(targets) == 0 {
 		return errors.New("pkgen: there is no target")
@@ -161,7 +172,8 @@ func forFiles(api API, targets []Target, do func(path string, text []byte) error
 		if t.print == nil {
 			return errors.New("pkgen: a zero Target has no language; make one with TypeScript or CSharp")
 		}
-		if texts[i], err = t.print(model, &t.choices); err != nil {
+		texts[i], err = t.print(model, &t.choices)
+		if err != nil {
 			return fmt.Errorf("pkgen: %s: %w", t.path, err)
 		}
 	}

@@ -121,10 +121,10 @@ func TestWhatNoClientCanSpeakIsRefusedByName(t *testing.T) {
 	require.NoError(t, pk.RegisterIn[nameless](registry, namelessTranslator{}))
 	path := filepath.Join(t.TempDir(), "game.ts")
 	for want, v := range map[string]any{
-		"Plain: clients have no plain layouts":                    Plain{},
-		"Rest.Tail: clients have no count=rest":                   Rest{},
-		"Ended.List: clients have no end=":                        Ended{},
-		".ID and .Id of pkgen_test.Twins would both be called id": Twins{},
+		"Plain: clients have no plain layouts":                     Plain{},
+		"Rest.Tail: clients have no count=rest":                    Rest{},
+		"Ended.List: clients have no end=":                         Ended{},
+		"Twins.ID and pkgen_test.Twins.Id would both be called id": Twins{},
 		"holds itself": Nested{},
 		"would both be called Disc; give one another name": Disc{},
 		"needs a WireID":                      nameless{},

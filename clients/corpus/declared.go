@@ -116,6 +116,12 @@ type Rare struct {
 	Rough   shapes.Rough `pk:"if=On"`
 }
 
+// Omitted makes a client need the zero value of each type whose translators supply one.
+type Omitted struct {
+	Rough shapes.Rough     `pk:"omitzero"`
+	List  shapes.RoughList `pk:"omitzero"`
+}
+
 func declared() []any {
 	leaf := &Tree{Weight: 1}
 	figure := shapes.Figure(shapes.Heap{nil, shapes.Disc{Radius: 2}})
@@ -133,6 +139,7 @@ func declared() []any {
 		&Nils{Twice: new(new(uint8(3))), Figure: &figure, Place: &pk.Vector3{X: 1}, Text: new("x"), List: &[]int16{1}},
 		&Geometry{At: pk.Vector3{X: 1.005, Y: 2, Z: -3}, Turn: pk.Quaternion{X: 0.6, W: -0.8}, Path: []pk.Vector2{{X: 3, Y: 99}}, Wide: 999999.1234, OffGrid: 0.4, Widened: 1},
 		&Rare{Team: TeamRed, Mood: Angry, Serial: NoSerial, When: time.Unix(-5, 999999999), Wait: time.Hour, Magic: 513, Word: [2]byte{'o', 'k'}, Far: math.MaxUint64, Raw: []byte{1, 2, 3}, On: true},
+		&Omitted{Rough: shapes.NewRough(6)},
 		&[]Cell{{1, "a"}},
 		new(Team(5)),
 		&[2]Medley{{N: 200, F: 0.3, Text: "é"}, {N: 1, F: 1}},

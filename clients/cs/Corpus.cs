@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Text.RegularExpressions;
 
 namespace Corpus
 {
@@ -63,6 +64,7 @@ namespace Corpus
         private readonly PkSnapshots<T> receiver;
         private readonly PkCodec<T> codec;
         private readonly List<ArraySegment<byte>> valid = new List<ArraySegment<byte>>();
+        private readonly ICopies<T>? copies;
         private PkSpares? spares;
         private T used; // which every message is decoded into, whatever the last one left
 
@@ -71,6 +73,10 @@ namespace Corpus
             this.receiver = receiver;
             codec = (PkCodec<T>)receiver.GetType().GetField("codec", BindingFlags.NonPublic | BindingFlags.Instance)!.GetValue(receiver)!;
             used = codec.Make();
+            if (typeof(T).BaseType?.Name == "PkMessage`1")
+            {
+                copies = (ICopies<T>)Activator.CreateInstance(typeof(Copies<>).MakeGenericType(typeof(T)))!;
+            }
         }
 
         public void Run(string verb, Tokens tokens)
@@ -82,7 +88,12 @@ namespace Corpus
             else if (verb == "decode")
             {
                 var data = tokens.Bytes();
+                bool isValid = !tokens.IsNext("refused");
                 Expect(tokens, () => used = codec.Decode(data, used, ref spares));
+                if (isValid)
+                {
+                    copies?.Keep(used);
+                }
             }
             else
             {
@@ -111,6 +122,7 @@ namespace Corpus
                     used = codec.Decode(data, used, ref spares);
                     writer.Reset();
                     codec.Write(writer, used);
+                    copies?.CopyFrom(used);
                 }
             });
         }
@@ -140,6 +152,37 @@ namespace Corpus
             Check.Same(want, codec.Encode(sent));
             valid.Add(want);
         }
+    }
+
+    internal interface ICopies<in T>
+    {
+        void Keep(T value);
+
+        void CopyFrom(T value);
+    }
+
+    // Copies of a value must equal it, and must stay so when it is decoded into again.
+    internal sealed class Copies<T> : ICopies<T>
+        where T : PkObject<T>, new()
+    {
+        private readonly T reused = new T();
+        private T clone = new T();
+        private string kept = Tokens.Spell(new T());
+
+        public void Keep(T value)
+        {
+            Check.Same(new[] { kept, kept }, new[] { Tokens.Spell(clone), Tokens.Spell(reused) });
+            clone = value.Clone();
+            reused.CopyFrom(value);
+            kept = Tokens.Spell(clone);
+            Check.Same(clone, reused);
+
+            // A RoughList is copied through its translator, which halves each level.
+            string WithoutLevels(T v) => Regex.Replace(Tokens.Spell(v), @"(?<=RoughList\(\[[\d,]*)\d+", "level");
+            Check.Same(WithoutLevels(value), WithoutLevels(clone));
+        }
+
+        public void CopyFrom(T value) => reused.CopyFrom(value);
     }
 
     internal sealed class World<TKey, T> : ISubject

@@ -33,32 +33,38 @@ namespace UnityEngine
         public static void Log(object message) => System.Console.WriteLine(message);
     }
 
-    public static class Input
+    public static class Application
     {
-        public static float GetAxis(string name) => name.Length;
+        public static bool runInBackground { get; set; }
     }
 }
 
 namespace Godot
 {
+#if GODOT_REAL_T_IS_DOUBLE
+    using Real = System.Double;
+#else
+    using Real = System.Single;
+#endif
+
     public struct Vector2
     {
-        public float X, Y;
+        public Real X, Y;
 
-        public Vector2(float x, float y) => (X, Y) = (x, y);
+        public Vector2(Real x, Real y) => (X, Y) = (x, y);
     }
 
     public struct Vector3
     {
-        public float X, Y, Z;
+        public Real X, Y, Z;
 
-        public Vector3(float x, float y, float z) => (X, Y, Z) = (x, y, z);
+        public Vector3(Real x, Real y, Real z) => (X, Y, Z) = (x, y, z);
     }
 
     public struct Quaternion
     {
-        public float X, Y, Z, W;
+        public Real X, Y, Z, W;
 
-        public Quaternion(float x, float y, float z, float w) => (X, Y, Z, W) = (x, y, z, w);
+        public Quaternion(Real x, Real y, Real z, Real w) => (X, Y, Z, W) = (x, y, z, w);
     }
 }

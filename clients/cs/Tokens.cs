@@ -34,7 +34,9 @@ namespace Corpus
 
         public string Next() => left.Dequeue();
 
-        public bool Is(string token) => left.Peek() == token && Next() == token;
+        public bool IsNext(string token) => left.Peek() == token;
+
+        public bool Is(string token) => IsNext(token) && Next() == token;
 
         public T Number<T>() => (T)Convert.ChangeType(Next(), typeof(T), CultureInfo.InvariantCulture);
 

@@ -1,6 +1,7 @@
 // Runs a corpus against the client that was generated for it.
 import { deepStrictEqual, equal, ok } from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { runInNewContext } from "node:vm";
 import * as client from "./corpus.pk.js";
 import { translators } from "./translators.js";
 
@@ -10,8 +11,18 @@ const exported: Record<string, any> = client;
 let tokens: string[] = [];
 const next = () => tokens.pop()!;
 const many = <T>(one: () => T) => Array.from({ length: Number(next()) }, one);
-// The bytes lie in the middle of their buffer, as those of a socket do.
-const bytes = () => new Uint8Array(Buffer.from("ff" + next().slice(1) + "ff", "hex")).subarray(1, -1);
+const bytes = () => new Uint8Array(Buffer.from(next().slice(1), "hex"));
+
+// Input takes turns at being each kind of Uint8Array, and lies in the middle of its buffer.
+const holders: ((data: number[]) => Uint8Array)[] = [
+  (data) => Uint8Array.from(data),
+  (data) => Buffer.from(data),
+  (data) => foreignArray.from(data),
+  (data) => Object.assign(new Uint8Array(new SharedArrayBuffer(data.length)), data),
+];
+const foreignArray: typeof Uint8Array = runInNewContext("Uint8Array");
+let inputs = 0;
+const input = () => holders[inputs++ % holders.length]!([255, ...bytes(), 255]).subarray(1, -1);
 const is = (token: string) => tokens.at(-1) === token && !!tokens.pop();
 
 // Entries whose keys are no primitives are in no order.
@@ -25,7 +36,7 @@ const readers: Record<string, () => unknown> = {
   big: () => BigInt(next()),
   float: () => Buffer.from(next(), "hex").readDoubleBE(),
   text: () => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes()),
-  bytes: () => bytes().slice(),
+  bytes,
   time: () => ({ seconds: BigInt(next()), nanos: Number(next()) }),
   list: () => many(value),
   map: () => new Map(many(() => [value(), value()] as const)),
@@ -84,11 +95,11 @@ const cases: Record<string, () => void> = {
     else equal("x" + Buffer.from(exported["encode" + name](sent)).toString("hex"), next());
   },
   decode() {
-    const data = bytes();
+    const data = input();
     requireOutcome(() => exported["decode" + name](data));
   },
   update() {
-    const update = { seq: Number(next()), back: Number(next()), data: bytes() };
+    const update = { seq: Number(next()), back: Number(next()), data: input() };
     requireOutcome(() => receiver.receive(update));
   },
   forged() {
@@ -104,7 +115,7 @@ const cases: Record<string, () => void> = {
     receiver = exported[lower() + "World"](Number(next()));
   },
   packet() {
-    const packet = exported["decodeReplicaPacket" + name.replace("Pointer", "")](bytes());
+    const packet = exported["decodeReplicaPacket" + name.replace("Pointer", "")](input());
     const ack = [Number(next()), BigInt(next())];
     if (is("refused")) {
       requireRefusal(() => receiver.receive(packet));

@@ -3,12 +3,14 @@
 
 #nullable enable
 #pragma warning disable CA1051 // Engines need fields: a property cannot have one component set.
-#pragma warning disable CA1720, CA1805 // Names come from Go, and a translated type may be a struct or a class.
+#pragma warning disable CA1069, CA1720, CS0108 // Names and constants come from Go, and may repeat others.
+#pragma warning disable CA1805 // A translated type may be a struct or a class.
 
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
+using System.Net;
 using System.Net.Http;
 using System.Net.Security;
 using System.Net.Sockets;
@@ -26,7 +28,9 @@ namespace Game.Net
     {
         public string Name = "";
 
-        private protected override PkCodec<Join> PkCodec => PkCodecs.JoinCodec1;
+        private protected override PkCodec<Join> PkCodec => PkCodecs.JoinCodec_1;
+
+        private protected override Join PkCopy(PkReader r, Join? into) => PkCodecs.Copy_Join(r, this, into ?? new Join());
     }
 
     /// <summary>Welcome says which of the world's players is the client's.</summary>
@@ -34,7 +38,9 @@ namespace Game.Net
     {
         public ushort Id;
 
-        private protected override PkCodec<Welcome> PkCodec => PkCodecs.WelcomeCodec1;
+        private protected override PkCodec<Welcome> PkCodec => PkCodecs.WelcomeCodec_1;
+
+        private protected override Welcome PkCopy(PkReader r, Welcome? into) => PkCodecs.Copy_Welcome(r, this, into ?? new Welcome());
     }
 
     /// <summary>Move is the way that a player wants to go. Clients send it again and again, since it may be lost.</summary>
@@ -43,7 +49,9 @@ namespace Game.Net
         public float X;
         public float Y;
 
-        private protected override PkCodec<Move> PkCodec => PkCodecs.MoveCodec1;
+        private protected override PkCodec<Move> PkCodec => PkCodecs.MoveCodec_1;
+
+        private protected override Move PkCopy(PkReader r, Move? into) => PkCodecs.Copy_Move(r, this, into ?? new Move());
     }
 
     /// <summary>Chat is a line of text. The server fills in From.</summary>
@@ -52,7 +60,9 @@ namespace Game.Net
         public string From = "";
         public string Text = "";
 
-        private protected override PkCodec<Chat> PkCodec => PkCodecs.ChatCodec1;
+        private protected override PkCodec<Chat> PkCodec => PkCodecs.ChatCodec_1;
+
+        private protected override Chat PkCopy(PkReader r, Chat? into) => PkCodecs.Copy_Chat(r, this, into ?? new Chat());
     }
 
     public sealed partial class ReplicaPacketPlayer : PkMessage<ReplicaPacketPlayer>
@@ -62,9 +72,11 @@ namespace Game.Net
         public byte Back;
         public byte Coding;
         public uint Tick;
-        public ArraySegment<byte> Data = PkValues.NoBytes;
+        public global::System.ArraySegment<byte> Data = PkValues.NoBytes;
 
-        private protected override PkCodec<ReplicaPacketPlayer> PkCodec => PkCodecs.ReplicaPacketPlayerCodec1;
+        private protected override PkCodec<ReplicaPacketPlayer> PkCodec => PkCodecs.ReplicaPacketPlayerCodec_1;
+
+        private protected override ReplicaPacketPlayer PkCopy(PkReader r, ReplicaPacketPlayer? into) => PkCodecs.Copy_ReplicaPacketPlayer(r, this, into ?? new ReplicaPacketPlayer());
     }
 
     /// <summary>A Player is a person, or a bot if it has no name.</summary>
@@ -74,7 +86,9 @@ namespace Game.Net
         public PkVector2 At;
         public string Name = "";
 
-        private protected override PkCodec<Player> PkCodec => PkCodecs.PlayerCodec1;
+        private protected override PkCodec<Player> PkCodec => PkCodecs.PlayerCodec_1;
+
+        private protected override Player PkCopy(PkReader r, Player? into) => PkCodecs.Copy_Player(r, this, into ?? new Player());
     }
 
     public sealed partial class ReplicaAck : PkMessage<ReplicaAck>
@@ -83,7 +97,9 @@ namespace Game.Net
         public uint Seq;
         public ulong Missed;
 
-        private protected override PkCodec<ReplicaAck> PkCodec => PkCodecs.ReplicaAckCodec1;
+        private protected override PkCodec<ReplicaAck> PkCodec => PkCodecs.ReplicaAckCodec_1;
+
+        private protected override ReplicaAck PkCopy(PkReader r, ReplicaAck? into) => PkCodecs.Copy_ReplicaAck(r, this, into ?? new ReplicaAck());
     }
 
     /// <summary>A connection to the server, with an event and a method for each pipe.</summary>
@@ -100,46 +116,46 @@ namespace Game.Net
         public GameConnection(IPkTransport transport, PkOptions? options = null)
             : base(transport, options, 1)
         {
-            port1 = AddPort("join", 1, 0xec14801737550fa3, isUnreliable: false, PkCodecs.JoinCodec1, m => Join?.Invoke(m));
-            port2 = AddPort("welcome", 2, 0x1167d55563d50081, isUnreliable: false, PkCodecs.WelcomeCodec1, m => Welcome?.Invoke(m));
-            port3 = AddPort("move", 3, 0x20e8fa6884cf06ab, isUnreliable: true, PkCodecs.MoveCodec1, m => Move?.Invoke(m));
-            port4 = AddPort("chat", 4, 0x9ffd0bec80a32b03, isUnreliable: false, PkCodecs.ChatCodec1, m => Chat?.Invoke(m));
-            port5 = AddPort("players", 5, 0x6381f40731e1a373, isUnreliable: true, PkCodecs.ReplicaPacketPlayerCodec1, m => Players?.Invoke(m));
-            port6 = AddPort("players.ack", 6, 0xce48ff33bc45db4f, isUnreliable: true, PkCodecs.ReplicaAckCodec1, m => PlayersAck?.Invoke(m));
+            port1 = AddPort("join", 1, 0xec14801737550fa3, isUnreliable: false, PkCodecs.JoinCodec_1, m => Join?.Invoke(m));
+            port2 = AddPort("welcome", 2, 0x1167d55563d50081, isUnreliable: false, PkCodecs.WelcomeCodec_1, m => Welcome?.Invoke(m));
+            port3 = AddPort("move", 3, 0x20e8fa6884cf06ab, isUnreliable: true, PkCodecs.MoveCodec_1, m => Move?.Invoke(m));
+            port4 = AddPort("chat", 4, 0x9ffd0bec80a32b03, isUnreliable: false, PkCodecs.ChatCodec_1, m => Chat?.Invoke(m));
+            port5 = AddPort("players", 5, 0x6381f40731e1a373, isUnreliable: true, PkCodecs.ReplicaPacketPlayerCodec_1, m => Players?.Invoke(m));
+            port6 = AddPort("players.ack", 6, 0xce48ff33bc45db4f, isUnreliable: true, PkCodecs.ReplicaAckCodec_1, m => PlayersAck?.Invoke(m));
         }
 
         /// <summary>Raised for each message of the pipe "join".</summary>
-        public event Action<Join>? Join;
+        public event global::System.Action<Join>? Join;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendJoin(Join message) => Gather(port1, message);
 
         /// <summary>Raised for each message of the pipe "welcome".</summary>
-        public event Action<Welcome>? Welcome;
+        public event global::System.Action<Welcome>? Welcome;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendWelcome(Welcome message) => Gather(port2, message);
 
         /// <summary>Raised for each message of the pipe "move".</summary>
-        public event Action<Move>? Move;
+        public event global::System.Action<Move>? Move;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendMove(Move message) => Gather(port3, message);
 
         /// <summary>Raised for each message of the pipe "chat".</summary>
-        public event Action<Chat>? Chat;
+        public event global::System.Action<Chat>? Chat;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendChat(Chat message) => Gather(port4, message);
 
         /// <summary>Raised for each message of the pipe "players".</summary>
-        public event Action<ReplicaPacketPlayer>? Players;
+        public event global::System.Action<ReplicaPacketPlayer>? Players;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendPlayers(ReplicaPacketPlayer message) => Gather(port5, message);
 
         /// <summary>Raised for each message of the pipe "players.ack".</summary>
-        public event Action<ReplicaAck>? PlayersAck;
+        public event global::System.Action<ReplicaAck>? PlayersAck;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendPlayersAck(ReplicaAck message) => Gather(port6, message);
@@ -162,16 +178,16 @@ namespace Game.Net
     /// <summary>The messages that are no structs, and receivers that are tied to no connection.</summary>
     public static class PkCodecs
     {
-        internal static readonly PkCodec<Join> JoinCodec1 = new("Join", 64, () => new Join(), (w, v) => WriteJoin(w, v), (r, v) => ReadJoin(r, v));
-        internal static readonly PkCodec<Welcome> WelcomeCodec1 = new("Welcome", 40, () => new Welcome(), (w, v) => WriteWelcome(w, v), (r, v) => ReadWelcome(r, v));
-        internal static readonly PkCodec<Move> MoveCodec1 = new("Move", 48, () => new Move(), (w, v) => WriteMove(w, v), (r, v) => ReadMove(r, v));
-        internal static readonly PkCodec<Chat> ChatCodec1 = new("Chat", 96, () => new Chat(), (w, v) => WriteChat(w, v), (r, v) => ReadChat(r, v));
-        internal static readonly PkCodec<ReplicaPacketPlayer> ReplicaPacketPlayerCodec1 = new("ReplicaPacketPlayer", 136, () => new ReplicaPacketPlayer(), (w, v) => WriteReplicaPacketPlayer(w, v), (r, v) => ReadReplicaPacketPlayer(r, v));
-        internal static readonly PkCodec<Player> PlayerCodec1 = new("Player", 120, () => new Player(), (w, v) => WritePlayer(w, v), (r, v) => ReadPlayer(r, v));
-        internal static readonly PkCodec<ReplicaAck> ReplicaAckCodec1 = new("ReplicaAck", 56, () => new ReplicaAck(), (w, v) => WriteReplicaAck(w, v), (r, v) => ReadReplicaAck(r, v));
-        internal static readonly int[] Indexes1 = { 0 };
-        internal static readonly PkGrid Grid1 = new(-1d, 1d, 254, isSingle: true, clamps: true);
-        internal static readonly PkGrid Grid2 = new(0d, 2048d, 4096, isSingle: true);
+        internal static readonly PkCodec<Join> JoinCodec_1 = new("Join", 64, () => new Join(), (w, v) => Write_Join(w, v), (r, v) => Read_Join(r, v));
+        internal static readonly PkCodec<Welcome> WelcomeCodec_1 = new("Welcome", 40, () => new Welcome(), (w, v) => Write_Welcome(w, v), (r, v) => Read_Welcome(r, v));
+        internal static readonly PkCodec<Move> MoveCodec_1 = new("Move", 48, () => new Move(), (w, v) => Write_Move(w, v), (r, v) => Read_Move(r, v));
+        internal static readonly PkCodec<Chat> ChatCodec_1 = new("Chat", 96, () => new Chat(), (w, v) => Write_Chat(w, v), (r, v) => Read_Chat(r, v));
+        internal static readonly PkCodec<ReplicaPacketPlayer> ReplicaPacketPlayerCodec_1 = new("ReplicaPacketPlayer", 136, () => new ReplicaPacketPlayer(), (w, v) => Write_ReplicaPacketPlayer(w, v), (r, v) => Read_ReplicaPacketPlayer(r, v));
+        internal static readonly PkCodec<Player> PlayerCodec_1 = new("Player", 120, () => new Player(), (w, v) => Write_Player(w, v), (r, v) => Read_Player(r, v));
+        internal static readonly PkCodec<ReplicaAck> ReplicaAckCodec_1 = new("ReplicaAck", 56, () => new ReplicaAck(), (w, v) => Write_ReplicaAck(w, v), (r, v) => Read_ReplicaAck(r, v));
+        internal static readonly int[] Indexes_1 = { 0 };
+        internal static readonly PkGrid Grid_1 = new(-1d, 1d, 254, isSingle: true, clamps: true);
+        internal static readonly PkGrid Grid_2 = new(0d, 2048d, 4096, isSingle: true);
 
         /// <summary>Returns a receiver that is tied to no connection.</summary>
         public static PkWorld<ushort, Player> NewPlayerWorld(int maxEntities = 65536)
@@ -179,17 +195,17 @@ namespace Game.Net
             PkShape[] shapes =
             {
                 new() { Kind = PkShapeKind.Struct, Places = new PkPlace[] { new() { Shape = 1 } } },
-                new() { Kind = PkShapeKind.Struct, Places = new PkPlace[] { new() { Shape = 2 }, new() { Shape = 3 }, new() { Shape = 6, Presence = PkPresence.Optional } }, Key = Indexes1 },
+                new() { Kind = PkShapeKind.Struct, Places = new PkPlace[] { new() { Shape = 2 }, new() { Shape = 3 }, new() { Shape = 6, Presence = PkPresence.Optional } }, Key = Indexes_1 },
                 new() { Kind = PkShapeKind.Code, Form = PkForm.Bytes, Width = 16, Difference = 16 },
                 new() { Kind = PkShapeKind.Struct, Places = new PkPlace[] { new() { Shape = 4 }, new() { Shape = 5 } } },
                 new() { Kind = PkShapeKind.Code, Form = PkForm.Bits, Width = 13, Difference = 13 },
                 new() { Kind = PkShapeKind.Code, Form = PkForm.Bits, Width = 13, Difference = 13 },
                 new() { Kind = PkShapeKind.Text, Extent = PkExtent.Prefixed, Most = 48, Form = PkForm.Uvarint, Width = 64 },
             };
-            return new(shapes, PlayerCodec1, v => v.Id, maxEntities);
+            return new(shapes, PlayerCodec_1, v => v.Id, maxEntities);
         }
 
-        private static void WriteJoin(PkWriter w, Join v)
+        private static void Write_Join(PkWriter w, Join v)
         {
             string at = "";
             try
@@ -203,7 +219,7 @@ namespace Game.Net
             }
         }
 
-        private static Join ReadJoin(PkReader r, Join v)
+        private static Join Read_Join(PkReader r, Join v)
         {
             string at = "";
             try
@@ -218,7 +234,13 @@ namespace Game.Net
             return v;
         }
 
-        private static void WriteWelcome(PkWriter w, Welcome v)
+        internal static Join Copy_Join(PkReader r, Join source, Join v)
+        {
+            v.Name = source.Name;
+            return v;
+        }
+
+        private static void Write_Welcome(PkWriter w, Welcome v)
         {
             string at = "";
             try
@@ -232,7 +254,7 @@ namespace Game.Net
             }
         }
 
-        private static Welcome ReadWelcome(PkReader r, Welcome v)
+        private static Welcome Read_Welcome(PkReader r, Welcome v)
         {
             string at = "";
             try
@@ -247,15 +269,21 @@ namespace Game.Net
             return v;
         }
 
-        private static void WriteMove(PkWriter w, Move v)
+        internal static Welcome Copy_Welcome(PkReader r, Welcome source, Welcome v)
+        {
+            v.Id = source.Id;
+            return v;
+        }
+
+        private static void Write_Move(PkWriter w, Move v)
         {
             string at = "";
             try
             {
                 at = ".X";
-                ulong bits1 = Grid1.Code(v.X);
+                ulong bits1 = Grid_1.Code(v.X);
                 at = ".Y";
-                bits1 |= Grid1.Code(v.Y) << 8;
+                bits1 |= Grid_1.Code(v.Y) << 8;
                 w.Bits(bits1, 16);
             }
             catch when (w.Trace(at))
@@ -264,16 +292,16 @@ namespace Game.Net
             }
         }
 
-        private static Move ReadMove(PkReader r, Move v)
+        private static Move Read_Move(PkReader r, Move v)
         {
             string at = "";
             try
             {
                 at = ".X";
                 ulong bits1 = r.Bits(16);
-                v.X = (float)Grid1.Value(bits1 & 0xff);
+                v.X = (float)Grid_1.Value(bits1 & 0xff);
                 at = ".Y";
-                v.Y = (float)Grid1.Value((bits1 >> 8) & 0xff);
+                v.Y = (float)Grid_1.Value((bits1 >> 8) & 0xff);
             }
             catch when (r.Trace(at))
             {
@@ -282,7 +310,14 @@ namespace Game.Net
             return v;
         }
 
-        private static void WriteChat(PkWriter w, Chat v)
+        internal static Move Copy_Move(PkReader r, Move source, Move v)
+        {
+            v.X = source.X;
+            v.Y = source.Y;
+            return v;
+        }
+
+        private static void Write_Chat(PkWriter w, Chat v)
         {
             string at = "";
             try
@@ -298,7 +333,7 @@ namespace Game.Net
             }
         }
 
-        private static Chat ReadChat(PkReader r, Chat v)
+        private static Chat Read_Chat(PkReader r, Chat v)
         {
             string at = "";
             try
@@ -315,7 +350,14 @@ namespace Game.Net
             return v;
         }
 
-        private static void WriteReplicaPacketPlayer(PkWriter w, ReplicaPacketPlayer v)
+        internal static Chat Copy_Chat(PkReader r, Chat source, Chat v)
+        {
+            v.From = source.From;
+            v.Text = source.Text;
+            return v;
+        }
+
+        private static void Write_ReplicaPacketPlayer(PkWriter w, ReplicaPacketPlayer v)
         {
             string at = "";
             try
@@ -332,7 +374,7 @@ namespace Game.Net
                 at = ".Tick";
                 w.Uvarint((ulong)v.Tick);
                 at = ".Data";
-                WriteBytes(w, v.Data);
+                Write_Bytes(w, v.Data);
             }
             catch when (w.Trace(at))
             {
@@ -340,7 +382,7 @@ namespace Game.Net
             }
         }
 
-        private static ReplicaPacketPlayer ReadReplicaPacketPlayer(PkReader r, ReplicaPacketPlayer v)
+        private static ReplicaPacketPlayer Read_ReplicaPacketPlayer(PkReader r, ReplicaPacketPlayer v)
         {
             string at = "";
             try
@@ -366,7 +408,18 @@ namespace Game.Net
             return v;
         }
 
-        private static void WritePlayer(PkWriter w, Player v)
+        internal static ReplicaPacketPlayer Copy_ReplicaPacketPlayer(PkReader r, ReplicaPacketPlayer source, ReplicaPacketPlayer v)
+        {
+            v.Sender = source.Sender;
+            v.Seq = source.Seq;
+            v.Back = source.Back;
+            v.Coding = source.Coding;
+            v.Tick = source.Tick;
+            v.Data = PkValues.Copy(source.Data, v.Data);
+            return v;
+        }
+
+        private static void Write_Player(PkWriter w, Player v)
         {
             string at = "";
             try
@@ -378,9 +431,9 @@ namespace Game.Net
                 at = ".Id";
                 w.Bytes((ulong)v.Id, 16);
                 at = ".At.X";
-                ulong bits1Of1 = Grid2.Code(v.At.X);
+                ulong bits1Of1 = Grid_2.Code(v.At.X);
                 at = ".At.Y";
-                bits1Of1 |= Grid2.Code(v.At.Y) << 13;
+                bits1Of1 |= Grid_2.Code(v.At.Y) << 13;
                 w.Bits(bits1Of1, 26);
                 at = ".Name";
                 if ((header1 & 0x1) != 0)
@@ -394,7 +447,7 @@ namespace Game.Net
             }
         }
 
-        private static Player ReadPlayer(PkReader r, Player v)
+        private static Player Read_Player(PkReader r, Player v)
         {
             string at = "";
             try
@@ -404,9 +457,9 @@ namespace Game.Net
                 v.Id = (ushort)r.Bytes(16);
                 at = ".At.X";
                 ulong bits1Of1 = r.Bits(26);
-                v.At.X = (float)Grid2.Value(bits1Of1 & 0x1fff);
+                v.At.X = (float)Grid_2.Value(bits1Of1 & 0x1fff);
                 at = ".At.Y";
-                v.At.Y = (float)Grid2.Value((bits1Of1 >> 13) & 0x1fff);
+                v.At.Y = (float)Grid_2.Value((bits1Of1 >> 13) & 0x1fff);
                 at = ".Name";
                 v.Name = (header1 & 0x1) != 0 ? r.Text(r.Take(PkValues.InRange(r.Uvarint(), 0, 48)), v.Name) : "";
             }
@@ -417,7 +470,15 @@ namespace Game.Net
             return v;
         }
 
-        private static void WriteReplicaAck(PkWriter w, ReplicaAck v)
+        internal static Player Copy_Player(PkReader r, Player source, Player v)
+        {
+            v.Id = source.Id;
+            v.At = source.At;
+            v.Name = source.Name;
+            return v;
+        }
+
+        private static void Write_ReplicaAck(PkWriter w, ReplicaAck v)
         {
             string at = "";
             try
@@ -435,7 +496,7 @@ namespace Game.Net
             }
         }
 
-        private static ReplicaAck ReadReplicaAck(PkReader r, ReplicaAck v)
+        private static ReplicaAck Read_ReplicaAck(PkReader r, ReplicaAck v)
         {
             string at = "";
             try
@@ -454,7 +515,15 @@ namespace Game.Net
             return v;
         }
 
-        private static void WriteBytes(PkWriter w, ArraySegment<byte> v)
+        internal static ReplicaAck Copy_ReplicaAck(PkReader r, ReplicaAck source, ReplicaAck v)
+        {
+            v.Sender = source.Sender;
+            v.Seq = source.Seq;
+            v.Missed = source.Missed;
+            return v;
+        }
+
+        private static void Write_Bytes(PkWriter w, global::System.ArraySegment<byte> v)
         {
             int size = v.Count;
             w.Uvarint(PkValues.FitLength(size, 0, 2147483647));
@@ -464,61 +533,153 @@ namespace Game.Net
 
     // The runtime.
 
-    /// <summary>Makes unary calls of the Connect protocol. A failure of the network is that of HttpClient.</summary>
+    /// <summary>
+    /// Makes unary calls of the Connect protocol. A failure of the network throws what HttpClient
+    /// throws. HttpClient.Timeout covers the whole of a call, and gives a TaskCanceledException.
+    /// </summary>
     public abstract class PkService
     {
-        private readonly HttpClient http;
+        private const string ContentType = "application/pk";
+        private const string MismatchText = "the two sides have different types";
+
+        private static readonly string[] Codes =
+        {
+            "canceled", "unknown", "invalid_argument", "deadline_exceeded", "not_found", "already_exists", "permission_denied", "resource_exhausted",
+            "failed_precondition", "aborted", "out_of_range", "unimplemented", "internal", "unavailable", "data_loss", "unauthenticated",
+        };
+
+        private readonly global::System.Net.Http.HttpClient http;
         private readonly string url;
 
-        private protected PkService(HttpClient http, string url) => (this.http, this.url) = (http, url.TrimEnd('/'));
+        private protected PkService(global::System.Net.Http.HttpClient http, string url)
+        {
+            this.http = http;
+            this.url = url.TrimEnd('/');
+        }
 
         /// <summary>The longest reply, in bytes.</summary>
         public int MaxReply { get; set; } = 1 << 22;
 
-        // prefix starts a request: its version, and the start of its fingerprint. check is that start for a reply.
-        private protected async Task<TReply> Post<TRequest, TReply>(
-            string path, byte[] prefix, uint check, PkCodec<TRequest> requests, PkCodec<TReply> replies, TRequest request, CancellationToken cancel)
+        // prefix starts the request: its version, and the start of its fingerprint.
+        // check is the start of the fingerprint that the reply must have.
+        private protected async global::System.Threading.Tasks.Task<TReply> Post<TRequest, TReply>(
+            string path, byte[] prefix, uint check, PkCodec<TRequest> requests, PkCodec<TReply> replies, TRequest request, global::System.Threading.CancellationToken cancel)
         {
             var body = new PkWriter();
             body.WriteRawBytes(prefix);
             requests.Write(body, request);
-            using var post = new HttpRequestMessage(HttpMethod.Post, url + path) { Content = new ByteArrayContent(body.Written.ToArray()) };
-            post.Content.Headers.Add("Content-Type", "application/pk");
-            post.Headers.Add("Connect-Protocol-Version", "1");
-            using var response = await http.SendAsync(post, HttpCompletionOption.ResponseHeadersRead, cancel).ConfigureAwait(false);
-            using var stream = await response.Content.ReadAsStreamAsync().ConfigureAwait(false);
-            byte[] chunk = new byte[8192];
-            body.Reset();
-            for (int size; (size = await stream.ReadAsync(new Memory<byte>(chunk), cancel).ConfigureAwait(false)) > 0;)
+            var reply = await Exchange(path, body.Written.ToArray(), cancel).ConfigureAwait(false);
+
+            var r = new PkReader().Reset(reply);
+            r.Uvarint(); // the version, which the fingerprint covers
+            if (r.BigEndian(32) != check)
             {
-                body.WriteRawBytes(size <= MaxReply - body.Length ? new ArraySegment<byte>(chunk, 0, size) : throw new PkException(PkErrorKind.Limit, "the reply is longer than MaxReply"));
+                throw new PkException(PkErrorKind.Mismatch, MismatchText, replies.Name);
             }
-            var r = new PkReader().Reset(response.IsSuccessStatusCode ? body.Written : throw RemoteError(response, Encoding.UTF8.GetString(body.Written.ToArray())));
-            r.Uvarint();
-            return r.BigEndian(32) == check ? replies.Decode(r.Rest, replies.Make()) : throw new PkException(PkErrorKind.Mismatch, "the two sides have different types", replies.Name);
+            return replies.Decode(r.Rest, replies.Make());
         }
 
-        private static PkException RemoteError(HttpResponseMessage response, string json)
+        // Returns the code that Connect's specification gives to a reply that has none, such as a proxy's.
+        private static string CodeOf(global::System.Net.HttpStatusCode status) => (int)status switch
         {
-            string detail = Property(json, "message") ?? FormattableString.Invariant($"HTTP status {(int)response.StatusCode}");
-            var kind = detail.Contains("the two sides have different types") ? PkErrorKind.Mismatch : PkErrorKind.Remote;
-            return new PkException(kind, detail) { Code = Property(json, "code") ?? "unknown" };
+            400 => "internal",
+            401 => "unauthenticated",
+            403 => "permission_denied",
+            404 => "unimplemented",
+            429 or 502 or 503 or 504 => "unavailable",
+            _ => "unknown",
+        };
+
+        private static PkException RemoteError(global::System.Net.HttpStatusCode status, string json)
+        {
+            string detail = Property(json, "message") ?? global::System.FormattableString.Invariant($"HTTP status {(int)status}");
+            string code = Property(json, "code") ?? "";
+            var kind = detail.Contains(MismatchText) ? PkErrorKind.Mismatch : PkErrorKind.Remote;
+            return new PkException(kind, detail) { Code = global::System.Array.IndexOf(Codes, code) >= 0 ? code : CodeOf(status) };
         }
 
-        // .NET Standard has no JSON, and a regular expression has the same escapes as its strings.
+        // Returns a string property of the outermost object, or null. .NET Standard has no JSON,
+        // but a regular expression has the same escapes as a string of JSON.
         private static string? Property(string json, string name)
         {
-            var match = Regex.Match(json, @"[{,]\s*""" + name + @"""\s*:\s*""((?>[^""\\]+|\\[""\\/bfnrt]|\\u[0-9a-fA-F]{4})*)""");
-            return match.Success ? Regex.Unescape(match.Groups[1].Value) : null;
+            const string Quoted = "\"((?>[^\"\\\\]+|\\\\[\"\\\\/bfnrt]|\\\\u[0-9a-fA-F]{4})*)\"";
+            int depth = 0;
+            for (var token = global::System.Text.RegularExpressions.Regex.Match(json, Quoted + "(?:\\s*:\\s*" + Quoted + ")?|[{}]"); token.Success; token = token.NextMatch())
+            {
+                if (token.Value == "{")
+                {
+                    depth++;
+                }
+                else if (token.Value == "}")
+                {
+                    depth--;
+                }
+                else if (depth == 1 && token.Groups[1].Value == name && token.Groups[2].Success)
+                {
+                    return global::System.Text.RegularExpressions.Regex.Unescape(token.Groups[2].Value);
+                }
+            }
+            return null;
+        }
+
+        // Posts a request, and returns the body of a reply that has succeeded.
+        private async global::System.Threading.Tasks.Task<global::System.ArraySegment<byte>> Exchange(string path, byte[] request, global::System.Threading.CancellationToken cancel)
+        {
+            // HttpClient's own timer stops at the headers, when the body is read as a stream.
+            using var deadline = global::System.Threading.CancellationTokenSource.CreateLinkedTokenSource(cancel);
+            deadline.CancelAfter(http.Timeout);
+
+            using var post = new global::System.Net.Http.HttpRequestMessage(global::System.Net.Http.HttpMethod.Post, url + path) { Content = new global::System.Net.Http.ByteArrayContent(request) };
+            post.Content.Headers.Add("Content-Type", ContentType);
+            post.Headers.Add("Connect-Protocol-Version", "1");
+            using var response = await http.SendAsync(post, global::System.Net.Http.HttpCompletionOption.ResponseHeadersRead, cancel).ConfigureAwait(false);
+            string type = response.Content.Headers.ContentType?.MediaType?.ToLowerInvariant() ?? "";
+
+            if (response.StatusCode != global::System.Net.HttpStatusCode.OK)
+            {
+                // Only JSON can be the service's own error. Anything else is not worth reading.
+                var json = type == "application/json" ? await ReadBody(response, deadline.Token).ConfigureAwait(false) : PkValues.NoBytes;
+                throw RemoteError(response.StatusCode, global::System.Text.Encoding.UTF8.GetString(json.ToArray()));
+            }
+            if (type != ContentType)
+            {
+                bool isAnotherCodec = type.StartsWith("application/", global::System.StringComparison.Ordinal);
+                throw new PkException(PkErrorKind.Remote, "the reply's content type is \"" + type + "\"") { Code = isAnotherCodec ? "internal" : "unknown" };
+            }
+            return await ReadBody(response, deadline.Token).ConfigureAwait(false);
+        }
+
+        private async global::System.Threading.Tasks.Task<global::System.ArraySegment<byte>> ReadBody(global::System.Net.Http.HttpResponseMessage response, global::System.Threading.CancellationToken cancel)
+        {
+            using var stream = await response.Content.ReadAsStreamAsync().ConfigureAwait(false);
+
+            // Not every stream heeds its token once a read has begun, so each read races this task.
+            var cancelled = new global::System.Threading.Tasks.TaskCompletionSource<int>(global::System.Threading.Tasks.TaskCreationOptions.RunContinuationsAsynchronously);
+            using var registration = cancel.Register(() => cancelled.TrySetCanceled(cancel));
+
+            var body = new PkWriter();
+            byte[] chunk = new byte[8192];
+            while (true)
+            {
+                var first = await global::System.Threading.Tasks.Task.WhenAny(cancelled.Task, stream.ReadAsync(chunk, 0, chunk.Length, cancel)).ConfigureAwait(false);
+                int size = await (cancel.IsCancellationRequested ? cancelled.Task : first).ConfigureAwait(false);
+                if (size == 0)
+                {
+                    return body.Written;
+                }
+                if (size > MaxReply - body.Length)
+                {
+                    throw new PkException(PkErrorKind.Limit, "the reply is longer than MaxReply");
+                }
+                body.WriteRawBytes(new global::System.ArraySegment<byte>(chunk, 0, size));
+            }
         }
     }
 
     /// <summary>A Go struct that can be sent by itself.</summary>
-    public abstract class PkMessage<T>
+    public abstract class PkMessage<T> : PkObject<T>
         where T : PkMessage<T>
     {
-        private PkSpares? spares;
-
         private protected PkMessage()
         {
         }
@@ -528,23 +689,23 @@ namespace Game.Net
         /// <summary>Returns the message in a new array.</summary>
         public byte[] Encode() => PkCodec.Encode((T)this);
 
-        /// <summary>Appends the message to a writer. After an exception, that is as it was.</summary>
+        /// <summary>Appends the message to a writer. After an exception, the writer is as it was.</summary>
         public void Write(PkWriter writer) => PkCodec.Write(writer, (T)this);
 
-        /// <summary>Sets every field from a message, and reuses the objects that they hold. After an exception, some have been set.</summary>
-        public void Decode(ArraySegment<byte> bytes) => PkCodec.Decode(bytes, (T)this, ref spares);
+        /// <summary>Sets every field from a message, and reuses the objects that they hold. After an exception, some fields have been set.</summary>
+        public void Decode(global::System.ArraySegment<byte> bytes) => PkCodec.Decode(bytes, (T)this, ref pkSpares);
 
         /// <inheritdoc cref="Decode(ArraySegment{byte})"/>
-        public void Decode(byte[] bytes) => PkCodec.Decode(bytes, (T)this, ref spares);
+        public void Decode(byte[] bytes) => PkCodec.Decode(bytes, (T)this, ref pkSpares);
 
-        /// <summary>Is Decode, but returns false in place of an exception.</summary>
-        public bool TryDecode(ArraySegment<byte> bytes) => TryDecode(bytes, out _);
+        /// <summary>Does what Decode does, but returns false where Decode throws.</summary>
+        public bool TryDecode(global::System.ArraySegment<byte> bytes) => TryDecode(bytes, out _);
 
         /// <inheritdoc cref="TryDecode(ArraySegment{byte})"/>
-        public bool TryDecode(ArraySegment<byte> bytes, [System.Diagnostics.CodeAnalysis.NotNullWhen(false)] out PkException? error)
+        public bool TryDecode(global::System.ArraySegment<byte> bytes, [global::System.Diagnostics.CodeAnalysis.NotNullWhen(false)] out PkException? error)
         {
             var value = (T)this;
-            error = PkCodec.TryDecode(bytes, ref value, ref spares);
+            error = PkCodec.TryDecode(bytes, ref value, ref pkSpares);
             return error is null;
         }
     }
@@ -552,78 +713,131 @@ namespace Game.Net
     // Encodes and decodes whole messages of one type.
     internal sealed class PkCodec<T>
     {
-        [ThreadStatic]
-        private static PkWriter? idleWriter;
+        private readonly global::System.Action<PkWriter, T> write;
 
-        [ThreadStatic]
-        private static PkReader? idleReader;
+        internal PkCodec(string name, int weight, global::System.Func<T> make, global::System.Action<PkWriter, T> write, global::System.Func<PkReader, T, T> read)
+        {
+            Name = name;
+            Weight = weight;
+            Make = make;
+            this.write = write;
+            Read = read;
+        }
 
-        private readonly Action<PkWriter, T> write;
-
-        internal PkCodec(string name, int weight, Func<T> make, Action<PkWriter, T> write, Func<PkReader, T, T> read) =>
-            (Name, Weight, Make, this.write, Read) = (name, weight, make, write, read);
-
+        // Starts the path of each exception.
         internal string Name { get; }
 
-        // Roughly the bytes of a new value.
+        // Roughly the bytes that a new value takes.
         internal int Weight { get; }
 
-        internal Func<T> Make { get; }
+        internal global::System.Func<T> Make { get; }
 
-        internal Func<PkReader, T, T> Read { get; }
+        // Reads into an old value, and returns that value or the one that replaces it.
+        internal global::System.Func<PkReader, T, T> Read { get; }
 
-        // After a failure, w is as it was.
+        // After an exception, w is as it was.
         internal void Write(PkWriter w, T value)
         {
-            int before = w.Length;
+            int start = w.Length;
+            w.Truncate(start); // closes the flag byte, and forgets any earlier path
             try
             {
-                write(w.Truncate(before), value);
+                write(w, value);
                 w.Align();
             }
-            catch (Exception cause)
+            catch (global::System.Exception cause)
             {
                 var error = w.Explain(cause, Name, PkErrorKind.Range);
-                w.Truncate(before);
+                w.Truncate(start);
                 throw error;
             }
         }
 
         internal byte[] Encode(T value)
         {
-            var w = idleWriter ?? new PkWriter();
-            idleWriter = null;
-            Write(w.Truncate(0), value);
-            idleWriter = w.Length <= 1 << 20 ? w : null;
-            return w.Written.ToArray();
+            var w = PkIdle.BorrowWriter();
+            Write(w, value);
+            byte[] message = w.Written.ToArray();
+            PkIdle.GiveBack(w);
+            return message;
         }
 
-        internal T Decode(ArraySegment<byte> bytes, T value, ref PkSpares? spares) => TryDecode(bytes, ref value, ref spares) is PkException error ? throw error : value;
+        internal T Decode(global::System.ArraySegment<byte> bytes, T value, ref PkSpares? spares)
+        {
+            var error = TryDecode(bytes, ref value, ref spares);
+            return error is null ? value : throw error;
+        }
 
-        internal T Decode(ArraySegment<byte> bytes, T value)
+        internal T Decode(global::System.ArraySegment<byte> bytes, T value)
         {
             PkSpares? none = null;
             return Decode(bytes, value, ref none);
         }
 
-        internal PkException? TryDecode(ArraySegment<byte> bytes, ref T value, ref PkSpares? spares)
+        internal PkException? TryDecode(global::System.ArraySegment<byte> bytes, ref T value, ref PkSpares? spares)
         {
-            var r = (idleReader ?? new PkReader()).Reset(bytes);
-            (idleReader, r.Spares) = (null, spares);
+            var r = PkIdle.BorrowReader(bytes, spares);
             try
             {
                 value = Read(r, value);
                 r.Finish();
                 return null;
             }
-            catch (Exception cause)
+            catch (global::System.Exception cause)
             {
                 return r.Explain(cause, Name, PkErrorKind.Invalid);
             }
             finally
             {
-                (spares, r.Spares, idleReader) = (r.Spares, null, r.Reset(default));
+                spares = PkIdle.GiveBack(r);
             }
+        }
+    }
+
+    // The readers and writers that a thread is not using. There may be several, since a
+    // translator may itself encode, decode or copy. One that is never given back is just garbage.
+    internal static class PkIdle
+    {
+        private const int LongestKept = 1 << 20; // bytes of a writer
+
+        [global::System.ThreadStatic]
+        private static global::System.Collections.Generic.Stack<PkWriter>? writers;
+
+        [global::System.ThreadStatic]
+        private static global::System.Collections.Generic.Stack<PkReader>? readers;
+
+        internal static PkWriter BorrowWriter()
+        {
+            var idle = writers;
+            return idle?.Count > 0 ? idle.Pop().Truncate(0) : new PkWriter();
+        }
+
+        internal static PkReader BorrowReader(global::System.ArraySegment<byte> input, PkSpares? spares)
+        {
+            var idle = readers;
+            var r = idle?.Count > 0 ? idle.Pop() : new PkReader();
+            r.Spares = spares;
+            return r.Reset(input);
+        }
+
+        internal static void GiveBack(PkWriter w)
+        {
+            if (w.Length <= LongestKept)
+            {
+                writers ??= new global::System.Collections.Generic.Stack<PkWriter>();
+                writers.Push(w);
+            }
+        }
+
+        // Returns the reader's spares, which it makes when it first needs them.
+        internal static PkSpares? GiveBack(PkReader r)
+        {
+            var spares = r.Spares;
+            r.Spares = null;
+            r.Reset(default); // so that it does not keep the input alive
+            readers ??= new global::System.Collections.Generic.Stack<PkReader>();
+            readers.Push(r);
+            return spares;
         }
     }
 
@@ -633,15 +847,15 @@ namespace Game.Net
     {
         private readonly PkShape[] shapes;
         private readonly PkReader stored = new PkReader();
-        private readonly HashSet<int> keys;
+        private readonly global::System.Collections.Generic.HashSet<int> keys;
         private bool inDelta; // keys must be unique
         private ulong counted; // the length of the counted value that comes next
 
         internal PkCodes(PkShape[] shapes)
         {
             this.shapes = shapes;
-            keys = new HashSet<int>(Tree);
-            indexes = new PkKind<Dictionary<int, int>>(() => new Dictionary<int, int>(Tree));
+            keys = new global::System.Collections.Generic.HashSet<int>(Tree);
+            indexes = new PkKind<global::System.Collections.Generic.Dictionary<int, int>>(() => new global::System.Collections.Generic.Dictionary<int, int>(Tree));
         }
 
         internal PkTree Tree { get; } = new PkTree();
@@ -665,7 +879,7 @@ namespace Game.Net
         internal int KeyOf(PkPlace place, int node)
         {
             var shape = shapes[place.Shape];
-            foreach (int index in shape.Key ?? Array.Empty<int>())
+            foreach (int index in shape.Key ?? global::System.Array.Empty<int>())
             {
                 node = Tree.Item(node, index);
             }
@@ -719,7 +933,7 @@ namespace Game.Net
                 counted = PkValues.Product(i == 0 ? 1 : counted, Subject(holder, node, first, place.Count[i]));
             }
             ulong value = place.Test == PkTest.None ? 0 : Subject(holder, node, first, place.Subject);
-            return place.Test == PkTest.None || (place.Test == PkTest.AnyBit ? (place.Values[0] & value) != 0 : Array.IndexOf(place.Values, value) >= 0 == (place.Test == PkTest.OneOf));
+            return place.Test == PkTest.None || (place.Test == PkTest.AnyBit ? (place.Values[0] & value) != 0 : global::System.Array.IndexOf(place.Values, value) >= 0 == (place.Test == PkTest.OneOf));
         }
 
         private int Get(PkReader r, PkPlace place, bool marked)
@@ -727,7 +941,7 @@ namespace Game.Net
             var shape = shapes[place.Shape];
             if (place.Presence == PkPresence.Flag || !marked)
             {
-                return place.Presence == PkPresence.Optional ? 0 : Tree.Leaf((shape.Usual ?? 0) ^ PkValues.Code(marked), shape.UsualText ?? Array.Empty<byte>());
+                return place.Presence == PkPresence.Optional ? 0 : Tree.Leaf((shape.Usual ?? 0) ^ PkValues.Code(marked), shape.UsualText ?? global::System.Array.Empty<byte>());
             }
             return place.Align ? r.Aligned(GetValue(r.Aligned(), shape)) : GetValue(r, shape);
         }
@@ -824,7 +1038,7 @@ namespace Game.Net
 
         private void PutValue(PkWriter w, PkShape shape, int node)
         {
-            int length = shape.Kind == PkShapeKind.Text ? Tree.Text(node).Count : Tree.Count(node) / Math.Max(shape.Places.Length, 1);
+            int length = shape.Kind == PkShapeKind.Text ? Tree.Text(node).Count : Tree.Count(node) / global::System.Math.Max(shape.Places.Length, 1);
             int zeros = shape.Padded ? shape.Most - length : shape.Extent == PkExtent.Terminated ? 1 : 0;
             bool miscounted = shape.Extent == PkExtent.Counted ? (ulong)length != counted : shape.Extent == PkExtent.Fixed && length + zeros != shape.Most;
             if (miscounted || ((shape.Padded || zeros > 0) && PkValues.FirstZero(Tree.Text(node)) >= 0))
@@ -878,13 +1092,13 @@ namespace Game.Net
     public sealed class PkOptions
     {
         /// <summary>For the handshake, and for a close to be confirmed.</summary>
-        public TimeSpan Timeout { get; set; } = TimeSpan.FromSeconds(5);
+        public global::System.TimeSpan Timeout { get; set; } = global::System.TimeSpan.FromSeconds(5);
 
         /// <summary>How long the server may be silent.</summary>
-        public TimeSpan IdleTimeout { get; set; } = TimeSpan.FromSeconds(30);
+        public global::System.TimeSpan IdleTimeout { get; set; } = global::System.TimeSpan.FromSeconds(30);
 
         /// <summary>The time between pings.</summary>
-        public TimeSpan PingInterval { get; set; } = TimeSpan.FromMilliseconds(500);
+        public global::System.TimeSpan PingInterval { get; set; } = global::System.TimeSpan.FromMilliseconds(500);
 
         /// <summary>The longest message, in bytes.</summary>
         public int MaxPacket { get; set; } = 1 << 20;
@@ -903,7 +1117,7 @@ namespace Game.Net
         public long BytesReceived { get; internal set; }
 
         /// <summary>Smoothed. It includes the wait for the next Poll.</summary>
-        public TimeSpan RoundTrip { get; internal set; }
+        public global::System.TimeSpan RoundTrip { get; internal set; }
 
         /// <summary>Whether unreliable messages now go by datagram.</summary>
         public bool Datagrams { get; internal set; }
@@ -929,20 +1143,20 @@ namespace Game.Net
     /// A connection to the server, for one thread. Handlers run within Poll. The message that one
     /// is given is reused, so copy what you keep. If a handler throws, the connection ends.
     /// </summary>
-    public abstract partial class PkConnection : IDisposable
+    public abstract partial class PkConnection : global::System.IDisposable
     {
         private const int MaxReason = 1024;
         private readonly IPkTransport transport;
         private readonly PkOptions options;
         private readonly ulong version;
-        private readonly List<PkPort> ports = new List<PkPort>();
+        private readonly global::System.Collections.Generic.List<PkPort> ports = new global::System.Collections.Generic.List<PkPort>();
         private readonly PkPort?[] byCode = new PkPort?[256];
-        private readonly List<(PkPort Port, int Index)> staged = new List<(PkPort, int)>();
+        private readonly global::System.Collections.Generic.List<(PkPort Port, int Index)> staged = new global::System.Collections.Generic.List<(PkPort, int)>();
         private readonly PkReader control = new PkReader(), messages = new PkReader();
         private readonly PkWriter output = new PkWriter(), message = new PkWriter();
         private readonly PkBatch reliable = new PkBatch(), outgoing = new PkBatch();
-        private readonly Stopwatch clock = new Stopwatch();
-        private TimeSpan deadline, heard, nextPing;
+        private readonly global::System.Diagnostics.Stopwatch clock = new global::System.Diagnostics.Stopwatch();
+        private global::System.TimeSpan deadline, heard, nextPing;
         private bool hasHello, hasSession, awaitsConfirmation, isPolling, isReported;
         private string reason = "";
         private PkException? failure;
@@ -960,13 +1174,13 @@ namespace Game.Net
         }
 
         /// <summary>Raised once the handshake has succeeded, before any message.</summary>
-        public event Action? Connected;
+        public event global::System.Action? Connected;
 
         /// <summary>
         /// Raised once by Poll, however the connection ended. It gives the server's reason, which is a
         /// stranger's text or empty, and an exception unless either side closed it.
         /// </summary>
-        public event Action<string, PkException?>? Disconnected;
+        public event global::System.Action<string, PkException?>? Disconnected;
 
         /// <summary>Where it stands.</summary>
         public PkStatus Status { get; private set; }
@@ -974,7 +1188,7 @@ namespace Game.Net
         /// <summary>Its counters.</summary>
         public PkStats Stats { get; } = new PkStats();
 
-        private int MaxFrame => Math.Max(options.MaxPacket, 1 << 17) + 11;
+        private int MaxFrame => global::System.Math.Max(options.MaxPacket, 1 << 17) + 11;
 
         /// <summary>Handles what has arrived, and flushes. Call it in each frame: the server drops a client that stops.</summary>
         public void Poll()
@@ -987,7 +1201,7 @@ namespace Game.Net
                 KeepTime();
                 Flush();
             }
-            catch (Exception cause)
+            catch (global::System.Exception cause)
             {
                 End(cause as PkException ?? new PkException(PkErrorKind.Closed, cause.Message, "", cause));
             }
@@ -1018,7 +1232,7 @@ namespace Game.Net
         /// <summary>Flushes, and closes with a reason of up to 1,024 bytes. Go on polling until Disconnected.</summary>
         public void Close(string reason = "")
         {
-            byte[] text = PkValues.Size(reason) <= MaxReason ? Encoding.UTF8.GetBytes(reason) : throw new PkException(PkErrorKind.Limit, "the reason is longer than 1,024 bytes");
+            byte[] text = PkValues.Size(reason) <= MaxReason ? global::System.Text.Encoding.UTF8.GetBytes(reason) : throw new PkException(PkErrorKind.Limit, "the reason is longer than 1,024 bytes");
             if (Status == PkStatus.Connecting)
             {
                 End(null);
@@ -1031,17 +1245,17 @@ namespace Game.Net
                 SendOutput(text);
                 awaitsConfirmation = true;
             }
-            StartClosing(hasSession ? options.Timeout : TimeSpan.FromMilliseconds(250));
+            StartClosing(hasSession ? options.Timeout : global::System.TimeSpan.FromMilliseconds(250));
         }
 
         /// <summary>Ends the connection at once. What has not been written is lost.</summary>
         public void Dispose()
         {
             End(null);
-            GC.SuppressFinalize(this);
+            global::System.GC.SuppressFinalize(this);
         }
 
-        private protected PkPort<T> AddPort<T>(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, Action<T> handler)
+        private protected PkPort<T> AddPort<T>(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, global::System.Action<T> handler)
         {
             var port = new PkPort<T>(name, code, fingerprint, isUnreliable, codec, handler);
             ports.Add(byCode[code] = port);
@@ -1063,9 +1277,9 @@ namespace Game.Net
             return Status == PkStatus.Open;
         }
 
-        private static PkException Mismatch(FormattableString detail) => new PkException(PkErrorKind.Mismatch, FormattableString.Invariant(detail));
+        private static PkException Mismatch(global::System.FormattableString detail) => new PkException(PkErrorKind.Mismatch, global::System.FormattableString.Invariant(detail));
 
-        private void StartClosing(TimeSpan wait)
+        private void StartClosing(global::System.TimeSpan wait)
         {
             if (Status == PkStatus.Open)
             {
@@ -1124,7 +1338,7 @@ namespace Game.Net
         }
 
         // Sends what output holds, and then rest, as one frame.
-        private void SendOutput(ArraySegment<byte> rest = default)
+        private void SendOutput(global::System.ArraySegment<byte> rest = default)
         {
             if (transport.Queued > (long)options.MaxQueue + options.MaxPacket)
             {
@@ -1156,7 +1370,7 @@ namespace Game.Net
 
         private void OnRoster(PkReader r)
         {
-            var missing = new List<PkPort>(ports);
+            var missing = new global::System.Collections.Generic.List<PkPort>(ports);
             for (ulong left = r.Uvarint(); left > 0; left--)
             {
                 var (code, fingerprint, name) = (r.ReadUint8(), r.ReadUint64(), r.ReadString8());
@@ -1172,7 +1386,7 @@ namespace Game.Net
         }
 
         // Decodes a whole packet, before any handler runs.
-        private void Stage(ArraySegment<byte> packet)
+        private void Stage(global::System.ArraySegment<byte> packet)
         {
             staged.Clear();
             foreach (var port in ports)
@@ -1186,7 +1400,7 @@ namespace Game.Net
                 {
                     staged.Add((port, port.Stage(messages)));
                 }
-                catch (Exception cause)
+                catch (global::System.Exception cause)
                 {
                     throw messages.Explain(cause, port.Name, PkErrorKind.Invalid);
                 }
@@ -1204,9 +1418,170 @@ namespace Game.Net
                     Stats.Dropped++;
                     continue;
                 }
-                port.Newest = Math.Max(port.Newest, packet);
+                port.Newest = global::System.Math.Max(port.Newest, packet);
                 port.Deliver(index);
             }
+        }
+    }
+
+    /// <summary>A Go struct or a case of a union, which can be copied.</summary>
+    public abstract class PkCloneable<T>
+        where T : PkCloneable<T>
+    {
+        // The objects that this value once held. Its name must not clash with a game's own members.
+        private protected PkSpares? pkSpares;
+
+        private protected PkCloneable()
+        {
+        }
+
+        /// <summary>Returns a copy that shares no object with this one. It is how a game keeps a message.</summary>
+        public T Clone()
+        {
+            PkSpares? none = null;
+            return CopyTo(null, ref none, nameof(Clone));
+        }
+
+        // Copies this value into another, or into a new value if that is null, and returns the copy.
+        private protected abstract T PkCopy(PkReader r, T? into);
+
+        private protected void PkCopyFrom(T other)
+        {
+            if (other is null)
+            {
+                throw new PkException(PkErrorKind.Type, "there is nothing to copy from null", "CopyFrom");
+            }
+            if (!ReferenceEquals(other, this))
+            {
+                other.CopyTo((T)this, ref pkSpares, "CopyFrom");
+            }
+        }
+
+        private T CopyTo(T? into, ref PkSpares? spares, string method)
+        {
+            var r = PkIdle.BorrowReader(default, spares);
+            try
+            {
+                return PkCopy(r, into);
+            }
+            catch (global::System.Exception cause)
+            {
+                throw r.Explain(cause, method, PkErrorKind.Range);
+            }
+            finally
+            {
+                spares = PkIdle.GiveBack(r);
+            }
+        }
+    }
+
+    /// <summary>A Go struct.</summary>
+    public abstract class PkObject<T> : PkCloneable<T>
+        where T : PkObject<T>
+    {
+        private protected PkObject()
+        {
+        }
+
+        /// <summary>Makes this a copy of other, and reuses the objects that it holds. Neither may be a part of the other.</summary>
+        public void CopyFrom(T other) => PkCopyFrom(other);
+    }
+
+    internal static class PkCopies
+    {
+        // Copies a value of a type that the game declares. If it may hold objects, only the
+        // game's translator knows how to reach them, so it is written and read back.
+        internal static T Translated<T>(T source, T old, global::System.Action<PkWriter, T> write, global::System.Func<PkReader, T, T> read)
+        {
+            if (!global::System.Runtime.CompilerServices.RuntimeHelpers.IsReferenceOrContainsReferences<T>())
+            {
+                return source;
+            }
+            var w = PkIdle.BorrowWriter();
+            write(w, source);
+            var r = PkIdle.BorrowReader(w.Written, null);
+            var copy = read(r, old);
+            PkIdle.GiveBack(r);
+            PkIdle.GiveBack(w);
+            return copy;
+        }
+    }
+
+    /// <summary>Limits that hold for every message of this client.</summary>
+    public static class PkLimits
+    {
+#if ENABLE_IL2CPP
+        // IL2CPP always says that the stack has room, and an overflow ends the process.
+        private const int DefaultMaxDepth = 128;
+#else
+        private const int DefaultMaxDepth = 1000;
+#endif
+
+        /// <summary>How deep values may nest: 1,000 at first, or 128 under IL2CPP. Set it before any message is handled.</summary>
+        public static int MaxDepth { get; set; } = DefaultMaxDepth;
+    }
+
+    /// <summary>What a reader and a writer share: the depth, the path of a failure, and spare objects.</summary>
+    public abstract class PkCursor
+    {
+        private const int LevelsBetweenStackChecks = 8;
+        private string path = "";
+        private int depth;
+
+        private protected PkCursor()
+        {
+        }
+
+        internal PkSpares? Spares { get; set; }
+
+        internal void Enter()
+        {
+            depth++;
+
+            // A thread may have a small stack. .NET cannot catch an overflow, but sees it coming.
+            // Mono does not see it coming, but can catch it, which Explain relies on.
+            bool isStackLow = depth % LevelsBetweenStackChecks == 0 && !global::System.Runtime.CompilerServices.RuntimeHelpers.TryEnsureSufficientExecutionStack();
+            if (depth > PkLimits.MaxDepth || isStackLow)
+            {
+                throw new PkException(PkErrorKind.Limit, "values nest too deep");
+            }
+        }
+
+        internal void Leave() => depth--;
+
+        // Is an exception filter. It adds a step to the front of the path, and catches nothing.
+        internal bool Trace(string step)
+        {
+            path = step + path;
+            return false;
+        }
+
+        internal bool Trace(int index) => Trace(global::System.FormattableString.Invariant($"[{index}]"));
+
+        // Returns the exception for a failure, with its whole path. A cause that is no PkException
+        // comes from a null in the value or from a translator, and is given the usual kind.
+        internal PkException Explain(global::System.Exception cause, string root, PkErrorKind usual)
+        {
+            if (cause is PkException known)
+            {
+                return new PkException(known.Kind, known.Detail, (root + path + known.Path).TrimEnd('.'), known.InnerException);
+            }
+            var kind = cause is global::System.StackOverflowException ? PkErrorKind.Limit : usual;
+            return new PkException(kind, cause.Message, root + path, cause);
+        }
+
+        internal T Reuse<T>(PkKind<T> kind) => Spares is null ? kind.Make() : Spares.Take(kind);
+
+        internal void Retire<T>(PkKind<T> kind, T value)
+        {
+            Spares ??= new PkSpares();
+            Spares.Of(kind).Add(value);
+        }
+
+        private protected void Restart()
+        {
+            path = "";
+            depth = 0;
         }
     }
 
@@ -1219,7 +1594,7 @@ namespace Game.Net
         Truncated,
         /// <summary>No encoder writes such input.</summary>
         Invalid,
-        /// <summary>It is too long, too deep, or needs too much memory.</summary>
+        /// <summary>A message is too long, nests too deep, or needs too much memory.</summary>
         Limit,
         /// <summary>The two sides have different protocols.</summary>
         Mismatch,
@@ -1232,11 +1607,13 @@ namespace Game.Net
     }
 
     /// <summary>Every failure of this client.</summary>
-    public sealed class PkException : Exception
+    public sealed class PkException : global::System.Exception
     {
-        /// <summary>Makes one, as a translator does to refuse a value.</summary>
-        public PkException(PkErrorKind kind, string detail, string path = "", Exception? cause = null)
-            : base(path.Length == 0 ? detail : (path.Length > 240 ? "..." + path.Substring(path.Length - 240) : path) + ": " + detail, cause)
+        private const int LongestPathShown = 240;
+
+        /// <summary>Makes an exception, as a translator does to refuse a value.</summary>
+        public PkException(PkErrorKind kind, string detail, string path = "", global::System.Exception? cause = null)
+            : base(Describe(path, detail), cause)
         {
             Kind = kind;
             Detail = detail;
@@ -1259,56 +1636,16 @@ namespace Game.Net
 
         internal static PkException Truncated() => new PkException(PkErrorKind.Truncated, "the input ends early");
 
-        internal static PkException Refused(object value, FormattableString allowed) =>
-            new PkException(PkErrorKind.Range, FormattableString.Invariant($"{value} is not ") + FormattableString.Invariant(allowed));
-    }
+        internal static PkException Refused(object value, global::System.FormattableString allowed) =>
+            new PkException(PkErrorKind.Range, global::System.FormattableString.Invariant($"{value} is not ") + global::System.FormattableString.Invariant(allowed));
 
-    /// <summary>What a reader and a writer share.</summary>
-    public abstract class PkCursor
-    {
-        private const int MaxDepth = 1000;
-        private string path = "";
-        private int depth;
-
-        private protected PkCursor()
+        private static string Describe(string path, string detail)
         {
-        }
-
-        internal PkSpares? Spares { get; set; }
-
-        internal void Enter()
-        {
-            // A thread may have a small stack. .NET cannot catch an overflow; Mono can, and does not see one coming.
-            if (++depth > MaxDepth || (depth % 8 == 0 && !System.Runtime.CompilerServices.RuntimeHelpers.TryEnsureSufficientExecutionStack()))
+            if (path.Length > LongestPathShown)
             {
-                throw new PkException(PkErrorKind.Limit, "values nest too deep");
+                path = "..." + path.Substring(path.Length - LongestPathShown);
             }
-        }
-
-        internal void Leave() => depth--;
-
-        // An exception filter, which notes a step of the path and catches nothing.
-        internal bool Trace(string step)
-        {
-            path = step + path;
-            return false;
-        }
-
-        internal bool Trace(int index) => Trace(FormattableString.Invariant($"[{index}]"));
-
-        // Any other exception, as from a null, is a value that cannot be encoded or a translator's refusal.
-        internal PkException Explain(Exception cause, string root, PkErrorKind usual) => cause is PkException known
-            ? new PkException(known.Kind, known.Detail, (root + path + known.Path).TrimEnd('.'), known.InnerException)
-            : new PkException(cause is StackOverflowException ? PkErrorKind.Limit : usual, cause.Message, root + path, cause);
-
-        internal T Reuse<T>(PkKind<T> kind) => Spares is null ? kind.Make() : Spares.Take(kind);
-
-        internal void Retire<T>(PkKind<T> kind, T value) => (Spares ??= new PkSpares()).Of(kind).Add(value);
-
-        private protected void Restart()
-        {
-            path = "";
-            depth = 0;
+            return path.Length == 0 ? detail : path + ": " + detail;
         }
     }
 
@@ -1333,14 +1670,14 @@ namespace Game.Net
         private readonly PkCodes codes;
         private readonly PkCodec<T> codec;
         private readonly PkReader r = new PkReader();
-        private readonly List<PkState> states = new List<PkState>();
+        private readonly global::System.Collections.Generic.List<PkState> states = new global::System.Collections.Generic.List<PkState>();
         private PkSpares? spares;
         private T next;
 
         internal PkSnapshots(PkShape[] shapes, PkCodec<T> codec) => (codes, this.codec, State, next) = (new PkCodes(shapes), codec, codec.Make(), codec.Make());
 
         /// <summary>Raised with each new state.</summary>
-        public event Action<T>? Received;
+        public event global::System.Action<T>? Received;
 
         /// <summary>The newest state. Its objects are reused, so copy what you keep. No delta depends on it.</summary>
         public T State { get; private set; }
@@ -1349,7 +1686,7 @@ namespace Game.Net
         public uint Seq => states.Count > 0 ? (uint)states[states.Count - 1].Seq : 0;
 
         /// <summary>Takes the fields of an update, and returns false if that is late. After an exception, all is as it was.</summary>
-        public bool Receive(uint seq, byte back, ArraySegment<byte> data)
+        public bool Receive(uint seq, byte back, global::System.ArraySegment<byte> data)
         {
             int start = Find(seq, back);
 
@@ -1365,7 +1702,7 @@ namespace Game.Net
                 Rebuild(state.Message.Truncate(0), back == 0 ? null : start >= 0 ? states[start] : throw PkException.Invalid("the base of the delta is unknown"));
                 next = codec.Decode(state.Message.Written, next, ref spares);
             }
-            catch (Exception cause)
+            catch (global::System.Exception cause)
             {
                 throw r.Explain(cause, "Update.", PkErrorKind.Invalid);
             }
@@ -1422,7 +1759,7 @@ namespace Game.Net
             return bit;
         }
 
-        internal void Reset(ArraySegment<byte> data)
+        internal void Reset(global::System.ArraySegment<byte> data)
         {
             (held, spare) = (0, 0);
             Reader.Reset(data);
@@ -1464,7 +1801,7 @@ namespace Game.Net
         {
             if (Range is (double min, double max) && !(value >= min && value <= max) && !(double.IsFinite(value) && (value == Round(min) || value == Round(max))))
             {
-                value = Clamps && !double.IsNaN(value) ? Math.Clamp(value, min, max) : throw PkException.Refused(value, $"from {min} to {max}");
+                value = Clamps && !double.IsNaN(value) ? global::System.Math.Clamp(value, min, max) : throw PkException.Refused(value, $"from {min} to {max}");
             }
             ulong code = Narrow(value);
             if (double.IsFinite(Widen(code)) || (!IsFinite && !double.IsFinite(value)))
@@ -1472,7 +1809,7 @@ namespace Game.Net
                 return code;
             }
             double largest = Width == 16 ? 65504 : Width == 32 || IsSingle ? float.MaxValue : double.MaxValue;
-            return Clamps && !double.IsNaN(value) ? Narrow(Math.Sign(value) * largest) : throw PkException.Refused(value, $"finite as a float{Width}");
+            return Clamps && !double.IsNaN(value) ? Narrow(global::System.Math.Sign(value) * largest) : throw PkException.Refused(value, $"finite as a float{Width}");
         }
 
         internal double Value(ulong code)
@@ -1488,9 +1825,9 @@ namespace Game.Net
         private static ulong ToHalf(float value)
         {
             ulong bits = PkValues.Code(value), sign = (bits >> 16) & 0x8000;
-            int exponent = Math.Max((int)((bits >> 23) & 255) - 113, 0);
-            double magnitude = Math.Abs(value);
-            return sign | (magnitude >= 65520 ? 0x7c00 : (1024 * (ulong)exponent) + (ulong)Math.Round(magnitude * Power(24 - exponent), MidpointRounding.ToEven));
+            int exponent = global::System.Math.Max((int)((bits >> 23) & 255) - 113, 0);
+            double magnitude = global::System.Math.Abs(value);
+            return sign | (magnitude >= 65520 ? 0x7c00 : (1024 * (ulong)exponent) + (ulong)global::System.Math.Round(magnitude * Power(24 - exponent), global::System.MidpointRounding.ToEven));
         }
 
         private static double FromHalf(ulong bits)
@@ -1530,10 +1867,10 @@ namespace Game.Net
             (least, most) = isSingle ? ((double)(float)min, (double)(float)max) : (min, max);
         }
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal ulong Code(double value)
         {
-            if (!(value >= min && value < max) || (wraps && Math.Abs(value) >= max - min))
+            if (!(value >= min && value < max) || (wraps && global::System.Math.Abs(value) >= max - min))
             {
                 return CodeAtEdge(value);
             }
@@ -1543,7 +1880,7 @@ namespace Game.Net
         }
 
         // For a float32, the caller rounds the result.
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal double Value(ulong code)
         {
             double place = (long)code;
@@ -1554,7 +1891,7 @@ namespace Game.Net
             double fromMin = min * (steps - place);
             double fromMax = max * place;
             double value = (fromMin + fromMax) / steps;
-            return Math.Abs(value) <= nearZero ? 0 : value;
+            return global::System.Math.Abs(value) <= nearZero ? 0 : value;
         }
 
         private double End(double place) => place == 0 ? min : place == steps && !wraps ? max : throw PkException.Invalid("the code is past the range");
@@ -1562,17 +1899,17 @@ namespace Game.Net
         private ulong CodeAtEdge(double value)
         {
             double offset = value - min, turn = max - min;
-            if (wraps && !(value >= min && value < max && Math.Abs(value) < turn))
+            if (wraps && !(value >= min && value < max && global::System.Math.Abs(value) < turn))
             {
                 offset = double.IsFinite(value) ? ((value % turn) - min) % turn : throw PkException.Refused(value, $"finite");
                 offset += offset < 0 ? turn : 0;
             }
             else if (!wraps && !(value >= least && value <= most))
             {
-                offset = clamps && !double.IsNaN(value) ? Math.Clamp(value, least, most) - min : throw PkException.Refused(value, $"from {min} to {max}");
+                offset = clamps && !double.IsNaN(value) ? global::System.Math.Clamp(value, least, most) - min : throw PkException.Refused(value, $"from {min} to {max}");
             }
             double scaled = offset * scale;
-            double code = Math.Max(Math.Floor(scaled + 0.5), 0);
+            double code = global::System.Math.Max(global::System.Math.Floor(scaled + 0.5), 0);
             return (ulong)(code < steps ? code : wraps ? 0 : steps);
         }
     }
@@ -1589,11 +1926,11 @@ namespace Game.Net
         {
             w = x == 0 && y == 0 && z == 0 && w == 0 ? 1 : w;
             double xx = x * x, yy = y * y, zz = z * z, ww = w * w;
-            double norm = Math.Sqrt(xx + yy + zz + ww);
+            double norm = global::System.Math.Sqrt(xx + yy + zz + ww);
             (x, y, z, w) = norm > 0 && double.IsFinite(norm) ? (x / norm, y / norm, z / norm, w / norm) : throw PkException.Refused((x, y, z, w), $"a rotation");
-            double most = Math.Max(Math.Max(Math.Abs(x), Math.Abs(y)), Math.Max(Math.Abs(z), Math.Abs(w)));
-            var (i, largest) = Math.Abs(x) == most ? (0U, x) : Math.Abs(y) == most ? (1U, y) : Math.Abs(z) == most ? (2U, z) : (3U, w);
-            int sign = Math.Sign(largest);
+            double most = global::System.Math.Max(global::System.Math.Max(global::System.Math.Abs(x), global::System.Math.Abs(y)), global::System.Math.Max(global::System.Math.Abs(z), global::System.Math.Abs(w)));
+            var (i, largest) = global::System.Math.Abs(x) == most ? (0U, x) : global::System.Math.Abs(y) == most ? (1U, y) : global::System.Math.Abs(z) == most ? (2U, z) : (3U, w);
+            int sign = global::System.Math.Sign(largest);
             return i | (grid.Code(sign * (i > 0 ? x : y)) << 2) | (grid.Code(sign * (i > 1 ? y : z)) << (2 + bits)) | (grid.Code(sign * (i > 2 ? z : w)) << (2 + (2 * bits)));
         }
 
@@ -1602,7 +1939,7 @@ namespace Game.Net
             ulong mask = (1UL << bits) - 1;
             double a = grid.Value((code >> 2) & mask), b = grid.Value((code >> (2 + bits)) & mask), c = grid.Value(code >> (2 + (2 * bits)));
             double aa = a * a, bb = b * b, cc = c * c;
-            double largest = aa + bb + cc <= 1 ? Math.Sqrt(1 - (aa + bb + cc)) : throw PkException.Invalid("the components of the rotation are too large");
+            double largest = aa + bb + cc <= 1 ? global::System.Math.Sqrt(1 - (aa + bb + cc)) : throw PkException.Invalid("the components of the rotation are too large");
             return (code & 3) switch
             {
                 0 => (largest, a, b, c),
@@ -1627,8 +1964,8 @@ namespace Game.Net
     internal sealed partial class PkCodes
     {
         private const ulong QuietNaN = 0x7ff8UL << 48;
-        private readonly PkKind<Dictionary<int, int>> indexes;
-        private readonly List<bool> used = new List<bool>(); // for each element of the bases in hand
+        private readonly PkKind<global::System.Collections.Generic.Dictionary<int, int>> indexes;
+        private readonly global::System.Collections.Generic.List<bool> used = new global::System.Collections.Generic.List<bool>(); // for each element of the bases in hand
 
         // Reads the Elias gamma code of a count plus 1.
         internal static int GetCount(IPkBits bits, long most)
@@ -1643,7 +1980,7 @@ namespace Game.Net
             {
                 count += bits.NextBit() ? 1L << i : 0;
             }
-            return count <= Math.Min(most, int.MaxValue - 1) ? (int)count : throw PkException.Invalid("a count is more than is possible here");
+            return count <= global::System.Math.Min(most, int.MaxValue - 1) ? (int)count : throw PkException.Invalid("a count is more than is possible here");
         }
 
         internal int PatchRoot(PkReader r, int old)
@@ -1718,10 +2055,10 @@ namespace Game.Net
         private int PatchText(PkReader r, PkShape shape, int old)
         {
             var before = Tree.Text(old);
-            int length = GetCount(r, Math.Min(shape.Most, (long)before.Count + r.Remaining)), start = Tree.Texts.Length;
+            int length = GetCount(r, global::System.Math.Min(shape.Most, (long)before.Count + r.Remaining)), start = Tree.Texts.Length;
             for (int at = 0; at < length; at = Tree.Texts.Length - start)
             {
-                int kept = GetCount(r, Math.Max(Math.Min(length, before.Count) - at, 0));
+                int kept = GetCount(r, global::System.Math.Max(global::System.Math.Min(length, before.Count) - at, 0));
                 Tree.Texts.WriteRawBytes(kept > 0 ? before.Slice(at, kept) : default);
                 if (at + kept < length)
                 {
@@ -1811,7 +2148,7 @@ namespace Game.Net
     // Runs of bytes, one after another in one buffer.
     internal sealed class PkBatch
     {
-        private readonly List<int> ends = new List<int>();
+        private readonly global::System.Collections.Generic.List<int> ends = new global::System.Collections.Generic.List<int>();
 
         internal PkWriter Writer { get; } = new PkWriter();
 
@@ -1819,16 +2156,16 @@ namespace Game.Net
 
         internal int Longest { get; private set; }
 
-        internal ArraySegment<byte> this[int i] => Writer.Slice(i == 0 ? 0 : ends[i - 1], ends[i]);
+        internal global::System.ArraySegment<byte> this[int i] => Writer.Slice(i == 0 ? 0 : ends[i - 1], ends[i]);
 
         // Ends the run that has just been written.
         internal void End()
         {
             ends.Add(Writer.Length);
-            Longest = Math.Max(Longest, this[Count - 1].Count);
+            Longest = global::System.Math.Max(Longest, this[Count - 1].Count);
         }
 
-        internal void Add(ArraySegment<byte> bytes)
+        internal void Add(global::System.ArraySegment<byte> bytes)
         {
             Writer.WriteRawBytes(bytes);
             End();
@@ -1844,7 +2181,7 @@ namespace Game.Net
         }
 
         // Returns as many runs as fit room, or one that is longer, and moves next past them.
-        internal ArraySegment<byte> Packet(ref int next, int room)
+        internal global::System.ArraySegment<byte> Packet(ref int next, int room)
         {
             int start = this[next++].Offset;
             while (next < Count && ends[next] - start <= room)
@@ -1895,10 +2232,10 @@ namespace Game.Net
     internal sealed class PkPort<T> : PkPort
     {
         private const int MostKept = 1024;
-        private readonly List<T> messages = new List<T>();
-        private readonly Action<T> handler;
+        private readonly global::System.Collections.Generic.List<T> messages = new global::System.Collections.Generic.List<T>();
+        private readonly global::System.Action<T> handler;
 
-        internal PkPort(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, Action<T> handler)
+        internal PkPort(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, global::System.Action<T> handler)
             : base(name, code, fingerprint, isUnreliable) => (Codec, this.handler) = (codec, handler);
 
         internal PkCodec<T> Codec { get; }
@@ -2035,7 +2372,7 @@ namespace Game.Net
         }
 
         /// <summary>Writes bytes after their length, a uvarint.</summary>
-        public void WriteBytes(ArraySegment<byte> value)
+        public void WriteBytes(global::System.ArraySegment<byte> value)
         {
             WriteCount(value.Count);
             WriteRawBytes(value);
@@ -2162,10 +2499,10 @@ namespace Game.Net
         }
 
         /// <summary>Reads bytes after their length. They are part of the input, so copy what you keep.</summary>
-        public ArraySegment<byte> ReadBytes() => Logged(Take(ReadVariableUint64()));
+        public global::System.ArraySegment<byte> ReadBytes() => Logged(Take(ReadVariableUint64()));
 
         /// <summary>Reads count bytes. They are part of the input, so copy what you keep.</summary>
-        public ArraySegment<byte> ReadRawBytes(int count) => Logged(Take(PkValues.Code(count)));
+        public global::System.ArraySegment<byte> ReadRawBytes(int count) => Logged(Take(PkValues.Code(count)));
 
         private ulong Logged(PkForm form, int width)
         {
@@ -2174,7 +2511,7 @@ namespace Game.Net
             return code;
         }
 
-        private ArraySegment<byte> Logged(ArraySegment<byte> bytes)
+        private global::System.ArraySegment<byte> Logged(global::System.ArraySegment<byte> bytes)
         {
             Log?.NoteText(bytes);
             return bytes;
@@ -2214,7 +2551,7 @@ namespace Game.Net
     /// <summary>Takes a message apart. Each method undoes that of PkWriter with the same name.</summary>
     public sealed partial class PkReader : PkCursor
     {
-        private byte[] data = Array.Empty<byte>();
+        private byte[] data = global::System.Array.Empty<byte>();
         private int start, position, end;
         private ulong held; // the unread bits of the open flag byte
         private int free; // how many
@@ -2234,7 +2571,7 @@ namespace Game.Net
 
         internal long BitPosition => (8L * position) - free;
 
-        internal ArraySegment<byte> Rest => new ArraySegment<byte>(data, position, Remaining);
+        internal global::System.ArraySegment<byte> Rest => new global::System.ArraySegment<byte>(data, position, Remaining);
 
         /// <summary>Drops the rest of the open flag byte, which must be zeros.</summary>
         public void Align()
@@ -2243,9 +2580,9 @@ namespace Game.Net
             Log?.NoteAlign();
         }
 
-        internal PkReader Reset(ArraySegment<byte> input)
+        internal PkReader Reset(global::System.ArraySegment<byte> input)
         {
-            (data, start, position, end) = (input.Array ?? Array.Empty<byte>(), input.Offset, input.Offset, input.Offset + input.Count);
+            (data, start, position, end) = (input.Array ?? global::System.Array.Empty<byte>(), input.Offset, input.Offset, input.Offset + input.Count);
             (held, free, promised, memory, lossy, Log) = (0, 0, 0, (1 << 24) + (1024L * input.Count), null, null);
             Restart();
             return this;
@@ -2277,7 +2614,7 @@ namespace Game.Net
         }
 
         // Reads 0 to 56 bits.
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal ulong Bits(int width)
         {
             ulong value = held;
@@ -2297,7 +2634,7 @@ namespace Game.Net
         internal ulong Wide(int width) => width > 32 ? Bits(32) | (Bits(width - 32) << 32) : Bits(width);
 
         // Reads 8 to 64 bits, in whole bytes.
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal ulong Bytes(int width)
         {
             int at = position;
@@ -2306,7 +2643,7 @@ namespace Game.Net
                 return LastBytes(width);
             }
             position = at + (width >> 3);
-            return System.Buffers.Binary.BinaryPrimitives.ReadUInt64LittleEndian(new ReadOnlySpan<byte>(data, at, 8)) & (ulong.MaxValue >> (64 - width));
+            return global::System.Buffers.Binary.BinaryPrimitives.ReadUInt64LittleEndian(new global::System.ReadOnlySpan<byte>(data, at, 8)) & (ulong.MaxValue >> (64 - width));
         }
 
         internal ulong BigEndian(int width) => PkValues.Swap(Bytes(width), width);
@@ -2341,41 +2678,41 @@ namespace Game.Net
         };
 
         // Passes size bytes, which stay the input's.
-        internal ArraySegment<byte> Take(ulong size)
+        internal global::System.ArraySegment<byte> Take(ulong size)
         {
             int at = position;
             position += size <= (ulong)Remaining ? (int)size : throw PkException.Truncated();
-            return new ArraySegment<byte>(data, at, (int)size);
+            return new global::System.ArraySegment<byte>(data, at, (int)size);
         }
 
-        internal ArraySegment<byte> Terminated(ulong most)
+        internal global::System.ArraySegment<byte> Terminated(ulong most)
         {
-            int zero = Array.IndexOf(data, (byte)0, position, Remaining);
+            int zero = global::System.Array.IndexOf(data, (byte)0, position, Remaining);
             var text = Take(PkValues.InRange(zero < 0 ? throw PkException.Truncated() : (ulong)(zero - position), 0, most));
             position++;
             return text;
         }
 
-        internal ArraySegment<byte> Padded(ulong size)
+        internal global::System.ArraySegment<byte> Padded(ulong size)
         {
             var text = Take(size);
             int zero = PkValues.FirstZero(text);
             return zero < 0 ? text : text.Slice(0, zero);
         }
 
-        internal ArraySegment<byte> Constant(byte[] wanted)
+        internal global::System.ArraySegment<byte> Constant(byte[] wanted)
         {
             var found = Take((ulong)wanted.Length);
             return PkValues.Expect(PkValues.Compare(found, wanted) == 0, found);
         }
 
         // What is not valid UTF-8 becomes U+FFFD.
-        internal string Text(ArraySegment<byte> bytes, string old)
+        internal string Text(global::System.ArraySegment<byte> bytes, string old)
         {
             string text = PkStrings.Decode(data, bytes.Offset, bytes.Count, old);
             if (lossy != null && text.Contains('\ufffd'))
             {
-                lossy += Convert.ToBase64String(data, bytes.Offset, bytes.Count) + " ";
+                lossy += global::System.Convert.ToBase64String(data, bytes.Offset, bytes.Count) + " ";
             }
             return text;
         }
@@ -2383,11 +2720,11 @@ namespace Game.Net
         // Checks that the input can hold count elements, and charges for their memory.
         internal int Count(ulong count, long leastBits, int weight)
         {
-            if (count > (ulong)(((8L * Remaining) + free) / Math.Max(leastBits, 1)) || (promised += (long)count * leastBits) > 8L * (end - start))
+            if (count > (ulong)(((8L * Remaining) + free) / global::System.Math.Max(leastBits, 1)) || (promised += (long)count * leastBits) > 8L * (end - start))
             {
                 throw new PkException(PkErrorKind.Truncated, "a count needs more input than is left");
             }
-            Charge(Math.Min((long)count, int.MaxValue) * weight);
+            Charge(global::System.Math.Min((long)count, int.MaxValue) * weight);
             return (int)PkValues.InRange(count, 0, int.MaxValue);
         }
 
@@ -2399,7 +2736,7 @@ namespace Game.Net
             }
         }
 
-        internal List<T> Cut<T>(List<T> list, int count, PkKind<T>? kind)
+        internal global::System.Collections.Generic.List<T> Cut<T>(global::System.Collections.Generic.List<T> list, int count, PkKind<T>? kind)
         {
             for (int i = list.Count - 1; i >= count; i--)
             {
@@ -2413,7 +2750,7 @@ namespace Game.Net
         }
 
         // The entries come back from Reuse in the order that they had.
-        internal Dictionary<TKey, TValue> Emptied<TKey, TValue>(Dictionary<TKey, TValue> map, PkKind<KeyValuePair<TKey, TValue>> kind)
+        internal global::System.Collections.Generic.Dictionary<TKey, TValue> Emptied<TKey, TValue>(global::System.Collections.Generic.Dictionary<TKey, TValue> map, PkKind<global::System.Collections.Generic.KeyValuePair<TKey, TValue>> kind)
             where TKey : notnull
         {
             if (map.Count > 0)
@@ -2432,10 +2769,10 @@ namespace Game.Net
         internal void BeginKey() => lossy = "";
 
         // Two keys that are not UTF-8 may decode alike, so such keys are told apart by their bytes.
-        internal void EndKey<TKey, TValue>(Dictionary<TKey, TValue> map, TKey key, ref HashSet<(TKey, string)>? seen)
+        internal void EndKey<TKey, TValue>(global::System.Collections.Generic.Dictionary<TKey, TValue> map, TKey key, ref global::System.Collections.Generic.HashSet<(TKey, string)>? seen)
             where TKey : notnull
         {
-            if (string.IsNullOrEmpty(lossy) ? map.ContainsKey(key) : !(seen ??= new HashSet<(TKey, string)>()).Add((key, lossy)))
+            if (string.IsNullOrEmpty(lossy) ? map.ContainsKey(key) : !(seen ??= new global::System.Collections.Generic.HashSet<(TKey, string)>()).Add((key, lossy)))
             {
                 throw PkException.Invalid("the key is repeated");
             }
@@ -2452,7 +2789,7 @@ namespace Game.Net
             return value;
         }
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         private byte Next() => position < end ? data[position++] : throw PkException.Truncated();
     }
 
@@ -2461,15 +2798,15 @@ namespace Game.Net
     internal sealed class PkSeal
     {
         internal const int IdSize = 3, TagSize = 8, KeySize = 16;
-        private static readonly uint[] Initial = Roots(8, Math.Sqrt), Rounds = Roots(64, prime => Math.Pow(prime, 1.0 / 3));
+        private static readonly uint[] Initial = Roots(8, global::System.Math.Sqrt), Rounds = Roots(64, prime => global::System.Math.Pow(prime, 1.0 / 3));
         private readonly uint[] state = new uint[8], words = new uint[64];
         private readonly byte[] key;
         private readonly PkWriter input = new PkWriter();
 
-        internal PkSeal(ArraySegment<byte> key) => this.key = key.ToArray();
+        internal PkSeal(global::System.ArraySegment<byte> key) => this.key = key.ToArray();
 
         // Returns the first 8 bytes of the HMAC, as a big-endian number.
-        internal ulong Tag(ArraySegment<byte> message)
+        internal ulong Tag(global::System.ArraySegment<byte> message)
         {
             StartWithKey(0x36);
             input.WriteRawBytes(message);
@@ -2484,7 +2821,7 @@ namespace Game.Net
         }
 
         // The constants are the first 32 bits after the point of a root of each of the first primes.
-        private static uint[] Roots(int count, Func<double, double> root)
+        private static uint[] Roots(int count, global::System.Func<double, double> root)
         {
             uint[] constants = new uint[count];
             for (int found = 0, candidate = 2; found < count; candidate++)
@@ -2519,7 +2856,7 @@ namespace Game.Net
             input.Bytes(0x80, 8);
             input.Zeros((55 - size) & 63);
             input.BigEndian(8 * (ulong)size, 64);
-            Array.Copy(Initial, state, 8);
+            global::System.Array.Copy(Initial, state, 8);
             for (int at = 0; at < input.Length; at += 64)
             {
                 Compress(input.Written.Array!, at);
@@ -2565,7 +2902,7 @@ namespace Game.Net
 
         private bool HasDatagrams => ownSeal != null || (hasSession && transport.Datagrams == PkDatagrams.Secure);
 
-        private static ulong CreditOf(ArraySegment<byte> packet) => 1 + ((ulong)packet.Count / 4096);
+        private static ulong CreditOf(global::System.ArraySegment<byte> packet) => 1 + ((ulong)packet.Count / 4096);
 
         private void Begin(Frame kind, ulong first)
         {
@@ -2608,7 +2945,7 @@ namespace Game.Net
             outgoing.Clear();
         }
 
-        private void SendDatagram(Datagram kind, ArraySegment<byte> payload)
+        private void SendDatagram(Datagram kind, global::System.ArraySegment<byte> payload)
         {
             output.Bytes(id, ownSeal is null ? 0 : 8 * PkSeal.IdSize);
             output.Bytes(++number, 32);
@@ -2643,15 +2980,15 @@ namespace Game.Net
             if (r.Remaining > 0)
             {
                 var now = clock.Elapsed;
-                var sample = now - TimeSpan.FromTicks((long)PkValues.InRange(r.Uvarint(), 0, (ulong)now.Ticks));
-                Stats.RoundTrip += TimeSpan.FromTicks((sample - Stats.RoundTrip).Ticks / (Stats.RoundTrip == TimeSpan.Zero ? 1 : 8));
+                var sample = now - global::System.TimeSpan.FromTicks((long)PkValues.InRange(r.Uvarint(), 0, (ulong)now.Ticks));
+                Stats.RoundTrip += global::System.TimeSpan.FromTicks((sample - Stats.RoundTrip).Ticks / (Stats.RoundTrip == global::System.TimeSpan.Zero ? 1 : 8));
                 ulong sentThen = PkValues.InRange(r.Uvarint(), lastSent, sent);
                 (missed, lastSent, lastReceived) = (arrived > lastReceived ? 0 : missed + sentThen - lastSent, sentThen, arrived);
                 Stats.Datagrams &= missed <= 2;
             }
         }
 
-        private void OnFrame(ArraySegment<byte> frame)
+        private void OnFrame(global::System.ArraySegment<byte> frame)
         {
             var r = control.Reset(frame);
             if (!hasHello)
@@ -2708,7 +3045,7 @@ namespace Game.Net
             }
         }
 
-        private void OnUnreliable(ulong packetNumber, ArraySegment<byte> packet)
+        private void OnUnreliable(ulong packetNumber, global::System.ArraySegment<byte> packet)
         {
             Stage(packet);
             DeliverStaged(packetNumber);
@@ -2721,7 +3058,7 @@ namespace Game.Net
         }
 
         // Returns what is between the id and the tag, or nothing if the tag is wrong.
-        private ArraySegment<byte> Unseal(ArraySegment<byte> datagram, PkSeal seal)
+        private global::System.ArraySegment<byte> Unseal(global::System.ArraySegment<byte> datagram, PkSeal seal)
         {
             int end = datagram.Count - PkSeal.TagSize;
             bool isRight = end >= PkSeal.IdSize && control.Reset(datagram.Slice(end)).BigEndian(8 * PkSeal.TagSize) == seal.Tag(datagram.Slice(0, end));
@@ -2741,7 +3078,7 @@ namespace Game.Net
             return isFresh;
         }
 
-        private void OnDatagram(ArraySegment<byte> datagram)
+        private void OnDatagram(global::System.ArraySegment<byte> datagram)
         {
             var r = control.Reset(serverSeal is null ? datagram : Unseal(datagram, serverSeal));
             var (packetNumber, kind) = r.Remaining >= 5 ? (r.Bytes(32), (Datagram)r.Bytes(8)) : (0, Datagram.Probe);
@@ -2777,39 +3114,39 @@ namespace Game.Net
         private readonly string host;
         private readonly int port;
         private readonly bool isSecure;
-        private readonly RemoteCertificateValidationCallback? validate;
+        private readonly global::System.Net.Security.RemoteCertificateValidationCallback? validate;
         private readonly byte[] chunk = new byte[16384], received = new byte[2048];
         private readonly PkWriter framed = new PkWriter();
-        private volatile TcpClient? client;
-        private volatile Socket? udp;
-        private Stream stream = Stream.Null;
+        private volatile global::System.Net.Sockets.TcpClient? client;
+        private volatile global::System.Net.Sockets.Socket? udp;
+        private global::System.IO.Stream stream = global::System.IO.Stream.Null;
         private int at, end; // of what is unread in chunk
 
-        internal PkTcp(string host, int port, bool isSecure, RemoteCertificateValidationCallback? validate) =>
+        internal PkTcp(string host, int port, bool isSecure, global::System.Net.Security.RemoteCertificateValidationCallback? validate) =>
             (this.host, this.port, this.isSecure, this.validate) = (host, port, isSecure, validate);
 
         public override PkDatagrams Datagrams => PkDatagrams.Udp;
 
         // An error costs one datagram, and the stream takes over if they go on.
-        public override void SendDatagram(ArraySegment<byte> datagram)
+        public override void SendDatagram(global::System.ArraySegment<byte> datagram)
         {
             try
             {
-                udp?.Send(datagram.Array!, datagram.Offset, datagram.Count, SocketFlags.None, out _);
+                udp?.Send(datagram.Array!, datagram.Offset, datagram.Count, global::System.Net.Sockets.SocketFlags.None, out _);
             }
-            catch (ObjectDisposedException)
+            catch (global::System.ObjectDisposedException)
             {
                 // The stream has just ended, which Poll reports.
             }
         }
 
-        public override bool TryReceiveDatagram(out ArraySegment<byte> datagram)
+        public override bool TryReceiveDatagram(out global::System.ArraySegment<byte> datagram)
         {
             try
             {
-                datagram = new ArraySegment<byte>(received, 0, Math.Max(udp?.Receive(received, 0, received.Length, SocketFlags.None, out _) ?? 0, 0));
+                datagram = new global::System.ArraySegment<byte>(received, 0, global::System.Math.Max(udp?.Receive(received, 0, received.Length, global::System.Net.Sockets.SocketFlags.None, out _) ?? 0, 0));
             }
-            catch (ObjectDisposedException)
+            catch (global::System.ObjectDisposedException)
             {
                 datagram = default;
             }
@@ -2818,27 +3155,27 @@ namespace Game.Net
 
         private protected override void Connect()
         {
-            client = new TcpClient(host, port) { NoDelay = true };
+            client = new global::System.Net.Sockets.TcpClient(host, port) { NoDelay = true };
             stream = client.GetStream();
             try
             {
                 var server = client.Client.RemoteEndPoint!;
-                udp = new Socket(server.AddressFamily, SocketType.Dgram, ProtocolType.Udp) { ReceiveBufferSize = 1 << 18 };
-                if (server is System.Net.IPEndPoint { Address: { IsIPv4MappedToIPv6: true } })
+                udp = new global::System.Net.Sockets.Socket(server.AddressFamily, global::System.Net.Sockets.SocketType.Dgram, global::System.Net.Sockets.ProtocolType.Udp) { ReceiveBufferSize = 1 << 18 };
+                if (server is global::System.Net.IPEndPoint { Address: { IsIPv4MappedToIPv6: true } })
                 {
                     udp.DualMode = true;
                 }
                 udp.Connect(server);
                 udp.Blocking = false;
             }
-            catch (SocketException)
+            catch (global::System.Net.Sockets.SocketException)
             {
                 udp?.Dispose();
                 udp = null; // and all goes by the stream
             }
             if (isSecure)
             {
-                var secure = new SslStream(stream, false, validate);
+                var secure = new global::System.Net.Security.SslStream(stream, false, validate);
                 secure.AuthenticateAsClient(host);
                 stream = secure;
             }
@@ -2858,8 +3195,8 @@ namespace Game.Net
             }
             while (frame.Length < size)
             {
-                int part = Fill() ? (int)Math.Min(end - at, size - frame.Length) : throw PkException.Truncated();
-                frame.WriteRawBytes(new ArraySegment<byte>(chunk, at, part));
+                int part = Fill() ? (int)global::System.Math.Min(end - at, size - frame.Length) : throw PkException.Truncated();
+                frame.WriteRawBytes(new global::System.ArraySegment<byte>(chunk, at, part));
                 at += part;
             }
             return true;
@@ -2893,37 +3230,37 @@ namespace Game.Net
 
     internal sealed class PkWebSocket : PkTransport
     {
-        private readonly ClientWebSocket socket = new ClientWebSocket();
+        private readonly global::System.Net.WebSockets.ClientWebSocket socket = new global::System.Net.WebSockets.ClientWebSocket();
         private readonly byte[] chunk = new byte[16384];
-        private readonly Uri url;
+        private readonly global::System.Uri url;
 
-        internal PkWebSocket(Uri url, Action<ClientWebSocketOptions>? configure)
+        internal PkWebSocket(global::System.Uri url, global::System.Action<global::System.Net.WebSockets.ClientWebSocketOptions>? configure)
         {
             this.url = url;
             configure?.Invoke(socket.Options);
         }
 
-        private protected override void Connect() => socket.ConnectAsync(url, CancellationToken.None).GetAwaiter().GetResult();
+        private protected override void Connect() => socket.ConnectAsync(url, global::System.Threading.CancellationToken.None).GetAwaiter().GetResult();
 
         private protected override bool ReadFrame(PkWriter frame)
         {
-            WebSocketReceiveResult part;
+            global::System.Net.WebSockets.WebSocketReceiveResult part;
             do
             {
-                part = socket.ReceiveAsync(new ArraySegment<byte>(chunk), CancellationToken.None).GetAwaiter().GetResult();
+                part = socket.ReceiveAsync(new global::System.ArraySegment<byte>(chunk), global::System.Threading.CancellationToken.None).GetAwaiter().GetResult();
                 Allowed((long)frame.Length + part.Count);
-                frame.WriteRawBytes(new ArraySegment<byte>(chunk, 0, part.Count));
+                frame.WriteRawBytes(new global::System.ArraySegment<byte>(chunk, 0, part.Count));
             }
-            while (!part.EndOfMessage && part.MessageType == WebSocketMessageType.Binary);
-            bool isOrderly = part.CloseStatus is WebSocketCloseStatus.NormalClosure or WebSocketCloseStatus.EndpointUnavailable or WebSocketCloseStatus.Empty;
-            return part.MessageType == WebSocketMessageType.Binary || (isOrderly ? false : throw new IOException("the WebSocket sent text, or closed with an error"));
+            while (!part.EndOfMessage && part.MessageType == global::System.Net.WebSockets.WebSocketMessageType.Binary);
+            bool isOrderly = part.CloseStatus is global::System.Net.WebSockets.WebSocketCloseStatus.NormalClosure or global::System.Net.WebSockets.WebSocketCloseStatus.EndpointUnavailable or global::System.Net.WebSockets.WebSocketCloseStatus.Empty;
+            return part.MessageType == global::System.Net.WebSockets.WebSocketMessageType.Binary || (isOrderly ? false : throw new global::System.IO.IOException("the WebSocket sent text, or closed with an error"));
         }
 
         private protected override void WriteFrames(PkBatch frames)
         {
             for (int i = 0; i < frames.Count; i++)
             {
-                socket.SendAsync(frames[i], WebSocketMessageType.Binary, true, CancellationToken.None).GetAwaiter().GetResult();
+                socket.SendAsync(frames[i], global::System.Net.WebSockets.WebSocketMessageType.Binary, true, global::System.Threading.CancellationToken.None).GetAwaiter().GetResult();
             }
         }
 
@@ -2933,23 +3270,23 @@ namespace Game.Net
     // Objects that can stand in for each other, and how to make another.
     internal sealed class PkKind<T>
     {
-        internal PkKind(Func<T> make) => Make = make;
+        internal PkKind(global::System.Func<T> make) => Make = make;
 
-        internal Func<T> Make { get; }
+        internal global::System.Func<T> Make { get; }
     }
 
     // The parts that one value once had, so that it can grow again without garbage.
     internal sealed class PkSpares
     {
-        private readonly Dictionary<object, object> lists = new Dictionary<object, object>();
+        private readonly global::System.Collections.Generic.Dictionary<object, object> lists = new global::System.Collections.Generic.Dictionary<object, object>();
 
-        internal List<T> Of<T>(PkKind<T> kind)
+        internal global::System.Collections.Generic.List<T> Of<T>(PkKind<T> kind)
         {
             if (!lists.TryGetValue(kind, out var list))
             {
-                lists[kind] = list = new List<T>();
+                lists[kind] = list = new global::System.Collections.Generic.List<T>();
             }
-            return (List<T>)list;
+            return (global::System.Collections.Generic.List<T>)list;
         }
 
         internal T Take<T>(PkKind<T> kind)
@@ -2970,7 +3307,7 @@ namespace Game.Net
     {
         private const int Sets = 256, Ways = 4, LongestKept = 256;
 
-        [ThreadStatic]
+        [global::System.ThreadStatic]
         private static PkStrings? own;
 
         private readonly string?[] recent = new string?[Sets * Ways];
@@ -2984,7 +3321,7 @@ namespace Game.Net
             {
                 chars = new char[size];
             }
-            int length = System.Text.Encoding.UTF8.GetChars(data, start, size, chars, 0), set = 0;
+            int length = global::System.Text.Encoding.UTF8.GetChars(data, start, size, chars, 0), set = 0;
             if (Holds(old, length))
             {
                 return old;
@@ -3005,7 +3342,7 @@ namespace Game.Net
                     return kept;
                 }
             }
-            Array.Copy(recent, first, recent, first + 1, Ways - 1);
+            global::System.Array.Copy(recent, first, recent, first + 1, Ways - 1);
             return recent[first] = new string(chars, 0, length);
         }
 
@@ -3025,12 +3362,12 @@ namespace Game.Net
         where TKey : notnull
     {
         private static readonly PkKind<PkSorted<TKey, TValue>> Kind = new PkKind<PkSorted<TKey, TValue>>(() => new PkSorted<TKey, TValue>());
-        private readonly List<(KeyValuePair<TKey, TValue> Entry, int Start, int End)> items = new List<(KeyValuePair<TKey, TValue>, int, int)>();
+        private readonly global::System.Collections.Generic.List<(global::System.Collections.Generic.KeyValuePair<TKey, TValue> Entry, int Start, int End)> items = new global::System.Collections.Generic.List<(global::System.Collections.Generic.KeyValuePair<TKey, TValue>, int, int)>();
         private readonly PkWriter keys = new PkWriter();
 
-        internal KeyValuePair<TKey, TValue> this[int i] => items[i].Entry;
+        internal global::System.Collections.Generic.KeyValuePair<TKey, TValue> this[int i] => items[i].Entry;
 
-        internal static PkSorted<TKey, TValue> Of(PkWriter w, Dictionary<TKey, TValue> map, Action<PkWriter, TKey> writeKey)
+        internal static PkSorted<TKey, TValue> Of(PkWriter w, global::System.Collections.Generic.Dictionary<TKey, TValue> map, global::System.Action<PkWriter, TKey> writeKey)
         {
             var sorted = w.Reuse(Kind);
             sorted.keys.Reset();
@@ -3089,12 +3426,12 @@ namespace Game.Net
     }
 
     // Compares arrays that are keys, or are inside keys, by what they hold.
-    internal sealed class PkElements<T> : IEqualityComparer<T[]>
+    internal sealed class PkElements<T> : global::System.Collections.Generic.IEqualityComparer<T[]>
         where T : notnull
     {
-        private readonly IEqualityComparer<T> inner;
+        private readonly global::System.Collections.Generic.IEqualityComparer<T> inner;
 
-        internal PkElements(IEqualityComparer<T> inner) => this.inner = inner;
+        internal PkElements(global::System.Collections.Generic.IEqualityComparer<T> inner) => this.inner = inner;
 
         public bool Equals(T[]? x, T[]? y)
         {
@@ -3111,7 +3448,7 @@ namespace Game.Net
             int hash = 0;
             for (int i = 0; i < obj?.Length; i++)
             {
-                hash = HashCode.Combine(hash, inner.GetHashCode(obj[i]));
+                hash = global::System.HashCode.Combine(hash, inner.GetHashCode(obj[i]));
             }
             return hash;
         }
@@ -3132,7 +3469,7 @@ namespace Game.Net
     /// A reliable stream of frames, perhaps with datagrams beside it. No method may wait. Bytes that
     /// it is given are valid during the call, and bytes that it returns must be until its next.
     /// </summary>
-    public interface IPkTransport : IDisposable
+    public interface IPkTransport : global::System.IDisposable
     {
         /// <summary>What it has beside the stream.</summary>
         PkDatagrams Datagrams { get; }
@@ -3144,19 +3481,19 @@ namespace Game.Net
         void Start(int maxFrame);
 
         /// <summary>Queues a frame, even before it has connected.</summary>
-        void SendFrame(ArraySegment<byte> frame);
+        void SendFrame(global::System.ArraySegment<byte> frame);
 
         /// <summary>Returns the next frame, if one has arrived.</summary>
-        bool TryReceiveFrame(out ArraySegment<byte> frame);
+        bool TryReceiveFrame(out global::System.ArraySegment<byte> frame);
 
         /// <summary>Sends a datagram, or drops it.</summary>
-        void SendDatagram(ArraySegment<byte> datagram);
+        void SendDatagram(global::System.ArraySegment<byte> datagram);
 
         /// <summary>Returns a datagram, if one has arrived.</summary>
-        bool TryReceiveDatagram(out ArraySegment<byte> datagram);
+        bool TryReceiveDatagram(out global::System.ArraySegment<byte> datagram);
 
         /// <summary>Reports whether no more frames will arrive, and the cause unless the server closed in good order.</summary>
-        bool HasEnded(out Exception? cause);
+        bool HasEnded(out global::System.Exception? cause);
     }
 
     /// <summary>The transports that come with the client. Each has a thread that reads, and one that writes.</summary>
@@ -3167,7 +3504,7 @@ namespace Game.Net
         private PkBatch arrived = new PkBatch(), inHand = new PkBatch(), toWrite = new PkBatch(), writing = new PkBatch();
         private int next;
         private bool hasEnded, isDisposed;
-        private Exception? failure;
+        private global::System.Exception? failure;
 
         private protected PkTransport()
         {
@@ -3194,10 +3531,10 @@ namespace Game.Net
         public static IPkTransport Tcp(string host, int port) => new PkTcp(host, port, false, null);
 
         /// <summary>Returns TLS, with UDP beside it that is signed but not encrypted. Without validate, the system checks the certificate.</summary>
-        public static IPkTransport Tls(string host, int port, System.Net.Security.RemoteCertificateValidationCallback? validate = null) => new PkTcp(host, port, true, validate);
+        public static IPkTransport Tls(string host, int port, global::System.Net.Security.RemoteCertificateValidationCallback? validate = null) => new PkTcp(host, port, true, validate);
 
         /// <summary>Returns a WebSocket to a ws: or wss: URL.</summary>
-        public static IPkTransport WebSocket(Uri url, Action<System.Net.WebSockets.ClientWebSocketOptions>? configure = null) => new PkWebSocket(url, configure);
+        public static IPkTransport WebSocket(global::System.Uri url, global::System.Action<global::System.Net.WebSockets.ClientWebSocketOptions>? configure = null) => new PkWebSocket(url, configure);
 
         /// <inheritdoc/>
         public void Start(int maxFrame)
@@ -3207,17 +3544,17 @@ namespace Game.Net
         }
 
         /// <inheritdoc/>
-        public void SendFrame(ArraySegment<byte> frame)
+        public void SendFrame(global::System.ArraySegment<byte> frame)
         {
             lock (gate)
             {
                 toWrite.Add(frame);
-                Monitor.PulseAll(gate);
+                global::System.Threading.Monitor.PulseAll(gate);
             }
         }
 
         /// <inheritdoc/>
-        public bool TryReceiveFrame(out ArraySegment<byte> frame)
+        public bool TryReceiveFrame(out global::System.ArraySegment<byte> frame)
         {
             if (next == inHand.Count)
             {
@@ -3232,19 +3569,19 @@ namespace Game.Net
         }
 
         /// <inheritdoc/>
-        public virtual void SendDatagram(ArraySegment<byte> datagram)
+        public virtual void SendDatagram(global::System.ArraySegment<byte> datagram)
         {
         }
 
         /// <inheritdoc/>
-        public virtual bool TryReceiveDatagram(out ArraySegment<byte> datagram)
+        public virtual bool TryReceiveDatagram(out global::System.ArraySegment<byte> datagram)
         {
             datagram = default;
             return false;
         }
 
         /// <inheritdoc/>
-        public bool HasEnded(out Exception? cause)
+        public bool HasEnded(out global::System.Exception? cause)
         {
             lock (gate)
             {
@@ -3259,10 +3596,10 @@ namespace Game.Net
             lock (gate)
             {
                 isDisposed = true;
-                Monitor.PulseAll(gate);
+                global::System.Threading.Monitor.PulseAll(gate);
             }
             Abort();
-            GC.SuppressFinalize(this);
+            global::System.GC.SuppressFinalize(this);
         }
 
         // These wait, and run on the transport's threads.
@@ -3278,34 +3615,34 @@ namespace Game.Net
 
         private protected int Allowed(long size) => size <= MaxFrame ? (int)size : throw new PkException(PkErrorKind.Limit, "the server sent too long a frame");
 
-        private static void Run(ThreadStart work) => new Thread(work) { IsBackground = true, Name = "pk transport" }.Start();
+        private static void Run(global::System.Threading.ThreadStart work) => new global::System.Threading.Thread(work) { IsBackground = true, Name = "pk transport" }.Start();
 
         private void ReadAll()
         {
-            Exception? cause = null;
+            global::System.Exception? cause = null;
             try
             {
                 Connect();
                 Run(WriteAll);
-                for (var frame = new PkWriter(); !Volatile.Read(ref isDisposed) && ReadFrame(frame); frame.Reset())
+                for (var frame = new PkWriter(); !global::System.Threading.Volatile.Read(ref isDisposed) && ReadFrame(frame); frame.Reset())
                 {
                     lock (gate)
                     {
                         for (arrived.Add(frame.Written); !isDisposed && arrived.Writer.Length + (8L * arrived.Count) > MostWaiting;)
                         {
-                            Monitor.Wait(gate, 10);
+                            global::System.Threading.Monitor.Wait(gate, 10);
                         }
                     }
                 }
             }
-            catch (Exception error)
+            catch (global::System.Exception error)
             {
                 cause = error;
             }
             lock (gate)
             {
                 (hasEnded, failure) = (true, cause);
-                Monitor.PulseAll(gate);
+                global::System.Threading.Monitor.PulseAll(gate);
             }
             Abort();
         }
@@ -3319,7 +3656,7 @@ namespace Game.Net
                     WriteFrames(writing);
                 }
             }
-            catch (Exception)
+            catch (global::System.Exception)
             {
                 // The reader gets what the server had sent, and then reports the same failure.
             }
@@ -3331,7 +3668,7 @@ namespace Game.Net
             {
                 for (writing.Clear(); toWrite.Count == 0 && !isDisposed && !hasEnded;)
                 {
-                    Monitor.Wait(gate);
+                    global::System.Threading.Monitor.Wait(gate);
                 }
                 (writing, toWrite) = (toWrite, writing);
                 return !isDisposed && !hasEnded;
@@ -3364,15 +3701,15 @@ namespace Game.Net
         internal int Most { get; set; }
         internal bool Padded { get; set; }
         internal bool Whole { get; set; }
-        internal PkPlace[] Places { get; set; } = Array.Empty<PkPlace>();
+        internal PkPlace[] Places { get; set; } = global::System.Array.Empty<PkPlace>();
         internal int[]? Key { get; set; }
         internal bool Unique { get; set; }
-        internal Action<PkReader>? Read { get; set; }
+        internal global::System.Action<PkReader>? Read { get; set; }
 
         // Returns the place of a pointer's target, or of the case of a union with that code.
         internal PkPlace? Inner(ulong code)
         {
-            int index = List is null ? 0 : Array.IndexOf(List, code);
+            int index = List is null ? 0 : global::System.Array.IndexOf(List, code);
             return index >= 0 && index < Places.Length ? Places[index] : null;
         }
     }
@@ -3384,21 +3721,21 @@ namespace Game.Net
         internal bool Align { get; set; }
         internal PkTest Test { get; set; }
         internal int Subject { get; set; }
-        internal ulong[] Values { get; set; } = Array.Empty<ulong>();
+        internal ulong[] Values { get; set; } = global::System.Array.Empty<ulong>();
         internal int[]? Count { get; set; }
     }
 
     // Values as they were sent, for the length of one update. A node is an index, and 0 is a
     // value for which nothing was sent. A union has the code of its case, a map has each key
     // followed by its value, and a translated value has a node for each read.
-    internal sealed class PkTree : IEqualityComparer<int>
+    internal sealed class PkTree : global::System.Collections.Generic.IEqualityComparer<int>
     {
         private const ulong AlignMark = 1 << 16;
-        private readonly List<(ulong Code, int Start, int End, int First, int Count)> nodes = new List<(ulong, int, int, int, int)>();
-        private readonly List<int> links = new List<int>();
+        private readonly global::System.Collections.Generic.List<(ulong Code, int Start, int End, int First, int Count)> nodes = new global::System.Collections.Generic.List<(ulong, int, int, int, int)>();
+        private readonly global::System.Collections.Generic.List<int> links = new global::System.Collections.Generic.List<int>();
 
         // The items of the nodes that are being made.
-        internal List<int> Open { get; } = new List<int>();
+        internal global::System.Collections.Generic.List<int> Open { get; } = new global::System.Collections.Generic.List<int>();
 
         internal PkWriter Texts { get; } = new PkWriter();
 
@@ -3417,7 +3754,7 @@ namespace Game.Net
             int hash = PkKeyed.Hash(Code(obj), Text(obj));
             for (int i = 0; i < Count(obj); i++)
             {
-                hash = HashCode.Combine(hash, GetHashCode(Item(obj, i)));
+                hash = global::System.HashCode.Combine(hash, GetHashCode(Item(obj, i)));
             }
             return hash;
         }
@@ -3433,7 +3770,7 @@ namespace Game.Net
 
         internal ulong Code(int node) => nodes[node].Code;
 
-        internal ArraySegment<byte> Text(int node) => Texts.Slice(nodes[node].Start, nodes[node].End);
+        internal global::System.ArraySegment<byte> Text(int node) => Texts.Slice(nodes[node].Start, nodes[node].End);
 
         internal int Count(int node) => nodes[node].Count;
 
@@ -3458,7 +3795,7 @@ namespace Game.Net
             return nodes.Count - 1;
         }
 
-        internal int Leaf(ulong code, ArraySegment<byte> text = default)
+        internal int Leaf(ulong code, global::System.ArraySegment<byte> text = default)
         {
             Texts.WriteRawBytes(text);
             return Leaf(code, Texts.Length - text.Count);
@@ -3467,7 +3804,7 @@ namespace Game.Net
         // A read is two nodes: how it is written, and what.
         internal void NoteCode(PkForm form, int width, ulong code) => Note(((ulong)form << 8) | (uint)width, Leaf(code));
 
-        internal void NoteText(ArraySegment<byte> text) => Note(0, Leaf(0, text));
+        internal void NoteText(global::System.ArraySegment<byte> text) => Note(0, Leaf(0, text));
 
         internal void NoteAlign() => Note(AlignMark, 0);
 
@@ -3496,11 +3833,11 @@ namespace Game.Net
     }
 
     // Something that has a key, which is compared as it was sent.
-    internal class PkKeyed : IEquatable<PkKeyed>
+    internal class PkKeyed : global::System.IEquatable<PkKeyed>
     {
         internal ulong KeyCode { get; set; }
 
-        internal ArraySegment<byte> KeyText { get; set; }
+        internal global::System.ArraySegment<byte> KeyText { get; set; }
 
         public bool Equals(PkKeyed? other) => other?.KeyCode == KeyCode && PkValues.Compare(KeyText, other.KeyText) == 0;
 
@@ -3508,28 +3845,37 @@ namespace Game.Net
 
         public override int GetHashCode() => Hash(KeyCode, KeyText);
 
-        internal static int Hash(ulong code, ArraySegment<byte> text)
+        internal static int Hash(ulong code, global::System.ArraySegment<byte> text)
         {
-            int hash = HashCode.Combine(code & uint.MaxValue, code >> 32);
+            int hash = global::System.HashCode.Combine(code & uint.MaxValue, code >> 32);
             for (int i = 0; i < text.Count; i++)
             {
-                hash = HashCode.Combine(hash, text[i]);
+                hash = global::System.HashCode.Combine(hash, text[i]);
             }
             return hash;
         }
     }
 
     /// <summary>A Go time, whole. The default is Go's zero, the start of the year 1.</summary>
-    public readonly struct PkTime : IEquatable<PkTime>
+    public readonly struct PkTime : global::System.IEquatable<PkTime>
     {
-        private const long UnixEpoch = 62135596800;
+        private const long UnixEpoch = 62135596800; // in seconds since the year 1
+        private const int NanosPerTick = 100, MostNanos = 999999999;
         private readonly long sinceYearOne;
 
-        /// <summary>Makes one of the seconds since 1970, and 0 to 999,999,999 nanoseconds more.</summary>
-        public PkTime(long seconds, int nanos) => (sinceYearOne, Nanos) = (unchecked(seconds + UnixEpoch), nanos);
+        /// <summary>Makes a time from the seconds since 1970, and 0 to 999,999,999 nanoseconds more.</summary>
+        public PkTime(long seconds, int nanos)
+        {
+            sinceYearOne = unchecked(seconds + UnixEpoch);
+            Nanos = nanos;
+        }
 
-        /// <summary>Makes one of a .NET time.</summary>
-        public PkTime(DateTimeOffset time) => (sinceYearOne, Nanos) = (time.UtcTicks / TimeSpan.TicksPerSecond, (int)(time.UtcTicks % TimeSpan.TicksPerSecond) * 100);
+        /// <summary>Makes a time from a .NET time.</summary>
+        public PkTime(global::System.DateTimeOffset time)
+        {
+            sinceYearOne = time.UtcTicks / global::System.TimeSpan.TicksPerSecond;
+            Nanos = (int)(time.UtcTicks % global::System.TimeSpan.TicksPerSecond) * NanosPerTick;
+        }
 
         /// <summary>The seconds since 1970.</summary>
         public long Seconds => unchecked(sinceYearOne - UnixEpoch);
@@ -3544,7 +3890,7 @@ namespace Game.Net
         public static bool operator !=(PkTime a, PkTime b) => !a.Equals(b);
 
         /// <summary>Returns the time to the 100 ns below. It throws outside the years 1 to 9999.</summary>
-        public DateTimeOffset ToDateTimeOffset() => DateTimeOffset.FromUnixTimeSeconds(Seconds).AddTicks(Nanos / 100);
+        public global::System.DateTimeOffset ToDateTimeOffset() => global::System.DateTimeOffset.FromUnixTimeSeconds(Seconds).AddTicks(Nanos / NanosPerTick);
 
         /// <inheritdoc/>
         public bool Equals(PkTime other) => sinceYearOne == other.sinceYearOne && Nanos == other.Nanos;
@@ -3553,23 +3899,28 @@ namespace Game.Net
         public override bool Equals(object? obj) => obj is PkTime other && Equals(other);
 
         /// <inheritdoc/>
-        public override int GetHashCode() => HashCode.Combine(sinceYearOne, Nanos);
+        public override int GetHashCode() => global::System.HashCode.Combine(sinceYearOne, Nanos);
 
         internal static PkTime Read(PkReader r)
         {
             bool hasNanos = r.Bit();
-            return new PkTime(PkValues.Signed(r.Varint()), hasNanos ? (int)PkValues.InRange(r.Bytes(32), 0, 999999999) : 0);
+            long seconds = PkValues.Signed(r.Varint());
+            return new PkTime(seconds, hasNanos ? (int)PkValues.InRange(r.Bytes(32), 0, MostNanos) : 0);
         }
 
         internal void Write(PkWriter w)
         {
-            w.Bit(PkValues.Fit(Nanos, 0, 999999999) > 0);
+            bool hasNanos = PkValues.Fit(Nanos, 0, MostNanos) > 0;
+            w.Bit(hasNanos);
             w.Varint(PkValues.Code(Seconds));
-            w.Bytes((ulong)Nanos, Nanos > 0 ? 32 : 0);
+            if (hasNanos)
+            {
+                w.Bytes((ulong)Nanos, 32);
+            }
         }
     }
 
-    /// <summary>What a pointer points to, where that can itself be null.</summary>
+    /// <summary>What a pointer points to, where the target can itself be null.</summary>
     public sealed class PkBox<T>
     {
         /// <summary>Makes a box.</summary>
@@ -3579,137 +3930,41 @@ namespace Game.Net
         public T Value { get; set; }
     }
 
-    /// <summary>Go's pk.Vector2. It converts to and from an engine's, and no axis is flipped.</summary>
-    public struct PkVector2
-    {
-        /// <summary>A component.</summary>
-        public float X, Y;
-
-        /// <summary>Makes one.</summary>
-        public PkVector2(float x, float y) => (X, Y) = (x, y);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkVector2(global::System.Numerics.Vector2 v) => new PkVector2(v.X, v.Y);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::System.Numerics.Vector2(PkVector2 v) => new global::System.Numerics.Vector2(v.X, v.Y);
-#if UNITY_5_3_OR_NEWER
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkVector2(global::UnityEngine.Vector2 v) => new PkVector2(v.x, v.y);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::UnityEngine.Vector2(PkVector2 v) => new global::UnityEngine.Vector2(v.X, v.Y);
-#endif
-#if GODOT4
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkVector2(global::Godot.Vector2 v) => new PkVector2(v.X, v.Y);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::Godot.Vector2(PkVector2 v) => new global::Godot.Vector2(v.X, v.Y);
-#endif
-    }
-
-    /// <summary>Go's pk.Vector3. It converts to and from an engine's, and no axis is flipped.</summary>
-    public struct PkVector3
-    {
-        /// <summary>A component.</summary>
-        public float X, Y, Z;
-
-        /// <summary>Makes one.</summary>
-        public PkVector3(float x, float y, float z) => (X, Y, Z) = (x, y, z);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkVector3(global::System.Numerics.Vector3 v) => new PkVector3(v.X, v.Y, v.Z);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::System.Numerics.Vector3(PkVector3 v) => new global::System.Numerics.Vector3(v.X, v.Y, v.Z);
-#if UNITY_5_3_OR_NEWER
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkVector3(global::UnityEngine.Vector3 v) => new PkVector3(v.x, v.y, v.z);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::UnityEngine.Vector3(PkVector3 v) => new global::UnityEngine.Vector3(v.X, v.Y, v.Z);
-#endif
-#if GODOT4
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkVector3(global::Godot.Vector3 v) => new PkVector3(v.X, v.Y, v.Z);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::Godot.Vector3(PkVector3 v) => new global::Godot.Vector3(v.X, v.Y, v.Z);
-#endif
-    }
-
-    /// <summary>Go's pk.Quaternion. It converts to and from an engine's, and no axis is flipped.</summary>
-    public struct PkQuaternion
-    {
-        /// <summary>A component.</summary>
-        public float X, Y, Z, W;
-
-        /// <summary>Makes one.</summary>
-        public PkQuaternion(float x, float y, float z, float w) => (X, Y, Z, W) = (x, y, z, w);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkQuaternion(global::System.Numerics.Quaternion v) => new PkQuaternion(v.X, v.Y, v.Z, v.W);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::System.Numerics.Quaternion(PkQuaternion v) => new global::System.Numerics.Quaternion(v.X, v.Y, v.Z, v.W);
-#if UNITY_5_3_OR_NEWER
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkQuaternion(global::UnityEngine.Quaternion v) => new PkQuaternion(v.x, v.y, v.z, v.w);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::UnityEngine.Quaternion(PkQuaternion v) => new global::UnityEngine.Quaternion(v.X, v.Y, v.Z, v.W);
-#endif
-#if GODOT4
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator PkQuaternion(global::Godot.Quaternion v) => new PkQuaternion(v.X, v.Y, v.Z, v.W);
-
-        /// <summary>Copies the components.</summary>
-        public static implicit operator global::Godot.Quaternion(PkQuaternion v) => new global::Godot.Quaternion(v.X, v.Y, v.Z, v.W);
-#endif
-    }
-
     // Checks and conversions. A code is the bits that stand for a value.
     internal static class PkValues
     {
-        internal static ArraySegment<byte> NoBytes => Array.Empty<byte>();
+        internal static global::System.ArraySegment<byte> NoBytes => global::System.Array.Empty<byte>();
 
         internal static ulong Unzigzag(ulong code) => (code >> 1) ^ ((code & 1) == 0 ? 0 : ulong.MaxValue);
 
-        internal static ulong Swap(ulong value, int width) => System.Buffers.Binary.BinaryPrimitives.ReverseEndianness(value) >> (64 - width);
+        internal static ulong Swap(ulong value, int width) => global::System.Buffers.Binary.BinaryPrimitives.ReverseEndianness(value) >> (64 - width);
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal static long Fit(long value, long low, long high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Range, value, low, high);
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal static ulong Fit(ulong value, ulong low, ulong high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Range, value, low, high);
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal static long InRange(long value, long low, long high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Invalid, value, low, high);
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal static ulong InRange(ulong value, ulong low, ulong high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Invalid, value, low, high);
 
         internal static ulong FitLength(int length, ulong least, ulong most) =>
             (ulong)length >= least && (ulong)length <= most ? (ulong)length : throw PkException.Refused(length, $"a length from {least} to {most}");
 
-        internal static long Clamp(long value, long low, long high) => Math.Clamp(value, low, high);
+        internal static long Clamp(long value, long low, long high) => global::System.Math.Clamp(value, low, high);
 
-        internal static ulong Clamp(ulong value, ulong low, ulong high) => Math.Clamp(value, low, high);
+        internal static ulong Clamp(ulong value, ulong low, ulong high) => global::System.Math.Clamp(value, low, high);
 
         internal static ulong Code(long value, long bias = 0) => unchecked((ulong)(value - bias));
 
         internal static ulong Code(bool value) => value ? 1UL : 0;
 
-        internal static ulong Code(float value) => unchecked((uint)BitConverter.SingleToInt32Bits(value));
+        internal static ulong Code(float value) => unchecked((uint)global::System.BitConverter.SingleToInt32Bits(value));
 
-        internal static ulong Code(double value) => unchecked((ulong)BitConverter.DoubleToInt64Bits(value));
+        internal static ulong Code(double value) => unchecked((ulong)global::System.BitConverter.DoubleToInt64Bits(value));
 
         // Extends a code in two's complement to 64 bits.
         internal static ulong Extend(ulong code, int width) => unchecked((ulong)((long)(code << (64 - width)) >> (64 - width)));
@@ -3718,15 +3973,15 @@ namespace Game.Net
 
         internal static ulong Unsigned(ulong code, ulong bias) => unchecked(code + bias);
 
-        internal static float Float32(ulong code) => BitConverter.Int32BitsToSingle(unchecked((int)code));
+        internal static float Float32(ulong code) => global::System.BitConverter.Int32BitsToSingle(unchecked((int)code));
 
-        internal static double Float64(ulong code) => BitConverter.Int64BitsToDouble(unchecked((long)code));
+        internal static double Float64(ulong code) => global::System.BitConverter.Int64BitsToDouble(unchecked((long)code));
 
         internal static ulong Index<T>(T[] list, T value)
         {
             for (int i = 0; i < list.Length; i++)
             {
-                if (EqualityComparer<T>.Default.Equals(list[i], value))
+                if (global::System.Collections.Generic.EqualityComparer<T>.Default.Equals(list[i], value))
                 {
                     return (ulong)i;
                 }
@@ -3757,12 +4012,12 @@ namespace Game.Net
                 {
                     return value;
                 }
-                (low, high) = (Math.Min(low, allowed), Math.Max(high, allowed));
+                (low, high) = (global::System.Math.Min(low, allowed), global::System.Math.Max(high, allowed));
             }
-            value = Math.Clamp(value, low, high);
+            value = global::System.Math.Clamp(value, low, high);
             foreach (double allowed in list)
             {
-                best = Math.Abs(allowed - value) < Math.Abs(best - value) ? allowed : best;
+                best = global::System.Math.Abs(allowed - value) < global::System.Math.Abs(best - value) ? allowed : best;
             }
             return best;
         }
@@ -3772,7 +4027,7 @@ namespace Game.Net
             long best = list[0];
             foreach (long allowed in list)
             {
-                best = Math.Abs((decimal)allowed - value) < Math.Abs((decimal)best - value) ? allowed : best;
+                best = global::System.Math.Abs((decimal)allowed - value) < global::System.Math.Abs((decimal)best - value) ? allowed : best;
             }
             return best;
         }
@@ -3782,14 +4037,14 @@ namespace Game.Net
             ulong best = list[0];
             foreach (ulong allowed in list)
             {
-                best = Math.Abs((decimal)allowed - value) < Math.Abs((decimal)best - value) ? allowed : best;
+                best = global::System.Math.Abs((decimal)allowed - value) < global::System.Math.Abs((decimal)best - value) ? allowed : best;
             }
             return best;
         }
 
         internal static T Listed<T>(T[] list, ulong code) => list[InRange(code, 0, (ulong)list.Length - 1)];
 
-        internal static T Among<T>(T[] list, T value) => Array.IndexOf(list, value) >= 0 ? value : throw PkException.Invalid("this is none of the values of oneof");
+        internal static T Among<T>(T[] list, T value) => global::System.Array.IndexOf(list, value) >= 0 ? value : throw PkException.Invalid("this is none of the values of oneof");
 
         internal static T Expect<T>(bool isRight, T value) => isRight ? value : throw PkException.Invalid("this is not the constant that belongs here");
 
@@ -3806,12 +4061,12 @@ namespace Game.Net
             }
         }
 
-        internal static int Size(string text) => System.Text.Encoding.UTF8.GetByteCount(text ?? throw PkException.Refused("null", $"a string"));
+        internal static int Size(string text) => global::System.Text.Encoding.UTF8.GetByteCount(text ?? throw PkException.Refused("null", $"a string"));
 
-        internal static int FirstZero(ArraySegment<byte> bytes) =>
-            bytes.Count == 0 ? -1 : Math.Max(Array.IndexOf(bytes.Array!, (byte)0, bytes.Offset, bytes.Count) - bytes.Offset, -1);
+        internal static int FirstZero(global::System.ArraySegment<byte> bytes) =>
+            bytes.Count == 0 ? -1 : global::System.Math.Max(global::System.Array.IndexOf(bytes.Array!, (byte)0, bytes.Offset, bytes.Count) - bytes.Offset, -1);
 
-        internal static int Compare(ArraySegment<byte> a, ArraySegment<byte> b)
+        internal static int Compare(global::System.ArraySegment<byte> a, global::System.ArraySegment<byte> b)
         {
             for (int i = 0; i < a.Count && i < b.Count; i++)
             {
@@ -3824,14 +4079,14 @@ namespace Game.Net
         }
 
         // Returns a copy of bytes, in the array of old if that has room.
-        internal static ArraySegment<byte> Copy(ArraySegment<byte> bytes, ArraySegment<byte> old)
+        internal static global::System.ArraySegment<byte> Copy(global::System.ArraySegment<byte> bytes, global::System.ArraySegment<byte> old)
         {
-            byte[] array = old.Array?.Length >= bytes.Count && old.Offset == 0 ? old.Array : new byte[Math.Max(bytes.Count, 2 * old.Count)];
-            Buffer.BlockCopy(bytes.Array ?? array, bytes.Offset, array, 0, bytes.Count);
-            return new ArraySegment<byte>(array, 0, bytes.Count);
+            byte[] array = old.Array?.Length >= bytes.Count && old.Offset == 0 ? old.Array : new byte[global::System.Math.Max(bytes.Count, 2 * old.Count)];
+            global::System.Buffer.BlockCopy(bytes.Array ?? array, bytes.Offset, array, 0, bytes.Count);
+            return new global::System.ArraySegment<byte>(array, 0, bytes.Count);
         }
 
-        internal static T[] Filled<T>(int length, Func<T> make)
+        internal static T[] Filled<T>(int length, global::System.Func<T> make)
         {
             var array = new T[length];
             for (int i = 0; i < length; i++)
@@ -3841,10 +4096,106 @@ namespace Game.Net
             return array;
         }
 
-        internal static bool All<T>(T[] array, Predicate<T> test) => Array.TrueForAll(array, test);
+        internal static bool All<T>(T[] array, global::System.Predicate<T> test) => global::System.Array.TrueForAll(array, test);
 
         private static PkException Outside<T>(PkErrorKind kind, T value, T low, T high) =>
-            new PkException(kind, FormattableString.Invariant($"{value} is not from {low} to {high}"));
+            new PkException(kind, global::System.FormattableString.Invariant($"{value} is not from {low} to {high}"));
+    }
+
+    /// <summary>Go's pk.Vector2. It converts to and from an engine's, and no axis is flipped.</summary>
+    public struct PkVector2
+    {
+        /// <summary>A component.</summary>
+        public float X, Y;
+
+        /// <summary>Makes a vector.</summary>
+        public PkVector2(float x, float y) => (X, Y) = (x, y);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator PkVector2(global::System.Numerics.Vector2 v) => new PkVector2(v.X, v.Y);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::System.Numerics.Vector2(PkVector2 v) => new global::System.Numerics.Vector2(v.X, v.Y);
+#if UNITY_5_3_OR_NEWER
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator PkVector2(global::UnityEngine.Vector2 v) => new PkVector2(v.x, v.y);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::UnityEngine.Vector2(PkVector2 v) => new global::UnityEngine.Vector2(v.X, v.Y);
+#endif
+#if GODOT4
+
+        /// <summary>Copies the components. They are rounded if Godot is built for double precision.</summary>
+        public static implicit operator PkVector2(global::Godot.Vector2 v) => new PkVector2((float)v.X, (float)v.Y);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::Godot.Vector2(PkVector2 v) => new global::Godot.Vector2(v.X, v.Y);
+#endif
+    }
+
+    /// <summary>Go's pk.Vector3. It converts to and from an engine's, and no axis is flipped.</summary>
+    public struct PkVector3
+    {
+        /// <summary>A component.</summary>
+        public float X, Y, Z;
+
+        /// <summary>Makes a vector.</summary>
+        public PkVector3(float x, float y, float z) => (X, Y, Z) = (x, y, z);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator PkVector3(global::System.Numerics.Vector3 v) => new PkVector3(v.X, v.Y, v.Z);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::System.Numerics.Vector3(PkVector3 v) => new global::System.Numerics.Vector3(v.X, v.Y, v.Z);
+#if UNITY_5_3_OR_NEWER
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator PkVector3(global::UnityEngine.Vector3 v) => new PkVector3(v.x, v.y, v.z);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::UnityEngine.Vector3(PkVector3 v) => new global::UnityEngine.Vector3(v.X, v.Y, v.Z);
+#endif
+#if GODOT4
+
+        /// <summary>Copies the components. They are rounded if Godot is built for double precision.</summary>
+        public static implicit operator PkVector3(global::Godot.Vector3 v) => new PkVector3((float)v.X, (float)v.Y, (float)v.Z);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::Godot.Vector3(PkVector3 v) => new global::Godot.Vector3(v.X, v.Y, v.Z);
+#endif
+    }
+
+    /// <summary>Go's pk.Quaternion. It converts to and from an engine's, and no axis is flipped.</summary>
+    public struct PkQuaternion
+    {
+        /// <summary>A component.</summary>
+        public float X, Y, Z, W;
+
+        /// <summary>Makes a quaternion.</summary>
+        public PkQuaternion(float x, float y, float z, float w) => (X, Y, Z, W) = (x, y, z, w);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator PkQuaternion(global::System.Numerics.Quaternion v) => new PkQuaternion(v.X, v.Y, v.Z, v.W);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::System.Numerics.Quaternion(PkQuaternion v) => new global::System.Numerics.Quaternion(v.X, v.Y, v.Z, v.W);
+#if UNITY_5_3_OR_NEWER
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator PkQuaternion(global::UnityEngine.Quaternion v) => new PkQuaternion(v.x, v.y, v.z, v.w);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::UnityEngine.Quaternion(PkQuaternion v) => new global::UnityEngine.Quaternion(v.X, v.Y, v.Z, v.W);
+#endif
+#if GODOT4
+
+        /// <summary>Copies the components. They are rounded if Godot is built for double precision.</summary>
+        public static implicit operator PkQuaternion(global::Godot.Quaternion v) => new PkQuaternion((float)v.X, (float)v.Y, (float)v.Z, (float)v.W);
+
+        /// <summary>Copies the components.</summary>
+        public static implicit operator global::Godot.Quaternion(PkQuaternion v) => new global::Godot.Quaternion(v.X, v.Y, v.Z, v.W);
+#endif
     }
 
     /// <summary>
@@ -3857,20 +4208,20 @@ namespace Game.Net
         private const int Window = 63, MaxSlot = (1 << 24) - 2;
         private readonly PkCodes codes;
         private readonly PkCodec<T> codec;
-        private readonly Func<T, TKey> keyOf;
+        private readonly global::System.Func<T, TKey> keyOf;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
         private readonly PkLeads leads = new PkLeads();
         private readonly PkSpares pool = new PkSpares();
-        private readonly Dictionary<int, Held> slots = new Dictionary<int, Held>();
-        private readonly HashSet<PkKeyed> keys = new HashSet<PkKeyed>(), newKeys = new HashSet<PkKeyed>();
-        private readonly List<(int Slot, Held? Held, PkState? State)> changes = new List<(int, Held?, PkState?)>();
-        private readonly List<(Action<TKey, T>? Handler, Held Held)> events = new List<(Action<TKey, T>?, Held)>();
-        private readonly List<uint> retired = new List<uint>();
+        private readonly global::System.Collections.Generic.Dictionary<int, Held> slots = new global::System.Collections.Generic.Dictionary<int, Held>();
+        private readonly global::System.Collections.Generic.HashSet<PkKeyed> keys = new global::System.Collections.Generic.HashSet<PkKeyed>(), newKeys = new global::System.Collections.Generic.HashSet<PkKeyed>();
+        private readonly global::System.Collections.Generic.List<(int Slot, Held? Held, PkState? State)> changes = new global::System.Collections.Generic.List<(int, Held?, PkState?)>();
+        private readonly global::System.Collections.Generic.List<(global::System.Action<TKey, T>? Handler, Held Held)> events = new global::System.Collections.Generic.List<(global::System.Action<TKey, T>?, Held)>();
+        private readonly global::System.Collections.Generic.List<uint> retired = new global::System.Collections.Generic.List<uint>();
         private Held trial; // which each entity is decoded into before any is changed
         private long serial; // Seq, without its wrapping
 
-        internal PkWorld(PkShape[] shapes, PkCodec<T> codec, Func<T, TKey> keyOf, int maxEntities)
+        internal PkWorld(PkShape[] shapes, PkCodec<T> codec, global::System.Func<T, TKey> keyOf, int maxEntities)
         {
             (codes, this.codec, this.keyOf, this.maxEntities) = (new PkCodes(shapes), codec, keyOf, maxEntities);
             heldKind = new PkKind<Held>(() => new Held(codec.Make()));
@@ -3878,16 +4229,16 @@ namespace Game.Net
         }
 
         /// <summary>Raised for an entity that has come into view.</summary>
-        public event Action<TKey, T>? Added;
+        public event global::System.Action<TKey, T>? Added;
 
         /// <summary>Raised for an entity that has a new state.</summary>
-        public event Action<TKey, T>? Changed;
+        public event global::System.Action<TKey, T>? Changed;
 
         /// <summary>Raised with the last state of an entity that has left.</summary>
-        public event Action<TKey, T>? Removed;
+        public event global::System.Action<TKey, T>? Removed;
 
         /// <summary>The entities by key. Only read it; it is a Dictionary so that a loop over it makes no garbage.</summary>
-        public Dictionary<TKey, T> Entities { get; } = new Dictionary<TKey, T>();
+        public global::System.Collections.Generic.Dictionary<TKey, T> Entities { get; } = new global::System.Collections.Generic.Dictionary<TKey, T>();
 
         /// <summary>The server's tick, as of the newest packet.</summary>
         public uint Tick { get; private set; }
@@ -3896,7 +4247,7 @@ namespace Game.Net
         public (uint Sender, uint Seq, ulong Missed) Ack { get; private set; }
 
         /// <summary>Takes the fields of a packet, unless that is late, and raises its events. After a PkException, all is as it was.</summary>
-        public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, ArraySegment<byte> data)
+        public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, global::System.ArraySegment<byte> data)
         {
             bool isNew = sender != Ack.Sender;
             int step = isNew ? 1 << 24 : PkState.Ahead(Ack.Seq, seq);
@@ -3915,7 +4266,7 @@ namespace Game.Net
                 leads.Reset(data);
                 ReadEntries(back > 0 && ((missed >> (back - 1)) & 1) != 0 ? throw PkException.Invalid("it is based on a packet that has not been applied") : back > 0, settled, isNew);
             }
-            catch (Exception cause)
+            catch (global::System.Exception cause)
             {
                 throw leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
             }
@@ -3937,14 +4288,14 @@ namespace Game.Net
 
         private void LeaveSender()
         {
-            var all = new List<int>(slots.Keys);
+            var all = new global::System.Collections.Generic.List<int>(slots.Keys);
             all.Sort();
             foreach (int slot in all)
             {
                 // What it held is not reused, since the same packet would overwrite it before the event.
                 Remove(slot);
             }
-            retired.RemoveRange(0, Math.Max(retired.Count - 15, 0));
+            retired.RemoveRange(0, global::System.Math.Max(retired.Count - 15, 0));
             retired.Add(Ack.Sender);
         }
 
@@ -4048,7 +4399,7 @@ namespace Game.Net
             internal TKey? Key { get; set; }
 
             // Those that a patch may still be based on, oldest first.
-            internal List<PkState> States { get; } = new List<PkState>();
+            internal global::System.Collections.Generic.List<PkState> States { get; } = new global::System.Collections.Generic.List<PkState>();
 
             internal void Decode(PkCodec<T> codec, PkState state) => Entity = codec.Decode(state.Message.Written, Entity, ref spares);
 
@@ -4067,7 +4418,7 @@ namespace Game.Net
     /// <summary>Builds messages in a buffer that it keeps.</summary>
     public sealed partial class PkWriter : PkCursor
     {
-        private byte[] data = Array.Empty<byte>();
+        private byte[] data = global::System.Array.Empty<byte>();
         private int position;
         private int flag; // where the open flag byte is
         private int free; // bits left in it
@@ -4076,7 +4427,7 @@ namespace Game.Net
         public int Length => position;
 
         /// <summary>What has been written. It is valid until the next write.</summary>
-        public ArraySegment<byte> Written => Slice(0, position);
+        public global::System.ArraySegment<byte> Written => Slice(0, position);
 
         internal long BitPosition => (8L * position) - free;
 
@@ -4087,13 +4438,13 @@ namespace Game.Net
         public void Align() => free = 0;
 
         /// <summary>Writes value, and no length.</summary>
-        public void WriteRawBytes(ArraySegment<byte> value)
+        public void WriteRawBytes(global::System.ArraySegment<byte> value)
         {
             int at = Take(value.Count);
-            Buffer.BlockCopy(value.Array ?? data, value.Offset, data, at, value.Count);
+            global::System.Buffer.BlockCopy(value.Array ?? data, value.Offset, data, at, value.Count);
         }
 
-        internal ArraySegment<byte> Slice(int from, int to) => new ArraySegment<byte>(data, from, to - from);
+        internal global::System.ArraySegment<byte> Slice(int from, int to) => new global::System.ArraySegment<byte>(data, from, to - from);
 
         internal PkWriter Truncate(int length)
         {
@@ -4103,7 +4454,7 @@ namespace Game.Net
         }
 
         // Writes 0 to 56 bits, which are all that value has.
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal void Bits(ulong value, int width)
         {
             int room = free;
@@ -4124,11 +4475,11 @@ namespace Game.Net
 
         internal void Wide(ulong value, int width)
         {
-            Bits(value & uint.MaxValue, Math.Min(width, 32));
-            Bits(value >> 32, Math.Max(width - 32, 0));
+            Bits(value & uint.MaxValue, global::System.Math.Min(width, 32));
+            Bits(value >> 32, global::System.Math.Max(width - 32, 0));
         }
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal void Bytes(ulong value, int width) => Put(value, width >> 3);
 
         internal void BigEndian(ulong value, int width) => Bytes(PkValues.Swap(value, width), width);
@@ -4166,14 +4517,14 @@ namespace Game.Net
         internal void Zeros(int count)
         {
             int at = Take(count);
-            Array.Clear(data, at, count);
+            global::System.Array.Clear(data, at, count);
         }
 
         // Writes text, whose UTF-8 has size bytes.
         internal void Text(string text, int size)
         {
             int at = Take(size);
-            Encoding.UTF8.GetBytes(text, 0, text.Length, data, at);
+            global::System.Text.Encoding.UTF8.GetBytes(text, 0, text.Length, data, at);
         }
 
         // Refuses a zero in the last size bytes, and then writes zeros after them.
@@ -4192,17 +4543,17 @@ namespace Game.Net
         }
 
         // Writes the low size bytes of value. It stores more, which is quicker than a loop.
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         private void Put(ulong value, int size)
         {
             if (data.Length - position < 8)
             {
                 Grow(8);
             }
-            System.Buffers.Binary.BinaryPrimitives.WriteUInt64LittleEndian(new Span<byte>(data, position, 8), value);
+            global::System.Buffers.Binary.BinaryPrimitives.WriteUInt64LittleEndian(new global::System.Span<byte>(data, position, 8), value);
             position += size;
         }
 
-        private void Grow(int size) => Array.Resize(ref data, checked(position + Math.Max(position, size) + 24));
+        private void Grow(int size) => global::System.Array.Resize(ref data, checked(position + global::System.Math.Max(position, size) + 24));
     }
 }

@@ -102,6 +102,7 @@ type String struct {
 	GoName
 	Length  Length
 	IsBytes bool
+	Element GoName // the type of each byte, if IsBytes
 	Default *Default
 }
 

@@ -18,8 +18,23 @@ import (
 	"strings"
 )
 
-// This file finds comments and named constants, where the go command can find
-// the source. They never decide a byte, so whatever cannot be found is left out.
+// This file finds comments and named constants, where the go command can find the
+// source. They never decide a byte, so whatever cannot be found is left out.
+
+// Notes are what the source says of a type.
+type Notes struct {
+	Doc       string
+	Fields    map[string]string // the comment of each field
+	Constants []Constant
+}
+
+// A Constant is a named value, which is declared in the same package as its type.
+type Constant struct {
+	Name      string
+	Value     string // a decimal integer, or the text of a string
+	Doc       string
+	IsOfAlias bool // it is declared with an alias of its type
+}
 
 type listedPackage struct {
 	ImportPath, Dir, Export, Name      string
@@ -27,8 +42,45 @@ type listedPackage struct {
 	GoFiles, TestGoFiles, XTestGoFiles []string
 }
 
-// ReadSource returns the notes of each type, by its package's path, a dot and its name.
+// A sourceReader gathers the notes of the types in several packages.
+type sourceReader struct {
+	files   *token.FileSet
+	imports types.Importer
+	notes   map[string]*Notes
+}
+
+// ReadSource returns the notes of the types in some packages. paths are as package reflect
+// gives them. The key of a type is its package's path, a dot and its name.
 func ReadSource(paths []string) map[string]*Notes {
+	packages := listPackages(paths)
+	exportFiles := map[string]string{}
+	for _, p := range packages {
+		exportFiles[p.ImportPath] = p.Export
+	}
+	r := sourceReader{files: token.NewFileSet(), notes: map[string]*Notes{}}
+	r.imports = importer.ForCompiler(r.files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exportFiles[path]) })
+
+	for _, p := range packages {
+		if p.Standard || p.DepOnly {
+			continue
+		}
+		ownFiles := slices.Concat(p.GoFiles, p.TestGoFiles)
+		filesByPath := map[string][]string{
+			p.ImportPath:           ownFiles,
+			p.ImportPath + "_test": p.XTestGoFiles,
+			p.Name:                 ownFiles, // in a program, the path of package main is "main"
+		}
+		for path, names := range filesByPath {
+			if slices.Contains(paths, path) {
+				r.readPackage(path, r.parse(p.Dir, names))
+			}
+		}
+	}
+	return r.notes
+}
+
+// listPackages returns what the go command knows of some packages and their dependencies.
+func listPackages(paths []string) []listedPackage {
 	args := []string{"list", "-e", "-export", "-deps", "-json=ImportPath,Dir,Export,Name,Standard,DepOnly,GoFiles,TestGoFiles,XTestGoFiles", "--"}
 	for _, path := range paths {
 		if path == "main" {
@@ -36,72 +88,72 @@ func ReadSource(paths []string) map[string]*Notes {
 		}
 		args = append(args, strings.TrimSuffix(path, "_test"))
 	}
-	output, _ := exec.Command("go", args...).Output()
-	exports, notes := map[string]string{}, map[string]*Notes{}
-	files := token.NewFileSet()
-	imports := importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
-	for listing := json.NewDecoder(bytes.NewReader(output)); ; { // each package follows its dependencies
+	output, _ := exec.Command("go", args...).Output() // after a failure, there is only less to read
+	listing := json.NewDecoder(bytes.NewReader(output))
+	var packages []listedPackage
+	for {
 		var p listedPackage
-		if listing.Decode(&p) != nil {
-			return notes
+		if err := listing.Decode(&p); err != nil {
+			return packages
 		}
-		if exports[p.ImportPath] = p.Export; p.Standard || p.DepOnly {
-			continue
-		}
-		own := slices.Concat(p.GoFiles, p.TestGoFiles)
-		for path, names := range map[string][]string{p.ImportPath: own, p.ImportPath + "_test": p.XTestGoFiles, p.Name: own} {
-			if slices.Contains(paths, path) {
-				readPackage(notes, path, parseFiles(files, p.Dir, names), files, imports)
-			}
-		}
+		packages = append(packages, p)
 	}
 }
 
-func parseFiles(files *token.FileSet, dir string, names []string) (parsed []*ast.File) {
+func (r *sourceReader) parse(dir string, names []string) []*ast.File {
+	var parsed []*ast.File
 	for _, name := range names {
-		if file, err := parser.ParseFile(files, filepath.Join(dir, name), nil, parser.ParseComments); err == nil {
+		if file, err := parser.ParseFile(r.files, filepath.Join(dir, name), nil, parser.ParseComments); err == nil {
 			parsed = append(parsed, file)
 		}
 	}
 	return parsed
 }
 
-func readPackage(notes map[string]*Notes, path string, parsed []*ast.File, files *token.FileSet, imports types.Importer) {
+func (r *sourceReader) readPackage(path string, parsed []*ast.File) {
 	// Export data lacks unexported constants, so the package's own source is checked.
-	config := types.Config{Importer: imports, IgnoreFuncBodies: true, Error: func(error) {}}
-	checked, _ := config.Check(path, files, parsed, nil)
-	of := func(name string) *Notes {
-		notes[path+"."+name] = cmp.Or(notes[path+"."+name], &Notes{Fields: map[string]string{}})
-		return notes[path+"."+name]
-	}
+	config := types.Config{Importer: r.imports, IgnoreFuncBodies: true, Error: func(error) {}}
+	checked, _ := config.Check(path, r.files, parsed, nil) // an error leaves the rest of the package usable
 	for _, file := range parsed {
 		for _, declaration := range file.Decls {
-			group, _ := declaration.(*ast.GenDecl)
-			for i := 0; group != nil && i < len(group.Specs); i++ {
-				var alone *ast.CommentGroup
-				if !group.Lparen.IsValid() {
-					alone = group.Doc
-				}
-				switch spec := group.Specs[i].(type) {
-				case *ast.TypeSpec:
-					noteType(of(spec.Name.Name), spec, cmp.Or(spec.Doc, alone, spec.Comment))
-				case *ast.ValueSpec:
-					for _, name := range spec.Names {
-						if t, c := constantOf(checked, name.Name); t != "" {
-							c.Doc = cmp.Or(spec.Doc, alone, spec.Comment).Text()
-							of(t).Constants = append(of(t).Constants, c)
-						}
-					}
-				}
+			if group, ok := declaration.(*ast.GenDecl); ok {
+				r.readGroup(checked, group)
 			}
 		}
 	}
 }
 
-func noteType(notes *Notes, spec *ast.TypeSpec, doc *ast.CommentGroup) {
-	notes.Doc = doc.Text()
-	if fields, ok := spec.Type.(*ast.StructType); ok {
-		for _, f := range fields.Fields.List {
+func (r *sourceReader) readGroup(p *types.Package, group *ast.GenDecl) {
+	// The comment above a group in parentheses is about the group, and not about a member.
+	var groupDoc *ast.CommentGroup
+	if !group.Lparen.IsValid() {
+		groupDoc = group.Doc
+	}
+	for _, spec := range group.Specs {
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			r.readType(p, spec, cmp.Or(spec.Doc, groupDoc, spec.Comment).Text())
+		case *ast.ValueSpec:
+			for _, name := range spec.Names {
+				r.readConstant(p, name.Name, cmp.Or(spec.Doc, groupDoc, spec.Comment).Text())
+			}
+		}
+	}
+}
+
+func (r *sourceReader) notesOf(p *types.Package, typeName string) *Notes {
+	key := p.Path() + "." + typeName
+	if r.notes[key] == nil {
+		r.notes[key] = &Notes{Fields: map[string]string{}}
+	}
+	return r.notes[key]
+}
+
+func (r *sourceReader) readType(p *types.Package, spec *ast.TypeSpec, doc string) {
+	notes := r.notesOf(p, spec.Name.Name)
+	notes.Doc = doc
+	if s, ok := spec.Type.(*ast.StructType); ok {
+		for _, f := range s.Fields.List {
 			for _, name := range f.Names {
 				notes.Fields[name.Name] = cmp.Or(f.Doc, f.Comment).Text()
 			}
@@ -109,22 +161,25 @@ func noteType(notes *Notes, spec *ast.TypeSpec, doc *ast.CommentGroup) {
 	}
 }
 
-// constantOf returns an integer or string constant with the name of its type, if
-// that is of the same package.
-func constantOf(p *types.Package, name string) (typeName string, c Constant) {
-	found, ok := p.Scope().Lookup(name).(*types.Const)
-	if !ok {
-		return "", c
+// readConstant notes name, if it is an integer or string constant of a type that p declares.
+func (r *sourceReader) readConstant(p *types.Package, name, doc string) {
+	found, isConstant := p.Scope().Lookup(name).(*types.Const)
+	if !isConstant {
+		return
 	}
-	named, ok := found.Type().(*types.Named)
+	named, isNamed := types.Unalias(found.Type()).(*types.Named)
+	if !isNamed || named.Obj().Pkg() != p {
+		return
+	}
+	c := Constant{Name: name, Doc: doc, IsOfAlias: found.Type() != named}
 	switch value := found.Val(); {
-	case !ok || named.Obj().Pkg() != p:
-		return "", c
 	case value.Kind() == constant.String:
-		return named.Obj().Name(), Constant{Name: name, Value: constant.StringVal(value)}
+		c.Value = constant.StringVal(value)
 	case value.Kind() == constant.Int:
-		return named.Obj().Name(), Constant{Name: name, Value: value.ExactString()}
+		c.Value = value.ExactString()
 	default:
-		return "", c
+		return
 	}
+	notes := r.notesOf(p, named.Obj().Name())
+	notes.Constants = append(notes.Constants, c)
 }

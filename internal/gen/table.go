@@ -8,12 +8,13 @@ import (
 
 // A client applies deltas to codes, and not to values, since a value cannot always
 // give back its code: the bits of a NaN, or a string that is not UTF-8. Its runtime
-// does that for any type, from a table of shapes.
+// does that for any type, from a table. The table has a shape for each type, and each
+// shape has a place for each field. PkShape in the runtimes explains the properties.
 
-// A Record is a shape or a place: the properties that differ from zero, in order.
+// A Record is a shape or a place. It lists the properties that differ from zero, in order.
 type Record []Property
 
-// A Property is a name with one of the kinds of value.
+// A Property is one named value of a record.
 type Property struct {
 	Name  string
 	Value Value
@@ -25,9 +26,9 @@ type Property struct {
 type Value interface{ isValue() }
 
 type (
-	// A Word is of an enumeration that is named as the property is.
+	// A Word is a member of the runtime's enumeration that has the property's name.
 	Word string
-	// A Flag is true.
+	// A Flag is the value true. A false property is left out.
 	Flag struct{}
 	// An Int is a small number.
 	Int int
@@ -37,11 +38,11 @@ type (
 	Ints []int
 	// Codes are a list of raw values.
 	Codes []uint64
-	// Bytes are those of a default.
+	// Bytes are the text of a default.
 	Bytes []byte
 	// Places are the fields of a shape.
 	Places []Record
-	// A Reading is the user's function.
+	// A Reading is the user's function that reads a translated type.
 	Reading struct{ *desc.Translated }
 )
 
@@ -64,7 +65,7 @@ func (r Record) flag(name string, set bool) Record {
 	return r
 }
 
-// Table returns the shapes of a message. The first is a struct of one place, the root.
+// Table returns the shapes of a message. The first shape is a struct whose one place is the root.
 func Table(root *desc.Field) []Record {
 	b := tabulator{index: map[desc.Type]int{}}
 	b.add(&desc.Struct{Fields: []*desc.Field{root}})
@@ -76,14 +77,17 @@ type tabulator struct {
 	index  map[desc.Type]int
 }
 
+// add returns the index of the shape of t, and adds the shape if it is new.
 func (b *tabulator) add(t desc.Type) int {
-	i, known := b.index[t]
-	if !known {
-		i = len(b.shapes)
-		b.index[t], b.shapes = i, append(b.shapes, nil)
-		shape := b.shape(t)
-		b.shapes[i] = shape
+	if i, isKnown := b.index[t]; isKnown {
+		return i
 	}
+	// The index is taken first, so that a type that holds itself can refer to it.
+	i := len(b.shapes)
+	b.index[t] = i
+	b.shapes = append(b.shapes, nil)
+	shape := b.shape(t) // this may move b.shapes
+	b.shapes[i] = shape
 	return i
 }
 
@@ -95,7 +99,8 @@ func (r Record) format(f wire.Format) Record {
 
 func (r Record) length(l *desc.Length) Record {
 	extents := map[desc.Extent]Word{desc.Prefixed: "prefixed", desc.Terminated: "terminated", desc.Counted: "counted", desc.Fixed: "fixed"}
-	if r = r.with("extent", extents[l.Extent]).with("most", Int(MaxLength(l))); l.Extent == desc.Prefixed {
+	r = r.with("extent", extents[l.Extent]).with("most", Int(MaxLength(l)))
+	if l.Extent == desc.Prefixed {
 		return r.format(l.Format)
 	}
 	return r
@@ -170,9 +175,14 @@ func withUsual(r Record, d *desc.Default) Record {
 	return r
 }
 
-// number gives an integer what a condition or a count needs to find its value.
+// number returns the shape of n. An integer's shape also says how a code gives its value,
+// which a condition or a count needs.
 func number(n *desc.Number) Record {
-	r := withUsual(kind(map[bool]string{false: "code", true: "widened"}[n.Widened()]).format(n.Format), n.Default)
+	name := "code"
+	if n.Widened() {
+		name = "widened"
+	}
+	r := withUsual(kind(name).format(n.Format), n.Default)
 	switch {
 	case n.Go.Family == quant.Float:
 		return r
@@ -185,6 +195,7 @@ func number(n *desc.Number) Record {
 	}
 }
 
+// holding returns the shape of a type that has fields inside it.
 func (b *tabulator) holding(name string, t desc.Type) Record {
 	presences := map[desc.Presence]Word{desc.Flag: "flag", desc.NotNil: "optional", desc.NotZero: "optional", desc.NotDefault: "unusual"}
 	tests := map[desc.Test]Word{desc.OneOf: "oneOf", desc.NoneOf: "noneOf", desc.AnyBit: "anyBit"}

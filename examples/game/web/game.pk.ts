@@ -50,59 +50,59 @@ export interface ReplicaAck {
 }
 
 export function encodeJoin(value: Join): Uint8Array {
-  return toMessage("Join", value, writeJoin);
+  return toMessage("Join", value, write_Join);
 }
 
 export function decodeJoin(bytes: Uint8Array): Join {
-  return fromMessage("Join", bytes, readJoin);
+  return fromMessage("Join", bytes, read_Join);
 }
 
 export function encodeWelcome(value: Welcome): Uint8Array {
-  return toMessage("Welcome", value, writeWelcome);
+  return toMessage("Welcome", value, write_Welcome);
 }
 
 export function decodeWelcome(bytes: Uint8Array): Welcome {
-  return fromMessage("Welcome", bytes, readWelcome);
+  return fromMessage("Welcome", bytes, read_Welcome);
 }
 
 export function encodeMove(value: Move): Uint8Array {
-  return toMessage("Move", value, writeMove);
+  return toMessage("Move", value, write_Move);
 }
 
 export function decodeMove(bytes: Uint8Array): Move {
-  return fromMessage("Move", bytes, readMove);
+  return fromMessage("Move", bytes, read_Move);
 }
 
 export function encodeChat(value: Chat): Uint8Array {
-  return toMessage("Chat", value, writeChat);
+  return toMessage("Chat", value, write_Chat);
 }
 
 export function decodeChat(bytes: Uint8Array): Chat {
-  return fromMessage("Chat", bytes, readChat);
+  return fromMessage("Chat", bytes, read_Chat);
 }
 
 export function encodeReplicaPacketPlayer(value: ReplicaPacketPlayer): Uint8Array {
-  return toMessage("ReplicaPacketPlayer", value, writeReplicaPacketPlayer);
+  return toMessage("ReplicaPacketPlayer", value, write_ReplicaPacketPlayer);
 }
 
 export function decodeReplicaPacketPlayer(bytes: Uint8Array): ReplicaPacketPlayer {
-  return fromMessage("ReplicaPacketPlayer", bytes, readReplicaPacketPlayer);
+  return fromMessage("ReplicaPacketPlayer", bytes, read_ReplicaPacketPlayer);
 }
 
 export function encodeReplicaAck(value: ReplicaAck): Uint8Array {
-  return toMessage("ReplicaAck", value, writeReplicaAck);
+  return toMessage("ReplicaAck", value, write_ReplicaAck);
 }
 
 export function decodeReplicaAck(bytes: Uint8Array): ReplicaAck {
-  return fromMessage("ReplicaAck", bytes, readReplicaAck);
+  return fromMessage("ReplicaAck", bytes, read_ReplicaAck);
 }
 
 export function encodePlayer(value: Player): Uint8Array {
-  return toMessage("Player", value, writePlayer);
+  return toMessage("Player", value, write_Player);
 }
 
 export function decodePlayer(bytes: Uint8Array): Player {
-  return fromMessage("Player", bytes, readPlayer);
+  return fromMessage("Player", bytes, read_Player);
 }
 
 /** Returns a receiver that is tied to no connection. */
@@ -116,7 +116,7 @@ export function playerWorld(maxEntities = 65536): PkWorld<number, Player> {
     { kind: codeKind, form: "bits", width: 13, difference: 13 },
     { kind: textKind, extent: "prefixed", most: 48, form: "uvarint", width: 64 },
   ];
-  return new PkWorld<number, Player>(shapes, readPlayer, (v) => v.id, maxEntities);
+  return new PkWorld<number, Player>(shapes, read_Player, (v) => v.id, maxEntities);
 }
 
 /** Attaches a world to the connection. It acknowledges each packet, and gives each change to handler. */
@@ -145,12 +145,12 @@ export type Connection = PkConnection<Pipes>;
 const protocol: PkProtocol<Pipes> = {
   version: 1,
   pipes: {
-    "join": { code: 1, fingerprint: 0xec14801737550fa3n, unreliable: false, read: readJoin, write: writeJoin },
-    "welcome": { code: 2, fingerprint: 0x1167d55563d50081n, unreliable: false, read: readWelcome, write: writeWelcome },
-    "move": { code: 3, fingerprint: 0x20e8fa6884cf06abn, unreliable: true, read: readMove, write: writeMove },
-    "chat": { code: 4, fingerprint: 0x9ffd0bec80a32b03n, unreliable: false, read: readChat, write: writeChat },
-    "players": { code: 5, fingerprint: 0x6381f40731e1a373n, unreliable: true, read: readReplicaPacketPlayer, write: writeReplicaPacketPlayer },
-    "players.ack": { code: 6, fingerprint: 0xce48ff33bc45db4fn, unreliable: true, read: readReplicaAck, write: writeReplicaAck },
+    "join": { code: 1, fingerprint: 0xec14801737550fa3n, unreliable: false, read: read_Join, write: write_Join },
+    "welcome": { code: 2, fingerprint: 0x1167d55563d50081n, unreliable: false, read: read_Welcome, write: write_Welcome },
+    "move": { code: 3, fingerprint: 0x20e8fa6884cf06abn, unreliable: true, read: read_Move, write: write_Move },
+    "chat": { code: 4, fingerprint: 0x9ffd0bec80a32b03n, unreliable: false, read: read_Chat, write: write_Chat },
+    "players": { code: 5, fingerprint: 0x6381f40731e1a373n, unreliable: true, read: read_ReplicaPacketPlayer, write: write_ReplicaPacketPlayer },
+    "players.ack": { code: 6, fingerprint: 0xce48ff33bc45db4fn, unreliable: true, read: read_ReplicaAck, write: write_ReplicaAck },
   },
 };
 
@@ -164,7 +164,7 @@ export async function connect(transport: PkTransport, options: PkOptions = {}): 
   return connection;
 }
 
-function writeJoin(w: PkOutput, v: Join): void {
+function write_Join(w: PkOutput, v: Join): void {
   let at = "";
   try {
     at = ".name";
@@ -174,7 +174,7 @@ function writeJoin(w: PkOutput, v: Join): void {
   }
 }
 
-function readJoin(r: PkInput): Join {
+function read_Join(r: PkInput): Join {
   let at = "";
   try {
     at = ".name";
@@ -185,7 +185,7 @@ function readJoin(r: PkInput): Join {
   }
 }
 
-function writeWelcome(w: PkOutput, v: Welcome): void {
+function write_Welcome(w: PkOutput, v: Welcome): void {
   let at = "";
   try {
     at = ".id";
@@ -195,7 +195,7 @@ function writeWelcome(w: PkOutput, v: Welcome): void {
   }
 }
 
-function readWelcome(r: PkInput): Welcome {
+function read_Welcome(r: PkInput): Welcome {
   let at = "";
   try {
     at = ".id";
@@ -206,33 +206,33 @@ function readWelcome(r: PkInput): Welcome {
   }
 }
 
-function writeMove(w: PkOutput, v: Move): void {
+function write_Move(w: PkOutput, v: Move): void {
   let at = "";
   try {
     at = ".x";
-    w.bits(grid1.code(v.x), 8);
+    w.bits(grid_1.code(v.x), 8);
     at = ".y";
-    w.bits(grid1.code(v.y), 8);
+    w.bits(grid_1.code(v.y), 8);
   } catch (error) {
     throw within(error, at);
   }
 }
 
-function readMove(r: PkInput): Move {
+function read_Move(r: PkInput): Move {
   let at = "";
   try {
     at = ".x";
-    const bits1 = r.bits(16);
-    const x = grid1.value((bits1 >> 0) & 0xff);
+    const bits_1 = r.bits(16);
+    const x = grid_1.value((bits_1 >> 0) & 0xff);
     at = ".y";
-    const y = grid1.value((bits1 >> 8) & 0xff);
+    const y = grid_1.value((bits_1 >> 8) & 0xff);
     return { x, y };
   } catch (error) {
     throw within(error, at, "invalid");
   }
 }
 
-function writeChat(w: PkOutput, v: Chat): void {
+function write_Chat(w: PkOutput, v: Chat): void {
   let at = "";
   try {
     at = ".from";
@@ -244,7 +244,7 @@ function writeChat(w: PkOutput, v: Chat): void {
   }
 }
 
-function readChat(r: PkInput): Chat {
+function read_Chat(r: PkInput): Chat {
   let at = "";
   try {
     at = ".from";
@@ -257,7 +257,7 @@ function readChat(r: PkInput): Chat {
   }
 }
 
-function writeReplicaPacketPlayer(w: PkOutput, v: ReplicaPacketPlayer): void {
+function write_ReplicaPacketPlayer(w: PkOutput, v: ReplicaPacketPlayer): void {
   let at = "";
   try {
     at = ".sender";
@@ -271,22 +271,22 @@ function writeReplicaPacketPlayer(w: PkOutput, v: ReplicaPacketPlayer): void {
     at = ".tick";
     w.uvarint(integer(v.tick, 0, 4294967295));
     at = ".data";
-    writeBytes(w, v.data);
+    write_Bytes(w, v.data);
   } catch (error) {
     throw within(error, at);
   }
 }
 
-function readReplicaPacketPlayer(r: PkInput): ReplicaPacketPlayer {
+function read_ReplicaPacketPlayer(r: PkInput): ReplicaPacketPlayer {
   let at = "";
   try {
     at = ".sender";
     const sender = r.uint32();
     at = ".seq";
-    const bits2 = r.bits(30);
-    const seq = ((bits2 >> 0) & 0xffffff);
+    const bits_2 = r.bits(30);
+    const seq = ((bits_2 >> 0) & 0xffffff);
     at = ".back";
-    const back = ((bits2 >> 24) & 0x3f);
+    const back = ((bits_2 >> 24) & 0x3f);
     at = ".coding";
     const coding = r.bits(2);
     at = ".tick";
@@ -299,7 +299,7 @@ function readReplicaPacketPlayer(r: PkInput): ReplicaPacketPlayer {
   }
 }
 
-function writeReplicaAck(w: PkOutput, v: ReplicaAck): void {
+function write_ReplicaAck(w: PkOutput, v: ReplicaAck): void {
   let at = "";
   try {
     at = ".sender";
@@ -313,7 +313,7 @@ function writeReplicaAck(w: PkOutput, v: ReplicaAck): void {
   }
 }
 
-function readReplicaAck(r: PkInput): ReplicaAck {
+function read_ReplicaAck(r: PkInput): ReplicaAck {
   let at = "";
   try {
     at = ".sender";
@@ -328,65 +328,65 @@ function readReplicaAck(r: PkInput): ReplicaAck {
   }
 }
 
-function writePlayer(w: PkOutput, v: Player): void {
+function write_Player(w: PkOutput, v: Player): void {
   let at = "";
   try {
     at = ".name";
-    const hasName = !(v.name.length === 0);
-    w.bits((hasName ? 0x1 : 0), 1);
+    const has_name = !(v.name.length === 0);
+    w.bits((has_name ? 0x1 : 0), 1);
     at = ".id";
     w.uint16(integer(v.id, 0, 65535));
     at = ".at";
-    writePkVector2(w, v.at);
+    write_PkVector2(w, v.at);
     at = ".name";
-    if (hasName) putString(w, v.name, 48);
+    if (has_name) putString(w, v.name, 48);
   } catch (error) {
     throw within(error, at);
   }
 }
 
-function readPlayer(r: PkInput): Player {
+function read_Player(r: PkInput): Player {
   let at = "";
   try {
-    const header1 = r.bits(1);
+    const header_1 = r.bits(1);
     at = ".id";
     const id = r.uint16();
     at = ".at";
-    const atValue = readPkVector2(r);
+    const at_ = read_PkVector2(r);
     at = ".name";
-    const name: string = (header1 & 0x1) !== 0 ? r.text(inRange(r.uvarint(), 0, 48)) : "";
-    return { id, at: atValue, name };
+    const name: string = (header_1 & 0x1) !== 0 ? r.text(inRange(r.uvarint(), 0, 48)) : "";
+    return { id, at: at_, name };
   } catch (error) {
     throw within(error, at, "invalid");
   }
 }
 
-function writeBytes(w: PkOutput, v: Uint8Array): void {
+function write_Bytes(w: PkOutput, v: Uint8Array): void {
   const bytes = asBytes(v);
   w.uvarint(fitLength(bytes.length, 0, 2147483647));
   w.bytes(bytes);
 }
 
-function writePkVector2(w: PkOutput, v: PkVector2): void {
+function write_PkVector2(w: PkOutput, v: PkVector2): void {
   let at = "";
   try {
     at = ".x";
-    w.bits(grid2.code(v.x), 13);
+    w.bits(grid_2.code(v.x), 13);
     at = ".y";
-    w.bits(grid2.code(v.y), 13);
+    w.bits(grid_2.code(v.y), 13);
   } catch (error) {
     throw within(error, at);
   }
 }
 
-function readPkVector2(r: PkInput): PkVector2 {
+function read_PkVector2(r: PkInput): PkVector2 {
   let at = "";
   try {
     at = ".x";
-    const bits1 = r.bits(26);
-    const x = grid2.value((bits1 >> 0) & 0x1fff);
+    const bits_1 = r.bits(26);
+    const x = grid_2.value((bits_1 >> 0) & 0x1fff);
     at = ".y";
-    const y = grid2.value((bits1 >> 13) & 0x1fff);
+    const y = grid_2.value((bits_1 >> 13) & 0x1fff);
     return { x, y };
   } catch (error) {
     throw within(error, at, "invalid");
@@ -420,12 +420,13 @@ function fail(kind: PkErrorKind, detail: string): never {
   throw new PkError(kind, detail);
 }
 
-// Adds a step to the path of an error on its way up. Any other error, as from a
-// missing object, is a value that cannot be encoded or a translator's refusal.
+// Adds a step to the path of an error on its way up. A cause that is no PkError comes from
+// a missing part of the value or from a translator, and is given the kind.
 function within(cause: unknown, step: string, kind: PkErrorKind = "range"): PkError {
   const error = cause instanceof PkError ? cause : new PkError(kind, String(cause));
   error.path = step + error.path;
-  error.message = `${error.path.length > 240 ? "…" + error.path.slice(-240) : error.path}: ${error.detail}`;
+  const shownPath = error.path.length > 240 ? "…" + error.path.slice(-240) : error.path;
+  error.message = `${shownPath}: ${error.detail}`;
   return error;
 }
 
@@ -436,19 +437,31 @@ const fromUtf8 = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
 // One read of a translator: some bits and their count, some bytes, or an align.
 type PkPiece = [number, number] | Uint8Array | null;
 
-// Takes a message apart. Each method undoes that of PkOutput with the same name.
+// Returns the bytes as a plain Uint8Array, and copies them only if it must. A subclass will
+// not do: the slice of Node's Buffer makes no copy, and its toString decodes UTF-8.
+function plainBytes(given: Uint8Array): Uint8Array {
+  if (!ArrayBuffer.isView(given)) fail("type", "the input is not a Uint8Array");
+  const bytes = given.constructor === Uint8Array ? given : new Uint8Array(given.buffer, given.byteOffset, given.byteLength);
+
+  // A browser's TextDecoder refuses a buffer that is shared or resizable.
+  const isOrdinary = bytes.buffer instanceof ArrayBuffer && !(bytes.buffer as { resizable?: boolean }).resizable;
+  return isOrdinary ? bytes : bytes.slice();
+}
+
+// Takes a message apart. Each method undoes the method of PkOutput that has the same name.
 class PkInput {
   readonly data: Uint8Array;
   readonly view: DataView;
   pos = 0;
   held = 0; // the unread bits of the open flag byte
-  free = 0; // how many
+  free = 0; // how many of them there are
   depth = 0;
-  promised = 0; // bits that all the counts so far need
-  memory: number;
-  log: PkPiece[] | null = null;
+  promised = 0; // the bits that all the counts so far need
+  memory: number; // the bytes that the value may still take
+  log: PkPiece[] | null = null; // gets each read, while a key or a translated value is read
 
-  constructor(data: Uint8Array) {
+  constructor(input: Uint8Array) {
+    const data = plainBytes(input);
     this.data = data;
     this.view = new DataView(data.buffer, data.byteOffset, data.byteLength);
     this.memory = 2 ** 24 + 1024 * data.length;
@@ -474,7 +487,8 @@ class PkInput {
       let { pos } = this;
       let last = 0;
       for (; have < width; have += 8) {
-        last = data[pos++] ?? 0;
+        last = data[pos] ?? 0;
+        pos++;
         value |= last << have;
       }
       if (pos > data.length) fail("truncated", "the input ends early");
@@ -519,24 +533,33 @@ class PkInput {
   // Reads a uvarint, which must be below 2⁵³.
   uvarint(): number {
     let value = this.uint8();
-    for (let scale = 128, group = value; group >= 128; scale *= 128) {
+    let group = value;
+    for (let scale = 128; group >= 128; scale *= 128) {
       group = this.uint8();
-      value += (group - 1) * scale;
-      if (group === 0 || value > Number.MAX_SAFE_INTEGER || scale > 2 ** 49) fail("invalid", "a varint is too long, or not in its shortest form");
+      value += (group - 1) * scale; // the 1 takes away the continuation bit of the group before
+      const isTooLong = value > Number.MAX_SAFE_INTEGER || scale > 2 ** 49;
+      if (group === 0 || isTooLong) fail("invalid", "a varint is too long, or not in its shortest form");
     }
     return value;
   }
 
   // Returns a copy of the next size bytes.
   bytes(size: number): Uint8Array {
-    return new Uint8Array(this.data.subarray(this.take(size), this.pos));
+    const start = this.take(size);
+    return this.data.slice(start, this.pos);
   }
 
   // Reads size bytes of UTF-8. What is not valid becomes U+FFFD.
   text(size: number): string {
     const start = this.take(size);
+
+    // For a few characters of ASCII, a loop is quicker than a call of TextDecoder.
     let text = "";
-    for (let i = start; size <= 12 && (this.data[i] ?? 128) < 128 && i < this.pos; i++) text += String.fromCharCode(this.data[i] ?? 0);
+    for (let i = start; size <= 12 && i < this.pos; i++) {
+      const byte = this.data[i] ?? 0;
+      if (byte >= 128) break;
+      text += String.fromCharCode(byte);
+    }
     return text.length === size ? text : fromUtf8.decode(this.data.subarray(start, this.pos));
   }
 
@@ -549,30 +572,32 @@ class PkInput {
   // Checks that the input can hold count elements, and charges for their memory.
   count(count: number, leastBits = 1, weight = 8): number {
     this.promised += count * leastBits;
-    const left = 8 * (this.data.length - this.pos) + this.free;
-    if (count * (leastBits || 1) > left || this.promised > 8 * this.data.length) fail("truncated", "a count needs more input than is left");
+    const bitsLeft = 8 * (this.data.length - this.pos) + this.free;
+    if (count * Math.max(leastBits, 1) > bitsLeft || this.promised > 8 * this.data.length) fail("truncated", "a count needs more input than is left");
     this.charge(count * weight);
     return count;
   }
 
   charge(bytes: number): void {
-    if ((this.memory -= bytes) < 0) fail("limit", "the message needs too much memory");
+    this.memory -= bytes;
+    if (this.memory < 0) fail("limit", "the message needs too much memory");
   }
 }
 
 // Builds a message. A value must fit what is written; its caller checks that.
 class PkOutput {
-  data = new Uint8Array(256);
-  view = new DataView(this.data.buffer);
+  data: Uint8Array = new Uint8Array(256);
+  view: DataView = new DataView(this.data.buffer);
   pos = 0;
   flag = 0; // where the open flag byte is
-  free = 0; // bits left in it
+  free = 0; // the bits that are left in that byte
   depth = 0;
 
   // Makes room for size bytes, and returns where they start.
   take(size: number): number {
     const at = this.pos;
-    if ((this.pos = at + size) > this.data.length) {
+    this.pos = at + size;
+    if (this.pos > this.data.length) {
       const old = this.data;
       this.data = new Uint8Array(2 * this.pos);
       this.data.set(old);
@@ -586,7 +611,7 @@ class PkOutput {
     let free = this.free;
     if (free > 0) this.data[this.flag] = (this.data[this.flag] ?? 0) | (value << (8 - free));
     if (free < width) {
-      const at = this.take(4); // which is quicker to store than just the bytes that count
+      const at = this.take(4); // one store of 4 bytes is quicker than a loop over fewer
       const size = (width - free + 7) >> 3;
       this.view.setUint32(at, value >>> free, true);
       this.pos = at + size;
@@ -651,13 +676,15 @@ class PkOutput {
   }
 }
 
-// A writer that no call is using, so that each message needs only its own bytes.
+// A writer that no call is using. With it, encoding allocates only the finished message.
 let idleWriter: PkOutput | undefined;
 
 function toMessage<T>(name: string, value: T, write: (w: PkOutput, value: T) => void): Uint8Array {
   const w = idleWriter ?? new PkOutput();
-  idleWriter = undefined;
-  w.pos = w.free = w.depth = 0;
+  idleWriter = undefined; // a translator may encode another message meanwhile
+  w.pos = 0;
+  w.free = 0;
+  w.depth = 0;
   try {
     write(w, value);
   } catch (error) {
@@ -667,6 +694,7 @@ function toMessage<T>(name: string, value: T, write: (w: PkOutput, value: T) => 
   return w.data.slice(0, w.pos);
 }
 
+// Checks that the whole of the input has been read.
 function finish(r: PkInput): void {
   r.align();
   if (r.pos < r.data.length) fail("invalid", "bytes are left over after the message");
@@ -685,19 +713,22 @@ function fromMessage<T>(name: string, bytes: Uint8Array, read: (r: PkInput) => T
 
 type PkForm = "bits" | "bytes" | "bigEndian" | "uvarint" | "varint" | "half";
 
-// Reads a code of any width. That of a varint is in two's complement.
+// Reads a code of any width. The code of a varint is in two's complement.
 function getCode(r: PkInput, form: PkForm, width: number): bigint {
   let code = 0n;
   if (form === "bits") {
     for (let done = 0; done < width; done += 30) code |= BigInt(r.bits(Math.min(width - done, 30))) << BigInt(done);
   } else if (form === "half") {
-    code = BigInt(r.bool() ? r.uint16(false) : r.uint8() << 8);
+    const hasLowByte = r.bool();
+    code = BigInt(hasLowByte ? r.uint16(false) : r.uint8() << 8);
   } else if (form === "bytes" || form === "bigEndian") {
     for (let done = 0; done < width; done += 8) code |= BigInt(r.uint8()) << BigInt(form === "bytes" ? done : width - 8 - done);
   } else {
     for (let shift = 0n, group = 128; group >= 128; shift += 7n) {
       group = r.uint8();
-      if ((shift > 0 && group === 0) || (shift > 56 && group > 1)) fail("invalid", "a varint is too long, or not in its shortest form");
+      const isPadded = shift > 0 && group === 0;
+      const isPast64Bits = shift > 56 && group > 1;
+      if (isPadded || isPast64Bits) fail("invalid", "a varint is too long, or not in its shortest form");
       code |= BigInt(group & 127) << shift;
     }
   }
@@ -708,14 +739,16 @@ function unzigzag(code: bigint): bigint {
   return (code >> 1n) ^ -(code & 1n);
 }
 
+// Writes a code of any width.
 function putCode(w: PkOutput, form: PkForm, width: number, value: bigint): void {
   let code = BigInt.asUintN(width, form === "varint" ? (value << 1n) ^ (BigInt.asIntN(64, value) >> 63n) : value);
   if (form === "bits") {
     for (let done = 0; done < width; done += 30) w.bits(Number((code >> BigInt(done)) & 0x3fffffffn), Math.min(width - done, 30));
   } else if (form === "half") {
-    w.bool((code & 255n) > 0);
+    const hasLowByte = (code & 255n) > 0;
+    w.bool(hasLowByte);
     w.uint8(Number(code >> 8n));
-    if (code & 255n) w.uint8(Number(code));
+    if (hasLowByte) w.uint8(Number(code));
   } else if (form === "bytes" || form === "bigEndian") {
     for (let done = 0; done < width; done += 8) w.uint8(Number((code >> BigInt(form === "bytes" ? done : width - 8 - done)) & 255n));
   } else {
@@ -730,8 +763,10 @@ function beforeZero(r: PkInput): number {
   return end < 0 ? fail("truncated", "the string has no end") : end - r.pos;
 }
 
+// Throws for a value that cannot be encoded.
 function refuse(value: unknown, allowed: string): never {
-  fail("range", `${typeof value === "string" ? JSON.stringify(value.slice(0, 40)) : String(value)} is not ${allowed}`);
+  const shown = typeof value === "string" ? JSON.stringify(value.slice(0, 40)) : String(value);
+  fail("range", `${shown} is not ${allowed}`);
 }
 
 function integer(value: number, low: number, high: number): number {
@@ -743,11 +778,46 @@ function bigInteger(value: bigint, low: bigint, high: bigint): bigint {
 }
 
 function clamped<T extends number | bigint>(value: T, low: T, high: T): T {
-  return value < low ? low : value > high ? high : value;
+  if (value < low) return low;
+  return value > high ? high : value;
 }
 
+// Checks a value that has been read. A value to be written is checked by integer or bigInteger.
 function inRange<T extends number | bigint>(value: T, low: T, high: T): T {
   return value >= low && value <= high ? value : fail("invalid", `${value} is not from ${low} to ${high}`);
+}
+
+function toUtf8(text: string): Uint8Array {
+  return typeof text === "string" ? utf8.encode(text) : refuse(text, "a string");
+}
+
+function asBytes(bytes: Uint8Array): Uint8Array {
+  // Unlike instanceof, the tag also knows an array from another realm, such as an iframe.
+  return bytes?.[Symbol.toStringTag] === "Uint8Array" ? bytes : refuse(bytes, "a Uint8Array");
+}
+
+function fitLength(length: number, least: number | bigint, most: number | bigint): number {
+  return length >= least && length <= most ? length : refuse(length, least === most ? `the length ${most}` : `a length up to ${most}`);
+}
+
+// Writes a string after its length, which is a uvarint.
+function putString(w: PkOutput, text: string, most: number): void {
+  if (typeof text === "string" && text.length < 128 && text.length <= most) {
+    // A short string is probably ASCII, which needs no array of its own.
+    const at = w.take(1 + text.length);
+    w.data[at] = text.length;
+    let allBits = 0;
+    for (let i = 0; i < text.length; i++) {
+      const unit = text.charCodeAt(i);
+      w.data[at + 1 + i] = unit;
+      allBits |= unit;
+    }
+    if (allBits < 128) return;
+    w.pos = at; // it was not ASCII, so it is written again
+  }
+  const bytes = toUtf8(text);
+  w.uvarint(fitLength(bytes.length, 0, most));
+  w.bytes(bytes);
 }
 
 function real(value: number): number {
@@ -763,9 +833,9 @@ class PkGrid {
   readonly wraps: boolean;
   readonly clamps: boolean;
   readonly scale: number;
-  readonly nearZero: number;
-  readonly least: number;
-  readonly most: number;
+  readonly nearZero: number; // a value that is no larger is an error of rounding, and decodes to 0
+  readonly least: number; // min, as Go holds it
+  readonly most: number; // max, as Go holds it
 
   constructor(min: number, max: number, steps: number, isSingle: boolean, edge?: "wrap" | "clamp") {
     this.min = min;
@@ -782,50 +852,33 @@ class PkGrid {
 
   code(given: number): number {
     let value = this.single ? Math.fround(real(given)) : real(given);
-    if (this.wraps) {
-      const turn = this.max - this.min;
-      const offset = value >= this.min && value < this.max && Math.abs(value) < turn ? value - this.min : ((value % turn) - this.min) % turn;
-      const code = Math.floor((offset < 0 ? offset + turn : offset) * this.scale + 0.5);
-      return code < this.steps ? code : Number.isFinite(value) ? 0 : refuse(value, "finite");
-    }
+    if (this.wraps) return this.wrappedCode(value);
     if (!(value >= this.least && value <= this.most)) {
       value = this.clamps && !Number.isNaN(value) ? clamped(value, this.least, this.most) : refuse(given, `from ${this.min} to ${this.max}`);
     }
     return Math.min(Math.max(Math.floor((value - this.min) * this.scale + 0.5), 0), this.steps);
   }
 
+  wrappedCode(value: number): number {
+    if (!Number.isFinite(value)) refuse(value, "finite");
+    const turn = this.max - this.min;
+    const isWithinOneTurn = value >= this.min && value < this.max && Math.abs(value) < turn;
+    let offset = isWithinOneTurn ? value - this.min : ((value % turn) - this.min) % turn;
+    if (offset < 0) offset += turn;
+    const code = Math.floor(offset * this.scale + 0.5);
+    return code < this.steps ? code : 0;
+  }
+
   value(code: number): number {
-    if (code >= this.steps) return code === this.steps && !this.wraps ? this.most : fail("invalid", `code ${code} is past the range`);
+    if (code >= this.steps) {
+      const isMax = code === this.steps && !this.wraps;
+      return isMax ? this.most : fail("invalid", `code ${code} is past the range`);
+    }
     if (code === 0) return this.least;
     const value = (this.min * (this.steps - code) + this.max * code) / this.steps;
-    return Math.abs(value) <= this.nearZero ? 0 : this.single ? Math.fround(value) : value;
+    if (Math.abs(value) <= this.nearZero) return 0;
+    return this.single ? Math.fround(value) : value;
   }
-}
-
-function toUtf8(text: string): Uint8Array {
-  return typeof text === "string" ? utf8.encode(text) : refuse(text, "a string");
-}
-
-function asBytes(bytes: Uint8Array): Uint8Array {
-  return bytes instanceof Uint8Array ? bytes : refuse(bytes, "a Uint8Array");
-}
-
-function fitLength(length: number, least: number | bigint, most: number | bigint): number {
-  return length >= least && length <= most ? length : refuse(length, least === most ? `the length ${most}` : `a length up to ${most}`);
-}
-
-// Writes a string after a uvarint length. Short ASCII needs no array of its own.
-function putString(w: PkOutput, text: string, most: number): void {
-  if (typeof text === "string" && text.length < 128 && text.length <= most) {
-    const at = w.take(1 + text.length);
-    let seen = (w.data[at] = text.length);
-    for (let i = 0; i < text.length; i++) seen |= w.data[at + 1 + i] = text.charCodeAt(i);
-    if (seen < 128) return;
-    w.pos = at;
-  }
-  const bytes = toUtf8(text);
-  w.uvarint(fitLength(bytes.length, 0, most));
-  w.bytes(bytes);
 }
 
 // How values of one kind are read, patched and written. A table names only the
@@ -1750,5 +1803,5 @@ export class PkConnection<P> {
   }
 }
 
-const grid1 = /* @__PURE__ */ new PkGrid(-1, 1, 254, true, "clamp");
-const grid2 = /* @__PURE__ */ new PkGrid(0, 2048, 4096, true);
+const grid_1 = /* @__PURE__ */ new PkGrid(-1, 1, 254, true, "clamp");
+const grid_2 = /* @__PURE__ */ new PkGrid(0, 2048, 4096, true);

@@ -11,8 +11,9 @@ import (
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// This file is the expressions for numbers. Every code is a ulong. Whatever may
-// wrap is done by the runtime, so that a project with checked arithmetic works too.
+// This file is the expressions for numbers. A code is what stands for a value on the wire,
+// and is always a ulong. The runtime does all arithmetic that may wrap, so that the file
+// also works in a project that has checked arithmetic.
 
 // size returns the bytes of n in C#. Go's int and uint have 8.
 func size(n *desc.Number) uintptr {
@@ -22,20 +23,33 @@ func size(n *desc.Number) uintptr {
 	return n.Go.Size
 }
 
-func primitive(n *desc.Number) string {
-	return map[quant.Family]map[uintptr]string{
-		quant.Bool:     {1: "bool"},
-		quant.Float:    {4: "float", 8: "double"},
-		quant.Signed:   {1: "sbyte", 2: "short", 4: "int", 8: "long"},
-		quant.Unsigned: {1: "byte", 2: "ushort", 4: "uint", 8: "ulong"},
-	}[n.Go.Family][size(n)]
+var primitives = map[quant.Family]map[uintptr]string{
+	quant.Bool:     {1: "bool"},
+	quant.Float:    {4: "float", 8: "double"},
+	quant.Signed:   {1: "sbyte", 2: "short", 4: "int", 8: "long"},
+	quant.Unsigned: {1: "byte", 2: "ushort", 4: "uint", 8: "ulong"},
 }
+
+func primitive(n *desc.Number) string { return primitives[n.Go.Family][size(n)] }
 
 // widest returns the type in which n is checked.
 func widest(n *desc.Number) string {
-	return map[quant.Family]string{quant.Bool: "bool", quant.Float: "double", quant.Signed: "long", quant.Unsigned: "ulong"}[n.Go.Family]
+	if n.Go.Family == quant.Bool {
+		return "bool"
+	}
+	return primitives[n.Go.Family][8]
 }
 
+// asGo returns x as Go would hold it. That differs only under Godot, whose vectors have
+// doubles if the engine is built for double precision.
+func (p *printer) asGo(n *desc.Number, x string) string {
+	if p.Vectors == Godot && primitive(n) == "float" {
+		return "(float)" + x
+	}
+	return x
+}
+
+// widen returns x in the widest type of n.
 func (p *printer) widen(n *desc.Number, x string) string {
 	if p.typeOf(n) == widest(n) {
 		return x
@@ -43,11 +57,13 @@ func (p *printer) widen(n *desc.Number, x string) string {
 	return "(" + widest(n) + ")" + x
 }
 
+// narrow undoes widen.
 func (p *printer) narrow(n *desc.Number, x string) string {
 	if p.typeOf(n) == widest(n) {
 		return x
-	} else if x[0] == '-' {
-		x = "(" + x + ")"
+	}
+	if strings.HasPrefix(x, "-") {
+		x = "(" + x + ")" // since (Team)-1 would be a subtraction
 	}
 	return "(" + p.typeOf(n) + ")" + x
 }
@@ -68,11 +84,17 @@ func wideLiteral(n *desc.Number, raw uint64) string {
 	return gen.Integer(n, raw).String()
 }
 
-func (p *printer) literal(n *desc.Number, raw uint64) string {
-	if p.typeOf(n) == "float" && !math.IsInf(n.Go.Float(raw), 0) {
+func (p *printer) Literal(n *desc.Number, raw uint64) string {
+	switch typeName := p.typeOf(n); {
+	case typeName == "float" && !math.IsInf(n.Go.Float(raw), 0):
 		return gen.Float(n.Go.Float(raw), 32) + "f"
+	case typeName == "long":
+		return wideLiteral(n, raw) + "L"
+	case typeName == "ulong":
+		return wideLiteral(n, raw) + "UL"
+	default:
+		return p.narrow(n, wideLiteral(n, raw))
 	}
-	return p.narrow(n, wideLiteral(n, raw)+map[string]string{"long": "L", "ulong": "UL"}[p.typeOf(n)])
 }
 
 func bounds(n *desc.Number) string {
@@ -106,8 +128,10 @@ func (p *printer) floatTag(n *desc.Number) string {
 	return p.constant("PkFloatTag", "Float", "new() { "+tag+" }")
 }
 
+// index returns the index of x among the values of oneof.
 func (p *printer) index(n *desc.Number, x string) string {
-	if x = p.widen(n, x); n.Clamp {
+	x = p.widen(n, x)
+	if n.Clamp {
 		x = fmt.Sprintf("PkValues.Nearest(%s, %s)", p.list(n), x)
 	}
 	return fmt.Sprintf("PkValues.Index(%s, %s)", p.list(n), x)
@@ -129,7 +153,7 @@ func (p *printer) allowed(n *desc.Number, x string) string {
 	}
 }
 
-// lessBias returns the ulong that is a bias less than the widest value x.
+// lessBias returns x minus bias, as a ulong. x is in the widest type of n.
 func lessBias(n *desc.Number, x string, bias uint64) string {
 	switch {
 	case n.Go.Family == quant.Unsigned && bias == 0:
@@ -143,14 +167,18 @@ func lessBias(n *desc.Number, x string, bias uint64) string {
 	}
 }
 
-// code returns the code of x, and throws if it has none.
+// code returns the code of x. The expression throws if x has none.
 func (p *printer) code(t desc.Type, x string) string {
-	if c, ok := t.(*desc.Choice); ok {
-		return fmt.Sprintf("PkValues.Index(%s, %s)", p.choices(c), x)
-	} else if r, ok := t.(*desc.Rotation); ok {
-		return p.rotation(r) + ".Code(" + strings.Join(p.parts(r, x), ", ") + ")"
+	if choice, ok := t.(*desc.Choice); ok {
+		return fmt.Sprintf("PkValues.Index(%s, %s)", p.choices(choice), x)
 	}
-	switch n := desc.NumberOf(t); {
+	if rotation, ok := t.(*desc.Rotation); ok {
+		components := gen.Join(gen.Components(rotation), func(c gen.Component) string { return p.asGo(c.Number, p.walker.Component(c, x)) })
+		return p.rotation(rotation) + ".Code(" + components + ")"
+	}
+	n := desc.NumberOf(t)
+	x = p.asGo(n, x)
+	switch {
 	case n.Go.Family == quant.Bool, n.Mode == quant.IEEE && n.Verbatim():
 		return "PkValues.Code(" + x + ")"
 	case n.Mode == quant.Listed:
@@ -166,7 +194,7 @@ func (p *printer) code(t desc.Type, x string) string {
 	}
 }
 
-// value returns what code stands for, and throws if that is nothing.
+// value returns the value that code stands for. The expression throws if there is none.
 func (p *printer) value(n *desc.Number, code string) string {
 	switch width := n.Format.Width; {
 	case n.Go.Family == quant.Bool && width == 1:
@@ -181,26 +209,42 @@ func (p *printer) value(n *desc.Number, code string) string {
 		return fmt.Sprintf("PkValues.Float%d(%s)", width, code)
 	case n.Mode == quant.IEEE:
 		return p.narrow(n, p.floatTag(n)+".Value("+code+")")
-	case n.SignedCode && width < 64:
-		code = fmt.Sprintf("PkValues.Extend(%s, %d)", code, width)
+	default:
+		return p.narrow(n, p.integerValue(n, code))
 	}
-	if n.Bias != 0 {
-		code = fmt.Sprintf("PkValues.%s(%s, %v)", map[bool]string{true: "Signed", false: "Unsigned"}[n.Go.Family == quant.Signed], code, gen.Integer(n, n.Bias))
-	} else if n.Go.Family == quant.Signed {
-		code = "PkValues.Signed(" + code + ")"
-	}
-	if n.Mode == quant.Checked {
-		code = fmt.Sprintf("PkValues.Among(%s, %s)", p.list(n), code)
-	} else if !gen.EveryCodeIsValid(n) {
-		code = fmt.Sprintf("PkValues.InRange(%s, %s)", gen.Bare(code), bounds(n))
-	}
-	return p.narrow(n, code)
 }
 
-// method returns the method of a reader or writer for a format, and its last argument.
-func method(f wire.Format) (name, width string) {
-	switch name = gen.Pascal(gen.Form(f)); {
-	case name == "Bits" && f.Width > maxMerged:
+// integerValue returns the integer that code stands for, in its widest type.
+func (p *printer) integerValue(n *desc.Number, code string) string {
+	if n.SignedCode && n.Format.Width < 64 {
+		code = fmt.Sprintf("PkValues.Extend(%s, %d)", code, n.Format.Width)
+	}
+	value := code
+	isSigned := n.Go.Family == quant.Signed
+	switch {
+	case isSigned && n.Bias != 0:
+		value = fmt.Sprintf("PkValues.Signed(%s, %v)", code, gen.Integer(n, n.Bias))
+	case isSigned:
+		value = "PkValues.Signed(" + code + ")"
+	case n.Bias != 0:
+		value = fmt.Sprintf("PkValues.Unsigned(%s, %d)", code, n.Bias)
+	}
+	switch {
+	case n.Mode == quant.Checked:
+		return fmt.Sprintf("PkValues.Among(%s, %s)", p.list(n), value)
+	case gen.EveryCodeIsValid(n):
+		return value
+	default:
+		return fmt.Sprintf("PkValues.InRange(%s, %s)", gen.Bare(value), bounds(n))
+	}
+}
+
+// cursorMethod returns the method of PkReader and PkWriter for a format, and the width
+// that the method takes, if it takes one.
+func cursorMethod(f wire.Format) (name, width string) {
+	name = gen.Pascal(gen.Form(f))
+	switch {
+	case name == "Bits" && f.Width > maxRun:
 		return "Wide", fmt.Sprint(f.Width)
 	case name == "Bits" || f.Layout == wire.Bytes:
 		return name, fmt.Sprint(f.Width)
@@ -209,32 +253,7 @@ func method(f wire.Format) (name, width string) {
 	}
 }
 
-func getCode(f wire.Format) string {
-	name, width := method(f)
-	return fmt.Sprintf("r.%s(%s)", name, width)
-}
-
-func putCode(f wire.Format, code string) string {
-	name, width := method(f)
-	return fmt.Sprintf("w.%s(%s);", name, strings.TrimSuffix(code+", "+width, ", "))
-}
-
+// rotation returns the PkRotation that codes r.
 func (p *printer) rotation(r *desc.Rotation) string {
 	return p.constant("PkRotation", "Rotation", fmt.Sprintf("new(%d)", r.Bits))
-}
-
-// parts returns the x, y, z and w of the rotation x.
-func (p *printer) parts(r *desc.Rotation, x string) []string {
-	parts := gen.Parts(r)
-	return gen.Map(parts[:], func(steps []gen.PartStep) string {
-		part := x
-		for _, step := range steps {
-			if step.Index >= 0 {
-				part += fmt.Sprintf("[%d]", step.Index)
-			} else {
-				part = p.member(step.Of, step.Field, part)
-			}
-		}
-		return part
-	})
 }

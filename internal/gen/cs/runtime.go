@@ -1,70 +1,124 @@
 package cs
 
 import (
-	"cmp"
 	"embed"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 //go:embed runtime/*.cs
 var runtimeFiles embed.FS
 
-// borrowed lists, by namespace, the types without parameters that the runtime takes from .NET.
+// borrowed lists, by namespace, the types that the runtime takes from .NET. A generic type
+// ends with "<". A type that is missing here is found by TestCSharpBesideAGame in clients/.
 var borrowed = map[string]string{
-	"System": `Action Array BitConverter Buffer Convert DateTimeOffset Exception FormattableString GC HashCode IDisposable Math MidpointRounding
-		ObjectDisposedException StackOverflowException ThreadStatic TimeSpan Uri`,
-	"System.Collections.Generic":      "",
+	"System": `Action Action< Array ArraySegment< BitConverter Buffer Convert DateTimeOffset Exception FormattableString Func< GC
+		HashCode IDisposable IEquatable< Math Memory< MidpointRounding ObjectDisposedException
+		Predicate< ReadOnlySpan< Span< StackOverflowException StringComparison ThreadStatic TimeSpan Uri`,
+	"System.Collections.Generic":      "Dictionary< EqualityComparer< HashSet< IEqualityComparer< KeyValuePair< List< Queue< Stack<",
 	"System.Diagnostics":              "Stopwatch",
 	"System.IO":                       "IOException Stream",
+	"System.Net":                      "HttpStatusCode",
 	"System.Net.Http":                 "ByteArrayContent HttpClient HttpCompletionOption HttpMethod HttpRequestMessage HttpResponseMessage",
 	"System.Net.Security":             "RemoteCertificateValidationCallback SslStream",
 	"System.Net.Sockets":              "ProtocolType Socket SocketException SocketFlags SocketType TcpClient",
 	"System.Net.WebSockets":           "ClientWebSocket ClientWebSocketOptions WebSocketCloseStatus WebSocketMessageType WebSocketReceiveResult",
-	"System.Runtime.CompilerServices": "MethodImpl MethodImplOptions",
+	"System.Runtime.CompilerServices": "MethodImpl MethodImplOptions RuntimeHelpers",
 	"System.Text":                     "Encoding",
 	"System.Text.RegularExpressions":  "Regex",
-	"System.Threading":                "CancellationToken Monitor Thread ThreadStart Volatile",
-	"System.Threading.Tasks":          "",
+	"System.Threading":                "CancellationToken CancellationTokenSource Monitor Thread ThreadStart Volatile",
+	"System.Threading.Tasks":          "Task Task< TaskCompletionSource< TaskCreationOptions",
 }
 
-func (p *printer) usings() (text string) {
-	names := slices.Sorted(maps.Keys(borrowed))
-	if p.Runtime != "" {
-		names = []string{"System", "System.Collections.Generic", p.Runtime}
-	}
-	for _, name := range names {
-		text += "using " + name + ";\n"
-	}
-	return text
-}
-
-// shadowed returns the full name of each borrowed type that a name of the user's hides.
-func (p *printer) shadowed() map[string]string {
-	full := map[string]string{}
+// fullNames maps each borrowed type, and the namespace System, to its full name.
+var fullNames = sync.OnceValue(func() map[string]string {
+	names := map[string]string{"System": "global::System"}
 	for namespace, types := range borrowed {
 		for _, name := range strings.Fields(types) {
-			if p.names.Has(name) || slices.Contains(strings.Split(p.Namespace, "."), name) {
-				full[name] = "global::" + namespace + "." + name
-			}
+			names[name] = "global::" + namespace + "." + name
 		}
 	}
-	return full
+	return names
+})
+
+// generic returns the full name of a borrowed generic type with its arguments.
+func generic(name, arguments string) string { return fullNames()[name+"<"] + arguments + ">" }
+
+var (
+	// token matches a comment, a string or a name. A name takes along the dot or "::" before
+	// it and the "<" after it, so that a member is not taken for a type of the same name.
+	token = regexp.MustCompile(`//.*|\$?"(?:[^"\\\n]|\\.)*"|(?:\.|::)?\b[A-Z]\w*<?`)
+
+	usingLine       = regexp.MustCompile(`(?m)^using ([\w.]+);$`)
+	typeDeclaration = regexp.MustCompile(`(?m)^    \w[\w ]* (?:class|struct|enum|interface) (\w+)`)
+	fullName        = regexp.MustCompile(`global::([\w.]+)`)
+)
+
+// A library is the whole runtime.
+type library struct {
+	usings []string
+	types  map[string]bool // the names that it declares
+	body   string          // what its files have inside their namespace, with full names
 }
 
-// tokens finds comments, strings and names. A name that is a member's, or has parameters, takes its neighbour along.
-var tokens = regexp.MustCompile(`//.*|"(?:[^"\\\n]|\\.)*"|\.?\b[A-Z]\w*<?`)
-
-// runtime returns what each file has inside its namespace, with full names for some types.
-func runtime(full map[string]string) string {
-	var b strings.Builder
-	files, _ := runtimeFiles.ReadDir("runtime") // which is embedded
+var runtime = sync.OnceValue(func() library {
+	usings := map[string]bool{}
+	var body strings.Builder
+	files, _ := runtimeFiles.ReadDir("runtime") // embedded files cannot fail to be read
 	for _, file := range files {
 		source, _ := runtimeFiles.ReadFile("runtime/" + file.Name())
-		_, body, _ := strings.Cut(strings.ReplaceAll(string(source), "\r\n", "\n"), "namespace PkRuntime\n{\n")
-		b.WriteString(strings.TrimSuffix(body, "}\n") + "\n")
+		head, members, _ := strings.Cut(strings.ReplaceAll(string(source), "\r\n", "\n"), "namespace PkRuntime\n{\n")
+		for _, match := range usingLine.FindAllStringSubmatch(head, -1) {
+			usings[match[1]] = true
+		}
+		body.WriteString(strings.TrimSuffix(members, "}\n") + "\n")
 	}
-	return tokens.ReplaceAllStringFunc(b.String(), func(token string) string { return cmp.Or(full[token], token) })
+	types := map[string]bool{}
+	for _, match := range typeDeclaration.FindAllStringSubmatch(body.String(), -1) {
+		types[match[1]] = true
+	}
+	return library{usings: slices.Sorted(maps.Keys(usings)), types: types, body: withFullNames(body.String())}
+})
+
+func withFullNames(source string) string {
+	return token.ReplaceAllStringFunc(source, func(text string) string {
+		if name, isBorrowed := fullNames()[text]; isBorrowed {
+			return name
+		}
+		return text
+	})
+}
+
+// usings returns the file's using directives. Only extension methods, references in
+// comments, and translated types that are .NET's own depend on them.
+func (p *printer) usings() string {
+	namespaces := runtime().usings
+	if p.Runtime != "" {
+		namespaces = []string{"System", "System.Collections.Generic"}
+	}
+	var text strings.Builder
+	for _, namespace := range namespaces {
+		text.WriteString("using " + namespace + ";\n")
+	}
+	return text.String()
+}
+
+// checkNamespace refuses a file that would itself declare a full name that it uses, as a
+// file in the namespace System could.
+func (p *printer) checkNamespace(text string) error {
+	for _, match := range fullName.FindAllStringSubmatch(text, -1) {
+		used := match[1]
+		inside, isInside := strings.CutPrefix(used, p.Namespace+".")
+		typeName, _, _ := strings.Cut(inside, ".")
+		isTypeOfTheFile := isInside && p.types.Has(typeName)
+		isPartOfTheNamespace := used != p.Runtime && strings.HasPrefix(p.Namespace+".", used+".")
+		if isTypeOfTheFile || isPartOfTheNamespace {
+			return fmt.Errorf("a client in the namespace %s would hide %s; choose another namespace", p.Namespace, used)
+		}
+	}
+	return nil
 }

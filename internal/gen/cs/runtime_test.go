@@ -6,9 +6,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestRuntimeSpellsOutTypesThatAreHidden(t *testing.T) {
-	text := runtime(map[string]string{"Action": "global::System.Action"})
-	require.Contains(t, text, "event global::System.Action? Connected")
-	require.Contains(t, text, "event Action<string, PkException?>? Disconnected")
-	require.NotRegexp(t, `(?m)^(using|namespace) `, text)
+func TestOnlyTypesGetFullNames(t *testing.T) {
+	for source, want := range map[string]string{
+		"event Action? A; // Action":     "event global::System.Action? A; // Action",
+		`List<int> List = x.List("Uri")`: `global::System.Collections.Generic.List<int> List = x.List("Uri")`,
+		"System.Text.Encoding.UTF8":      "global::System.Text.Encoding.UTF8",
+		"global::System.Numerics":        "global::System.Numerics",
+	} {
+		require.Equal(t, want, withFullNames(source))
+	}
+	require.NotRegexp(t, `(?m)^(using|namespace) `, runtime().body)
 }

@@ -7,213 +7,198 @@ import (
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/gen"
-	"github.com/pkwire/pk/internal/wire"
 )
 
 // This file prints the bodies of the methods that read and write a struct.
 
-// maxMerged is the most bits that the runtime reads or writes at once.
-const maxMerged = 56
+// maxRun is the most bits that the runtime reads or writes at once.
+const maxRun = 56
 
-// A body is a struct within the method that is being printed. Engines' vectors are
-// spelled out in the struct that holds them, since to pass one costs more than to read it.
+// A body is a struct within the method that is being printed: the method's own struct v,
+// or a vector inside v. The variable at has the steps to the field in hand, for the path
+// of an exception.
 type body struct {
-	*desc.Struct
+	*printer
+	s      *desc.Struct
 	x      string // its value
-	suffix string // of its variables
+	suffix string // ends the names of its variables
 }
 
-func (p *printer) step(b body, f *desc.Field) {
-	p.out.Line("at = %s;", gen.Quote(cmp.Or(p.member(b.Struct, f, b.x), b.x+f.Step)[len("v"):]))
+// step prints the statement that makes f the field in hand.
+func (b body) step(f *desc.Field) {
+	field := cmp.Or(b.Select(b.s, f, b.x), b.x+f.Step)
+	b.out.Line("at = %s;", gen.Quote(strings.TrimPrefix(field, "v")))
 }
 
-// inner returns the body of f, if that is spelled out.
-func (p *printer) inner(b body, f *desc.Field) (body, bool) {
-	s, ok := f.Type.(*desc.Struct)
-	if !ok || p.Decl(s) == nil || !p.Decl(s).Builtin || f.Presence != desc.Always || f.If != nil || f.Align {
+// inlined returns the body of f, if f is one of pk's vectors and is always sent. Such a
+// vector has no method of its own, since passing it would cost more than reading it.
+func (b body) inlined(f *desc.Field) (body, bool) {
+	s, isStruct := f.Type.(*desc.Struct)
+	isVector := isStruct && b.Decl(s) != nil && b.Decl(s).Builtin
+	isPlain := f.Presence == desc.Always && f.If == nil && !f.Align
+	if !isVector || !isPlain {
 		return body{}, false
 	}
-	return body{s, p.member(b.Struct, f, b.x), fmt.Sprint("Of", f.Position)}, true
+	return body{b.printer, s, b.Select(b.s, f, b.x), fmt.Sprint("Of", f.Position)}, true
 }
 
-// subjectName returns the variable that has the raw value of a field that a later one depends on.
+func (b body) variable(name string, number int) string { return fmt.Sprint(name, number, b.suffix) }
+
+func (b body) isSet(bit gen.HeaderBit) string {
+	return fmt.Sprintf("(%s & %#x) != 0", b.variable("header", bit.Group), bit.Mask)
+}
+
+func (body) RunLimit(*desc.Number) uint { return maxRun }
+
+func (b body) place(f *desc.Field) gen.Place {
+	at := gen.Place{Field: f, Value: b.Select(b.s, f, b.x), Count: product(f.Count)}
+	if f.If != nil {
+		at.Condition = condition(f.If)
+	}
+	return at
+}
+
+// subjectName returns the variable that has the raw value of a field on which a later field depends.
 func subjectName(f *desc.Field) string {
-	return gen.Camel(gen.Pascal(f.Name)) + fmt.Sprint("Raw", f.Position)
+	return fmt.Sprint(gen.Camel(gen.Pascal(f.Name)), "Raw", f.Position)
 }
 
-// subject prints that variable. A value that is yet to be sent may be clamped, or be left out.
-func (p *printer) subject(s *desc.Struct, f *desc.Field, isUnsent bool) {
-	if !gen.IsSubject(s, f) {
-		return
+func condition(c *desc.Condition) string {
+	subject := subjectName(c.Field)
+	compare := func(operator string) []string {
+		return gen.Map(c.Values, func(raw uint64) string { return fmt.Sprint(subject, operator, raw) })
 	}
-	n, x := desc.NumberOf(f.Type), p.member(s, f, "v")
-	value := lessBias(n, p.widen(n, x), 0)
-	switch {
-	case desc.Is[*desc.Const](f.Type):
-		value = fmt.Sprint(n.Default.Raw, "UL")
-	case isUnsent && n.Clamp && f.Presence == desc.NotZero:
-		value = fmt.Sprintf("%s ? 0 : %s", p.isZero(n, x), lessBias(n, p.allowed(n, x), 0))
-	case isUnsent && n.Clamp:
-		value = lessBias(n, p.allowed(n, x), 0)
-	}
-	if isUnsent && f.If != nil {
-		value = fmt.Sprintf("%s ? (%s) : %d", due(f), value, cmp.Or(desc.DefaultOf(f.Type), new(desc.Default)).Raw)
-	}
-	p.out.Line("ulong %s = %s;", subjectName(f), value)
-}
-
-// due returns the condition of f.
-func due(f *desc.Field) string {
-	subject, values := subjectName(f.If.Field), gen.Map(f.If.Values, func(raw uint64) string { return fmt.Sprint(raw) })
-	switch f.If.Test {
+	switch c.Test {
 	case desc.AnyBit:
-		return fmt.Sprintf("(%s & %s) != 0", subject, values[0])
+		return fmt.Sprintf("(%s & %d) != 0", subject, c.Values[0])
 	case desc.NoneOf:
-		return "(" + subject + " != " + strings.Join(values, " && "+subject+" != ") + ")"
+		return "(" + strings.Join(compare(" != "), " && ") + ")"
 	case desc.OneOf:
 	}
-	return "(" + subject + " == " + strings.Join(values, " || "+subject+" == ") + ")"
+	return "(" + strings.Join(compare(" == "), " || ") + ")"
 }
 
-func count(f *desc.Field) (product string) {
-	for i, factor := range f.Count {
-		if i == 0 {
-			product = subjectName(factor)
-		} else {
-			product = "PkValues.Product(" + product + ", " + subjectName(factor) + ")"
-		}
+// product returns the length that some earlier fields give.
+func product(factors []*desc.Field) string {
+	if len(factors) == 0 {
+		return ""
 	}
-	return product
-}
-
-// headerBits returns the test of each field's bit in the variables of the header.
-func (b body) headerBits() map[*desc.Field]string {
-	marks := map[*desc.Field]string{}
-	for i, group := range gen.Header(b.Struct) {
-		for bit, f := range group {
-			marks[f] = fmt.Sprintf("(%s & %#x) != 0", b.variable("header", i), 1<<bit)
-		}
+	result := subjectName(factors[0])
+	for _, factor := range factors[1:] {
+		result = "PkValues.Product(" + result + ", " + subjectName(factor) + ")"
 	}
-	return marks
+	return result
 }
 
-func (b body) variable(name string, index int) string { return fmt.Sprint(name, index+1, b.suffix) }
+// A structReader reads each field into its place in the old value.
+type structReader struct{ body }
 
 func (p *printer) readStruct(s *desc.Struct) {
 	if s.IsArray {
-		p.out.Line("v = v.Length == %d ? v : %s;", len(s.Fields), p.fresh(s))
+		p.resize(s, len(s.Fields))
 	}
 	p.out.Line(`string at = "";`)
-	p.traced(s, "r", "at", func() { p.readBody(body{s, "v", ""}) })
+	p.traced(s, "r", "at", func() { gen.WalkStruct(s, structReader{body{printer: p, s: s, x: "v"}}) })
 }
 
-func (p *printer) readBody(b body) {
-	marks := b.headerBits()
-	for i, group := range gen.Header(b.Struct) {
-		p.out.Line("ulong %s = r.Bits(%d);", b.variable("header", i), len(group))
-	}
-	for i, run := range gen.Runs(b.Struct, maxMerged) {
-		f := run.Fields[0]
-		if inner, ok := p.inner(b, f); ok {
-			p.readBody(inner)
-			continue
-		} else if len(run.Fields) > 1 {
-			p.readRun(b, run, b.variable("bits", i))
-			continue
-		}
-		x := p.member(b.Struct, f, b.x)
-		if p.step(b, f); f.If == nil {
-			p.assign(f, x, p.readField(f, marks[f], x, count(f)))
-		} else {
-			p.assign(f, x, fmt.Sprintf("%s ? (%s) : %s", due(f), p.readAlone(f, x, count(f)), p.absent(f, x)))
-		}
-		p.subject(b.Struct, f, false)
-	}
+func (r structReader) Header(group int, fields []*desc.Field) {
+	r.out.Line("ulong %s = r.Bits(%d);", r.variable("header", group), len(fields))
 }
 
-// assign prints the statement that stores what was read. An object that was filled is there already.
-func (p *printer) assign(f *desc.Field, x, value string) {
-	isFilled := desc.Is[*desc.Struct](f.Type) && p.Decl(f.Type) != nil && !p.isStruct(f.Type) || desc.Is[*desc.Slice](f.Type) || desc.Is[*desc.Map](f.Type)
-	if isFilled && f.Presence == desc.Always && f.If == nil {
-		p.out.Line("%s;", value)
-	} else {
-		p.out.Line("%s = %s;", cmp.Or(x, "_"), value)
+func (r structReader) Field(f *desc.Field, bit gen.HeaderBit) {
+	if inner, ok := r.inlined(f); ok {
+		gen.WalkStruct(inner.s, structReader{inner})
+		return
 	}
+	at := r.place(f)
+	r.step(f)
+	if f.Blank() && f.If != nil {
+		// There is no old value to make zero if the condition fails.
+		r.out.Lines(r.If(at.Condition, []string{"_ = " + r.walker.ReadAlone(at) + ";"}))
+		return
+	}
+	r.store(at, r.walker.Read(at, r.isSet(bit)))
 }
 
-func (p *printer) readRun(b body, run gen.Run, bits string) {
-	shift := uint(0)
-	for _, f := range run.Fields {
-		n, shifted := desc.NumberOf(f.Type), fmt.Sprintf("(%s >> %d)", bits, shift)
-		if p.step(b, f); shift == 0 {
-			p.out.Line("ulong %s = r.Bits(%d);", bits, run.Width)
+func (r structReader) Run(run gen.Run) {
+	bits := r.variable("bits", run.Number)
+	for i, part := range run.Parts {
+		r.step(part.Field)
+		shifted := fmt.Sprintf("(%s >> %d)", bits, part.Shift)
+		if i == 0 {
+			r.out.Line("ulong %s = r.Bits(%d);", bits, run.Width)
 			shifted = bits
 		}
-		p.assign(f, p.member(b.Struct, f, b.x), p.value(n, fmt.Sprintf("(%s & %#x)", shifted, wire.Mask(n.Format.Width))))
-		p.subject(b.Struct, f, false)
-		shift += n.Format.Width
+		r.store(r.place(part.Field), r.value(part.Number, fmt.Sprintf("(%s & %#x)", shifted, part.Mask)))
 	}
 }
 
-// absent returns what x becomes if the condition of its field fails.
-func (p *printer) absent(f *desc.Field, x string) string {
-	if f.Blank() {
-		return "default"
+func (r structReader) Subject(f *desc.Field) {
+	n := desc.NumberOf(f.Type)
+	value := r.SubjectOf(n, r.place(f).Value, false)
+	if desc.Is[*desc.Const](f.Type) {
+		value = r.SubjectLiteral(n, n.Default.Raw)
 	}
-	return p.zero(f.Type, true, x)
+	r.out.Line("ulong %s = %s;", subjectName(f), value)
 }
+
+// store prints the statement that reads a value into its place.
+func (p *printer) store(at gen.Place, read string) {
+	isClass := p.isDeclaredStruct(at.Type) && !p.isValueType(at.Type)
+	isFilledInPlace := isClass || desc.Is[*desc.Slice](at.Type) || desc.Is[*desc.Map](at.Type)
+	if isFilledInPlace && at.Presence == desc.Always && at.If == nil {
+		p.out.Line("%s;", read)
+		return
+	}
+	p.out.Line("%s = %s;", cmp.Or(at.Value, "_"), read)
+}
+
+// A structWriter writes the fields of a struct.
+type structWriter struct{ body }
 
 func (p *printer) writeStruct(s *desc.Struct) {
 	if s.IsArray {
 		p.out.Line("PkValues.FitLength(v.Length, %d, %[1]d);", len(s.Fields))
 	}
 	p.out.Line(`string at = "";`)
-	p.traced(s, "w", "at", func() { p.writeFields(body{s, "v", ""}) })
+	p.traced(s, "w", "at", func() { gen.WalkStruct(s, structWriter{body{printer: p, s: s, x: "v"}}) })
 }
 
-func (p *printer) writeFields(b body) {
-	marks := b.headerBits()
-	for i, group := range gen.Header(b.Struct) {
-		p.out.Line("ulong %s = 0;", b.variable("header", i))
-		for bit, f := range group {
-			p.step(b, f)
-			p.out.Line("%s |= %s ? %#xUL : 0;", b.variable("header", i), p.marked(f, p.member(b.Struct, f, b.x)), 1<<bit)
-		}
-		p.out.Line("w.Bits(%s, %d);", b.variable("header", i), len(group))
+func (w structWriter) Header(group int, fields []*desc.Field) {
+	header := w.variable("header", group)
+	w.out.Line("ulong %s = 0;", header)
+	for i, f := range fields {
+		w.step(f)
+		w.out.Line("%s |= %s ? %#xUL : 0;", header, w.walker.Marked(w.place(f)), 1<<i)
 	}
-	for i, run := range gen.Runs(b.Struct, maxMerged) {
-		f := run.Fields[0]
-		if inner, ok := p.inner(b, f); ok {
-			p.writeFields(inner)
-			continue
-		} else if len(run.Fields) > 1 {
-			p.writeRun(b, run, b.variable("bits", i))
-			continue
-		}
-		x := p.member(b.Struct, f, b.x)
-		statements := p.writeBody(f, x, marks[f], count(f))
-		if f.If != nil {
-			statements = when(due(f), p.writeAlone(f, x, count(f)))
-		}
-		if statements != nil {
-			p.step(b, f)
-			p.out.Lines(statements)
-		}
-		p.subject(b.Struct, f, true)
+	w.out.Line("w.Bits(%s, %d);", header, len(fields))
+}
+
+func (w structWriter) Field(f *desc.Field, bit gen.HeaderBit) {
+	if inner, ok := w.inlined(f); ok {
+		gen.WalkStruct(inner.s, structWriter{inner})
+		return
+	}
+	if statements := w.walker.Write(w.place(f), w.isSet(bit)); statements != nil {
+		w.step(f)
+		w.out.Lines(statements)
 	}
 }
 
-func (p *printer) writeRun(b body, run gen.Run, bits string) {
-	shift := uint(0)
-	for _, f := range run.Fields {
-		code := p.code(f.Type, p.member(b.Struct, f, b.x))
-		if p.step(b, f); shift == 0 {
-			p.out.Line("ulong %s = %s;", bits, code)
+func (w structWriter) Run(run gen.Run) {
+	bits := w.variable("bits", run.Number)
+	for i, part := range run.Parts {
+		code := w.code(part.Number, w.place(part.Field).Value)
+		w.step(part.Field)
+		if i == 0 {
+			w.out.Line("ulong %s = %s;", bits, code)
 		} else {
-			p.out.Line("%s |= %s << %d;", bits, code, shift)
+			w.out.Line("%s |= %s << %d;", bits, code, part.Shift)
 		}
-		shift += desc.NumberOf(f.Type).Format.Width
-		p.subject(b.Struct, f, true)
 	}
-	p.out.Line("w.Bits(%s, %d);", bits, run.Width)
+	w.out.Line("w.Bits(%s, %d);", bits, run.Width)
+}
+
+func (w structWriter) Subject(f *desc.Field) {
+	w.out.Line("ulong %s = %s;", subjectName(f), w.walker.SentSubject(w.place(f)))
 }

@@ -1,7 +1,6 @@
 package cs
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,131 +12,96 @@ import (
 
 // This file is how values are made, tested for zero, and made zero again without garbage.
 
-// isDefault reports whether C#'s default is the zero of t.
-func (p *printer) isDefault(t desc.Type) bool {
-	switch r, isRotation := t.(*desc.Rotation); {
-	case isRotation:
-		return p.isDefault(r.Shape)
-	case p.isStruct(t) || gen.Unwrap(t) != nil:
-		return !slices.ContainsFunc(desc.Children(t), func(f *desc.Field) bool { return gen.HasValue(t, f) && !p.isDefault(f.Type) })
-	default:
-		return desc.NumberOf(t) != nil || desc.Is[*desc.Time](t) || gen.IsNilable(t)
+// defaultIsZero reports whether C#'s default is the zero value of t.
+func (p *printer) defaultIsZero(t desc.Type) bool {
+	if rotation, ok := t.(*desc.Rotation); ok {
+		return p.defaultIsZero(rotation.Shape)
 	}
+	if p.isValueType(t) || gen.Unwrap(t) != nil {
+		needsMaking := func(f *desc.Field) bool { return gen.HasValue(t, f) && !p.defaultIsZero(f.Type) }
+		return !slices.ContainsFunc(desc.Children(t), needsMaking)
+	}
+	return desc.NumberOf(t) != nil || desc.Is[*desc.Time](t) || gen.IsNilable(t)
 }
 
-// holdsObjects reports whether a value of t has memory that is worth keeping.
-func (p *printer) holdsObjects(t desc.Type) bool {
-	return gen.IsNilable(t) || !p.isDefault(t) && p.typeOf(t) != "string"
-}
-
+// bytes returns the name of a constant array.
 func (p *printer) bytes(data string) string {
 	return p.constant("byte[]", "Bytes", "{ "+gen.Join([]byte(data), gen.Decimal)+" }")
 }
 
-// zeroText returns the zero of a type that is held as a string or as bytes.
+// zeroText returns the zero value of a type that is held as a string or as bytes.
 func (p *printer) zeroText(t desc.Type) string {
-	if m, ok := t.(*desc.Marshaled); ok {
-		return string(p.Zeros[m])
-	} else if c, ok := t.(*desc.Const); ok && c.IsArray {
+	if marshaled, ok := t.(*desc.Marshaled); ok {
+		return string(p.Zeros[marshaled])
+	}
+	if c, ok := t.(*desc.Const); ok && c.IsArray {
 		return strings.Repeat("\x00", len(c.Text))
 	}
 	return ""
 }
 
-// fresh returns a new zero value.
+// fresh returns a new zero value. The expression is valid outside PkCodecs too.
 func (p *printer) fresh(t desc.Type) string {
-	switch kind := p.typeOf(t); {
-	case p.isDefault(t):
-		return "default(" + kind + ")"
-	case kind == "string":
+	typeName := p.typeOf(t)
+	switch {
+	case p.defaultIsZero(t):
+		return "default(" + typeName + ")"
+	case typeName == "string":
 		return gen.Quote(p.zeroText(t))
-	case kind == "ArraySegment<byte>" && p.zeroText(t) == "":
+	case typeName == bytesType && p.zeroText(t) == "":
 		return "PkValues.NoBytes"
-	case kind == "ArraySegment<byte>":
+	case typeName == bytesType:
 		return "PkValues.Copy(PkCodecs." + p.bytes(p.zeroText(t)) + ", default)"
 	}
 	switch t := t.(type) {
 	case *desc.Rotation:
 		return p.fresh(t.Shape)
 	case *desc.Array:
-		return p.freshArray(t.Elem.Type, t.Len)
+		return p.freshArray(t.Elem.Type, fmt.Sprint(t.Len))
 	case *desc.Map:
-		if strings.HasSuffix(p.typeOf(t.Key.Type), "]") {
-			return "new " + p.typeOf(t) + "(" + p.comparer(t.Key.Type) + ")"
+		if p.isArray(t.Key.Type) {
+			return "new " + typeName + "(" + p.comparer(t.Key.Type) + ")"
 		}
 	case *desc.Struct:
-		if gen.Unwrap(t) != nil {
-			return p.fresh(t.Fields[0].Type)
-		} else if t.IsArray {
-			return p.freshArray(t.Fields[0].Type, len(t.Fields))
-		} else if d := p.Decl(t); p.isStruct(t) {
-			return "new " + p.typeOf(t) + " { " + gen.Join(d.Members, func(m gen.Member) string { return p.memberName(d, m.Name) + " = " + p.fresh(m.Type) }) + " }"
-		}
+		return p.freshStruct(t)
 	case desc.Leaf, *desc.Slice, *desc.Pointer, *desc.Union:
 	}
-	return "new " + p.typeOf(t) + "()"
+	return "new " + typeName + "()"
 }
 
-func (p *printer) freshArray(element desc.Type, length int) string {
-	if desc.NumberOf(element) != nil {
-		return fmt.Sprintf("new %s[%d]", p.typeOf(element), length)
-	}
-	return fmt.Sprintf("PkValues.Filled<%s>(%d, () => %s)", p.typeOf(element), length, p.fresh(element))
-}
-
-// kind returns the constant under which spare values are kept.
-func (p *printer) kind(typeName, fresh string) string {
-	return p.constant("PkKind<"+typeName+">", "Kind", "new(() => "+fresh+")")
-}
-
-// obtain returns a value to decode into: a spare one if that saves garbage.
-func (p *printer) obtain(t desc.Type) string {
-	if p.holdsObjects(t) {
-		return "r.Reuse(" + p.kind(p.typeOf(t), p.fresh(t)) + ")"
-	}
-	return p.fresh(t)
-}
-
-func (p *printer) elementKind(t *desc.Slice) string {
-	if p.holdsObjects(t.Elem.Type) {
-		return p.kind(p.typeOf(t.Elem.Type), p.fresh(t.Elem.Type))
-	}
-	return "null"
-}
-
-func (p *printer) entryKind(t *desc.Map) string {
-	return p.kind("KeyValuePair<"+p.entry(t)+">", "new("+p.fresh(t.Key.Type)+", "+p.fresh(t.Elem.Type)+")")
-}
-
-// targetKind returns the kind of what a pointer points to, or "" if that is not worth keeping.
-func (p *printer) targetKind(t *desc.Pointer) string {
+func (p *printer) freshStruct(s *desc.Struct) string {
 	switch {
-	case gen.IsNilable(t.Elem.Type):
-		return p.kind(p.target(t), "new(null)")
-	case p.holdsObjects(t.Elem.Type):
-		return p.kind(p.target(t), p.fresh(t.Elem.Type))
+	case gen.Unwrap(s) != nil:
+		return p.fresh(s.Fields[0].Type)
+	case s.IsArray:
+		return p.freshArray(s.Fields[0].Type, fmt.Sprint(len(s.Fields)))
+	case p.isValueType(s):
+		decl := p.Decl(s)
+		fields := gen.Join(decl.Members, func(m gen.Member) string { return p.memberName(decl, m.Name) + " = " + p.fresh(m.Type) })
+		return "new " + p.typeOf(s) + " { " + fields + " }"
 	default:
-		return ""
+		return "new " + p.typeOf(s) + "()"
 	}
 }
 
-func (p *printer) caseKind(t *desc.Union, f *desc.Field) string {
-	return p.kind(p.caseName(t, f), "new()")
+func (p *printer) freshArray(element desc.Type, length string) string {
+	if desc.NumberOf(element) != nil {
+		return fmt.Sprintf("new %s[%s]", p.typeOf(element), length)
+	}
+	return fmt.Sprintf("PkValues.Filled<%s>(%s, () => %s)", p.typeOf(element), length, p.fresh(element))
 }
 
-// zero returns what old becomes if it is not sent: zero throughout, or else with
-// the defaults that its field's own tag gives.
-func (p *printer) zero(t desc.Type, withDefaults bool, old string) string {
-	usual := desc.DefaultOf(t)
+func (p *printer) Zero(t desc.Type, withDefaults bool, old string) string {
 	if s, ok := t.(*desc.Struct); ok && !s.Vector {
-		withDefaults = false
+		withDefaults = false // the tag of the field that holds it does not reach inside
 	}
-	if !withDefaults || usual == nil || desc.Is[*desc.Const](t) {
-		usual = new(desc.Default)
+	var usual desc.Default
+	if own := desc.DefaultOf(t); withDefaults && own != nil {
+		usual = *own
 	}
 	switch t := t.(type) {
 	case *desc.Number:
-		return p.literal(t, usual.Raw)
+		return p.Literal(t, usual.Raw)
 	case *desc.Slice:
 		return fmt.Sprintf("r.Cut(%s, 0, %s)", old, p.elementKind(t))
 	case *desc.Map:
@@ -152,12 +116,13 @@ func (p *printer) zero(t desc.Type, withDefaults bool, old string) string {
 		}
 	case *desc.Union:
 	case *desc.Translated:
-		p.zeroed[p.Decl(t).Name] = true
+		p.needsZero[p.Decl(t)] = true
 		return "Translators.Reset" + p.Decl(t).Name + "(" + old + ")"
 	case desc.Leaf:
-		if p.typeOf(t) == "ArraySegment<byte>" {
+		if p.typeOf(t) == bytesType {
 			return fmt.Sprintf("PkValues.Copy(%s, %s)", p.bytes(p.zeroText(t)), old)
-		} else if usual.Text != "" {
+		}
+		if usual.Text != "" {
 			return gen.Quote(usual.Text)
 		}
 		return p.fresh(t)
@@ -165,19 +130,25 @@ func (p *printer) zero(t desc.Type, withDefaults bool, old string) string {
 	return p.call("Reset", t, func(name string, t desc.Type) { p.printReset(name, t, false) }) + "(r, " + old + ")"
 }
 
+// printReset prints a method that makes v zero, and retires the objects that v then drops.
 func (p *printer) printReset(name string, t desc.Type, withDefaults bool) {
-	p.function(name, t, "PkReader r", func() {
+	p.function(p.typeOf(t), name, "PkReader r, "+p.typeOf(t)+" v", func() {
 		switch t := t.(type) {
 		case *desc.Struct:
 			for _, f := range t.Fields {
-				if x := p.member(t, f, "v"); x != "" {
-					p.out.Line("%s = %s;", x, p.zero(f.Type, withDefaults, x))
+				if field := p.Select(t, f, "v"); field != "" {
+					p.out.Line("%s = %s;", field, p.Zero(f.Type, withDefaults, field))
 				}
 			}
 		case *desc.Array:
-			p.out.Line("for (int i = 0; i < v.Length; i++)\n{\nv[i] = %s;\n}", p.zero(t.Elem.Type, withDefaults, "v[i]"))
+			p.out.Line("for (int i = 0; i < v.Length; i++)\n{\nv[i] = %s;\n}", p.Zero(t.Elem.Type, withDefaults, "v[i]"))
 		case *desc.Rotation:
-			p.out.Line("(%s) = (0, 0, 0, %d);", strings.Join(p.parts(t, "v"), ", "), map[bool]int{true: 1}[withDefaults && t.Default != nil])
+			w := 0
+			if withDefaults && t.Default != nil {
+				w = 1 // the default is the identity
+			}
+			components := gen.Join(gen.Components(t), func(c gen.Component) string { return p.walker.Component(c, "v") })
+			p.out.Line("(%s) = (0, 0, 0, %d);", components, w)
 		case *desc.Pointer:
 			p.out.Line("if (v is { } target)\n{\nr.Retire(%s, target);\n}\nv = null;", p.targetKind(t))
 		case *desc.Union:
@@ -191,32 +162,31 @@ func (p *printer) printReset(name string, t desc.Type, withDefaults bool) {
 	})
 }
 
-// isZero returns whether x is zero, nil or empty throughout.
-func (p *printer) isZero(t desc.Type, x string) string {
+func (p *printer) IsZero(t desc.Type, x string) string {
 	switch t := t.(type) {
 	case *desc.Number:
 		if t.Go.Family == quant.Float || t.Go.Family == quant.Bool {
-			return "PkValues.Code(" + x + ") == 0"
+			return "PkValues.Code(" + p.asGo(t, x) + ") == 0" // which is false for −0
 		}
 		return x + " == 0"
 	case *desc.Choice, *desc.String, *desc.Marshaled:
-		if !gen.IsBytes(t) {
-			return x + " == " + gen.Quote(p.zeroText(t))
+		if gen.IsBytes(t) {
+			return fmt.Sprintf("PkValues.Compare(%s, %s) == 0", x, p.bytes(p.zeroText(t)))
 		}
-		return fmt.Sprintf("PkValues.Compare(%s, %s) == 0", x, p.bytes(p.zeroText(t)))
+		return x + " == " + gen.Quote(p.zeroText(t))
 	case *desc.Slice, *desc.Map:
 		return x + ".Count == 0"
 	case *desc.Rotation:
-		return p.isZero(t.Shape, x)
+		return p.IsZero(t.Shape, x)
 	case *desc.Time:
 		return x + " == default"
 	case *desc.Translated:
-		p.zeroed[p.Decl(t).Name] = true
+		p.needsZero[p.Decl(t)] = true
 		return "Translators.IsZero" + p.Decl(t).Name + "(" + x + ")"
 	case *desc.Struct:
 		return p.call("IsZero", t, p.printIsZero) + "(" + x + ")"
 	case *desc.Array:
-		return fmt.Sprintf("PkValues.All(%s, e => %s)", x, p.isZero(t.Elem.Type, "e"))
+		return fmt.Sprintf("PkValues.All(%s, e => %s)", x, p.IsZero(t.Elem.Type, "e"))
 	case *desc.Pointer, *desc.Union:
 		return x + " is null"
 	case *desc.Const, *desc.Padding:
@@ -226,17 +196,9 @@ func (p *printer) isZero(t desc.Type, x string) string {
 
 func (p *printer) printIsZero(name string, t desc.Type) {
 	s, _ := t.(*desc.Struct)
-	p.out.Line("private static bool %s(%s v)\n{", name, p.typeOf(t))
-	var tests []string
-	for _, f := range s.Fields {
-		if gen.IsTested(s, f) {
-			p.subject(s, f, true)
-		}
-		if test := p.isZero(f.Type, p.member(s, f, "v")); f.If != nil && gen.HasValue(s, f) {
-			tests = append(tests, fmt.Sprintf("(!(%s) || %s)", due(f), test))
-		} else if gen.HasValue(s, f) {
-			tests = append(tests, test)
-		}
-	}
-	p.out.Line("return %s;\n}\n", cmp.Or(strings.Join(tests, " && "), "true"))
+	writer := structWriter{body{printer: p, s: s, x: "v"}}
+	p.function("bool", name, p.typeOf(t)+" v", func() {
+		test := p.walker.IsZeroStruct(s, writer.place, writer.Subject)
+		p.out.Line("return %s;", test)
+	})
 }

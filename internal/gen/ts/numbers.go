@@ -11,20 +11,27 @@ import (
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// This file is the expressions for numbers. A code is a number, but for an
-// integer that is wide, whose code is a bigint, and a float with no grid or list,
-// whose code here is the value that is sent.
+// This file is the expressions for numbers. A code is what stands for a value on the wire.
+// In generated code it is a number, with two exceptions. The code of a wide integer is a
+// bigint. The code of a float that has no grid or list is the float that is sent.
 
 var maxSafe = big.NewInt(1<<53 - 1)
 
-// isBig reports whether n is a bigint: by its type and tag, never by its value.
+// isBig reports whether n is a bigint. That depends on its type and tag, never on its value.
 func (p *printer) isBig(n *desc.Number) bool {
-	if !n.Go.IsInteger() || n.Native && !p.bigInts || !n.Native && n.Go.Size < 8 {
+	mayBeBig := n.Go.Size == 8
+	if n.Native {
+		mayBeBig = p.bigInts
+	}
+	if !n.Go.IsInteger() || !mayBeBig {
 		return false
 	}
-	// Other tags reach into a vector or share an enumeration, and their type must not change.
+	// A vector or an enumeration has one type for all of its uses, whatever their tags.
+	if p.InVector[n] || p.Decl(n) != nil {
+		return true
+	}
 	low, high := gen.Range(n)
-	return p.InVector[n] || p.Decl(n) != nil || low.CmpAbs(maxSafe) > 0 || high.CmpAbs(maxSafe) > 0
+	return low.CmpAbs(maxSafe) > 0 || high.CmpAbs(maxSafe) > 0
 }
 
 func (p *printer) numberType(n *desc.Number) string {
@@ -43,12 +50,12 @@ func (p *printer) isWide(n *desc.Number) bool {
 	if !n.Go.IsInteger() || n.Mode == quant.Listed {
 		return false
 	}
-	hugeBias := gen.Integer(n, n.Bias).CmpAbs(big.NewInt(1<<52)) > 0
-	return p.isBig(n) || hugeBias || n.Format.Width > 32 && n.Format.Layout != wire.Uvarint && n.Format.Layout != wire.Varint
+	hasHugeBias := gen.Integer(n, n.Bias).CmpAbs(big.NewInt(1<<52)) > 0
+	isVarint := n.Format.Layout == wire.Uvarint || n.Format.Layout == wire.Varint
+	return p.isBig(n) || hasHugeBias || n.Format.Width > 32 && !isVarint
 }
 
-// literal returns a raw value of n as the client holds it.
-func (p *printer) literal(n *desc.Number, raw uint64) string {
+func (p *printer) Literal(n *desc.Number, raw uint64) string {
 	switch n.Go.Family {
 	case quant.Bool:
 		return fmt.Sprint(raw != 0)
@@ -61,6 +68,7 @@ func (p *printer) literal(n *desc.Number, raw uint64) string {
 
 func float(v float64) string { return strings.Replace(gen.Float(v, 64), "Inf", "Infinity", 1) }
 
+// integer returns a literal. Unless it is a bigint, it is clamped to the safe integers.
 func integer(v *big.Int, isBig bool) string {
 	switch {
 	case isBig:
@@ -78,7 +86,7 @@ func (p *printer) bounds(n *desc.Number) string {
 }
 
 func (p *printer) list(n *desc.Number) string {
-	return p.constants.Name("const ", "list", " = ["+gen.Join(n.List, func(raw uint64) string { return p.literal(n, raw) })+"]")
+	return p.constants.Name("const ", "list", " = ["+gen.Join(n.List, func(raw uint64) string { return p.Literal(n, raw) })+"]")
 }
 
 func (p *printer) choices(c *desc.Choice) string {
@@ -127,6 +135,7 @@ func (p *printer) allowed(n *desc.Number, x string) string {
 	return fmt.Sprintf("integer(%s, %s)", x, p.bounds(n))
 }
 
+// index returns the index of x among the values of oneof.
 func (p *printer) index(n *desc.Number, x string) string {
 	if n.Go.Family == quant.Float {
 		x = asGo(n, x)
@@ -139,6 +148,7 @@ func (p *printer) index(n *desc.Number, x string) string {
 	return fmt.Sprintf("indexIn(%s, %s)", p.list(n), x)
 }
 
+// offset returns x plus by.
 func offset(x string, by *big.Int, isBig bool) string {
 	switch by.Sign() {
 	case 0:
@@ -150,7 +160,7 @@ func offset(x string, by *big.Int, isBig bool) string {
 	}
 }
 
-// code returns the code of x. That of a signed integer is not cut to its width yet.
+// code returns the code of x. The code of a signed integer is not yet cut to its width.
 func (p *printer) code(n *desc.Number, x string) string {
 	switch {
 	case n.Go.Family == quant.Bool:
@@ -164,27 +174,29 @@ func (p *printer) code(n *desc.Number, x string) string {
 	case n.Mode == quant.IEEE:
 		return fmt.Sprintf("fitFloat(%s, %s)", p.floatTag(n), x)
 	}
-	if x = p.allowed(n, x); p.isWide(n) && !p.isBig(n) {
+	x = p.allowed(n, x)
+	if p.isWide(n) && !p.isBig(n) {
 		x = "BigInt(" + x + ")"
 	}
 	return offset(x, new(big.Int).Neg(gen.Integer(n, n.Bias)), p.isWide(n))
 }
 
-// differs returns whether x has another code than the default of n.
-func (p *printer) differs(n *desc.Number, x string) string {
+// numberIsNotDefault returns whether the code of x differs from the code of the default.
+func (p *printer) numberIsNotDefault(n *desc.Number, x string) string {
 	switch {
 	case n.Go.Family == quant.Bool, n.Mode == quant.Listed, n.Mode == quant.Quantised:
 		return fmt.Sprintf("%s !== %d", p.code(n, x), n.Default.Code)
 	case n.Mode == quant.IEEE:
 		sent, _ := n.Value(n.Default.Code)
-		return fmt.Sprintf("!Object.is(%s, %s)", p.code(n, x), p.literal(n, sent))
+		return fmt.Sprintf("!Object.is(%s, %s)", p.code(n, x), p.Literal(n, sent))
 	default:
-		return p.allowed(n, x) + " !== " + p.literal(n, n.Default.Raw)
+		return p.allowed(n, x) + " !== " + p.Literal(n, n.Default.Raw)
 	}
 }
 
-// method returns the method of a Reader or Writer for a small code, and its last argument.
-func method(f wire.Format) (name, argument string) {
+// cursorMethod returns the method of PkInput and PkOutput for a code that is a number,
+// and that method's last argument, if it has one.
+func cursorMethod(f wire.Format) (name, argument string) {
 	switch {
 	case f.Layout == wire.Uvarint:
 		return "uvarint", ""
@@ -199,67 +211,70 @@ func method(f wire.Format) (name, argument string) {
 	}
 }
 
-func getCode(f wire.Format) string {
-	name, argument := method(f)
-	return fmt.Sprintf("r.%s(%s)", name, argument)
+// readWideCode returns the expression that reads a code as a bigint.
+func readWideCode(f wire.Format) string {
+	return fmt.Sprintf("getCode(r, %q, %d)", gen.Form(f), f.Width)
 }
 
-func putCode(f wire.Format, code string) string {
-	name, argument := method(f)
-	return fmt.Sprintf("w.%s(%s);", name, strings.TrimSuffix(code+", "+argument, ", "))
+// writeWideCode returns the statement that writes a code that is a bigint.
+func writeWideCode(f wire.Format, code string) string {
+	return fmt.Sprintf("putCode(w, %q, %d, %s);", gen.Form(f), f.Width, code)
 }
 
-// masked returns the code of x, cut to the width of a bit field.
+// masked returns the code of x. The code of a signed bit field is cut to the field's width.
 func (p *printer) masked(n *desc.Number, x string) string {
-	switch code, width := p.code(n, x), n.Format.Width; {
-	case !n.SignedCode || n.Mode == quant.Listed || n.Format.Layout != wire.Bits:
+	code := p.code(n, x)
+	isSignedBitField := n.SignedCode && n.Mode != quant.Listed && n.Format.Layout == wire.Bits
+	switch {
+	case !isSignedBitField:
 		return code
-	case width == 32:
-		return code + " >>> 0"
+	case n.Format.Width == 32:
+		return code + " >>> 0" // since & gives a signed result
 	default:
-		return fmt.Sprintf("%s & %#x", code, wire.Mask(width))
+		return fmt.Sprintf("%s & %#x", code, wire.Mask(n.Format.Width))
 	}
 }
 
 func (p *printer) writeNumber(n *desc.Number, x string) string {
-	switch f, code := n.Format, p.code(n, x); {
+	f := n.Format
+	code := p.code(n, x)
+	switch {
 	case p.isWide(n):
-		return fmt.Sprintf("putCode(w, %q, %d, %s);", gen.Form(f), f.Width, code)
+		return writeWideCode(f, code)
 	case f.Layout == wire.VarHalf:
-		return fmt.Sprintf(`putCode(w, "half", 16, BigInt(toFloat16(%s)));`, code)
+		return writeWideCode(f, "BigInt(toFloat16("+code+"))")
 	case f.Layout == wire.Varint:
 		return fmt.Sprintf("putVarint(w, %s);", code)
 	case n.Mode == quant.IEEE && f.Width == 16:
-		return putCode(f, "toFloat16("+code+")")
+		return p.WriteCode(f, "toFloat16("+code+")")
 	case n.Mode == quant.IEEE:
-		return strings.Replace(putCode(f, code), "uint", "float", 1)
+		return strings.Replace(p.WriteCode(f, code), "uint", "float", 1)
 	default:
-		return putCode(f, p.masked(n, x))
+		return p.WriteCode(f, p.masked(n, x))
 	}
 }
 
 func (p *printer) readNumber(n *desc.Number) string {
 	switch f := n.Format; {
 	case p.isWide(n):
-		return p.value(n, fmt.Sprintf("getCode(r, %q, %d)", gen.Form(f), f.Width))
+		return p.value(n, readWideCode(f))
 	case f.Layout == wire.VarHalf:
-		return p.value(n, `fromFloat16(Number(getCode(r, "half", 16)))`)
+		return p.value(n, "fromFloat16(Number("+readWideCode(f)+"))")
 	case f.Layout == wire.Varint:
 		return p.value(n, "getVarint(r)")
 	case n.Mode == quant.IEEE && f.Width == 16:
-		return p.value(n, "fromFloat16("+getCode(f)+")")
+		return p.value(n, "fromFloat16("+p.ReadCode(f)+")")
 	case n.Mode == quant.IEEE:
-		return p.value(n, strings.Replace(getCode(f), "uint", "float", 1))
+		return p.value(n, strings.Replace(p.ReadCode(f), "uint", "float", 1))
 	default:
-		return p.value(n, getCode(f))
+		return p.value(n, p.ReadCode(f))
 	}
 }
 
-// value returns what code stands for, and throws if that is nothing.
+// value returns the value that code stands for. The expression throws if there is none.
 func (p *printer) value(n *desc.Number, code string) string {
-	width, wide := n.Format.Width, p.isWide(n)
 	switch {
-	case n.Go.Family == quant.Bool && width == 1:
+	case n.Go.Family == quant.Bool && n.Format.Width == 1:
 		return code + " === 1"
 	case n.Go.Family == quant.Bool:
 		return "inRange(" + code + ", 0, 1) === 1"
@@ -271,20 +286,33 @@ func (p *printer) value(n *desc.Number, code string) string {
 		return code
 	case n.Mode == quant.IEEE:
 		return fmt.Sprintf("checkFloat(%s, %s)", p.floatTag(n), code)
-	case n.SignedCode && wide:
-		code = fmt.Sprintf("BigInt.asIntN(%d, %s)", width, code)
-	case n.SignedCode && n.Format.Layout != wire.Varint:
-		code = fmt.Sprintf("(%s << %d) >> %[2]d", code, 32-width)
+	default:
+		return p.integerValue(n, code)
 	}
-	if code = offset(code, gen.Integer(n, n.Bias), wide); wide && !p.isBig(n) {
-		code = "Number(" + code + ")"
+}
+
+func (p *printer) integerValue(n *desc.Number, code string) string {
+	width := n.Format.Width
+	isWide := p.isWide(n)
+	value := code
+	if n.SignedCode && isWide {
+		value = fmt.Sprintf("BigInt.asIntN(%d, %s)", width, code)
+	} else if n.SignedCode && n.Format.Layout != wire.Varint {
+		value = fmt.Sprintf("(%s << %d) >> %[2]d", code, 32-width) // extends the sign
 	}
+	value = offset(value, gen.Integer(n, n.Bias), isWide)
+	if isWide && !p.isBig(n) {
+		value = "Number(" + value + ")"
+	}
+
+	// A number needs a check even if Go allows every code, since it may be past 2⁵³.
+	alwaysFits := p.isBig(n) || !isWide && width <= 32
 	switch {
 	case n.Mode == quant.Checked:
-		return fmt.Sprintf("among(%s, %s)", p.list(n), gen.Bare(code))
-	case gen.EveryCodeIsValid(n) && (p.isBig(n) || !wide && width <= 32):
-		return code
+		return fmt.Sprintf("among(%s, %s)", p.list(n), gen.Bare(value))
+	case gen.EveryCodeIsValid(n) && alwaysFits:
+		return value
 	default:
-		return fmt.Sprintf("inRange(%s, %s)", gen.Bare(code), p.bounds(n))
+		return fmt.Sprintf("inRange(%s, %s)", gen.Bare(value), p.bounds(n))
 	}
 }

@@ -3,90 +3,119 @@ package ts
 import (
 	"embed"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
 
+// This file cuts the runtime into declarations, so that a module has only what it uses.
+// It reads the source with regular expressions, so the source must follow three rules:
+//
+//   - A top-level declaration starts at the start of a line, with its comment above it.
+//   - A declaration is public if its comment starts with /**. Its export keyword serves only
+//     the other files of the runtime.
+//   - A local variable or a method should not have the name of a top-level declaration, which
+//     would then be included although it is not used.
+
 //go:embed runtime/*.ts
 var runtimeFiles embed.FS
 
-// A chunk is one top-level declaration of the runtime, with its comment.
-type chunk struct {
-	name, text string
-	uses       []string
-	public     bool // its comment is documentation
+// runtimeOrder lists the files so that each class is declared before its first use.
+var runtimeOrder = []string{"wire", "values", "floats", "primitives", "codes", "deltas", "feeds", "transports", "connection", "calls"}
+
+// A declaration is one top-level declaration of the runtime.
+type declaration struct {
+	name     string
+	text     string   // with its comment
+	uses     []string // the names in its code
+	isPublic bool
+}
+
+// A library is the whole runtime.
+type library struct {
+	declarations []*declaration
+	byName       map[string]*declaration
+	mentions     map[string]bool // every name that it declares or uses
 }
 
 var (
-	declaration = regexp.MustCompile(`(?m)^((?:(?://|/\*\*).*\n)*)(?:export )?((?:async )?(?:function|class|interface|type|const|let) (\w+))`)
-	comments    = regexp.MustCompile(`(?m)//.*$|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"`)
-	identifiers = regexp.MustCompile(`(?:^|[^\w.]|\.\.\.)([A-Za-z]\w*)(\??:)?`)
+	// declarationStart has three groups: the comment, the start of the code, and the name.
+	declarationStart = regexp.MustCompile(`(?m)^((?:(?://|/\*\*| \*).*\n)*)(?:export )?((?:async )?(?:function|class|interface|type|const|let) (\w+))`)
+
+	commentOrString = regexp.MustCompile(`(?m)//.*$|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"`)
+
+	// identifier has three groups: the dots before a name, the name, and a colon after it.
+	identifier = regexp.MustCompile(`(\.*)([\pL\p{Nd}_]+)(\??:)?`)
 )
 
-func identifiersIn(code string) (names []string) {
-	for _, match := range identifiers.FindAllStringSubmatch(comments.ReplaceAllString(code, " "), -1) {
-		if isDeclared := match[2] != ""; !isDeclared {
-			names = append(names, match[1])
+// identifiersIn returns the names of the variables and types that code refers to.
+func identifiersIn(code string) []string {
+	var names []string
+	for _, match := range identifier.FindAllStringSubmatch(commentOrString.ReplaceAllString(code, " "), -1) {
+		isProperty := match[1] == "."
+		isBeingDeclared := match[3] != ""
+		if !isProperty && !isBeingDeclared {
+			names = append(names, match[2])
 		}
 	}
 	return names
 }
 
-// chunks returns the runtime in an order that declares each class before its use.
-var chunks = sync.OnceValue(func() (all []chunk) {
-	for _, name := range []string{"wire", "values", "primitives", "codes", "deltas", "feeds", "transports", "connection", "calls"} {
-		source, _ := runtimeFiles.ReadFile("runtime/" + name + ".ts") // which is embedded
-		text := strings.ReplaceAll(string(source), "\r\n", "\n")
-		starts := declaration.FindAllStringSubmatchIndex(text, -1)
-		for i, at := range starts {
-			end := len(text)
-			if i+1 < len(starts) {
-				end = starts[i+1][0]
-			}
-			comment, code := text[at[2]:at[3]], strings.TrimSpace(text[at[4]:end])
-			c := chunk{name: text[at[6]:at[7]], uses: identifiersIn(code), public: strings.HasPrefix(comment, "/**")}
-			if c.public {
-				comment += "export "
-			}
-			c.text = comment + code
-			all = append(all, c)
+var runtime = sync.OnceValue(func() *library {
+	lib := &library{byName: map[string]*declaration{}, mentions: map[string]bool{}}
+	for _, file := range runtimeOrder {
+		source, err := runtimeFiles.ReadFile("runtime/" + file + ".ts")
+		if err != nil {
+			panic(err) // runtimeOrder names a file that is not embedded
+		}
+		lib.declarations = append(lib.declarations, declarationsIn(strings.ReplaceAll(string(source), "\r\n", "\n"))...)
+	}
+	for _, d := range lib.declarations {
+		lib.byName[d.name] = d
+		lib.mentions[d.name] = true
+		for _, name := range d.uses {
+			lib.mentions[name] = true
 		}
 	}
-	return all
+	return lib
 })
 
-// runtimeFor returns the part of the runtime that code needs, with the public names of wanted.
+func declarationsIn(source string) []*declaration {
+	var declarations []*declaration
+	matches := declarationStart.FindAllStringSubmatchIndex(source, -1)
+	for i, match := range matches {
+		end := len(source)
+		if i+1 < len(matches) {
+			end = matches[i+1][0]
+		}
+		comment := source[match[2]:match[3]]
+		code := strings.TrimSpace(source[match[4]:end])
+		d := &declaration{name: source[match[6]:match[7]], text: comment + code, uses: identifiersIn(code)}
+		if strings.HasPrefix(comment, "/**") {
+			d.isPublic = true
+			d.text = comment + "export " + code
+		}
+		declarations = append(declarations, d)
+	}
+	return declarations
+}
+
+// runtimeFor returns the part of the runtime that code needs, and the declarations of wanted.
 func runtimeFor(code string, wanted ...string) string {
-	needed := map[string]bool{}
-	for due := append(identifiersIn(code), wanted...); len(due) > 0; due = due[1:] {
-		if i := slices.IndexFunc(chunks(), func(c chunk) bool { return c.name == due[0] }); !needed[due[0]] && i >= 0 {
-			needed[due[0]], due = true, append(due, chunks()[i].uses...)
+	needed := map[*declaration]bool{}
+	due := append(identifiersIn(code), wanted...)
+	for len(due) > 0 {
+		d := runtime().byName[due[0]]
+		due = due[1:]
+		if d != nil && !needed[d] {
+			needed[d] = true
+			due = append(due, d.uses...)
 		}
 	}
-	var b strings.Builder
-	for _, c := range chunks() {
-		if needed[c.name] {
-			b.WriteString(c.text + "\n\n")
+	var text strings.Builder
+	for _, d := range runtime().declarations {
+		if needed[d] {
+			text.WriteString(d.text + "\n\n")
 		}
 	}
-	return b.String()
+	return text.String()
 }
-
-// reserved is the names that nothing of a user's may take: JavaScript's, and those
-// that the runtime declares or uses from outside.
-var reserved = sync.OnceValue(func() map[string]bool {
-	names := map[string]bool{}
-	for _, name := range strings.Fields(`arguments await break case catch class const continue debugger default delete do else enum eval
-		export extends false finally for function if implements import in instanceof interface let new null package private protected public
-		return static super switch this throw true try typeof undefined var void while with yield
-		Array ArrayBuffer AbortSignal ArrayLike BigInt BigUint64Array Float64Array Boolean DataView Date Error Function Infinity Iterable JSON Map Math MessageEvent NaN Number Object Partial
-		Pick Promise ReadableStream Record Required Response ReturnType Set String Symbol TextDecoder TextEncoder Uint8Array URL WebSocket WritableStream
-		Connection Pipes Translated Translators connect protocol translators useTranslators fetch performance setTimeout setInterval clearTimeout clearInterval`) {
-		names[name] = true
-	}
-	for _, c := range chunks() {
-		names[c.name] = true
-	}
-	return names
-})

@@ -1,13 +1,12 @@
 using System;
+using System.Collections.Generic;
 
 namespace PkRuntime
 {
     /// <summary>A Go struct that can be sent by itself.</summary>
-    public abstract class PkMessage<T>
+    public abstract class PkMessage<T> : PkObject<T>
         where T : PkMessage<T>
     {
-        private PkSpares? spares;
-
         private protected PkMessage()
         {
         }
@@ -17,23 +16,23 @@ namespace PkRuntime
         /// <summary>Returns the message in a new array.</summary>
         public byte[] Encode() => PkCodec.Encode((T)this);
 
-        /// <summary>Appends the message to a writer. After an exception, that is as it was.</summary>
+        /// <summary>Appends the message to a writer. After an exception, the writer is as it was.</summary>
         public void Write(PkWriter writer) => PkCodec.Write(writer, (T)this);
 
-        /// <summary>Sets every field from a message, and reuses the objects that they hold. After an exception, some have been set.</summary>
-        public void Decode(ArraySegment<byte> bytes) => PkCodec.Decode(bytes, (T)this, ref spares);
+        /// <summary>Sets every field from a message, and reuses the objects that they hold. After an exception, some fields have been set.</summary>
+        public void Decode(ArraySegment<byte> bytes) => PkCodec.Decode(bytes, (T)this, ref pkSpares);
 
         /// <inheritdoc cref="Decode(ArraySegment{byte})"/>
-        public void Decode(byte[] bytes) => PkCodec.Decode(bytes, (T)this, ref spares);
+        public void Decode(byte[] bytes) => PkCodec.Decode(bytes, (T)this, ref pkSpares);
 
-        /// <summary>Is Decode, but returns false in place of an exception.</summary>
+        /// <summary>Does what Decode does, but returns false where Decode throws.</summary>
         public bool TryDecode(ArraySegment<byte> bytes) => TryDecode(bytes, out _);
 
         /// <inheritdoc cref="TryDecode(ArraySegment{byte})"/>
         public bool TryDecode(ArraySegment<byte> bytes, [System.Diagnostics.CodeAnalysis.NotNullWhen(false)] out PkException? error)
         {
             var value = (T)this;
-            error = PkCodec.TryDecode(bytes, ref value, ref spares);
+            error = PkCodec.TryDecode(bytes, ref value, ref pkSpares);
             return error is null;
         }
     }
@@ -41,53 +40,60 @@ namespace PkRuntime
     // Encodes and decodes whole messages of one type.
     internal sealed class PkCodec<T>
     {
-        [ThreadStatic]
-        private static PkWriter? idleWriter;
-
-        [ThreadStatic]
-        private static PkReader? idleReader;
-
         private readonly Action<PkWriter, T> write;
 
-        internal PkCodec(string name, int weight, Func<T> make, Action<PkWriter, T> write, Func<PkReader, T, T> read) =>
-            (Name, Weight, Make, this.write, Read) = (name, weight, make, write, read);
+        internal PkCodec(string name, int weight, Func<T> make, Action<PkWriter, T> write, Func<PkReader, T, T> read)
+        {
+            Name = name;
+            Weight = weight;
+            Make = make;
+            this.write = write;
+            Read = read;
+        }
 
+        // Starts the path of each exception.
         internal string Name { get; }
 
-        // Roughly the bytes of a new value.
+        // Roughly the bytes that a new value takes.
         internal int Weight { get; }
 
         internal Func<T> Make { get; }
 
+        // Reads into an old value, and returns that value or the one that replaces it.
         internal Func<PkReader, T, T> Read { get; }
 
-        // After a failure, w is as it was.
+        // After an exception, w is as it was.
         internal void Write(PkWriter w, T value)
         {
-            int before = w.Length;
+            int start = w.Length;
+            w.Truncate(start); // closes the flag byte, and forgets any earlier path
             try
             {
-                write(w.Truncate(before), value);
+                write(w, value);
                 w.Align();
             }
             catch (Exception cause)
             {
                 var error = w.Explain(cause, Name, PkErrorKind.Range);
-                w.Truncate(before);
+                w.Truncate(start);
                 throw error;
             }
         }
 
         internal byte[] Encode(T value)
         {
-            var w = idleWriter ?? new PkWriter();
-            idleWriter = null;
-            Write(w.Truncate(0), value);
-            idleWriter = w.Length <= 1 << 20 ? w : null;
-            return w.Written.ToArray();
+            var w = PkIdle.BorrowWriter();
+            Write(w, value);
+            byte[] message = w.Written.ToArray();
+            PkIdle.GiveBack(w);
+            return message;
         }
 
-        internal T Decode(ArraySegment<byte> bytes, T value, ref PkSpares? spares) => TryDecode(bytes, ref value, ref spares) is PkException error ? throw error : value;
+        internal T Decode(ArraySegment<byte> bytes, T value, ref PkSpares? spares)
+        {
+            var error = TryDecode(bytes, ref value, ref spares);
+            return error is null ? value : throw error;
+        }
 
         internal T Decode(ArraySegment<byte> bytes, T value)
         {
@@ -97,8 +103,7 @@ namespace PkRuntime
 
         internal PkException? TryDecode(ArraySegment<byte> bytes, ref T value, ref PkSpares? spares)
         {
-            var r = (idleReader ?? new PkReader()).Reset(bytes);
-            (idleReader, r.Spares) = (null, spares);
+            var r = PkIdle.BorrowReader(bytes, spares);
             try
             {
                 value = Read(r, value);
@@ -111,8 +116,55 @@ namespace PkRuntime
             }
             finally
             {
-                (spares, r.Spares, idleReader) = (r.Spares, null, r.Reset(default));
+                spares = PkIdle.GiveBack(r);
             }
+        }
+    }
+
+    // The readers and writers that a thread is not using. There may be several, since a
+    // translator may itself encode, decode or copy. One that is never given back is just garbage.
+    internal static class PkIdle
+    {
+        private const int LongestKept = 1 << 20; // bytes of a writer
+
+        [ThreadStatic]
+        private static Stack<PkWriter>? writers;
+
+        [ThreadStatic]
+        private static Stack<PkReader>? readers;
+
+        internal static PkWriter BorrowWriter()
+        {
+            var idle = writers;
+            return idle?.Count > 0 ? idle.Pop().Truncate(0) : new PkWriter();
+        }
+
+        internal static PkReader BorrowReader(ArraySegment<byte> input, PkSpares? spares)
+        {
+            var idle = readers;
+            var r = idle?.Count > 0 ? idle.Pop() : new PkReader();
+            r.Spares = spares;
+            return r.Reset(input);
+        }
+
+        internal static void GiveBack(PkWriter w)
+        {
+            if (w.Length <= LongestKept)
+            {
+                writers ??= new Stack<PkWriter>();
+                writers.Push(w);
+            }
+        }
+
+        // Returns the reader's spares, which it makes when it first needs them.
+        internal static PkSpares? GiveBack(PkReader r)
+        {
+            var spares = r.Spares;
+            r.Spares = null;
+            r.Reset(default); // so that it does not keep the input alive
+            readers ??= new Stack<PkReader>();
+            readers.Push(r);
+            return spares;
         }
     }
 }

@@ -11,7 +11,7 @@ namespace PkRuntime
         Truncated,
         /// <summary>No encoder writes such input.</summary>
         Invalid,
-        /// <summary>It is too long, too deep, or needs too much memory.</summary>
+        /// <summary>A message is too long, nests too deep, or needs too much memory.</summary>
         Limit,
         /// <summary>The two sides have different protocols.</summary>
         Mismatch,
@@ -26,9 +26,11 @@ namespace PkRuntime
     /// <summary>Every failure of this client.</summary>
     public sealed class PkException : Exception
     {
-        /// <summary>Makes one, as a translator does to refuse a value.</summary>
+        private const int LongestPathShown = 240;
+
+        /// <summary>Makes an exception, as a translator does to refuse a value.</summary>
         public PkException(PkErrorKind kind, string detail, string path = "", Exception? cause = null)
-            : base(path.Length == 0 ? detail : (path.Length > 240 ? "..." + path.Substring(path.Length - 240) : path) + ": " + detail, cause)
+            : base(Describe(path, detail), cause)
         {
             Kind = kind;
             Detail = detail;
@@ -53,54 +55,14 @@ namespace PkRuntime
 
         internal static PkException Refused(object value, FormattableString allowed) =>
             new PkException(PkErrorKind.Range, FormattableString.Invariant($"{value} is not ") + FormattableString.Invariant(allowed));
-    }
 
-    /// <summary>What a reader and a writer share.</summary>
-    public abstract class PkCursor
-    {
-        private const int MaxDepth = 1000;
-        private string path = "";
-        private int depth;
-
-        private protected PkCursor()
+        private static string Describe(string path, string detail)
         {
-        }
-
-        internal PkSpares? Spares { get; set; }
-
-        internal void Enter()
-        {
-            // A thread may have a small stack. .NET cannot catch an overflow; Mono can, and does not see one coming.
-            if (++depth > MaxDepth || (depth % 8 == 0 && !System.Runtime.CompilerServices.RuntimeHelpers.TryEnsureSufficientExecutionStack()))
+            if (path.Length > LongestPathShown)
             {
-                throw new PkException(PkErrorKind.Limit, "values nest too deep");
+                path = "..." + path.Substring(path.Length - LongestPathShown);
             }
-        }
-
-        internal void Leave() => depth--;
-
-        // An exception filter, which notes a step of the path and catches nothing.
-        internal bool Trace(string step)
-        {
-            path = step + path;
-            return false;
-        }
-
-        internal bool Trace(int index) => Trace(FormattableString.Invariant($"[{index}]"));
-
-        // Any other exception, as from a null, is a value that cannot be encoded or a translator's refusal.
-        internal PkException Explain(Exception cause, string root, PkErrorKind usual) => cause is PkException known
-            ? new PkException(known.Kind, known.Detail, (root + path + known.Path).TrimEnd('.'), known.InnerException)
-            : new PkException(cause is StackOverflowException ? PkErrorKind.Limit : usual, cause.Message, root + path, cause);
-
-        internal T Reuse<T>(PkKind<T> kind) => Spares is null ? kind.Make() : Spares.Take(kind);
-
-        internal void Retire<T>(PkKind<T> kind, T value) => (Spares ??= new PkSpares()).Of(kind).Add(value);
-
-        private protected void Restart()
-        {
-            path = "";
-            depth = 0;
+            return path.Length == 0 ? detail : path + ": " + detail;
         }
     }
 }

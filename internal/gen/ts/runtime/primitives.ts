@@ -1,4 +1,5 @@
-import { PkGrid, PkRotation, asBytes, bigInteger, fitFloat, fromFloat16, getTerminated, inRange, integer, putZeroed, real, single, toFloat16, toUtf8, truth } from "./values.js";
+import { PkGrid, PkRotation, fitFloat, fromFloat16, real, single, toFloat16 } from "./floats.js";
+import { asBytes, bigInteger, getTerminated, inRange, integer, putZeroed, toUtf8, truth } from "./values.js";
 import { PkInput, PkOutput, fromUtf8, getCode, putCode } from "./wire.js";
 
 interface PkQuaternionLike {
@@ -8,6 +9,7 @@ interface PkQuaternionLike {
   w: number;
 }
 
+// Rounds each component to a float32.
 function quaternionOf({ x, y, z, w }: PkQuaternionLike): PkQuaternionLike {
   return { x: Math.fround(x), y: Math.fround(y), z: Math.fround(z), w: Math.fround(w) };
 }
@@ -17,14 +19,17 @@ function halfOf(value: number): number {
 }
 
 function gridOf(min: number, max: number, bits: number): PkGrid {
-  return new PkGrid(min, max, 2 ** integer(bits, 2, 32) - (min === -max ? 2 : 1), true);
+  const codes = 2 ** integer(bits, 2, 32);
+  const isSymmetric = min === -max; // one code is then left unused, so that 0 has a code
+  return new PkGrid(min, max, isSymmetric ? codes - 2 : codes - 1, true);
 }
 
+// Returns the bits that a number from 0 to span needs.
 function widthOf(span: bigint): number {
   return span > 0n ? span.toString(2).length : 0;
 }
 
-/** Has the methods of Go's Writer, for translators. What has 64 bits in Go is a bigint. */
+/** Has the methods of Go's Writer, for translators. An integer that has 64 bits in Go is a bigint. */
 export class PkWriter {
   private readonly w: PkOutput;
 

@@ -23,12 +23,13 @@ export function fail(kind: PkErrorKind, detail: string): never {
   throw new PkError(kind, detail);
 }
 
-// Adds a step to the path of an error on its way up. Any other error, as from a
-// missing object, is a value that cannot be encoded or a translator's refusal.
+// Adds a step to the path of an error on its way up. A cause that is no PkError comes from
+// a missing part of the value or from a translator, and is given the kind.
 export function within(cause: unknown, step: string, kind: PkErrorKind = "range"): PkError {
   const error = cause instanceof PkError ? cause : new PkError(kind, String(cause));
   error.path = step + error.path;
-  error.message = `${error.path.length > 240 ? "…" + error.path.slice(-240) : error.path}: ${error.detail}`;
+  const shownPath = error.path.length > 240 ? "…" + error.path.slice(-240) : error.path;
+  error.message = `${shownPath}: ${error.detail}`;
   return error;
 }
 
@@ -41,19 +42,31 @@ export const fromUtf8 = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: tr
 // One read of a translator: some bits and their count, some bytes, or an align.
 export type PkPiece = [number, number] | Uint8Array | null;
 
-// Takes a message apart. Each method undoes that of PkOutput with the same name.
+// Returns the bytes as a plain Uint8Array, and copies them only if it must. A subclass will
+// not do: the slice of Node's Buffer makes no copy, and its toString decodes UTF-8.
+function plainBytes(given: Uint8Array): Uint8Array {
+  if (!ArrayBuffer.isView(given)) fail("type", "the input is not a Uint8Array");
+  const bytes = given.constructor === Uint8Array ? given : new Uint8Array(given.buffer, given.byteOffset, given.byteLength);
+
+  // A browser's TextDecoder refuses a buffer that is shared or resizable.
+  const isOrdinary = bytes.buffer instanceof ArrayBuffer && !(bytes.buffer as { resizable?: boolean }).resizable;
+  return isOrdinary ? bytes : bytes.slice();
+}
+
+// Takes a message apart. Each method undoes the method of PkOutput that has the same name.
 export class PkInput {
   readonly data: Uint8Array;
   readonly view: DataView;
   pos = 0;
   held = 0; // the unread bits of the open flag byte
-  free = 0; // how many
+  free = 0; // how many of them there are
   depth = 0;
-  promised = 0; // bits that all the counts so far need
-  memory: number;
-  log: PkPiece[] | null = null;
+  promised = 0; // the bits that all the counts so far need
+  memory: number; // the bytes that the value may still take
+  log: PkPiece[] | null = null; // gets each read, while a key or a translated value is read
 
-  constructor(data: Uint8Array) {
+  constructor(input: Uint8Array) {
+    const data = plainBytes(input);
     this.data = data;
     this.view = new DataView(data.buffer, data.byteOffset, data.byteLength);
     this.memory = 2 ** 24 + 1024 * data.length;
@@ -79,7 +92,8 @@ export class PkInput {
       let { pos } = this;
       let last = 0;
       for (; have < width; have += 8) {
-        last = data[pos++] ?? 0;
+        last = data[pos] ?? 0;
+        pos++;
         value |= last << have;
       }
       if (pos > data.length) fail("truncated", "the input ends early");
@@ -124,24 +138,33 @@ export class PkInput {
   // Reads a uvarint, which must be below 2⁵³.
   uvarint(): number {
     let value = this.uint8();
-    for (let scale = 128, group = value; group >= 128; scale *= 128) {
+    let group = value;
+    for (let scale = 128; group >= 128; scale *= 128) {
       group = this.uint8();
-      value += (group - 1) * scale;
-      if (group === 0 || value > Number.MAX_SAFE_INTEGER || scale > 2 ** 49) fail("invalid", "a varint is too long, or not in its shortest form");
+      value += (group - 1) * scale; // the 1 takes away the continuation bit of the group before
+      const isTooLong = value > Number.MAX_SAFE_INTEGER || scale > 2 ** 49;
+      if (group === 0 || isTooLong) fail("invalid", "a varint is too long, or not in its shortest form");
     }
     return value;
   }
 
   // Returns a copy of the next size bytes.
   bytes(size: number): Uint8Array {
-    return new Uint8Array(this.data.subarray(this.take(size), this.pos));
+    const start = this.take(size);
+    return this.data.slice(start, this.pos);
   }
 
   // Reads size bytes of UTF-8. What is not valid becomes U+FFFD.
   text(size: number): string {
     const start = this.take(size);
+
+    // For a few characters of ASCII, a loop is quicker than a call of TextDecoder.
     let text = "";
-    for (let i = start; size <= 12 && (this.data[i] ?? 128) < 128 && i < this.pos; i++) text += String.fromCharCode(this.data[i] ?? 0);
+    for (let i = start; size <= 12 && i < this.pos; i++) {
+      const byte = this.data[i] ?? 0;
+      if (byte >= 128) break;
+      text += String.fromCharCode(byte);
+    }
     return text.length === size ? text : fromUtf8.decode(this.data.subarray(start, this.pos));
   }
 
@@ -154,30 +177,32 @@ export class PkInput {
   // Checks that the input can hold count elements, and charges for their memory.
   count(count: number, leastBits = 1, weight = 8): number {
     this.promised += count * leastBits;
-    const left = 8 * (this.data.length - this.pos) + this.free;
-    if (count * (leastBits || 1) > left || this.promised > 8 * this.data.length) fail("truncated", "a count needs more input than is left");
+    const bitsLeft = 8 * (this.data.length - this.pos) + this.free;
+    if (count * Math.max(leastBits, 1) > bitsLeft || this.promised > 8 * this.data.length) fail("truncated", "a count needs more input than is left");
     this.charge(count * weight);
     return count;
   }
 
   charge(bytes: number): void {
-    if ((this.memory -= bytes) < 0) fail("limit", "the message needs too much memory");
+    this.memory -= bytes;
+    if (this.memory < 0) fail("limit", "the message needs too much memory");
   }
 }
 
 // Builds a message. A value must fit what is written; its caller checks that.
 export class PkOutput {
-  data = new Uint8Array(256);
-  view = new DataView(this.data.buffer);
+  data: Uint8Array = new Uint8Array(256);
+  view: DataView = new DataView(this.data.buffer);
   pos = 0;
   flag = 0; // where the open flag byte is
-  free = 0; // bits left in it
+  free = 0; // the bits that are left in that byte
   depth = 0;
 
   // Makes room for size bytes, and returns where they start.
   take(size: number): number {
     const at = this.pos;
-    if ((this.pos = at + size) > this.data.length) {
+    this.pos = at + size;
+    if (this.pos > this.data.length) {
       const old = this.data;
       this.data = new Uint8Array(2 * this.pos);
       this.data.set(old);
@@ -191,7 +216,7 @@ export class PkOutput {
     let free = this.free;
     if (free > 0) this.data[this.flag] = (this.data[this.flag] ?? 0) | (value << (8 - free));
     if (free < width) {
-      const at = this.take(4); // which is quicker to store than just the bytes that count
+      const at = this.take(4); // one store of 4 bytes is quicker than a loop over fewer
       const size = (width - free + 7) >> 3;
       this.view.setUint32(at, value >>> free, true);
       this.pos = at + size;
@@ -256,23 +281,28 @@ export class PkOutput {
   }
 }
 
+// Counts one more level of nesting.
 export function enter(at: { depth: number }): void {
-  if (++at.depth > maxDepth) fail("limit", "values nest too deep");
+  at.depth++;
+  if (at.depth > maxDepth) fail("limit", "values nest too deep");
 }
 
-// Closes the flag byte after a value. The first argument is the align before it.
+// Closes the flag byte after a value. Arguments are evaluated in order, so the first
+// can be the call that closes the flag byte before the value.
 export function aligned<T>(_before: void, value: T, r: PkInput): T {
   r.align();
   return value;
 }
 
-// A writer that no call is using, so that each message needs only its own bytes.
+// A writer that no call is using. With it, encoding allocates only the finished message.
 let idleWriter: PkOutput | undefined;
 
 export function toMessage<T>(name: string, value: T, write: (w: PkOutput, value: T) => void): Uint8Array {
   const w = idleWriter ?? new PkOutput();
-  idleWriter = undefined;
-  w.pos = w.free = w.depth = 0;
+  idleWriter = undefined; // a translator may encode another message meanwhile
+  w.pos = 0;
+  w.free = 0;
+  w.depth = 0;
   try {
     write(w, value);
   } catch (error) {
@@ -282,6 +312,7 @@ export function toMessage<T>(name: string, value: T, write: (w: PkOutput, value:
   return w.data.slice(0, w.pos);
 }
 
+// Checks that the whole of the input has been read.
 export function finish(r: PkInput): void {
   r.align();
   if (r.pos < r.data.length) fail("invalid", "bytes are left over after the message");
@@ -300,19 +331,22 @@ export function fromMessage<T>(name: string, bytes: Uint8Array, read: (r: PkInpu
 
 export type PkForm = "bits" | "bytes" | "bigEndian" | "uvarint" | "varint" | "half";
 
-// Reads a code of any width. That of a varint is in two's complement.
+// Reads a code of any width. The code of a varint is in two's complement.
 export function getCode(r: PkInput, form: PkForm, width: number): bigint {
   let code = 0n;
   if (form === "bits") {
     for (let done = 0; done < width; done += 30) code |= BigInt(r.bits(Math.min(width - done, 30))) << BigInt(done);
   } else if (form === "half") {
-    code = BigInt(r.bool() ? r.uint16(false) : r.uint8() << 8);
+    const hasLowByte = r.bool();
+    code = BigInt(hasLowByte ? r.uint16(false) : r.uint8() << 8);
   } else if (form === "bytes" || form === "bigEndian") {
     for (let done = 0; done < width; done += 8) code |= BigInt(r.uint8()) << BigInt(form === "bytes" ? done : width - 8 - done);
   } else {
     for (let shift = 0n, group = 128; group >= 128; shift += 7n) {
       group = r.uint8();
-      if ((shift > 0 && group === 0) || (shift > 56 && group > 1)) fail("invalid", "a varint is too long, or not in its shortest form");
+      const isPadded = shift > 0 && group === 0;
+      const isPast64Bits = shift > 56 && group > 1;
+      if (isPadded || isPast64Bits) fail("invalid", "a varint is too long, or not in its shortest form");
       code |= BigInt(group & 127) << shift;
     }
   }
@@ -323,14 +357,16 @@ export function unzigzag(code: bigint): bigint {
   return (code >> 1n) ^ -(code & 1n);
 }
 
+// Writes a code of any width.
 export function putCode(w: PkOutput, form: PkForm, width: number, value: bigint): void {
   let code = BigInt.asUintN(width, form === "varint" ? (value << 1n) ^ (BigInt.asIntN(64, value) >> 63n) : value);
   if (form === "bits") {
     for (let done = 0; done < width; done += 30) w.bits(Number((code >> BigInt(done)) & 0x3fffffffn), Math.min(width - done, 30));
   } else if (form === "half") {
-    w.bool((code & 255n) > 0);
+    const hasLowByte = (code & 255n) > 0;
+    w.bool(hasLowByte);
     w.uint8(Number(code >> 8n));
-    if (code & 255n) w.uint8(Number(code));
+    if (hasLowByte) w.uint8(Number(code));
   } else if (form === "bytes" || form === "bigEndian") {
     for (let done = 0; done < width; done += 8) w.uint8(Number((code >> BigInt(form === "bytes" ? done : width - 8 - done)) & 255n));
   } else {
@@ -345,7 +381,9 @@ export function beforeZero(r: PkInput): number {
   return end < 0 ? fail("truncated", "the string has no end") : end - r.pos;
 }
 
+// Returns a number below, at or above 0, as a sorts before, with or after b.
 export function compareBytes(a: Uint8Array, b: ArrayLike<number>): number {
   const i = a.findIndex((byte, index) => byte !== b[index]);
-  return i < 0 || i >= b.length ? a.length - b.length : (a[i] ?? 0) - (b[i] ?? 0);
+  const oneStartsTheOther = i < 0 || i >= b.length;
+  return oneStartsTheOther ? a.length - b.length : (a[i] ?? 0) - (b[i] ?? 0);
 }

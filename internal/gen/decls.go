@@ -1,0 +1,178 @@
+package gen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pkwire/pk/internal/desc"
+)
+
+// A Decl is a Go type that has a name in the client: a struct, a union, a translated
+// type, or an enumeration, which is an integer or string type with named constants.
+type Decl struct {
+	Name      string
+	Doc       string
+	Type      desc.Type    // one of its encodings
+	Members   []Member     // the fields of a struct, or the cases of a union
+	Constants []Enumerator // of an enumeration
+	Builtin   bool         // it is one of pk's vectors
+}
+
+// A Member is a struct's field, or a union's case.
+type Member struct {
+	*desc.Field
+	Name, Doc string
+	Owner     Owner
+}
+
+// A declKey identifies a Go type. A tag can take a type past its translator, and the
+// translated type and the plain type are then declared apart.
+type declKey struct {
+	pkg, text    string
+	isTranslated bool
+}
+
+func keyOfDecl(t desc.Type) declKey {
+	return declKey{t.Origin().Package, t.Origin().Text, desc.Is[*desc.Translated](t)}
+}
+
+// Decl returns the declaration of t, or nil if it needs none.
+func (m *Model) Decl(t desc.Type) *Decl { return m.declOf[t] }
+
+// Translated returns the declarations of the translated types.
+func (m *Model) Translated() []*Decl {
+	var decls []*Decl
+	for _, decl := range m.Decls {
+		if desc.Is[*desc.Translated](decl.Type) {
+			decls = append(decls, decl)
+		}
+	}
+	return decls
+}
+
+// notesOf returns what the source says of a type, which may be nothing.
+func (m *Model) notesOf(origin *desc.GoName) Notes {
+	name, _, _ := strings.Cut(origin.Name, "[") // without type arguments
+	if notes := m.notes[origin.Package+"."+name]; notes != nil {
+		return *notes
+	}
+	return Notes{}
+}
+
+// declare returns the declaration of t, which is made the first time, or nil if t needs none.
+func (m *Model) declare(t desc.Type, hint string) *Decl {
+	origin := t.Origin()
+	notes := m.notesOf(origin)
+	isEnumeration := notes.Constants != nil && canBeEnumeration(t)
+	isStruct := desc.Is[*desc.Struct](t) && !IsList(t) && Unwrap(t) == nil
+	if !isStruct && !isEnumeration && !desc.Is[*desc.Union](t) && !desc.Is[*desc.Translated](t) {
+		return nil
+	}
+	key := keyOfDecl(t)
+	if decl := m.declByGoType[key]; decl != nil {
+		return decl
+	}
+
+	decl := &Decl{Doc: notes.Doc, Type: t, Builtin: isStruct && origin.Package == module}
+	decl.Name = m.required(cmp.Or(m.goName(origin), hint), TypeOwner(t))
+	twin := key
+	twin.isTranslated = !key.isTranslated
+	if m.declByGoType[twin] != nil {
+		decl.Name += "Variant"
+	}
+	if isEnumeration {
+		decl.Constants = m.nameConstants(decl, notes.Constants)
+	}
+	m.declByGoType[key] = decl
+	m.Decls = append(m.Decls, decl)
+	return decl
+}
+
+func canBeEnumeration(t desc.Type) bool {
+	if n, ok := t.(*desc.Number); ok {
+		return n.Go.IsInteger()
+	}
+	return IsPrimitive(t)
+}
+
+// nameMembers gives decl the fields or cases of t, which is one of its encodings.
+func (m *Model) nameMembers(decl *Decl, t desc.Type) {
+	members := m.fieldsOf(t)
+	if union, ok := t.(*desc.Union); ok {
+		members = m.casesOf(union)
+	}
+	if decl.Members != nil {
+		if !slices.EqualFunc(members, decl.Members, func(a, b Member) bool { return a.Name == b.Name }) {
+			m.failf("%s stands for two different types, or for two versions of one; give them a client each", t.Origin().Text)
+		}
+		return
+	}
+	decl.Members = members
+
+	// Every language lowers the first word, or ignores its case, so ID and Id are one name.
+	var scope Scope
+	for _, member := range members {
+		scope.Claim(Camel(m.required(member.Name, member.Owner)), member.Owner)
+	}
+	if err := scope.Err(); err != nil {
+		m.errs = append(m.errs, err)
+	}
+}
+
+func (m *Model) fieldsOf(t desc.Type) []Member {
+	s, isStruct := t.(*desc.Struct)
+	if !isStruct {
+		return nil
+	}
+	var members []Member
+	for _, f := range s.Fields {
+		if HasValue(s, f) {
+			keys := keysOf(s.Origin(), f.Step)
+			members = append(members, Member{
+				Field: f,
+				Name:  cmp.Or(m.renamed(keys...), Pascal(f.Name)),
+				Doc:   m.notesOf(s.Origin()).Fields[f.Name],
+				Owner: Owner{Description: s.Text + f.Step, Key: keys[0]},
+			})
+		}
+	}
+	return members
+}
+
+// casesOf names each case for its type. Where a union has both T and *T, the second is TPointer.
+func (m *Model) casesOf(union *desc.Union) []Member {
+	var members []Member
+	for _, c := range union.Cases {
+		name := m.BaseName(c.Field.Type)
+		hasValueTwin := slices.ContainsFunc(union.Cases, func(other desc.Case) bool {
+			return !other.Indirect && m.BaseName(other.Field.Type) == name
+		})
+		if c.Indirect && hasValueTwin {
+			name += "Pointer"
+		}
+		keys := keysOf(union.Origin(), fmt.Sprint(".", c.Code))
+		members = append(members, Member{
+			Field: c.Field,
+			Name:  cmp.Or(m.renamed(keys...), name),
+			Owner: Owner{Description: fmt.Sprintf("case %d of %s", c.Code, union.Text), Key: keys[0]},
+		})
+	}
+	return members
+}
+
+// Member returns the name of a field or case of t.
+func (m *Model) Member(t desc.Type, f *desc.Field) string {
+	// The declaration may have been made from another encoding, so f is found by its place.
+	index := 0
+	for _, other := range desc.Children(t) {
+		if other == f {
+			break
+		}
+		if HasValue(t, other) {
+			index++
+		}
+	}
+	return m.Decl(t).Members[index].Name
+}

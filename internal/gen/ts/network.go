@@ -1,0 +1,173 @@
+package ts
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/gen"
+)
+
+// This file prints a client's connection, its receivers and its services.
+
+func (p *printer) connection() {
+	if p.Protocol == nil {
+		return
+	}
+	p.doc("The message of each pipe.")
+	p.out.Line("export interface Pipes {")
+	for _, pipe := range p.Protocol.Pipes {
+		p.out.Line("%s: %s;", gen.Quote(pipe.Name), p.typeOf(pipe.Message.Root.Type))
+	}
+	p.out.Line("}\n\nexport type Connection = PkConnection<Pipes>;\n\nconst protocol: PkProtocol<Pipes> = {\nversion: %d,\npipes: {", p.Protocol.Version)
+	for _, pipe := range p.Protocol.Pipes {
+		key, root := gen.Quote(pipe.Name), pipe.Message.Root
+		if pipe.Name == "__proto__" { // which, unless it is computed, sets the prototype
+			key = "[" + key + "]"
+		}
+		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t, read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, p.reader(root), p.writer(root))
+	}
+	p.out.Line("},\n};\n")
+	p.doc("Shakes hands with the server. If the protocols differ, it rejects with the name of a pipe.\nAdd handlers before you next await anything.")
+	p.out.Line("export async function connect(transport: PkTransport, options: PkOptions = {}): Promise<Connection> {")
+	p.out.Line("const connection = new PkConnection(protocol, transport, options);\nawait connection.opened;\nreturn connection;\n}\n")
+}
+
+// A receiver is the code that makes the object which receives a feed.
+type receiver struct {
+	function      string // its public name, unless that is taken
+	class         string
+	typeArguments string
+	parameters    string // of the function
+	arguments     string // of the class's constructor, after the table and the reader
+}
+
+func (p *printer) receiver(feed gen.Feed) receiver {
+	state := p.typeOf(feed.State.Type)
+	if !feed.IsWorld {
+		return receiver{function: gen.Camel(feed.Name) + "Snapshots", class: "PkSnapshots", typeArguments: "<" + state + ">"}
+	}
+	return receiver{
+		function:      gen.Camel(feed.Name) + "World",
+		class:         "PkWorld",
+		typeArguments: fmt.Sprintf("<%s, %s>", p.typeOf(gen.KeyType(feed.State.Type)), state),
+		parameters:    "maxEntities = 65536",
+		arguments:     ", (v) => " + p.keyOf(feed.State.Type, "v") + ", maxEntities",
+	}
+}
+
+func (p *printer) feeds() {
+	for _, feed := range p.Feeds {
+		r := p.receiver(feed)
+		p.doc("Returns a receiver that is tied to no connection.")
+		p.out.Line("%s(%s): %s%s {", p.export("function", r.function, gen.TypeOwner(feed.State.Type)), r.parameters, r.class, r.typeArguments)
+		p.out.Line("const shapes: PkShape[] = [")
+		for _, shape := range gen.Table(feed.State) {
+			p.out.Line("%s,", p.record(shape))
+		}
+		p.out.Line("];\nreturn new %s%s(shapes, %s%s);\n}\n", r.class, r.typeArguments, p.reader(feed.State), r.arguments)
+		for _, pipes := range feed.Pipes {
+			p.attach(feed, pipes, r)
+		}
+	}
+}
+
+// attach prints the function that ties a feed's receiver to a connection.
+func (p *printer) attach(feed gen.Feed, pipes gen.FeedPipes, r receiver) {
+	start := p.export("function", "receive"+p.PipeName(pipes.Updates), gen.PipeOwner(pipes.Updates))
+	constructor := innerName(publicName(r.function, "Data"))
+	updates, acks := gen.Quote(pipes.Updates.Name), gen.Quote(pipes.Acks.Name)
+	if feed.IsWorld {
+		p.doc("Attaches a world to the connection. It acknowledges each packet, and gives each change to handler.")
+		p.out.Line("%s(connection: Connection, handler?: (event: PkEvent%s) => void, maxEntities = 65536): PkWorld%[2]s {", start, r.typeArguments)
+		p.out.Line("const world = %s(maxEntities);\nconnection.on(%s, (packet) => {\nconst events = world.receive(packet);", constructor, updates)
+		p.out.Line("connection.send(%s, world.ack());\nfor (const event of events) handler?.(event);\n});\nreturn world;\n}\n", acks)
+		return
+	}
+	p.doc("Attaches a receiver of snapshots to the connection. It acknowledges each new state, and gives it to handler.")
+	p.out.Line("%s(connection: Connection, handler: (state: %s) => void): void {", start, p.typeOf(feed.State.Type))
+	p.out.Line("const receiver = %s();\nconnection.on(%s, (update) => {\nconst state = receiver.receive(update);", constructor, updates)
+	p.out.Line("connection.send(%s, receiver.ack());\nif (state !== undefined) handler(state);\n});\n}\n", acks)
+}
+
+// keyOf returns the key of the entity x, which is undefined if the entity is nil.
+func (p *printer) keyOf(t desc.Type, x string) string {
+	if union, ok := t.(*desc.Union); ok {
+		key := "undefined"
+		for _, c := range slices.Backward(union.Cases) {
+			key = fmt.Sprintf("%s?.kind === %s ? %s : %s", x, gen.Quote(p.Member(t, c.Field)), p.keyOf(c.Field.Type, x+".value"), key)
+		}
+		return "(" + key + ")"
+	}
+	if pointer, ok := t.(*desc.Pointer); ok {
+		return fmt.Sprintf("(%s ? %s : undefined)", x, p.keyOf(pointer.Elem.Type, target(pointer, x)))
+	}
+	return p.walker.Key(t, x)
+}
+
+// record returns the object for one shape or place of a table.
+func (p *printer) record(r gen.Record) string {
+	properties := gen.Join(r, func(property gen.Property) string { return property.Name + ": " + p.property(property) })
+
+	// Only a place that needs isDue names it, so that a bundler can drop it from other clients.
+	if slices.ContainsFunc(r, func(property gen.Property) bool { return property.Name == "test" || property.Name == "count" }) {
+		properties += ", due: isDue"
+	}
+	return "{ " + properties + " }"
+}
+
+func (p *printer) property(property gen.Property) string {
+	bigint := func(code uint64) string { return fmt.Sprint(code, "n") }
+	switch v := property.Value.(type) {
+	case gen.Word:
+		if property.Name == "kind" {
+			return string(v) + "Kind"
+		}
+		return gen.Quote(string(v))
+	case gen.Int:
+		return fmt.Sprint(int(v))
+	case gen.Code:
+		return bigint(uint64(v))
+	case gen.Ints:
+		return "[" + gen.Join(v, gen.Decimal) + "]"
+	case gen.Bytes:
+		return "[" + gen.Join(v, gen.Decimal) + "]"
+	case gen.Codes:
+		return "[" + gen.Join(v, bigint) + "]"
+	case gen.Places:
+		return "[" + gen.Join(v, p.record) + "]"
+	case gen.Reading:
+		return p.reader(&desc.Field{Type: v.Translated})
+	case gen.Flag:
+	}
+	return "true"
+}
+
+func (p *printer) services() {
+	for _, service := range p.Services {
+		client := service.Name + "Client"
+		methods := p.exports.Inner()
+		p.out.Line("%s {", p.export("interface", client, service.Owner))
+		for _, m := range service.Methods {
+			methods.Claim(gen.Camel(m.Name), m.Owner)
+			p.out.Line("%s;", p.signature(m))
+		}
+		p.out.Line("}\n")
+
+		p.doc("Returns the client of the Connect service at a base URL.")
+		start := p.export("function", publicName(gen.Camel(service.Name), "Service"), service.Owner)
+		p.out.Line("%s(url: string): %s {\nreturn {", start, innerName(publicName(client, "Data")))
+		for _, m := range service.Methods {
+			p.out.Line("%s {\nreturn callMethod(url, {", p.signature(m))
+			p.out.Line("path: %s,\nprefix: [%s],\ncheck: %#x,", gen.Quote(m.Path), gen.Join(m.Request.Prefix(), gen.Decimal), m.Reply.Check())
+			p.out.Line("write: %s,\nread: %s,", p.writer(m.Request.Root), p.reader(m.Reply.Root))
+			p.out.Line("}, request, options);\n},")
+		}
+		p.out.Line("};\n}\n")
+	}
+}
+
+func (p *printer) signature(m gen.Method) string {
+	return fmt.Sprintf("%s(request: %s, options?: PkCallOptions): Promise<%s>",
+		methodName(gen.Camel(m.Name)), p.typeOf(m.Request.Root.Type), p.typeOf(m.Reply.Root.Type))
+}
