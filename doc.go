@@ -22,7 +22,8 @@
 //
 // A tag, `pk:"TYPE,option,option=value"`, says how a field is encoded. A
 // [Translator] does so for a whole type, in code. A union is an interface type
-// whose cases are registered with codes. A [Registry] holds translators, unions
+// whose cases are registered with codes. A [Migration] carries a value from one
+// protocol version to the next. A [Registry] holds translators, unions, migrations
 // and [Limits]. A word is a struct packed into one integer. A delta is what
 // turns one value, its base, into another.
 //

@@ -8,7 +8,7 @@ import (
 )
 
 // Every failure is an [*Error] that wraps one of these, or else the error
-// of a translator, an [io.Reader] or an [io.Writer]. Test for them with [errors.Is].
+// of a translator, a [Migration], an [io.Reader] or an [io.Writer]. Test for them with [errors.Is].
 var (
 	// ErrType is a bad tag, or a type that has no encoding.
 	ErrType = fault.ErrType

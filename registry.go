@@ -9,10 +9,11 @@ import (
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/migrate"
 	"github.com/pkwire/pk/internal/schema"
 )
 
-// A Registry holds translators, unions and limits. The package's functions use
+// A Registry holds translators, unions, migrations and limits. The package's functions use
 // [DefaultRegistry]; give another to a codec, or to any other part of pk, with
 // [WithRegistry].
 //
@@ -84,9 +85,11 @@ func (r *Registry) first() *generation {
 			Builtin:     builtinVectors(),
 			Translators: map[reflect.Type]*desc.Translator{},
 			Unions:      map[reflect.Type][]schema.CaseSpec{},
+			Migrations:  map[reflect.Type][]int{},
 		},
-		Hooks:   map[reflect.Type]*engine.Hooks{},
-		Publish: publish,
+		Hooks:      map[reflect.Type]*engine.Hooks{},
+		Migrations: migrate.Set{},
+		Publish:    publish,
 	}}})
 	return r.now.Load()
 }

@@ -98,6 +98,7 @@ type message struct {
 	latest   int
 	changes  desc.Changes
 	describe func(version int) (*field, error)
+	bindings func(version int) ([]*bind.Binding, error) // of each type that the version has
 }
 
 func newCurrent(values []any, opts []pk.Option) (*current, error) {
@@ -146,6 +147,9 @@ func typeMessage(scope *bind.Scope, t reflect.Type) (message, error) {
 			return nil, err
 		}
 		return describeMessage(&at.Schema.Message), nil
+	}, func(version int) ([]*bind.Binding, error) {
+		at, err := b.At(version)
+		return []*bind.Binding{at}, err
 	}}, nil
 }
 
@@ -161,6 +165,12 @@ func protocolMessage(table *protocol.Table, n int) (message, error) {
 			return nil, fmt.Errorf("schemalock: %w", err)
 		}
 		return describeProtocol(at.Describe()), nil
+	}, func(version int) ([]*bind.Binding, error) {
+		at, err := view.At(version)
+		if err != nil {
+			return nil, fmt.Errorf("schemalock: %w", err)
+		}
+		return slices.DeleteFunc(slices.Clone(at.Bindings), func(b *bind.Binding) bool { return b == nil }), nil
 	}}, nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pkwire/pk/internal/delta"
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/migrate"
 	"github.com/pkwire/pk/internal/steps"
 )
 
@@ -45,6 +46,7 @@ type linked struct {
 	executable *engine.Executable
 	flat       *steps.Flat // or nil
 	deltas     func() *delta.Coder
+	migrations *migrate.Chain // or nil
 }
 
 // link gives c every fast path that it can have, but for those in without.
@@ -60,6 +62,10 @@ func (g *Generation) link(c *compiled, without FastPath) *linked {
 		})
 	}
 	l.executable = engine.Link(c.plan, g.Hooks, accelerator)
+	l.migrations = g.migrationsOf(c)
+	if l.migrations != nil {
+		l.executable.Migrator = l.migrations
+	}
 	l.deltas = sync.OnceValue(func() *delta.Coder {
 		return delta.Compile(c.plan, delta.Options{
 			NoLikeness:   without.has(Likeness),

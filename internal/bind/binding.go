@@ -24,6 +24,7 @@ type Binding struct {
 	engine.Runner
 	Schema *schema.Schema
 
+	migrating  *migrating // nil unless a migration applies to this version
 	deltas     func() *delta.Coder
 	generation *Generation
 	scope      *Scope
@@ -82,6 +83,9 @@ func (s *Scope) newBinding(c *compiled) *Binding {
 		if word, isInWord := mem.Boxed(reflect.TypeFor[any](), root.Go); !isInWord {
 			b.valueWord = word
 		}
+	}
+	if l.migrations != nil {
+		return withMigrations(b, l.migrations)
 	}
 	return b
 }

@@ -33,6 +33,9 @@ func (b *Binding) Unmarshal(data []byte, v any) error {
 }
 
 func (b *Binding) unmarshalGenerally(data []byte, v any) error {
+	if b.migrating != nil {
+		return b.upAfter(b.Unmigrated().Unmarshal(data, v), v)
+	}
 	length, err := b.consumeGenerally(data, v, &engine.Account{Left: b.Limits.Budget(len(data))})
 	if err == nil && length < len(data) {
 		return b.Error(engine.LeftOver(length, len(data)))
@@ -52,6 +55,10 @@ func (b *Binding) Consume(data []byte, v any, account *engine.Account) (int, err
 // Await is Consume for a message that is still arriving from source. arrived is
 // what has come so far, which is often all of it.
 func (b *Binding) Await(arrived []byte, source wire.Source, v any) (int, error) {
+	if b.migrating != nil {
+		length, err := b.Unmigrated().Await(arrived, source, v)
+		return b.lengthAfterUp(length, err, v)
+	}
 	// The length is not known yet, so this try gets only the memory that any message may use.
 	account := engine.Account{Left: b.Limits.Budget(0)}
 	if length := b.consumeFast(arrived, v, &account); length != engine.Declined {
@@ -81,6 +88,10 @@ func (b *Binding) consumeFast(data []byte, v any, account *engine.Account) int {
 }
 
 func (b *Binding) consumeGenerally(data []byte, v any, account *engine.Account) (int, error) {
+	if b.migrating != nil {
+		length, err := b.Unmigrated().Consume(data, v, account)
+		return b.lengthAfterUp(length, err, v)
+	}
 	p, err := b.Target(v)
 	if err != nil {
 		return 0, err
@@ -92,6 +103,7 @@ func (b *Binding) consumeGenerally(data []byte, v any, account *engine.Account) 
 // Declines reports whether b's accelerator fails to write *v, or to read its message
 // into *v, although the type calls no user's code. It is for tests.
 func (b *Binding) Declines(v any, message []byte) bool {
+	b = b.Unmigrated()
 	if b.whole == nil {
 		return !b.CallsUser
 	}

@@ -9,11 +9,17 @@ import (
 
 // AppendDelta appends what turns *base into *v.
 func (b *Binding) AppendDelta(dst []byte, base, v any) ([]byte, error) {
+	if b.migrating != nil {
+		return b.appendMigratedDelta(dst, base, v)
+	}
 	return b.deltas().Append(&b.Runner, dst, base, v)
 }
 
 // UnmarshalDelta sets *v to what data makes of *base.
 func (b *Binding) UnmarshalDelta(data []byte, base, v any) error {
+	if b.migrating != nil {
+		return b.unmarshalMigratedDelta(data, base, v)
+	}
 	return b.deltas().Apply(&b.Runner, data, base, v)
 }
 

@@ -36,6 +36,9 @@ func (b *Binding) Append(dst []byte, v any) ([]byte, error) {
 }
 
 func (b *Binding) appendGenerally(dst []byte, p unsafe.Pointer) ([]byte, error) {
+	if b.migrating != nil {
+		return b.appendMigrated(dst, p)
+	}
 	w, err := b.Encode(dst, p, b.whole != nil)
 	return w.Buf, err
 }
@@ -128,6 +131,9 @@ func AppendCopy[T any](b *Binding, dst []byte, v *T, spare any) ([]byte, error) 
 // AppendOpen is Append for a caller that has a use for the rest of the last flag byte.
 func (b *Binding) AppendOpen(dst []byte, v any) (wire.Writer, error) {
 	p, err := b.Target(v)
+	if err == nil {
+		p, err = b.down(p)
+	}
 	if err != nil {
 		return wire.Writer{Buf: dst}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/fault"
+	"github.com/pkwire/pk/internal/migrate"
 	"github.com/pkwire/pk/internal/plan"
 	"github.com/pkwire/pk/internal/schema"
 )
@@ -24,10 +25,11 @@ type Generation struct {
 
 // Contents is what has been registered.
 type Contents struct {
-	Rules  schema.Rules
-	Hooks  map[reflect.Type]*engine.Hooks
-	Limits engine.Limits
-	Strict bool
+	Rules      schema.Rules
+	Hooks      map[reflect.Type]*engine.Hooks
+	Migrations migrate.Set
+	Limits     engine.Limits
+	Strict     bool
 
 	// Publish makes a *pk.Error.
 	Publish func(*fault.Fault) error
@@ -36,7 +38,11 @@ type Contents struct {
 // Next returns a copy of g that may be edited until it is first used.
 func (g *Generation) Next() *Generation {
 	next := &Generation{Contents: g.Contents}
-	next.Rules.Translators, next.Rules.Unions, next.Hooks = maps.Clone(g.Rules.Translators), maps.Clone(g.Rules.Unions), maps.Clone(g.Hooks)
+	next.Rules.Translators = maps.Clone(g.Rules.Translators)
+	next.Rules.Unions = maps.Clone(g.Rules.Unions)
+	next.Rules.Migrations = maps.Clone(g.Rules.Migrations)
+	next.Hooks = maps.Clone(g.Hooks)
+	next.Migrations = maps.Clone(g.Migrations)
 	return next
 }
 
@@ -67,6 +73,7 @@ func (g *Generation) asOf(release schema.Release) *Generation {
 type compiled struct {
 	*schema.Schema
 	plan        *plan.Plan
+	later       []int // the later versions at which the type changes
 	fingerprint func() uint64
 
 	usual  atomic.Pointer[linked] // with every fast path
@@ -109,14 +116,16 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 		return &versions{err: err}
 	}
 	all := &versions{newest: compile(newest), older: map[int]func() *compiled{}}
-	for _, next := range newest.Changes {
+	for i, next := range newest.Changes {
 		version := newest.Snap(next - 1)
 		all.older[version] = sync.OnceValue(func() *compiled {
 			s, err := schema.Build(t, version, &rules)
 			if err != nil { // a tag that is wrong in this version alone
 				s = &schema.Schema{Type: t, Unusable: err}
 			}
-			return compile(s)
+			c := compile(s)
+			c.later = newest.Changes[i:]
+			return c
 		})
 	}
 	return all

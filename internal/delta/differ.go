@@ -65,6 +65,24 @@ func (p *Coder) Append(b *engine.Runner, dst []byte, base, v any) ([]byte, error
 	return dst, err
 }
 
+// AppendWhole appends the delta that sets a value to *v, whatever its base.
+func (p *Coder) AppendWhole(b *engine.Runner, dst []byte, v any) ([]byte, error) {
+	to, err := b.Target(v)
+	if err != nil {
+		return dst, err
+	}
+	x := p.newDiffer(b, dst)
+	defer x.release()
+	x.w.Bits(startWhole, 2)
+	if !x.e.Record(b.Root, to) {
+		return dst, b.Error(x.e.Fault())
+	}
+	return x.w.Buf, nil
+}
+
+// UsesBase reports whether the result of a delta depends on its base.
+func UsesBase(data []byte) bool { return len(data) > 0 && data[0]&0b11 != startWhole }
+
 func (p *Coder) newDiffer(b *engine.Runner, dst []byte) *differ {
 	x, _ := differs.Get().(*differ)
 	x.Coder, x.e = p, b.NewEncoder(dst, &x.keys)

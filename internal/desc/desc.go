@@ -31,8 +31,8 @@ type Message struct {
 // Name returns the first step of every path in the type.
 func (m *Message) Name() string { return m.Root.Type.Origin().Name }
 
-// Changes lists, in rising order, every since and until of a type or a protocol.
-// Its bytes can change at these versions alone.
+// Changes lists, in rising order, every since, until and migration of a type or a
+// protocol. Its bytes can change at these versions alone.
 type Changes []int
 
 // Latest returns the lowest version, 1 at least, that has the newest layout.

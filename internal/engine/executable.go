@@ -3,8 +3,10 @@ package engine
 import (
 	"reflect"
 	"sync"
+	"unsafe"
 
 	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/plan"
 )
 
@@ -13,6 +15,7 @@ import (
 type Executable struct {
 	*plan.Plan
 	Accelerator Accelerator
+	Migrator    Migrator // nil unless a migration applies to this version
 
 	CallsUser  bool // a value can reach a translator or a marshal method
 	Translates bool // a value can reach a translator
@@ -20,6 +23,17 @@ type Executable struct {
 	keyed plan.FieldSet // the fields that hold a slice with keys
 	hooks []*Hooks      // by the ID of a translated node
 	word  func() *wordLayout
+}
+
+// A Migrator converts a whole value between the newest version and an Executable's own.
+// The general path and accelerators only ever see the Executable's version. Whoever starts
+// a message, or a part of one in a translator, calls the Migrator around that.
+type Migrator interface {
+	// Down returns the value to encode in place of the one at p, which it leaves alone.
+	Down(p unsafe.Pointer, depth int) (unsafe.Pointer, *fault.Fault)
+
+	// Up changes the value at p, which has just been decoded.
+	Up(p unsafe.Pointer, depth int) *fault.Fault
 }
 
 // Link returns p, ready to run. Each translated type of p must be in translators.

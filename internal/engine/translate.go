@@ -161,14 +161,14 @@ func Write[T any](e *Encoder, v T) {
 		return
 	}
 	defer e.leave(outer)
-	if size := e.running.Accelerator.CopySize; size > 0 {
+	if size := e.running.copySize(); size > 0 {
 		mem.Move(unsafe.Pointer(&e.w.Extend(size)[0]), unsafe.Pointer(&v), size)
 		return
 	}
 	root := e.running.Root.Only().Node
 	p := root.Borrow()
 	*(*T)(p) = v
-	e.Record(e.running.Root, p)
+	e.part(p)
 	root.GiveBack(p)
 }
 
@@ -181,7 +181,7 @@ func Read[T any](d *Decoder) (v T) {
 	defer d.leave(outer)
 	root := d.running.Root.Only().Node
 	// A plain copy takes as much input as memory, so it needs no charge.
-	size := d.running.Accelerator.CopySize
+	size := d.running.copySize()
 	if size > 0 && uintptr(size) == root.Size && d.r.HasBytes(uint64(size)) {
 		mem.Move(unsafe.Pointer(&v), unsafe.Pointer(&d.Rest()[0]), size)
 		d.r.Pos += size
@@ -189,9 +189,43 @@ func Read[T any](d *Decoder) (v T) {
 	}
 	p := root.Borrow()
 	// A loop of Reads can keep a large value for every bit, so each is charged.
-	if d.Charge(1, root.Size) && d.Record(d.running.Root, p) {
+	if d.Charge(1, root.Size) && d.part(p) {
 		v = *(*T)(p)
 	}
 	root.GiveBack(p)
 	return v
+}
+
+// copySize returns the size of a part that is a plain copy of its value's memory, or 0.
+func (x *Executable) copySize() int {
+	if x.Migrator != nil {
+		return 0
+	}
+	return x.Accelerator.CopySize
+}
+
+// part writes the value at p, of the type that has been entered.
+func (e *Encoder) part(p unsafe.Pointer) {
+	if migrator := e.running.Migrator; migrator != nil {
+		p, e.fault = migrator.Down(p, e.allowance().Depth)
+		if e.fault != nil {
+			e.fault.Offset = e.offset()
+			return
+		}
+	}
+	e.Record(e.running.Root, p)
+}
+
+func (d *Decoder) part(p unsafe.Pointer) bool {
+	start := d.r.Pos
+	if !d.Record(d.running.Root, p) {
+		return false
+	}
+	if migrator := d.running.Migrator; migrator != nil {
+		d.fault = migrator.Up(p, d.allowance().Depth)
+		if d.fault != nil {
+			d.fault.Offset = start
+		}
+	}
+	return d.fault == nil
 }

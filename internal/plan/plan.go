@@ -221,7 +221,7 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 		for i := 0; !t.Vector && i < n.Go.NumField(); i++ {
 			if sf := n.Go.Field(i); !stored[sf.Name] && sf.Type.Size() > 0 {
 				n.Solid, n.Spared = false, true
-				n.Skipped = c.partsWithout(isLock, n.Skipped, sf.Type, sf.Offset)
+				n.Skipped = c.partsWithout(IsLock, n.Skipped, sf.Type, sf.Offset)
 			}
 		}
 	case *desc.Array:
@@ -229,8 +229,8 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 		c.settle(elem, settled)
 		n.Solid, n.Spared = elem.Solid, elem.Spared
 	case *desc.Marshaled:
-		if n.Spared = mem.Holds(n.Go, isLock); n.Spared {
-			n.state = c.partsWithout(isLock, nil, n.Go, 0)
+		if n.Spared = mem.Holds(n.Go, IsLock); n.Spared {
+			n.state = c.partsWithout(IsLock, nil, n.Go, 0)
 			n.content = c.partsWithout(isOfSync, nil, n.Go, 0)
 		}
 		n.Solid, n.Appends = !n.Spared, c.memory.Appends(t)
@@ -242,13 +242,13 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 	}
 }
 
-// isLock reports whether t is a type of package sync that other goroutines may
+// IsLock reports whether t is a type of package sync that other goroutines may
 // be waiting on, and that must therefore never be copied or cleared.
 //
 // A sync.Once and a sync.Map are not locks. They are state, which belongs with
 // the fields beside them: a Once that outlived the value it computed would
 // never compute it again.
-func isLock(t reflect.Type) bool {
+func IsLock(t reflect.Type) bool {
 	return isOfSync(t) && t.Name() != "Once"
 }
 

@@ -13,7 +13,8 @@ import (
 // A Case is one member of a union.
 type Case struct {
 	desc.Case
-	Index int // in Node.Cases
+	Index int          // in Node.Cases
+	Go    reflect.Type // that the union holds; a pointer if the case is Indirect
 	Place *Record
 
 	word   unsafe.Pointer // the first word of a union that holds it
@@ -28,7 +29,7 @@ func (c *compiler) union(n *Node, t *desc.Union) {
 	n.byWord = map[unsafe.Pointer]*Case{}
 	for i, described := range t.Cases {
 		word, direct := mem.Boxed(n.Go, c.memory.CaseType(t, i))
-		n.Cases[i] = Case{described, i, c.place(described.Field), word, direct && !described.Indirect}
+		n.Cases[i] = Case{described, i, c.memory.CaseType(t, i), c.place(described.Field), word, direct && !described.Indirect}
 		n.byWord[word] = &n.Cases[i]
 	}
 }

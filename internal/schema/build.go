@@ -186,6 +186,7 @@ func isFlag(t desc.Type) bool {
 
 // describe picks the encoding of a t: by its tag, its translator, or its kind.
 func (b *builder) describe(t reflect.Type, s Spec) (desc.Type, error) {
+	b.noteMigrations(t)
 	if s.bigEndianUsed && s.beyond("be") == "" && !b.endsInNumbers(t) {
 		s.BigEndian = false
 		b.doubtByteOrder(t, s)
@@ -239,6 +240,11 @@ func (b *builder) byKind(t reflect.Type, s Spec) (desc.Type, error) {
 		return b.miss(t, s, "%s has no encoding; %s", t, waysToSend(t)), s.allow(t.String())
 	}
 }
+
+// noteMigrations counts the version of each migration of t as one at which the message
+// changes. A migration may come with no new tag, as for a change of units, and a save must
+// still record whether it was written before that or after.
+func (b *builder) noteMigrations(t reflect.Type) { b.Changes = append(b.Changes, b.Migrations[t]...) }
 
 // exists notes the versions that span mentions, and reports whether the one
 // being built is in it.

@@ -195,6 +195,7 @@ func (b *builder) unionCase(spec CaseSpec, layout desc.StructLayout) (desc.Case,
 	t := spec.Type
 	c := desc.Case{Code: spec.Code, Span: spec.Span, Indirect: t.Kind() == reflect.Pointer && b.Translators[t] == nil}
 	if c.Indirect {
+		b.noteMigrations(t)
 		t = t.Elem()
 	}
 	step := ".(" + cmp.Or(t.Name(), t.String()) + ")"

@@ -79,6 +79,7 @@ type Rules struct {
 	Builtin     map[reflect.Type]Spec         // types that are written as if they had this tag
 	Translators map[reflect.Type]*desc.Translator
 	Unions      map[reflect.Type][]CaseSpec
+	Migrations  map[reflect.Type][]int // the versions of each type's migrations
 
 	// Release is whose reading of tags to follow.
 	Release Release

@@ -24,6 +24,7 @@ func (b *builder) text(t reflect.Type, s Spec) (_ desc.Type, err error) {
 	what, allowed := "a string", []string{s.Type, "default", "literal"}
 	if d.IsBytes {
 		d.Element = desc.GoName{Name: t.Elem().Name(), Package: t.Elem().PkgPath(), Text: t.Elem().String()}
+		b.noteMigrations(t.Elem())
 		what, allowed = "bytes", []string{s.Type}
 	} else if s.OneOf != nil {
 		allowed = append(allowed, "oneof", "flag", "bits")
