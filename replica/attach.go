@@ -3,6 +3,7 @@ package replica
 import (
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/pkwire/pk/pipe"
 )
@@ -18,6 +19,18 @@ type Definition[K comparable, T any] struct {
 // name+".ack", which carries their acknowledgements.
 func Define[K comparable, T any](name string, code, ackCode byte) Definition[K, T] {
 	return Definition[K, T]{pipe.Define[Packet[T]](name, code).Unreliable(), pipe.Define[Ack](name+".ack", ackCode).Unreliable()}
+}
+
+// FromServer returns d with its entities only from the server, and its acknowledgements only
+// from clients. Without a direction, either side may send either.
+func (d Definition[K, T]) FromServer() Definition[K, T] {
+	return Definition[K, T]{d.packets.FromServer(), d.acks.FromClient()}
+}
+
+// FromClient returns d with its entities only from clients, and its acknowledgements only
+// from the server.
+func (d Definition[K, T]) FromClient() Definition[K, T] {
+	return Definition[K, T]{d.packets.FromClient(), d.acks.FromServer()}
 }
 
 // Since returns d for the protocol versions from n on.
@@ -39,39 +52,76 @@ type ConnSender[K comparable, T any] struct {
 	sender  *Sender[K, T]
 	packets pipe.Definition[Packet[T]]
 	conn    *pipe.Conn
+
+	// packetSize is the greatest that the connection has had. Its present size is less
+	// while the path loses large datagrams.
+	packetSize int
 }
 
-// Sender attaches a sender of world to conn, in the connection's version. It gets
-// its acknowledgements for as long as the connection is served.
+// Sender attaches a sender of world to conn, in the connection's version. The sender gets
+// its acknowledgements for as long as the connection is served, and ends with the connection.
 func (d Definition[K, T]) Sender(conn *pipe.Conn, world *World[K, T]) (*ConnSender[K, T], error) {
 	sender, err := world.NewSender(conn.Option())
-	if err == nil {
-		err = d.acks.Attach(conn, func(a Ack) error {
-			sender.Ack(a)
-			return nil
-		})
-	}
 	if err != nil {
 		return nil, err
 	}
-	return &ConnSender[K, T]{sender: sender, packets: d.packets, conn: conn}, nil
+	err = d.acks.Attach(conn, func(a Ack) error {
+		sender.Ack(a)
+		return nil
+	})
+	if err != nil {
+		sender.Close()
+		return nil, err
+	}
+	go func() {
+		<-conn.Done()
+		sender.Close()
+	}()
+	return &ConnSender[K, T]{sender: sender, packets: d.packets, conn: conn, packetSize: conn.PacketSize()}, nil
 }
 
-// Send adds the packet of [Sender.Next] to the connection's next flush. Here
-// budget covers the pipe's code and [pipe.DatagramOverhead] too, and is cut to
-// the connection's packet size.
+// messageOverhead is what a connection adds to a packet: its own header, and the pipe's code.
+const messageOverhead = pipe.DatagramOverhead + 1
+
+// Send adds the packet of [Sender.Next] to the connection's next flush. Call it in
+// every tick, even if nothing has changed. While the link is full, it skips some ticks.
+// Here budget covers the pipe's code and [pipe.DatagramOverhead] too, and is cut to the
+// connection's packet size.
 func (s *ConnSender[K, T]) Send(visible []Interest[K], budget int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p, err := s.sender.Next(visible, min(budget, s.conn.PacketSize())-pipe.DatagramOverhead-1)
-	if p.Sender == 0 {
+	pathSize := s.conn.PacketSize()
+	s.packetSize = max(s.packetSize, pathSize)
+	budget = min(budget, s.packetSize) - messageOverhead
+	if err := checkBudget(budget); err != nil {
 		return err
+	}
+	if s.sender.Skip(time.Now()) {
+		return s.conn.Err()
+	}
+	// An entity that is too large for the path goes alone, and the connection sends it by the stream.
+	p, err := s.sender.next(visible, budget, min(budget, pathSize-messageOverhead))
+	if errors.Is(err, errSenderClosed) {
+		return s.conn.Err()
 	}
 	return errors.Join(err, s.packets.Send(s.conn, p))
 }
 
+// SetWorld is [Sender.SetWorld]. The next Send takes the visible entities of the new world.
+func (s *ConnSender[K, T]) SetWorld(w *World[K, T]) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sender.SetWorld(w)
+}
+
+// Holds is [Sender.Holds].
+func (s *ConnSender[K, T]) Holds(key K) bool { return s.sender.Holds(key) }
+
+// Stats returns the counters as they stand.
+func (s *ConnSender[K, T]) Stats() Stats { return s.sender.Stats() }
+
 // Receive attaches a receiver to conn, in the connection's version. While the
-// connection is served, it acknowledges each packet, and gives each event to
+// connection is served, the receiver acknowledges each packet, and gives each event to
 // handler, which may be nil.
 func (d Definition[K, T]) Receive(conn *pipe.Conn, maxEntities int, handler func(Event[K, T]) error) (*Receiver[K, T], error) {
 	receiver, err := NewReceiver[K, T](maxEntities, conn.Option())
@@ -79,11 +129,18 @@ func (d Definition[K, T]) Receive(conn *pipe.Conn, maxEntities int, handler func
 		return nil, err
 	}
 	return receiver, d.packets.Attach(conn, func(p Packet[T]) error {
-		events, err := receiver.Receive(p)
+		events, isApplied, err := receiver.apply(p)
 		_ = d.acks.Send(conn, receiver.Ack()) // Serve reports a connection that has ended
-		for i := 0; err == nil && handler != nil && i < len(events); i++ {
-			err = handler(events[i])
+		if !isApplied {
+			return err
 		}
-		return err
+		if handler != nil {
+			for _, event := range events {
+				if err := handler(event); err != nil {
+					return err
+				}
+			}
+		}
+		return receiver.announce(p.Tick)
 	})
 }

@@ -1,7 +1,16 @@
 package replica
 
 // SkipTo makes seq the number of the next packet of a sender that has sent none.
-func (s *Sender[K, T]) SkipTo(seq uint64) { s.seq, s.settled = seq-1, seq-1 }
+func (s *Sender[K, T]) SkipTo(seq uint64) { s.ledger.seq, s.ledger.settled = seq-1, seq-1 }
 
 // Slots returns how many entities the sender keeps track of.
-func (s *Sender[K, T]) Slots() int { return len(s.byKey) }
+func (s *Sender[K, T]) Slots() int { return len(s.slots.byWireKey) }
+
+// Versions returns how many versions the world encodes for.
+func (w *World[K, T]) Versions() int { return len(w.tracks) }
+
+// States returns how many states of an entity the world keeps.
+func (w *World[K, T]) States(key K) int { return len(w.tracks[0].entities[key].states) }
+
+// States returns how many states of an entity the receiver keeps.
+func (r *Receiver[K, T]) States(key K) int { return len(r.view.byKey[key].states) }

@@ -1,22 +1,37 @@
 package replica
 
+import (
+	"github.com/pkwire/pk/internal/congestion"
+	"github.com/pkwire/pk/internal/ring"
+)
+
+// maxRecords bounds the memory of a ledger that has more than window packets.
+const maxRecords = 1 << 17
+
 // A ledger is what a sender has put in the packets that are still on their way.
 //
-// A receiver never applies a packet after a later one. So once it acknowledges
-// one, the fate of all before it is settled, and the sender knows exactly what
-// the receiver held at that point. That is the base of every patch.
+// A receiver never applies a packet after a later packet. So an acknowledgement
+// settles the fate of all earlier packets, however late it comes, and the sender then
+// knows exactly what the receiver held at that point. That gives every baseline.
 type ledger[K comparable, T any] struct {
 	seq     uint64 // of the last packet
-	settled uint64 // the packets up to this one are no longer on their way
-	acked   uint64 // the newest that was acknowledged, or 0
-	flights [window + 1][]record[K, T]
-	landed  [][]record[K, T] // the memory of settled flights, so that a good link needs only a few
+	settled uint64 // the packets up to this number are no longer on their way
+	acked   uint64 // the newest packet that was acknowledged, or 0
+
+	flights ring.Queue[flight]       // the packets after settled
+	records ring.Queue[record[K, T]] // the entries of those packets
+}
+
+// A flight is one packet.
+type flight struct {
+	tick    uint64 // of the world
+	records int
 }
 
 // A record is one entry of a packet.
 type record[K comparable, T any] struct {
 	slot *slot[K, T]
-	tick uint64
+	tick uint64 // of the state, or removal
 }
 
 // A fate is what became of a packet.
@@ -25,58 +40,99 @@ type fate uint8
 const (
 	applied fate = iota
 	missed
-	unknown // no acknowledgement came in time
+	unknown // no acknowledgement covers it
 )
 
-// open numbers a new packet, and returns where its records go.
-func (s *Sender[K, T]) open() *[]record[K, T] {
-	if s.seq++; s.seq-s.settled > window {
-		s.settle(unknown)
+// back returns the Back of the last packet.
+func (l *ledger[K, T]) back() uint8 {
+	if l.acked == 0 || l.seq-l.acked > window {
+		return 0
 	}
-	flight := &s.flights[s.seq%(window+1)]
-	if last := len(s.landed) - 1; last >= 0 {
-		*flight, s.landed = s.landed[last], s.landed[:last]
+	return uint8(l.seq - l.acked)
+}
+
+// open numbers a new packet. If too many are on their way, it gives up on the oldest.
+func (l *ledger[K, T]) open(slots *slotTable[K, T]) {
+	l.seq++
+	for l.flights.Len() >= congestion.MaxFlights || l.flights.Len() >= window && l.records.Len() > maxRecords {
+		l.settle(unknown, slots)
 	}
-	return flight
+}
+
+// note records the entries of the packet that was opened last.
+func (l *ledger[K, T]) note(tick uint64, entries []entry[K, T]) {
+	before := l.records.Len()
+	for i := range entries {
+		e := &entries[i]
+		if e.kind == repeatedRemoval {
+			// The first removal decides when the slot is free. If each repeat moved that
+			// on, the slot would never be.
+			continue
+		}
+		sl := e.slot
+		l.records.Push(record[K, T]{sl, e.tick})
+		sl.sent = e.tick
+		sl.lastSeq = l.seq
+		sl.waited = 0
+		if e.tick == removal {
+			sl.baseline = 0
+			sl.held = false
+			sl.removedAt = l.seq
+		}
+	}
+	l.flights.Push(flight{tick: tick, records: l.records.Len() - before})
+}
+
+// newerThan returns how many packets were sent after the packet that a names. It fails
+// if a is malformed, or if that packet was never sent or is not newer than the last
+// that was acknowledged.
+func (l *ledger[K, T]) newerThan(a Ack) (newer int, ok bool) {
+	distance := (l.seq - uint64(a.Seq)) & seqMask
+	return int(distance), a.Seq <= seqMask && distance < min(l.seq-l.acked, congestion.MaxFlights)
+}
+
+// acknowledge settles all packets but the newest few, and returns the world's tick at
+// the last packet that it settles. It fails if they were all given up on already.
+func (l *ledger[K, T]) acknowledge(newer int, missedBits uint64, slots *slotTable[K, T]) (tick uint64, ok bool) {
+	count := l.flights.Len() - newer
+	if count <= 0 {
+		return 0, false
+	}
+	for before := count - 1; before > 0; before-- {
+		switch {
+		case before > window:
+			l.settle(unknown, slots)
+		case missedBits>>(before-1)&1 != 0:
+			l.settle(missed, slots)
+		default:
+			l.settle(applied, slots)
+		}
+	}
+	tick = l.flights.At(0).tick
+	l.settle(applied, slots)
+	l.acked = l.settled
+	return tick, true
 }
 
 // settle ends the flight of the oldest packet.
-func (s *Sender[K, T]) settle(f fate) {
-	s.settled++
-	flight := &s.flights[s.settled%(window+1)]
-	for _, r := range *flight {
+func (l *ledger[K, T]) settle(f fate, slots *slotTable[K, T]) {
+	l.settled++
+	for range l.flights.Pop().records {
+		r := l.records.Pop()
 		sl := r.slot
-		if f == applied && s.settled > sl.floor {
-			sl.base = r.tick
+		if f == applied && l.settled > sl.removedAt {
+			sl.baseline = r.tick
+			sl.held = true
 		} else if f == unknown {
-			sl.base = 0
+			// The client may have this state or the one before, so neither is a baseline.
+			sl.baseline = 0
 		}
 		switch {
-		case sl.lastSeq != s.settled:
+		case sl.lastSeq != l.settled: // a later entry is on its way, and replaces this one
 		case f != applied:
 			sl.sent = 0
 		case r.tick == removal:
-			s.release(sl)
+			slots.release(sl)
 		}
 	}
-	s.landed, *flight = append(s.landed, (*flight)[:0]), nil
-}
-
-// Ack notes which packets the receiver has applied. One that is no newer than
-// the last, is for another sender, or names what was never sent, is ignored.
-func (s *Sender[K, T]) Ack(a Ack) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	ahead := (uint64(a.Seq) - s.settled) & seqMask
-	if a.Sender != s.id || a.Seq > seqMask || ahead == 0 || ahead > s.seq-s.settled {
-		return
-	}
-	for ; ahead > 0; ahead-- {
-		if ahead > 1 && a.Missed>>(ahead-2)&1 != 0 {
-			s.settle(missed)
-		} else {
-			s.settle(applied)
-		}
-	}
-	s.acked = s.settled
 }

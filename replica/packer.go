@@ -12,9 +12,13 @@ import (
 // A packer chooses the entries of a packet, and writes them.
 type packer[K comparable, T any] struct {
 	entries []entry[K, T] // by rising slot number
+	seating seating       // before any of the entries
 	weaver  weaver
-	ranking []ranked
-	chosen  []entry[K, T]
+
+	// These are scratch.
+	removalsInFlight []*slot[K, T]
+	ranking          []ranked
+	chosen           []entry[K, T]
 }
 
 // An entry is the change of one slot.
@@ -22,14 +26,60 @@ type entry[K comparable, T any] struct {
 	slot    *slot[K, T]
 	tick    uint64 // of the state, or removal
 	body    *wire.Writer
+	kind    entryKind
 	isPatch bool
-	rank    int // among those that are taken, from 1; 0 if it is not
+	rank    int32 // among the entries that are taken, from 1; 0 if it is not taken
 }
 
-type ranked struct {
-	waited float64
-	index  int // in entries
+// An entryKind is what an entry may do to the number of entities at the client.
+type entryKind uint8
+
+const (
+	change          entryKind = iota // of an entity that the client holds
+	firstArrival                     // of an entity that has never been sent
+	repeatedArrival                  // of an entity that the client may or may not hold
+	certainRemoval                   // of an entity that the client holds
+	possibleRemoval                  // of an entity that the client may or may not hold
+	repeatedRemoval                  // a possibleRemoval that is already on its way
+)
+
+// A seating keeps the client from ever holding more entities than the largest visible
+// set, whichever packets are lost. Otherwise one lost removal would pass its limit.
+type seating struct {
+	vacancies   int // the largest visible set, less all that the client may hold
+	netRemovals int // entities that are certainly removed, less those that may be added
+	hasArrivals bool
 }
+
+// after returns the seating with one more entry in the packet.
+func (s seating) after(kind entryKind) seating {
+	switch kind {
+	case change:
+	case firstArrival:
+		s.vacancies--
+		fallthrough
+	case repeatedArrival:
+		s.netRemovals--
+		s.hasArrivals = true
+	case certainRemoval:
+		s.netRemovals++
+		fallthrough
+	case possibleRemoval, repeatedRemoval:
+		s.vacancies++
+	}
+	return s
+}
+
+// isSafe reports whether the packet has room for its arrivals, or else cannot raise the count.
+func (s seating) isSafe() bool { return !s.hasArrivals || s.vacancies >= 0 || s.netRemovals >= 0 }
+
+type ranked struct {
+	urgency float64
+	index   int // in entries
+}
+
+// noBody is the body of a removal.
+var noBody wire.Writer
 
 // dataRoom returns the longest Data of a packet whose message takes budget bytes.
 func dataRoom(budget int, tick uint32) int {
@@ -38,81 +88,236 @@ func dataRoom(budget int, tick uint32) int {
 	return room - int(wire.Count.Size(uint64(room))/8)
 }
 
-func (p *packer[K, T]) write(entries []entry[K, T]) (size int) {
-	w, next := &p.weaver, 0
-	w.reset()
-	w.count(len(entries))
-	for i := range entries {
-		e := &entries[i]
-		w.count(int(e.slot.number) - next)
-		switch next = int(e.slot.number) + 1; {
-		case e.tick == removal:
-			w.bits(entryRemove, 2)
-		case e.isPatch:
-			w.bits(entryPatch, 1)
-		default:
-			w.bits(entryWhole, 2)
+// gather makes an entry for each slot that the client is not up to date with, and
+// returns the seating that a packet with all those entries would have.
+func (p *packer[K, T]) gather(slots *slotTable[K, T], t *track[K, T], mayPatch bool) (all seating) {
+	p.entries = p.entries[:0]
+	p.removalsInFlight = p.removalsInFlight[:0]
+	slots.leaving = 0
+	// The length is read each time, since a release may shorten the table.
+	for i := 0; i < len(slots.byNumber); i++ {
+		sl := slots.byNumber[i]
+		if sl == nil {
+			continue
 		}
-		w.body(e.body)
+		var e entry[K, T]
+		switch isVisible := sl.seen == slots.round; {
+		case isVisible && sl.sent == sl.entity.tick:
+			sl.waited = 0
+			continue
+		case isVisible:
+			e = stateEntry(sl, t, mayPatch)
+		case sl.lastSeq == 0: // the client has never heard of it
+			slots.release(sl)
+			continue
+		case sl.sent == removal:
+			slots.leaving++
+			p.removalsInFlight = append(p.removalsInFlight, sl)
+			continue
+		case sl.held:
+			slots.leaving++
+			e = removalEntry(sl, certainRemoval)
+		default:
+			slots.leaving++
+			e = removalEntry(sl, possibleRemoval)
+		}
+		p.entries = append(p.entries, e)
+		if e.kind != change {
+			all = all.after(e.kind)
+		}
 	}
-	return len(w.data)
+
+	// The client may hold the entity of every slot but the first arrivals.
+	mayHold := len(slots.byWireKey)
+	if all.hasArrivals {
+		for i := range p.entries {
+			if p.entries[i].kind == firstArrival {
+				mayHold--
+			}
+		}
+	}
+	p.seating = seating{vacancies: slots.mostVisible - mayHold}
+	all.vacancies += p.seating.vacancies
+	return all
 }
 
-// pack writes as many entries as fit room bytes, and leaves just those. It
-// appends to errs the entities that would not fit alone.
-func (p *packer[K, T]) pack(room int, errs []error) []error {
+func stateEntry[K comparable, T any](sl *slot[K, T], t *track[K, T], mayPatch bool) entry[K, T] {
+	e := entry[K, T]{slot: sl, tick: sl.entity.tick}
+	switch {
+	case sl.held:
+		e.kind = change
+	case sl.lastSeq == 0:
+		e.kind = firstArrival
+	default:
+		e.kind = repeatedArrival
+	}
+	var baseline uint64
+	if mayPatch {
+		baseline = sl.baseline
+	}
+	e.body, e.isPatch = t.body(sl.entity, baseline)
+	return e
+}
+
+func removalEntry[K comparable, T any](sl *slot[K, T], kind entryKind) entry[K, T] {
+	return entry[K, T]{slot: sl, tick: removal, body: &noBody, kind: kind}
+}
+
+// repeatRemovals makes vacancies by repeating removals that are on their way. If that
+// would take much of a packet of size bytes, the arrivals wait instead.
+func (p *packer[K, T]) repeatRemovals(all seating, size int) seating {
+	count := min(-all.vacancies, len(p.removalsInFlight))
+	if count > size/4 {
+		return all
+	}
+	// Both lists are in the order of their slots. They are merged from the back, in place.
+	repeats := p.removalsInFlight[:count]
+	unmoved := len(p.entries)
+	p.entries = slices.Grow(p.entries, count)[:unmoved+count]
+	for len(repeats) > 0 {
+		place, repeat := unmoved+len(repeats)-1, repeats[len(repeats)-1]
+		if unmoved > 0 && p.entries[unmoved-1].slot.number > repeat.number {
+			p.entries[place] = p.entries[unmoved-1]
+			unmoved--
+		} else {
+			p.entries[place] = removalEntry(repeat, repeatedRemoval)
+			repeats = repeats[:len(repeats)-1]
+		}
+	}
+	all.vacancies += count
+	return all
+}
+
+// A space is the bytes that the data of a packet may take.
+type space struct {
+	alone     int // if it has only one entry
+	shared    int // if it has more
+	allowance int // what the link has room for; only removals and one entity may pass it
+}
+
+// pack writes the most urgent entries, and keeps only those. all is the result of gather.
+// pack returns how many entries must wait, and an error for each entity that can never fit.
+func (p *packer[K, T]) pack(all seating, room space) (waiting int, errs []error) {
+	wanted, size := len(p.entries), min(room.shared, room.allowance)
+	if !all.isSafe() {
+		all = p.repeatRemovals(all, size)
+	}
 	bodies := 0
 	for i := range p.entries {
 		bodies += len(p.entries[i].body.Buf)
 	}
-	if bodies <= room && p.write(p.entries) <= room {
-		return errs
+	if all.isSafe() && bodies <= size && p.write(p.entries) <= size {
+		return 0, nil
 	}
-	taken, errs := p.choose(room, errs)
-	// The choice guesses at the gaps between slots, so it may be a little over.
-	for ; ; taken-- {
+
+	errs = p.rank(room.alone)
+	taken := 0
+	if room.allowance > 0 {
+		taken = p.choose(room.shared, size)
+	}
+	// The choice guesses at the gaps between slots, so it may be a little too long.
+	for {
 		p.chosen = p.chosen[:0]
 		for _, e := range p.entries {
-			if e.rank > 0 && e.rank <= taken {
+			if e.rank > 0 && int(e.rank) <= taken {
 				p.chosen = append(p.chosen, e)
 			}
 		}
-		size := p.write(p.chosen)
-		if size <= room {
+		written := p.write(p.chosen)
+		if written <= room.shared || taken <= 1 {
 			break
 		}
-		taken -= taken * (size - room) / size
+		taken = max(taken-1-taken*(written-room.shared)/written, 1)
 	}
 	p.entries, p.chosen = p.chosen, p.entries
-	return errs
+
+	waiting = wanted - len(errs)
+	for i := range p.entries {
+		if p.entries[i].kind != repeatedRemoval {
+			waiting--
+		}
+	}
+	return waiting, errs
 }
 
-// choose ranks the entries that seem to fit: removals, and then those that have
-// waited most. The first always does fit.
-func (p *packer[K, T]) choose(room int, errs []error) (taken int, _ []error) {
+// rank sorts the entries by urgency: removals, and then the entities that have waited
+// most. It leaves out each entity that would not fit room alone, and returns its error.
+func (p *packer[K, T]) rank(room int) (errs []error) {
 	p.ranking = p.ranking[:0]
-	total := 0
 	for i := range p.entries {
 		e := &p.entries[i]
-		if size := len(e.body.Buf) + (countBits(1)+countBits(int(e.slot.number))+2+7)/8; size > room {
+		leadBits := countBits(1) + countBits(int(e.slot.number)) + 2
+		if size := len(e.body.Buf) + (leadBits+7)/8; size > room {
 			errs = append(errs, &KeyError[K]{e.slot.key, fmt.Errorf("%w: it takes %d bytes, and there is room for %d", ErrTooLarge, size, room)})
 			continue
 		}
-		r := ranked{e.slot.waited, i}
-		if total += len(e.body.Buf) + 1; e.tick == removal {
-			r.waited = math.Inf(1)
+		urgency := e.slot.waited
+		if e.kind == repeatedRemoval {
+			urgency = math.MaxFloat64
+		} else if e.tick == removal {
+			urgency = math.Inf(1)
 		}
-		p.ranking = append(p.ranking, r)
+		p.ranking = append(p.ranking, ranked{urgency, i})
 	}
-	slices.SortFunc(p.ranking, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.waited, a.waited), a.index-b.index) })
-	expected := max(1, min(len(p.ranking), len(p.ranking)*room/max(total, 1)))
-	lead, left := countBits(int(p.entries[len(p.entries)-1].slot.number)/expected)+1, 8*room
+	slices.SortFunc(p.ranking, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.urgency, a.urgency), a.index-b.index) })
+	return errs
+}
+
+// choose gives a rank to each entry that seems to fit size bytes, and returns how many
+// there are. Removals and the most urgent entity need only fit room, so that an entity
+// which is larger than size does not starve. Any prefix of the choice is safe to send.
+func (p *packer[K, T]) choose(room, size int) (taken int) {
+	if len(p.ranking) == 0 {
+		return 0
+	}
+	total := 0
+	for _, r := range p.ranking {
+		total += len(p.entries[r.index].body.Buf) + 1
+	}
+	expected := max(1, min(len(p.ranking), int(int64(len(p.ranking))*int64(size)/int64(total))))
+	usualGap := int(p.entries[len(p.entries)-1].slot.number) / expected
+	leadBits := countBits(usualGap) + 1
+
+	seats, usedBits, hasEntity := p.seating, 0, false
 	for _, r := range p.ranking {
 		e := &p.entries[r.index]
-		if size := lead + int(e.body.Mark().Bits()); size <= left || taken == 0 {
-			taken, left = taken+1, left-size
-			e.rank = taken
+		limit := room
+		if hasEntity {
+			limit = size
 		}
+		bits := leadBits + int(e.body.Mark().Bits())
+		fits := (usedBits+bits+7)/8 <= limit || taken == 0
+		if !fits || !seats.after(e.kind).isSafe() {
+			continue
+		}
+		seats = seats.after(e.kind)
+		usedBits += bits
+		hasEntity = e.tick != removal
+		taken++
+		e.rank = int32(taken)
 	}
-	return taken, errs
+	return taken
+}
+
+// write makes entries the packet's data, and returns its size.
+func (p *packer[K, T]) write(entries []entry[K, T]) (size int) {
+	w := &p.weaver
+	w.reset()
+	w.count(len(entries))
+	nextSlot := 0
+	for i := range entries {
+		e := &entries[i]
+		w.count(int(e.slot.number) - nextSlot)
+		nextSlot = int(e.slot.number) + 1
+		switch {
+		case e.tick == removal:
+			w.bits(leadRemove, 2)
+		case e.isPatch:
+			w.bits(leadPatch, 1)
+		default:
+			w.bits(leadWhole, 2)
+		}
+		w.body(e.body)
+	}
+	return len(w.data)
 }

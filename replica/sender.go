@@ -7,204 +7,286 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
-	"github.com/pkwire/pk/internal/wire"
+	"github.com/pkwire/pk/internal/congestion"
+	"github.com/pkwire/pk/pipe"
 )
 
-// An Interest is an entity that a client can see.
-type Interest[K comparable] struct {
-	Key K
-
-	// Priority adds up for each packet that has no room for the entity's change,
-	// and the greatest sums go first. One below 0.001 counts as that.
-	Priority float32
-}
-
-const minPriority = 0.001
-
 // A Sender makes the packets for one receiver, and lasts no longer than that
-// does. It is safe for concurrent use.
+// receiver does. It is safe for concurrent use.
 type Sender[K comparable, T any] struct {
-	world *World[K, T]
-	track *track[K, T]
-	id    uint32
+	options []pk.Option
 
 	mu      sync.Mutex
-	byKey   map[K]*slot[K, T]
-	slots   []*slot[K, T] // by number; nil where one is free
-	free    int           // no lower number is
-	spare   []*slot[K, T]
-	block   []slot[K, T]  // that have never been used
-	visible []*slot[K, T] // as in the last call of Next, which the next mostly repeats
-	leaving int           // slots whose removal has not been acknowledged
-	calls   uint64        // of Next
-	ledger[K, T]
-	packer[K, T]
+	world   *World[K, T]
+	track   *track[K, T] // nil once the sender is closed
+	version int          // of the receiver
+
+	// These start anew with each restart.
+	id     uint32
+	slots  slotTable[K, T]
+	ledger ledger[K, T]
+
+	packer     packer[K, T]
+	congestion congestion.Controller
+	rival      rival
+
+	tick      uint64 // of the world, at the last packet
+	ackedTick uint64 // of the world, at the newest acknowledged packet
+	tripTicks uint64 // how old that packet was when it was acknowledged
+	waiting   int
+	unencoded int
 }
 
-// A slot is the number by which one client knows an entity, and what it has of it.
-type slot[K comparable, T any] struct {
-	entity *entity[K, T]
-	seen   uint64 // the last call of Next in which it was visible
-	waited float64
-	number int32
-	key    K
-
-	base    uint64 // the tick of the state that the receiver had at the acknowledged packet, or 0
-	sent    uint64 // the tick of the last state that was sent and is not known to be lost, or 0
-	lastSeq uint64 // of the last packet with an entry for it
-	floor   uint64 // no packet up to this gives it a base
+// A rival is another sender whose packet the receiver has applied last. If the first
+// packets of two senders are swapped on their way, the receiver takes the older sender
+// for the newer, and ignores the newer for ever. Its acknowledgement then stands still.
+type rival struct {
+	ack      Ack
+	since    uint64 // this sender's last packet when ack first came
+	restarts int
 }
 
-// removal stands for a tick in an entry that removes its entity.
-const removal = math.MaxUint64
+// rivalPatience is how many packets a sender makes before it concludes that they are
+// ignored. It doubles with each restart, in case the round trip is just very long.
+const rivalPatience = 32
 
-// noBody is that of a removal.
-var noBody wire.Writer
+// Stats say how a sender and its link are doing.
+type Stats struct {
+	// Packets counts the packets that were made. Lost counts those that the receiver
+	// is known not to have applied. Skipped counts the ticks that had no packet.
+	Packets, Lost, Skipped uint64
 
-// NewSender returns a sender of the world. Without options it has the world's.
-// One of a version that no earlier sender had sees the world from the next commit on.
+	// Unacknowledged is the packets whose fate is not known yet.
+	Unacknowledged int
+
+	// Behind is how many commits there have been since the newest packet that was
+	// acknowledged. On a good link it is the round trip in ticks.
+	Behind int
+
+	// Limit is the bytes a tick, with all headers, to which the sender keeps because the
+	// link has been full or silent. It is 0 if there is no such limit.
+	Limit int
+
+	// Waiting is the entities whose changes the last packet had no room for.
+	Waiting int
+
+	// Unencodable is the visible entities that the receiver's version cannot encode.
+	Unencodable int
+}
+
+// NewSender returns a sender of the world, with the world's options and then opts.
+// If no other sender uses its version, it sees no entities until the next Commit.
 func (w *World[K, T]) NewSender(opts ...pk.Option) (*Sender[K, T], error) {
-	t, err := w.track(bind.Extend(w.settings, opts))
-	if err != nil {
+	s := &Sender[K, T]{options: slices.Clone(opts)}
+	if err := s.enter(w); err != nil {
 		return nil, err
 	}
-	return &Sender[K, T]{world: w, track: t, id: 1 + rand.Uint32N(math.MaxUint32), byKey: map[K]*slot[K, T]{}}, nil
+	return s, nil
+}
+
+// SetWorld moves the receiver to another world. The first packet that arrives from now on
+// removes all entities of the old world, and later packets from the old world are ignored.
+// What is known of the link is kept. After an error the sender is as it was.
+func (s *Sender[K, T]) SetWorld(w *World[K, T]) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.track == nil:
+		return errSenderClosed
+	case w == nil:
+		return fmt.Errorf("replica: %w: the world is nil", pk.ErrType)
+	case w == s.world:
+		return nil
+	}
+	return s.enter(w)
+}
+
+func (s *Sender[K, T]) enter(w *World[K, T]) error {
+	t, err := w.join(s.options)
+	if err != nil {
+		return err
+	}
+	if s.track != nil {
+		s.world.leave(s.track)
+	}
+	s.world = w
+	s.track = t
+	s.version = bind.Extend(w.settings, s.options).Version
+	s.restart()
+
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	s.tick = w.tick
+	s.ackedTick = w.tick
+	return nil
+}
+
+// restart makes s a new sender in the eyes of the receiver.
+func (s *Sender[K, T]) restart() {
+	s.id = 1 + rand.Uint32N(math.MaxUint32)
+	s.slots = slotTable[K, T]{byWireKey: map[K]*slot[K, T]{}}
+	s.ledger = ledger[K, T]{}
+	s.packer = packer[K, T]{}
+	s.congestion.Forget()
+	s.rival = rival{restarts: s.rival.restarts}
+}
+
+var errSenderClosed = fmt.Errorf("replica: the sender has ended: %w", pipe.ErrClosed)
+
+// Close ends the sender. Once the last sender of an older version has ended, the world
+// stops encoding for that version. A [ConnSender] ends with its connection.
+func (s *Sender[K, T]) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.track != nil {
+		s.world.leave(s.track)
+		s.track = nil
+		s.restart() // to let go of the entities
+	}
+}
+
+// Skip reports whether this tick should have no packet, so that a full link gets fewer
+// packets, and not only smaller packets. Call it once in each tick with the time, and
+// call [Sender.Next] unless it returns true. A sender on which it is never called counts
+// time in packets.
+func (s *Sender[K, T]) Skip(now time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.congestion.Skip(now)
 }
 
 // MinBudget is the least budget, in bytes, that leaves room for a packet with no entity.
 const MinBudget = 16
 
+func checkBudget(budget int) error {
+	if budget < MinBudget {
+		return fmt.Errorf("replica: %w: a budget of %d bytes is less than the least, %d", pk.ErrRange, budget, MinBudget)
+	}
+	return nil
+}
+
 // Next returns the packet that brings the client nearer to the visible entities
 // as they were last committed. A key that the world lacks is not visible. The
-// packet's message takes budget bytes at most, and its Data is valid until the
-// next call.
+// packet's message takes budget bytes at most, and less while the link is full.
+// Its Data is valid until the next call.
 //
-// The error joins a [*KeyError] for each entity that is too large, or visible
-// twice. The packet is good all the same, unless budget is below [MinBudget].
+// The error joins a [*KeyError] for each entity that is too large, is visible twice,
+// or cannot be encoded in the receiver's version. The packet is good all the same,
+// unless budget is below [MinBudget] or the sender has been closed.
 func (s *Sender[K, T]) Next(visible []Interest[K], budget int) (Packet[T], error) {
-	if budget < MinBudget {
-		return Packet[T]{}, fmt.Errorf("replica: %w: a budget of %d bytes is less than the least, %d", pk.ErrRange, budget, MinBudget)
+	return s.next(visible, budget, budget)
+}
+
+// next is Next for a packet that passes preferred bytes only if one entity needs more.
+func (s *Sender[K, T]) next(visible []Interest[K], budget, preferred int) (Packet[T], error) {
+	if err := checkBudget(budget); err != nil {
+		return Packet[T]{}, err
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.track == nil {
+		return Packet[T]{}, errSenderClosed
+	}
+	s.world.mu.RLock()
+	defer s.world.mu.RUnlock()
+
+	s.tick = s.world.tick
+	s.ledger.open(&s.slots)
+	p := Packet[T]{Sender: s.id, Seq: uint32(s.ledger.seq & seqMask), Back: s.ledger.back(), Tick: uint32(s.tick)}
+	// A baseline is as old as the round trip, and a little more if its entity had to wait.
+	s.track.wantDepth(s.tripTicks + s.tripTicks/4)
+
+	errs := s.slots.markVisible(visible, s.track.entities)
+	errs = append(errs, s.faultsAmong(visible)...)
+	all := s.packer.gather(&s.slots, s.track, p.Back > 0)
+
+	room := space{alone: dataRoom(budget, p.Tick), shared: dataRoom(preferred, p.Tick), allowance: s.congestion.Allowance()}
+	waiting, tooLarge := s.packer.pack(all, room)
+	p.Data = s.packer.weaver.data
+	s.waiting = waiting
+	s.ledger.note(s.tick, s.packer.entries)
+	s.congestion.Sent(len(p.Data), waiting > 0 && room.allowance < room.shared)
+	return p, errors.Join(append(errs, tooLarge...)...)
+}
+
+// faultsAmong returns an error for each visible entity that only this sender's version cannot encode.
+func (s *Sender[K, T]) faultsAmong(visible []Interest[K]) (errs []error) {
+	if len(s.track.faults) > 0 {
+		for _, interest := range visible {
+			if err := s.track.faults[interest.Key]; err != nil {
+				errs = append(errs, &KeyError[K]{interest.Key, fmt.Errorf("in the receiver's version, %d: %w", s.version, err)})
+			}
+		}
+	}
+	s.unencoded = len(errs)
+	return errs
+}
+
+// Ack notes which packets the receiver has applied, however late it comes. It is
+// ignored if it is no newer than the last, or names a packet that was never sent.
+func (s *Sender[K, T]) Ack(a Ack) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if a.Sender != s.id {
+		s.watchRival(a)
+		return
+	}
+	newer, ok := s.ledger.newerThan(a)
+	if !ok {
+		return
+	}
+	s.rival = rival{}
+	s.congestion.Acknowledge(newer, a.Missed)
+	if tick, ok := s.ledger.acknowledge(newer, a.Missed, &s.slots); ok {
+		s.ackedTick = tick
+		s.tripTicks = s.tick - tick
+	}
+}
+
+// watchRival restarts s if the receiver is stuck on another sender.
+func (s *Sender[K, T]) watchRival(a Ack) {
+	switch {
+	case a.Sender == 0: // the receiver has had no packet at all
+	case a != s.rival.ack:
+		s.rival.ack = a
+		s.rival.since = s.ledger.seq
+	case s.ledger.seq-s.rival.since >= min(uint64(rivalPatience)<<s.rival.restarts, congestion.MaxFlights):
+		s.rival.restarts = min(s.rival.restarts+1, 16)
+		s.restart()
+	}
+}
+
+// Holds reports whether the receiver is known to hold the entity: it has acknowledged
+// the entity, and no removal has been sent since. A message about an entity can wait for this.
+func (s *Sender[K, T]) Holds(key K) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.track == nil {
+		return false
+	}
+	s.world.mu.RLock()
+	defer s.world.mu.RUnlock()
+	wireKey := key
+	if e := s.track.entities[key]; e != nil && e.keyAltered {
+		wireKey = e.wireKey
+	}
+	sl := s.slots.byWireKey[wireKey]
+	return sl != nil && sl.held && sl.key == key
+}
+
+// Stats returns the counters as they stand.
+func (s *Sender[K, T]) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.world.mu.RLock()
 	defer s.world.mu.RUnlock()
-
-	p := Packet[T]{Sender: s.id, Tick: uint32(s.world.tick)}
-	flight := s.open()
-	if p.Seq = uint32(s.seq & seqMask); s.acked > 0 && s.seq-s.acked <= window {
-		p.Back = uint8(s.seq - s.acked)
-	}
-	errs := s.look(visible)
-	s.gather(p.Back > 0)
-	errs = s.pack(dataRoom(budget, p.Tick), errs)
-	for _, e := range s.entries {
-		sl := e.slot
-		*flight = append(*flight, record[K, T]{sl, e.tick})
-		if sl.sent, sl.lastSeq, sl.waited = e.tick, s.seq, 0; e.tick == removal {
-			sl.base, sl.floor = 0, s.seq
-		}
-	}
-	p.Data = s.weaver.data
-	return p, errors.Join(errs...)
-}
-
-// look marks the slots that are visible.
-func (s *Sender[K, T]) look(visible []Interest[K]) (errs []error) {
-	s.calls++
-	s.visible = slices.Grow(s.visible[:min(len(s.visible), len(visible))], max(len(visible)-len(s.visible), 0))[:len(visible)]
-	// A client that confirms no removal gets no new entities, so its slots are bounded.
-	admits := s.leaving <= 1024+2*len(visible)
-	for i, interest := range visible {
-		sl := s.visible[i]
-		if sl == nil || sl.entity == nil || sl.key != interest.Key || sl.entity.tick == 0 {
-			if sl = s.find(interest.Key, admits); sl == nil {
-				continue
-			}
-			s.visible[i] = sl
-		}
-		if sl.seen == s.calls {
-			errs = append(errs, &KeyError[K]{sl.key, ErrRepeated})
-			continue
-		}
-		if sl.seen = s.calls; interest.Priority >= minPriority {
-			sl.waited += float64(interest.Priority)
-		} else {
-			sl.waited += minPriority
-		}
-	}
-	return errs
-}
-
-// find returns the slot of an entity that is in the world, or nil.
-func (s *Sender[K, T]) find(key K, admits bool) *slot[K, T] {
-	e, sl := s.track.entities[key], s.byKey[key]
-	if e == nil || e.tick == 0 || sl == nil && !admits {
-		return nil
-	}
-	if sl == nil {
-		for s.free < len(s.slots) && s.slots[s.free] != nil {
-			s.free++
-		}
-		if s.free == len(s.slots) {
-			s.slots = append(s.slots, nil)
-		}
-		if last := len(s.spare) - 1; last >= 0 {
-			sl, s.spare = s.spare[last], s.spare[:last]
-		} else {
-			sl = s.newSlot()
-		}
-		sl.key, sl.number = key, int32(s.free)
-		s.slots[s.free], s.byKey[key] = sl, sl
-	}
-	sl.entity = e
-	return sl
-}
-
-// newSlot takes one from a block, so that those that are walked together lie together.
-func (s *Sender[K, T]) newSlot() (sl *slot[K, T]) {
-	if len(s.block) == 0 {
-		s.block = make([]slot[K, T], min(max(len(s.slots), 8), 256))
-	}
-	sl, s.block = &s.block[0], s.block[1:]
-	return sl
-}
-
-// release frees a slot that the receiver does not have, and that is in no packet on its way.
-func (s *Sender[K, T]) release(sl *slot[K, T]) {
-	delete(s.byKey, sl.key)
-	s.slots[sl.number], s.free = nil, min(s.free, int(sl.number))
-	for len(s.slots) > 0 && s.slots[len(s.slots)-1] == nil {
-		s.slots = s.slots[:len(s.slots)-1]
-	}
-	*sl = slot[K, T]{}
-	s.spare = append(s.spare, sl)
-}
-
-// gather makes an entry of each slot that the client is not up to date with.
-func (s *Sender[K, T]) gather(mayPatch bool) {
-	s.entries, s.leaving = s.entries[:0], 0
-	for i := 0; i < len(s.slots); i++ {
-		switch sl := s.slots[i]; {
-		case sl == nil:
-		case sl.seen != s.calls && sl.lastSeq == 0:
-			s.release(sl)
-		case sl.seen != s.calls:
-			if s.leaving++; sl.sent != removal {
-				s.entries = append(s.entries, entry[K, T]{slot: sl, tick: removal, body: &noBody})
-			}
-		case sl.sent == sl.entity.tick:
-			sl.waited = 0
-		default:
-			e, base := entry[K, T]{slot: sl, tick: sl.entity.tick}, sl.base
-			if !mayPatch {
-				base = 0
-			}
-			e.body, e.isPatch = s.track.body(sl.entity, base)
-			s.entries = append(s.entries, e)
-		}
+	link := s.congestion.Stats()
+	return Stats{
+		Packets: link.Packets, Lost: link.Lost, Skipped: link.Skipped, Unacknowledged: link.Unacknowledged, Limit: link.Limit,
+		Behind: int(s.world.tick - s.ackedTick), Waiting: s.waiting, Unencodable: s.unencoded,
 	}
 }

@@ -10,21 +10,21 @@ import (
 // that it can be encoded once for all clients. The bits that lead each body fill
 // what earlier bodies left of their last flag bytes, so next to nothing is wasted.
 
-// maxSpare is the most spare bits to which those of another body are added.
+// maxSpare is the most spare bits there may be, for a body's unused bits to be added to them.
 const maxSpare = 16
 
-// What an entry does, as it is written: first bit lowest.
+// The bits that say what an entry does. The lowest is written first.
 const (
-	entryPatch  = 0b0
-	entryWhole  = 0b01
-	entryRemove = 0b11
+	leadPatch  = 0b0
+	leadWhole  = 0b01
+	leadRemove = 0b11
 )
 
 // A weaver writes the data of a packet.
 type weaver struct {
 	data  []byte
 	holes []hole // oldest first
-	spare uint   // bits in those
+	spare uint   // free bits in the holes
 }
 
 // A hole is the top bits of a byte, which are still free.
@@ -33,20 +33,24 @@ type hole struct {
 	free  uint
 }
 
-func (w *weaver) reset() { w.data, w.holes, w.spare = w.data[:0], w.holes[:0], 0 }
+func (w *weaver) reset() { *w = weaver{data: w.data[:0], holes: w.holes[:0]} }
 
 // bits writes v in n bits.
 func (w *weaver) bits(v uint64, n uint) {
 	for n > 0 {
 		if w.spare == 0 {
-			w.holes, w.spare = append(w.holes, hole{len(w.data), 8}), 8
+			w.holes = append(w.holes, hole{len(w.data), 8})
+			w.spare = 8
 			w.data = append(w.data, 0)
 		}
 		h := &w.holes[0]
 		taken := min(n, h.free)
 		w.data[h.index] |= byte(v << (8 - h.free))
-		v, n, w.spare = v>>taken, n-taken, w.spare-taken
-		if h.free -= taken; h.free == 0 {
+		v >>= taken
+		n -= taken
+		w.spare -= taken
+		h.free -= taken
+		if h.free == 0 {
 			w.holes = w.holes[:copy(w.holes, w.holes[1:])]
 		}
 	}
@@ -55,15 +59,20 @@ func (w *weaver) bits(v uint64, n uint) {
 // countBits returns the size of the Elias gamma code of n+1.
 func countBits(n int) int { return 2*bits.Len(uint(n+1)) - 1 }
 
-// count writes n as deltas do.
+// count writes the Elias gamma code of n+1, as deltas do: a zero for each bit below
+// the top bit, a one, and then the bits below the top bit.
 func (w *weaver) count(n int) {
 	size := uint(countBits(n) / 2)
-	w.bits(1<<size|(uint64(n+1)^1<<size)<<(size+1), 2*size+1)
+	topBit := uint64(1) << size
+	lowBits := uint64(n+1) &^ topBit
+	w.bits(topBit|lowBits<<(size+1), 2*size+1)
 }
 
+// body appends a body, whose unused flag bits become a hole.
 func (w *weaver) body(b *wire.Writer) {
 	if b.Free > 0 && w.spare <= maxSpare {
-		w.holes, w.spare = append(w.holes, hole{len(w.data) + b.Flag, b.Free}), w.spare+b.Free
+		w.holes = append(w.holes, hole{len(w.data) + b.Flag, b.Free})
+		w.spare += b.Free
 	}
 	w.data = append(w.data, b.Buf...)
 }
@@ -79,13 +88,17 @@ type unweaver struct {
 
 func (r *unweaver) bit() bool {
 	if r.spare == 0 {
-		if r.short = r.pos == len(r.data); r.short {
+		if r.pos == len(r.data) {
+			r.short = true
 			return false
 		}
-		r.held, r.spare, r.pos = uint64(r.data[r.pos]), 8, r.pos+1
+		r.held = uint64(r.data[r.pos])
+		r.spare = 8
+		r.pos++
 	}
 	bit := r.held&1 != 0
-	r.held, r.spare = r.held>>1, r.spare-1
+	r.held >>= 1
+	r.spare--
 	return bit
 }
 
@@ -94,10 +107,11 @@ const maxCountSize = 23
 
 func (r *unweaver) count() (n int, ok bool) {
 	size := 0
-	for ; !r.bit(); size++ {
+	for !r.bit() {
 		if size == maxCountSize {
 			return 0, false
 		}
+		size++
 	}
 	for i := range size {
 		if r.bit() {
@@ -107,12 +121,14 @@ func (r *unweaver) count() (n int, ok bool) {
 	return 1<<size + n - 1, !r.short
 }
 
-// passBody takes the reader of a body that started at pos. It fails if spare bits
-// that are not taken over are set.
+// passBody moves past a body that started at pos, and takes over its unused flag bits.
+// If there are enough spare bits already, the unused bits must be zero.
 func (r *unweaver) passBody(body wire.Reader) bool {
-	if r.pos += body.Pos; r.spare > maxSpare {
+	r.pos += body.Pos
+	if r.spare > maxSpare {
 		return body.Held == 0
 	}
-	r.held, r.spare = r.held|body.Held<<r.spare, r.spare+body.Free
+	r.held |= body.Held << r.spare
+	r.spare += body.Free
 	return true
 }

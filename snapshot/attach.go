@@ -1,6 +1,12 @@
 package snapshot
 
-import "github.com/pkwire/pk/pipe"
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/pkwire/pk/pipe"
+)
 
 // A Definition is the two unreliable pipes of a stream of snapshots. [Define]
 // makes one, and [pipe.List] puts it in a protocol.
@@ -13,6 +19,24 @@ type Definition[T any] struct {
 // name+".ack", which carries their acknowledgements.
 func Define[T any](name string, code, ackCode byte) Definition[T] {
 	return Definition[T]{pipe.Define[Update[T]](name, code).Unreliable(), pipe.Define[Ack](name+".ack", ackCode).Unreliable()}
+}
+
+// FromServer returns d with its updates only from the server, and its acknowledgements only
+// from clients. Without a direction, either side may send either.
+func (d Definition[T]) FromServer() Definition[T] {
+	return Definition[T]{d.updates.FromServer(), d.acks.FromClient()}
+}
+
+// FromClient returns d with its updates only from clients, and its acknowledgements only
+// from the server.
+func (d Definition[T]) FromClient() Definition[T] {
+	return Definition[T]{d.updates.FromClient(), d.acks.FromServer()}
+}
+
+// MaxBytes returns d with a greatest size for the message that carries its updates.
+// See [pipe.Definition.MaxBytes].
+func (d Definition[T]) MaxBytes(n int) Definition[T] {
+	return Definition[T]{d.updates.MaxBytes(n), d.acks}
 }
 
 // Since returns d for the protocol versions from n on.
@@ -33,36 +57,98 @@ type ConnSender[T any] struct {
 	sender  *Sender[T]
 	updates pipe.Definition[Update[T]]
 	conn    *pipe.Conn
+
+	mu       sync.Mutex
+	skipped  *T          // a copy of the last state, if that has not been sent
+	retry    *time.Timer // sends skipped
+	retryErr error       // for the next Send to return
 }
 
-// Sender attaches a sender to conn, in the connection's version. It gets its
+// retryDelay is how long a skipped state waits to be replaced. It is longer than a tick,
+// so only a game that has stopped sending ever waits for it.
+const retryDelay = 250 * time.Millisecond
+
+// Sender attaches a sender to conn, in the connection's version. The sender gets its
 // acknowledgements for as long as the connection is served.
 func (d Definition[T]) Sender(conn *pipe.Conn) (*ConnSender[T], error) {
 	sender, err := NewSender[T](conn.Option())
-	if err == nil {
-		err = d.acks.Attach(conn, func(a Ack) error {
-			sender.Ack(a)
-			return nil
-		})
-	}
 	if err != nil {
 		return nil, err
 	}
-	return &ConnSender[T]{sender, d.updates, conn}, nil
+	err = d.acks.Attach(conn, func(a Ack) error {
+		sender.Ack(a)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &ConnSender[T]{sender: sender, updates: d.updates, conn: conn}, nil
 }
 
-// Send adds the update for *v to the connection's next flush.
+// Send adds the update for *v to the connection's next flush. While the link is full,
+// it skips some states. If no newer state replaces a skipped state, that state is sent
+// once the link has room.
 func (s *ConnSender[T]) Send(v *T) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	earlierErr := s.retryErr
+	s.retryErr = nil
+	var err error
+	if s.sender.Skip(time.Now()) {
+		err = s.keep(v)
+	} else {
+		err = s.send(v)
+	}
+	if earlierErr != nil {
+		return errors.Join(earlierErr, err)
+	}
+	return err
+}
+
+func (s *ConnSender[T]) send(v *T) error {
 	u, err := s.sender.Next(v)
 	if err != nil {
 		return err
 	}
+	s.skipped = nil
 	return s.updates.Send(s.conn, u)
 }
 
+// keep notes a state that is skipped. It returns the errors that sending would have.
+func (s *ConnSender[T]) keep(v *T) error {
+	own, err := s.sender.checkedCopy(v)
+	if err != nil {
+		return err
+	}
+	s.skipped = own
+	if s.retry == nil {
+		s.retry = time.AfterFunc(retryDelay, s.sendSkipped)
+	} else {
+		s.retry.Reset(retryDelay)
+	}
+	return s.conn.Err()
+}
+
+func (s *ConnSender[T]) sendSkipped() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.skipped == nil || s.conn.Err() != nil {
+		return
+	}
+	if s.sender.Skip(time.Now()) {
+		s.retry.Reset(retryDelay)
+		return
+	}
+	// The game has flushed already, and may never flush again.
+	s.retryErr = errors.Join(s.send(s.skipped), s.conn.Flush())
+}
+
+// Stats returns the counters as they stand.
+func (s *ConnSender[T]) Stats() Stats { return s.sender.Stats() }
+
 // Receive attaches a receiver to conn, in the connection's version. While the
-// connection is served, it acknowledges each new state and gives it to handler,
-// which may keep it.
+// connection is served, the receiver acknowledges each new state and gives it to
+// handler, which may keep it.
 func (d Definition[T]) Receive(conn *pipe.Conn, handler func(state *T) error) error {
 	receiver, err := NewReceiver[T](conn.Option())
 	if err != nil {

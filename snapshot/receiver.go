@@ -10,9 +10,8 @@ import (
 	"github.com/pkwire/pk/internal/bind"
 )
 
-// ErrNoBase is an update whose base the receiver does not have, which happens
-// only if it is not the receiver that acknowledged that base. It also matches
-// [pk.ErrInvalid].
+// ErrNoBase is an update whose baseline the receiver does not have. That happens
+// only if another receiver acknowledged the baseline. It also matches [pk.ErrInvalid].
 var ErrNoBase = fmt.Errorf("%w: the base of the delta is unknown", pk.ErrInvalid)
 
 // A Receiver turns the updates of one sender into states. It is safe for
@@ -39,40 +38,45 @@ func NewReceiver[T any](opts ...pk.Option) (*Receiver[T], error) {
 func (r *Receiver[T]) Receive(u Update[T]) (*T, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	seq, mark := u.Seq&seqMask, uint64(0)
+	seq := u.Seq & seqMask
+	var hash uint64
 	if u.Back == 0 {
-		mark = maphash.Bytes(markSeed, u.Data)
+		hash = maphash.Bytes(hashSeed, u.Data)
 	}
-	// A sender makes one update for each number, so another is from a new sender.
+	// A sender makes one update for each number, so a different update is from a new sender.
 	held := r.received.find(seq)
-	restarted := u.Back == 0 && held >= 0 && r.received[held].mark != mark
-	if len(r.received) > 0 && !isAfter(seq, r.newest()) && !restarted {
+	restarted := u.Back == 0 && held >= 0 && r.received[held].hash != hash
+	isLate := len(r.received) > 0 && !isAfter(seq, r.newest())
+	if isLate && !restarted {
 		return nil, nil //nolint:nilnil // a late update is usual, and no fault
 	}
-	var base *T
-	obsolete := 0 // states: the sender never goes back to an earlier base
+
+	var baseline *T
+	obsolete := 0
 	if restarted {
 		obsolete = len(r.received)
 	} else if u.Back > 0 {
-		if obsolete = r.received.find(since(uint32(u.Back), seq)); obsolete < 0 {
+		// The sender never goes back to an earlier baseline, so the states before it are obsolete.
+		obsolete = r.received.find((seq - uint32(u.Back)) & seqMask)
+		if obsolete < 0 {
 			return nil, &pk.Error{Path: "Update.Back", Offset: 3, Err: ErrNoBase}
 		}
-		base = r.received[obsolete].value
+		baseline = r.received[obsolete].value
 	}
-	b, err := r.codec.Binding()
+	binding, err := r.codec.Binding()
 	if err != nil {
 		return nil, err
 	}
 	kept, given := new(T), new(T)
-	if err := bind.DecodeTwice(b, u.Data, base, kept, given); err != nil {
+	if err := bind.DecodeTwice(binding, u.Data, baseline, kept, given); err != nil {
 		return nil, err
 	}
 	r.received.forget(obsolete)
-	r.received.add(state[T]{seq, kept, mark})
+	r.received.add(state[T]{seq: seq, value: kept, hash: hash})
 	return given, nil
 }
 
-var markSeed = maphash.MakeSeed()
+var hashSeed = maphash.MakeSeed()
 
 // Ack returns the acknowledgement of the newest state. Send it to the sender
 // after each state, or with whatever else goes that way.

@@ -2,22 +2,40 @@ package snapshot
 
 import (
 	"bytes"
+	"math"
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/congestion"
 )
 
 // A Sender makes the updates for one receiver. It is safe for concurrent use.
 type Sender[T any] struct {
 	codec bind.Handle
 
-	mu    sync.Mutex
-	seq   uint32
-	sent  history[T]
-	acked bool // sent[0] is what the receiver has acknowledged
-	buf   []byte
+	mu          sync.Mutex
+	seq         uint32 // of the last update
+	sent        history[T]
+	hasBaseline bool // the receiver has acknowledged sent[0]
+	buf         []byte
+	congestion  congestion.Controller
+}
+
+// Stats say how a sender and its link are doing.
+type Stats struct {
+	// Updates counts the updates that were made. Lost counts the updates that were never
+	// acknowledged, though a later update was. Skipped counts the times that Skip returned true.
+	Updates, Lost, Skipped uint64
+
+	// Unacknowledged is the updates since the newest that was acknowledged, up to 1,024.
+	Unacknowledged int
+
+	// Limit is the bytes a tick, with all headers, to which the sender keeps because the
+	// link has been full or silent. It is 0 if there is no such limit.
+	Limit int
 }
 
 // NewSender returns a sender. It takes options, and fails, as [pk.Compile] does.
@@ -30,46 +48,98 @@ func NewSender[T any](opts ...pk.Option) (*Sender[T], error) {
 	return s, nil
 }
 
+// Skip reports whether this tick's state should be left out, because the link is full or
+// silent. Call it once in each tick with the time, and call [Sender.Next] unless it returns
+// true. An update cannot be made smaller, so without Skip a sender ignores congestion.
+// With Skip, the receiver should acknowledge every state.
+func (s *Sender[T]) Skip(now time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.congestion.Skip(now)
+}
+
 // Next returns the update for *v. It keeps a copy, so the caller may go on
 // changing *v. After an error the sender is as it was.
 func (s *Sender[T]) Next(v *T) (u Update[T], err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	b, err := s.codec.Binding()
-	if err != nil {
-		return u, err
-	}
 	u.Seq = (s.seq + 1) & seqMask
-	if s.acked {
-		u.Back = uint8(since(s.sent[0].seq, u.Seq))
-		s.buf, err = b.AppendDelta(s.buf[:0], s.sent[0].value, v)
-	} else {
-		s.buf, err = b.Append(s.buf[:0], v)
+	var baseline *T
+	if s.hasBaseline {
+		baseline = s.sent[0].value
+		u.Back = uint8(distance(s.sent[0].seq, u.Seq))
 	}
-	own := new(T)
-	if err == nil {
-		err = b.Clone(own, v)
-	}
+	own, err := s.encode(baseline, v)
 	if err != nil {
 		return Update[T]{}, err
 	}
-	s.seq, s.acked = u.Seq, s.acked && u.Back < History
-	s.sent.add(state[T]{seq: u.Seq, value: own})
 	u.Data = bytes.Clone(s.buf)
+
+	s.seq = u.Seq
+	s.sent.add(state[T]{seq: u.Seq, value: own})
+	if u.Back == History { // the new state has pushed the baseline out, on both sides
+		s.hasBaseline = false
+	}
+	s.congestion.Sent(len(u.Data), false)
 	return u, nil
 }
 
-// Ack notes that the receiver has a state. One that is older than the last is
-// ignored. One that is ahead of all that were sent is from a receiver that has
-// outlived an earlier sender, so this one starts again past that number.
+// encode leaves in s.buf the delta from *baseline to *v, or the whole of *v if baseline
+// is nil. It returns a copy of *v.
+func (s *Sender[T]) encode(baseline, v *T) (own *T, err error) {
+	binding, err := s.codec.Binding()
+	if err != nil {
+		return nil, err
+	}
+	if baseline != nil {
+		s.buf, err = binding.AppendDelta(s.buf[:0], baseline, v)
+	} else {
+		s.buf, err = binding.Append(s.buf[:0], v)
+	}
+	if err != nil {
+		return nil, err
+	}
+	own = new(T)
+	return own, binding.Clone(own, v)
+}
+
+// checkedCopy returns a copy of *v, or the error of encoding it.
+func (s *Sender[T]) checkedCopy(v *T) (*T, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.encode(nil, v)
+}
+
+// Ack notes that the receiver has a state. An acknowledgement that is older than the last
+// is ignored. An acknowledgement that is ahead of every update is from a receiver that has
+// outlived an earlier sender, so this sender starts again past that number.
 func (s *Sender[T]) Ack(a Ack) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if a.Seq > seqMask || len(s.sent) == 0 {
+		return
+	}
+	if a.Seq != 0 && isAfter(a.Seq, s.seq) {
+		// The margin clears the later acknowledgements that may be on their way.
+		s.seq = (a.Seq + History) & seqMask
+		s.sent = nil
+		s.hasBaseline = false
+		s.congestion.Forget()
+		return
+	}
+	// Even if its state has left the history, the acknowledgement tells of the link. It
+	// names one update, so the updates that it passes over count as lost.
+	s.congestion.Acknowledge(int(distance(a.Seq, s.seq)), math.MaxUint64)
 	if i := s.sent.find(a.Seq); i >= 0 {
 		s.sent.forget(i)
-		s.acked = true
-	} else if len(s.sent) > 0 && a.Seq != 0 && a.Seq <= seqMask && isAfter(a.Seq, s.seq) {
-		// The margin clears the later acknowledgements that may be on their way.
-		s.seq, s.sent, s.acked = (a.Seq+History)&seqMask, nil, false
+		s.hasBaseline = true
 	}
+}
+
+// Stats returns the counters as they stand.
+func (s *Sender[T]) Stats() Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	link := s.congestion.Stats()
+	return Stats{Updates: link.Packets, Lost: link.Lost, Skipped: link.Skipped, Unacknowledged: link.Unacknowledged, Limit: link.Limit}
 }

@@ -22,12 +22,16 @@ type Walker struct {
 	Rough  shapes.Rough
 }
 
+// walker returns w with one thing changed.
 func walker(r *rand.Rand, id int, w Walker) Walker {
-	switch w.ID = uint16(id); r.IntN(6) {
+	w.ID = uint16(id)
+	switch r.IntN(6) {
 	case 0:
-		w.Name, w.Heat = anyOf(r, "", "ab\xffcdefghij1", "ab\xffcdefghij2", "Åda"), anyOf(r, 1, math.Float32frombits(0xffc00000), r.Float32())
+		w.Name = anyOf(r, "", "ab\xffcdefghij1", "ab\xffcdefghij2", "Åda")
+		w.Heat = anyOf(r, 1, math.Float32frombits(0xffc00000), r.Float32())
 	case 1:
-		w.Figure, w.Rough = anyOf[shapes.Figure](r, nil, shapes.Disc{Radius: uint8(id)}, &shapes.Crate{Side: 2}), shapes.NewRough(uint8(r.IntN(9)))
+		w.Figure = anyOf[shapes.Figure](r, nil, shapes.Disc{Radius: uint8(id)}, &shapes.Crate{Side: 2})
+		w.Rough = shapes.NewRough(uint8(r.IntN(9)))
 	case 2:
 		w.Bag = map[uint8]int32{uint8(r.IntN(3)): r.Int32N(9), 7: 1}
 	default:
@@ -47,56 +51,104 @@ func lamp(r *rand.Rand, id int, _ *Lamp) *Lamp { return &Lamp{fmt.Sprint("é", i
 // A world writes the packets of a lossy link, some of them damaged, with what Go's receiver makes of each.
 type world[K comparable, T any] struct {
 	*writer
-	entity   *subject
+	packet *subject
+	change func(*rand.Rand, int, T) T
+	keyOf  func(T) K
+
+	entities []T
+	source   *replica.World[K, T]
 	receiver *replica.Receiver[K, T]
+	applied  int // packets, as the receiver has announced them
 }
 
 func writeWorld[K comparable, T any](w *writer, packet *subject, change func(*rand.Rand, int, T) T, keyOf func(T) K) {
-	const most = 30
-	entities, source := make([]T, most+5), must(replica.NewWorld[K, T](w.option))
+	x := &world[K, T]{writer: w, packet: packet, change: change, keyOf: keyOf}
+	x.entities = make([]T, 35)
+	x.source = must(replica.NewWorld[K, T](w.option))
 	for range 12 {
-		x := world[K, T]{w, packet, must(replica.NewReceiver[K, T](most, w.option))}
-		w.line("world", packet.name, most)
-		sender, isSpoiled := must(source.NewSender()), false
-		for tick := 0; tick < 200 && !isSpoiled; tick++ {
-			var visible []replica.Interest[K]
-			for i := range entities {
-				if tick == 0 || w.r.IntN(3) == 0 {
-					entities[i] = change(w.r, i, entities[i])
-				}
-				if (i+tick/9)%4 > 0 {
-					visible = append(visible, replica.Interest[K]{Key: keyOf(entities[i]), Priority: 1})
-				}
+		x.writeLossyLink()
+	}
+	x.writeFullView()
+}
+
+// begin starts a new receiver.
+func (x *world[K, T]) begin(maxEntities int) {
+	x.line("world", x.packet.name, maxEntities)
+	x.receiver = must(replica.NewReceiver[K, T](maxEntities, x.option))
+	x.applied = 0
+	x.receiver.OnApplied(func(uint32) error {
+		x.applied++
+		return nil
+	})
+}
+
+// visible returns the entities whose indexes isVisible accepts.
+func (x *world[K, T]) visible(isVisible func(i int) bool) (visible []replica.Interest[K]) {
+	for i, entity := range x.entities {
+		if isVisible(i) {
+			visible = append(visible, replica.Interest[K]{Key: x.keyOf(entity), Priority: 1})
+		}
+	}
+	return visible
+}
+
+func (x *world[K, T]) writeLossyLink() {
+	x.begin(30)
+	sender := must(x.source.NewSender())
+	for tick := range 200 {
+		for i := range x.entities {
+			if tick == 0 || x.r.IntN(3) == 0 {
+				x.entities[i] = x.change(x.r, i, x.entities[i])
 			}
-			if check(source.Commit(entities)); tick == 150 {
-				sender = must(source.NewSender())
+		}
+		check(x.source.Commit(x.entities))
+		if tick == 150 {
+			sender = must(x.source.NewSender())
+		}
+		visible := x.visible(func(i int) bool { return (i+tick/9)%4 > 0 })
+		p := must(sender.Next(visible, 60+x.r.IntN(300)))
+		if x.r.IntN(40) == 0 {
+			damaged := p
+			damaged.Data = shapes.Damage(x.r, p.Data)
+			if x.deliver(damaged) {
+				return // the sender's baselines are no longer the receiver's
 			}
-			p := must(sender.Next(visible, 60+w.r.IntN(300)))
-			if damaged := p; len(p.Data) > 0 && w.r.IntN(40) == 0 {
-				damaged.Data = shapes.Damage(w.r, p.Data)
-				isSpoiled = x.deliver(damaged) // and what follows would have another base
-			}
-			for range anyOf(w.r, 0, 1, 1, 1, 2) {
-				x.deliver(p)
-			}
-			if isOutage := tick > 60 && tick < 130; w.r.IntN(3) == 0 && !isOutage {
-				sender.Ack(x.receiver.Ack())
-			}
+		}
+		for range anyOf(x.r, 0, 1, 1, 1, 2) {
+			x.deliver(p)
+		}
+		isOutage := tick > 60 && tick < 130
+		if x.r.IntN(3) == 0 && !isOutage {
+			sender.Ack(x.receiver.Ack())
 		}
 	}
 }
 
-func (x world[K, T]) deliver(p replica.Packet[T]) (accepted bool) {
+// writeFullView writes packets that pass the receiver's limit: before any loss, and then
+// after a loss for longer than the receiver excuses that.
+func (x *world[K, T]) writeFullView() {
+	x.begin(2)
+	sender := must(x.source.NewSender())
+	x.deliver(must(sender.Next(x.visible(func(i int) bool { return i < 2 }), 1000)))
+	p := must(sender.Next(x.visible(func(i int) bool { return i < 3 }), 1000))
+	for range 135 {
+		x.deliver(p)
+		p.Seq++
+	}
+}
+
+// deliver writes a packet with its outcome, and reports whether it was not refused.
+func (x *world[K, T]) deliver(p replica.Packet[T]) (accepted bool) {
 	events, err := x.receiver.Receive(p)
 	data, ack := must(x.registry.Marshal(&p)), x.receiver.Ack()
+	tokens := []any{"packet", hex(data), ack.Seq, ack.Missed, x.applied}
 	if err != nil {
-		x.line("packet", hex(data), ack.Seq, ack.Missed, "refused")
+		x.line(append(tokens, "refused")...)
 		return false
 	}
-	tokens := []any{"packet", hex(data), ack.Seq, ack.Missed, len(events), x.receiver.Len()}
+	tokens = append(tokens, len(events), x.receiver.Len())
 	for _, e := range events {
-		change := map[replica.Change]string{replica.Added: "added", replica.Changed: "changed", replica.Removed: "removed"}[e.Change]
-		tokens = append(tokens, change, e.Tick, x.spell(x.entity.state, reflect.ValueOf(e.Entity)).String())
+		tokens = append(tokens, e.Change.String(), e.Tick, x.spell(x.packet.state, reflect.ValueOf(e.Entity)).String())
 	}
 	x.line(tokens...)
 	return true

@@ -191,6 +191,7 @@ namespace Corpus
         private readonly PkWorld<TKey, T> world;
         private readonly List<(string Change, string Entity)> events = new List<(string, string)>();
         private readonly ReplicaPacketWalker packet = new ReplicaPacketWalker();
+        private ulong applied;
 
         public World(PkWorld<TKey, T> world)
         {
@@ -198,12 +199,13 @@ namespace Corpus
             world.Added += (_, e) => events.Add(("added", Tokens.Spell(e)));
             world.Changed += (_, e) => events.Add(("changed", Tokens.Spell(e)));
             world.Removed += (_, e) => events.Add(("removed", Tokens.Spell(e)));
+            world.Applied += tick => applied += tick == world.Tick ? 1UL : 0;
         }
 
         public void Run(string verb, Tokens tokens)
         {
             packet.Decode(tokens.Bytes());
-            ulong[] ack = { tokens.Number<ulong>(), tokens.Number<ulong>() };
+            ulong[] ack = { tokens.Number<ulong>(), tokens.Number<ulong>(), tokens.Number<ulong>() };
             events.Clear();
             if (tokens.Is("refused"))
             {
@@ -218,7 +220,7 @@ namespace Corpus
             {
                 Check.Same(new object[] { tokens.Next(), tokens.Number<uint>(), Tokens.Spell(tokens.Value(typeof(T))) }, new object[] { change, world.Tick, entity });
             }
-            Check.Same(ack, new[] { world.Ack.Seq, world.Ack.Missed });
+            Check.Same(ack, new[] { world.Ack.Seq, world.Ack.Missed, applied });
         }
 
         public void Finish()

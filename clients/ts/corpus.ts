@@ -84,6 +84,7 @@ let name = "";
 let receiver: any;
 const lower = () => name[0]!.toLowerCase() + name.slice(1);
 
+let applied = 0; // the packets that the world has announced
 const cases: Record<string, () => void> = {
   type() {
     name = next();
@@ -113,10 +114,15 @@ const cases: Record<string, () => void> = {
   world() {
     name = next();
     receiver = exported[lower() + "World"](Number(next()));
+    applied = 0;
+    receiver.onApplied = (tick: number) => {
+      deepStrictEqual(tick, receiver.tick);
+      applied++;
+    };
   },
   packet() {
     const packet = exported["decodeReplicaPacket" + name.replace("Pointer", "")](input());
-    const ack = [Number(next()), BigInt(next())];
+    const ack = [Number(next()), BigInt(next()), Number(next())];
     if (is("refused")) {
       requireRefusal(() => receiver.receive(packet));
     } else {
@@ -127,7 +133,7 @@ const cases: Record<string, () => void> = {
         requireValue(event.entity);
       }
     }
-    deepStrictEqual([receiver.ack().seq, receiver.ack().missed], ack);
+    deepStrictEqual([receiver.ack().seq, receiver.ack().missed, applied], ack);
   },
 };
 

@@ -1660,21 +1660,34 @@ namespace Game.Net
 
         internal PkWriter Message { get; } = new PkWriter();
 
-        // Returns how many numbers of 24 bits come after earlier, up to later, or 0 if later is not.
-        internal static int Ahead(long earlier, long later) => ((later - earlier) & 0x800000) == 0 ? (int)((later - earlier) & 0xffffff) : 0;
+        // Returns how many numbers of 24 bits come after earlier, up to later. It is 0 if later is not the later.
+        internal static int Ahead(long earlier, long later)
+        {
+            int distance = (int)((later - earlier) & 0xffffff);
+            return distance < 0x800000 ? distance : 0;
+        }
+
+        internal bool CameWholeAs(global::System.ArraySegment<byte> data) => CameWhole && PkValues.Compare(Message.Written, data) == 0;
     }
 
     /// <summary>Turns the updates of one sender into states.</summary>
     public sealed class PkSnapshots<T>
     {
+        private const int History = 64;
         private readonly PkCodes codes;
         private readonly PkCodec<T> codec;
         private readonly PkReader r = new PkReader();
         private readonly global::System.Collections.Generic.List<PkState> states = new global::System.Collections.Generic.List<PkState>();
         private PkSpares? spares;
-        private T next;
+        private T next; // the next state is decoded into this, so that an error leaves State as it was
 
-        internal PkSnapshots(PkShape[] shapes, PkCodec<T> codec) => (codes, this.codec, State, next) = (new PkCodes(shapes), codec, codec.Make(), codec.Make());
+        internal PkSnapshots(PkShape[] shapes, PkCodec<T> codec)
+        {
+            codes = new PkCodes(shapes);
+            this.codec = codec;
+            State = codec.Make();
+            next = codec.Make();
+        }
 
         /// <summary>Raised with each new state.</summary>
         public event global::System.Action<T>? Received;
@@ -1685,37 +1698,60 @@ namespace Game.Net
         /// <summary>The number to acknowledge.</summary>
         public uint Seq => states.Count > 0 ? (uint)states[states.Count - 1].Seq : 0;
 
-        /// <summary>Takes the fields of an update, and returns false if that is late. After an exception, all is as it was.</summary>
+        /// <summary>Takes the fields of an update, and returns false if it is late. After an exception, all is as it was.</summary>
         public bool Receive(uint seq, byte back, global::System.ArraySegment<byte> data)
         {
-            int start = Find(seq, back);
+            // For a delta this is its baseline, and for a whole state it is the state with the same number.
+            int found = Find(seq, back);
+            bool isWhole = back == 0;
 
-            // A sender makes one update for each number, so another is from a new sender.
-            bool restarted = back == 0 && start >= 0 && (!states[start].CameWhole || PkValues.Compare(states[start].Message.Written, data) != 0);
-            if (states.Count > 0 && PkState.Ahead(Seq, seq) == 0 && !restarted)
+            // A sender makes one update for each number, so a different update is from a new sender.
+            bool restarted = isWhole && found >= 0 && !states[found].CameWholeAs(data);
+            bool isLate = states.Count > 0 && PkState.Ahead(Seq, seq) == 0;
+            if (isLate && !restarted)
             {
                 return false;
             }
             var state = r.Reset(data).Reuse(PkState.Kind);
             try
             {
-                Rebuild(state.Message.Truncate(0), back == 0 ? null : start >= 0 ? states[start] : throw PkException.Invalid("the base of the delta is unknown"));
+                if (!isWhole && found < 0)
+                {
+                    throw PkException.Invalid("the base of the delta is unknown");
+                }
+                Rebuild(state.Message.Truncate(0), isWhole ? null : states[found]);
                 next = codec.Decode(state.Message.Written, next, ref spares);
             }
             catch (global::System.Exception cause)
             {
                 throw r.Explain(cause, "Update.", PkErrorKind.Invalid);
             }
-            for (int obsolete = restarted ? states.Count : start; states.Count > 0 && (obsolete-- > 0 || PkState.Ahead(states[0].Seq, seq) is 0 or >= 64); states.RemoveAt(0))
-            {
-                r.Retire(PkState.Kind, states[0]);
-            }
-            (state.Seq, state.CameWhole, State, next) = (seq, back == 0, next, State);
+
+            Forget(restarted ? states.Count : found, seq);
+            state.Seq = seq;
+            state.CameWhole = isWhole;
             states.Add(state);
+            (State, next) = (next, State);
             Received?.Invoke(State);
             return true;
         }
 
+        // Drops the oldest count states, and the states that are too far behind seq to be a baseline.
+        private void Forget(int count, uint seq)
+        {
+            for (int dropped = 0; states.Count > 0; dropped++)
+            {
+                int age = PkState.Ahead(states[0].Seq, seq);
+                if (dropped >= count && age > 0 && age < History)
+                {
+                    return;
+                }
+                r.Retire(PkState.Kind, states[0]);
+                states.RemoveAt(0);
+            }
+        }
+
+        // Returns the index of the state that is back numbers behind seq, or -1.
         private int Find(uint seq, byte back)
         {
             int i = states.Count - 1;
@@ -1726,15 +1762,21 @@ namespace Game.Net
             return i;
         }
 
-        private void Rebuild(PkWriter message, PkState? from)
+        // Writes the whole message of the update that r holds.
+        private void Rebuild(PkWriter message, PkState? baseline)
         {
-            if (from is null)
+            if (baseline is null)
             {
                 message.WriteRawBytes(r.Rest);
                 return;
             }
-            int node = codes.Begin(from.Message, true);
-            node = !r.Bit() ? node : r.Bit() ? codes.Get(r, codes.Root) : codes.PatchRoot(r, node);
+            int node = codes.Begin(baseline.Message, true);
+            bool hasChanged = r.Bit();
+            if (hasChanged)
+            {
+                bool isWhole = r.Bit();
+                node = isWhole ? codes.Get(r, codes.Root) : codes.PatchRoot(r, node);
+            }
             r.Finish();
             codes.Put(message, codes.Root, node);
         }
@@ -1744,7 +1786,7 @@ namespace Game.Net
     internal sealed class PkLeads : IPkBits
     {
         private ulong held;
-        private int spare;
+        private int spare; // how many bits held has
 
         internal PkReader Reader { get; } = new PkReader();
 
@@ -1752,32 +1794,41 @@ namespace Game.Net
         {
             if (spare == 0)
             {
-                (held, spare) = (Reader.Bytes(8), 8);
+                held = Reader.Bytes(8);
+                spare = 8;
             }
             bool bit = (held & 1) != 0;
-            (held, spare) = (held >> 1, spare - 1);
+            held >>= 1;
+            spare--;
             return bit;
         }
 
         internal void Reset(global::System.ArraySegment<byte> data)
         {
-            (held, spare) = (0, 0);
+            held = 0;
+            spare = 0;
             Reader.Reset(data);
         }
 
+        // Takes over the unused flag bits of the entity that has just been read, unless there are enough.
         internal void PassBody()
         {
             if (spare <= 16)
             {
                 var (bits, count) = Reader.TakeFlags();
-                (held, spare) = (held | (bits << spare), spare + count);
+                held |= bits << spare;
+                spare += count;
             }
             Reader.Align();
         }
 
         internal void Finish()
         {
-            spare = held == 0 ? 0 : throw PkException.Invalid("unused bits are not zero");
+            if (held != 0)
+            {
+                throw PkException.Invalid("unused bits are not zero");
+            }
+            spare = 0;
             Reader.Finish();
         }
     }
@@ -4205,7 +4256,10 @@ namespace Game.Net
     public sealed class PkWorld<TKey, T>
         where TKey : notnull
     {
-        private const int Window = 63, MaxSlot = (1 << 24) - 2;
+        private const int Window = 63; // the greatest Back
+        private const int MaxSlot = (1 << 24) - 2;
+        private const int MaxRetired = 16;
+        private const int MaxExcused = 128;
         private readonly PkCodes codes;
         private readonly PkCodec<T> codec;
         private readonly global::System.Func<T, TKey> keyOf;
@@ -4214,16 +4268,21 @@ namespace Game.Net
         private readonly PkLeads leads = new PkLeads();
         private readonly PkSpares pool = new PkSpares();
         private readonly global::System.Collections.Generic.Dictionary<int, Held> slots = new global::System.Collections.Generic.Dictionary<int, Held>();
-        private readonly global::System.Collections.Generic.HashSet<PkKeyed> keys = new global::System.Collections.Generic.HashSet<PkKeyed>(), newKeys = new global::System.Collections.Generic.HashSet<PkKeyed>();
+        private readonly global::System.Collections.Generic.HashSet<PkKeyed> keys = new global::System.Collections.Generic.HashSet<PkKeyed>();
+        private readonly global::System.Collections.Generic.HashSet<PkKeyed> newKeys = new global::System.Collections.Generic.HashSet<PkKeyed>(); // of the packet that is being read
         private readonly global::System.Collections.Generic.List<(int Slot, Held? Held, PkState? State)> changes = new global::System.Collections.Generic.List<(int, Held?, PkState?)>();
         private readonly global::System.Collections.Generic.List<(global::System.Action<TKey, T>? Handler, Held Held)> events = new global::System.Collections.Generic.List<(global::System.Action<TKey, T>?, Held)>();
-        private readonly global::System.Collections.Generic.List<uint> retired = new global::System.Collections.Generic.List<uint>();
-        private Held trial; // which each entity is decoded into before any is changed
-        private long serial; // Seq, without its wrapping
+        private readonly global::System.Collections.Generic.List<uint> retired = new global::System.Collections.Generic.List<uint>(); // the last few senders, whose late packets are ignored
+        private Held trial; // each entity is decoded into this before any entity is changed
+        private long serial; // advances as Seq does, but never wraps
+        private int excused; // packets in a row that passed maxEntities after a loss
 
         internal PkWorld(PkShape[] shapes, PkCodec<T> codec, global::System.Func<T, TKey> keyOf, int maxEntities)
         {
-            (codes, this.codec, this.keyOf, this.maxEntities) = (new PkCodes(shapes), codec, keyOf, maxEntities);
+            codes = new PkCodes(shapes);
+            this.codec = codec;
+            this.keyOf = keyOf;
+            this.maxEntities = maxEntities;
             heldKind = new PkKind<Held>(() => new Held(codec.Make()));
             trial = heldKind.Make();
         }
@@ -4237,6 +4296,12 @@ namespace Game.Net
         /// <summary>Raised with the last state of an entity that has left.</summary>
         public event global::System.Action<TKey, T>? Removed;
 
+        /// <summary>
+        /// Raised with the server's tick once a packet has been applied in full, after its other events, and even
+        /// if it changed nothing. That is the moment to take a sample for interpolation.
+        /// </summary>
+        public event global::System.Action<uint>? Applied;
+
         /// <summary>The entities by key. Only read it; it is a Dictionary so that a loop over it makes no garbage.</summary>
         public global::System.Collections.Generic.Dictionary<TKey, T> Entities { get; } = new global::System.Collections.Generic.Dictionary<TKey, T>();
 
@@ -4246,44 +4311,74 @@ namespace Game.Net
         /// <summary>The fields of the acknowledgement of the last 64 packets.</summary>
         public (uint Sender, uint Seq, ulong Missed) Ack { get; private set; }
 
-        /// <summary>Takes the fields of a packet, unless that is late, and raises its events. After a PkException, all is as it was.</summary>
+        /// <summary>Takes the fields of a packet, unless it is late, and raises its events. After a PkException, all is as it was.</summary>
         public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, global::System.ArraySegment<byte> data)
         {
-            bool isNew = sender != Ack.Sender;
-            int step = isNew ? 1 << 24 : PkState.Ahead(Ack.Seq, seq);
             if (sender == 0 || coding != 0 || back > Window)
             {
                 throw new PkException(PkErrorKind.Invalid, "its header is not one that this client knows", "Packet");
             }
+            bool isNewSender = sender != Ack.Sender;
+            int step = isNewSender ? 1 << 24 : PkState.Ahead(Ack.Seq, seq);
             if (step == 0 || retired.Contains(sender))
             {
                 return;
             }
-            ulong missed = ~(step > Window ? 0 : (~Ack.Missed << step) | (1UL << (step - 1))) & long.MaxValue;
-            long settled = serial + step - (back > 0 ? back : Window);
+            ulong applied = step > Window ? 0 : (~Ack.Missed << step) | (1UL << (step - 1));
+            ulong missed = ~applied & long.MaxValue;
+
+            // No later packet has an older baseline than this packet, or a baseline past the window.
+            long oldestBaseline = serial + step - (back > 0 ? back : Window);
             try
             {
                 leads.Reset(data);
-                ReadEntries(back > 0 && ((missed >> (back - 1)) & 1) != 0 ? throw PkException.Invalid("it is based on a packet that has not been applied") : back > 0, settled, isNew);
+                if (back > 0 && ((missed >> (back - 1)) & 1) != 0)
+                {
+                    throw PkException.Invalid("it is based on a packet that has not been applied");
+                }
+                var (kept, added) = ReadEntries(back > 0, oldestBaseline, isNewSender);
+                if (kept + added > maxEntities)
+                {
+                    ExcuseOrRefuse(added, seq, back, missed);
+                    return;
+                }
             }
             catch (global::System.Exception cause)
             {
                 throw leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
             }
+
             events.Clear();
-            if (isNew)
+            if (isNewSender)
             {
                 LeaveSender();
             }
-            (Ack, Tick, serial) = ((sender, seq, missed), tick, serial + step);
+            Ack = (sender, seq, missed);
+            Tick = tick;
+            serial += step;
+            excused = 0;
             foreach (var (slot, held, state) in changes)
             {
-                Apply(slot, held, state, settled);
+                Apply(slot, held, state, oldestBaseline);
             }
             foreach (var (handler, held) in events)
             {
                 handler?.Invoke(held.Key!, held.Entity);
             }
+            Applied?.Invoke(tick);
+        }
+
+        // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
+        // earlier release adds entities while that can happen. If this packet counts as lost too, it sends both again.
+        private void ExcuseOrRefuse(int added, uint seq, byte back, ulong missed)
+        {
+            int unreported = back > 0 ? back - 1 : (int)global::System.Math.Min(global::System.Math.Max(seq, 1) - 1, Window);
+            bool hasUnreportedLoss = (missed & ((1UL << unreported) - 1)) != 0;
+            if (added > maxEntities || !hasUnreportedLoss || excused == MaxExcused)
+            {
+                throw new PkException(PkErrorKind.Limit, "there would be too many entities");
+            }
+            excused++;
         }
 
         private void LeaveSender()
@@ -4292,79 +4387,100 @@ namespace Game.Net
             all.Sort();
             foreach (int slot in all)
             {
-                // What it held is not reused, since the same packet would overwrite it before the event.
+                // The entity's object is not reused, since the same packet would overwrite it before the event.
                 Remove(slot);
             }
-            retired.RemoveRange(0, global::System.Math.Max(retired.Count - 15, 0));
+            if (retired.Count == MaxRetired)
+            {
+                retired.RemoveAt(0);
+            }
             retired.Add(Ack.Sender);
         }
 
-        private void ReadEntries(bool hasBase, long settled, bool isNew)
+        // Fills changes, and returns how many entities the packet keeps and adds. It changes no entity.
+        private (int Kept, int Added) ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
-            int total = isNew ? 0 : slots.Count;
+            int kept = isNewSender ? 0 : slots.Count;
+            int slot = -1;
             changes.Clear();
             newKeys.Clear();
-            for (int left = PkCodes.GetCount(leads, MaxSlot), slot = -1; left > 0; left--)
+            for (int left = PkCodes.GetCount(leads, MaxSlot); left > 0; left--)
             {
                 slot += 1 + PkCodes.GetCount(leads, MaxSlot - slot);
-                var old = isNew ? null : slots.GetValueOrDefault(slot);
+                var old = isNewSender ? null : slots.GetValueOrDefault(slot);
                 bool isPatch = !leads.NextBit();
-                if (!isPatch && leads.NextBit())
+                bool isRemoval = !isPatch && leads.NextBit();
+                if (isRemoval)
                 {
-                    total -= old is null ? 0 : 1;
+                    kept -= old is null ? 0 : 1;
                     changes.Add((slot, null, null));
                     continue;
                 }
-                var state = ReadEntity(!isPatch ? null : (hasBase ? old?.StateAt(settled) : null) ?? throw PkException.Invalid("a patch has no base"));
-                if (old is null ? (!isNew && keys.Contains(trial)) || !newKeys.Add(trial) : !old.Equals(trial))
+                var baseline = isPatch && hasBaseline ? old?.StateAt(oldestBaseline) : null;
+                if (isPatch && baseline is null)
+                {
+                    throw PkException.Invalid("a patch has no base");
+                }
+                var state = ReadEntity(baseline);
+                bool collides = old is null ? newKeys.Contains(trial) || (!isNewSender && keys.Contains(trial)) : !old.Equals(trial);
+                if (collides)
                 {
                     throw PkException.Invalid("an entity takes the slot or the key of another");
                 }
                 changes.Add((slot, old ?? trial, state));
                 if (old is null)
                 {
-                    (total, trial) = (total + 1, pool.Take(heldKind));
+                    newKeys.Add(trial);
+                    trial = pool.Take(heldKind);
                 }
             }
             leads.Finish();
-            if (total > maxEntities)
-            {
-                throw new PkException(PkErrorKind.Limit, "there would be too many entities");
-            }
+            return (kept, newKeys.Count);
         }
 
-        // Leaves the entity and its key in trial.
-        private PkState ReadEntity(PkState? from)
+        // Reads a patch of baseline, or a whole entity if that is null. It leaves the entity and its key in trial.
+        private PkState ReadEntity(PkState? baseline)
         {
-            int node = codes.Begin(from?.Message, true);
-            node = from is null ? codes.Get(leads.Reader, codes.Root) : codes.PatchRoot(leads.Reader, node);
+            int node = codes.Begin(baseline?.Message, true);
+            node = baseline is null ? codes.Get(leads.Reader, codes.Root) : codes.PatchRoot(leads.Reader, node);
             leads.PassBody();
             var state = pool.Take(PkState.Kind);
             codes.Put(state.Message.Truncate(0), codes.Root, node);
             trial.Decode(codec, state);
-            int key = codes.KeyOf(codes.Root, node);
-            (trial.Key, trial.KeyCode, trial.KeyText) = (keyOf(trial.Entity), codes.Tree.Code(key), PkValues.Copy(codes.Tree.Text(key), trial.KeyText));
+
+            int keyNode = codes.KeyOf(codes.Root, node);
+            trial.Key = keyOf(trial.Entity);
+            trial.KeyCode = codes.Tree.Code(keyNode);
+            trial.KeyText = PkValues.Copy(codes.Tree.Text(keyNode), trial.KeyText);
             return state;
         }
 
-        private void Apply(int slot, Held? held, PkState? state, long settled)
+        private void Apply(int slot, Held? held, PkState? state, long oldestBaseline)
         {
             if (held is null || state is null)
             {
-                if (Remove(slot) is Held gone)
+                var removed = Remove(slot);
+                if (removed is not null)
                 {
-                    pool.Of(heldKind).Add(gone);
+                    pool.Of(heldKind).Add(removed);
                 }
                 return;
             }
-            bool isAdded = slots.TryAdd(slot, held);
-            for (; held.States.Count > 1 && held.States[1].Seq <= settled; held.States.RemoveAt(0))
+            while (held.States.Count > 1 && held.States[1].Seq <= oldestBaseline)
             {
                 pool.Of(PkState.Kind).Add(held.States[0]);
+                held.States.RemoveAt(0);
             }
             state.Seq = serial;
             held.States.Add(state);
-            if (!keys.Add(held))
+
+            // A new entity was decoded as it was read. An old entity is changed only now that the packet is accepted.
+            bool isAdded = slots.TryAdd(slot, held);
+            if (isAdded)
+            {
+                keys.Add(held);
+            }
+            else
             {
                 held.Decode(codec, state);
             }
@@ -4372,19 +4488,22 @@ namespace Game.Net
             events.Add((isAdded ? Added : Changed, held));
         }
 
+        // Returns null if the slot is empty: the removal is a repeat, or its entity never arrived.
         private Held? Remove(int slot)
         {
-            if (slots.Remove(slot, out var held))
+            if (!slots.TryGetValue(slot, out var held))
             {
-                keys.Remove(held);
-                Entities.Remove(held.Key!);
-                events.Add((Removed, held));
-                foreach (var state in held.States)
-                {
-                    pool.Of(PkState.Kind).Add(state);
-                }
-                held.States.Clear();
+                return null;
             }
+            slots.Remove(slot);
+            keys.Remove(held);
+            Entities.Remove(held.Key!);
+            events.Add((Removed, held));
+            foreach (var state in held.States)
+            {
+                pool.Of(PkState.Kind).Add(state);
+            }
+            held.States.Clear();
             return held;
         }
 
@@ -4398,7 +4517,7 @@ namespace Game.Net
 
             internal TKey? Key { get; set; }
 
-            // Those that a patch may still be based on, oldest first.
+            // The states that may still be the baseline of a patch, oldest first.
             internal global::System.Collections.Generic.List<PkState> States { get; } = new global::System.Collections.Generic.List<PkState>();
 
             internal void Decode(PkCodec<T> codec, PkState state) => Entity = codec.Decode(state.Message.Written, Entity, ref spares);

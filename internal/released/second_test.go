@@ -95,7 +95,17 @@ func TestWorldPackets(t *testing.T) {
 			var packet replica.Packet[Unit]
 			require.NoError(r, pk.Unmarshal(data, &packet))
 			events, err := receiver.Receive(packet)
-			return []any{events, must(pk.Marshal(receiver.Ack()))}, err
+			type event struct { // as the corpus spells it, with the change as a number
+				Change uint8
+				Key    uint16
+				Tick   uint32
+				Entity *Unit
+			}
+			var spelled []event
+			for _, e := range events {
+				spelled = append(spelled, event{uint8(e.Change), e.Key, e.Tick, e.Entity})
+			}
+			return []any{spelled, must(pk.Marshal(receiver.Ack()))}, err
 		})
 	})
 }

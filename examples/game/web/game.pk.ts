@@ -123,9 +123,7 @@ export function playerWorld(maxEntities = 65536): PkWorld<number, Player> {
 export function receivePlayers(connection: Connection, handler?: (event: PkEvent<number, Player>) => void, maxEntities = 65536): PkWorld<number, Player> {
   const world = playerWorld(maxEntities);
   connection.on("players", (packet) => {
-    const events = world.receive(packet);
-    connection.send("players.ack", world.ack());
-    for (const event of events) handler?.(event);
+    world.deliver(packet, () => connection.send("players.ack", world.ack()), handler);
   });
   return world;
 }
@@ -1110,12 +1108,13 @@ const structKind: PkKind = {
   },
 };
 
-// Returns the value of a state, and refuses one that no sender could have had.
+// Returns the value of a state, and refuses a state that no sender could have had.
 function valueOf<T>(codes: PkCodes, state: PkSlot, read: (r: PkInput) => T): T {
-  return fromMessage("", toMessage("", state, (w) => putPlace(codes, w, placeOf(codes.shapes[0]), state)), read);
+  const message = toMessage("", state, (w) => putPlace(codes, w, placeOf(codes.shapes[0]), state));
+  return fromMessage("", message, read);
 }
 
-// Returns how many numbers of 24 bits come after earlier, up to later, or 0 if later is not.
+// Returns how many numbers of 24 bits come after earlier, up to later. It is 0 if later is not the later.
 function ahead(earlier: number, later: number): number {
   const distance = (later - earlier) & 0xffffff;
   return distance < 0x800000 ? distance : 0;
@@ -1126,34 +1125,48 @@ export interface PkEvent<K, T> {
   change: "added" | "changed" | "removed";
   key: K;
   entity: T;
-  /** The server's, when it sent the change. */
+  /** The server's tick when it sent the change. */
   tick: number;
 }
 
+// The fields of a world's packet.
+interface PkWorldPacket {
+  sender: number;
+  seq: number;
+  back: number;
+  coding: number;
+  tick: number;
+  data: Uint8Array;
+}
+
 interface PkHeld<T> {
-  identity: string; // of its key, as that was sent
+  identity: string; // of its key, as the key was sent
   entity: T;
-  states: { seq: number; state: PkSlot }[]; // that a patch may still be based on
+  states: { seq: number; state: PkSlot }[]; // that may still be the baseline of a patch, oldest first
 }
 
 // The bits that lead each entity, which fill what earlier entities left of their flag bytes.
 class PkLeads {
   readonly r: PkInput;
   held = 0;
-  spare = 0;
+  spare = 0; // how many bits held has
 
   constructor(data: Uint8Array) {
     this.r = new PkInput(data);
   }
 
   bool(): boolean {
-    if (this.spare === 0) [this.held, this.spare] = [this.r.uint8(), 8];
+    if (this.spare === 0) {
+      this.held = this.r.uint8();
+      this.spare = 8;
+    }
     const bit = this.held & 1;
     this.held >>= 1;
     this.spare--;
     return bit > 0;
   }
 
+  // Takes over the unused flag bits of the entity that has just been read, unless there are enough.
   passBody(): void {
     if (this.spare <= 16) {
       this.held |= this.r.held << this.spare;
@@ -1166,19 +1179,25 @@ class PkLeads {
 
 /** Holds one client's part of a world. */
 export class PkWorld<K, T> {
-  /** The entities by key. Each change puts a new object here, and no patch depends on one. */
-  readonly entities = new Map<K, T>();
-  /** The server's, as of the newest packet. */
+  /** The entities by key. Each change puts a new object here, and no patch depends on that object. */
+  readonly entities: Map<K, T> = new Map();
+  /** The server's tick as of the newest packet. */
   tick = 0;
+  /**
+   * Called once each packet has been applied in full, even if it changed nothing, with the server's tick.
+   * That is the moment to take a sample for interpolation. On a connection it follows the packet's events.
+   */
+  onApplied: ((tick: number) => void) | undefined = undefined;
   private readonly codes: PkCodes;
   private readonly read: (r: PkInput) => T;
   private readonly keyOf: (entity: T) => K | undefined;
   private readonly maxEntities: number;
   private last = { sender: 0, seq: 0, missed: 0n };
-  private seq = 0; // that of last, without its wrapping
+  private seq = 0; // advances as last.seq does, but never wraps
   private slots = new Map<number, PkHeld<T>>();
   private identities = new Set<string>();
-  private retired: number[] = [];
+  private retired: number[] = []; // the last few senders, whose late packets are ignored
+  private excused = 0; // packets in a row that passed maxEntities after a loss
 
   constructor(shapes: PkShape[], read: (r: PkInput) => T, entityKey: (entity: T) => K | undefined, maxEntities: number) {
     this.codes = { shapes, inDelta: true };
@@ -1187,32 +1206,18 @@ export class PkWorld<K, T> {
     this.maxEntities = maxEntities;
   }
 
-  /** Applies a packet unless it is late, and returns what it changed. After an error, all is as it was. */
-  receive(packet: { sender: number; seq: number; back: number; coding: number; tick: number; data: Uint8Array }): PkEvent<K, T>[] {
-    const { sender, back, tick } = packet;
-    const isNew = sender !== this.last.sender;
-    const step = isNew ? 2 ** 24 : ahead(this.last.seq, packet.seq);
-    if (sender === 0 || packet.coding !== 0) throw within("its header is not one that this client knows", "Packet", "invalid");
-    if (step === 0 || this.retired.includes(sender)) return [];
-    const shift = BigInt(Math.min(step, 64));
-    const missed = BigInt.asUintN(63, ~((~this.last.missed << shift) | (1n << (shift - 1n))));
-    const seq = this.seq + step;
-    let changes: Map<number, PkHeld<T> | null>;
-    try {
-      if (back > 0 && (missed >> BigInt(back - 1)) & 1n) fail("invalid", "it is based on a packet that has not been applied");
-      changes = this.readEntries(packet.data, seq, back, isNew);
-    } catch (error) {
-      throw within(error, "Packet", "invalid");
-    }
-    const events: PkEvent<K, T>[] = [];
-    this.tick = tick;
-    if (isNew) {
-      for (const slot of [...this.slots.keys()].sort((a, b) => a - b)) this.apply(slot, null, events);
-      this.retired = [...this.retired.slice(-15), this.last.sender];
-    }
-    this.last = { sender, seq: packet.seq, missed };
-    this.seq = seq;
-    for (const [slot, held] of changes) this.apply(slot, held, events);
+  /** Applies a packet unless it is late, and returns what it changed. If the packet is refused, all is as it was. */
+  receive(packet: PkWorldPacket): PkEvent<K, T>[] {
+    return this.deliver(packet, () => undefined);
+  }
+
+  /** Receives a packet, and calls acknowledge, then handler with each change, and then onApplied. */
+  deliver(packet: PkWorldPacket, acknowledge: () => void, handler?: (event: PkEvent<K, T>) => void): PkEvent<K, T>[] {
+    const events = this.applyPacket(packet);
+    acknowledge();
+    if (!events) return [];
+    for (const event of events) handler?.(event);
+    this.onApplied?.(packet.tick);
     return events;
   }
 
@@ -1221,44 +1226,114 @@ export class PkWorld<K, T> {
     return { ...this.last };
   }
 
-  private readEntries(data: Uint8Array, seq: number, back: number, isNew: boolean): Map<number, PkHeld<T> | null> {
-    const { codes } = this;
-    const root = placeOf(codes.shapes[0]);
+  // Returns undefined for a packet that is ignored.
+  private applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
+    const { sender, back } = packet;
+    if (sender === 0 || packet.coding !== 0) throw within("its header is not one that this client knows", "Packet", "invalid");
+    const isNewSender = sender !== this.last.sender;
+    const step = isNewSender ? 2 ** 24 : ahead(this.last.seq, packet.seq);
+    if (step === 0 || this.retired.includes(sender)) return undefined;
+
+    const shift = BigInt(Math.min(step, 64));
+    const applied = (~this.last.missed << shift) | (1n << (shift - 1n));
+    const missed = BigInt.asUintN(63, ~applied);
+    const seq = this.seq + step;
+    let changes: Map<number, PkHeld<T> | null>;
+    try {
+      if (back > 0 && (missed >> BigInt(back - 1)) & 1n) fail("invalid", "it is based on a packet that has not been applied");
+      changes = this.readEntries(packet.data, seq, back, isNewSender);
+      if (!this.hasRoomFor(changes, packet, missed)) return undefined;
+    } catch (error) {
+      throw within(error, "Packet", "invalid");
+    }
+
+    const events: PkEvent<K, T>[] = [];
+    this.tick = packet.tick;
+    if (isNewSender) {
+      const oldSlots = [...this.slots.keys()].sort((a, b) => a - b);
+      for (const slot of oldSlots) this.apply(slot, null, events);
+      this.retired = [...this.retired.slice(-15), this.last.sender];
+    }
+    this.last = { sender, seq: packet.seq, missed };
+    this.seq = seq;
+    this.excused = 0;
+    for (const [slot, held] of changes) this.apply(slot, held, events);
+    return events;
+  }
+
+  // Returns the new state of each slot, or null for a removal. It changes nothing.
+  private readEntries(data: Uint8Array, seq: number, back: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
+    const maxCount = 2 ** 24 - 2;
     const leads = new PkLeads(data);
     const changes = new Map<number, PkHeld<T> | null>();
     const added = new Set<string>();
-    let total = isNew ? 0 : this.slots.size;
-    for (let left = getCount(leads, 2 ** 24 - 2), slot = -1; left > 0; left--) {
-      slot += 1 + getCount(leads, 2 ** 24 - 2 - slot);
-      const old = isNew ? undefined : this.slots.get(slot);
+    let slot = -1;
+    for (let left = getCount(leads, maxCount); left > 0; left--) {
+      slot += 1 + getCount(leads, maxCount - slot);
       const isPatch = !leads.bool();
-      if (!isPatch && leads.bool()) {
-        if (old) total--;
+      const isRemoval = !isPatch && leads.bool();
+      if (isRemoval) {
         changes.set(slot, null);
         continue;
       }
-      const all = old?.states ?? [];
-      const settled = all.filter((held) => held.seq <= seq - (back || 63)).length;
-      const state = isPatch ? patchPlace(codes, leads.r, root, back > 0 ? all[settled - 1]?.state : fail("invalid", "a patch has no base")) : getPlace(codes, leads.r, root);
-      leads.passBody();
-      const held = { identity: identity(keyOf(codes, root, state)), entity: valueOf(codes, state, this.read), states: [...all.slice(Math.max(settled - 1, 0)), { seq, state }] };
-      const taken = old ? old.identity !== held.identity : added.has(held.identity) || (!isNew && this.identities.has(held.identity));
-      if (taken || this.keyOf(held.entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
-      if (!old) total++;
+      const old = isNewSender ? undefined : this.slots.get(slot);
+      const held = this.readEntity(leads, old, isPatch, seq, back);
+      const keyIsInUse = added.has(held.identity) || (!isNewSender && this.identities.has(held.identity));
+      const collides = old ? old.identity !== held.identity : keyIsInUse;
+      if (collides || this.keyOf(held.entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
       added.add(held.identity);
       changes.set(slot, held);
     }
     if (leads.held !== 0) fail("invalid", "unused bits are not zero");
     finish(leads.r);
-    return total <= this.maxEntities ? changes : fail("limit", "there would be too many entities");
+    return changes;
+  }
+
+  private readEntity(leads: PkLeads, old: PkHeld<T> | undefined, isPatch: boolean, seq: number, back: number): PkHeld<T> {
+    const { codes } = this;
+    const root = placeOf(codes.shapes[0]);
+    const states = old?.states ?? [];
+    // No later packet has an older baseline than this packet, or a baseline more than 63 behind.
+    const baseline = states.filter((held) => held.seq <= seq - (back || 63)).length - 1;
+    if (isPatch && (back === 0 || baseline < 0)) fail("invalid", "a patch has no base");
+    const state = isPatch ? patchPlace(codes, leads.r, root, states[baseline]?.state) : getPlace(codes, leads.r, root);
+    leads.passBody();
+    return {
+      identity: identity(keyOf(codes, root, state)),
+      entity: valueOf(codes, state, this.read),
+      states: [...states.slice(Math.max(baseline, 0)), { seq, state }],
+    };
+  }
+
+  // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
+  // earlier release adds entities while that can happen. If this packet counts as lost too, it sends both again.
+  private hasRoomFor(changes: Map<number, PkHeld<T> | null>, packet: PkWorldPacket, missed: bigint): boolean {
+    const isNewSender = packet.sender !== this.last.sender;
+    let added = 0;
+    let kept = isNewSender ? 0 : this.slots.size;
+    for (const [slot, held] of changes) {
+      const isHeld = !isNewSender && this.slots.has(slot);
+      if (held && !isHeld) added++;
+      if (!held && isHeld) kept--;
+    }
+    if (kept + added <= this.maxEntities) return true;
+
+    const unreported = packet.back > 0 ? packet.back - 1 : Math.min(Math.max(packet.seq - 1, 0), 63);
+    const hasUnreportedLoss = BigInt.asUintN(unreported, missed) !== 0n;
+    const maxExcused = 128;
+    if (added > this.maxEntities || !hasUnreportedLoss || this.excused === maxExcused) fail("limit", "there would be too many entities");
+    this.excused++;
+    return false;
   }
 
   private apply(slot: number, held: PkHeld<T> | null, events: PkEvent<K, T>[]): void {
     const old = this.slots.get(slot);
     const shown = held ?? old;
     const key = shown && this.keyOf(shown.entity);
-    if (!shown || key === undefined) return;
+    if (!shown || key === undefined) return; // the removal is a repeat, or its entity never arrived
+    let change: PkEvent<K, T>["change"] = "removed";
     if (held) {
+      change = old ? "changed" : "added";
       this.slots.set(slot, held);
       this.identities.add(held.identity);
       this.entities.set(key, held.entity);
@@ -1267,7 +1342,7 @@ export class PkWorld<K, T> {
       this.identities.delete(shown.identity);
       this.entities.delete(key);
     }
-    events.push({ change: !held ? "removed" : old ? "changed" : "added", key, entity: shown.entity, tick: this.tick });
+    events.push({ change, key, entity: shown.entity, tick: this.tick });
   }
 }
 

@@ -80,8 +80,8 @@ func (p *printer) attach(feed gen.Feed, pipes gen.FeedPipes, r receiver) {
 	if feed.IsWorld {
 		p.doc("Attaches a world to the connection. It acknowledges each packet, and gives each change to handler.")
 		p.out.Line("%s(connection: Connection, handler?: (event: PkEvent%s) => void, maxEntities = 65536): PkWorld%[2]s {", start, r.typeArguments)
-		p.out.Line("const world = %s(maxEntities);\nconnection.on(%s, (packet) => {\nconst events = world.receive(packet);", constructor, updates)
-		p.out.Line("connection.send(%s, world.ack());\nfor (const event of events) handler?.(event);\n});\nreturn world;\n}\n", acks)
+		p.out.Line("const world = %s(maxEntities);\nconnection.on(%s, (packet) => {", constructor, updates)
+		p.out.Line("world.deliver(packet, () => connection.send(%s, world.ack()), handler);\n});\nreturn world;\n}\n", acks)
 		return
 	}
 	p.doc("Attaches a receiver of snapshots to the connection. It acknowledges each new state, and gives it to handler.")

@@ -10,7 +10,10 @@ namespace PkRuntime
     public sealed class PkWorld<TKey, T>
         where TKey : notnull
     {
-        private const int Window = 63, MaxSlot = (1 << 24) - 2;
+        private const int Window = 63; // the greatest Back
+        private const int MaxSlot = (1 << 24) - 2;
+        private const int MaxRetired = 16;
+        private const int MaxExcused = 128;
         private readonly PkCodes codes;
         private readonly PkCodec<T> codec;
         private readonly Func<T, TKey> keyOf;
@@ -19,16 +22,21 @@ namespace PkRuntime
         private readonly PkLeads leads = new PkLeads();
         private readonly PkSpares pool = new PkSpares();
         private readonly Dictionary<int, Held> slots = new Dictionary<int, Held>();
-        private readonly HashSet<PkKeyed> keys = new HashSet<PkKeyed>(), newKeys = new HashSet<PkKeyed>();
+        private readonly HashSet<PkKeyed> keys = new HashSet<PkKeyed>();
+        private readonly HashSet<PkKeyed> newKeys = new HashSet<PkKeyed>(); // of the packet that is being read
         private readonly List<(int Slot, Held? Held, PkState? State)> changes = new List<(int, Held?, PkState?)>();
         private readonly List<(Action<TKey, T>? Handler, Held Held)> events = new List<(Action<TKey, T>?, Held)>();
-        private readonly List<uint> retired = new List<uint>();
-        private Held trial; // which each entity is decoded into before any is changed
-        private long serial; // Seq, without its wrapping
+        private readonly List<uint> retired = new List<uint>(); // the last few senders, whose late packets are ignored
+        private Held trial; // each entity is decoded into this before any entity is changed
+        private long serial; // advances as Seq does, but never wraps
+        private int excused; // packets in a row that passed maxEntities after a loss
 
         internal PkWorld(PkShape[] shapes, PkCodec<T> codec, Func<T, TKey> keyOf, int maxEntities)
         {
-            (codes, this.codec, this.keyOf, this.maxEntities) = (new PkCodes(shapes), codec, keyOf, maxEntities);
+            codes = new PkCodes(shapes);
+            this.codec = codec;
+            this.keyOf = keyOf;
+            this.maxEntities = maxEntities;
             heldKind = new PkKind<Held>(() => new Held(codec.Make()));
             trial = heldKind.Make();
         }
@@ -42,6 +50,12 @@ namespace PkRuntime
         /// <summary>Raised with the last state of an entity that has left.</summary>
         public event Action<TKey, T>? Removed;
 
+        /// <summary>
+        /// Raised with the server's tick once a packet has been applied in full, after its other events, and even
+        /// if it changed nothing. That is the moment to take a sample for interpolation.
+        /// </summary>
+        public event Action<uint>? Applied;
+
         /// <summary>The entities by key. Only read it; it is a Dictionary so that a loop over it makes no garbage.</summary>
         public Dictionary<TKey, T> Entities { get; } = new Dictionary<TKey, T>();
 
@@ -51,44 +65,74 @@ namespace PkRuntime
         /// <summary>The fields of the acknowledgement of the last 64 packets.</summary>
         public (uint Sender, uint Seq, ulong Missed) Ack { get; private set; }
 
-        /// <summary>Takes the fields of a packet, unless that is late, and raises its events. After a PkException, all is as it was.</summary>
+        /// <summary>Takes the fields of a packet, unless it is late, and raises its events. After a PkException, all is as it was.</summary>
         public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, ArraySegment<byte> data)
         {
-            bool isNew = sender != Ack.Sender;
-            int step = isNew ? 1 << 24 : PkState.Ahead(Ack.Seq, seq);
             if (sender == 0 || coding != 0 || back > Window)
             {
                 throw new PkException(PkErrorKind.Invalid, "its header is not one that this client knows", "Packet");
             }
+            bool isNewSender = sender != Ack.Sender;
+            int step = isNewSender ? 1 << 24 : PkState.Ahead(Ack.Seq, seq);
             if (step == 0 || retired.Contains(sender))
             {
                 return;
             }
-            ulong missed = ~(step > Window ? 0 : (~Ack.Missed << step) | (1UL << (step - 1))) & long.MaxValue;
-            long settled = serial + step - (back > 0 ? back : Window);
+            ulong applied = step > Window ? 0 : (~Ack.Missed << step) | (1UL << (step - 1));
+            ulong missed = ~applied & long.MaxValue;
+
+            // No later packet has an older baseline than this packet, or a baseline past the window.
+            long oldestBaseline = serial + step - (back > 0 ? back : Window);
             try
             {
                 leads.Reset(data);
-                ReadEntries(back > 0 && ((missed >> (back - 1)) & 1) != 0 ? throw PkException.Invalid("it is based on a packet that has not been applied") : back > 0, settled, isNew);
+                if (back > 0 && ((missed >> (back - 1)) & 1) != 0)
+                {
+                    throw PkException.Invalid("it is based on a packet that has not been applied");
+                }
+                var (kept, added) = ReadEntries(back > 0, oldestBaseline, isNewSender);
+                if (kept + added > maxEntities)
+                {
+                    ExcuseOrRefuse(added, seq, back, missed);
+                    return;
+                }
             }
             catch (Exception cause)
             {
                 throw leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
             }
+
             events.Clear();
-            if (isNew)
+            if (isNewSender)
             {
                 LeaveSender();
             }
-            (Ack, Tick, serial) = ((sender, seq, missed), tick, serial + step);
+            Ack = (sender, seq, missed);
+            Tick = tick;
+            serial += step;
+            excused = 0;
             foreach (var (slot, held, state) in changes)
             {
-                Apply(slot, held, state, settled);
+                Apply(slot, held, state, oldestBaseline);
             }
             foreach (var (handler, held) in events)
             {
                 handler?.Invoke(held.Key!, held.Entity);
             }
+            Applied?.Invoke(tick);
+        }
+
+        // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
+        // earlier release adds entities while that can happen. If this packet counts as lost too, it sends both again.
+        private void ExcuseOrRefuse(int added, uint seq, byte back, ulong missed)
+        {
+            int unreported = back > 0 ? back - 1 : (int)Math.Min(Math.Max(seq, 1) - 1, Window);
+            bool hasUnreportedLoss = (missed & ((1UL << unreported) - 1)) != 0;
+            if (added > maxEntities || !hasUnreportedLoss || excused == MaxExcused)
+            {
+                throw new PkException(PkErrorKind.Limit, "there would be too many entities");
+            }
+            excused++;
         }
 
         private void LeaveSender()
@@ -97,79 +141,100 @@ namespace PkRuntime
             all.Sort();
             foreach (int slot in all)
             {
-                // What it held is not reused, since the same packet would overwrite it before the event.
+                // The entity's object is not reused, since the same packet would overwrite it before the event.
                 Remove(slot);
             }
-            retired.RemoveRange(0, Math.Max(retired.Count - 15, 0));
+            if (retired.Count == MaxRetired)
+            {
+                retired.RemoveAt(0);
+            }
             retired.Add(Ack.Sender);
         }
 
-        private void ReadEntries(bool hasBase, long settled, bool isNew)
+        // Fills changes, and returns how many entities the packet keeps and adds. It changes no entity.
+        private (int Kept, int Added) ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
-            int total = isNew ? 0 : slots.Count;
+            int kept = isNewSender ? 0 : slots.Count;
+            int slot = -1;
             changes.Clear();
             newKeys.Clear();
-            for (int left = PkCodes.GetCount(leads, MaxSlot), slot = -1; left > 0; left--)
+            for (int left = PkCodes.GetCount(leads, MaxSlot); left > 0; left--)
             {
                 slot += 1 + PkCodes.GetCount(leads, MaxSlot - slot);
-                var old = isNew ? null : slots.GetValueOrDefault(slot);
+                var old = isNewSender ? null : slots.GetValueOrDefault(slot);
                 bool isPatch = !leads.NextBit();
-                if (!isPatch && leads.NextBit())
+                bool isRemoval = !isPatch && leads.NextBit();
+                if (isRemoval)
                 {
-                    total -= old is null ? 0 : 1;
+                    kept -= old is null ? 0 : 1;
                     changes.Add((slot, null, null));
                     continue;
                 }
-                var state = ReadEntity(!isPatch ? null : (hasBase ? old?.StateAt(settled) : null) ?? throw PkException.Invalid("a patch has no base"));
-                if (old is null ? (!isNew && keys.Contains(trial)) || !newKeys.Add(trial) : !old.Equals(trial))
+                var baseline = isPatch && hasBaseline ? old?.StateAt(oldestBaseline) : null;
+                if (isPatch && baseline is null)
+                {
+                    throw PkException.Invalid("a patch has no base");
+                }
+                var state = ReadEntity(baseline);
+                bool collides = old is null ? newKeys.Contains(trial) || (!isNewSender && keys.Contains(trial)) : !old.Equals(trial);
+                if (collides)
                 {
                     throw PkException.Invalid("an entity takes the slot or the key of another");
                 }
                 changes.Add((slot, old ?? trial, state));
                 if (old is null)
                 {
-                    (total, trial) = (total + 1, pool.Take(heldKind));
+                    newKeys.Add(trial);
+                    trial = pool.Take(heldKind);
                 }
             }
             leads.Finish();
-            if (total > maxEntities)
-            {
-                throw new PkException(PkErrorKind.Limit, "there would be too many entities");
-            }
+            return (kept, newKeys.Count);
         }
 
-        // Leaves the entity and its key in trial.
-        private PkState ReadEntity(PkState? from)
+        // Reads a patch of baseline, or a whole entity if that is null. It leaves the entity and its key in trial.
+        private PkState ReadEntity(PkState? baseline)
         {
-            int node = codes.Begin(from?.Message, true);
-            node = from is null ? codes.Get(leads.Reader, codes.Root) : codes.PatchRoot(leads.Reader, node);
+            int node = codes.Begin(baseline?.Message, true);
+            node = baseline is null ? codes.Get(leads.Reader, codes.Root) : codes.PatchRoot(leads.Reader, node);
             leads.PassBody();
             var state = pool.Take(PkState.Kind);
             codes.Put(state.Message.Truncate(0), codes.Root, node);
             trial.Decode(codec, state);
-            int key = codes.KeyOf(codes.Root, node);
-            (trial.Key, trial.KeyCode, trial.KeyText) = (keyOf(trial.Entity), codes.Tree.Code(key), PkValues.Copy(codes.Tree.Text(key), trial.KeyText));
+
+            int keyNode = codes.KeyOf(codes.Root, node);
+            trial.Key = keyOf(trial.Entity);
+            trial.KeyCode = codes.Tree.Code(keyNode);
+            trial.KeyText = PkValues.Copy(codes.Tree.Text(keyNode), trial.KeyText);
             return state;
         }
 
-        private void Apply(int slot, Held? held, PkState? state, long settled)
+        private void Apply(int slot, Held? held, PkState? state, long oldestBaseline)
         {
             if (held is null || state is null)
             {
-                if (Remove(slot) is Held gone)
+                var removed = Remove(slot);
+                if (removed is not null)
                 {
-                    pool.Of(heldKind).Add(gone);
+                    pool.Of(heldKind).Add(removed);
                 }
                 return;
             }
-            bool isAdded = slots.TryAdd(slot, held);
-            for (; held.States.Count > 1 && held.States[1].Seq <= settled; held.States.RemoveAt(0))
+            while (held.States.Count > 1 && held.States[1].Seq <= oldestBaseline)
             {
                 pool.Of(PkState.Kind).Add(held.States[0]);
+                held.States.RemoveAt(0);
             }
             state.Seq = serial;
             held.States.Add(state);
-            if (!keys.Add(held))
+
+            // A new entity was decoded as it was read. An old entity is changed only now that the packet is accepted.
+            bool isAdded = slots.TryAdd(slot, held);
+            if (isAdded)
+            {
+                keys.Add(held);
+            }
+            else
             {
                 held.Decode(codec, state);
             }
@@ -177,19 +242,22 @@ namespace PkRuntime
             events.Add((isAdded ? Added : Changed, held));
         }
 
+        // Returns null if the slot is empty: the removal is a repeat, or its entity never arrived.
         private Held? Remove(int slot)
         {
-            if (slots.Remove(slot, out var held))
+            if (!slots.TryGetValue(slot, out var held))
             {
-                keys.Remove(held);
-                Entities.Remove(held.Key!);
-                events.Add((Removed, held));
-                foreach (var state in held.States)
-                {
-                    pool.Of(PkState.Kind).Add(state);
-                }
-                held.States.Clear();
+                return null;
             }
+            slots.Remove(slot);
+            keys.Remove(held);
+            Entities.Remove(held.Key!);
+            events.Add((Removed, held));
+            foreach (var state in held.States)
+            {
+                pool.Of(PkState.Kind).Add(state);
+            }
+            held.States.Clear();
             return held;
         }
 
@@ -203,7 +271,7 @@ namespace PkRuntime
 
             internal TKey? Key { get; set; }
 
-            // Those that a patch may still be based on, oldest first.
+            // The states that may still be the baseline of a patch, oldest first.
             internal List<PkState> States { get; } = new List<PkState>();
 
             internal void Decode(PkCodec<T> codec, PkState state) => Entity = codec.Decode(state.Message.Written, Entity, ref spares);

@@ -2,12 +2,13 @@ import { getCount, getPlace, identity, keyOf, patchPlace, placeOf, putPlace } fr
 import type { PkCodes, PkShape, PkSlot } from "./codes.js";
 import { PkInput, fail, finish, fromMessage, toMessage, within } from "./wire.js";
 
-// Returns the value of a state, and refuses one that no sender could have had.
+// Returns the value of a state, and refuses a state that no sender could have had.
 function valueOf<T>(codes: PkCodes, state: PkSlot, read: (r: PkInput) => T): T {
-  return fromMessage("", toMessage("", state, (w) => putPlace(codes, w, placeOf(codes.shapes[0]), state)), read);
+  const message = toMessage("", state, (w) => putPlace(codes, w, placeOf(codes.shapes[0]), state));
+  return fromMessage("", message, read);
 }
 
-// Returns how many numbers of 24 bits come after earlier, up to later, or 0 if later is not.
+// Returns how many numbers of 24 bits come after earlier, up to later. It is 0 if later is not the later.
 function ahead(earlier: number, later: number): number {
   const distance = (later - earlier) & 0xffffff;
   return distance < 0x800000 ? distance : 0;
@@ -17,6 +18,7 @@ function ahead(earlier: number, later: number): number {
 export class PkSnapshots<T> {
   private readonly codes: PkCodes;
   private readonly read: (r: PkInput) => T;
+  // The states that may still be a baseline, oldest first. whole is the data of a state that came whole.
   private states: { seq: number; state: PkSlot; whole: string }[] = [];
 
   constructor(shapes: PkShape[], read: (r: PkInput) => T) {
@@ -26,23 +28,20 @@ export class PkSnapshots<T> {
 
   /** Returns the state, which is the caller's, or undefined if the update is late. After an error, all is as it was. */
   receive({ seq, back, data }: { seq: number; back: number; data: Uint8Array }): T | undefined {
-    const whole = back === 0 ? `[${data.join()}]` : "";
-    // A sender makes one update for each number, so another is from a new sender.
-    const restarted = back === 0 && this.states.some((held) => held.seq === seq && held.whole !== whole);
-    if (this.states.length > 0 && !ahead(this.ack().seq, seq) && !restarted) return undefined;
-    const { codes } = this;
-    const root = placeOf(codes.shapes[0]);
-    const start = back > 0 ? this.states.findIndex((held) => ahead(held.seq, seq) === back) : 0;
-    let state = this.states[start]?.state ?? null;
+    const isWhole = back === 0;
+    const whole = isWhole ? `[${data.join()}]` : "";
+    // A sender makes one update for each number, so a different update is from a new sender.
+    const restarted = isWhole && this.states.some((held) => held.seq === seq && held.whole !== whole);
+    const isLate = this.states.length > 0 && ahead(this.ack().seq, seq) === 0;
+    if (isLate && !restarted) return undefined;
+
+    const baseline = isWhole ? 0 : this.states.findIndex((held) => ahead(held.seq, seq) === back);
     try {
-      if (start < 0) fail("invalid", "the base of the delta is unknown");
-      const r = new PkInput(data);
-      codes.inDelta = back > 0;
-      if (back === 0) state = getPlace(codes, r, root);
-      else if (r.bool()) state = r.bool() ? getPlace(codes, r, root) : patchPlace(codes, r, root, state);
-      finish(r);
-      const value = valueOf(codes, state, this.read);
-      const kept = restarted ? [] : this.states.slice(start).filter((held) => ahead(held.seq, seq) < 64);
+      if (baseline < 0) fail("invalid", "the base of the delta is unknown");
+      const state = this.decode(data, isWhole, this.states[baseline]?.state ?? null);
+      const value = valueOf(this.codes, state, this.read);
+      // The sender never goes back to an earlier baseline, or to one that is 64 behind.
+      const kept = restarted ? [] : this.states.slice(baseline).filter((held) => ahead(held.seq, seq) < 64);
       this.states = [...kept, { seq, state, whole }];
       return value;
     } catch (error) {
@@ -54,6 +53,22 @@ export class PkSnapshots<T> {
   ack(): { seq: number } {
     return { seq: this.states[this.states.length - 1]?.seq ?? 0 };
   }
+
+  private decode(data: Uint8Array, isWhole: boolean, baseline: PkSlot): PkSlot {
+    const { codes } = this;
+    const root = placeOf(codes.shapes[0]);
+    const r = new PkInput(data);
+    codes.inDelta = !isWhole;
+    // A delta starts with a bit for any change, and then a bit for a whole value in place of a patch.
+    const hasChanged = isWhole || r.bool();
+    let state = baseline;
+    if (hasChanged) {
+      const isPatch = !isWhole && !r.bool();
+      state = isPatch ? patchPlace(codes, r, root, baseline) : getPlace(codes, r, root);
+    }
+    finish(r);
+    return state;
+  }
 }
 
 /** One change to a world. For a removal, entity is the last state. */
@@ -61,34 +76,48 @@ export interface PkEvent<K, T> {
   change: "added" | "changed" | "removed";
   key: K;
   entity: T;
-  /** The server's, when it sent the change. */
+  /** The server's tick when it sent the change. */
   tick: number;
 }
 
+// The fields of a world's packet.
+interface PkWorldPacket {
+  sender: number;
+  seq: number;
+  back: number;
+  coding: number;
+  tick: number;
+  data: Uint8Array;
+}
+
 interface PkHeld<T> {
-  identity: string; // of its key, as that was sent
+  identity: string; // of its key, as the key was sent
   entity: T;
-  states: { seq: number; state: PkSlot }[]; // that a patch may still be based on
+  states: { seq: number; state: PkSlot }[]; // that may still be the baseline of a patch, oldest first
 }
 
 // The bits that lead each entity, which fill what earlier entities left of their flag bytes.
 class PkLeads {
   readonly r: PkInput;
   held = 0;
-  spare = 0;
+  spare = 0; // how many bits held has
 
   constructor(data: Uint8Array) {
     this.r = new PkInput(data);
   }
 
   bool(): boolean {
-    if (this.spare === 0) [this.held, this.spare] = [this.r.uint8(), 8];
+    if (this.spare === 0) {
+      this.held = this.r.uint8();
+      this.spare = 8;
+    }
     const bit = this.held & 1;
     this.held >>= 1;
     this.spare--;
     return bit > 0;
   }
 
+  // Takes over the unused flag bits of the entity that has just been read, unless there are enough.
   passBody(): void {
     if (this.spare <= 16) {
       this.held |= this.r.held << this.spare;
@@ -101,19 +130,25 @@ class PkLeads {
 
 /** Holds one client's part of a world. */
 export class PkWorld<K, T> {
-  /** The entities by key. Each change puts a new object here, and no patch depends on one. */
-  readonly entities = new Map<K, T>();
-  /** The server's, as of the newest packet. */
+  /** The entities by key. Each change puts a new object here, and no patch depends on that object. */
+  readonly entities: Map<K, T> = new Map();
+  /** The server's tick as of the newest packet. */
   tick = 0;
+  /**
+   * Called once each packet has been applied in full, even if it changed nothing, with the server's tick.
+   * That is the moment to take a sample for interpolation. On a connection it follows the packet's events.
+   */
+  onApplied: ((tick: number) => void) | undefined = undefined;
   private readonly codes: PkCodes;
   private readonly read: (r: PkInput) => T;
   private readonly keyOf: (entity: T) => K | undefined;
   private readonly maxEntities: number;
   private last = { sender: 0, seq: 0, missed: 0n };
-  private seq = 0; // that of last, without its wrapping
+  private seq = 0; // advances as last.seq does, but never wraps
   private slots = new Map<number, PkHeld<T>>();
   private identities = new Set<string>();
-  private retired: number[] = [];
+  private retired: number[] = []; // the last few senders, whose late packets are ignored
+  private excused = 0; // packets in a row that passed maxEntities after a loss
 
   constructor(shapes: PkShape[], read: (r: PkInput) => T, entityKey: (entity: T) => K | undefined, maxEntities: number) {
     this.codes = { shapes, inDelta: true };
@@ -122,32 +157,18 @@ export class PkWorld<K, T> {
     this.maxEntities = maxEntities;
   }
 
-  /** Applies a packet unless it is late, and returns what it changed. After an error, all is as it was. */
-  receive(packet: { sender: number; seq: number; back: number; coding: number; tick: number; data: Uint8Array }): PkEvent<K, T>[] {
-    const { sender, back, tick } = packet;
-    const isNew = sender !== this.last.sender;
-    const step = isNew ? 2 ** 24 : ahead(this.last.seq, packet.seq);
-    if (sender === 0 || packet.coding !== 0) throw within("its header is not one that this client knows", "Packet", "invalid");
-    if (step === 0 || this.retired.includes(sender)) return [];
-    const shift = BigInt(Math.min(step, 64));
-    const missed = BigInt.asUintN(63, ~((~this.last.missed << shift) | (1n << (shift - 1n))));
-    const seq = this.seq + step;
-    let changes: Map<number, PkHeld<T> | null>;
-    try {
-      if (back > 0 && (missed >> BigInt(back - 1)) & 1n) fail("invalid", "it is based on a packet that has not been applied");
-      changes = this.readEntries(packet.data, seq, back, isNew);
-    } catch (error) {
-      throw within(error, "Packet", "invalid");
-    }
-    const events: PkEvent<K, T>[] = [];
-    this.tick = tick;
-    if (isNew) {
-      for (const slot of [...this.slots.keys()].sort((a, b) => a - b)) this.apply(slot, null, events);
-      this.retired = [...this.retired.slice(-15), this.last.sender];
-    }
-    this.last = { sender, seq: packet.seq, missed };
-    this.seq = seq;
-    for (const [slot, held] of changes) this.apply(slot, held, events);
+  /** Applies a packet unless it is late, and returns what it changed. If the packet is refused, all is as it was. */
+  receive(packet: PkWorldPacket): PkEvent<K, T>[] {
+    return this.deliver(packet, () => undefined);
+  }
+
+  /** Receives a packet, and calls acknowledge, then handler with each change, and then onApplied. */
+  deliver(packet: PkWorldPacket, acknowledge: () => void, handler?: (event: PkEvent<K, T>) => void): PkEvent<K, T>[] {
+    const events = this.applyPacket(packet);
+    acknowledge();
+    if (!events) return [];
+    for (const event of events) handler?.(event);
+    this.onApplied?.(packet.tick);
     return events;
   }
 
@@ -156,44 +177,114 @@ export class PkWorld<K, T> {
     return { ...this.last };
   }
 
-  private readEntries(data: Uint8Array, seq: number, back: number, isNew: boolean): Map<number, PkHeld<T> | null> {
-    const { codes } = this;
-    const root = placeOf(codes.shapes[0]);
+  // Returns undefined for a packet that is ignored.
+  private applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
+    const { sender, back } = packet;
+    if (sender === 0 || packet.coding !== 0) throw within("its header is not one that this client knows", "Packet", "invalid");
+    const isNewSender = sender !== this.last.sender;
+    const step = isNewSender ? 2 ** 24 : ahead(this.last.seq, packet.seq);
+    if (step === 0 || this.retired.includes(sender)) return undefined;
+
+    const shift = BigInt(Math.min(step, 64));
+    const applied = (~this.last.missed << shift) | (1n << (shift - 1n));
+    const missed = BigInt.asUintN(63, ~applied);
+    const seq = this.seq + step;
+    let changes: Map<number, PkHeld<T> | null>;
+    try {
+      if (back > 0 && (missed >> BigInt(back - 1)) & 1n) fail("invalid", "it is based on a packet that has not been applied");
+      changes = this.readEntries(packet.data, seq, back, isNewSender);
+      if (!this.hasRoomFor(changes, packet, missed)) return undefined;
+    } catch (error) {
+      throw within(error, "Packet", "invalid");
+    }
+
+    const events: PkEvent<K, T>[] = [];
+    this.tick = packet.tick;
+    if (isNewSender) {
+      const oldSlots = [...this.slots.keys()].sort((a, b) => a - b);
+      for (const slot of oldSlots) this.apply(slot, null, events);
+      this.retired = [...this.retired.slice(-15), this.last.sender];
+    }
+    this.last = { sender, seq: packet.seq, missed };
+    this.seq = seq;
+    this.excused = 0;
+    for (const [slot, held] of changes) this.apply(slot, held, events);
+    return events;
+  }
+
+  // Returns the new state of each slot, or null for a removal. It changes nothing.
+  private readEntries(data: Uint8Array, seq: number, back: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
+    const maxCount = 2 ** 24 - 2;
     const leads = new PkLeads(data);
     const changes = new Map<number, PkHeld<T> | null>();
     const added = new Set<string>();
-    let total = isNew ? 0 : this.slots.size;
-    for (let left = getCount(leads, 2 ** 24 - 2), slot = -1; left > 0; left--) {
-      slot += 1 + getCount(leads, 2 ** 24 - 2 - slot);
-      const old = isNew ? undefined : this.slots.get(slot);
+    let slot = -1;
+    for (let left = getCount(leads, maxCount); left > 0; left--) {
+      slot += 1 + getCount(leads, maxCount - slot);
       const isPatch = !leads.bool();
-      if (!isPatch && leads.bool()) {
-        if (old) total--;
+      const isRemoval = !isPatch && leads.bool();
+      if (isRemoval) {
         changes.set(slot, null);
         continue;
       }
-      const all = old?.states ?? [];
-      const settled = all.filter((held) => held.seq <= seq - (back || 63)).length;
-      const state = isPatch ? patchPlace(codes, leads.r, root, back > 0 ? all[settled - 1]?.state : fail("invalid", "a patch has no base")) : getPlace(codes, leads.r, root);
-      leads.passBody();
-      const held = { identity: identity(keyOf(codes, root, state)), entity: valueOf(codes, state, this.read), states: [...all.slice(Math.max(settled - 1, 0)), { seq, state }] };
-      const taken = old ? old.identity !== held.identity : added.has(held.identity) || (!isNew && this.identities.has(held.identity));
-      if (taken || this.keyOf(held.entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
-      if (!old) total++;
+      const old = isNewSender ? undefined : this.slots.get(slot);
+      const held = this.readEntity(leads, old, isPatch, seq, back);
+      const keyIsInUse = added.has(held.identity) || (!isNewSender && this.identities.has(held.identity));
+      const collides = old ? old.identity !== held.identity : keyIsInUse;
+      if (collides || this.keyOf(held.entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
       added.add(held.identity);
       changes.set(slot, held);
     }
     if (leads.held !== 0) fail("invalid", "unused bits are not zero");
     finish(leads.r);
-    return total <= this.maxEntities ? changes : fail("limit", "there would be too many entities");
+    return changes;
+  }
+
+  private readEntity(leads: PkLeads, old: PkHeld<T> | undefined, isPatch: boolean, seq: number, back: number): PkHeld<T> {
+    const { codes } = this;
+    const root = placeOf(codes.shapes[0]);
+    const states = old?.states ?? [];
+    // No later packet has an older baseline than this packet, or a baseline more than 63 behind.
+    const baseline = states.filter((held) => held.seq <= seq - (back || 63)).length - 1;
+    if (isPatch && (back === 0 || baseline < 0)) fail("invalid", "a patch has no base");
+    const state = isPatch ? patchPlace(codes, leads.r, root, states[baseline]?.state) : getPlace(codes, leads.r, root);
+    leads.passBody();
+    return {
+      identity: identity(keyOf(codes, root, state)),
+      entity: valueOf(codes, state, this.read),
+      states: [...states.slice(Math.max(baseline, 0)), { seq, state }],
+    };
+  }
+
+  // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
+  // earlier release adds entities while that can happen. If this packet counts as lost too, it sends both again.
+  private hasRoomFor(changes: Map<number, PkHeld<T> | null>, packet: PkWorldPacket, missed: bigint): boolean {
+    const isNewSender = packet.sender !== this.last.sender;
+    let added = 0;
+    let kept = isNewSender ? 0 : this.slots.size;
+    for (const [slot, held] of changes) {
+      const isHeld = !isNewSender && this.slots.has(slot);
+      if (held && !isHeld) added++;
+      if (!held && isHeld) kept--;
+    }
+    if (kept + added <= this.maxEntities) return true;
+
+    const unreported = packet.back > 0 ? packet.back - 1 : Math.min(Math.max(packet.seq - 1, 0), 63);
+    const hasUnreportedLoss = BigInt.asUintN(unreported, missed) !== 0n;
+    const maxExcused = 128;
+    if (added > this.maxEntities || !hasUnreportedLoss || this.excused === maxExcused) fail("limit", "there would be too many entities");
+    this.excused++;
+    return false;
   }
 
   private apply(slot: number, held: PkHeld<T> | null, events: PkEvent<K, T>[]): void {
     const old = this.slots.get(slot);
     const shown = held ?? old;
     const key = shown && this.keyOf(shown.entity);
-    if (!shown || key === undefined) return;
+    if (!shown || key === undefined) return; // the removal is a repeat, or its entity never arrived
+    let change: PkEvent<K, T>["change"] = "removed";
     if (held) {
+      change = old ? "changed" : "added";
       this.slots.set(slot, held);
       this.identities.add(held.identity);
       this.entities.set(key, held.entity);
@@ -202,6 +293,6 @@ export class PkWorld<K, T> {
       this.identities.delete(shown.identity);
       this.entities.delete(key);
     }
-    events.push({ change: !held ? "removed" : old ? "changed" : "added", key, entity: shown.entity, tick: this.tick });
+    events.push({ change, key, entity: shown.entity, tick: this.tick });
   }
 }
