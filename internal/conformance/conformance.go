@@ -131,7 +131,7 @@ func Input(t *testing.T, a Accelerator, subject Subject, data []byte) {
 	c := newTrial(t, a, subject, newGuardedPages(t))
 	c.checkInput(data)
 	c.checkStream(data, ampleMemory)
-	c.checkDeltaInput(c.paths, data, c.mustEncode(c.firstValue()))
+	_, _ = c.checkDeltaInput(c.paths, data, c.mustEncode(c.firstValue()))
 }
 
 // Value checks one value, which need not be valid, and damaged copies of its

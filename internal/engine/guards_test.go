@@ -42,7 +42,7 @@ func TestTheKeysOfAMapAreChecked(t *testing.T) {
 		X uint8 `pk:"uint8,min=0,max=9,check"`
 	}
 	require.NoError(t, encodeOnBothPaths(t, map[point]uint8{{9}: 1}))
-	bindtest.RequireError(t, encodeOnBothPaths(t, map[point]uint8{{10}: 1, {11}: 1}), pk.ErrRange, "[key].X")
+	bindtest.RequireError(t, encodeOnBothPaths(t, map[point]uint8{{9}: 1, {10}: 1}), pk.ErrRange, "[key].X")
 	bindtest.RequireError(t, decodeOnBothPaths(t, "01 0a 01", map[point]uint8{}), pk.ErrInvalid, "[key].X")
 
 	// Keys that differ only in what is not sent would decode to one entry.
@@ -50,7 +50,11 @@ func TestTheKeysOfAMapAreChecked(t *testing.T) {
 		X    uint8
 		Note uint8 `pk:"-"`
 	}
-	require.ErrorContains(t, encodeOnBothPaths(t, map[noted]uint8{{1, 1}: 1, {1, 2}: 2}), "two keys have the same encoding")
+	alike := map[noted]uint8{{1, 1}: 1, {1, 2}: 2}
+	for _, path := range bothPaths {
+		_, err := bindtest.For(t, alike, path).Append(nil, alike) // which may name either key
+		require.ErrorContains(t, err, "two keys have the same encoding")
+	}
 
 	// A translator can put anything in an interface.
 	type anyKey struct{ held any }
