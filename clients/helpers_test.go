@@ -66,6 +66,12 @@ func (w workshop) run(program string, args ...string) string {
 // checkTypeScript runs the type checker and the linter on all that the folder holds.
 func (w workshop) checkTypeScript() {
 	w.Helper()
+	w.typeCheck()
+	w.run("oxlint", append([]string{"--deny-warnings", "--no-ignore"}, must(filepath.Glob(w.path("*.ts")))...)...)
+}
+
+func (w workshop) typeCheck() {
+	w.Helper()
 	w.write("tsconfig.json", `{"extends": "`+must(filepath.Abs("tsconfig.json"))+`", "compilerOptions": {"types": ["node"]}, "include": ["*.ts"]}`)
 	w.run("tsc")
 
@@ -75,7 +81,6 @@ func (w workshop) checkTypeScript() {
 			{"lib": ["es2020"], "declaration": true, "isolatedDeclarations": true, "isolatedModules": true, "skipLibCheck": true}}`)
 		w.run("tsc", "--project", "library.json")
 	}
-	w.run("oxlint", append([]string{"--deny-warnings", "--no-ignore"}, must(filepath.Glob(w.path("*.ts")))...)...)
 }
 
 // bundle returns the name of a script that is made of name.ts and all that it imports.

@@ -3,8 +3,6 @@ package clients_test
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -16,7 +14,6 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/examples/game/protocol"
-	"github.com/pkwire/pk/internal/gen"
 	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/pipe"
 	"github.com/pkwire/pk/pkgen"
@@ -82,10 +79,8 @@ func TestNamesDoNotClashWithTheRuntime(t *testing.T) {
 	for _, language := range []string{"ts", "cs"} {
 		t.Run(language, func(t *testing.T) {
 			w, words := newWorkshop(t), map[string]string{}
-			for _, path := range must(filepath.Glob("../internal/gen/" + language + "/runtime/*")) {
-				for _, word := range regexp.MustCompile(`\b[A-Za-z]\w*`).FindAllString(string(must(os.ReadFile(path))), -1) {
-					words[strings.ToLower(word)] = max(words[strings.ToLower(word)], gen.Pascal(word))
-				}
+			for _, word := range runtimeWords(language) {
+				words[strings.ToLower(word)] = word
 			}
 			api := oddAPI()
 			api.Names = map[string]string{}

@@ -843,12 +843,14 @@ namespace Game.Net
 
     // Reads, patches and writes the values of one table of shapes. Deltas are applied to codes, since
     // a value cannot always give back its code: the bits of a NaN, or a string that is not UTF-8.
+    // Get reads a message into nodes of the tree, Patch (in Patches.cs) makes new nodes from old
+    // nodes and a delta, and Put writes nodes as a whole message.
     internal sealed partial class PkCodes
     {
         private readonly PkShape[] shapes;
         private readonly PkReader stored = new PkReader();
         private readonly global::System.Collections.Generic.HashSet<int> keys;
-        private bool inDelta; // keys must be unique
+        private bool inDelta; // if so, the keys within a slice must be unique
         private ulong counted; // the length of the counted value that comes next
 
         internal PkCodes(PkShape[] shapes)
@@ -873,17 +875,26 @@ namespace Game.Net
         }
 
         // Reads a place as a struct of its own.
-        internal int Get(PkReader r, PkPlace place) => Get(r, place, place.Presence == PkPresence.Always || r.Bit());
+        internal int Get(PkReader r, PkPlace place)
+        {
+            bool isMarked = place.Presence == PkPresence.Always || r.Bit();
+            return Get(r, place, isMarked);
+        }
 
         // Returns the key that a value leads to, through pointers and unions.
         internal int KeyOf(PkPlace place, int node)
         {
             var shape = shapes[place.Shape];
-            foreach (int index in shape.Key ?? global::System.Array.Empty<int>())
+            if (shape.Key is null)
+            {
+                bool isNil = Tree.Count(node) == 0;
+                return isNil ? 0 : KeyOf(shape.Inner(Tree.Code(node))!, Tree.Item(node, 0));
+            }
+            foreach (int index in shape.Key)
             {
                 node = Tree.Item(node, index);
             }
-            return shape.Key != null ? node : Tree.Count(node) > 0 ? KeyOf(shape.Inner(Tree.Code(node))!, Tree.Item(node, 0)) : 0;
+            return node;
         }
 
         // Writes a place as a struct of its own, or without its header bit.
@@ -892,14 +903,21 @@ namespace Game.Net
             if (place.Presence != PkPresence.Always)
             {
                 bool marked = IsMarked(place, node);
-                w.Bits(PkValues.Code(marked && hasHeader), hasHeader ? 1 : 0);
+                if (hasHeader)
+                {
+                    w.Bit(marked);
+                }
                 if (!marked || place.Presence == PkPresence.Flag)
                 {
                     return;
                 }
             }
+            if (node == 0)
+            {
+                throw WrongBase();
+            }
             AlignIf(w, place);
-            PutValue(w, shapes[place.Shape], node != 0 ? node : throw WrongBase());
+            PutValue(w, shapes[place.Shape], node);
             AlignIf(w, place);
         }
 
@@ -913,41 +931,87 @@ namespace Game.Net
             }
         }
 
-        // Returns an earlier field of a struct as it decodes. The struct is a node, or else open from first on.
+        // Returns the value of an earlier field of a struct, modulo 2⁶⁴. The struct is a finished
+        // node, or, if node is 0, the open items from first on.
         private ulong Subject(PkShape holder, int node, int first, int index)
         {
             var shape = shapes[holder.Places[index].Shape];
             int field = node != 0 ? Tree.Item(node, index) : Tree.Open[first + index];
-            if ((field != 0 ? Tree.Code(field) : shape.Usual) is not ulong code)
+            ulong? sentOrUsual = field != 0 ? Tree.Code(field) : shape.Usual;
+            if (sentOrUsual is not ulong code)
             {
                 return 0;
             }
-            return shape.List != null ? PkValues.Listed(shape.List, code) : shape.Signed ? PkValues.Extend(code, shape.Width) : PkValues.Unsigned(code, shape.Bias);
+            if (shape.List != null)
+            {
+                return PkValues.Listed(shape.List, code);
+            }
+            return shape.Signed ? PkValues.Extend(code, shape.Width) : PkValues.Unsigned(code, shape.Bias);
         }
 
-        // Says whether a field of a struct is sent, and notes its count.
+        // Says whether a field of a struct is sent. If earlier fields give its length, it also sets counted.
         private bool IsDue(PkShape holder, int node, int first, PkPlace place)
         {
-            for (int i = 0; i < place.Count?.Length; i++)
+            if (place.Count != null)
             {
-                counted = PkValues.Product(i == 0 ? 1 : counted, Subject(holder, node, first, place.Count[i]));
+                counted = 1;
+                foreach (int factor in place.Count)
+                {
+                    counted = PkValues.Product(counted, Subject(holder, node, first, factor));
+                }
             }
-            ulong value = place.Test == PkTest.None ? 0 : Subject(holder, node, first, place.Subject);
-            return place.Test == PkTest.None || (place.Test == PkTest.AnyBit ? (place.Values[0] & value) != 0 : global::System.Array.IndexOf(place.Values, value) >= 0 == (place.Test == PkTest.OneOf));
+            if (place.Test == PkTest.None)
+            {
+                return true;
+            }
+            ulong value = Subject(holder, node, first, place.Subject);
+            return place.Test switch
+            {
+                PkTest.AnyBit => (place.Values[0] & value) != 0,
+                PkTest.OneOf => global::System.Array.IndexOf(place.Values, value) >= 0,
+                _ => global::System.Array.IndexOf(place.Values, value) < 0,
+            };
         }
 
-        private int Get(PkReader r, PkPlace place, bool marked)
+        // Reads a place whose header bit has been read.
+        private int Get(PkReader r, PkPlace place, bool isMarked)
         {
             var shape = shapes[place.Shape];
-            if (place.Presence == PkPresence.Flag || !marked)
+            if (place.Presence == PkPresence.Optional && !isMarked)
             {
-                return place.Presence == PkPresence.Optional ? 0 : Tree.Leaf((shape.Usual ?? 0) ^ PkValues.Code(marked), shape.UsualText ?? global::System.Array.Empty<byte>());
+                return 0;
             }
-            return place.Align ? r.Aligned(GetValue(r.Aligned(), shape)) : GetValue(r, shape);
+            if (place.Presence == PkPresence.Flag || !isMarked)
+            {
+                // Nothing follows the bit. The value is the default, or a flag's other value.
+                ulong code = (shape.Usual ?? 0) ^ PkValues.Code(isMarked);
+                return Tree.Leaf(code, shape.UsualText ?? global::System.Array.Empty<byte>());
+            }
+            if (!place.Align)
+            {
+                return GetValue(r, shape);
+            }
+            r.Align();
+            int node = GetValue(r, shape);
+            r.Align();
+            return node;
         }
 
-        private ulong GetLength(PkReader r, PkShape shape) =>
-            shape.Extent == PkExtent.Prefixed ? r.Code(shape.Form, shape.Width) : shape.Extent == PkExtent.Counted ? counted : (ulong)shape.Most;
+        private ulong GetLength(PkReader r, PkShape shape) => shape.Extent switch
+        {
+            PkExtent.Prefixed => r.Code(shape.Form, shape.Width),
+            PkExtent.Counted => counted,
+            _ => (ulong)shape.Most,
+        };
+
+        private global::System.ArraySegment<byte> GetText(PkReader r, PkShape shape)
+        {
+            if (shape.Extent == PkExtent.Terminated)
+            {
+                return r.Terminated(int.MaxValue);
+            }
+            return shape.Padded ? r.Padded((ulong)shape.Most) : r.Take(GetLength(r, shape));
+        }
 
         private int GetValue(PkReader r, PkShape shape)
         {
@@ -955,8 +1019,9 @@ namespace Game.Net
             switch (shape.Kind)
             {
                 case PkShapeKind.Text:
-                    return Tree.Leaf(0, shape.Extent == PkExtent.Terminated ? r.Terminated(int.MaxValue) : shape.Padded ? r.Padded((ulong)shape.Most) : r.Take(GetLength(r, shape)));
+                    return Tree.Leaf(0, GetText(r, shape));
                 case PkShapeKind.Translated:
+                    // Only the translator knows its layout, so its reads are noted, to be written again.
                     r.Log = Tree;
                     shape.Read!(r);
                     r.Log = null;
@@ -971,8 +1036,9 @@ namespace Game.Net
                     return Tree.Close(first);
                 case PkShapeKind.Slice or PkShapeKind.Map:
                     GetMore(r, shape, GetLength(r, shape));
-                    return Checked(shape, Tree.Close(first));
+                    return WithUniqueKeys(shape, Tree.Close(first));
                 default:
+                    // This is a number, a union, or a pointer, which is a union of one case with no code.
                     ulong code = r.Code(shape.Form, shape.Width);
                     if (shape.Inner(code) is PkPlace inner)
                     {
@@ -988,12 +1054,18 @@ namespace Game.Net
             int first = Tree.Open.Count;
             foreach (var place in shape.Places)
             {
-                Tree.Open.Add(place.Test != PkTest.None || place.Presence == PkPresence.Always || r.Bit() ? 1 : 0);
+                bool isMarked = place.IsInHeader && r.Bit();
+                Tree.Open.Add(isMarked ? 1 : 0);
             }
             for (int i = 0; i < shape.Places.Length; i++)
             {
                 var place = shape.Places[i];
-                Tree.Open[first + i] = !IsDue(shape, 0, first, place) ? 0 : place.Test != PkTest.None ? Get(r, place) : Get(r, place, Tree.Open[first + i] == 1);
+                int field = 0;
+                if (IsDue(shape, 0, first, place))
+                {
+                    field = place.IsInHeader ? Get(r, place, Tree.Open[first + i] == 1) : Get(r, place);
+                }
+                Tree.Open[first + i] = field;
             }
             return Tree.Close(first);
         }
@@ -1005,10 +1077,11 @@ namespace Game.Net
             r.Leave();
         }
 
-        // Reads count elements, or entries.
+        // Reads count elements or entries, and adds them to the open items.
         private void GetMore(PkReader r, PkShape shape, ulong count)
         {
-            for (int left = r.Count(count, 0, 64); left > 0; left--)
+            const int NodeWeight = 64;
+            for (int left = r.Count(count, 0, NodeWeight); left > 0; left--)
             {
                 foreach (var place in shape.Places)
                 {
@@ -1017,12 +1090,23 @@ namespace Game.Net
             }
         }
 
-        private int Checked(PkShape shape, int list)
+        // Returns list, unless it is in a delta and two of its elements have the same key.
+        private int WithUniqueKeys(PkShape shape, int list)
         {
-            keys.Clear();
-            for (int i = 0; shape.Unique && inDelta && i < Tree.Count(list); i++)
+            if (!shape.Unique || !inDelta)
             {
-                if (Tree.Item(list, i) != 0 && !keys.Add(KeyOf(shape.Places[0], Tree.Item(list, i))))
+                return list;
+            }
+            keys.Clear();
+            for (int i = 0; i < Tree.Count(list); i++)
+            {
+                int element = Tree.Item(list, i);
+                if (element == 0)
+                {
+                    continue; // a nil pointer has no key
+                }
+                bool isNew = keys.Add(KeyOf(shape.Places[0], element));
+                if (!isNew)
                 {
                     throw PkException.Invalid("two elements have the same key");
                 }
@@ -1030,21 +1114,37 @@ namespace Game.Net
             return list;
         }
 
+        // Returns the header bit of a place.
         private bool IsMarked(PkPlace place, int node)
         {
+            if (node == 0 || place.Presence == PkPresence.Optional)
+            {
+                return node != 0;
+            }
             var shape = shapes[place.Shape];
-            return node != 0 && (place.Presence == PkPresence.Optional || (shape.UsualText != null ? PkValues.Compare(Tree.Text(node), shape.UsualText) != 0 : Tree.Code(node) != shape.Usual));
+            return shape.UsualText != null ? PkValues.Compare(Tree.Text(node), shape.UsualText) != 0 : Tree.Code(node) != shape.Usual;
         }
 
         private void PutValue(PkWriter w, PkShape shape, int node)
         {
             int length = shape.Kind == PkShapeKind.Text ? Tree.Text(node).Count : Tree.Count(node) / global::System.Math.Max(shape.Places.Length, 1);
-            int zeros = shape.Padded ? shape.Most - length : shape.Extent == PkExtent.Terminated ? 1 : 0;
-            bool miscounted = shape.Extent == PkExtent.Counted ? (ulong)length != counted : shape.Extent == PkExtent.Fixed && length + zeros != shape.Most;
-            if (miscounted || ((shape.Padded || zeros > 0) && PkValues.FirstZero(Tree.Text(node)) >= 0))
+            bool isTerminated = shape.Extent == PkExtent.Terminated;
+            int zeros = isTerminated ? 1 : 0;
+            if (shape.Padded)
+            {
+                zeros = shape.Most - length;
+            }
+
+            // A patch can make what no message can hold.
+            bool hasWrongCount = shape.Extent == PkExtent.Counted && (ulong)length != counted;
+            bool hasWrongSize = shape.Extent == PkExtent.Fixed && length + zeros != shape.Most;
+            bool wouldEndEarly = (shape.Padded || isTerminated) && PkValues.FirstZero(Tree.Text(node)) >= 0;
+            if (hasWrongCount || hasWrongSize || wouldEndEarly)
             {
                 throw PkException.Invalid("the value could not have been sent");
             }
+
+            // This is a length, a number or the code of a case. A shape with none has the width 0.
             w.Code(shape.Form, shape.Width, shape.Extent == PkExtent.Prefixed ? (ulong)length : Tree.Code(node));
             switch (shape.Kind)
             {
@@ -1061,8 +1161,9 @@ namespace Game.Net
                 default:
                     for (int i = 0; i < Tree.Count(node); i++)
                     {
+                        var place = shape.Kind == PkShapeKind.Union ? shape.Inner(Tree.Code(node))! : shape.Places[i % shape.Places.Length];
                         w.Enter();
-                        Put(w, shape.Kind == PkShapeKind.Union ? shape.Inner(Tree.Code(node))! : shape.Places[i % shape.Places.Length], Tree.Item(node, i));
+                        Put(w, place, Tree.Item(node, i));
                         w.Leave();
                     }
                     break;
@@ -1073,7 +1174,7 @@ namespace Game.Net
         {
             for (int i = 0; i < shape.Places.Length; i++)
             {
-                if (shape.Places[i].Presence != PkPresence.Always && shape.Places[i].Test == PkTest.None)
+                if (shape.Places[i].IsInHeader)
                 {
                     w.Bit(IsMarked(shape.Places[i], Tree.Item(node, i)));
                 }
@@ -1082,7 +1183,7 @@ namespace Game.Net
             {
                 if (IsDue(shape, node, 0, shape.Places[i]))
                 {
-                    Put(w, shape.Places[i], Tree.Item(node, i), shape.Places[i].Test != PkTest.None);
+                    Put(w, shape.Places[i], Tree.Item(node, i), hasHeader: !shape.Places[i].IsInHeader);
                 }
             }
         }
@@ -1550,6 +1651,7 @@ namespace Game.Net
         internal void Leave() => depth--;
 
         // Is an exception filter. It adds a step to the front of the path, and catches nothing.
+        // IL2CPP runs filters later than .NET does, but still before the catch that reads the path.
         internal bool Trace(string step)
         {
             path = step + path;
@@ -1850,46 +1952,89 @@ namespace Game.Net
 
         internal ulong Code(double value)
         {
-            if (Range is (double min, double max) && !(value >= min && value <= max) && !(double.IsFinite(value) && (value == Round(min) || value == Round(max))))
+            bool canClamp = Clamps && !double.IsNaN(value);
+            if (Range is (double min, double max) && !(value >= min && value <= max))
             {
-                value = Clamps && !double.IsNaN(value) ? global::System.Math.Clamp(value, min, max) : throw PkException.Refused(value, $"from {min} to {max}");
+                // An end may round to just outside the range, and a value that was decoded must encode again.
+                bool isRoundedEnd = double.IsFinite(value) && (value == Round(min) || value == Round(max));
+                if (!isRoundedEnd)
+                {
+                    value = canClamp ? global::System.Math.Clamp(value, min, max) : throw PkException.Refused(value, $"from {min} to {max}");
+                }
             }
             ulong code = Narrow(value);
-            if (double.IsFinite(Widen(code)) || (!IsFinite && !double.IsFinite(value)))
+            bool isAllowedSpecial = !IsFinite && !double.IsFinite(value); // an infinity or a NaN that was given as one
+            if (double.IsFinite(Widen(code)) || isAllowedSpecial)
             {
                 return code;
             }
-            double largest = Width == 16 ? 65504 : Width == 32 || IsSingle ? float.MaxValue : double.MaxValue;
-            return Clamps && !double.IsNaN(value) ? Narrow(global::System.Math.Sign(value) * largest) : throw PkException.Refused(value, $"finite as a float{Width}");
+            return canClamp ? Narrow(global::System.Math.Sign(value) * Largest()) : throw PkException.Refused(value, $"finite as a float{Width}");
         }
 
         internal double Value(ulong code)
         {
-            double sent = Widen(code), value = IsSingle ? (float)sent : sent;
-            bool allowed = !double.IsFinite(value)
-                ? !IsFinite && Range is null && !double.IsFinite(sent)
-                : !(Range is (double min, double max)) || (value >= min && value <= max) || (value >= Round(min) && value <= Round(max));
-            return allowed ? value : throw PkException.Invalid("the float is not allowed here");
+            double sent = Widen(code);
+            double value = IsSingle ? (float)sent : sent;
+            return Allows(sent, value) ? value : throw PkException.Invalid("the float is not allowed here");
         }
 
         // Rounds to the nearest float16, with ties to even.
         private static ulong ToHalf(float value)
         {
-            ulong bits = PkValues.Code(value), sign = (bits >> 16) & 0x8000;
-            int exponent = global::System.Math.Max((int)((bits >> 23) & 255) - 113, 0);
+            ulong bits = PkValues.Code(value);
+            ulong sign = (bits >> 16) & 0x8000;
             double magnitude = global::System.Math.Abs(value);
-            return sign | (magnitude >= 65520 ? 0x7c00 : (1024 * (ulong)exponent) + (ulong)global::System.Math.Round(magnitude * Power(24 - exponent), global::System.MidpointRounding.ToEven));
+            if (magnitude >= 65520)
+            {
+                return sign | 0x7c00; // an infinity
+            }
+
+            // exponent is one less than the field, since the leading bit of the significand adds the rest.
+            int exponent = global::System.Math.Max((int)((bits >> 23) & 255) - 113, 0);
+            ulong significand = (ulong)global::System.Math.Round(magnitude * Power(24 - exponent), global::System.MidpointRounding.ToEven);
+            return sign | ((1024 * (ulong)exponent) + significand);
         }
 
         private static double FromHalf(ulong bits)
         {
-            int exponent = (int)(bits >> 10) & 31, fraction = (int)bits & 1023;
-            double magnitude = exponent == 31 ? (fraction > 0 ? double.NaN : double.PositiveInfinity)
-                : exponent > 0 ? (fraction + 1024) * Power(exponent - 25) : fraction * Power(-24);
-            return PkValues.Float64(PkValues.Code(magnitude) | ((bits >> 15) << 63));
+            int exponent = (int)(bits >> 10) & 31;
+            int fraction = (int)bits & 1023;
+            double magnitude = exponent switch
+            {
+                31 => fraction > 0 ? double.NaN : double.PositiveInfinity,
+                0 => fraction * Power(-24),
+                _ => (fraction + 1024) * Power(exponent - 25),
+            };
+            ulong sign = (bits >> 15) << 63;
+            return PkValues.Float64(PkValues.Code(magnitude) | sign);
         }
 
+        // Returns 2 to a power, exactly.
         private static double Power(int exponent) => PkValues.Float64((ulong)(exponent + 1023) << 52);
+
+        // Returns the largest finite float that can be both sent and held by Go.
+        private double Largest()
+        {
+            if (Width == 16)
+            {
+                return 65504;
+            }
+            return Width == 32 || IsSingle ? float.MaxValue : double.MaxValue;
+        }
+
+        private bool Allows(double sent, double value)
+        {
+            if (!double.IsFinite(value))
+            {
+                bool hasOverflowed = double.IsFinite(sent);
+                return !IsFinite && Range is null && !hasOverflowed;
+            }
+            if (Range is not (double min, double max))
+            {
+                return true;
+            }
+            return (value >= min && value <= max) || (value >= Round(min) && value <= Round(max));
+        }
 
         // A NaN is built by hand, since CPUs disagree about its bits.
         private ulong Narrow(double value) => Width switch
@@ -1899,7 +2044,12 @@ namespace Game.Net
             _ => double.IsNaN(value) ? 0x7ff8UL << 48 : PkValues.Code(value),
         };
 
-        private double Widen(ulong code) => Width == 16 ? FromHalf(code) : Width == 32 ? PkValues.Float32(code) : PkValues.Float64(code);
+        private double Widen(ulong code) => Width switch
+        {
+            16 => FromHalf(code),
+            32 => PkValues.Float32(code),
+            _ => PkValues.Float64(code),
+        };
 
         private double Round(double value) => Widen(Narrow(value));
     }
@@ -1908,14 +2058,22 @@ namespace Game.Net
     // each product has a statement of its own, which keeps most compilers from fusing it.
     internal readonly struct PkGrid
     {
-        private readonly double min, max, steps, scale, nearZero, least, most;
+        private readonly double min, max, steps, scale;
+        private readonly double nearZero; // a value that is no larger is an error of rounding, and decodes to 0
+        private readonly double least, most; // min and max, as Go holds them
         private readonly bool wraps, clamps;
 
         internal PkGrid(double min, double max, double steps, bool isSingle, bool wraps = false, bool clamps = false)
         {
-            (this.min, this.max, this.steps, this.wraps, this.clamps) = (min, max, steps, wraps, clamps);
-            (scale, nearZero) = (steps / (max - min), 1e-6 * ((max - min) / steps));
-            (least, most) = isSingle ? ((double)(float)min, (double)(float)max) : (min, max);
+            this.min = min;
+            this.max = max;
+            this.steps = steps;
+            this.wraps = wraps;
+            this.clamps = clamps;
+            scale = steps / (max - min);
+            nearZero = 1e-6 * ((max - min) / steps);
+            least = isSingle ? (float)min : min;
+            most = isSingle ? (float)max : max;
         }
 
         [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
@@ -1923,7 +2081,7 @@ namespace Game.Net
         {
             if (!(value >= min && value < max) || (wraps && global::System.Math.Abs(value) >= max - min))
             {
-                return CodeAtEdge(value);
+                return CodeAtEdge(value); // this is rare, and is kept apart so that the rest can be inlined
             }
             double scaled = (value - min) * scale;
             long code = (long)(scaled + 0.5);
@@ -1945,23 +2103,46 @@ namespace Game.Net
             return global::System.Math.Abs(value) <= nearZero ? 0 : value;
         }
 
-        private double End(double place) => place == 0 ? min : place == steps && !wraps ? max : throw PkException.Invalid("the code is past the range");
+        private double End(double place)
+        {
+            if (place == 0)
+            {
+                return min;
+            }
+            return place == steps && !wraps ? max : throw PkException.Invalid("the code is past the range");
+        }
 
         private ulong CodeAtEdge(double value)
         {
-            double offset = value - min, turn = max - min;
-            if (wraps && !(value >= min && value < max && global::System.Math.Abs(value) < turn))
-            {
-                offset = double.IsFinite(value) ? ((value % turn) - min) % turn : throw PkException.Refused(value, $"finite");
-                offset += offset < 0 ? turn : 0;
-            }
-            else if (!wraps && !(value >= least && value <= most))
-            {
-                offset = clamps && !double.IsNaN(value) ? global::System.Math.Clamp(value, least, most) - min : throw PkException.Refused(value, $"from {min} to {max}");
-            }
+            double offset = wraps ? WrappedOffset(value) : ClampedOffset(value);
             double scaled = offset * scale;
             double code = global::System.Math.Max(global::System.Math.Floor(scaled + 0.5), 0);
-            return (ulong)(code < steps ? code : wraps ? 0 : steps);
+            if (code < steps)
+            {
+                return (ulong)code;
+            }
+            return wraps ? 0 : (ulong)steps;
+        }
+
+        private double WrappedOffset(double value)
+        {
+            if (!double.IsFinite(value))
+            {
+                throw PkException.Refused(value, $"finite");
+            }
+            double turn = max - min;
+            double offset = ((value % turn) - min) % turn;
+            return offset < 0 ? offset + turn : offset;
+        }
+
+        private double ClampedOffset(double value)
+        {
+            if (value >= least && value <= most)
+            {
+                return value - min;
+            }
+            bool canClamp = clamps && !double.IsNaN(value);
+            return canClamp ? global::System.Math.Clamp(value, least, most) - min : throw PkException.Refused(value, $"from {min} to {max}");
         }
     }
 
@@ -1971,26 +2152,47 @@ namespace Game.Net
         private readonly int bits;
         private readonly PkGrid grid;
 
-        internal PkRotation(int bits) => (this.bits, grid) = (bits, new PkGrid(-0.7071067811865476, 0.7071067811865476, (1 << bits) - 2, false, clamps: true));
+        internal PkRotation(int bits)
+        {
+            const double RootOfHalf = 0.7071067811865476; // no component but the largest can be more
+            this.bits = bits;
+            grid = new PkGrid(-RootOfHalf, RootOfHalf, (1 << bits) - 2, isSingle: false, clamps: true);
+        }
 
         internal ulong Code(double x, double y, double z, double w)
         {
-            w = x == 0 && y == 0 && z == 0 && w == 0 ? 1 : w;
+            if (x == 0 && y == 0 && z == 0 && w == 0)
+            {
+                w = 1; // Go's zero value is sent as the identity
+            }
             double xx = x * x, yy = y * y, zz = z * z, ww = w * w;
             double norm = global::System.Math.Sqrt(xx + yy + zz + ww);
-            (x, y, z, w) = norm > 0 && double.IsFinite(norm) ? (x / norm, y / norm, z / norm, w / norm) : throw PkException.Refused((x, y, z, w), $"a rotation");
+            if (!(norm > 0 && double.IsFinite(norm)))
+            {
+                throw PkException.Refused((x, y, z, w), $"a rotation");
+            }
+            (x, y, z, w) = (x / norm, y / norm, z / norm, w / norm);
             double most = global::System.Math.Max(global::System.Math.Max(global::System.Math.Abs(x), global::System.Math.Abs(y)), global::System.Math.Max(global::System.Math.Abs(z), global::System.Math.Abs(w)));
-            var (i, largest) = global::System.Math.Abs(x) == most ? (0U, x) : global::System.Math.Abs(y) == most ? (1U, y) : global::System.Math.Abs(z) == most ? (2U, z) : (3U, w);
-            int sign = global::System.Math.Sign(largest);
-            return i | (grid.Code(sign * (i > 0 ? x : y)) << 2) | (grid.Code(sign * (i > 1 ? y : z)) << (2 + bits)) | (grid.Code(sign * (i > 2 ? z : w)) << (2 + (2 * bits)));
+            if (global::System.Math.Abs(x) == most)
+            {
+                return Pack(0, x, y, z, w);
+            }
+            if (global::System.Math.Abs(y) == most)
+            {
+                return Pack(1, y, x, z, w);
+            }
+            return global::System.Math.Abs(z) == most ? Pack(2, z, x, y, w) : Pack(3, w, x, y, z);
         }
 
         internal (double X, double Y, double Z, double W) Value(ulong code)
         {
             ulong mask = (1UL << bits) - 1;
-            double a = grid.Value((code >> 2) & mask), b = grid.Value((code >> (2 + bits)) & mask), c = grid.Value(code >> (2 + (2 * bits)));
+            double a = grid.Value((code >> 2) & mask);
+            double b = grid.Value((code >> (2 + bits)) & mask);
+            double c = grid.Value(code >> (2 + (2 * bits)));
             double aa = a * a, bb = b * b, cc = c * c;
-            double largest = aa + bb + cc <= 1 ? global::System.Math.Sqrt(1 - (aa + bb + cc)) : throw PkException.Invalid("the components of the rotation are too large");
+            double sum = aa + bb + cc;
+            double largest = sum <= 1 ? global::System.Math.Sqrt(1 - sum) : throw PkException.Invalid("the components of the rotation are too large");
             return (code & 3) switch
             {
                 0 => (largest, a, b, c),
@@ -1998,6 +2200,13 @@ namespace Game.Net
                 2 => (a, b, largest, c),
                 _ => (a, b, c, largest),
             };
+        }
+
+        // q and −q are the same rotation, so the largest component is made positive, and is not sent.
+        private ulong Pack(ulong index, double largest, double a, double b, double c)
+        {
+            int sign = global::System.Math.Sign(largest);
+            return index | (grid.Code(sign * a) << 2) | (grid.Code(sign * b) << (2 + bits)) | (grid.Code(sign * c) << (2 + (2 * bits)));
         }
     }
 
@@ -2012,24 +2221,32 @@ namespace Game.Net
         bool IPkBits.NextBit() => Bit();
     }
 
+    // This part applies patches. docs/deltas.md in pk gives their format.
     internal sealed partial class PkCodes
     {
         private const ulong QuietNaN = 0x7ff8UL << 48;
         private readonly PkKind<global::System.Collections.Generic.Dictionary<int, int>> indexes;
-        private readonly global::System.Collections.Generic.List<bool> used = new global::System.Collections.Generic.List<bool>(); // for each element of the bases in hand
+        private readonly global::System.Collections.Generic.List<bool> used = new global::System.Collections.Generic.List<bool>(); // a mark for each element of the lists that are being patched
 
-        // Reads the Elias gamma code of a count plus 1.
+        // Reads a count, which is sent as the Elias gamma code of the count plus 1.
         internal static int GetCount(IPkBits bits, long most)
         {
             int size = 0;
             while (!bits.NextBit())
             {
-                size += size < 32 ? 1 : throw PkException.Invalid("a count is too long");
+                size++;
+                if (size > 32)
+                {
+                    throw PkException.Invalid("a count is too long");
+                }
             }
             long count = (1L << size) - 1;
             for (int i = 0; i < size; i++)
             {
-                count += bits.NextBit() ? 1L << i : 0;
+                if (bits.NextBit())
+                {
+                    count += 1L << i;
+                }
             }
             return count <= global::System.Math.Min(most, int.MaxValue - 1) ? (int)count : throw PkException.Invalid("a count is more than is possible here");
         }
@@ -2042,37 +2259,56 @@ namespace Game.Net
 
         private static ulong PatchCode(PkReader r, PkShape shape, ulong old)
         {
-            int floor = PkRanges.Width(0, shape.Difference) - 1, shorter = (2 << floor) - shape.Difference, size = (int)r.Bits(floor);
-            size = size < shorter ? size : (2 * size) + (int)r.Bits(1) - shorter;
+            // The size of the difference comes first, in a truncated binary code.
+            int shortWidth = PkRanges.Width(0, shape.Difference) - 1;
+            int shortCodes = (2 << shortWidth) - shape.Difference;
+            int size = (int)r.Bits(shortWidth);
+            if (size >= shortCodes)
+            {
+                size = (2 * size) + (int)r.Bits(1) - shortCodes;
+            }
+            ulong difference = PkValues.Unzigzag((1UL << size) | r.Wide(size)); // its top bit is not sent
 
-            // A sender subtracts from one NaN alone, where Go holds a float32 that is sent as a float64.
+            // Where Go holds a float32 that is sent as a float64, the sender takes every NaN for the same one.
             bool isWidened = shape.Kind == PkShapeKind.Widened;
-            ulong from = isWidened && double.IsNaN(PkValues.Float64(old)) ? QuietNaN : old;
-            ulong code = PkValues.Unsigned(from, PkValues.Unzigzag((1UL << size) | r.Wide(size))) & (ulong.MaxValue >> (64 - shape.Difference));
-            return !isWidened || code == QuietNaN || PkValues.Float64(code) == (float)PkValues.Float64(code) ? code : throw PkException.Invalid("the float is wider than a float32");
+            if (isWidened && double.IsNaN(PkValues.Float64(old)))
+            {
+                old = QuietNaN;
+            }
+            ulong code = PkValues.Unsigned(old, difference) & (ulong.MaxValue >> (64 - shape.Difference));
+            if (isWidened && code != QuietNaN && PkValues.Float64(code) != (float)PkValues.Float64(code))
+            {
+                throw PkException.Invalid("the float is wider than a float32");
+            }
+            return code;
         }
 
         private int Patch(PkReader r, PkPlace place, int old)
         {
-            if (place.Presence == PkPresence.Optional && !r.Bit())
+            bool isSentWhole = place.Presence == PkPresence.Optional && !r.Bit();
+            if (isSentWhole)
             {
                 return Get(r, place);
             }
             var shape = shapes[place.Shape];
-            if (old == 0 || shape.Constant)
+            if (old == 0)
             {
-                throw PkException.Invalid(old == 0 ? "the delta edits a value that its base left out" : "a constant cannot change");
+                throw PkException.Invalid("the delta edits a value that its base left out");
+            }
+            if (shape.Constant)
+            {
+                throw PkException.Invalid("a constant cannot change");
             }
             return shape.Kind switch
             {
                 PkShapeKind.Code or PkShapeKind.Widened => Tree.Leaf(shape.Difference > 0 ? PatchCode(r, shape, Tree.Code(old)) : r.Wide(shape.Width)),
                 PkShapeKind.Text when !shape.Whole => PatchText(r, shape, old),
                 PkShapeKind.Struct => PatchStruct(r, shape, old),
-                PkShapeKind.Fixed => PatchList(r, shape, old, false),
-                PkShapeKind.Slice => PatchList(r, shape, old, r.Bit()),
+                PkShapeKind.Fixed => PatchList(r, shape, old, isReshaped: false),
+                PkShapeKind.Slice => PatchList(r, shape, old, isReshaped: r.Bit()),
                 PkShapeKind.Map => PatchMap(r, shape, old),
                 PkShapeKind.Pointer => PatchInner(r, shape, old),
-                PkShapeKind.Union when r.Bit() => PatchInner(r, shape, old),
+                PkShapeKind.Union => PatchUnion(r, shape, old),
                 _ => GetValue(r, shape),
             };
         }
@@ -2085,9 +2321,17 @@ namespace Game.Net
             return node;
         }
 
+        private int PatchUnion(PkReader r, PkShape shape, int old)
+        {
+            bool keepsItsCase = r.Bit();
+            return keepsItsCase ? PatchInner(r, shape, old) : GetValue(r, shape);
+        }
+
+        // Patches what a pointer or a union holds.
         private int PatchInner(PkReader r, PkShape shape, int old)
         {
-            Tree.Open.Add(PatchNested(r, shape.Inner(Tree.Code(old)) ?? throw WrongBase(), Tree.Item(old, 0)));
+            var place = shape.Inner(Tree.Code(old)) ?? throw WrongBase();
+            Tree.Open.Add(PatchNested(r, place, Tree.Item(old, 0)));
             return Tree.Close(Tree.Open.Count - 1, Tree.Code(old));
         }
 
@@ -2098,30 +2342,49 @@ namespace Game.Net
             {
                 var place = shape.Places[i];
                 bool wasDue = IsDue(shape, old, 0, place);
-                Tree.Open.Add(!IsDue(shape, 0, first, place) ? 0 : !wasDue ? Get(r, place) : r.Bit() ? Patch(r, place, Tree.Item(old, i)) : Tree.Item(old, i));
+                bool isDue = IsDue(shape, 0, first, place); // this is last, so that counted is the new length
+                int field = 0;
+                if (isDue && wasDue)
+                {
+                    bool hasChanged = r.Bit();
+                    field = hasChanged ? Patch(r, place, Tree.Item(old, i)) : Tree.Item(old, i);
+                }
+                else if (isDue)
+                {
+                    field = Get(r, place);
+                }
+                Tree.Open.Add(field);
             }
             return Tree.Close(first);
         }
 
+        // The new text is stretches that are kept from the old text, and between them stretches that are sent.
         private int PatchText(PkReader r, PkShape shape, int old)
         {
             var before = Tree.Text(old);
-            int length = GetCount(r, global::System.Math.Min(shape.Most, (long)before.Count + r.Remaining)), start = Tree.Texts.Length;
+            int length = GetCount(r, global::System.Math.Min(shape.Most, (long)before.Count + r.Remaining));
+            int start = Tree.Texts.Length;
             for (int at = 0; at < length; at = Tree.Texts.Length - start)
             {
                 int kept = GetCount(r, global::System.Math.Max(global::System.Math.Min(length, before.Count) - at, 0));
                 Tree.Texts.WriteRawBytes(kept > 0 ? before.Slice(at, kept) : default);
                 if (at + kept < length)
                 {
-                    Tree.Texts.WriteRawBytes(r.Take((ulong)GetCount(r, length - at - kept - 1) + 1));
+                    int sent = GetCount(r, length - at - kept - 1) + 1;
+                    Tree.Texts.WriteRawBytes(r.Take((ulong)sent));
                 }
             }
             return Tree.Leaf(0, start);
         }
 
-        private int PatchList(PkReader r, PkShape shape, int old, bool reshaped)
+        // The new list is runs of old elements, with an edit after each run. Only a list that is
+        // reshaped may change its length, move the cursor or add elements.
+        private int PatchList(PkReader r, PkShape shape, int old, bool isReshaped)
         {
-            int first = Tree.Open.Count, marks = used.Count, cursor = 0, length = reshaped ? GetCount(r, shape.Most) : Tree.Count(old);
+            int length = isReshaped ? GetCount(r, shape.Most) : Tree.Count(old);
+            int first = Tree.Open.Count;
+            int marks = used.Count; // where this list's marks start
+            int cursor = 0; // in the old list
             for (int i = 0; i < Tree.Count(old); i++)
             {
                 used.Add(false);
@@ -2138,25 +2401,34 @@ namespace Game.Net
                 }
             }
             used.RemoveRange(marks, Tree.Count(old));
-            return Checked(shape, Tree.Close(first));
+            return WithUniqueKeys(shape, Tree.Close(first));
 
             int Left() => length - (Tree.Open.Count - first);
 
             int Next()
             {
-                used[marks + cursor] = cursor < Tree.Count(old) && !used[marks + cursor] ? true : throw PkException.Invalid("the base has no such element, or it is used twice");
-                return Tree.Item(old, cursor++);
+                if (cursor >= Tree.Count(old) || used[marks + cursor])
+                {
+                    throw PkException.Invalid("the base has no such element, or it is used twice");
+                }
+                used[marks + cursor] = true;
+                cursor++;
+                return Tree.Item(old, cursor - 1);
             }
 
             void Edit()
             {
-                if (!reshaped || !r.Bit())
+                bool isPatch = !isReshaped || !r.Bit();
+                if (isPatch)
                 {
                     Tree.Open.Add(PatchNested(r, shape.Places[0], Next()));
+                    return;
                 }
-                else if (r.Bit())
+                bool isMove = r.Bit();
+                if (isMove)
                 {
-                    long to = PkValues.Signed(PkValues.Unzigzag((ulong)GetCount(r, 2L * Tree.Count(old)) + 1), cursor);
+                    ulong distance = PkValues.Unzigzag((ulong)GetCount(r, 2L * Tree.Count(old)) + 1);
+                    long to = PkValues.Signed(distance, cursor);
                     cursor = (int)PkValues.InRange(to, 0, Tree.Count(old) - 1);
                 }
                 else
@@ -2166,33 +2438,38 @@ namespace Game.Net
             }
         }
 
+        // The patch names the keys that are removed, then the entries that change, and then has the new entries.
         private int PatchMap(PkReader r, PkShape shape, int old)
         {
             int first = Tree.Open.Count;
-            var unnamed = r.Reuse(indexes);
+            var untouched = r.Reuse(indexes);
             for (int i = 0; i < Tree.Count(old); i += 2)
             {
-                unnamed[Tree.Item(old, i)] = Tree.Item(old, i + 1);
+                untouched[Tree.Item(old, i)] = Tree.Item(old, i + 1);
             }
             while (r.Bit())
             {
-                _ = unnamed.Remove(Get(r, shape.Places[0])) ? 0 : throw WrongBase();
+                Touch(Get(r, shape.Places[0]));
             }
             while (r.Bit())
             {
                 int key = Get(r, shape.Places[0]);
                 Tree.Open.Add(key);
-                Tree.Open.Add(unnamed.Remove(key, out int value) ? PatchNested(r, shape.Places[1], value) : throw WrongBase());
+                Tree.Open.Add(PatchNested(r, shape.Places[1], Touch(key)));
             }
-            foreach (var entry in unnamed)
+            foreach (var entry in untouched)
             {
                 Tree.Open.Add(entry.Key);
                 Tree.Open.Add(entry.Value);
             }
-            unnamed.Clear();
-            r.Retire(indexes, unnamed);
-            GetMore(r, shape, (ulong)GetCount(r, shape.Most - ((Tree.Open.Count - first) / 2)));
+            untouched.Clear();
+            r.Retire(indexes, untouched);
+            int kept = (Tree.Open.Count - first) / 2;
+            GetMore(r, shape, (ulong)GetCount(r, shape.Most - kept));
             return Tree.Close(first);
+
+            // Returns the old value of a key, which the patch may name only once.
+            int Touch(int key) => untouched.Remove(key, out int value) ? value : throw WrongBase();
         }
     }
 
@@ -2317,7 +2594,12 @@ namespace Game.Net
         public void WriteBool(bool value) => Bit(value);
 
         /// <summary>Writes 0 to 64 flag bits.</summary>
-        public void WriteBits(ulong value, int count) => Wide(PkValues.Fit(value, 0, count < 64 ? (1UL << count) - 1 : ulong.MaxValue), (int)PkValues.Fit(count, 0, 64));
+        public void WriteBits(ulong value, int count)
+        {
+            PkValues.Fit(count, 0, 64);
+            ulong most = count < 64 ? (1UL << count) - 1 : ulong.MaxValue;
+            Wide(PkValues.Fit(value, 0, most), count);
+        }
 
         /// <summary>Writes one byte.</summary>
         public void WriteUint8(byte value) => Bytes(value, 8);
@@ -2555,6 +2837,7 @@ namespace Game.Net
         /// <summary>Reads count bytes. They are part of the input, so copy what you keep.</summary>
         public global::System.ArraySegment<byte> ReadRawBytes(int count) => Logged(Take(PkValues.Code(count)));
 
+        // While a delta is applied, each read is noted so that it can be written again.
         private ulong Logged(PkForm form, int width)
         {
             ulong code = Code(form, width);
@@ -2569,14 +2852,21 @@ namespace Game.Net
         }
     }
 
+    // The ranges that a translator gives at run time.
     internal static class PkRanges
     {
         internal static readonly PkRotation Quat32 = new PkRotation(10), Quat64 = new PkRotation(20);
 
-        internal static PkGrid Grid(double min, double max, int bits) => new PkGrid(min, max, (1L << (int)PkValues.Fit(bits, 2, 32)) - (min == -max ? 2 : 1), true);
+        internal static PkGrid Grid(double min, double max, int bits)
+        {
+            long codes = 1L << (int)PkValues.Fit(bits, 2, 32);
+            bool isSymmetric = min == -max; // one code is then left unused, so that 0 has a code
+            return new PkGrid(min, max, isSymmetric ? codes - 2 : codes - 1, isSingle: true);
+        }
 
         internal static PkQuaternion Quaternion((double X, double Y, double Z, double W) q) => new PkQuaternion((float)q.X, (float)q.Y, (float)q.Z, (float)q.W);
 
+        // Returns the bits that an integer from min to max needs.
         internal static int Width(long min, long max)
         {
             int width = 0;
@@ -2599,16 +2889,16 @@ namespace Game.Net
         Half,
     }
 
-    /// <summary>Takes a message apart. Each method undoes that of PkWriter with the same name.</summary>
+    /// <summary>Takes a message apart. Each method undoes the method of PkWriter that has the same name.</summary>
     public sealed partial class PkReader : PkCursor
     {
         private byte[] data = global::System.Array.Empty<byte>();
         private int start, position, end;
         private ulong held; // the unread bits of the open flag byte
-        private int free; // how many
-        private long promised; // bits that all the counts so far need
-        private long memory;
-        private string? lossy; // within a key: the bytes of its strings that hold U+FFFD
+        private int free; // how many of them there are
+        private long promised; // the bits that all the counts so far need
+        private long memory; // the bytes that the value may still take
+        private string? lossy; // while a key is read, the bytes of each of its strings that holds U+FFFD
 
         internal PkReader()
         {
@@ -2627,18 +2917,31 @@ namespace Game.Net
         /// <summary>Drops the rest of the open flag byte, which must be zeros.</summary>
         public void Align()
         {
-            free = held == 0 ? 0 : throw PkException.Invalid("unused flag bits are not zero");
+            if (held != 0)
+            {
+                throw PkException.Invalid("unused flag bits are not zero");
+            }
+            free = 0;
             Log?.NoteAlign();
         }
 
         internal PkReader Reset(global::System.ArraySegment<byte> input)
         {
-            (data, start, position, end) = (input.Array ?? global::System.Array.Empty<byte>(), input.Offset, input.Offset, input.Offset + input.Count);
-            (held, free, promised, memory, lossy, Log) = (0, 0, 0, (1 << 24) + (1024L * input.Count), null, null);
+            data = input.Array ?? global::System.Array.Empty<byte>();
+            start = input.Offset;
+            position = start;
+            end = start + input.Count;
+            held = 0;
+            free = 0;
+            promised = 0;
+            memory = (1 << 24) + (1024L * input.Count);
+            lossy = null;
+            Log = null;
             Restart();
             return this;
         }
 
+        // Checks that the whole of the input has been read.
         internal void Finish()
         {
             Align();
@@ -2648,6 +2951,7 @@ namespace Game.Net
             }
         }
 
+        // r.Aligned().Aligned(read) closes the flag byte before and after a read, in one expression.
         internal T Aligned<T>(T value)
         {
             Align();
@@ -2660,7 +2964,8 @@ namespace Game.Net
         internal (ulong Held, int Free) TakeFlags()
         {
             var flags = (held, free);
-            (held, free) = (0, 0);
+            held = 0;
+            free = 0;
             return flags;
         }
 
@@ -2676,7 +2981,8 @@ namespace Game.Net
                 value |= Bytes(size) << have;
                 have += size;
             }
-            (held, free) = (value >> width, have - width);
+            held = value >> width;
+            free = have - width;
             return value & ((1UL << width) - 1);
         }
 
@@ -2693,6 +2999,8 @@ namespace Game.Net
             {
                 return LastBytes(width);
             }
+
+            // One load of 8 bytes is quicker than a loop over fewer.
             position = at + (width >> 3);
             return global::System.Buffers.Binary.BinaryPrimitives.ReadUInt64LittleEndian(new global::System.ReadOnlySpan<byte>(data, at, 8)) & (ulong.MaxValue >> (64 - width));
         }
@@ -2705,7 +3013,9 @@ namespace Game.Net
             for (int shift = 0; group >= 128; shift += 7)
             {
                 group = Next();
-                if ((shift > 0 && group == 0) || (shift > 56 && group > 1))
+                bool isPadded = shift > 0 && group == 0;
+                bool isPast64Bits = shift > 56 && group > 1;
+                if (isPadded || isPast64Bits)
                 {
                     throw PkException.Invalid("a varint is too long, or not in its shortest form");
                 }
@@ -2716,7 +3026,11 @@ namespace Game.Net
 
         internal ulong Varint() => PkValues.Unzigzag(Uvarint());
 
-        internal ulong Half() => Bit() ? BigEndian(16) : Bytes(8) << 8;
+        internal ulong Half()
+        {
+            bool hasLowByte = Bit();
+            return hasLowByte ? BigEndian(16) : Bytes(8) << 8;
+        }
 
         internal ulong Code(PkForm form, int width) => form switch
         {
@@ -2728,19 +3042,27 @@ namespace Game.Net
             _ => Wide(width),
         };
 
-        // Passes size bytes, which stay the input's.
+        // Returns the next size bytes, which are still part of the input.
         internal global::System.ArraySegment<byte> Take(ulong size)
         {
+            if (size > (ulong)Remaining)
+            {
+                throw PkException.Truncated();
+            }
             int at = position;
-            position += size <= (ulong)Remaining ? (int)size : throw PkException.Truncated();
+            position += (int)size;
             return new global::System.ArraySegment<byte>(data, at, (int)size);
         }
 
         internal global::System.ArraySegment<byte> Terminated(ulong most)
         {
             int zero = global::System.Array.IndexOf(data, (byte)0, position, Remaining);
-            var text = Take(PkValues.InRange(zero < 0 ? throw PkException.Truncated() : (ulong)(zero - position), 0, most));
-            position++;
+            if (zero < 0)
+            {
+                throw PkException.Truncated();
+            }
+            var text = Take(PkValues.InRange((ulong)(zero - position), 0, most));
+            position++; // past the zero
             return text;
         }
 
@@ -2771,7 +3093,13 @@ namespace Game.Net
         // Checks that the input can hold count elements, and charges for their memory.
         internal int Count(ulong count, long leastBits, int weight)
         {
-            if (count > (ulong)(((8L * Remaining) + free) / global::System.Math.Max(leastBits, 1)) || (promised += (long)count * leastBits) > 8L * (end - start))
+            long bitsLeft = (8L * Remaining) + free;
+            bool fits = count <= (ulong)(bitsLeft / global::System.Math.Max(leastBits, 1));
+            if (fits)
+            {
+                promised += (long)count * leastBits; // only now can this not overflow
+            }
+            if (!fits || promised > 8L * (end - start))
             {
                 throw new PkException(PkErrorKind.Truncated, "a count needs more input than is left");
             }
@@ -2781,12 +3109,14 @@ namespace Game.Net
 
         internal void Charge(long bytes)
         {
-            if ((memory -= bytes) < 0)
+            memory -= bytes;
+            if (memory < 0)
             {
                 throw new PkException(PkErrorKind.Limit, "the message needs too much memory");
             }
         }
 
+        // Shortens a list to count elements at most. It retires the rest, if they have a kind.
         internal global::System.Collections.Generic.List<T> Cut<T>(global::System.Collections.Generic.List<T> list, int count, PkKind<T>? kind)
         {
             for (int i = list.Count - 1; i >= count; i--)
@@ -2800,13 +3130,14 @@ namespace Game.Net
             return list;
         }
 
-        // The entries come back from Reuse in the order that they had.
+        // Retires every entry of a map. They come back from Reuse in the order that they had.
         internal global::System.Collections.Generic.Dictionary<TKey, TValue> Emptied<TKey, TValue>(global::System.Collections.Generic.Dictionary<TKey, TValue> map, PkKind<global::System.Collections.Generic.KeyValuePair<TKey, TValue>> kind)
             where TKey : notnull
         {
             if (map.Count > 0)
             {
-                var spares = (Spares ??= new PkSpares()).Of(kind);
+                Spares ??= new PkSpares();
+                var spares = Spares.Of(kind);
                 foreach (var entry in map)
                 {
                     spares.Add(entry);
@@ -2823,7 +3154,17 @@ namespace Game.Net
         internal void EndKey<TKey, TValue>(global::System.Collections.Generic.Dictionary<TKey, TValue> map, TKey key, ref global::System.Collections.Generic.HashSet<(TKey, string)>? seen)
             where TKey : notnull
         {
-            if (string.IsNullOrEmpty(lossy) ? map.ContainsKey(key) : !(seen ??= new global::System.Collections.Generic.HashSet<(TKey, string)>()).Add((key, lossy)))
+            bool isRepeated;
+            if (string.IsNullOrEmpty(lossy))
+            {
+                isRepeated = map.ContainsKey(key);
+            }
+            else
+            {
+                seen ??= new global::System.Collections.Generic.HashSet<(TKey, string)>();
+                isRepeated = !seen.Add((key, lossy));
+            }
+            if (isRepeated)
             {
                 throw PkException.Invalid("the key is repeated");
             }
@@ -3335,7 +3676,8 @@ namespace Game.Net
         {
             if (!lists.TryGetValue(kind, out var list))
             {
-                lists[kind] = list = new global::System.Collections.Generic.List<T>();
+                list = new global::System.Collections.Generic.List<T>();
+                lists[kind] = list;
             }
             return (global::System.Collections.Generic.List<T>)list;
         }
@@ -3353,7 +3695,8 @@ namespace Game.Net
         }
     }
 
-    // Turns bytes into strings, and into the same string again if it can.
+    // Turns bytes into strings. To make no garbage, it returns the old string if that is equal,
+    // or else an equal string from a small cache. The cache has Sets of Ways strings each.
     internal sealed class PkStrings
     {
         private const int Sets = 256, Ways = 4, LongestKept = 256;
@@ -3364,7 +3707,15 @@ namespace Game.Net
         private readonly string?[] recent = new string?[Sets * Ways];
         private char[] chars = new char[LongestKept];
 
-        internal static string Decode(byte[] data, int start, int size, string old) => size == 0 ? "" : (own ??= new PkStrings()).Find(data, start, size, old);
+        internal static string Decode(byte[] data, int start, int size, string old)
+        {
+            if (size == 0)
+            {
+                return "";
+            }
+            own ??= new PkStrings();
+            return own.Find(data, start, size, old);
+        }
 
         private string Find(byte[] data, int start, int size, string old)
         {
@@ -3372,7 +3723,7 @@ namespace Game.Net
             {
                 chars = new char[size];
             }
-            int length = global::System.Text.Encoding.UTF8.GetChars(data, start, size, chars, 0), set = 0;
+            int length = global::System.Text.Encoding.UTF8.GetChars(data, start, size, chars, 0);
             if (Holds(old, length))
             {
                 return old;
@@ -3381,11 +3732,12 @@ namespace Game.Net
             {
                 return new string(chars, 0, length);
             }
+            int hash = 0;
             for (int i = 0; i < length; i++)
             {
-                set = ((set * 31) + chars[i]) % 65521;
+                hash = ((hash * 31) + chars[i]) % 65521; // which cannot overflow, even where that is checked
             }
-            int first = set % Sets * Ways;
+            int first = hash % Sets * Ways;
             for (int i = first; i < first + Ways; i++)
             {
                 if (recent[i] is string kept && Holds(kept, length))
@@ -3393,10 +3745,13 @@ namespace Game.Net
                     return kept;
                 }
             }
-            global::System.Array.Copy(recent, first, recent, first + 1, Ways - 1);
-            return recent[first] = new string(chars, 0, length);
+            string text = new string(chars, 0, length);
+            global::System.Array.Copy(recent, first, recent, first + 1, Ways - 1); // which drops the set's oldest string
+            recent[first] = text;
+            return text;
         }
 
+        // Says whether text is equal to the first length characters of chars.
         private bool Holds(string? text, int length)
         {
             int same = 0;
@@ -3462,14 +3817,18 @@ namespace Game.Net
 
         private void Sink(int parent, int end)
         {
-            for (int child = (2 * parent) + 1; child < end; parent = child, child = (2 * parent) + 1)
+            for (int child = (2 * parent) + 1; child < end; child = (2 * parent) + 1)
             {
-                child += child + 1 < end && Compare(child, child + 1) < 0 ? 1 : 0;
+                if (child + 1 < end && Compare(child, child + 1) < 0)
+                {
+                    child++; // the greater of the two
+                }
                 if (Compare(parent, child) >= 0)
                 {
                     return;
                 }
                 (items[parent], items[child]) = (items[child], items[parent]);
+                parent = child;
             }
         }
 
@@ -3739,23 +4098,23 @@ namespace Game.Net
     internal sealed class PkShape
     {
         internal PkShapeKind Kind { get; set; }
-        internal PkForm Form { get; set; }
+        internal PkForm Form { get; set; } // of its code, or of its length
         internal int Width { get; set; }
-        internal int Difference { get; set; } // the width in which codes are subtracted, unless they are sent anew
-        internal ulong? Usual { get; set; }
+        internal int Difference { get; set; } // the width in which codes are subtracted; 0 if they are sent anew
+        internal ulong? Usual { get; set; } // the code of its default
         internal byte[]? UsualText { get; set; }
         internal ulong[]? List { get; set; } // the values of oneof, or the codes of a union
-        internal ulong Bias { get; set; }
-        internal bool Signed { get; set; }
+        internal ulong Bias { get; set; } // what is added to a code to give the value
+        internal bool Signed { get; set; } // the code is in two's complement
         internal bool Constant { get; set; }
-        internal PkExtent Extent { get; set; }
-        internal int Most { get; set; }
-        internal bool Padded { get; set; }
-        internal bool Whole { get; set; }
+        internal PkExtent Extent { get; set; } // how its length is known
+        internal int Most { get; set; } // the greatest length
+        internal bool Padded { get; set; } // zeros fill the text out to Most
+        internal bool Whole { get; set; } // the text is never patched, only sent anew
         internal PkPlace[] Places { get; set; } = global::System.Array.Empty<PkPlace>();
-        internal int[]? Key { get; set; }
-        internal bool Unique { get; set; }
-        internal global::System.Action<PkReader>? Read { get; set; }
+        internal int[]? Key { get; set; } // the indexes of the fields that lead to a struct's key
+        internal bool Unique { get; set; } // the elements have keys
+        internal global::System.Action<PkReader>? Read { get; set; } // runs a translator
 
         // Returns the place of a pointer's target, or of the case of a union with that code.
         internal PkPlace? Inner(ulong code)
@@ -3765,20 +4124,25 @@ namespace Game.Net
         }
     }
 
+    // A field, element, key, target or case.
     internal sealed class PkPlace
     {
         internal int Shape { get; set; }
         internal PkPresence Presence { get; set; }
         internal bool Align { get; set; }
         internal PkTest Test { get; set; }
-        internal int Subject { get; set; }
+        internal int Subject { get; set; } // the index of the field that Test looks at
         internal ulong[] Values { get; set; } = global::System.Array.Empty<ulong>();
-        internal int[]? Count { get; set; }
+        internal int[]? Count { get; set; } // the indexes of the fields whose product is the length
+
+        // A field with a condition has its bit just before it, and not in the header.
+        internal bool IsInHeader => Presence != PkPresence.Always && Test == PkTest.None;
     }
 
-    // Values as they were sent, for the length of one update. A node is an index, and 0 is a
-    // value for which nothing was sent. A union has the code of its case, a map has each key
-    // followed by its value, and a translated value has a node for each read.
+    // Holds values as they were sent, while one update is applied. A node has a code, a text and
+    // items, which are other nodes. It is known by its index, and 0 is a value for which nothing
+    // was sent. A union has the code of its case. A map's items are each key followed by its value.
+    // A translated value's items are the reads of its translator.
     internal sealed class PkTree : global::System.Collections.Generic.IEqualityComparer<int>
     {
         private const ulong AlignMark = 1 << 16;
@@ -3839,7 +4203,7 @@ namespace Game.Net
             return nodes.Count - 1;
         }
 
-        // Makes a node of a code, and of the texts from start on.
+        // Makes a node of a code, and of what Texts has from start on.
         internal int Leaf(ulong code, int start)
         {
             nodes.Add((code, start, Texts.Length, 0, 0));
@@ -3852,13 +4216,14 @@ namespace Game.Net
             return Leaf(code, Texts.Length - text.Count);
         }
 
-        // A read is two nodes: how it is written, and what.
+        // Each read of a translator is noted as two items: its form and width, and then what was read.
         internal void NoteCode(PkForm form, int width, ulong code) => Note(((ulong)form << 8) | (uint)width, Leaf(code));
 
         internal void NoteText(global::System.ArraySegment<byte> text) => Note(0, Leaf(0, text));
 
         internal void NoteAlign() => Note(AlignMark, 0);
 
+        // Writes what a translator read.
         internal void Replay(PkWriter w, int node)
         {
             for (int i = 0; i < Count(node); i += 2)
@@ -3990,6 +4355,7 @@ namespace Game.Net
 
         internal static ulong Swap(ulong value, int width) => global::System.Buffers.Binary.BinaryPrimitives.ReverseEndianness(value) >> (64 - width);
 
+        // Fit checks a value that is to be written, and InRange checks a value that has been read.
         [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal static long Fit(long value, long low, long high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Range, value, low, high);
 
@@ -4063,8 +4429,11 @@ namespace Game.Net
                 {
                     return value;
                 }
-                (low, high) = (global::System.Math.Min(low, allowed), global::System.Math.Max(high, allowed));
+                low = global::System.Math.Min(low, allowed);
+                high = global::System.Math.Max(high, allowed);
             }
+
+            // An infinity is equally far from every value, so it is first brought inside the list's range.
             value = global::System.Math.Clamp(value, low, high);
             foreach (double allowed in list)
             {
@@ -4073,6 +4442,7 @@ namespace Game.Net
             return best;
         }
 
+        // A decimal holds the distance between any two integers exactly.
         internal static long Nearest(long[] list, long value)
         {
             long best = list[0];
@@ -4099,9 +4469,14 @@ namespace Game.Net
 
         internal static T Expect<T>(bool isRight, T value) => isRight ? value : throw PkException.Invalid("this is not the constant that belongs here");
 
-        // Returns the length that two factors give. One that is negative, or too large, gives too large a one.
-        internal static ulong Product(ulong first, ulong second = 1) =>
-            first >> 63 == 0 && second >> 63 == 0 && (first == 0 || second == 0 || (first | second) >> 32 == 0) ? first * second : ulong.MaxValue;
+        // Returns the length that two factors give. If either is negative or too large, so that
+        // no value can have the length, it returns the greatest ulong.
+        internal static ulong Product(ulong first, ulong second = 1)
+        {
+            bool isNegative = (first | second) >> 63 != 0;
+            bool isTooLarge = first != 0 && second != 0 && (first | second) >> 32 != 0;
+            return isNegative || isTooLarge ? ulong.MaxValue : first * second;
+        }
 
         // Refuses an element that took no bits, since nothing would bound the count.
         internal static void Advanced(long before, long after)
@@ -4112,10 +4487,15 @@ namespace Game.Net
             }
         }
 
+        // Returns the bytes that text takes in UTF-8.
         internal static int Size(string text) => global::System.Text.Encoding.UTF8.GetByteCount(text ?? throw PkException.Refused("null", $"a string"));
 
-        internal static int FirstZero(global::System.ArraySegment<byte> bytes) =>
-            bytes.Count == 0 ? -1 : global::System.Math.Max(global::System.Array.IndexOf(bytes.Array!, (byte)0, bytes.Offset, bytes.Count) - bytes.Offset, -1);
+        // Returns the index of the first zero byte, or -1.
+        internal static int FirstZero(global::System.ArraySegment<byte> bytes)
+        {
+            int inArray = bytes.Array is null ? -1 : global::System.Array.IndexOf(bytes.Array, (byte)0, bytes.Offset, bytes.Count);
+            return inArray < 0 ? -1 : inArray - bytes.Offset;
+        }
 
         internal static int Compare(global::System.ArraySegment<byte> a, global::System.ArraySegment<byte> b)
         {
@@ -4132,7 +4512,8 @@ namespace Game.Net
         // Returns a copy of bytes, in the array of old if that has room.
         internal static global::System.ArraySegment<byte> Copy(global::System.ArraySegment<byte> bytes, global::System.ArraySegment<byte> old)
         {
-            byte[] array = old.Array?.Length >= bytes.Count && old.Offset == 0 ? old.Array : new byte[global::System.Math.Max(bytes.Count, 2 * old.Count)];
+            bool hasRoom = old.Offset == 0 && old.Array?.Length >= bytes.Count;
+            byte[] array = hasRoom ? old.Array! : new byte[global::System.Math.Max(bytes.Count, 2 * old.Count)];
             global::System.Buffer.BlockCopy(bytes.Array ?? array, bytes.Offset, array, 0, bytes.Count);
             return new global::System.ArraySegment<byte>(array, 0, bytes.Count);
         }
@@ -4540,7 +4921,7 @@ namespace Game.Net
         private byte[] data = global::System.Array.Empty<byte>();
         private int position;
         private int flag; // where the open flag byte is
-        private int free; // bits left in it
+        private int free; // the bits that are left in that byte
 
         /// <summary>How many bytes have been written.</summary>
         public int Length => position;
@@ -4565,14 +4946,16 @@ namespace Game.Net
 
         internal global::System.ArraySegment<byte> Slice(int from, int to) => new global::System.ArraySegment<byte>(data, from, to - from);
 
+        // Keeps the first length bytes, and is then ready for a new message.
         internal PkWriter Truncate(int length)
         {
-            (position, free) = (length, 0);
+            position = length;
+            free = 0;
             Restart();
             return this;
         }
 
-        // Writes 0 to 56 bits, which are all that value has.
+        // Writes 0 to 56 bits. value must have no higher bit.
         [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         internal void Bits(ulong value, int width)
         {
@@ -4585,7 +4968,8 @@ namespace Game.Net
             {
                 int size = (width - room + 7) >> 3;
                 Put(value >> room, size);
-                (flag, room) = (position - 1, room + (8 * size));
+                flag = position - 1;
+                room += 8 * size;
             }
             free = room - width;
         }
@@ -4616,8 +5000,9 @@ namespace Game.Net
 
         internal void Half(ulong value)
         {
-            Bit((value & 255) != 0);
-            Put(PkValues.Swap(value, 16), (value & 255) != 0 ? 2 : 1);
+            bool hasLowByte = (value & 255) != 0;
+            Bit(hasLowByte);
+            Put(PkValues.Swap(value, 16), hasLowByte ? 2 : 1);
         }
 
         internal void Code(PkForm form, int width, ulong code)
@@ -4647,8 +5032,14 @@ namespace Game.Net
         }
 
         // Refuses a zero in the last size bytes, and then writes zeros after them.
-        internal void EndWithZeros(int size, int zeros) =>
-            Zeros(PkValues.FirstZero(Slice(position - size, position)) < 0 ? zeros : throw new PkException(PkErrorKind.Range, "a zero byte would end the string"));
+        internal void EndWithZeros(int size, int zeros)
+        {
+            if (PkValues.FirstZero(Slice(position - size, position)) >= 0)
+            {
+                throw new PkException(PkErrorKind.Range, "a zero byte would end the string");
+            }
+            Zeros(zeros);
+        }
 
         // Makes room for size bytes, and returns where they start.
         internal int Take(int size)
@@ -4661,7 +5052,7 @@ namespace Game.Net
             return position - size;
         }
 
-        // Writes the low size bytes of value. It stores more, which is quicker than a loop.
+        // Writes the low size bytes of value. One store of 8 bytes is quicker than a loop over fewer.
         [global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]
         private void Put(ulong value, int size)
         {

@@ -890,40 +890,41 @@ interface PkKind {
 // A type, as deltas see it. Its places refer to other shapes of the same table by index.
 interface PkShape {
   kind: PkKind;
-  form?: PkForm;
+  form?: PkForm; // of its code, or of its length
   width?: number;
-  difference?: number; // the width in which codes are subtracted, unless they are sent anew
-  usual?: bigint;
+  difference?: number; // the width in which codes are subtracted; absent if they are sent anew
+  usual?: bigint; // the code of its default
   usualText?: number[];
   list?: bigint[]; // the values of oneof, or the codes of a union
-  bias?: bigint;
-  signed?: boolean;
+  bias?: bigint; // what is added to a code to give the value
+  signed?: boolean; // the code is in two's complement
   constant?: boolean;
-  extent?: "prefixed" | "terminated" | "counted" | "fixed";
-  most?: number;
-  padded?: boolean;
-  whole?: boolean;
+  extent?: "prefixed" | "terminated" | "counted" | "fixed"; // how its length is known
+  most?: number; // the greatest length
+  padded?: boolean; // zeros fill the text out to most
+  whole?: boolean; // the text is never patched, only sent anew
   places?: PkPlace[];
-  key?: number[];
-  unique?: boolean;
-  read?: (r: PkInput) => unknown;
+  key?: number[]; // the indexes of the fields that lead to a struct's key
+  unique?: boolean; // the elements have keys
+  read?: (r: PkInput) => unknown; // runs a translator
 }
 
+// A field, element, key, target or case.
 interface PkPlace {
   shape: number;
-  presence?: "flag" | "optional" | "unusual";
+  presence?: "flag" | "optional" | "unusual"; // what its header bit means, if it has one
   align?: boolean;
   test?: "oneOf" | "noneOf" | "anyBit";
-  subject?: number;
+  subject?: number; // the index of the field that test looks at
   values?: bigint[];
-  count?: number[];
-  due?: typeof isDue; // if it has a test or a count
+  count?: number[]; // the indexes of the fields whose product is the length
+  due?: typeof isDue; // is set if it has a test or a count
 }
 
 // The work on one update.
 interface PkCodes {
   shapes: PkShape[]; // of which the first holds the root
-  inDelta: boolean; // keys must be unique
+  inDelta: boolean; // if so, the keys within a slice must be unique
   counted?: number; // the length of the counted value that comes next
 }
 
@@ -947,19 +948,23 @@ const noText = /* @__PURE__ */ new Uint8Array(0);
 
 const nothing: never[] = [];
 
+// Returns value, and refuses the delta if there is none.
 function present<T>(value: T | null | undefined): T {
   return value ?? fail("invalid", "the delta is not for this base");
 }
 
-// Returns text that is the same exactly for slots that are.
+// Returns a text that two slots share only if they are equal.
 function identity(slot: PkSlot): string {
   return slot ? `(${slot.code} ${slot.text.join()} ${slot.pieces.join(";")} ${slot.items.map(identity).join()})` : "";
 }
 
-// Reads the Elias gamma code of a count plus 1.
+// Reads a count, which is sent as the Elias gamma code of the count plus 1.
 function getCount(r: Pick<PkInput, "bool">, most: number): number {
   let size = 0;
-  while (!r.bool()) if (++size > 32) fail("invalid", "a count is too long");
+  while (!r.bool()) {
+    size++;
+    if (size > 32) fail("invalid", "a count is too long");
+  }
   let count = 2 ** size - 1;
   for (let i = 0; i < size; i++) if (r.bool()) count += 2 ** i;
   return count <= most ? count : fail("invalid", "a count is more than is possible here");
@@ -973,29 +978,35 @@ function placeOf(shape: PkShape | undefined, index = 0): PkPlace {
   return present(shape?.places?.[index]);
 }
 
-// Returns an earlier field of a struct as it decodes, modulo 2⁶⁴.
+// Returns the value of an earlier field of a struct, modulo 2⁶⁴.
 function subjectOf(c: PkCodes, holder: PkShape, items: PkSlot[], index: number): bigint {
   const shape = shapeOf(c, placeOf(holder, index));
   const code = items[index]?.code ?? shape.usual;
   if (code === undefined) return 0n;
-  const value = shape.list ? present(shape.list[Number(code)]) : shape.signed ? BigInt.asIntN(shape.width ?? 0, code) : code + (shape.bias ?? 0n);
+  if (shape.list) return present(shape.list[Number(code)]);
+  const value = shape.signed ? BigInt.asIntN(shape.width ?? 0, code) : code + (shape.bias ?? 0n);
   return BigInt.asUintN(64, value);
 }
 
-// Says whether a field of a struct is sent, and notes its count.
+// Says whether a field of a struct is sent. If earlier fields give its length, it also sets c.counted.
 function isDue(c: PkCodes, holder: PkShape, items: PkSlot[], place: PkPlace): boolean {
   if (place.count) c.counted = place.count.reduce((all, index) => all * Number(subjectOf(c, holder, items, index)), 1);
   if (!place.test) return true;
   const value = subjectOf(c, holder, items, place.subject ?? 0);
   const values = place.values ?? [];
-  return place.test === "anyBit" ? values.some((mask) => mask & value) : values.includes(value) === (place.test === "oneOf");
+  if (place.test === "anyBit") return values.some((mask) => mask & value);
+  return place.test === "oneOf" ? values.includes(value) : !values.includes(value);
 }
 
-// Reads a place as a struct of its own, or else after the given header bit.
-function getPlace(c: PkCodes, r: PkInput, place: PkPlace, marked = !place.presence || r.bool()): PkSlot {
+// Reads a place. Unless its header bit is given, it is read as a struct of its own.
+function getPlace(c: PkCodes, r: PkInput, place: PkPlace, headerBit?: boolean): PkSlot {
+  const marked = headerBit ?? (!place.presence || r.bool());
   const shape = shapeOf(c, place);
   if (place.presence === "optional" && !marked) return null;
-  if (place.presence === "flag" || !marked) return node({ code: (shape.usual ?? 0n) ^ BigInt(marked), text: shape.usualText ? Uint8Array.from(shape.usualText) : noText });
+  if (place.presence === "flag" || !marked) {
+    // Nothing follows the bit. The value is the default, or a flag's other value.
+    return node({ code: (shape.usual ?? 0n) ^ BigInt(marked), text: shape.usualText ? Uint8Array.from(shape.usualText) : noText });
+  }
   if (place.align) r.align();
   const value = shape.kind.get(c, r, shape);
   if (place.align) r.align();
@@ -1003,15 +1014,18 @@ function getPlace(c: PkCodes, r: PkInput, place: PkPlace, marked = !place.presen
 }
 
 function patchPlace(c: PkCodes, r: PkInput, place: PkPlace, base: PkSlot | undefined): PkSlot {
-  if (place.presence === "optional" && !r.bool()) return getPlace(c, r, place);
+  const isSentWhole = place.presence === "optional" && !r.bool();
+  if (isSentWhole) return getPlace(c, r, place);
   const shape = shapeOf(c, place);
   if (shape.constant) fail("invalid", "a constant cannot change");
   return shape.kind.patch(c, r, shape, base ?? fail("invalid", "the delta edits a value that its base left out"));
 }
 
+// Returns the header bit of a place.
 function isMarked(c: PkCodes, place: PkPlace, slot: PkSlot | undefined): boolean {
+  if (!slot || place.presence === "optional") return !!slot;
   const { usual, usualText } = shapeOf(c, place);
-  return !!slot && (place.presence === "optional" || (usualText ? slot.text.join() !== usualText.join() : slot.code !== usual));
+  return usualText ? slot.text.join() !== usualText.join() : slot.code !== usual;
 }
 
 // Writes a place as a struct of its own, or without its header bit.
@@ -1028,7 +1042,8 @@ function putPlace(c: PkCodes, w: PkOutput, place: PkPlace, slot: PkSlot | undefi
 }
 
 function getLength(c: PkCodes, r: PkInput, { form, width = 0, extent, most = 0 }: PkShape): number {
-  return form ? Number(getCode(r, form, width)) : extent === "counted" ? (c.counted ?? 0) : most;
+  if (form) return Number(getCode(r, form, width));
+  return extent === "counted" ? (c.counted ?? 0) : most;
 }
 
 function putLength(c: PkCodes, w: PkOutput, { form, width = 0, extent, most }: PkShape, length: number): void {
@@ -1040,7 +1055,9 @@ function putLength(c: PkCodes, w: PkOutput, { form, width = 0, extent, most }: P
 function keyOf(c: PkCodes, place: PkPlace | undefined, slot: PkSlot | undefined): PkSlot {
   const { key, places, list } = shapeOf(c, place);
   if (key) return key.reduce((inner, index) => inner?.items[index], slot) ?? null;
-  return slot?.items.length ? keyOf(c, places?.[list?.indexOf(slot.code) ?? 0], slot.items[0]) : null;
+  if (!slot?.items.length) return null; // it is nil
+  const inner = places?.[list?.indexOf(slot.code) ?? 0];
+  return keyOf(c, inner, slot.items[0]);
 }
 
 const codeKind: PkKind = {
@@ -1050,11 +1067,13 @@ const codeKind: PkKind = {
 };
 
 function patchCode(r: PkInput, width: number, old: bigint): bigint {
-  const floor = 31 - Math.clz32(width);
-  const short = (2 << floor) - width;
-  let size = r.bits(floor);
-  if (size >= short) size = 2 * size + r.bits(1) - short;
-  return BigInt.asUintN(width, old + unzigzag((1n << BigInt(size)) | getCode(r, "bits", size)));
+  // The size of the difference comes first, in a truncated binary code.
+  const shortWidth = 31 - Math.clz32(width);
+  const shortCodes = (2 << shortWidth) - width;
+  let size = r.bits(shortWidth);
+  if (size >= shortCodes) size = 2 * size + r.bits(1) - shortCodes;
+  const difference = unzigzag((1n << BigInt(size)) | getCode(r, "bits", size)); // its top bit is not sent
+  return BigInt.asUintN(width, old + difference);
 }
 
 const textKind: PkKind = {
@@ -1065,14 +1084,15 @@ const textKind: PkKind = {
   },
   patch: (c, r, shape, old) => (shape.whole ? textKind.get(c, r, shape) : node({ text: patchText(r, shape.most ?? 0, old.text) })),
   put(c, w, shape, { text }): void {
-    const isEnded = shape.padded || shape.extent === "terminated";
-    if (!isEnded) putLength(c, w, shape, text.length);
+    const endsWithZero = shape.padded || shape.extent === "terminated";
+    if (!endsWithZero) putLength(c, w, shape, text.length);
     else if (text.includes(0)) fail("invalid", "a zero byte would end the string");
     w.bytes(text);
-    w.bytes(new Uint8Array(shape.padded ? (shape.most ?? 0) - text.length : Number(!!isEnded)));
+    if (endsWithZero) w.bytes(new Uint8Array(shape.padded ? (shape.most ?? 0) - text.length : 1));
   },
 };
 
+// The new text is stretches that are kept from the old text, and between them stretches that are sent.
 function patchText(r: PkInput, most: number, old: Uint8Array): Uint8Array {
   const text = new Uint8Array(getCount(r, Math.min(most, old.length + r.data.length - r.pos)));
   text.set(old.subarray(0, text.length));
@@ -1086,25 +1106,44 @@ function patchText(r: PkInput, most: number, old: Uint8Array): Uint8Array {
   return text;
 }
 
+// A field with a condition has its bit just before it, and not in the header.
+function isInHeader(place: PkPlace): boolean {
+  return !!place.presence && !place.test;
+}
+
+function isSent(c: PkCodes, holder: PkShape, items: PkSlot[], place: PkPlace): boolean {
+  return place.due?.(c, holder, items, place) ?? true;
+}
+
 const structKind: PkKind = {
   get(c, r, shape): PkNode {
+    const places = shape.places ?? [];
+    const header = places.map((place) => (isInHeader(place) ? r.bool() : undefined));
     const items: PkSlot[] = [];
-    const marks = shape.places?.map((place) => (place.test ? undefined : !place.presence || r.bool()));
-    shape.places?.forEach((place, i) => items.push(place.due?.(c, shape, items, place) === false ? null : getPlace(c, r, place, marks?.[i])));
+    places.forEach((place, i) => items.push(isSent(c, shape, items, place) ? getPlace(c, r, place, header[i]) : null));
     return node({ items });
   },
   patch(c, r, shape, old): PkNode {
     const items: PkSlot[] = [];
     shape.places?.forEach((place, i) => {
-      const isNew = place.due?.(c, shape, old.items, place) === false;
-      if (place.due?.(c, shape, items, place) === false) items.push(null);
-      else items.push(isNew ? getPlace(c, r, place) : r.bool() ? patchPlace(c, r, place, old.items[i]) : (old.items[i] ?? null));
+      const wasSent = isSent(c, shape, old.items, place);
+      const isSentNow = isSent(c, shape, items, place); // this is last, so that c.counted is the new length
+      if (isSentNow && wasSent) {
+        const hasChanged = r.bool();
+        items.push(hasChanged ? patchPlace(c, r, place, old.items[i]) : (old.items[i] ?? null));
+      } else {
+        items.push(isSentNow ? getPlace(c, r, place) : null);
+      }
     });
     return node({ items });
   },
   put(c, w, shape, { items }): void {
-    shape.places?.forEach((place, i) => place.presence && !place.test && w.bool(isMarked(c, place, items[i])));
-    shape.places?.forEach((place, i) => place.due?.(c, shape, items, place) === false || putPlace(c, w, place, items[i], !!place.test));
+    shape.places?.forEach((place, i) => {
+      if (isInHeader(place)) w.bool(isMarked(c, place, items[i]));
+    });
+    shape.places?.forEach((place, i) => {
+      if (isSent(c, shape, items, place)) putPlace(c, w, place, items[i], !isInHeader(place));
+    });
   },
 };
 
@@ -1371,7 +1410,7 @@ export function webSocket(target: string | URL | WebSocket): PkTransport {
   return {
     start(listener): void {
       socket.addEventListener("open", () => early.splice(0).forEach((frame) => socket.send(frame.slice())));
-      socket.addEventListener("message", ({ data }: MessageEvent<unknown>) => {
+      socket.addEventListener("message", ({ data }: { data: unknown }) => {
         if (data instanceof ArrayBuffer) listener.frame(new Uint8Array(data));
         else listener.ended(new PkError("invalid", "the peer sent a text message"));
       });

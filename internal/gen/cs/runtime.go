@@ -110,14 +110,18 @@ func (p *printer) usings() string {
 // checkNamespace refuses a file that would itself declare a full name that it uses, as a
 // file in the namespace System could.
 func (p *printer) checkNamespace(text string) error {
+	const refusal = "a client in the namespace %s would hide %s; choose another namespace"
 	for _, match := range fullName.FindAllStringSubmatch(text, -1) {
-		used := match[1]
-		inside, isInside := strings.CutPrefix(used, p.Namespace+".")
+		inside, isInside := strings.CutPrefix(match[1], p.Namespace+".")
 		typeName, _, _ := strings.Cut(inside, ".")
-		isTypeOfTheFile := isInside && p.types.Has(typeName)
-		isPartOfTheNamespace := used != p.Runtime && strings.HasPrefix(p.Namespace+".", used+".")
-		if isTypeOfTheFile || isPartOfTheNamespace {
-			return fmt.Errorf("a client in the namespace %s would hide %s; choose another namespace", p.Namespace, used)
+		if isInside && p.types.Has(typeName) {
+			return fmt.Errorf(refusal, p.Namespace, p.Namespace+"."+typeName)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Values(fullNames())) {
+		borrowedType := strings.TrimPrefix(name, "global::")
+		if borrowedType != "System" && strings.HasPrefix(p.Namespace+".", borrowedType+".") {
+			return fmt.Errorf(refusal, p.Namespace, borrowedType)
 		}
 	}
 	return nil

@@ -5,12 +5,14 @@ namespace PkRuntime
 {
     // Reads, patches and writes the values of one table of shapes. Deltas are applied to codes, since
     // a value cannot always give back its code: the bits of a NaN, or a string that is not UTF-8.
+    // Get reads a message into nodes of the tree, Patch (in Patches.cs) makes new nodes from old
+    // nodes and a delta, and Put writes nodes as a whole message.
     internal sealed partial class PkCodes
     {
         private readonly PkShape[] shapes;
         private readonly PkReader stored = new PkReader();
         private readonly HashSet<int> keys;
-        private bool inDelta; // keys must be unique
+        private bool inDelta; // if so, the keys within a slice must be unique
         private ulong counted; // the length of the counted value that comes next
 
         internal PkCodes(PkShape[] shapes)
@@ -35,17 +37,26 @@ namespace PkRuntime
         }
 
         // Reads a place as a struct of its own.
-        internal int Get(PkReader r, PkPlace place) => Get(r, place, place.Presence == PkPresence.Always || r.Bit());
+        internal int Get(PkReader r, PkPlace place)
+        {
+            bool isMarked = place.Presence == PkPresence.Always || r.Bit();
+            return Get(r, place, isMarked);
+        }
 
         // Returns the key that a value leads to, through pointers and unions.
         internal int KeyOf(PkPlace place, int node)
         {
             var shape = shapes[place.Shape];
-            foreach (int index in shape.Key ?? Array.Empty<int>())
+            if (shape.Key is null)
+            {
+                bool isNil = Tree.Count(node) == 0;
+                return isNil ? 0 : KeyOf(shape.Inner(Tree.Code(node))!, Tree.Item(node, 0));
+            }
+            foreach (int index in shape.Key)
             {
                 node = Tree.Item(node, index);
             }
-            return shape.Key != null ? node : Tree.Count(node) > 0 ? KeyOf(shape.Inner(Tree.Code(node))!, Tree.Item(node, 0)) : 0;
+            return node;
         }
 
         // Writes a place as a struct of its own, or without its header bit.
@@ -54,14 +65,21 @@ namespace PkRuntime
             if (place.Presence != PkPresence.Always)
             {
                 bool marked = IsMarked(place, node);
-                w.Bits(PkValues.Code(marked && hasHeader), hasHeader ? 1 : 0);
+                if (hasHeader)
+                {
+                    w.Bit(marked);
+                }
                 if (!marked || place.Presence == PkPresence.Flag)
                 {
                     return;
                 }
             }
+            if (node == 0)
+            {
+                throw WrongBase();
+            }
             AlignIf(w, place);
-            PutValue(w, shapes[place.Shape], node != 0 ? node : throw WrongBase());
+            PutValue(w, shapes[place.Shape], node);
             AlignIf(w, place);
         }
 
@@ -75,41 +93,87 @@ namespace PkRuntime
             }
         }
 
-        // Returns an earlier field of a struct as it decodes. The struct is a node, or else open from first on.
+        // Returns the value of an earlier field of a struct, modulo 2⁶⁴. The struct is a finished
+        // node, or, if node is 0, the open items from first on.
         private ulong Subject(PkShape holder, int node, int first, int index)
         {
             var shape = shapes[holder.Places[index].Shape];
             int field = node != 0 ? Tree.Item(node, index) : Tree.Open[first + index];
-            if ((field != 0 ? Tree.Code(field) : shape.Usual) is not ulong code)
+            ulong? sentOrUsual = field != 0 ? Tree.Code(field) : shape.Usual;
+            if (sentOrUsual is not ulong code)
             {
                 return 0;
             }
-            return shape.List != null ? PkValues.Listed(shape.List, code) : shape.Signed ? PkValues.Extend(code, shape.Width) : PkValues.Unsigned(code, shape.Bias);
+            if (shape.List != null)
+            {
+                return PkValues.Listed(shape.List, code);
+            }
+            return shape.Signed ? PkValues.Extend(code, shape.Width) : PkValues.Unsigned(code, shape.Bias);
         }
 
-        // Says whether a field of a struct is sent, and notes its count.
+        // Says whether a field of a struct is sent. If earlier fields give its length, it also sets counted.
         private bool IsDue(PkShape holder, int node, int first, PkPlace place)
         {
-            for (int i = 0; i < place.Count?.Length; i++)
+            if (place.Count != null)
             {
-                counted = PkValues.Product(i == 0 ? 1 : counted, Subject(holder, node, first, place.Count[i]));
+                counted = 1;
+                foreach (int factor in place.Count)
+                {
+                    counted = PkValues.Product(counted, Subject(holder, node, first, factor));
+                }
             }
-            ulong value = place.Test == PkTest.None ? 0 : Subject(holder, node, first, place.Subject);
-            return place.Test == PkTest.None || (place.Test == PkTest.AnyBit ? (place.Values[0] & value) != 0 : Array.IndexOf(place.Values, value) >= 0 == (place.Test == PkTest.OneOf));
+            if (place.Test == PkTest.None)
+            {
+                return true;
+            }
+            ulong value = Subject(holder, node, first, place.Subject);
+            return place.Test switch
+            {
+                PkTest.AnyBit => (place.Values[0] & value) != 0,
+                PkTest.OneOf => Array.IndexOf(place.Values, value) >= 0,
+                _ => Array.IndexOf(place.Values, value) < 0,
+            };
         }
 
-        private int Get(PkReader r, PkPlace place, bool marked)
+        // Reads a place whose header bit has been read.
+        private int Get(PkReader r, PkPlace place, bool isMarked)
         {
             var shape = shapes[place.Shape];
-            if (place.Presence == PkPresence.Flag || !marked)
+            if (place.Presence == PkPresence.Optional && !isMarked)
             {
-                return place.Presence == PkPresence.Optional ? 0 : Tree.Leaf((shape.Usual ?? 0) ^ PkValues.Code(marked), shape.UsualText ?? Array.Empty<byte>());
+                return 0;
             }
-            return place.Align ? r.Aligned(GetValue(r.Aligned(), shape)) : GetValue(r, shape);
+            if (place.Presence == PkPresence.Flag || !isMarked)
+            {
+                // Nothing follows the bit. The value is the default, or a flag's other value.
+                ulong code = (shape.Usual ?? 0) ^ PkValues.Code(isMarked);
+                return Tree.Leaf(code, shape.UsualText ?? Array.Empty<byte>());
+            }
+            if (!place.Align)
+            {
+                return GetValue(r, shape);
+            }
+            r.Align();
+            int node = GetValue(r, shape);
+            r.Align();
+            return node;
         }
 
-        private ulong GetLength(PkReader r, PkShape shape) =>
-            shape.Extent == PkExtent.Prefixed ? r.Code(shape.Form, shape.Width) : shape.Extent == PkExtent.Counted ? counted : (ulong)shape.Most;
+        private ulong GetLength(PkReader r, PkShape shape) => shape.Extent switch
+        {
+            PkExtent.Prefixed => r.Code(shape.Form, shape.Width),
+            PkExtent.Counted => counted,
+            _ => (ulong)shape.Most,
+        };
+
+        private ArraySegment<byte> GetText(PkReader r, PkShape shape)
+        {
+            if (shape.Extent == PkExtent.Terminated)
+            {
+                return r.Terminated(int.MaxValue);
+            }
+            return shape.Padded ? r.Padded((ulong)shape.Most) : r.Take(GetLength(r, shape));
+        }
 
         private int GetValue(PkReader r, PkShape shape)
         {
@@ -117,8 +181,9 @@ namespace PkRuntime
             switch (shape.Kind)
             {
                 case PkShapeKind.Text:
-                    return Tree.Leaf(0, shape.Extent == PkExtent.Terminated ? r.Terminated(int.MaxValue) : shape.Padded ? r.Padded((ulong)shape.Most) : r.Take(GetLength(r, shape)));
+                    return Tree.Leaf(0, GetText(r, shape));
                 case PkShapeKind.Translated:
+                    // Only the translator knows its layout, so its reads are noted, to be written again.
                     r.Log = Tree;
                     shape.Read!(r);
                     r.Log = null;
@@ -133,8 +198,9 @@ namespace PkRuntime
                     return Tree.Close(first);
                 case PkShapeKind.Slice or PkShapeKind.Map:
                     GetMore(r, shape, GetLength(r, shape));
-                    return Checked(shape, Tree.Close(first));
+                    return WithUniqueKeys(shape, Tree.Close(first));
                 default:
+                    // This is a number, a union, or a pointer, which is a union of one case with no code.
                     ulong code = r.Code(shape.Form, shape.Width);
                     if (shape.Inner(code) is PkPlace inner)
                     {
@@ -150,12 +216,18 @@ namespace PkRuntime
             int first = Tree.Open.Count;
             foreach (var place in shape.Places)
             {
-                Tree.Open.Add(place.Test != PkTest.None || place.Presence == PkPresence.Always || r.Bit() ? 1 : 0);
+                bool isMarked = place.IsInHeader && r.Bit();
+                Tree.Open.Add(isMarked ? 1 : 0);
             }
             for (int i = 0; i < shape.Places.Length; i++)
             {
                 var place = shape.Places[i];
-                Tree.Open[first + i] = !IsDue(shape, 0, first, place) ? 0 : place.Test != PkTest.None ? Get(r, place) : Get(r, place, Tree.Open[first + i] == 1);
+                int field = 0;
+                if (IsDue(shape, 0, first, place))
+                {
+                    field = place.IsInHeader ? Get(r, place, Tree.Open[first + i] == 1) : Get(r, place);
+                }
+                Tree.Open[first + i] = field;
             }
             return Tree.Close(first);
         }
@@ -167,10 +239,11 @@ namespace PkRuntime
             r.Leave();
         }
 
-        // Reads count elements, or entries.
+        // Reads count elements or entries, and adds them to the open items.
         private void GetMore(PkReader r, PkShape shape, ulong count)
         {
-            for (int left = r.Count(count, 0, 64); left > 0; left--)
+            const int NodeWeight = 64;
+            for (int left = r.Count(count, 0, NodeWeight); left > 0; left--)
             {
                 foreach (var place in shape.Places)
                 {
@@ -179,12 +252,23 @@ namespace PkRuntime
             }
         }
 
-        private int Checked(PkShape shape, int list)
+        // Returns list, unless it is in a delta and two of its elements have the same key.
+        private int WithUniqueKeys(PkShape shape, int list)
         {
-            keys.Clear();
-            for (int i = 0; shape.Unique && inDelta && i < Tree.Count(list); i++)
+            if (!shape.Unique || !inDelta)
             {
-                if (Tree.Item(list, i) != 0 && !keys.Add(KeyOf(shape.Places[0], Tree.Item(list, i))))
+                return list;
+            }
+            keys.Clear();
+            for (int i = 0; i < Tree.Count(list); i++)
+            {
+                int element = Tree.Item(list, i);
+                if (element == 0)
+                {
+                    continue; // a nil pointer has no key
+                }
+                bool isNew = keys.Add(KeyOf(shape.Places[0], element));
+                if (!isNew)
                 {
                     throw PkException.Invalid("two elements have the same key");
                 }
@@ -192,21 +276,37 @@ namespace PkRuntime
             return list;
         }
 
+        // Returns the header bit of a place.
         private bool IsMarked(PkPlace place, int node)
         {
+            if (node == 0 || place.Presence == PkPresence.Optional)
+            {
+                return node != 0;
+            }
             var shape = shapes[place.Shape];
-            return node != 0 && (place.Presence == PkPresence.Optional || (shape.UsualText != null ? PkValues.Compare(Tree.Text(node), shape.UsualText) != 0 : Tree.Code(node) != shape.Usual));
+            return shape.UsualText != null ? PkValues.Compare(Tree.Text(node), shape.UsualText) != 0 : Tree.Code(node) != shape.Usual;
         }
 
         private void PutValue(PkWriter w, PkShape shape, int node)
         {
             int length = shape.Kind == PkShapeKind.Text ? Tree.Text(node).Count : Tree.Count(node) / Math.Max(shape.Places.Length, 1);
-            int zeros = shape.Padded ? shape.Most - length : shape.Extent == PkExtent.Terminated ? 1 : 0;
-            bool miscounted = shape.Extent == PkExtent.Counted ? (ulong)length != counted : shape.Extent == PkExtent.Fixed && length + zeros != shape.Most;
-            if (miscounted || ((shape.Padded || zeros > 0) && PkValues.FirstZero(Tree.Text(node)) >= 0))
+            bool isTerminated = shape.Extent == PkExtent.Terminated;
+            int zeros = isTerminated ? 1 : 0;
+            if (shape.Padded)
+            {
+                zeros = shape.Most - length;
+            }
+
+            // A patch can make what no message can hold.
+            bool hasWrongCount = shape.Extent == PkExtent.Counted && (ulong)length != counted;
+            bool hasWrongSize = shape.Extent == PkExtent.Fixed && length + zeros != shape.Most;
+            bool wouldEndEarly = (shape.Padded || isTerminated) && PkValues.FirstZero(Tree.Text(node)) >= 0;
+            if (hasWrongCount || hasWrongSize || wouldEndEarly)
             {
                 throw PkException.Invalid("the value could not have been sent");
             }
+
+            // This is a length, a number or the code of a case. A shape with none has the width 0.
             w.Code(shape.Form, shape.Width, shape.Extent == PkExtent.Prefixed ? (ulong)length : Tree.Code(node));
             switch (shape.Kind)
             {
@@ -223,8 +323,9 @@ namespace PkRuntime
                 default:
                     for (int i = 0; i < Tree.Count(node); i++)
                     {
+                        var place = shape.Kind == PkShapeKind.Union ? shape.Inner(Tree.Code(node))! : shape.Places[i % shape.Places.Length];
                         w.Enter();
-                        Put(w, shape.Kind == PkShapeKind.Union ? shape.Inner(Tree.Code(node))! : shape.Places[i % shape.Places.Length], Tree.Item(node, i));
+                        Put(w, place, Tree.Item(node, i));
                         w.Leave();
                     }
                     break;
@@ -235,7 +336,7 @@ namespace PkRuntime
         {
             for (int i = 0; i < shape.Places.Length; i++)
             {
-                if (shape.Places[i].Presence != PkPresence.Always && shape.Places[i].Test == PkTest.None)
+                if (shape.Places[i].IsInHeader)
                 {
                     w.Bit(IsMarked(shape.Places[i], Tree.Item(node, i)));
                 }
@@ -244,7 +345,7 @@ namespace PkRuntime
             {
                 if (IsDue(shape, node, 0, shape.Places[i]))
                 {
-                    Put(w, shape.Places[i], Tree.Item(node, i), shape.Places[i].Test != PkTest.None);
+                    Put(w, shape.Places[i], Tree.Item(node, i), hasHeader: !shape.Places[i].IsInHeader);
                 }
             }
         }

@@ -46,6 +46,7 @@ namespace PkRuntime
         internal void Leave() => depth--;
 
         // Is an exception filter. It adds a step to the front of the path, and catches nothing.
+        // IL2CPP runs filters later than .NET does, but still before the catch that reads the path.
         internal bool Trace(string step)
         {
             path = step + path;

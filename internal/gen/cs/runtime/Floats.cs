@@ -20,46 +20,89 @@ namespace PkRuntime
 
         internal ulong Code(double value)
         {
-            if (Range is (double min, double max) && !(value >= min && value <= max) && !(double.IsFinite(value) && (value == Round(min) || value == Round(max))))
+            bool canClamp = Clamps && !double.IsNaN(value);
+            if (Range is (double min, double max) && !(value >= min && value <= max))
             {
-                value = Clamps && !double.IsNaN(value) ? Math.Clamp(value, min, max) : throw PkException.Refused(value, $"from {min} to {max}");
+                // An end may round to just outside the range, and a value that was decoded must encode again.
+                bool isRoundedEnd = double.IsFinite(value) && (value == Round(min) || value == Round(max));
+                if (!isRoundedEnd)
+                {
+                    value = canClamp ? Math.Clamp(value, min, max) : throw PkException.Refused(value, $"from {min} to {max}");
+                }
             }
             ulong code = Narrow(value);
-            if (double.IsFinite(Widen(code)) || (!IsFinite && !double.IsFinite(value)))
+            bool isAllowedSpecial = !IsFinite && !double.IsFinite(value); // an infinity or a NaN that was given as one
+            if (double.IsFinite(Widen(code)) || isAllowedSpecial)
             {
                 return code;
             }
-            double largest = Width == 16 ? 65504 : Width == 32 || IsSingle ? float.MaxValue : double.MaxValue;
-            return Clamps && !double.IsNaN(value) ? Narrow(Math.Sign(value) * largest) : throw PkException.Refused(value, $"finite as a float{Width}");
+            return canClamp ? Narrow(Math.Sign(value) * Largest()) : throw PkException.Refused(value, $"finite as a float{Width}");
         }
 
         internal double Value(ulong code)
         {
-            double sent = Widen(code), value = IsSingle ? (float)sent : sent;
-            bool allowed = !double.IsFinite(value)
-                ? !IsFinite && Range is null && !double.IsFinite(sent)
-                : !(Range is (double min, double max)) || (value >= min && value <= max) || (value >= Round(min) && value <= Round(max));
-            return allowed ? value : throw PkException.Invalid("the float is not allowed here");
+            double sent = Widen(code);
+            double value = IsSingle ? (float)sent : sent;
+            return Allows(sent, value) ? value : throw PkException.Invalid("the float is not allowed here");
         }
 
         // Rounds to the nearest float16, with ties to even.
         private static ulong ToHalf(float value)
         {
-            ulong bits = PkValues.Code(value), sign = (bits >> 16) & 0x8000;
-            int exponent = Math.Max((int)((bits >> 23) & 255) - 113, 0);
+            ulong bits = PkValues.Code(value);
+            ulong sign = (bits >> 16) & 0x8000;
             double magnitude = Math.Abs(value);
-            return sign | (magnitude >= 65520 ? 0x7c00 : (1024 * (ulong)exponent) + (ulong)Math.Round(magnitude * Power(24 - exponent), MidpointRounding.ToEven));
+            if (magnitude >= 65520)
+            {
+                return sign | 0x7c00; // an infinity
+            }
+
+            // exponent is one less than the field, since the leading bit of the significand adds the rest.
+            int exponent = Math.Max((int)((bits >> 23) & 255) - 113, 0);
+            ulong significand = (ulong)Math.Round(magnitude * Power(24 - exponent), MidpointRounding.ToEven);
+            return sign | ((1024 * (ulong)exponent) + significand);
         }
 
         private static double FromHalf(ulong bits)
         {
-            int exponent = (int)(bits >> 10) & 31, fraction = (int)bits & 1023;
-            double magnitude = exponent == 31 ? (fraction > 0 ? double.NaN : double.PositiveInfinity)
-                : exponent > 0 ? (fraction + 1024) * Power(exponent - 25) : fraction * Power(-24);
-            return PkValues.Float64(PkValues.Code(magnitude) | ((bits >> 15) << 63));
+            int exponent = (int)(bits >> 10) & 31;
+            int fraction = (int)bits & 1023;
+            double magnitude = exponent switch
+            {
+                31 => fraction > 0 ? double.NaN : double.PositiveInfinity,
+                0 => fraction * Power(-24),
+                _ => (fraction + 1024) * Power(exponent - 25),
+            };
+            ulong sign = (bits >> 15) << 63;
+            return PkValues.Float64(PkValues.Code(magnitude) | sign);
         }
 
+        // Returns 2 to a power, exactly.
         private static double Power(int exponent) => PkValues.Float64((ulong)(exponent + 1023) << 52);
+
+        // Returns the largest finite float that can be both sent and held by Go.
+        private double Largest()
+        {
+            if (Width == 16)
+            {
+                return 65504;
+            }
+            return Width == 32 || IsSingle ? float.MaxValue : double.MaxValue;
+        }
+
+        private bool Allows(double sent, double value)
+        {
+            if (!double.IsFinite(value))
+            {
+                bool hasOverflowed = double.IsFinite(sent);
+                return !IsFinite && Range is null && !hasOverflowed;
+            }
+            if (Range is not (double min, double max))
+            {
+                return true;
+            }
+            return (value >= min && value <= max) || (value >= Round(min) && value <= Round(max));
+        }
 
         // A NaN is built by hand, since CPUs disagree about its bits.
         private ulong Narrow(double value) => Width switch
@@ -69,7 +112,12 @@ namespace PkRuntime
             _ => double.IsNaN(value) ? 0x7ff8UL << 48 : PkValues.Code(value),
         };
 
-        private double Widen(ulong code) => Width == 16 ? FromHalf(code) : Width == 32 ? PkValues.Float32(code) : PkValues.Float64(code);
+        private double Widen(ulong code) => Width switch
+        {
+            16 => FromHalf(code),
+            32 => PkValues.Float32(code),
+            _ => PkValues.Float64(code),
+        };
 
         private double Round(double value) => Widen(Narrow(value));
     }
@@ -78,14 +126,22 @@ namespace PkRuntime
     // each product has a statement of its own, which keeps most compilers from fusing it.
     internal readonly struct PkGrid
     {
-        private readonly double min, max, steps, scale, nearZero, least, most;
+        private readonly double min, max, steps, scale;
+        private readonly double nearZero; // a value that is no larger is an error of rounding, and decodes to 0
+        private readonly double least, most; // min and max, as Go holds them
         private readonly bool wraps, clamps;
 
         internal PkGrid(double min, double max, double steps, bool isSingle, bool wraps = false, bool clamps = false)
         {
-            (this.min, this.max, this.steps, this.wraps, this.clamps) = (min, max, steps, wraps, clamps);
-            (scale, nearZero) = (steps / (max - min), 1e-6 * ((max - min) / steps));
-            (least, most) = isSingle ? ((double)(float)min, (double)(float)max) : (min, max);
+            this.min = min;
+            this.max = max;
+            this.steps = steps;
+            this.wraps = wraps;
+            this.clamps = clamps;
+            scale = steps / (max - min);
+            nearZero = 1e-6 * ((max - min) / steps);
+            least = isSingle ? (float)min : min;
+            most = isSingle ? (float)max : max;
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -93,7 +149,7 @@ namespace PkRuntime
         {
             if (!(value >= min && value < max) || (wraps && Math.Abs(value) >= max - min))
             {
-                return CodeAtEdge(value);
+                return CodeAtEdge(value); // this is rare, and is kept apart so that the rest can be inlined
             }
             double scaled = (value - min) * scale;
             long code = (long)(scaled + 0.5);
@@ -115,23 +171,46 @@ namespace PkRuntime
             return Math.Abs(value) <= nearZero ? 0 : value;
         }
 
-        private double End(double place) => place == 0 ? min : place == steps && !wraps ? max : throw PkException.Invalid("the code is past the range");
+        private double End(double place)
+        {
+            if (place == 0)
+            {
+                return min;
+            }
+            return place == steps && !wraps ? max : throw PkException.Invalid("the code is past the range");
+        }
 
         private ulong CodeAtEdge(double value)
         {
-            double offset = value - min, turn = max - min;
-            if (wraps && !(value >= min && value < max && Math.Abs(value) < turn))
-            {
-                offset = double.IsFinite(value) ? ((value % turn) - min) % turn : throw PkException.Refused(value, $"finite");
-                offset += offset < 0 ? turn : 0;
-            }
-            else if (!wraps && !(value >= least && value <= most))
-            {
-                offset = clamps && !double.IsNaN(value) ? Math.Clamp(value, least, most) - min : throw PkException.Refused(value, $"from {min} to {max}");
-            }
+            double offset = wraps ? WrappedOffset(value) : ClampedOffset(value);
             double scaled = offset * scale;
             double code = Math.Max(Math.Floor(scaled + 0.5), 0);
-            return (ulong)(code < steps ? code : wraps ? 0 : steps);
+            if (code < steps)
+            {
+                return (ulong)code;
+            }
+            return wraps ? 0 : (ulong)steps;
+        }
+
+        private double WrappedOffset(double value)
+        {
+            if (!double.IsFinite(value))
+            {
+                throw PkException.Refused(value, $"finite");
+            }
+            double turn = max - min;
+            double offset = ((value % turn) - min) % turn;
+            return offset < 0 ? offset + turn : offset;
+        }
+
+        private double ClampedOffset(double value)
+        {
+            if (value >= least && value <= most)
+            {
+                return value - min;
+            }
+            bool canClamp = clamps && !double.IsNaN(value);
+            return canClamp ? Math.Clamp(value, least, most) - min : throw PkException.Refused(value, $"from {min} to {max}");
         }
     }
 
@@ -141,26 +220,47 @@ namespace PkRuntime
         private readonly int bits;
         private readonly PkGrid grid;
 
-        internal PkRotation(int bits) => (this.bits, grid) = (bits, new PkGrid(-0.7071067811865476, 0.7071067811865476, (1 << bits) - 2, false, clamps: true));
+        internal PkRotation(int bits)
+        {
+            const double RootOfHalf = 0.7071067811865476; // no component but the largest can be more
+            this.bits = bits;
+            grid = new PkGrid(-RootOfHalf, RootOfHalf, (1 << bits) - 2, isSingle: false, clamps: true);
+        }
 
         internal ulong Code(double x, double y, double z, double w)
         {
-            w = x == 0 && y == 0 && z == 0 && w == 0 ? 1 : w;
+            if (x == 0 && y == 0 && z == 0 && w == 0)
+            {
+                w = 1; // Go's zero value is sent as the identity
+            }
             double xx = x * x, yy = y * y, zz = z * z, ww = w * w;
             double norm = Math.Sqrt(xx + yy + zz + ww);
-            (x, y, z, w) = norm > 0 && double.IsFinite(norm) ? (x / norm, y / norm, z / norm, w / norm) : throw PkException.Refused((x, y, z, w), $"a rotation");
+            if (!(norm > 0 && double.IsFinite(norm)))
+            {
+                throw PkException.Refused((x, y, z, w), $"a rotation");
+            }
+            (x, y, z, w) = (x / norm, y / norm, z / norm, w / norm);
             double most = Math.Max(Math.Max(Math.Abs(x), Math.Abs(y)), Math.Max(Math.Abs(z), Math.Abs(w)));
-            var (i, largest) = Math.Abs(x) == most ? (0U, x) : Math.Abs(y) == most ? (1U, y) : Math.Abs(z) == most ? (2U, z) : (3U, w);
-            int sign = Math.Sign(largest);
-            return i | (grid.Code(sign * (i > 0 ? x : y)) << 2) | (grid.Code(sign * (i > 1 ? y : z)) << (2 + bits)) | (grid.Code(sign * (i > 2 ? z : w)) << (2 + (2 * bits)));
+            if (Math.Abs(x) == most)
+            {
+                return Pack(0, x, y, z, w);
+            }
+            if (Math.Abs(y) == most)
+            {
+                return Pack(1, y, x, z, w);
+            }
+            return Math.Abs(z) == most ? Pack(2, z, x, y, w) : Pack(3, w, x, y, z);
         }
 
         internal (double X, double Y, double Z, double W) Value(ulong code)
         {
             ulong mask = (1UL << bits) - 1;
-            double a = grid.Value((code >> 2) & mask), b = grid.Value((code >> (2 + bits)) & mask), c = grid.Value(code >> (2 + (2 * bits)));
+            double a = grid.Value((code >> 2) & mask);
+            double b = grid.Value((code >> (2 + bits)) & mask);
+            double c = grid.Value(code >> (2 + (2 * bits)));
             double aa = a * a, bb = b * b, cc = c * c;
-            double largest = aa + bb + cc <= 1 ? Math.Sqrt(1 - (aa + bb + cc)) : throw PkException.Invalid("the components of the rotation are too large");
+            double sum = aa + bb + cc;
+            double largest = sum <= 1 ? Math.Sqrt(1 - sum) : throw PkException.Invalid("the components of the rotation are too large");
             return (code & 3) switch
             {
                 0 => (largest, a, b, c),
@@ -168,6 +268,13 @@ namespace PkRuntime
                 2 => (a, b, largest, c),
                 _ => (a, b, c, largest),
             };
+        }
+
+        // q and −q are the same rotation, so the largest component is made positive, and is not sent.
+        private ulong Pack(ulong index, double largest, double a, double b, double c)
+        {
+            int sign = Math.Sign(largest);
+            return index | (grid.Code(sign * a) << 2) | (grid.Code(sign * b) << (2 + bits)) | (grid.Code(sign * c) << (2 + (2 * bits)));
         }
     }
 }

@@ -14,24 +14,32 @@ namespace PkRuntime
         bool IPkBits.NextBit() => Bit();
     }
 
+    // This part applies patches. docs/deltas.md in pk gives their format.
     internal sealed partial class PkCodes
     {
         private const ulong QuietNaN = 0x7ff8UL << 48;
         private readonly PkKind<Dictionary<int, int>> indexes;
-        private readonly List<bool> used = new List<bool>(); // for each element of the bases in hand
+        private readonly List<bool> used = new List<bool>(); // a mark for each element of the lists that are being patched
 
-        // Reads the Elias gamma code of a count plus 1.
+        // Reads a count, which is sent as the Elias gamma code of the count plus 1.
         internal static int GetCount(IPkBits bits, long most)
         {
             int size = 0;
             while (!bits.NextBit())
             {
-                size += size < 32 ? 1 : throw PkException.Invalid("a count is too long");
+                size++;
+                if (size > 32)
+                {
+                    throw PkException.Invalid("a count is too long");
+                }
             }
             long count = (1L << size) - 1;
             for (int i = 0; i < size; i++)
             {
-                count += bits.NextBit() ? 1L << i : 0;
+                if (bits.NextBit())
+                {
+                    count += 1L << i;
+                }
             }
             return count <= Math.Min(most, int.MaxValue - 1) ? (int)count : throw PkException.Invalid("a count is more than is possible here");
         }
@@ -44,37 +52,56 @@ namespace PkRuntime
 
         private static ulong PatchCode(PkReader r, PkShape shape, ulong old)
         {
-            int floor = PkRanges.Width(0, shape.Difference) - 1, shorter = (2 << floor) - shape.Difference, size = (int)r.Bits(floor);
-            size = size < shorter ? size : (2 * size) + (int)r.Bits(1) - shorter;
+            // The size of the difference comes first, in a truncated binary code.
+            int shortWidth = PkRanges.Width(0, shape.Difference) - 1;
+            int shortCodes = (2 << shortWidth) - shape.Difference;
+            int size = (int)r.Bits(shortWidth);
+            if (size >= shortCodes)
+            {
+                size = (2 * size) + (int)r.Bits(1) - shortCodes;
+            }
+            ulong difference = PkValues.Unzigzag((1UL << size) | r.Wide(size)); // its top bit is not sent
 
-            // A sender subtracts from one NaN alone, where Go holds a float32 that is sent as a float64.
+            // Where Go holds a float32 that is sent as a float64, the sender takes every NaN for the same one.
             bool isWidened = shape.Kind == PkShapeKind.Widened;
-            ulong from = isWidened && double.IsNaN(PkValues.Float64(old)) ? QuietNaN : old;
-            ulong code = PkValues.Unsigned(from, PkValues.Unzigzag((1UL << size) | r.Wide(size))) & (ulong.MaxValue >> (64 - shape.Difference));
-            return !isWidened || code == QuietNaN || PkValues.Float64(code) == (float)PkValues.Float64(code) ? code : throw PkException.Invalid("the float is wider than a float32");
+            if (isWidened && double.IsNaN(PkValues.Float64(old)))
+            {
+                old = QuietNaN;
+            }
+            ulong code = PkValues.Unsigned(old, difference) & (ulong.MaxValue >> (64 - shape.Difference));
+            if (isWidened && code != QuietNaN && PkValues.Float64(code) != (float)PkValues.Float64(code))
+            {
+                throw PkException.Invalid("the float is wider than a float32");
+            }
+            return code;
         }
 
         private int Patch(PkReader r, PkPlace place, int old)
         {
-            if (place.Presence == PkPresence.Optional && !r.Bit())
+            bool isSentWhole = place.Presence == PkPresence.Optional && !r.Bit();
+            if (isSentWhole)
             {
                 return Get(r, place);
             }
             var shape = shapes[place.Shape];
-            if (old == 0 || shape.Constant)
+            if (old == 0)
             {
-                throw PkException.Invalid(old == 0 ? "the delta edits a value that its base left out" : "a constant cannot change");
+                throw PkException.Invalid("the delta edits a value that its base left out");
+            }
+            if (shape.Constant)
+            {
+                throw PkException.Invalid("a constant cannot change");
             }
             return shape.Kind switch
             {
                 PkShapeKind.Code or PkShapeKind.Widened => Tree.Leaf(shape.Difference > 0 ? PatchCode(r, shape, Tree.Code(old)) : r.Wide(shape.Width)),
                 PkShapeKind.Text when !shape.Whole => PatchText(r, shape, old),
                 PkShapeKind.Struct => PatchStruct(r, shape, old),
-                PkShapeKind.Fixed => PatchList(r, shape, old, false),
-                PkShapeKind.Slice => PatchList(r, shape, old, r.Bit()),
+                PkShapeKind.Fixed => PatchList(r, shape, old, isReshaped: false),
+                PkShapeKind.Slice => PatchList(r, shape, old, isReshaped: r.Bit()),
                 PkShapeKind.Map => PatchMap(r, shape, old),
                 PkShapeKind.Pointer => PatchInner(r, shape, old),
-                PkShapeKind.Union when r.Bit() => PatchInner(r, shape, old),
+                PkShapeKind.Union => PatchUnion(r, shape, old),
                 _ => GetValue(r, shape),
             };
         }
@@ -87,9 +114,17 @@ namespace PkRuntime
             return node;
         }
 
+        private int PatchUnion(PkReader r, PkShape shape, int old)
+        {
+            bool keepsItsCase = r.Bit();
+            return keepsItsCase ? PatchInner(r, shape, old) : GetValue(r, shape);
+        }
+
+        // Patches what a pointer or a union holds.
         private int PatchInner(PkReader r, PkShape shape, int old)
         {
-            Tree.Open.Add(PatchNested(r, shape.Inner(Tree.Code(old)) ?? throw WrongBase(), Tree.Item(old, 0)));
+            var place = shape.Inner(Tree.Code(old)) ?? throw WrongBase();
+            Tree.Open.Add(PatchNested(r, place, Tree.Item(old, 0)));
             return Tree.Close(Tree.Open.Count - 1, Tree.Code(old));
         }
 
@@ -100,30 +135,49 @@ namespace PkRuntime
             {
                 var place = shape.Places[i];
                 bool wasDue = IsDue(shape, old, 0, place);
-                Tree.Open.Add(!IsDue(shape, 0, first, place) ? 0 : !wasDue ? Get(r, place) : r.Bit() ? Patch(r, place, Tree.Item(old, i)) : Tree.Item(old, i));
+                bool isDue = IsDue(shape, 0, first, place); // this is last, so that counted is the new length
+                int field = 0;
+                if (isDue && wasDue)
+                {
+                    bool hasChanged = r.Bit();
+                    field = hasChanged ? Patch(r, place, Tree.Item(old, i)) : Tree.Item(old, i);
+                }
+                else if (isDue)
+                {
+                    field = Get(r, place);
+                }
+                Tree.Open.Add(field);
             }
             return Tree.Close(first);
         }
 
+        // The new text is stretches that are kept from the old text, and between them stretches that are sent.
         private int PatchText(PkReader r, PkShape shape, int old)
         {
             var before = Tree.Text(old);
-            int length = GetCount(r, Math.Min(shape.Most, (long)before.Count + r.Remaining)), start = Tree.Texts.Length;
+            int length = GetCount(r, Math.Min(shape.Most, (long)before.Count + r.Remaining));
+            int start = Tree.Texts.Length;
             for (int at = 0; at < length; at = Tree.Texts.Length - start)
             {
                 int kept = GetCount(r, Math.Max(Math.Min(length, before.Count) - at, 0));
                 Tree.Texts.WriteRawBytes(kept > 0 ? before.Slice(at, kept) : default);
                 if (at + kept < length)
                 {
-                    Tree.Texts.WriteRawBytes(r.Take((ulong)GetCount(r, length - at - kept - 1) + 1));
+                    int sent = GetCount(r, length - at - kept - 1) + 1;
+                    Tree.Texts.WriteRawBytes(r.Take((ulong)sent));
                 }
             }
             return Tree.Leaf(0, start);
         }
 
-        private int PatchList(PkReader r, PkShape shape, int old, bool reshaped)
+        // The new list is runs of old elements, with an edit after each run. Only a list that is
+        // reshaped may change its length, move the cursor or add elements.
+        private int PatchList(PkReader r, PkShape shape, int old, bool isReshaped)
         {
-            int first = Tree.Open.Count, marks = used.Count, cursor = 0, length = reshaped ? GetCount(r, shape.Most) : Tree.Count(old);
+            int length = isReshaped ? GetCount(r, shape.Most) : Tree.Count(old);
+            int first = Tree.Open.Count;
+            int marks = used.Count; // where this list's marks start
+            int cursor = 0; // in the old list
             for (int i = 0; i < Tree.Count(old); i++)
             {
                 used.Add(false);
@@ -140,25 +194,34 @@ namespace PkRuntime
                 }
             }
             used.RemoveRange(marks, Tree.Count(old));
-            return Checked(shape, Tree.Close(first));
+            return WithUniqueKeys(shape, Tree.Close(first));
 
             int Left() => length - (Tree.Open.Count - first);
 
             int Next()
             {
-                used[marks + cursor] = cursor < Tree.Count(old) && !used[marks + cursor] ? true : throw PkException.Invalid("the base has no such element, or it is used twice");
-                return Tree.Item(old, cursor++);
+                if (cursor >= Tree.Count(old) || used[marks + cursor])
+                {
+                    throw PkException.Invalid("the base has no such element, or it is used twice");
+                }
+                used[marks + cursor] = true;
+                cursor++;
+                return Tree.Item(old, cursor - 1);
             }
 
             void Edit()
             {
-                if (!reshaped || !r.Bit())
+                bool isPatch = !isReshaped || !r.Bit();
+                if (isPatch)
                 {
                     Tree.Open.Add(PatchNested(r, shape.Places[0], Next()));
+                    return;
                 }
-                else if (r.Bit())
+                bool isMove = r.Bit();
+                if (isMove)
                 {
-                    long to = PkValues.Signed(PkValues.Unzigzag((ulong)GetCount(r, 2L * Tree.Count(old)) + 1), cursor);
+                    ulong distance = PkValues.Unzigzag((ulong)GetCount(r, 2L * Tree.Count(old)) + 1);
+                    long to = PkValues.Signed(distance, cursor);
                     cursor = (int)PkValues.InRange(to, 0, Tree.Count(old) - 1);
                 }
                 else
@@ -168,33 +231,38 @@ namespace PkRuntime
             }
         }
 
+        // The patch names the keys that are removed, then the entries that change, and then has the new entries.
         private int PatchMap(PkReader r, PkShape shape, int old)
         {
             int first = Tree.Open.Count;
-            var unnamed = r.Reuse(indexes);
+            var untouched = r.Reuse(indexes);
             for (int i = 0; i < Tree.Count(old); i += 2)
             {
-                unnamed[Tree.Item(old, i)] = Tree.Item(old, i + 1);
+                untouched[Tree.Item(old, i)] = Tree.Item(old, i + 1);
             }
             while (r.Bit())
             {
-                _ = unnamed.Remove(Get(r, shape.Places[0])) ? 0 : throw WrongBase();
+                Touch(Get(r, shape.Places[0]));
             }
             while (r.Bit())
             {
                 int key = Get(r, shape.Places[0]);
                 Tree.Open.Add(key);
-                Tree.Open.Add(unnamed.Remove(key, out int value) ? PatchNested(r, shape.Places[1], value) : throw WrongBase());
+                Tree.Open.Add(PatchNested(r, shape.Places[1], Touch(key)));
             }
-            foreach (var entry in unnamed)
+            foreach (var entry in untouched)
             {
                 Tree.Open.Add(entry.Key);
                 Tree.Open.Add(entry.Value);
             }
-            unnamed.Clear();
-            r.Retire(indexes, unnamed);
-            GetMore(r, shape, (ulong)GetCount(r, shape.Most - ((Tree.Open.Count - first) / 2)));
+            untouched.Clear();
+            r.Retire(indexes, untouched);
+            int kept = (Tree.Open.Count - first) / 2;
+            GetMore(r, shape, (ulong)GetCount(r, shape.Most - kept));
             return Tree.Close(first);
+
+            // Returns the old value of a key, which the patch may name only once.
+            int Touch(int key) => untouched.Remove(key, out int value) ? value : throw WrongBase();
         }
     }
 }

@@ -9,7 +9,12 @@ namespace PkRuntime
         public void WriteBool(bool value) => Bit(value);
 
         /// <summary>Writes 0 to 64 flag bits.</summary>
-        public void WriteBits(ulong value, int count) => Wide(PkValues.Fit(value, 0, count < 64 ? (1UL << count) - 1 : ulong.MaxValue), (int)PkValues.Fit(count, 0, 64));
+        public void WriteBits(ulong value, int count)
+        {
+            PkValues.Fit(count, 0, 64);
+            ulong most = count < 64 ? (1UL << count) - 1 : ulong.MaxValue;
+            Wide(PkValues.Fit(value, 0, most), count);
+        }
 
         /// <summary>Writes one byte.</summary>
         public void WriteUint8(byte value) => Bytes(value, 8);
@@ -247,6 +252,7 @@ namespace PkRuntime
         /// <summary>Reads count bytes. They are part of the input, so copy what you keep.</summary>
         public ArraySegment<byte> ReadRawBytes(int count) => Logged(Take(PkValues.Code(count)));
 
+        // While a delta is applied, each read is noted so that it can be written again.
         private ulong Logged(PkForm form, int width)
         {
             ulong code = Code(form, width);
@@ -261,14 +267,21 @@ namespace PkRuntime
         }
     }
 
+    // The ranges that a translator gives at run time.
     internal static class PkRanges
     {
         internal static readonly PkRotation Quat32 = new PkRotation(10), Quat64 = new PkRotation(20);
 
-        internal static PkGrid Grid(double min, double max, int bits) => new PkGrid(min, max, (1L << (int)PkValues.Fit(bits, 2, 32)) - (min == -max ? 2 : 1), true);
+        internal static PkGrid Grid(double min, double max, int bits)
+        {
+            long codes = 1L << (int)PkValues.Fit(bits, 2, 32);
+            bool isSymmetric = min == -max; // one code is then left unused, so that 0 has a code
+            return new PkGrid(min, max, isSymmetric ? codes - 2 : codes - 1, isSingle: true);
+        }
 
         internal static PkQuaternion Quaternion((double X, double Y, double Z, double W) q) => new PkQuaternion((float)q.X, (float)q.Y, (float)q.Z, (float)q.W);
 
+        // Returns the bits that an integer from min to max needs.
         internal static int Width(long min, long max)
         {
             int width = 0;

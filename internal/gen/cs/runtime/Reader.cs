@@ -15,16 +15,16 @@ namespace PkRuntime
         Half,
     }
 
-    /// <summary>Takes a message apart. Each method undoes that of PkWriter with the same name.</summary>
+    /// <summary>Takes a message apart. Each method undoes the method of PkWriter that has the same name.</summary>
     public sealed partial class PkReader : PkCursor
     {
         private byte[] data = Array.Empty<byte>();
         private int start, position, end;
         private ulong held; // the unread bits of the open flag byte
-        private int free; // how many
-        private long promised; // bits that all the counts so far need
-        private long memory;
-        private string? lossy; // within a key: the bytes of its strings that hold U+FFFD
+        private int free; // how many of them there are
+        private long promised; // the bits that all the counts so far need
+        private long memory; // the bytes that the value may still take
+        private string? lossy; // while a key is read, the bytes of each of its strings that holds U+FFFD
 
         internal PkReader()
         {
@@ -43,18 +43,31 @@ namespace PkRuntime
         /// <summary>Drops the rest of the open flag byte, which must be zeros.</summary>
         public void Align()
         {
-            free = held == 0 ? 0 : throw PkException.Invalid("unused flag bits are not zero");
+            if (held != 0)
+            {
+                throw PkException.Invalid("unused flag bits are not zero");
+            }
+            free = 0;
             Log?.NoteAlign();
         }
 
         internal PkReader Reset(ArraySegment<byte> input)
         {
-            (data, start, position, end) = (input.Array ?? Array.Empty<byte>(), input.Offset, input.Offset, input.Offset + input.Count);
-            (held, free, promised, memory, lossy, Log) = (0, 0, 0, (1 << 24) + (1024L * input.Count), null, null);
+            data = input.Array ?? Array.Empty<byte>();
+            start = input.Offset;
+            position = start;
+            end = start + input.Count;
+            held = 0;
+            free = 0;
+            promised = 0;
+            memory = (1 << 24) + (1024L * input.Count);
+            lossy = null;
+            Log = null;
             Restart();
             return this;
         }
 
+        // Checks that the whole of the input has been read.
         internal void Finish()
         {
             Align();
@@ -64,6 +77,7 @@ namespace PkRuntime
             }
         }
 
+        // r.Aligned().Aligned(read) closes the flag byte before and after a read, in one expression.
         internal T Aligned<T>(T value)
         {
             Align();
@@ -76,7 +90,8 @@ namespace PkRuntime
         internal (ulong Held, int Free) TakeFlags()
         {
             var flags = (held, free);
-            (held, free) = (0, 0);
+            held = 0;
+            free = 0;
             return flags;
         }
 
@@ -92,7 +107,8 @@ namespace PkRuntime
                 value |= Bytes(size) << have;
                 have += size;
             }
-            (held, free) = (value >> width, have - width);
+            held = value >> width;
+            free = have - width;
             return value & ((1UL << width) - 1);
         }
 
@@ -109,6 +125,8 @@ namespace PkRuntime
             {
                 return LastBytes(width);
             }
+
+            // One load of 8 bytes is quicker than a loop over fewer.
             position = at + (width >> 3);
             return System.Buffers.Binary.BinaryPrimitives.ReadUInt64LittleEndian(new ReadOnlySpan<byte>(data, at, 8)) & (ulong.MaxValue >> (64 - width));
         }
@@ -121,7 +139,9 @@ namespace PkRuntime
             for (int shift = 0; group >= 128; shift += 7)
             {
                 group = Next();
-                if ((shift > 0 && group == 0) || (shift > 56 && group > 1))
+                bool isPadded = shift > 0 && group == 0;
+                bool isPast64Bits = shift > 56 && group > 1;
+                if (isPadded || isPast64Bits)
                 {
                     throw PkException.Invalid("a varint is too long, or not in its shortest form");
                 }
@@ -132,7 +152,11 @@ namespace PkRuntime
 
         internal ulong Varint() => PkValues.Unzigzag(Uvarint());
 
-        internal ulong Half() => Bit() ? BigEndian(16) : Bytes(8) << 8;
+        internal ulong Half()
+        {
+            bool hasLowByte = Bit();
+            return hasLowByte ? BigEndian(16) : Bytes(8) << 8;
+        }
 
         internal ulong Code(PkForm form, int width) => form switch
         {
@@ -144,19 +168,27 @@ namespace PkRuntime
             _ => Wide(width),
         };
 
-        // Passes size bytes, which stay the input's.
+        // Returns the next size bytes, which are still part of the input.
         internal ArraySegment<byte> Take(ulong size)
         {
+            if (size > (ulong)Remaining)
+            {
+                throw PkException.Truncated();
+            }
             int at = position;
-            position += size <= (ulong)Remaining ? (int)size : throw PkException.Truncated();
+            position += (int)size;
             return new ArraySegment<byte>(data, at, (int)size);
         }
 
         internal ArraySegment<byte> Terminated(ulong most)
         {
             int zero = Array.IndexOf(data, (byte)0, position, Remaining);
-            var text = Take(PkValues.InRange(zero < 0 ? throw PkException.Truncated() : (ulong)(zero - position), 0, most));
-            position++;
+            if (zero < 0)
+            {
+                throw PkException.Truncated();
+            }
+            var text = Take(PkValues.InRange((ulong)(zero - position), 0, most));
+            position++; // past the zero
             return text;
         }
 
@@ -187,7 +219,13 @@ namespace PkRuntime
         // Checks that the input can hold count elements, and charges for their memory.
         internal int Count(ulong count, long leastBits, int weight)
         {
-            if (count > (ulong)(((8L * Remaining) + free) / Math.Max(leastBits, 1)) || (promised += (long)count * leastBits) > 8L * (end - start))
+            long bitsLeft = (8L * Remaining) + free;
+            bool fits = count <= (ulong)(bitsLeft / Math.Max(leastBits, 1));
+            if (fits)
+            {
+                promised += (long)count * leastBits; // only now can this not overflow
+            }
+            if (!fits || promised > 8L * (end - start))
             {
                 throw new PkException(PkErrorKind.Truncated, "a count needs more input than is left");
             }
@@ -197,12 +235,14 @@ namespace PkRuntime
 
         internal void Charge(long bytes)
         {
-            if ((memory -= bytes) < 0)
+            memory -= bytes;
+            if (memory < 0)
             {
                 throw new PkException(PkErrorKind.Limit, "the message needs too much memory");
             }
         }
 
+        // Shortens a list to count elements at most. It retires the rest, if they have a kind.
         internal List<T> Cut<T>(List<T> list, int count, PkKind<T>? kind)
         {
             for (int i = list.Count - 1; i >= count; i--)
@@ -216,13 +256,14 @@ namespace PkRuntime
             return list;
         }
 
-        // The entries come back from Reuse in the order that they had.
+        // Retires every entry of a map. They come back from Reuse in the order that they had.
         internal Dictionary<TKey, TValue> Emptied<TKey, TValue>(Dictionary<TKey, TValue> map, PkKind<KeyValuePair<TKey, TValue>> kind)
             where TKey : notnull
         {
             if (map.Count > 0)
             {
-                var spares = (Spares ??= new PkSpares()).Of(kind);
+                Spares ??= new PkSpares();
+                var spares = Spares.Of(kind);
                 foreach (var entry in map)
                 {
                     spares.Add(entry);
@@ -239,7 +280,17 @@ namespace PkRuntime
         internal void EndKey<TKey, TValue>(Dictionary<TKey, TValue> map, TKey key, ref HashSet<(TKey, string)>? seen)
             where TKey : notnull
         {
-            if (string.IsNullOrEmpty(lossy) ? map.ContainsKey(key) : !(seen ??= new HashSet<(TKey, string)>()).Add((key, lossy)))
+            bool isRepeated;
+            if (string.IsNullOrEmpty(lossy))
+            {
+                isRepeated = map.ContainsKey(key);
+            }
+            else
+            {
+                seen ??= new HashSet<(TKey, string)>();
+                isRepeated = !seen.Add((key, lossy));
+            }
+            if (isRepeated)
             {
                 throw PkException.Invalid("the key is repeated");
             }

@@ -20,7 +20,8 @@ namespace PkRuntime
         {
             if (!lists.TryGetValue(kind, out var list))
             {
-                lists[kind] = list = new List<T>();
+                list = new List<T>();
+                lists[kind] = list;
             }
             return (List<T>)list;
         }
@@ -38,7 +39,8 @@ namespace PkRuntime
         }
     }
 
-    // Turns bytes into strings, and into the same string again if it can.
+    // Turns bytes into strings. To make no garbage, it returns the old string if that is equal,
+    // or else an equal string from a small cache. The cache has Sets of Ways strings each.
     internal sealed class PkStrings
     {
         private const int Sets = 256, Ways = 4, LongestKept = 256;
@@ -49,7 +51,15 @@ namespace PkRuntime
         private readonly string?[] recent = new string?[Sets * Ways];
         private char[] chars = new char[LongestKept];
 
-        internal static string Decode(byte[] data, int start, int size, string old) => size == 0 ? "" : (own ??= new PkStrings()).Find(data, start, size, old);
+        internal static string Decode(byte[] data, int start, int size, string old)
+        {
+            if (size == 0)
+            {
+                return "";
+            }
+            own ??= new PkStrings();
+            return own.Find(data, start, size, old);
+        }
 
         private string Find(byte[] data, int start, int size, string old)
         {
@@ -57,7 +67,7 @@ namespace PkRuntime
             {
                 chars = new char[size];
             }
-            int length = System.Text.Encoding.UTF8.GetChars(data, start, size, chars, 0), set = 0;
+            int length = System.Text.Encoding.UTF8.GetChars(data, start, size, chars, 0);
             if (Holds(old, length))
             {
                 return old;
@@ -66,11 +76,12 @@ namespace PkRuntime
             {
                 return new string(chars, 0, length);
             }
+            int hash = 0;
             for (int i = 0; i < length; i++)
             {
-                set = ((set * 31) + chars[i]) % 65521;
+                hash = ((hash * 31) + chars[i]) % 65521; // which cannot overflow, even where that is checked
             }
-            int first = set % Sets * Ways;
+            int first = hash % Sets * Ways;
             for (int i = first; i < first + Ways; i++)
             {
                 if (recent[i] is string kept && Holds(kept, length))
@@ -78,10 +89,13 @@ namespace PkRuntime
                     return kept;
                 }
             }
-            Array.Copy(recent, first, recent, first + 1, Ways - 1);
-            return recent[first] = new string(chars, 0, length);
+            string text = new string(chars, 0, length);
+            Array.Copy(recent, first, recent, first + 1, Ways - 1); // which drops the set's oldest string
+            recent[first] = text;
+            return text;
         }
 
+        // Says whether text is equal to the first length characters of chars.
         private bool Holds(string? text, int length)
         {
             int same = 0;
@@ -147,14 +161,18 @@ namespace PkRuntime
 
         private void Sink(int parent, int end)
         {
-            for (int child = (2 * parent) + 1; child < end; parent = child, child = (2 * parent) + 1)
+            for (int child = (2 * parent) + 1; child < end; child = (2 * parent) + 1)
             {
-                child += child + 1 < end && Compare(child, child + 1) < 0 ? 1 : 0;
+                if (child + 1 < end && Compare(child, child + 1) < 0)
+                {
+                    child++; // the greater of the two
+                }
                 if (Compare(parent, child) >= 0)
                 {
                     return;
                 }
                 (items[parent], items[child]) = (items[child], items[parent]);
+                parent = child;
             }
         }
 

@@ -15,23 +15,23 @@ namespace PkRuntime
     internal sealed class PkShape
     {
         internal PkShapeKind Kind { get; set; }
-        internal PkForm Form { get; set; }
+        internal PkForm Form { get; set; } // of its code, or of its length
         internal int Width { get; set; }
-        internal int Difference { get; set; } // the width in which codes are subtracted, unless they are sent anew
-        internal ulong? Usual { get; set; }
+        internal int Difference { get; set; } // the width in which codes are subtracted; 0 if they are sent anew
+        internal ulong? Usual { get; set; } // the code of its default
         internal byte[]? UsualText { get; set; }
         internal ulong[]? List { get; set; } // the values of oneof, or the codes of a union
-        internal ulong Bias { get; set; }
-        internal bool Signed { get; set; }
+        internal ulong Bias { get; set; } // what is added to a code to give the value
+        internal bool Signed { get; set; } // the code is in two's complement
         internal bool Constant { get; set; }
-        internal PkExtent Extent { get; set; }
-        internal int Most { get; set; }
-        internal bool Padded { get; set; }
-        internal bool Whole { get; set; }
+        internal PkExtent Extent { get; set; } // how its length is known
+        internal int Most { get; set; } // the greatest length
+        internal bool Padded { get; set; } // zeros fill the text out to Most
+        internal bool Whole { get; set; } // the text is never patched, only sent anew
         internal PkPlace[] Places { get; set; } = Array.Empty<PkPlace>();
-        internal int[]? Key { get; set; }
-        internal bool Unique { get; set; }
-        internal Action<PkReader>? Read { get; set; }
+        internal int[]? Key { get; set; } // the indexes of the fields that lead to a struct's key
+        internal bool Unique { get; set; } // the elements have keys
+        internal Action<PkReader>? Read { get; set; } // runs a translator
 
         // Returns the place of a pointer's target, or of the case of a union with that code.
         internal PkPlace? Inner(ulong code)
@@ -41,20 +41,25 @@ namespace PkRuntime
         }
     }
 
+    // A field, element, key, target or case.
     internal sealed class PkPlace
     {
         internal int Shape { get; set; }
         internal PkPresence Presence { get; set; }
         internal bool Align { get; set; }
         internal PkTest Test { get; set; }
-        internal int Subject { get; set; }
+        internal int Subject { get; set; } // the index of the field that Test looks at
         internal ulong[] Values { get; set; } = Array.Empty<ulong>();
-        internal int[]? Count { get; set; }
+        internal int[]? Count { get; set; } // the indexes of the fields whose product is the length
+
+        // A field with a condition has its bit just before it, and not in the header.
+        internal bool IsInHeader => Presence != PkPresence.Always && Test == PkTest.None;
     }
 
-    // Values as they were sent, for the length of one update. A node is an index, and 0 is a
-    // value for which nothing was sent. A union has the code of its case, a map has each key
-    // followed by its value, and a translated value has a node for each read.
+    // Holds values as they were sent, while one update is applied. A node has a code, a text and
+    // items, which are other nodes. It is known by its index, and 0 is a value for which nothing
+    // was sent. A union has the code of its case. A map's items are each key followed by its value.
+    // A translated value's items are the reads of its translator.
     internal sealed class PkTree : IEqualityComparer<int>
     {
         private const ulong AlignMark = 1 << 16;
@@ -115,7 +120,7 @@ namespace PkRuntime
             return nodes.Count - 1;
         }
 
-        // Makes a node of a code, and of the texts from start on.
+        // Makes a node of a code, and of what Texts has from start on.
         internal int Leaf(ulong code, int start)
         {
             nodes.Add((code, start, Texts.Length, 0, 0));
@@ -128,13 +133,14 @@ namespace PkRuntime
             return Leaf(code, Texts.Length - text.Count);
         }
 
-        // A read is two nodes: how it is written, and what.
+        // Each read of a translator is noted as two items: its form and width, and then what was read.
         internal void NoteCode(PkForm form, int width, ulong code) => Note(((ulong)form << 8) | (uint)width, Leaf(code));
 
         internal void NoteText(ArraySegment<byte> text) => Note(0, Leaf(0, text));
 
         internal void NoteAlign() => Note(AlignMark, 0);
 
+        // Writes what a translator read.
         internal void Replay(PkWriter w, int node)
         {
             for (int i = 0; i < Count(node); i += 2)

@@ -13,6 +13,7 @@ namespace PkRuntime
 
         internal static ulong Swap(ulong value, int width) => System.Buffers.Binary.BinaryPrimitives.ReverseEndianness(value) >> (64 - width);
 
+        // Fit checks a value that is to be written, and InRange checks a value that has been read.
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal static long Fit(long value, long low, long high) => value >= low && value <= high ? value : throw Outside(PkErrorKind.Range, value, low, high);
 
@@ -86,8 +87,11 @@ namespace PkRuntime
                 {
                     return value;
                 }
-                (low, high) = (Math.Min(low, allowed), Math.Max(high, allowed));
+                low = Math.Min(low, allowed);
+                high = Math.Max(high, allowed);
             }
+
+            // An infinity is equally far from every value, so it is first brought inside the list's range.
             value = Math.Clamp(value, low, high);
             foreach (double allowed in list)
             {
@@ -96,6 +100,7 @@ namespace PkRuntime
             return best;
         }
 
+        // A decimal holds the distance between any two integers exactly.
         internal static long Nearest(long[] list, long value)
         {
             long best = list[0];
@@ -122,9 +127,14 @@ namespace PkRuntime
 
         internal static T Expect<T>(bool isRight, T value) => isRight ? value : throw PkException.Invalid("this is not the constant that belongs here");
 
-        // Returns the length that two factors give. One that is negative, or too large, gives too large a one.
-        internal static ulong Product(ulong first, ulong second = 1) =>
-            first >> 63 == 0 && second >> 63 == 0 && (first == 0 || second == 0 || (first | second) >> 32 == 0) ? first * second : ulong.MaxValue;
+        // Returns the length that two factors give. If either is negative or too large, so that
+        // no value can have the length, it returns the greatest ulong.
+        internal static ulong Product(ulong first, ulong second = 1)
+        {
+            bool isNegative = (first | second) >> 63 != 0;
+            bool isTooLarge = first != 0 && second != 0 && (first | second) >> 32 != 0;
+            return isNegative || isTooLarge ? ulong.MaxValue : first * second;
+        }
 
         // Refuses an element that took no bits, since nothing would bound the count.
         internal static void Advanced(long before, long after)
@@ -135,10 +145,15 @@ namespace PkRuntime
             }
         }
 
+        // Returns the bytes that text takes in UTF-8.
         internal static int Size(string text) => System.Text.Encoding.UTF8.GetByteCount(text ?? throw PkException.Refused("null", $"a string"));
 
-        internal static int FirstZero(ArraySegment<byte> bytes) =>
-            bytes.Count == 0 ? -1 : Math.Max(Array.IndexOf(bytes.Array!, (byte)0, bytes.Offset, bytes.Count) - bytes.Offset, -1);
+        // Returns the index of the first zero byte, or -1.
+        internal static int FirstZero(ArraySegment<byte> bytes)
+        {
+            int inArray = bytes.Array is null ? -1 : Array.IndexOf(bytes.Array, (byte)0, bytes.Offset, bytes.Count);
+            return inArray < 0 ? -1 : inArray - bytes.Offset;
+        }
 
         internal static int Compare(ArraySegment<byte> a, ArraySegment<byte> b)
         {
@@ -155,7 +170,8 @@ namespace PkRuntime
         // Returns a copy of bytes, in the array of old if that has room.
         internal static ArraySegment<byte> Copy(ArraySegment<byte> bytes, ArraySegment<byte> old)
         {
-            byte[] array = old.Array?.Length >= bytes.Count && old.Offset == 0 ? old.Array : new byte[Math.Max(bytes.Count, 2 * old.Count)];
+            bool hasRoom = old.Offset == 0 && old.Array?.Length >= bytes.Count;
+            byte[] array = hasRoom ? old.Array! : new byte[Math.Max(bytes.Count, 2 * old.Count)];
             Buffer.BlockCopy(bytes.Array ?? array, bytes.Offset, array, 0, bytes.Count);
             return new ArraySegment<byte>(array, 0, bytes.Count);
         }

@@ -10,7 +10,7 @@ namespace PkRuntime
         private byte[] data = Array.Empty<byte>();
         private int position;
         private int flag; // where the open flag byte is
-        private int free; // bits left in it
+        private int free; // the bits that are left in that byte
 
         /// <summary>How many bytes have been written.</summary>
         public int Length => position;
@@ -35,14 +35,16 @@ namespace PkRuntime
 
         internal ArraySegment<byte> Slice(int from, int to) => new ArraySegment<byte>(data, from, to - from);
 
+        // Keeps the first length bytes, and is then ready for a new message.
         internal PkWriter Truncate(int length)
         {
-            (position, free) = (length, 0);
+            position = length;
+            free = 0;
             Restart();
             return this;
         }
 
-        // Writes 0 to 56 bits, which are all that value has.
+        // Writes 0 to 56 bits. value must have no higher bit.
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         internal void Bits(ulong value, int width)
         {
@@ -55,7 +57,8 @@ namespace PkRuntime
             {
                 int size = (width - room + 7) >> 3;
                 Put(value >> room, size);
-                (flag, room) = (position - 1, room + (8 * size));
+                flag = position - 1;
+                room += 8 * size;
             }
             free = room - width;
         }
@@ -86,8 +89,9 @@ namespace PkRuntime
 
         internal void Half(ulong value)
         {
-            Bit((value & 255) != 0);
-            Put(PkValues.Swap(value, 16), (value & 255) != 0 ? 2 : 1);
+            bool hasLowByte = (value & 255) != 0;
+            Bit(hasLowByte);
+            Put(PkValues.Swap(value, 16), hasLowByte ? 2 : 1);
         }
 
         internal void Code(PkForm form, int width, ulong code)
@@ -117,8 +121,14 @@ namespace PkRuntime
         }
 
         // Refuses a zero in the last size bytes, and then writes zeros after them.
-        internal void EndWithZeros(int size, int zeros) =>
-            Zeros(PkValues.FirstZero(Slice(position - size, position)) < 0 ? zeros : throw new PkException(PkErrorKind.Range, "a zero byte would end the string"));
+        internal void EndWithZeros(int size, int zeros)
+        {
+            if (PkValues.FirstZero(Slice(position - size, position)) >= 0)
+            {
+                throw new PkException(PkErrorKind.Range, "a zero byte would end the string");
+            }
+            Zeros(zeros);
+        }
 
         // Makes room for size bytes, and returns where they start.
         internal int Take(int size)
@@ -131,7 +141,7 @@ namespace PkRuntime
             return position - size;
         }
 
-        // Writes the low size bytes of value. It stores more, which is quicker than a loop.
+        // Writes the low size bytes of value. One store of 8 bytes is quicker than a loop over fewer.
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private void Put(ulong value, int size)
         {

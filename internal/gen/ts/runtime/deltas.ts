@@ -1,6 +1,9 @@
 import { getCount, getLength, getPlace, identity, isMarked, keyOf, nested, node, patchPlace, placeOf, present, putLength, putPlace } from "./codes.js";
-import type { PkCodes, PkKind, PkNode, PkShape, PkSlot } from "./codes.js";
+import type { PkCodes, PkKind, PkNode, PkPlace, PkShape, PkSlot } from "./codes.js";
 import { PkInput, PkOutput, beforeZero, fail, getCode, putCode, unzigzag } from "./wire.js";
+import type { PkPiece } from "./wire.js";
+
+// Each kind applies the patches that docs/deltas.md in pk describes.
 
 export const codeKind: PkKind = {
   get: (_c, r, { form = "bits", width = 0 }) => node({ code: getCode(r, form, width) }),
@@ -9,19 +12,22 @@ export const codeKind: PkKind = {
 };
 
 function patchCode(r: PkInput, width: number, old: bigint): bigint {
-  const floor = 31 - Math.clz32(width);
-  const short = (2 << floor) - width;
-  let size = r.bits(floor);
-  if (size >= short) size = 2 * size + r.bits(1) - short;
-  return BigInt.asUintN(width, old + unzigzag((1n << BigInt(size)) | getCode(r, "bits", size)));
+  // The size of the difference comes first, in a truncated binary code.
+  const shortWidth = 31 - Math.clz32(width);
+  const shortCodes = (2 << shortWidth) - width;
+  let size = r.bits(shortWidth);
+  if (size >= shortCodes) size = 2 * size + r.bits(1) - shortCodes;
+  const difference = unzigzag((1n << BigInt(size)) | getCode(r, "bits", size)); // its top bit is not sent
+  return BigInt.asUintN(width, old + difference);
 }
 
-// A float32 of Go's that is sent as a float64. A sender subtracts from one NaN alone.
+// A float32 of Go's that is sent as a float64. The sender takes every NaN for the same one.
 export const widenedKind: PkKind = {
   get: (c, r, shape) => codeKind.get(c, r, shape),
   patch(_c, r, _shape, old): PkNode {
     const quiet = 0x7ff8n << 48n;
-    const code = patchCode(r, 64, BigInt.asUintN(63, old.code) > 0x7ffn << 52n ? quiet : old.code);
+    const wasNaN = BigInt.asUintN(63, old.code) > 0x7ffn << 52n;
+    const code = patchCode(r, 64, wasNaN ? quiet : old.code);
     const float = new Float64Array(BigUint64Array.of(code).buffer)[0] ?? 0;
     return float === Math.fround(float) || code === quiet ? node({ code }) : fail("invalid", "the float is wider than a float32");
   },
@@ -36,14 +42,15 @@ export const textKind: PkKind = {
   },
   patch: (c, r, shape, old) => (shape.whole ? textKind.get(c, r, shape) : node({ text: patchText(r, shape.most ?? 0, old.text) })),
   put(c, w, shape, { text }): void {
-    const isEnded = shape.padded || shape.extent === "terminated";
-    if (!isEnded) putLength(c, w, shape, text.length);
+    const endsWithZero = shape.padded || shape.extent === "terminated";
+    if (!endsWithZero) putLength(c, w, shape, text.length);
     else if (text.includes(0)) fail("invalid", "a zero byte would end the string");
     w.bytes(text);
-    w.bytes(new Uint8Array(shape.padded ? (shape.most ?? 0) - text.length : Number(!!isEnded)));
+    if (endsWithZero) w.bytes(new Uint8Array(shape.padded ? (shape.most ?? 0) - text.length : 1));
   },
 };
 
+// The new text is stretches that are kept from the old text, and between them stretches that are sent.
 function patchText(r: PkInput, most: number, old: Uint8Array): Uint8Array {
   const text = new Uint8Array(getCount(r, Math.min(most, old.length + r.data.length - r.pos)));
   text.set(old.subarray(0, text.length));
@@ -57,9 +64,11 @@ function patchText(r: PkInput, most: number, old: Uint8Array): Uint8Array {
   return text;
 }
 
+// Only the translator knows its layout, so its reads are noted, to be written again.
 export const translatedKind: PkKind = {
   get(_c, r, shape): PkNode {
-    const pieces = (r.log = []);
+    const pieces: PkPiece[] = [];
+    r.log = pieces;
     shape.read?.(r);
     r.log = null;
     return node({ pieces });
@@ -74,34 +83,57 @@ export const translatedKind: PkKind = {
   },
 };
 
+// A field with a condition has its bit just before it, and not in the header.
+function isInHeader(place: PkPlace): boolean {
+  return !!place.presence && !place.test;
+}
+
+function isSent(c: PkCodes, holder: PkShape, items: PkSlot[], place: PkPlace): boolean {
+  return place.due?.(c, holder, items, place) ?? true;
+}
+
 export const structKind: PkKind = {
   get(c, r, shape): PkNode {
+    const places = shape.places ?? [];
+    const header = places.map((place) => (isInHeader(place) ? r.bool() : undefined));
     const items: PkSlot[] = [];
-    const marks = shape.places?.map((place) => (place.test ? undefined : !place.presence || r.bool()));
-    shape.places?.forEach((place, i) => items.push(place.due?.(c, shape, items, place) === false ? null : getPlace(c, r, place, marks?.[i])));
+    places.forEach((place, i) => items.push(isSent(c, shape, items, place) ? getPlace(c, r, place, header[i]) : null));
     return node({ items });
   },
   patch(c, r, shape, old): PkNode {
     const items: PkSlot[] = [];
     shape.places?.forEach((place, i) => {
-      const isNew = place.due?.(c, shape, old.items, place) === false;
-      if (place.due?.(c, shape, items, place) === false) items.push(null);
-      else items.push(isNew ? getPlace(c, r, place) : r.bool() ? patchPlace(c, r, place, old.items[i]) : (old.items[i] ?? null));
+      const wasSent = isSent(c, shape, old.items, place);
+      const isSentNow = isSent(c, shape, items, place); // this is last, so that c.counted is the new length
+      if (isSentNow && wasSent) {
+        const hasChanged = r.bool();
+        items.push(hasChanged ? patchPlace(c, r, place, old.items[i]) : (old.items[i] ?? null));
+      } else {
+        items.push(isSentNow ? getPlace(c, r, place) : null);
+      }
     });
     return node({ items });
   },
   put(c, w, shape, { items }): void {
-    shape.places?.forEach((place, i) => place.presence && !place.test && w.bool(isMarked(c, place, items[i])));
-    shape.places?.forEach((place, i) => place.due?.(c, shape, items, place) === false || putPlace(c, w, place, items[i], !!place.test));
+    shape.places?.forEach((place, i) => {
+      if (isInHeader(place)) w.bool(isMarked(c, place, items[i]));
+    });
+    shape.places?.forEach((place, i) => {
+      if (isSent(c, shape, items, place)) putPlace(c, w, place, items[i], !isInHeader(place));
+    });
   },
 };
 
-// Reads count elements, or entries.
+// Reads count elements or entries, and adds them to items.
 function getMore(c: PkCodes, r: PkInput, shape: PkShape, items: PkSlot[], count: number): PkSlot[] {
-  for (let left = r.count(count, 0, 64); left > 0; left--) for (const place of shape.places ?? []) items.push(nested(r, () => getPlace(c, r, place)));
+  const nodeWeight = 64;
+  for (let left = r.count(count, 0, nodeWeight); left > 0; left--) {
+    for (const place of shape.places ?? []) items.push(nested(r, () => getPlace(c, r, place)));
+  }
   return items;
 }
 
+// Returns the node of a list, unless it is in a delta and two of its elements have the same key.
 function listOf(c: PkCodes, shape: PkShape, items: PkSlot[]): PkNode {
   const keys = shape.unique && c.inDelta ? items.flatMap((item) => (item ? identity(keyOf(c, placeOf(shape), item)) : [])) : [];
   return new Set(keys).size < keys.length ? fail("invalid", "two elements have the same key") : node({ items });
@@ -113,6 +145,8 @@ function putItems(c: PkCodes, w: PkOutput, shape: PkShape, { items }: PkNode): v
   items.forEach((item, i) => putPlace(c, w, placeOf(shape, i % stride), item));
 }
 
+// The new list is runs of old elements, with an edit after each run. Only a list that is
+// reshaped may change its length, move the cursor or add elements.
 function patchList(c: PkCodes, r: PkInput, shape: PkShape, old: PkSlot[], reshaped: boolean): PkNode {
   const length = reshaped ? getCount(r, shape.most ?? 0) : old.length;
   const items: PkSlot[] = [];
@@ -121,14 +155,22 @@ function patchList(c: PkCodes, r: PkInput, shape: PkShape, old: PkSlot[], reshap
   const next = (): PkSlot => {
     if (used[cursor] !== 0) fail("invalid", "the base has no such element, or it is used twice");
     used[cursor] = 1;
-    return old[cursor++] ?? null;
+    cursor++;
+    return old[cursor - 1] ?? null;
   };
   while (items.length < length) {
     for (let run = getCount(r, length - items.length); run > 0; run--) items.push(next());
     if (items.length === length) break;
-    if (!reshaped || !r.bool()) items.push(nested(r, () => patchPlace(c, r, placeOf(shape), next())));
-    else if (r.bool()) present(used[(cursor += Number(unzigzag(BigInt(getCount(r, 2 * old.length) + 1))))]);
-    else getMore(c, r, shape, items, getCount(r, length - items.length - 1) + 1);
+    const isPatch = !reshaped || !r.bool();
+    const isMove = !isPatch && r.bool();
+    if (isPatch) {
+      items.push(nested(r, () => patchPlace(c, r, placeOf(shape), next())));
+    } else if (isMove) {
+      cursor += Number(unzigzag(BigInt(getCount(r, 2 * old.length) + 1)));
+      present(used[cursor]); // the cursor must be at an old element
+    } else {
+      getMore(c, r, shape, items, getCount(r, length - items.length - 1) + 1);
+    }
   }
   return listOf(c, shape, items);
 }
@@ -145,21 +187,22 @@ export const sliceKind: PkKind = {
   put: putItems,
 };
 
+// A map's patch names the keys that are removed, then the entries that change, and then has the new entries.
 export const mapKind: PkKind = {
   get: (c, r, shape) => node({ items: getMore(c, r, shape, [], getLength(c, r, shape)) }),
   patch(c, r, shape, old): PkNode {
-    const unnamed = new Map<string, PkSlot[]>();
-    for (let i = 0; i < old.items.length; i += 2) unnamed.set(identity(old.items[i] ?? null), old.items.slice(i, i + 2));
+    const untouched = new Map<string, PkSlot[]>();
+    for (let i = 0; i < old.items.length; i += 2) untouched.set(identity(old.items[i] ?? null), old.items.slice(i, i + 2));
     const items: PkSlot[] = [];
     for (const changed of [false, true]) {
       while (r.bool()) {
         const key = getPlace(c, r, placeOf(shape));
-        const entry = present(unnamed.get(identity(key)));
-        unnamed.delete(identity(key));
+        const entry = present(untouched.get(identity(key)));
+        untouched.delete(identity(key));
         if (changed) items.push(key, nested(r, () => patchPlace(c, r, placeOf(shape, 1), entry[1])));
       }
     }
-    for (const entry of unnamed.values()) items.push(...entry);
+    for (const entry of untouched.values()) items.push(...entry);
     return node({ items: getMore(c, r, shape, items, getCount(r, (shape.most ?? 0) - items.length / 2)) });
   },
   put: putItems,
@@ -173,7 +216,8 @@ export const pointerKind: PkKind = {
     return node({ code, items: place ? [nested(r, () => getPlace(c, r, place))] : [] });
   },
   patch(c, r, shape, { code, items }): PkNode {
-    if (shape.list && !r.bool()) return pointerKind.get(c, r, shape);
+    const hasAnotherCase = shape.list && !r.bool();
+    if (hasAnotherCase) return pointerKind.get(c, r, shape);
     return node({ code, items: [nested(r, () => patchPlace(c, r, placeOf(shape, shape.list?.indexOf(code)), items[0]))] });
   },
   put(c, w, shape, { code, items }): void {

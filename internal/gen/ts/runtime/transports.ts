@@ -25,7 +25,7 @@ export function webSocket(target: string | URL | WebSocket): PkTransport {
   return {
     start(listener): void {
       socket.addEventListener("open", () => early.splice(0).forEach((frame) => socket.send(frame.slice())));
-      socket.addEventListener("message", ({ data }: MessageEvent<unknown>) => {
+      socket.addEventListener("message", ({ data }: { data: unknown }) => {
         if (data instanceof ArrayBuffer) listener.frame(new Uint8Array(data));
         else listener.ended(new PkError("invalid", "the peer sent a text message"));
       });
