@@ -27,7 +27,8 @@ type creature struct {
 type way[T any] func(all []T, views [][]int) (bytes int)
 
 func bySnapshots[T any](clients int) way[T] {
-	senders, codec := make([]*snapshot.Sender[[]T], clients), pk.MustCompile[snapshot.Update[[]T]]()
+	codec := pk.MustCompile[snapshot.Update[[]T]]()
+	senders := make([]*snapshot.Sender[[]T], clients)
 	for i := range senders {
 		senders[i] = must(snapshot.NewSender[[]T]())
 	}
@@ -49,7 +50,8 @@ func bySnapshots[T any](clients int) way[T] {
 }
 
 func byReplica[K comparable, T any](clients int, key func(*T) K) way[T] {
-	world, codec := must(replica.NewWorld[K, T]()), pk.MustCompile[replica.Packet[T]]()
+	world := must(replica.NewWorld[K, T]())
+	codec := pk.MustCompile[replica.Packet[T]]()
 	senders := make([]*replica.Sender[K, T], clients)
 	for i := range senders {
 		senders[i] = must(world.NewSender())
@@ -72,7 +74,7 @@ func byReplica[K comparable, T any](clients int, key func(*T) K) way[T] {
 	}
 }
 
-// heapOf returns the bytes that are live after f, less those before.
+// heapOf returns the bytes that are live after f, less the bytes that were live before.
 func heapOf(f func()) float64 {
 	var before, after runtime.MemStats
 	runtime.GC()
@@ -85,17 +87,20 @@ func heapOf(f func()) float64 {
 
 func (b *bench) worlds() {
 	t := table{{"Entities, clients, visible", "snapshot ms", "replica ms", "Time ratio", "Bytes ratio", "Allocations a tick", "replica MB"}}
-	for _, size := range [][3]int{{2000, 256, 240}, {20_000, 256, 240}, {2000, 2560, 240}, {20_000, 256, 2400}} {
-		worldRow(&t, size[0], size[1], size[2])
+	worldRow(&t, 2000, 256, 240)
+	worldRow(&t, 20_000, 256, 240)
+	worldRow(&t, 2000, 2560, 240)
+	worldRow(&t, 20_000, 256, 2400)
+
+	sendSnapshots := bySnapshots[gamedata.Body](1)
+	sendReplica := byReplica(1, func(b *gamedata.Body) uint16 { return b.Actor })
+	snapshotBytes, replicaBytes := 0, 0
+	for _, frame := range b.match() {
+		views := [][]int{firstPlaces(len(frame.Bodies))}
+		snapshotBytes += sendSnapshots(frame.Bodies, views)
+		replicaBytes += sendReplica(frame.Bodies, views)
 	}
-	frames, bytes := b.match(), [2]int{}
-	ways := []way[gamedata.Body]{bySnapshots[gamedata.Body](1), byReplica(1, func(b *gamedata.Body) uint16 { return b.Actor })}
-	for _, frame := range frames {
-		for i, send := range ways {
-			bytes[i] += send(frame.Bodies, [][]int{firstPlaces(len(frame.Bodies))})
-		}
-	}
-	t.add("The match, 1, all||||%.2f||", float64(bytes[1])/float64(bytes[0]))
+	t.add("The match, 1, all||||%.2f||", float64(replicaBytes)/float64(snapshotBytes))
 	t.print(b.out, "Large worlds")
 }
 
@@ -107,44 +112,83 @@ func firstPlaces(n int) []int {
 	return places
 }
 
+// A herd is creatures, a quarter of which move, and what each client sees of them.
+type herd struct {
+	random    *rand.Rand
+	creatures []creature
+	views     [][]int
+}
+
+func newHerd(entities, clients, visible int) *herd {
+	r := rand.New(rand.NewPCG(1, 2))
+	h := &herd{random: r, creatures: make([]creature, entities), views: make([][]int, clients)}
+	for i := range h.creatures {
+		position := pk.Vector3{X: 400 * r.Float32(), Y: 400 * r.Float32()}
+		h.creatures[i] = creature{ID: uint16(i), Position: position, Yaw: 360 * r.Float32(), Health: 100, Kind: uint8(r.IntN(16))}
+	}
+	for i := range h.views {
+		h.views[i] = slices.Sorted(slices.Values(r.Perm(entities)[:visible]))
+	}
+	return h
+}
+
+func (h *herd) move() {
+	for i := 0; i < len(h.creatures); i += 4 {
+		c := &h.creatures[i]
+		c.Position.X += 0.2 * h.random.Float32()
+		c.Position.Y -= 0.2 * h.random.Float32()
+		c.Yaw += 3 * h.random.Float32()
+	}
+}
+
+// A tickLog has the times and the bytes of one way's ticks.
+type tickLog struct {
+	times []time.Duration
+	bytes int
+}
+
+func (l *tickLog) measure(send way[creature], h *herd) {
+	start := time.Now()
+	l.bytes += send(h.creatures, h.views)
+	l.times = append(l.times, time.Since(start))
+}
+
+func (l *tickLog) medianMilliseconds() float64 {
+	slices.Sort(l.times)
+	return l.times[len(l.times)/2].Seconds() * 1e3
+}
+
 func worldRow(t *table, entities, clients, visible int) {
-	r, all, views := rand.New(rand.NewPCG(1, 2)), make([]creature, entities), make([][]int, clients)
-	for i := range all {
-		all[i] = creature{uint16(i), pk.Vector3{X: 400 * r.Float32(), Y: 400 * r.Float32()}, 360 * r.Float32(), 100, uint8(r.IntN(16))}
+	h := newHerd(entities, clients, visible)
+	var sendReplica way[creature]
+	replicaTick := func() {
+		h.move()
+		sendReplica(h.creatures, h.views)
 	}
-	for i := range views {
-		views[i] = slices.Sorted(slices.Values(r.Perm(entities)[:visible]))
-	}
-	move := func() {
-		for i := 0; i < entities; i += 4 {
-			c := &all[i]
-			c.Position.X, c.Position.Y, c.Yaw = c.Position.X+0.2*r.Float32(), c.Position.Y-0.2*r.Float32(), c.Yaw+3*r.Float32()
-		}
-	}
-	var ours way[creature]
 	heap := heapOf(func() {
-		ours = byReplica(clients, func(c *creature) uint16 { return c.ID })
-		for range 200 {
-			move()
-			ours(all, views)
+		sendReplica = byReplica(clients, func(c *creature) uint16 { return c.ID })
+		for range 200 { // enough to fill the history
+			replicaTick()
 		}
 	})
-	ways, times, bytes := []way[creature]{bySnapshots[creature](clients), ours}, [2][]time.Duration{}, [2]int{}
-	// A small world gets more ticks, so that a moment of noise is not its median.
-	for tick := range max(40, 15_000_000/(clients*visible)) {
-		move()
-		for i, send := range ways {
-			start := time.Now()
-			if size := send(all, views); tick >= 10 {
-				times[i], bytes[i] = append(times[i], time.Since(start)), bytes[i]+size
-			}
-		}
+
+	const warmUp = 10 // ticks, until snapshots are deltas
+	sendSnapshots := bySnapshots[creature](clients)
+	for range warmUp {
+		replicaTick()
+		sendSnapshots(h.creatures, h.views)
 	}
-	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2].Seconds() * 1e3 }
-	ours(all, views) // fills the pools that a collection has emptied
-	allocs := allocations(repeat(func() {
-		move()
-		ours(all, views)
-	}), 20)
-	t.add("%d, %d, %d|%.2f|%.2f|%.2f|%.2f|%.0f|%.0f", entities, clients, visible, median(0), median(1), median(1)/median(0), float64(bytes[1])/float64(bytes[0]), allocs, heap/1e6)
+	var snapshots, replicas tickLog
+	// A small world gets more ticks, so that a moment of noise is not its median.
+	for range max(40, 15_000_000/(clients*visible)) - warmUp {
+		h.move()
+		snapshots.measure(sendSnapshots, h)
+		replicas.measure(sendReplica, h)
+	}
+
+	sendReplica(h.creatures, h.views) // fills the pools that a collection has emptied
+	allocs := allocations(repeat(replicaTick), 20)
+	snapshotTime, replicaTime := snapshots.medianMilliseconds(), replicas.medianMilliseconds()
+	t.add("%d, %d, %d|%.2f|%.2f|%.2f|%.2f|%.0f|%.0f", entities, clients, visible,
+		snapshotTime, replicaTime, replicaTime/snapshotTime, float64(replicas.bytes)/float64(snapshots.bytes), allocs, heap/1e6)
 }

@@ -21,8 +21,8 @@ type Soldier struct {
 type Kit struct{ Ammunition uint8 }
 
 var (
-	Soldiers = replica.Define[uint16, Soldier]("soldiers", 1, 2)
-	Kits     = snapshot.Define[Kit]("kit", 3, 4)
+	Soldiers = replica.Define[uint16, Soldier]("soldiers", 1, 2).FromServer()
+	Kits     = snapshot.Define[Kit]("kit", 3, 4).FromServer()
 	Battle   = pipe.MustProtocol(pipe.List(Soldiers, Kits))
 )
 
@@ -53,7 +53,7 @@ func Example() {
 	ctx := context.Background()
 	near, far := net.Pipe()
 	go func() {
-		conn, err := pipe.Open(ctx, pipe.Stream(far), Battle, pipe.Config{})
+		conn, err := pipe.Open(ctx, pipe.Stream(far), Battle, pipe.Config{AsServer: true})
 		handle(err)
 		serveBattle(ctx, conn)
 	}()

@@ -164,14 +164,19 @@ func removalEntry[K comparable, T any](sl *slot[K, T], kind entryKind) entry[K, 
 }
 
 // repeatRemovals makes vacancies by repeating removals that are on their way. If that
-// would take much of a packet of size bytes, the arrivals wait instead.
-func (p *packer[K, T]) repeatRemovals(all seating, size int) seating {
+// would take more than room bytes, the arrivals wait instead.
+func (p *packer[K, T]) repeatRemovals(all seating, room int) seating {
 	count := min(-all.vacancies, len(p.removalsInFlight))
-	if count > size/4 {
+	repeats := p.removalsInFlight[:count]
+	bits, nextSlot := 0, int32(0)
+	for _, sl := range repeats {
+		bits += countBits(int(sl.number-nextSlot)) + 2
+		nextSlot = sl.number + 1
+	}
+	if bits/8 > room {
 		return all
 	}
 	// Both lists are in the order of their slots. They are merged from the back, in place.
-	repeats := p.removalsInFlight[:count]
 	unmoved := len(p.entries)
 	p.entries = slices.Grow(p.entries, count)[:unmoved+count]
 	for len(repeats) > 0 {
@@ -200,7 +205,7 @@ type space struct {
 func (p *packer[K, T]) pack(all seating, room space) (waiting int, errs []error) {
 	wanted, size := len(p.entries), min(room.shared, room.allowance)
 	if !all.isSafe() {
-		all = p.repeatRemovals(all, size)
+		all = p.repeatRemovals(all, size-size/4)
 	}
 	bodies := 0
 	for i := range p.entries {

@@ -157,10 +157,12 @@ func TestAnAckOfWhatWasNeverSentIsIgnored(t *testing.T) {
 
 func TestAClientThatNeverAcknowledgesCostsBoundedMemory(t *testing.T) {
 	r := newRig(t)
-	for id := range uint16(20_000) {
-		r.tick(Unit{ID: id})
+	for id := range uint16(3000) {
+		units := []Unit{{ID: id}}
+		require.NoError(t, r.world.Commit(units))
+		must(r.sender.Next(seeing(units), 1000))
 	}
-	require.Less(t, r.sender.Slots(), 1100)
+	require.Equal(t, 1024+2+2, r.sender.Slots(), "the spare removals, two for the visible entity, and the last two admitted")
 	for range 70 {
 		r.sync(Unit{ID: 30_000})
 	}
@@ -353,6 +355,8 @@ func FuzzPacket(f *testing.F) {
 		forged := p
 		if forged.Back, forged.Data = back, data; func() error { _, err := r.receiver.Receive(forged); return err }() != nil {
 			require.Equal(t, before, r.receiver.Ack())
+			require.Equal(t, map[uint16]*Unit{7: {ID: 7, X: 2}, 8: {ID: 8, Name: "b"}}, maps.Collect(r.receiver.All()))
+			require.EqualValues(t, 1, r.receiver.Tick())
 			require.Equal(t, "~7:3 -8:0", r.apply(p))
 		}
 		r.sender.Ack(replica.Ack{Sender: p.Sender, Seq: uint32(back), Missed: missed})

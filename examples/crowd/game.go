@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"time"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/pipe"
@@ -16,11 +17,15 @@ type Entity struct {
 }
 
 var (
-	entities = replica.Define[uint16, Entity]("entities", 1, 2)
-	protocol = pipe.MustProtocol(pipe.List(entities), pk.Strict())
+	entities = replica.Define[uint16, Entity]("entities", 1, 2).FromServer()
+	follows  = pipe.Define[uint16]("follow", 3).FromClient().MaxBytes(2)
+	protocol = pipe.MustProtocol(pipe.List(entities, follows), pk.Strict())
 )
 
 const (
+	ticksPerSecond = 30
+	tickInterval   = time.Second / ticksPerSecond
+
 	population = 2000
 	sight      = 200
 	budget     = 500 // bytes a tick for each client, with pk's own headers
@@ -29,11 +34,16 @@ const (
 // entityAt is the whole simulation, so that a bot can verify what it is told.
 // A quarter of the entities walk in circles.
 func entityAt(id uint16, tick uint32) Entity {
-	x, y := 40+float64(int(id)*389%944), 40+float64(int(id)*int(id)%947)
-	if angle := float64(tick)/20 + float64(id); id%4 == 0 {
-		x, y = x+30*math.Cos(angle), y+30*math.Sin(angle)
+	x := 40 + float64(int(id)*389%944)
+	y := 40 + float64(int(id)*int(id)%947)
+	if id%4 == 0 {
+		angle := float64(tick)/20 + float64(id)
+		x += 30 * math.Cos(angle)
+		y += 30 * math.Sin(angle)
 	}
-	return Entity{id, pk.Vector2{X: float32(math.Round(x*8) / 8), Y: float32(math.Round(y*8) / 8)}, uint8(id % 101)}
+	// Positions are rounded to their step, so that they arrive exactly.
+	at := pk.Vector2{X: float32(math.Round(x*8) / 8), Y: float32(math.Round(y*8) / 8)}
+	return Entity{ID: id, At: at, Health: uint8(id % 101)}
 }
 
 // visibleFrom appends what can be seen from a place. Nearer things matter more.

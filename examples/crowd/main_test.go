@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestRun(t *testing.T) {
+func TestOnRealSockets(t *testing.T) {
 	var out strings.Builder
-	require.NoError(t, run(&out, 4, 80, 20*time.Millisecond))
-	require.Regexp(t, `largest packet has (4\d\d|500) bytes`, out.String())
+	require.NoError(t, run(&out, 2, connectByRelay, []stage{{name: "brief", duration: 1500 * time.Millisecond}}))
+	require.Regexp(t, `2 bots verified [1-9]`, out.String())
 }

@@ -72,23 +72,27 @@ func run(args []string, out io.Writer) (err error) {
 func replay(frames []gamedata.Frame, link gamedata.Network) (bytes, states int, err error) {
 	link.Rand = rand.New(rand.NewPCG(5, 6))
 	s := stream{frames: frames}
-	s.down.Network, s.up.Network = link, link
+	s.down.Network = link
+	s.up.Network = link
 	if s.sender, err = snapshot.NewSender[gamedata.Frame](); err != nil {
 		return 0, 0, err
 	}
 	if s.receiver, err = snapshot.NewReceiver[gamedata.Frame](); err != nil {
 		return 0, 0, err
 	}
-	for i := 0; i < len(frames) && err == nil; i++ {
-		err = errors.Join(s.send(&frames[i]), s.receive())
+	for i := range frames {
+		if err := errors.Join(s.send(&frames[i]), s.receive()); err != nil {
+			return 0, 0, err
+		}
 		s.up.Send(s.receiver.Ack())
 		for _, ack := range s.up.Tick() {
 			s.sender.Ack(ack)
 		}
 	}
-	return s.bytes, s.states, err
+	return s.bytes, s.states, nil
 }
 
+// A stream is a sender and a receiver, with a simulated link each way.
 type stream struct {
 	frames        []gamedata.Frame
 	down          gamedata.Link[[]byte]
@@ -104,9 +108,12 @@ func (s *stream) send(frame *gamedata.Frame) error {
 		return err
 	}
 	packet, err := pk.Marshal(update)
+	if err != nil {
+		return err
+	}
 	s.down.Send(packet)
 	s.bytes += len(packet)
-	return err
+	return nil
 }
 
 func (s *stream) receive() error {

@@ -81,16 +81,19 @@ func (l *Link) Pair() (client, server pipe.Link) {
 	return client, server
 }
 
-// Connect calls [pipe.Connect] on both ends of a new [Link.Pair].
+// Connect calls [pipe.Connect] on both ends of a new [Link.Pair], each for its own side.
 func (l *Link) Connect(ctx context.Context, p *pipe.Protocol, config pipe.Config) (client, server *pipe.Conn, err error) {
 	clientEnd, serverEnd := l.Pair()
+	clientConfig, serverConfig := config, config
+	clientConfig.AsServer = false
+	serverConfig.AsServer = true
 	serverResult := make(chan error)
 	go func() {
 		var err error
-		server, err = pipe.Connect(ctx, serverEnd, p, config)
+		server, err = pipe.Connect(ctx, serverEnd, p, serverConfig)
 		serverResult <- err
 	}()
-	client, err = pipe.Connect(ctx, clientEnd, p, config)
+	client, err = pipe.Connect(ctx, clientEnd, p, clientConfig)
 	err = errors.Join(err, <-serverResult)
 	if err == nil {
 		return client, server, nil

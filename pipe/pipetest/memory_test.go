@@ -17,7 +17,7 @@ import (
 
 func TestConnectionsInMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		states := pipe.Define[int32]("state", 1).Unreliable()
+		states := pipe.Define[int32]("state", 1).Unreliable().FromServer()
 		protocol := pipe.MustProtocol(pipe.List(states))
 		link := NewLink(1, Conditions{Delay: 40 * ms})
 		defer link.Close()
