@@ -140,3 +140,27 @@ func TestAWholeValueInADeltaRepeatsNoKey(t *testing.T) {
 		bindtest.RequireError(t, codec.UnmarshalDelta(message, new(squad), new(squad)), pk.ErrInvalid, "squad.Units[1].ID")
 	}
 }
+
+func TestACloneLeavesOutAFieldWhoseConditionFails(t *testing.T) {
+	type gated struct {
+		On    bool
+		Shape Shape `pk:"if=On"`
+		Speed uint8 `pk:"if=On,default=3"`
+	}
+	var clone gated
+	require.NoError(t, bindtest.Of[gated](t).Clone(&clone, &gated{Shape: square{}, Speed: 9}))
+	require.Equal(t, gated{Speed: 3}, clone)
+}
+
+func TestTheStartOfAnElementWithAnEndIsChecked(t *testing.T) {
+	// The receiver has to encode the start of each element, and finds there what its base holds.
+	type row struct {
+		Cells []int8 `pk:"maxlen=2"`
+	}
+	type rows struct {
+		Rows []row `pk:"end=255"`
+	}
+	base, next := rows{[]row{{[]int8{1, 2}}, {[]int8{1}}}}, rows{[]row{{[]int8{1, 2}}, {[]int8{2}}}}
+	tooLong := rows{[]row{{[]int8{1, 2, 3}}, {[]int8{1}}}}
+	requireRefusal(t, wrongBase(t, base, next, tooLong), pk.ErrInvalid, ".Rows[0].Cells", "a length of 3")
+}

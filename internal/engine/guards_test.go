@@ -16,6 +16,7 @@ import (
 	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/conformance"
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/internal/testutil"
 )
 
@@ -281,5 +282,42 @@ func TestEachCutOfAMessageNamesItsField(t *testing.T) {
 	for i, field := range want {
 		err := decodeOnBothPaths(t, hex.EncodeToString(message[:1+i]), outer{})
 		bindtest.RequireError(t, err, pk.ErrTruncated, "outer.Parts."+field)
+	}
+}
+
+func TestCodeZeroIsNilOnlyInAUnionWithNoType(t *testing.T) {
+	require.NoError(t, decodeOnBothPaths(t, "00", bindtest.Tagged[Shape]("", nil)))
+	bindtest.RequireError(t, decodeOnBothPaths(t, "00", bindtest.Tagged[Shape]("uint16", nil)), pk.ErrTruncated, "V")
+	bindtest.RequireError(t, decodeOnBothPaths(t, "00 00", bindtest.Tagged[Shape]("uint16", nil)), pk.ErrInvalid, "V")
+}
+
+func TestAReadOfPlainMemoryIsNotCharged(t *testing.T) {
+	r := pk.NewReader(make([]byte, 8), pk.WithLimits(pk.Limits{Memory: -1, MemoryPerByte: -1}))
+	pk.Read[[8]byte](r)
+	require.NoError(t, r.Finish())
+}
+
+func TestATraceRefusesWhatUnmarshalDoes(t *testing.T) {
+	for bytes, kind := range map[string]error{"20": pk.ErrInvalid, "01": pk.ErrTruncated} {
+		_, err := bindtest.Of[Tile](t).Trace(testutil.Hex(bytes), "", func(engine.Part) {})
+		require.ErrorIs(t, err, kind)
+	}
+}
+
+func TestATraceHasEachBitOnce(t *testing.T) {
+	for _, subject := range conformance.Nested(3000, 60) {
+		v := subject.Shape.Value(shapes.NewDice(1))
+		message := bindtest.Marshal(t, v.Interface())
+		seen := make([]byte, len(message))
+		_, err := bindtest.For(t, v.Elem().Interface()).Trace(message, "", func(part engine.Part) {
+			for _, piece := range part.Pieces {
+				for i := piece.Index; i < piece.Index+piece.Len; i++ {
+					require.Zero(t, seen[i]&piece.Mask, subject.Name)
+					seen[i] |= piece.Mask
+				}
+			}
+		})
+		require.NoError(t, err)
+		require.Equal(t, slices.Repeat([]byte{0xff}, len(message)), seen, subject.Name)
 	}
 }
