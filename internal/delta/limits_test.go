@@ -15,6 +15,7 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind/bindtest"
+	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -301,4 +302,20 @@ func TestEachStartOfAPatchIsTruncatedInItsField(t *testing.T) {
 		fields = slices.DeleteFunc(slices.Compact(fields), func(field string) bool { return field == "Side" })
 		require.Equal(t, []string{"Number", "Text", "List", "Table", "Shape", "At", "Target"}, fields)
 	}
+}
+
+func TestALimitThatIsMetWhileAPatchIsCheckedIsALimit(t *testing.T) {
+	// The receiver's base has rounded to zero, so it encodes the result to check that.
+	// Only then is the translator called, which takes a level.
+	type worn struct {
+		Part struct {
+			Speed float32 `pk:"float16"`
+			Wear  shapes.Rough
+		} `pk:"omitzero"`
+	}
+	var base, next worn
+	base.Part.Speed = 1e-9
+	next.Part.Speed = 1
+	_, err := apply(t, deltaOf(t, base, next), worn{}, pk.WithLimits(pk.Limits{Depth: -1}))
+	requireRefusal(t, err, pk.ErrLimit, ".Part.Wear", "raise Limits.Depth")
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/desc"
@@ -26,7 +27,8 @@ func (e *Encoder) Passes(check Check, scratch []byte, f *plan.Field, p unsafe.Po
 // Passes is Encoder.Passes for a field that has been made of a base and a patch.
 func (d *Decoder) Passes(check Check, scratch []byte, f *plan.Field, p unsafe.Pointer) ([]byte, bool) {
 	scratch, ok := d.aside(scratch[:0], d.r.Pos, func(e *Encoder) bool { return check(e, f, p) })
-	if !ok {
+	// A value that only passes this side's limit on depth could have been sent.
+	if !ok && !errors.Is(d.fault.Err, fault.ErrLimit) {
 		d.fault.Err = fault.New(fault.ErrInvalid, 0, "the delta makes a value that could not have been sent: %s", d.fault.Err.Error()).Err
 	}
 	return scratch, ok
