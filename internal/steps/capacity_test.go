@@ -11,18 +11,20 @@ import (
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/conformance"
+	"github.com/pkwire/pk/internal/mem"
 )
 
 func TestNothingIsStoredPastAnyCapacity(t *testing.T) {
 	type entity struct {
 		Alive bool
 		ID    uint64
-		Name  string
+		Names [4]string
 		Level uint8 `pk:"bits=3"`
 	}
-	long := strings.Repeat("a", 127) // the longest string that the tight loops copy
+	long := strings.Repeat("a", mem.MaxMove) // the longest string that the tight loops copy
+	names := [4]string{long, long, long, long}
 	for _, v := range []any{
-		[]entity{{Name: long}, {Name: "b"}, {Name: long}},
+		[]entity{{Names: names}, {}, {Names: names}},
 		struct{ A, B string }{long, long + long},
 		bindtest.Tagged("cstring", []string{long, long}),
 		bindtest.Tagged("end=0", slices.Repeat([]uint16{1}, 70)),
