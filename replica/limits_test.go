@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -308,6 +309,36 @@ func TestOddPrioritiesStarveNone(t *testing.T) {
 			r.sender.Ack(r.receiver.Ack())
 		}
 		require.Equal(t, 30, r.receiver.Len(), priority)
+	}
+}
+
+func TestSendersShareTheirPatchesInParallel(t *testing.T) {
+	first := newRig(t)
+	rigs := []*rig{first}
+	for range 3 {
+		rigs = append(rigs, &rig{t, first.world, must(first.world.NewSender()), must(replica.NewReceiver[uint16, Unit](50))})
+	}
+	units := unitsFrom(0, 50)
+	for tick := range 50 {
+		for i := range units {
+			units[i].X = uint8(tick * i)
+		}
+		require.NoError(t, first.world.Commit(units))
+		var senders sync.WaitGroup
+		for i, r := range rigs {
+			senders.Add(1)
+			go func() {
+				defer senders.Done()
+				must(r.receiver.Receive(must(r.sender.Next(seeing(units), 1000))))
+				if tick%(i+1) == 0 { // so that their baselines differ
+					r.sender.Ack(r.receiver.Ack())
+				}
+			}()
+		}
+		senders.Wait()
+		for _, r := range rigs {
+			require.Equal(t, &units[49], r.receiver.Get(49))
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -100,30 +99,31 @@ func (p *packer[K, T]) gather(slots *slotTable[K, T], t *track[K, T], mayPatch b
 		if sl == nil {
 			continue
 		}
-		var e entry[K, T]
-		switch isVisible := sl.seen == slots.round; {
+		isVisible := sl.seen == slots.round
+		switch {
 		case isVisible && sl.sent == sl.entity.tick:
 			sl.waited = 0
-			continue
 		case isVisible:
-			e = stateEntry(sl, t, mayPatch)
+			var baseline uint64
+			if mayPatch {
+				baseline = sl.baseline
+			}
+			body, isPatch := t.body(sl.entity, baseline)
+			kind := change
+			if !sl.held {
+				kind = sl.arrivalKind()
+				all = all.after(kind)
+			}
+			p.entries = append(p.entries, entry[K, T]{slot: sl, tick: sl.entity.tick, body: body, kind: kind, isPatch: isPatch})
 		case sl.lastSeq == 0: // the client has never heard of it
 			slots.release(sl)
-			continue
 		case sl.sent == removal:
 			slots.leaving++
 			p.removalsInFlight = append(p.removalsInFlight, sl)
-			continue
-		case sl.held:
-			slots.leaving++
-			e = removalEntry(sl, certainRemoval)
 		default:
 			slots.leaving++
-			e = removalEntry(sl, possibleRemoval)
-		}
-		p.entries = append(p.entries, e)
-		if e.kind != change {
-			all = all.after(e.kind)
+			all = all.after(sl.removalKind())
+			p.entries = append(p.entries, removalEntry(sl, sl.removalKind()))
 		}
 	}
 
@@ -141,22 +141,18 @@ func (p *packer[K, T]) gather(slots *slotTable[K, T], t *track[K, T], mayPatch b
 	return all
 }
 
-func stateEntry[K comparable, T any](sl *slot[K, T], t *track[K, T], mayPatch bool) entry[K, T] {
-	e := entry[K, T]{slot: sl, tick: sl.entity.tick}
-	switch {
-	case sl.held:
-		e.kind = change
-	case sl.lastSeq == 0:
-		e.kind = firstArrival
-	default:
-		e.kind = repeatedArrival
+func (sl *slot[K, T]) arrivalKind() entryKind {
+	if sl.lastSeq == 0 {
+		return firstArrival
 	}
-	var baseline uint64
-	if mayPatch {
-		baseline = sl.baseline
+	return repeatedArrival
+}
+
+func (sl *slot[K, T]) removalKind() entryKind {
+	if sl.held {
+		return certainRemoval
 	}
-	e.body, e.isPatch = t.body(sl.entity, baseline)
-	return e
+	return possibleRemoval
 }
 
 func removalEntry[K comparable, T any](sl *slot[K, T], kind entryKind) entry[K, T] {
@@ -264,8 +260,20 @@ func (p *packer[K, T]) rank(room int) (errs []error) {
 		}
 		p.ranking = append(p.ranking, ranked{urgency, i})
 	}
-	slices.SortFunc(p.ranking, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.urgency, a.urgency), a.index-b.index) })
+	slices.SortFunc(p.ranking, compareRanked)
 	return errs
+}
+
+// compareRanked puts the more urgent first, and otherwise keeps the order of the slots.
+func compareRanked(a, b ranked) int {
+	switch {
+	case a.urgency > b.urgency:
+		return -1
+	case a.urgency < b.urgency:
+		return 1
+	default:
+		return a.index - b.index
+	}
 }
 
 // choose gives a rank to each entry that seems to fit size bytes, and returns how many
@@ -292,10 +300,14 @@ func (p *packer[K, T]) choose(room, size int) (taken int) {
 		}
 		bits := leadBits + int(e.body.Mark().Bits())
 		fits := (usedBits+bits+7)/8 <= limit || taken == 0
-		if !fits || !seats.after(e.kind).isSafe() {
+		if !fits {
 			continue
 		}
-		seats = seats.after(e.kind)
+		next := seats.after(e.kind)
+		if !next.isSafe() {
+			continue
+		}
+		seats = next
 		usedBits += bits
 		hasEntity = e.tick != removal
 		taken++

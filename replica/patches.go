@@ -1,8 +1,8 @@
 package replica
 
 import (
-	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pkwire/pk/internal/wire"
 )
@@ -10,50 +10,70 @@ import (
 // A patchCache has the patches that lead to the newest state of one entity, so that
 // clients with the same baseline share one. Senders fill it in parallel.
 type patchCache struct {
-	mu      sync.Mutex
-	patches []patch
-	bytes   []byte // of their bodies
+	// Most clients want the same patch, so the first is read without the lock. It is
+	// written before firstBaseline, and stays unchanged until the next commit.
+	firstBaseline atomic.Uint64
+	first         wire.Writer
 
-	// Most entities need one short patch, which then takes no allocation.
-	inlinePatch [1]patch
-	inlineBytes [16]byte
+	mu     sync.Mutex
+	others []patch
+	bytes  []byte // of all the bodies
+
+	inlineBytes [16]byte // holds a short patch, to save an allocation
 }
 
 // A patch leads from a baseline to the newest state.
 type patch struct {
-	baseline uint64      // its tick
-	body     wire.Writer // has no Buf if the whole state must be sent, or is shorter
+	baseline uint64 // its tick
+	body     wire.Writer
 }
 
 // reset forgets the patches, once there is a newer state.
 func (c *patchCache) reset() {
-	if c.patches == nil {
-		c.patches = c.inlinePatch[:]
+	if c.bytes == nil {
 		c.bytes = c.inlineBytes[:]
 	}
-	c.patches = c.patches[:0]
+	if c.firstBaseline.Load() != 0 {
+		c.firstBaseline.Store(0)
+	}
+	c.others = c.others[:0]
 	c.bytes = c.bytes[:0]
 }
 
 // body returns the shortest encoding of the newest state of e, for a client that has
 // the state of tick baseline. A baseline of 0 is none.
 func (t *track[K, T]) body(e *entity[K, T], baseline uint64) (body *wire.Writer, isPatch bool) {
-	if baseline == 0 {
-		return &e.newest().whole, false
+	if baseline != 0 {
+		body = &e.patches.first
+		if e.patches.firstBaseline.Load() != baseline {
+			body = t.findOrEncodePatch(e, baseline)
+		}
+		if body.Buf != nil {
+			return body, true
+		}
 	}
+	return &e.newest().whole, false
+}
+
+func (t *track[K, T]) findOrEncodePatch(e *entity[K, T], baseline uint64) *wire.Writer {
 	cache := &e.patches
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
-	i := slices.IndexFunc(cache.patches, func(p patch) bool { return p.baseline == baseline })
-	if i < 0 {
-		i = len(cache.patches)
-		cache.patches = append(cache.patches, patch{baseline, t.encodePatch(e, baseline)})
+	switch cache.firstBaseline.Load() {
+	case baseline: // another sender has just encoded it
+		return &cache.first
+	case 0:
+		cache.first = t.encodePatch(e, baseline)
+		cache.firstBaseline.Store(baseline)
+		return &cache.first
 	}
-	body = &cache.patches[i].body
-	if body.Buf == nil {
-		return &e.newest().whole, false
+	for i := range cache.others {
+		if cache.others[i].baseline == baseline {
+			return &cache.others[i].body
+		}
 	}
-	return body, true
+	cache.others = append(cache.others, patch{baseline, t.encodePatch(e, baseline)})
+	return &cache.others[len(cache.others)-1].body
 }
 
 // encodePatch returns a zero Writer if there is no patch that is worth sending.

@@ -45,8 +45,6 @@ var stages = []stage{
 var limits = pipe.Config{MaxMessageRate: 4 * ticksPerSecond, MaxByteRate: 4 * 40 * ticksPerSecond}
 
 func run(out io.Writer, botCount int, connect connector, stages []stage) error {
-	// The first connection that fails ends the run, with its error as the cause.
-	ctx, fail := context.WithCancelCause(context.Background())
 	world, err := replica.NewWorld[uint16, Entity]()
 	if err != nil {
 		return err
@@ -55,6 +53,8 @@ func run(out io.Writer, botCount int, connect connector, stages []stage) error {
 	if err != nil {
 		return err
 	}
+	// The first connection that fails ends the run, with its error as the cause.
+	ctx, fail := context.WithCancelCause(context.Background())
 	g := &game{world: world, entities: make([]Entity, population), ticker: time.NewTicker(tickInterval)}
 	defer func() {
 		fail(nil)

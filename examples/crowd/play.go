@@ -43,7 +43,8 @@ func (g *game) play(ctx context.Context, s stage) (r result, err error) {
 	}
 
 	streaks := make([]int, len(g.bots)) // of ticks in which each bot was current, up to a second
-	for elapsed := tickInterval; elapsed <= s.duration; elapsed += tickInterval {
+	start := time.Now()
+	for time.Since(start) < s.duration {
 		if err := errors.Join(context.Cause(ctx), g.step()); err != nil {
 			return r, err
 		}
@@ -60,13 +61,13 @@ func (g *game) play(ctx context.Context, s stage) (r result, err error) {
 			}
 			if streaks[i] == ticksPerSecond {
 				r.recovered++
-				r.recovery = max(elapsed-time.Second, 0)
+				r.recovery = max(time.Since(start)-time.Second, 0)
 			}
 		}
 	}
 
 	for i, b := range g.bots {
-		rate := (b.bytesSent() - bytesBefore[i]) / s.duration.Seconds()
+		rate := (b.bytesSent() - bytesBefore[i]) / time.Since(start).Seconds()
 		r.rate += rate / float64(len(g.bots))
 		if b.usualRate == 0 {
 			b.usualRate = rate

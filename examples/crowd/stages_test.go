@@ -33,6 +33,8 @@ func TestAllStagesInSimulatedTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
 		require.NoError(t, run(&out, 3, connectInMemory, stages))
+		t.Log(out.String())
+		require.Regexp(t, `3 bots verified [1-9]`, out.String())
 		require.Regexp(t, `\noutage .* [23]\d{3} ms +no bot`, out.String())
 		require.Regexp(t, `after the outage .* 3 of 3, within`, out.String())
 		require.Regexp(t, `half the room +\S+ +\d+ ms +\d{3} ms`, out.String())
