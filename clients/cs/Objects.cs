@@ -25,7 +25,7 @@ namespace Corpus
             Check.That(ReferenceEquals(ownTree, copy.Tree), "CopyFrom did not reuse an object");
 
             replay.Anonymous.Bytes[0] = 9;
-            Check.Same(new[] { 1, 1, 1 }, new[] { clone.Anonymous.Bytes[0], copy.Anonymous.Bytes[0], anonymous.Bytes[0] });
+            Check.Same("111", $"{clone.Anonymous.Bytes[0]}{copy.Anonymous.Bytes[0]}{anonymous.Bytes[0]}");
             Check.Refused(() => copy.CopyFrom(null!));
         }
 
