@@ -320,19 +320,19 @@ func (p *packer[K, T]) choose(room, size int) (taken int) {
 func (p *packer[K, T]) write(entries []entry[K, T]) (size int) {
 	w := &p.weaver
 	w.reset()
-	w.count(len(entries))
+	w.count(len(entries), 0, 0)
 	nextSlot := 0
 	for i := range entries {
 		e := &entries[i]
-		w.count(int(e.slot.number) - nextSlot)
+		gap := int(e.slot.number) - nextSlot
 		nextSlot = int(e.slot.number) + 1
 		switch {
 		case e.tick == removal:
-			w.bits(leadRemove, 2)
+			w.count(gap, leadRemove, 2)
 		case e.isPatch:
-			w.bits(leadPatch, 1)
+			w.count(gap, leadPatch, 1)
 		default:
-			w.bits(leadWhole, 2)
+			w.count(gap, leadWhole, 2)
 		}
 		w.body(e.body)
 	}

@@ -38,8 +38,6 @@ type slot[K comparable, T any] struct {
 	sent      uint64 // the tick of the last state that was sent and is not known to be lost, removal, or 0
 	lastSeq   uint64 // of the last packet with an entry for the slot, or 0
 	removedAt uint64 // the last packet that removed it; no packet up to that gives it a baseline
-
-	wireKey K
 }
 
 // removal takes the place of a tick in an entry that removes its entity.
@@ -49,6 +47,7 @@ const removal = math.MaxUint64
 type slotTable[K comparable, T any] struct {
 	byWireKey map[K]*slot[K, T]
 	byNumber  []*slot[K, T] // nil where a number is free
+	wireKeys  []K           // by number; kept apart so that a slot fits one cache line
 	firstFree int           // no lower number is free
 
 	round   uint64        // counts the calls of markVisible
@@ -145,7 +144,10 @@ func (t *slotTable[K, T]) add(wireKey K) *slot[K, T] {
 		t.byNumber = append(t.byNumber, nil)
 	}
 	sl := t.allocate()
-	sl.wireKey = wireKey
+	if t.firstFree == len(t.wireKeys) {
+		t.wireKeys = append(t.wireKeys, wireKey)
+	}
+	t.wireKeys[t.firstFree] = wireKey
 	sl.number = int32(t.firstFree)
 	t.byNumber[sl.number] = sl
 	t.byWireKey[wireKey] = sl
@@ -169,7 +171,7 @@ func (t *slotTable[K, T]) allocate() *slot[K, T] {
 
 // release frees a slot that the client does not have, and that the ledger no longer refers to.
 func (t *slotTable[K, T]) release(sl *slot[K, T]) {
-	delete(t.byWireKey, sl.wireKey)
+	delete(t.byWireKey, t.wireKeys[sl.number])
 	t.byNumber[sl.number] = nil
 	t.firstFree = min(t.firstFree, int(sl.number))
 	for len(t.byNumber) > 0 && t.byNumber[len(t.byNumber)-1] == nil {

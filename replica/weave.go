@@ -51,7 +51,11 @@ func (w *weaver) bits(v uint64, n uint) {
 		w.spare -= taken
 		h.free -= taken
 		if h.free == 0 {
-			w.holes = w.holes[:copy(w.holes, w.holes[1:])]
+			// There are only a few holes, so a loop is quicker than a call of copy.
+			for i := 1; i < len(w.holes); i++ {
+				w.holes[i-1] = w.holes[i]
+			}
+			w.holes = w.holes[:len(w.holes)-1]
 		}
 	}
 }
@@ -59,13 +63,15 @@ func (w *weaver) bits(v uint64, n uint) {
 // countBits returns the size of the Elias gamma code of n+1.
 func countBits(n int) int { return 2*bits.Len(uint(n+1)) - 1 }
 
-// count writes the Elias gamma code of n+1, as deltas do: a zero for each bit below
-// the top bit, a one, and then the bits below the top bit.
-func (w *weaver) count(n int) {
+// count writes n as deltas do, and then the low leadSize bits of lead.
+func (w *weaver) count(n int, lead uint64, leadSize uint) {
+	// This is the Elias gamma code of n+1: a zero for each bit below the top bit, a one,
+	// and then the bits below the top bit.
 	size := uint(countBits(n) / 2)
 	topBit := uint64(1) << size
 	lowBits := uint64(n+1) &^ topBit
-	w.bits(topBit|lowBits<<(size+1), 2*size+1)
+	codeSize := 2*size + 1
+	w.bits(topBit|lowBits<<(size+1)|lead<<codeSize, codeSize+leadSize)
 }
 
 // body appends a body, whose unused flag bits become a hole.
