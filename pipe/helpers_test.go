@@ -59,7 +59,7 @@ func receive[T any](t testing.TB, from <-chan T) (v T) {
 	return v
 }
 
-func eventually(t *testing.T, condition func() bool) {
+func eventually(t testing.TB, condition func() bool) {
 	t.Helper()
 	require.Eventually(t, condition, patience, time.Millisecond)
 }

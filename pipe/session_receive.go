@@ -1,6 +1,8 @@
 package pipe
 
 import (
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/pkwire/pk/internal/datagram"
@@ -14,8 +16,9 @@ func (s *sessionDriver) read() {
 	limit := max(c.config.MaxPacket, session.MaxReason) + session.MaxHeader
 	for {
 		data, err := c.link.Stream.ReadPacket(limit)
-		if err == nil && len(data) > limit {
-			err = packetTooLarge(len(data), c.config.MaxPacket)
+		// The transport's own error would name limit, which is not the user's setting.
+		if len(data) > limit || errors.Is(err, ErrTooLarge) {
+			err = fmt.Errorf("%w: the peer sent too long a packet, and Config.MaxPacket allows %d bytes", ErrTooLarge, c.config.MaxPacket)
 		}
 		c.mu.Lock()
 		if err == nil {

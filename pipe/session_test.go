@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -29,7 +30,11 @@ var (
 )
 
 func startServer(t testing.TB, config pipe.Config) (*pipe.Server, string) {
-	server, err := pipe.NewServer(moving, config)
+	return startServerOf(t, moving, config)
+}
+
+func startServerOf(t testing.TB, p *pipe.Protocol, config pipe.Config) (*pipe.Server, string) {
+	server, err := pipe.NewServer(p, config)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = server.Close() })
 	address, err := server.ListenTCP("127.0.0.1:0", nil)
@@ -42,6 +47,10 @@ type byHand struct {
 	testing.TB
 	net.Conn
 	in *bufio.Reader
+}
+
+func newByHand(t testing.TB, socket net.Conn) byHand {
+	return byHand{t, socket, bufio.NewReader(socket)}
 }
 
 func (h byHand) frame() []byte {
@@ -70,7 +79,7 @@ func joinByHand(t testing.TB, server *pipe.Server, address, offer string) (byHan
 	socket, err := net.Dial("tcp", address)
 	require.NoError(t, errors.Join(err, socket.SetDeadline(time.Now().Add(patience))))
 	t.Cleanup(func() { _ = socket.Close() })
-	h := byHand{t, socket, bufio.NewReader(socket)}
+	h := newByHand(t, socket)
 	h.send(unhex("706b01 01 01" + offer))
 	require.Equal(t, unhex("706b01 00 01 03"), h.frame())
 	h.send(h.frame())
@@ -208,4 +217,69 @@ func FuzzSession(f *testing.F) {
 		require.NotErrorIs(t, pipe.NewMux[int](moving).Serve(ctx, conn, 0), context.DeadlineExceeded)
 		require.Error(t, conn.Err())
 	})
+}
+
+// However a datagram is changed after it was sealed, it is dropped, and no handler runs.
+func FuzzSealedDatagram(f *testing.F) {
+	for bit := uint(0); bit < 8*15; bit += 11 {
+		f.Add(unhex("03 00"), bit)
+	}
+	f.Fuzz(func(t *testing.T, packet []byte, bit uint) {
+		s := meetStranger(t, pipe.Config{})
+		forged := s.seal(1, packet[:min(len(packet), 2000)])
+		afterID := forged[3:]
+		afterID[bit/8%uint(len(afterID))] ^= 1 << (bit % 8)
+		require.False(t, s.accepts(t, forged))
+		require.ErrorContains(t, s.conn.Stats().LastDrop, "not from this connection's peer")
+		require.Empty(t, s.messages)
+	})
+}
+
+func TestACloseSaysHowManyMessagesWereHandled(t *testing.T) {
+	s := meetStranger(t, pipe.Config{})
+	s.send(unhex("00 0100 0100"))
+	requireMessages(t, s.messages, receive(t, s.messages))
+	require.NoError(t, errors.Join(grants.Send(s.conn, ""), grants.Send(s.conn, "")))
+	closed := async(s.conn.Close)
+	require.Equal(t, []byte{2}, s.await(8))
+	s.send(unhex("08 01"))
+	s.send(unhex("05"))
+	s.send(unhex("06"))
+	require.ErrorContains(t, receive(t, closed), "after 1 of 2 reliable messages")
+}
+
+func TestAReplyThatComesTooLateLosesNothingSilently(t *testing.T) {
+	for count, want := range map[int]error{1: nil, 2: pipe.ErrLost} {
+		socket, peer := testutil.TCPPair(t)
+		x, y := openBoth(t, socket, peer, guarded, guarded, manual, pipe.Config{AsServer: true})
+		require.NoError(t, errors.Join(x.err, y.err))
+		a, b := x.conn, y.conn
+		for range count {
+			require.NoError(t, wishes.Send(a, ""))
+		}
+		require.NoError(t, a.Close())
+		mux := pipe.NewMux[int](guarded)
+		pipe.On(mux, wishes, func(int, string) error { return grants.Send(b, "") })
+		require.ErrorIs(t, mux.Serve(background, b, 0), want)
+	}
+}
+
+func TestAFailedWriteLeavesNoHole(t *testing.T) {
+	socket, peer := testutil.TCPPair(t)
+	x, y := openBoth(t, socket, peer, guarded, guarded, pipe.Config{AsServer: true, MaxQueue: 200, MaxPacket: 100, Timeout: patience}, manual)
+	require.NoError(t, errors.Join(x.err, y.err))
+	var sent []any
+	for i := range 300 {
+		sent = append(sent, strconv.Itoa(i))
+		require.NoError(t, wishes.SendNow(y.conn, strconv.Itoa(i)))
+	}
+	require.NoError(t, y.conn.Drain(background))
+
+	require.NoError(t, socket.(*net.TCPConn).CloseWrite())
+	eventually(t, func() bool { return grants.SendNow(x.conn, "") != nil })
+	messages, ended := serve(guardedMux(t), x.conn)
+	require.ErrorIs(t, receive(t, ended), pipe.ErrLost)
+	for _, want := range sent[:len(messages)] {
+		require.Equal(t, want, <-messages)
+	}
 }

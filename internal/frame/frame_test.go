@@ -36,3 +36,19 @@ func TestAFeedReadsNoFurtherThanItIsAsked(t *testing.T) {
 	f.Retry()
 	require.Equal(t, "bcd", string(f.Upto(3)))
 }
+
+func TestTheGreatestLength(t *testing.T) {
+	size, err := NewReader(strings.NewReader("\x80\x80\x80\x80\x04")).Length()
+	require.NoError(t, err)
+	require.Equal(t, 1<<30, size)
+	_, err = NewReader(strings.NewReader("\x81\x80\x80\x80\x04")).Length()
+	require.ErrorContains(t, err, "claims more")
+}
+
+func TestABatchKeepsItsPacketsApart(t *testing.T) {
+	var b *Batch
+	require.Zero(t, b.Len()+b.Size()+b.Longest())
+	b = b.Add([]byte("a"), []byte("bc")).Add(nil, nil).Add(nil, []byte("d"))
+	require.Equal(t, []int{3, 4, 3}, []int{b.Len(), b.Size(), b.Longest()})
+	require.Equal(t, [][]byte{[]byte("abc"), {}, []byte("d")}, [][]byte{b.At(0), b.At(1), b.At(2)})
+}
