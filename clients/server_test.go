@@ -9,8 +9,9 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -55,7 +56,9 @@ var (
 	pulses = pipe.Define[Note]("pulse", 2).Unreliable()
 	boards = snapshot.Define[Board]("board", 3, 4)
 	movers = replica.Define[uint8, Mover]("movers", 5, 6)
-	live   = pipe.MustProtocol(pipe.List(notes, pulses, boards, movers))
+	wishes = pipe.Define[string]("wish", 7).FromClient().MaxBytes(8)
+	grants = pipe.Define[string]("grant", 8).FromServer()
+	live   = pipe.MustProtocol(pipe.List(notes, pulses, boards, movers, wishes, grants))
 
 	liveAPI = pkgen.API{Protocol: live, Types: []any{Tree{}}, Calls: []pkgen.Call{pkgen.Unary[Order, Receipt]("/shop.v1.Shop/Buy"), pkgen.Unary[Order, Receipt]("/shop.v1.Shop/Stale")}}
 )
@@ -65,12 +68,16 @@ type liveServer struct {
 	web, webTransport  string // URLs
 	hash               [32]byte
 
+	leaving atomic.Int32 // connections whose clients have said that they will leave
+
 	mu      sync.Mutex
 	endings []string
 }
 
 func (s *liveServer) play(ctx context.Context, conn *pipe.Conn) {
+	isLeaving := false
 	mux := pipe.NewMux[int](live)
+	pipe.On(mux, wishes, func(_ int, wish string) error { return grants.SendNow(conn, wish) })
 	pipe.On(mux, pulses, func(_ int, n Note) error { return pulses.SendNow(conn, n) })
 	pipe.On(mux, notes, func(_ int, n Note) error {
 		switch n.Text {
@@ -78,21 +85,32 @@ func (s *liveServer) play(ctx context.Context, conn *pipe.Conn) {
 			return errors.Join(notes.Send(conn, n), &pipe.CloseError{Reason: "kicked ✓"})
 		case "feed":
 			go feed(conn)
+		case "leaving":
+			isLeaving = true
+			s.leaving.Add(1)
+		case "cut": // by a message that overflows the queue
+			for notes.Send(conn, Note{Text: strings.Repeat("x", 900_000)}) == nil {
+				continue
+			}
+		}
+		if strings.HasPrefix(n.Text, "sink") {
+			return nil
 		}
 		return notes.SendNow(conn, n)
 	})
-	var closed *pipe.CloseError
-	if errors.As(mux.Serve(ctx, conn, 0), &closed) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.endings = append(s.endings, closed.Reason)
-	}
-}
-
-func (s *liveServer) count(reason string) (n int) {
+	err := mux.Serve(ctx, conn, 0)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(slices.DeleteFunc(slices.Clone(s.endings), func(r string) bool { return r != reason }))
+	var closed *pipe.CloseError
+	switch {
+	case errors.As(err, &closed):
+		s.endings = append(s.endings, closed.Reason)
+	case isLeaving:
+		s.leaving.Add(-1)
+		s.endings = append(s.endings, fmt.Sprint("left: ", err))
+	case errors.Is(err, pipe.ErrLost):
+		s.endings = append(s.endings, "lost")
+	}
 }
 
 func feed(conn *pipe.Conn) {
@@ -120,14 +138,16 @@ func feed(conn *pipe.Conn) {
 func startLive(t *testing.T, dir string) *liveServer {
 	_, secure := testutil.TLS(t)
 	server := must(pipe.NewServer(live, pipe.Config{PingInterval: 20 * time.Millisecond}))
-	other := must(pipe.NewServer(pipe.MustProtocol(pipe.List(notes, pipe.Define[Order]("pulse", 2), boards, movers)), pipe.Config{}))
+	other := must(pipe.NewServer(pipe.MustProtocol(pipe.List(notes, pipe.Define[Order]("pulse", 2), boards, movers, wishes, grants)), pipe.Config{}))
 	plainTLS := &tls.Config{Certificates: secure.Certificates}
 	s := &liveServer{
 		tcp: must(server.ListenTCP(anyPort, nil)).String(), secure: must(server.ListenTCP(anyPort, plainTLS)).String(),
 		other: must(other.ListenTCP(anyPort, nil)).String(), hash: sha256.Sum256(secure.Certificates[0].Certificate[0]),
 	}
+	var accepted atomic.Int32
 	go func() {
 		for conn, err := server.Accept(t.Context()); err == nil; conn, err = server.Accept(t.Context()) {
+			accepted.Add(1)
 			go s.play(t.Context(), conn)
 		}
 	}()
@@ -136,6 +156,12 @@ func startLive(t *testing.T, dir string) *liveServer {
 	quic := &webtransport.Server{H3: &http3.Server{Handler: mux, TLSConfig: http3.ConfigureTLSConfig(secure)}, CheckOrigin: func(*http.Request) bool { return true }}
 	webtransport.ConfigureHTTP3Server(quic.H3)
 	mux.Handle("/", http.FileServer(http.Dir(dir)))
+	mux.HandleFunc("/accepted", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, accepted.Load()) })
+	mux.HandleFunc("/left", func(_ http.ResponseWriter, r *http.Request) {
+		for s.leaving.Load() > 0 && r.Context().Err() == nil {
+			time.Sleep(10 * time.Millisecond)
+		}
+	})
 	mux.HandleFunc("/socket", func(w http.ResponseWriter, r *http.Request) {
 		if conn, err := wspipe.Admit(w, r, server); err == nil {
 			s.play(t.Context(), conn)

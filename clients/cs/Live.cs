@@ -22,6 +22,11 @@ namespace Corpus
             var error = Ending(new CorpusConnection(PkTransport.Tcp("127.0.0.1", other))).Error;
             Check.Same(new object[] { PkErrorKind.Mismatch, "the pipe \"pulse\" carries a different type at the server" }, new object?[] { error?.Kind, error?.Message });
             Check.Same(PkErrorKind.Closed, Ending(new CorpusConnection(PkTransport.Tls("127.0.0.1", secure))).Error?.Kind);
+            KeepToThePipes(PkTransport.Tcp("127.0.0.1", blocked));
+            EndHonestly(() => PkTransport.Tcp("127.0.0.1", blocked));
+            EndHonestly(() => PkTransport.WebSocket(new Uri(args[0].Replace("http", "ws") + "/socket")));
+            JoinBeforeTheFirstPoll(args[0], lossy);
+            CrossATunnel(ports[4]);
             Call(args[0]);
             var smallStack = new Thread(Refuse, 200_000);
             smallStack.Start();
@@ -93,6 +98,87 @@ namespace Corpus
             kicked.Connected += () => kicked.SendNote(new Note { Text = "kick" });
             kicked.Note += n => notes.Add(n.Text);
             Check.Same((("kicked ✓", (PkException?)null), "kick"), (Ending(kicked), notes.Last()));
+        }
+
+        private static CorpusConnection Open(IPkTransport transport, PkOptions? options = null)
+        {
+            var c = new CorpusConnection(transport, options);
+            Until(c, "the handshake", () => c.Status == PkStatus.Open);
+            return c;
+        }
+
+        private static void KeepToThePipes(IPkTransport streamAlone)
+        {
+            Check.That(typeof(CorpusConnection).GetMethod("SendGrant") is null && typeof(CorpusConnection).GetEvent("Wish") is null, "a pipe goes the wrong way");
+            using var c = Open(streamAlone);
+            var got = new List<string>();
+            c.Grant += got.Add;
+            c.Note += n => got.Add(n.Text);
+            c.Pulse += n => got.Add(n.Text);
+            Check.Same(PkErrorKind.Limit, Failure(() => c.SendWish("12345678")).Kind);
+            c.SendWish("1234567");
+            for (int i = 0; i < 2; i++)
+            {
+                c.SendPulse(new Note { Text = "pulse" });
+                c.SendNote(new Note { Text = "note" });
+            }
+            Until(c, "the echoes", () => got.Count == 5);
+            Check.Same("1234567 pulse note pulse note", string.Join(" ", got));
+
+            c.SendNote(new Note { Text = "sink" + new string('x', 100000) });
+            c.Flush();
+            Check.That(c.Stats.Unconfirmed > 100000, "it was confirmed before a pong");
+            Until(c, "the confirmation", () => c.Stats.Unconfirmed < 1000);
+        }
+
+        private static void EndHonestly(Func<IPkTransport> transport)
+        {
+            using var cut = Open(transport());
+            cut.SendNote(new Note { Text = "cut" });
+            Check.That(Ending(cut).Error != null, "a cut looks like a close");
+
+            using var unheard = Open(transport());
+            unheard.SendNote(new Note { Text = "kick" });
+            unheard.SendNote(new Note { Text = "my save" });
+            var (reason, error) = Ending(unheard);
+            Check.Same(("kicked ✓", "the server closed the connection after 1 of 2 reliable messages: kicked ✓"), (reason, error?.Message));
+
+            // The stream ends before the close, as if the link had failed there.
+            var real = transport();
+            using var unconfirmed = Open(real);
+            real.Dispose();
+            unconfirmed.Close();
+            Check.Same("the server did not confirm the close", Ending(unconfirmed).Error?.Message);
+        }
+
+        private static void JoinBeforeTheFirstPoll(string url, int port)
+        {
+            using var http = new HttpClient();
+            string Accepted() => http.GetStringAsync(url + "/accepted").Result;
+            string before = Accepted();
+            using var c = new CorpusConnection(PkTransport.Tcp("127.0.0.1", port));
+            Check.That(SpinWait.SpinUntil(() => Accepted() != before, 30000), "the handshake waits for Poll");
+
+            bool isEchoed = false;
+            c.Connected += () => c.SendNote(new Note { Text = "leaving" });
+            c.Note += _ => isEchoed = true;
+            Until(c, "the echo", () => isEchoed);
+        }
+
+        // The path loses the large pulses in both directions, and passes the small ones.
+        private static void CrossATunnel(int port)
+        {
+            using var c = Open(PkTransport.Tcp("127.0.0.1", port), new PkOptions { PingInterval = TimeSpan.FromMilliseconds(50) });
+            Until(c, "the path", () => c.Stats.Datagrams);
+            int longest = 0;
+            c.Pulse += n => longest = Math.Max(longest, c.Stats.Datagrams ? n.Text.Length : 0);
+            Until(c, "a large pulse", () =>
+            {
+                c.SendPulse(new Note());
+                c.Poll();
+                c.SendPulse(new Note { Text = new string('x', 900) });
+                return longest == 900;
+            });
         }
 
         private static int Verify(byte key, Mover mover, uint tick)

@@ -8,6 +8,9 @@ try {
   page.on("console", (message) => console.log(message.text()));
   await page.goto(origin);
   console.log((await page.evaluate(`import("/page.js").then((page) => page.run(${args.join(", ")}))`)) ?? "");
+  // The browser must outlive the page, to tell the server that the page has left.
+  await page.goto("about:blank");
+  await fetch(origin + "/left");
 } finally {
   await browser.close();
 }

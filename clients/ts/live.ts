@@ -55,6 +55,65 @@ export async function play(transport: () => PkTransport, hasDatagrams: boolean) 
   kicked.on("note", (n) => notes.push(n));
   kicked.send("note", { n: 1, text: "kick" });
   same([await kicked.closed, notes.at(-1)?.text], [{ reason: "kicked ✓" }, "kick"]);
+
+  await keepToThePipes(transport(), hasDatagrams);
+  await endHonestly(transport);
+}
+
+async function keepToThePipes(transport: PkTransport, hasDatagrams: boolean) {
+  const c = await connect(transport);
+  const got: string[] = [];
+  c.on("grant", (text) => got.push(text));
+  c.on("note", (n) => got.push(n.text));
+  c.on("pulse", (n) => got.push(n.text));
+  // @ts-expect-error Only the server sends on this pipe.
+  void (() => c.send("grant", ""));
+  // @ts-expect-error Only a client sends on this pipe.
+  void (() => c.on("wish", () => undefined));
+  same((await failure(() => c.send("wish", "12345678"))).kind, "limit");
+  c.send("wish", "1234567");
+  await until("the grant", () => got.length === 1);
+
+  if (!hasDatagrams) {
+    for (const name of ["pulse", "note", "pulse", "note"] as const) c.send(name, { n: 0, text: name });
+    await until("the echoes", () => got.length === 5);
+    same(got, ["1234567", "pulse", "note", "pulse", "note"]);
+  }
+
+  // More than maxQueue and maxPacket together, in one task.
+  for (let i = 0; i < 24; i++) {
+    c.send("note", { n: i, text: "sink".repeat(25000) });
+    c.flush();
+  }
+  await c.drain();
+  same(transport.queued() < 64000, true);
+  same(await c.close(), { reason: "" });
+}
+
+async function endHonestly(transport: () => PkTransport) {
+  const cut = await connect(transport());
+  cut.send("note", { n: 0, text: "cut" });
+  same((await cut.closed).error?.kind, "closed");
+
+  const unheard = await connect(transport());
+  unheard.send("note", { n: 0, text: "kick" });
+  unheard.send("note", { n: 0, text: "my save" });
+  const { reason, error } = await unheard.closed;
+  same([reason, error?.message], ["kicked ✓", 'the server closed the connection after 1 of 2 reliable messages: "kicked ✓"']);
+
+  // The stream ends in the place of the close, as if the link had failed there.
+  const real = transport();
+  const unconfirmed = await connect({ ...real, sendFrame: (frame) => (frame[0] === 5 ? real.close(true) : real.sendFrame(frame)) });
+  same((await unconfirmed.close()).error?.message, "the server did not confirm the close");
+}
+
+// Leaves a connection open, for its page to be closed.
+export async function stay(transport: PkTransport, hasDatagrams = false) {
+  const c = await connect(transport);
+  let isEchoed = false;
+  c.on("note", () => (isEchoed = true));
+  c.send("note", { n: 0, text: "leaving" });
+  await until("the echo", () => isEchoed && c.stats.datagrams === hasDatagrams);
 }
 
 export async function mismatch(transport: PkTransport) {

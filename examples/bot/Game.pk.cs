@@ -102,7 +102,7 @@ namespace Game.Net
         private protected override ReplicaAck PkCopy(PkReader r, ReplicaAck? into) => PkCodecs.Copy_ReplicaAck(r, this, into ?? new ReplicaAck());
     }
 
-    /// <summary>A connection to the server, with an event and a method for each pipe.</summary>
+    /// <summary>A connection to the server, with an event for each pipe that it receives, and a method for each that it sends on.</summary>
     public sealed class GameConnection : PkConnection
     {
         private readonly PkPort<Join> port1;
@@ -122,6 +122,7 @@ namespace Game.Net
             port4 = AddPort("chat", 4, 0x9ffd0bec80a32b03, isUnreliable: false, PkCodecs.ChatCodec_1, m => Chat?.Invoke(m));
             port5 = AddPort("players", 5, 0x6381f40731e1a373, isUnreliable: true, PkCodecs.ReplicaPacketPlayerCodec_1, m => Players?.Invoke(m));
             port6 = AddPort("players.ack", 6, 0xce48ff33bc45db4f, isUnreliable: true, PkCodecs.ReplicaAckCodec_1, m => PlayersAck?.Invoke(m));
+            PkStart();
         }
 
         /// <summary>Raised for each message of the pipe "join".</summary>
@@ -1225,6 +1226,12 @@ namespace Game.Net
 
         /// <summary>Datagrams that were refused, and unreliable messages that a newer one overtook or replaced.</summary>
         public long Dropped { get; internal set; }
+
+        /// <summary>The bytes that the server has not yet proved it has read. Pace a large transfer by keeping it under about 32 KB.</summary>
+        public long Unconfirmed { get; internal set; }
+
+        /// <summary>How long nothing had arrived, as of the last Poll.</summary>
+        public global::System.TimeSpan Silence { get; internal set; }
     }
 
     /// <summary>Where a connection stands.</summary>
@@ -1247,6 +1254,7 @@ namespace Game.Net
     public abstract partial class PkConnection : global::System.IDisposable
     {
         private const int MaxReason = 1024;
+        private const ulong HelloMagic = 0x016b70, OfferSession = 1, OfferUdp = 2;
         private readonly IPkTransport transport;
         private readonly PkOptions options;
         private readonly ulong version;
@@ -1255,22 +1263,20 @@ namespace Game.Net
         private readonly global::System.Collections.Generic.List<(PkPort Port, int Index)> staged = new global::System.Collections.Generic.List<(PkPort, int)>();
         private readonly PkReader control = new PkReader(), messages = new PkReader();
         private readonly PkWriter output = new PkWriter(), message = new PkWriter();
-        private readonly PkBatch reliable = new PkBatch(), outgoing = new PkBatch();
-        private readonly global::System.Diagnostics.Stopwatch clock = new global::System.Diagnostics.Stopwatch();
+        private readonly global::System.Diagnostics.Stopwatch clock = new global::System.Diagnostics.Stopwatch(); // starts at the first Poll
         private global::System.TimeSpan deadline, heard, nextPing;
-        private bool hasHello, hasSession, awaitsConfirmation, isPolling, isReported;
+        private bool hasHello, hasSession, hasServerClosed, isPolling, isReported;
         private string reason = "";
         private PkException? failure;
 
+        // These count reliable messages, so that a close can tell whether any were lost.
+        private ulong accepted, handled, handledByServer = ulong.MaxValue;
+
         private protected PkConnection(IPkTransport transport, PkOptions? options, ulong version)
         {
-            (this.transport, this.options, this.version) = (transport, options ?? new PkOptions(), version);
-            transport.Start(MaxFrame);
-            output.Bytes(0x016b70, 24);
-            output.Uvarint(version);
-            output.Uvarint(version);
-            output.Bytes(transport.Datagrams == PkDatagrams.Udp ? 3UL : 1, 8);
-            SendOutput();
+            this.transport = transport;
+            this.options = options ?? new PkOptions();
+            this.version = version;
             deadline = this.options.Timeout;
         }
 
@@ -1279,7 +1285,8 @@ namespace Game.Net
 
         /// <summary>
         /// Raised once by Poll, however the connection ended. It gives the server's reason, which is a
-        /// stranger's text or empty, and an exception unless either side closed it.
+        /// stranger's text or empty. It gives an exception if the connection failed, or if the server
+        /// may lack a reliable message that was accepted.
         /// </summary>
         public event global::System.Action<string, PkException?>? Disconnected;
 
@@ -1289,12 +1296,17 @@ namespace Game.Net
         /// <summary>Its counters.</summary>
         public PkStats Stats { get; } = new PkStats();
 
+        // However low MaxPacket is, the longest roster must fit. A frame's header takes up to 11 bytes.
         private int MaxFrame => global::System.Math.Max(options.MaxPacket, 1 << 17) + 11;
 
         /// <summary>Handles what has arrived, and flushes. Call it in each frame: the server drops a client that stops.</summary>
         public void Poll()
         {
-            isPolling = !isPolling ? true : throw new PkException(PkErrorKind.Type, "a handler called Poll");
+            if (isPolling)
+            {
+                throw new PkException(PkErrorKind.Type, "a handler called Poll");
+            }
+            isPolling = true;
             clock.Start();
             try
             {
@@ -1317,23 +1329,19 @@ namespace Game.Net
         /// <summary>Sends what has been gathered.</summary>
         public void Flush()
         {
-            if (Status != PkStatus.Open)
+            if (Status == PkStatus.Open)
             {
-                return;
+                SendGathered();
             }
-            for (int next = 0; next < reliable.Count;)
-            {
-                output.Bytes((ulong)Frame.Reliable, hasSession ? 8 : 0);
-                SendOutput(reliable.Packet(ref next, DatagramRoom));
-            }
-            reliable.Clear();
-            FlushUnreliable();
         }
 
         /// <summary>Flushes, and closes with a reason of up to 1,024 bytes. Go on polling until Disconnected.</summary>
         public void Close(string reason = "")
         {
-            byte[] text = PkValues.Size(reason) <= MaxReason ? global::System.Text.Encoding.UTF8.GetBytes(reason) : throw new PkException(PkErrorKind.Limit, "the reason is longer than 1,024 bytes");
+            if (PkValues.Size(reason) > MaxReason)
+            {
+                throw new PkException(PkErrorKind.Limit, "the reason is longer than 1,024 bytes");
+            }
             if (Status == PkStatus.Connecting)
             {
                 End(null);
@@ -1341,26 +1349,55 @@ namespace Game.Net
             Flush();
             if (Status == PkStatus.Open && hasSession)
             {
-                SendHeld(ulong.MaxValue);
+                SendLineup(lineup.Count);
+                SendControl(Frame.Handled, handled);
                 output.Bytes((ulong)Frame.Close, 8);
-                SendOutput(text);
-                awaitsConfirmation = true;
+                SendOutput(global::System.Text.Encoding.UTF8.GetBytes(reason));
             }
+            // A server with no session confirms nothing, so it only gets a moment to read.
             StartClosing(hasSession ? options.Timeout : global::System.TimeSpan.FromMilliseconds(250));
         }
 
-        /// <summary>Ends the connection at once. What has not been written is lost.</summary>
+        /// <summary>Tells the server, and ends the connection without waiting for an answer. The last messages may be lost.</summary>
         public void Dispose()
         {
-            End(null);
+            Close();
+            if (Status == PkStatus.Closing)
+            {
+                (transport as PkTransport)?.AwaitWritten();
+                bool isUnconfirmed = hasSession && !hasServerClosed && streamConfirmed < reliableEnd;
+                End(isUnconfirmed ? Lost("the connection was disposed before the server confirmed its messages") : Unheard());
+            }
             global::System.GC.SuppressFinalize(this);
         }
 
-        private protected PkPort<T> AddPort<T>(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, global::System.Action<T> handler)
+        private protected PkPort<T> AddPort<T>(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, global::System.Action<T> handler, int maxBytes = int.MaxValue)
         {
-            var port = new PkPort<T>(name, code, fingerprint, isUnreliable, codec, handler);
-            ports.Add(byCode[code] = port);
+            var port = new PkPort<T>(name, code, fingerprint, isUnreliable, codec, handler) { MaxBytes = maxBytes };
+            byCode[code] = port;
+            ports.Add(port);
             return port;
+        }
+
+        // Starts to connect, once the ports are added. A client speaks only one version, so its roster
+        // need not wait for the server's hello, and the handshake does not wait for a slow first frame.
+        private protected void PkStart()
+        {
+            transport.Start(MaxFrame);
+            output.Bytes(HelloMagic, 24);
+            output.Uvarint(version);
+            output.Uvarint(version);
+            output.Bytes(transport.Datagrams == PkDatagrams.Udp ? OfferSession | OfferUdp : OfferSession, 8);
+            SendOutput();
+
+            output.WriteCount(ports.Count);
+            foreach (var port in ports)
+            {
+                output.WriteUint8(port.Code);
+                output.WriteUint64(port.Fingerprint);
+                output.WriteString8(port.Name);
+            }
+            SendOutput();
         }
 
         private protected bool Gather<T>(PkPort<T> port, T value)
@@ -1371,20 +1408,44 @@ namespace Game.Net
             {
                 throw new PkException(PkErrorKind.Limit, "the message is longer than MaxPacket", port.Codec.Name);
             }
-            if (Status == PkStatus.Open)
+            if (message.Length - 1 > port.MaxBytes)
             {
-                (port.IsUnreliable && hasSession ? port.Gathered : reliable).Add(message.Written);
+                throw new PkException(PkErrorKind.Limit, global::System.FormattableString.Invariant($"the value is longer than the {port.MaxBytes} bytes that its pipe allows"), port.Codec.Name);
             }
-            return Status == PkStatus.Open;
+            if (Status != PkStatus.Open)
+            {
+                return false;
+            }
+            gathered.Add(port, message.Written);
+            port.Longest = global::System.Math.Max(port.Longest, message.Length);
+            if (!port.IsUnreliable)
+            {
+                accepted++;
+            }
+            return true;
         }
 
         private static PkException Mismatch(global::System.FormattableString detail) => new PkException(PkErrorKind.Mismatch, global::System.FormattableString.Invariant(detail));
+
+        private static PkException Lost(string detail, global::System.Exception? cause = null) => new PkException(PkErrorKind.Closed, detail, "", cause);
+
+        // Returns the error of an orderly end, which is null unless the server closed with messages unhandled.
+        private PkException? Unheard()
+        {
+            if (handledByServer >= accepted)
+            {
+                return null;
+            }
+            string detail = global::System.FormattableString.Invariant($"the server closed the connection after {handledByServer} of {accepted} reliable messages");
+            return Lost(reason.Length == 0 ? detail : detail + ": " + reason);
+        }
 
         private void StartClosing(global::System.TimeSpan wait)
         {
             if (Status == PkStatus.Open)
             {
-                (Status, deadline) = (PkStatus.Closing, clock.Elapsed + wait);
+                Status = PkStatus.Closing;
+                deadline = clock.Elapsed + wait;
             }
         }
 
@@ -1392,26 +1453,59 @@ namespace Game.Net
         {
             if (Status != PkStatus.Closed)
             {
-                (Status, failure) = (PkStatus.Closed, error);
+                Status = PkStatus.Closed;
+                failure = error;
                 transport.Dispose();
             }
         }
 
-        // A flood cannot hold up the game's frame for ever.
+        // Returns the error for a stream that has ended, or that should have by now.
+        private PkException? ErrorAtEnd(global::System.Exception? cause)
+        {
+            if (hasServerClosed)
+            {
+                return Unheard();
+            }
+            if (hasSession && Status == PkStatus.Closing)
+            {
+                return Lost("the server did not confirm the close", cause);
+            }
+            if (cause != null)
+            {
+                return cause as PkException ?? Lost(cause.Message, cause);
+            }
+            if (Status == PkStatus.Connecting)
+            {
+                return Lost("the server closed the connection");
+            }
+            if (hasSession)
+            {
+                return Lost("the stream ended with no close, so messages may have been lost");
+            }
+            return gathered.Count > 0 || transport.Queued > 0 ? Lost("the connection closed with messages unsent") : null;
+        }
+
         private void Receive()
         {
+            // A flood cannot hold up the game's frame for ever.
             const int MostAtOnce = 4096;
+
+            // This is asked first, so that every frame from before the end is then at hand.
             bool hasEnded = transport.HasEnded(out var cause);
             int left = MostAtOnce;
             for (; left > 0 && Status != PkStatus.Closed && transport.TryReceiveFrame(out var frame); left--)
             {
-                (heard, Stats.BytesReceived) = (clock.Elapsed, Stats.BytesReceived + frame.Count);
-                OnFrame(frame.Count <= MaxFrame ? frame : throw new PkException(PkErrorKind.Limit, "the server sent too long a frame"));
+                heard = clock.Elapsed;
+                Stats.BytesReceived += frame.Count;
+                if (frame.Count > MaxFrame)
+                {
+                    throw new PkException(PkErrorKind.Limit, "the server sent too long a frame");
+                }
+                OnFrame(frame);
             }
-            if (hasEnded && left > 0)
+            if (hasEnded && left > 0 && Status != PkStatus.Closed)
             {
-                bool isOrderly = Status == PkStatus.Closing || (Status == PkStatus.Open && cause is null);
-                End(isOrderly ? null : cause as PkException ?? new PkException(PkErrorKind.Closed, cause?.Message ?? "the server closed the connection", "", cause));
+                End(ErrorAtEnd(cause));
             }
             for (left = MostAtOnce; left > 0 && Status == PkStatus.Open && HasDatagrams && transport.TryReceiveDatagram(out var datagram); left--)
             {
@@ -1423,18 +1517,29 @@ namespace Game.Net
         private void KeepTime()
         {
             var now = clock.Elapsed;
+            bool hasReadAnything = (transport as PkTransport)?.TakeSignOfLife() ?? false;
+            if (hasReadAnything)
+            {
+                heard = now;
+            }
+            Stats.Silence = now - heard;
+
             if (Status == PkStatus.Connecting && now > deadline)
             {
-                End(new PkException(PkErrorKind.Closed, "the handshake took too long"));
+                End(Lost("the handshake took too long"));
             }
             else if (Status == PkStatus.Closing && now > deadline)
             {
-                End(awaitsConfirmation ? new PkException(PkErrorKind.Closed, "the server did not confirm the close") : null);
+                End(ErrorAtEnd(null));
+            }
+            else if (Status == PkStatus.Open && hasSession && Stats.Silence > options.IdleTimeout)
+            {
+                End(Lost("the server has gone silent"));
             }
             else if (Status == PkStatus.Open && hasSession && now >= nextPing)
             {
-                nextPing = now - heard <= options.IdleTimeout ? now + options.PingInterval : throw new PkException(PkErrorKind.Closed, "the server has gone silent");
-                Ping();
+                nextPing = now + options.PingInterval;
+                Tick();
             }
         }
 
@@ -1449,6 +1554,8 @@ namespace Game.Net
             {
                 output.WriteRawBytes(rest);
                 Stats.BytesSent += output.Length;
+                streamSent += (ulong)output.Length;
+                Stats.Unconfirmed = hasSession ? (long)(streamSent - streamConfirmed) : 0;
                 transport.SendFrame(output.Written);
             }
             output.Reset();
@@ -1456,17 +1563,22 @@ namespace Game.Net
 
         private void OnHello(PkReader r)
         {
-            var (oldest, newest) = r.Remaining >= 5 && r.Bytes(24) == 0x016b70 ? (r.Uvarint(), r.Uvarint()) : throw Mismatch($"what the server sent is no handshake");
-            hasHello = version >= oldest && version <= newest ? true : throw Mismatch($"this client speaks version {version}, and the server {oldest} to {newest}");
-            hasSession = r.Remaining > 0 && (r.Bytes(8) & 1) != 0;
-            output.WriteCount(ports.Count);
+            if (r.Remaining < 5 || r.Bytes(24) != HelloMagic)
+            {
+                throw Mismatch($"what the server sent is no handshake");
+            }
+            ulong oldest = r.Uvarint();
+            ulong newest = r.Uvarint();
+            if (version < oldest || version > newest)
+            {
+                throw Mismatch($"this client speaks version {version}, and the server {oldest} to {newest}");
+            }
+            hasHello = true;
+            hasSession = r.Remaining > 0 && (r.Bytes(8) & OfferSession) != 0;
             foreach (var port in ports)
             {
-                output.WriteUint8(port.Code);
-                output.WriteUint64(port.Fingerprint);
-                output.WriteString8(port.Name);
+                port.IsUnreliable &= hasSession;
             }
-            SendOutput();
         }
 
         private void OnRoster(PkReader r)
@@ -1474,15 +1586,25 @@ namespace Game.Net
             var missing = new global::System.Collections.Generic.List<PkPort>(ports);
             for (ulong left = r.Uvarint(); left > 0; left--)
             {
-                var (code, fingerprint, name) = (r.ReadUint8(), r.ReadUint64(), r.ReadString8());
+                byte code = r.ReadUint8();
+                ulong fingerprint = r.ReadUint64();
+                string name = r.ReadString8();
                 var port = byCode[code] ?? throw Mismatch($"only the server has the pipe \"{name}\"");
                 if (port.Fingerprint != fingerprint)
                 {
                     throw Mismatch($"the pipe \"{port.Name}\" carries a different type at the server");
                 }
-                missing.Remove(ports.Exists(other => other.Name == name && other != port) ? throw Mismatch($"the pipe \"{name}\" has another code at the server") : port);
+                if (ports.Exists(other => other.Name == name && other != port))
+                {
+                    throw Mismatch($"the pipe \"{name}\" has another code at the server");
+                }
+                missing.Remove(port);
             }
-            Status = missing.Count == 0 ? PkStatus.Open : throw Mismatch($"the server does not have the pipe \"{missing[0].Name}\"");
+            if (missing.Count > 0)
+            {
+                throw Mismatch($"the server does not have the pipe \"{missing[0].Name}\"");
+            }
+            Status = PkStatus.Open;
             Connected?.Invoke();
         }
 
@@ -1494,7 +1616,8 @@ namespace Game.Net
             {
                 port.Staged = 0;
             }
-            for (messages.Reset(packet); messages.Remaining > 0;)
+            messages.Reset(packet);
+            while (messages.Remaining > 0)
             {
                 var port = byCode[messages.Bytes(8)] ?? throw PkException.Invalid("no pipe has the code of a message");
                 try
@@ -1518,6 +1641,11 @@ namespace Game.Net
                 {
                     Stats.Dropped++;
                     continue;
+                }
+                // The count comes first, since the handler may be the one that closes.
+                if (packet == 0)
+                {
+                    handled++;
                 }
                 port.Newest = global::System.Math.Max(port.Newest, packet);
                 port.Deliver(index);
@@ -1684,6 +1812,235 @@ namespace Game.Net
         {
             path = "";
             depth = 0;
+        }
+    }
+
+    // These are the datagrams beside the stream.
+    public abstract partial class PkConnection
+    {
+        private const int DatagramHeader = 5, ChallengeSize = 8, LongestDatagram = 1472;
+        private readonly PkBatch byDatagram = new PkBatch();
+        private readonly PkPath path = new PkPath();
+        private ulong sentAtTick, datagramsAccepted;
+        private ulong newest, seen; // the greatest number received, and a bit for it and each of the 63 before
+        private ulong id;
+        private PkSeal? ownSeal, serverSeal;
+
+        private enum Datagram { Packet, Probe, Challenge, Answer }
+
+        private bool HasDatagrams => ownSeal != null || (hasSession && transport.Datagrams == PkDatagrams.Secure);
+
+        // The bytes of messages that fit a datagram.
+        private int DatagramRoom
+        {
+            get
+            {
+                const int SafeRoom = PkPath.SafeSize - DatagramHeader - PkSeal.IdSize - PkSeal.TagSize;
+                return global::System.Math.Min(path.LosesLarge ? SafeRoom : PacketRoom, options.MaxPacket);
+            }
+        }
+
+        // The messages of one pipe in one flush all go the same way, so that none overtakes another.
+        private bool GoesByDatagram(PkPort port)
+        {
+            bool hasNumbersLeft = number < uint.MaxValue - (1UL << 20);
+            return port.IsUnreliable && Stats.Datagrams && hasNumbersLeft && port.Longest <= DatagramRoom;
+        }
+
+        private void SendDatagrams()
+        {
+            int next = 0;
+            while (next < byDatagram.Count)
+            {
+                SendDatagram(Datagram.Packet, byDatagram.Packet(ref next, byDatagram.Count, DatagramRoom));
+            }
+            byDatagram.Clear();
+        }
+
+        private void SendDatagram(Datagram kind, global::System.ArraySegment<byte> payload)
+        {
+            number++;
+            output.Bytes(id, ownSeal is null ? 0 : 8 * PkSeal.IdSize);
+            output.Bytes(number, 32);
+            output.Bytes((ulong)kind, 8);
+            output.WriteRawBytes(payload);
+            output.Zeros(kind == Datagram.Probe ? ChallengeSize : 0); // so that the server may answer with a challenge
+            if (ownSeal != null)
+            {
+                output.BigEndian(ownSeal.Tag(output.Written), 8 * PkSeal.TagSize);
+            }
+            path.Add(clock.Elapsed, output.Length);
+            Stats.BytesSent += output.Length;
+            transport.SendDatagram(output.Written);
+            output.Reset();
+        }
+
+        // The next pong needs some datagram to count.
+        private void ProbeIfQuiet()
+        {
+            if (HasDatagrams && path.Sent == sentAtTick)
+            {
+                SendDatagram(Datagram.Probe, default);
+            }
+            sentAtTick = path.Sent;
+        }
+
+        private void OnKey(PkReader r)
+        {
+            id = r.Bytes(8 * PkSeal.IdSize);
+            ownSeal = new PkSeal(r.Take(PkSeal.KeySize));
+            serverSeal = new PkSeal(r.Take(PkSeal.KeySize));
+            SendDatagram(Datagram.Probe, default);
+        }
+
+        // Returns what is between the id and the tag, or nothing if the tag is wrong.
+        private global::System.ArraySegment<byte> Unseal(global::System.ArraySegment<byte> datagram, PkSeal seal)
+        {
+            int end = datagram.Count - PkSeal.TagSize;
+            if (end < PkSeal.IdSize)
+            {
+                return default;
+            }
+            ulong tag = control.Reset(datagram.Slice(end)).BigEndian(8 * PkSeal.TagSize);
+            return tag == seal.Tag(datagram.Slice(0, end)) ? datagram.Slice(PkSeal.IdSize, end - PkSeal.IdSize) : default;
+        }
+
+        // Reports whether a number has not been seen, and notes it.
+        private bool Admit(ulong candidate)
+        {
+            if (candidate > newest)
+            {
+                seen = candidate - newest < 64 ? seen << (int)(candidate - newest) : 0;
+                newest = candidate;
+            }
+            if (candidate == 0 || newest - candidate >= 64)
+            {
+                return false;
+            }
+            ulong bit = 1UL << (int)(newest - candidate);
+            bool isFresh = (seen & bit) == 0;
+            seen |= bit;
+            return isFresh;
+        }
+
+        private void OnDatagram(global::System.ArraySegment<byte> datagram)
+        {
+            var r = control.Reset(serverSeal is null ? datagram : Unseal(datagram, serverSeal));
+            bool isWellFormed = r.Remaining >= DatagramHeader && datagram.Count <= LongestDatagram;
+            ulong packetNumber = isWellFormed ? r.Bytes(32) : 0;
+            bool isFresh = Admit(packetNumber);
+            if (!isFresh)
+            {
+                Stats.Dropped++;
+                return;
+            }
+            heard = clock.Elapsed;
+            datagramsAccepted++;
+            if (datagramsAccepted == 1)
+            {
+                // The server need not wait for its next ping, and learns that probes are answered.
+                SendControl(Frame.Pong, datagramsAccepted);
+                SendControl(Frame.Probed, 0);
+            }
+
+            var kind = (Datagram)r.Bytes(8);
+            if (kind == Datagram.Packet)
+            {
+                OnDatagramPacket(packetNumber, r.Rest);
+            }
+            else if (kind == Datagram.Probe && r.Remaining > ChallengeSize)
+            {
+                SendControl(Frame.Probed, (ulong)r.Remaining);
+            }
+            else if (kind == Datagram.Challenge && r.Remaining == ChallengeSize)
+            {
+                SendDatagram(Datagram.Answer, r.Rest);
+            }
+        }
+
+        private void OnDatagramPacket(ulong packetNumber, global::System.ArraySegment<byte> packet)
+        {
+            try
+            {
+                Stage(packet);
+            }
+            catch (PkException)
+            {
+                Stats.Dropped++;
+                return;
+            }
+            DeliverStaged(packetNumber);
+        }
+    }
+
+    // What is known of whether this side's datagrams get through, from the counts that pongs carry.
+    internal sealed class PkPath
+    {
+        // What the least MTU of IPv4 leaves for a datagram.
+        internal const int SafeSize = 548;
+
+        private const int MissesAllowed = 2, MostStrikes = 3;
+        private ulong arrived;
+        private ulong sentSinceRise; // These cannot be in the server's last count.
+        private global::System.TimeSpan enoughSentAt; // when sentSinceRise passed MissesAllowed
+        private ulong lastArrived, lastLost, lastSentLarge; // as of the last report
+        private int strikes;
+
+        internal ulong Sent { get; private set; }
+
+        internal ulong SentLarge { get; private set; }
+
+        internal bool IsUsable { get; private set; }
+
+        // Whether the losses have matched the datagrams above SafeSize several times running.
+        internal bool LosesLarge => strikes >= MostStrikes;
+
+        internal void Add(global::System.TimeSpan now, int size)
+        {
+            Sent++;
+            SentLarge += size > SafeSize ? 1UL : 0;
+            sentSinceRise++;
+            if (sentSinceRise == MissesAllowed + 1)
+            {
+                enoughSentAt = now;
+            }
+        }
+
+        // Takes the server's count of the datagrams that it has accepted.
+        internal void Count(ulong count)
+        {
+            if (count > arrived)
+            {
+                arrived = count;
+                sentSinceRise = 0;
+                IsUsable = true;
+            }
+        }
+
+        // Takes what had been sent by a periodic ping. The count should include any datagram from before settled.
+        internal void Report(global::System.TimeSpan settled, ulong sent, ulong sentLarge)
+        {
+            bool goesDark = IsUsable && sentSinceRise > MissesAllowed && enoughSentAt <= settled;
+            IsUsable &= !goesDark;
+
+            // A late ping understates the loss, so only a new high is news.
+            ulong lost = global::System.Math.Max(lastLost, sent - global::System.Math.Min(sent, arrived));
+            ulong newlyLarge = PkValues.InRange(sentLarge, lastSentLarge, SentLarge) - lastSentLarge;
+            if (newlyLarge > 0 && !LosesLarge)
+            {
+                bool lostAsMany = 4.0 * (lost - lastLost) >= 3.0 * newlyLarge;
+                if (!lostAsMany)
+                {
+                    strikes = 0;
+                }
+                else if (arrived > lastArrived || goesDark)
+                {
+                    strikes++; // A long outage counts only once.
+                }
+            }
+            lastArrived = arrived;
+            lastLost = lost;
+            lastSentLarge = sentLarge;
         }
     }
 
@@ -2482,16 +2839,10 @@ namespace Game.Net
 
         internal int Count => ends.Count;
 
-        internal int Longest { get; private set; }
-
         internal global::System.ArraySegment<byte> this[int i] => Writer.Slice(i == 0 ? 0 : ends[i - 1], ends[i]);
 
         // Ends the run that has just been written.
-        internal void End()
-        {
-            ends.Add(Writer.Length);
-            Longest = global::System.Math.Max(Longest, this[Count - 1].Count);
-        }
+        internal void End() => ends.Add(Writer.Length);
 
         internal void Add(global::System.ArraySegment<byte> bytes)
         {
@@ -2499,20 +2850,12 @@ namespace Game.Net
             End();
         }
 
-        internal void MoveTo(PkBatch other)
+        // Returns as many of the runs before end as fit room, or one that is longer, and moves next past them.
+        internal global::System.ArraySegment<byte> Packet(ref int next, int end, int room)
         {
-            for (int i = 0; i < Count; i++)
-            {
-                other.Add(this[i]);
-            }
-            Clear();
-        }
-
-        // Returns as many runs as fit room, or one that is longer, and moves next past them.
-        internal global::System.ArraySegment<byte> Packet(ref int next, int room)
-        {
-            int start = this[next++].Offset;
-            while (next < Count && ends[next] - start <= room)
+            int start = this[next].Offset;
+            next++;
+            while (next < end && ends[next] - start <= room)
             {
                 next++;
             }
@@ -2523,14 +2866,41 @@ namespace Game.Net
         {
             Writer.Reset();
             ends.Clear();
-            Longest = 0;
+        }
+    }
+
+    // Messages that have been encoded and not sent, each with its pipe.
+    internal sealed class PkOutbox
+    {
+        internal PkBatch Messages { get; } = new PkBatch();
+
+        internal global::System.Collections.Generic.List<PkPort> Ports { get; } = new global::System.Collections.Generic.List<PkPort>();
+
+        internal int Count => Ports.Count;
+
+        internal void Add(PkPort port, global::System.ArraySegment<byte> message)
+        {
+            Messages.Add(message);
+            Ports.Add(port);
+        }
+
+        internal void Clear()
+        {
+            Messages.Clear();
+            Ports.Clear();
         }
     }
 
     // A pipe on one connection.
     internal abstract class PkPort
     {
-        protected PkPort(string name, byte code, ulong fingerprint, bool isUnreliable) => (Name, Code, Fingerprint, IsUnreliable) = (name, code, fingerprint, isUnreliable);
+        protected PkPort(string name, byte code, ulong fingerprint, bool isUnreliable)
+        {
+            Name = name;
+            Code = code;
+            Fingerprint = fingerprint;
+            IsUnreliable = isUnreliable;
+        }
 
         internal string Name { get; }
 
@@ -2538,18 +2908,20 @@ namespace Game.Net
 
         internal ulong Fingerprint { get; }
 
-        internal bool IsUnreliable { get; }
+        // On a connection with no session, every pipe is reliable.
+        internal bool IsUnreliable { get; set; }
 
-        // The number of the last unreliable packet that it was in.
+        // The bytes of the longest value that may be sent.
+        internal int MaxBytes { get; set; }
+
+        // The number of the last unreliable packet that brought it a message.
         internal ulong Newest { get; set; }
 
         // How many of its messages the packet in hand has.
         internal int Staged { get; set; }
 
-        internal PkBatch Gathered { get; } = new PkBatch();
-
-        // The last flush that the stream's window kept back.
-        internal PkBatch Held { get; } = new PkBatch();
+        // The bytes of its longest message in the current flush, or 0 if it has none there.
+        internal int Longest { get; set; }
 
         // Decodes a message, and returns its index.
         internal abstract int Stage(PkReader r);
@@ -2564,7 +2936,11 @@ namespace Game.Net
         private readonly global::System.Action<T> handler;
 
         internal PkPort(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, global::System.Action<T> handler)
-            : base(name, code, fingerprint, isUnreliable) => (Codec, this.handler) = (codec, handler);
+            : base(name, code, fingerprint, isUnreliable)
+        {
+            Codec = codec;
+            this.handler = handler;
+        }
 
         internal PkCodec<T> Codec { get; }
 
@@ -3277,24 +3653,34 @@ namespace Game.Net
         }
     }
 
-    // These are the frames and datagrams that follow the handshake.
+    // These are the frames that follow the handshake.
     public abstract partial class PkConnection
     {
-        private const int DatagramRoom = 1145, Window = 16;
+        private const int PacketRoom = 1145; // bytes of messages, which fit a datagram inside QUIC
+        private const int Window = 16; // flushes that the server may be behind
+        private const int MostHeldReliable = 16 << 10; // bytes that may wait behind a shut window
+        private const int MostUnpinged = 8 << 10; // bytes after which a ping keeps Stats.Unconfirmed fresh
+
+        // The lineup is what is to go by the stream, in the order in which it was sent. While the
+        // server is behind, unreliable messages wait there, and a newer flush of the same pipe
+        // replaces them. A reliable message never overtakes them.
+        private readonly PkOutbox gathered = new PkOutbox();
+        private PkOutbox lineup = new PkOutbox(), spareLineup = new PkOutbox();
+
         private ulong number; // of the last datagram or unreliable frame
-        private ulong spent, repaid, consumed, reported; // credits
-        private ulong sent, received, sentAtPing, lastSent, lastReceived, missed; // datagrams
-        private ulong newest, seen; // the greatest number received, and a bit for it and each of the 63 before
-        private ulong id;
-        private PkSeal? ownSeal, serverSeal;
+        private ulong spent, repaid; // credits of this side's unreliable frames
+        private ulong consumed, reported; // credits of the server's
+        private readonly global::System.Collections.Generic.Queue<(ulong Spent, ulong Weight)> unconfirmedFlushes = new global::System.Collections.Generic.Queue<(ulong, ulong)>(2 * Window);
+        private ulong unconfirmedWeight;
+        private ulong streamSent, streamPinged, streamConfirmed, reliableEnd; // bytes of the stream
 
-        private enum Frame { Reliable, Unreliable, Consumed, Ping, Pong, Close, Closed, Key }
+        private enum Frame { Reliable, Unreliable, Consumed, Ping, Pong, Close, Closed, Key, Handled, Probed }
 
-        private enum Datagram { Packet, Probe, Challenge, Answer }
+        // A flush weighs the same, however many frames it was cut into.
+        private bool IsWindowOpen => global::System.Math.Min(unconfirmedWeight, spent - repaid) < Window;
 
-        private bool HasDatagrams => ownSeal != null || (hasSession && transport.Datagrams == PkDatagrams.Secure);
-
-        private static ulong CreditOf(global::System.ArraySegment<byte> packet) => 1 + ((ulong)packet.Count / 4096);
+        // Returns the cost of an unreliable frame whose packet has size bytes.
+        private static ulong CreditOf(int size) => 1 + ((ulong)size / 4096);
 
         private void Begin(Frame kind, ulong first)
         {
@@ -3302,82 +3688,176 @@ namespace Game.Net
             output.Uvarint(first);
         }
 
-        private void FlushUnreliable()
+        private void SendControl(Frame kind, ulong value)
         {
-            foreach (var port in ports)
+            Begin(kind, value);
+            SendOutput();
+        }
+
+        private void SendGathered()
+        {
+            Stats.Dropped += KeepLineup(0, dropsRenewed: true);
+            for (int i = 0; i < gathered.Count; i++)
             {
-                if (port.Gathered.Count > 0)
+                var port = gathered.Ports[i];
+                if (GoesByDatagram(port))
                 {
-                    Stats.Dropped += port.Held.Count;
-                    port.Held.Clear();
-                    port.Gathered.MoveTo(Stats.Datagrams && number < uint.MaxValue - (1UL << 20) && port.Gathered.Longest <= DatagramRoom ? outgoing : port.Held);
+                    byDatagram.Add(gathered.Messages[i]);
+                }
+                else
+                {
+                    lineup.Add(port, gathered.Messages[i]);
                 }
             }
-            for (int next = 0; next < outgoing.Count;)
+            gathered.Clear();
+            foreach (var port in ports)
             {
-                SendDatagram(Datagram.Packet, outgoing.Packet(ref next, DatagramRoom));
+                port.Longest = 0;
             }
-            outgoing.Clear();
-            SendHeld(Window);
+            SendLineup(Releasable(forcesReliable: false));
+            SendDatagrams();
+            if (hasSession && streamSent - streamPinged > MostUnpinged)
+            {
+                Ping(isPeriodic: false);
+            }
         }
 
-        private void SendHeld(ulong window)
+        // Keeps the lineup from start on, perhaps without the unreliable messages whose pipes have
+        // newer ones. It returns how many of those it dropped.
+        private int KeepLineup(int start, bool dropsRenewed)
         {
-            for (int i = 0; i < ports.Count && spent - repaid < window; i++)
+            int dropped = 0;
+            for (int i = start; i < lineup.Count; i++)
             {
-                ports[i].Held.MoveTo(outgoing);
+                var port = lineup.Ports[i];
+                if (dropsRenewed && port.IsUnreliable && port.Longest > 0)
+                {
+                    dropped++;
+                }
+                else
+                {
+                    spareLineup.Add(port, lineup.Messages[i]);
+                }
             }
-            for (int next = 0; next < outgoing.Count;)
+            lineup.Clear();
+            if (spareLineup.Count > 0)
             {
-                var packet = outgoing.Packet(ref next, options.MaxPacket);
-                spent += CreditOf(packet);
-                Begin(Frame.Unreliable, ++number);
-                SendOutput(packet);
+                (lineup, spareLineup) = (spareLineup, lineup);
             }
-            outgoing.Clear();
+            return dropped;
         }
 
-        private void SendDatagram(Datagram kind, global::System.ArraySegment<byte> payload)
+        // Returns how many messages of the lineup may go now.
+        private int Releasable(bool forcesReliable)
         {
-            output.Bytes(id, ownSeal is null ? 0 : 8 * PkSeal.IdSize);
-            output.Bytes(++number, 32);
-            output.Bytes((ulong)kind, 8);
-            output.WriteRawBytes(payload);
-            output.Zeros(kind == Datagram.Probe ? 8 : 0); // so that the server may answer with a challenge
-            if (ownSeal != null)
+            if (IsWindowOpen)
             {
-                output.BigEndian(ownSeal.Tag(output.Written), 8 * PkSeal.TagSize);
+                return lineup.Count;
             }
-            (sent, Stats.BytesSent) = (sent + 1, Stats.BytesSent + output.Length);
-            transport.SendDatagram(output.Written);
-            output.Reset();
+            int firstHeld = lineup.Count, afterLastReliable = 0, reliableBytes = 0;
+            for (int i = 0; i < lineup.Count; i++)
+            {
+                if (lineup.Ports[i].IsUnreliable)
+                {
+                    firstHeld = global::System.Math.Min(firstHeld, i);
+                }
+                else
+                {
+                    afterLastReliable = i + 1;
+                    reliableBytes += lineup.Messages[i].Count;
+                }
+            }
+            return forcesReliable || reliableBytes > MostHeldReliable ? afterLastReliable : firstHeld;
         }
 
-        private void Ping()
+        // Sends the first count messages of the lineup.
+        private void SendLineup(int count)
         {
-            if (HasDatagrams && sent == sentAtPing)
+            int next = 0, runEnd = 0, unreliableBytes = 0;
+            while (next < count)
             {
-                SendDatagram(Datagram.Probe, default);
+                // A frame holds messages of only one kind.
+                bool isUnreliable = lineup.Ports[next].IsUnreliable;
+                while (runEnd <= next || (runEnd < count && lineup.Ports[runEnd].IsUnreliable == lineup.Ports[runEnd - 1].IsUnreliable))
+                {
+                    runEnd++;
+                }
+                var packet = lineup.Messages.Packet(ref next, runEnd, global::System.Math.Min(PacketRoom, options.MaxPacket));
+                if (isUnreliable)
+                {
+                    number++;
+                    spent += CreditOf(packet.Count);
+                    unreliableBytes += packet.Count;
+                    Begin(Frame.Unreliable, number);
+                    SendOutput(packet);
+                }
+                else
+                {
+                    output.Bytes((ulong)Frame.Reliable, hasSession ? 8 : 0);
+                    SendOutput(packet);
+                    reliableEnd = streamSent;
+                }
             }
-            sentAtPing = sent;
+            if (unreliableBytes > 0)
+            {
+                unconfirmedFlushes.Enqueue((spent, CreditOf(unreliableBytes)));
+                unconfirmedWeight += CreditOf(unreliableBytes);
+            }
+            KeepLineup(count, dropsRenewed: false);
+        }
+
+        private void OnConsumed(ulong credits)
+        {
+            repaid = PkValues.InRange(credits, 0, spent);
+            while (unconfirmedFlushes.Count > 0 && unconfirmedFlushes.Peek().Spent <= repaid)
+            {
+                unconfirmedWeight -= unconfirmedFlushes.Dequeue().Weight;
+            }
+        }
+
+        // Runs at each PingInterval.
+        private void Tick()
+        {
+            SendLineup(Releasable(forcesReliable: true));
+            ProbeIfQuiet();
+            Ping(isPeriodic: true);
+        }
+
+        // The pong echoes the time, the bytes that came before the ping, and for a periodic ping the counts of datagrams.
+        private void Ping(bool isPeriodic)
+        {
+            streamPinged = streamSent;
             Begin(Frame.Ping, (ulong)clock.Elapsed.Ticks);
-            output.Uvarint(sent);
+            output.Uvarint(streamSent);
+            if (isPeriodic)
+            {
+                output.Uvarint(path.Sent);
+                output.Uvarint(path.SentLarge);
+            }
             SendOutput();
         }
 
         private void OnPong(PkReader r)
         {
-            ulong arrived = r.Uvarint();
-            Stats.Datagrams |= arrived > lastReceived && HasDatagrams;
+            path.Count(r.Uvarint());
             if (r.Remaining > 0)
             {
                 var now = clock.Elapsed;
-                var sample = now - global::System.TimeSpan.FromTicks((long)PkValues.InRange(r.Uvarint(), 0, (ulong)now.Ticks));
-                Stats.RoundTrip += global::System.TimeSpan.FromTicks((sample - Stats.RoundTrip).Ticks / (Stats.RoundTrip == global::System.TimeSpan.Zero ? 1 : 8));
-                ulong sentThen = PkValues.InRange(r.Uvarint(), lastSent, sent);
-                (missed, lastSent, lastReceived) = (arrived > lastReceived ? 0 : missed + sentThen - lastSent, sentThen, arrived);
-                Stats.Datagrams &= missed <= 2;
+                var pingedAt = global::System.TimeSpan.FromTicks((long)PkValues.InRange(r.Uvarint(), 0, (ulong)now.Ticks));
+                long change = (now - pingedAt - Stats.RoundTrip).Ticks;
+                Stats.RoundTrip += global::System.TimeSpan.FromTicks(Stats.RoundTrip == global::System.TimeSpan.Zero ? change : change / 8);
+                streamConfirmed = PkValues.InRange(r.Uvarint(), 0, streamSent);
+                Stats.Unconfirmed = (long)(streamSent - streamConfirmed);
+                if (r.Remaining > 0)
+                {
+                    // A ping may overtake the datagrams just before it.
+                    var settled = pingedAt - global::System.TimeSpan.FromTicks(options.PingInterval.Ticks / 4);
+                    ulong sent = r.Uvarint();
+                    ulong sentLarge = r.Uvarint();
+                    path.Report(settled, sent, sentLarge);
+                }
             }
+            Stats.Datagrams = path.IsUsable && HasDatagrams;
         }
 
         private void OnFrame(global::System.ArraySegment<byte> frame)
@@ -3393,7 +3873,8 @@ namespace Game.Net
             }
             else
             {
-                OnFrame(hasSession && frame.Count > 0 ? (Frame)r.Bytes(8) : Frame.Reliable, r);
+                var kind = hasSession && frame.Count > 0 ? (Frame)r.Bytes(8) : Frame.Reliable;
+                OnFrame(kind, r);
             }
         }
 
@@ -3401,15 +3882,14 @@ namespace Game.Net
         {
             switch (kind)
             {
-                case Frame.Closed when Status == PkStatus.Closing:
-                    End(null);
+                case Frame.Handled:
+                    handledByServer = r.Uvarint();
                     break;
                 case Frame.Close:
-                    reason = r.Text(r.Take(PkValues.InRange((ulong)r.Remaining, 0, MaxReason)), "");
-                    Flush();
-                    output.Bytes((ulong)Frame.Closed, 8);
-                    SendOutput();
-                    StartClosing(options.Timeout);
+                    OnClose(r.Text(r.Take(PkValues.InRange((ulong)r.Remaining, 0, MaxReason)), ""));
+                    break;
+                case Frame.Closed when Status == PkStatus.Closing:
+                    End(Unheard());
                     break;
                 case var _ when Status != PkStatus.Open:
                     break;
@@ -3421,83 +3901,45 @@ namespace Game.Net
                     OnUnreliable(r.Uvarint(), r.Rest);
                     break;
                 case Frame.Consumed:
-                    repaid = PkValues.InRange(r.Uvarint(), 0, spent);
+                    OnConsumed(r.Uvarint());
                     break;
                 case Frame.Ping:
-                    Begin(Frame.Pong, received);
+                    Begin(Frame.Pong, datagramsAccepted);
                     SendOutput(r.Take(PkValues.InRange((ulong)r.Remaining, 0, 32)));
                     break;
                 case Frame.Pong:
                     OnPong(r);
                     break;
                 case Frame.Key when transport.Datagrams == PkDatagrams.Udp:
-                    (id, ownSeal, serverSeal) = (r.Bytes(8 * PkSeal.IdSize), new PkSeal(r.Take(PkSeal.KeySize)), new PkSeal(r.Take(PkSeal.KeySize)));
-                    SendDatagram(Datagram.Probe, default);
+                    OnKey(r);
                     break;
             }
+        }
+
+        // Confirms the server's close. The server then ends the stream.
+        private void OnClose(string text)
+        {
+            reason = text;
+            hasServerClosed = true;
+
+            // An older server gives no count, but it cannot have handled what has not left.
+            ulong unsent = (ulong)gathered.Ports.FindAll(port => !port.IsUnreliable).Count;
+            handledByServer = global::System.Math.Min(handledByServer, accepted - unsent);
+            output.Bytes((ulong)Frame.Closed, 8);
+            SendOutput();
+            StartClosing(options.Timeout);
         }
 
         private void OnUnreliable(ulong packetNumber, global::System.ArraySegment<byte> packet)
         {
             Stage(packet);
             DeliverStaged(packetNumber);
-            consumed += CreditOf(packet);
+            consumed += CreditOf(packet.Count);
             if (consumed - reported >= 4 && Status == PkStatus.Open)
             {
-                Begin(Frame.Consumed, reported = consumed);
-                SendOutput();
+                reported = consumed;
+                SendControl(Frame.Consumed, consumed);
             }
-        }
-
-        // Returns what is between the id and the tag, or nothing if the tag is wrong.
-        private global::System.ArraySegment<byte> Unseal(global::System.ArraySegment<byte> datagram, PkSeal seal)
-        {
-            int end = datagram.Count - PkSeal.TagSize;
-            bool isRight = end >= PkSeal.IdSize && control.Reset(datagram.Slice(end)).BigEndian(8 * PkSeal.TagSize) == seal.Tag(datagram.Slice(0, end));
-            return isRight ? datagram.Slice(PkSeal.IdSize, end - PkSeal.IdSize) : default;
-        }
-
-        // Reports whether a number has not been seen, and notes it.
-        private bool Admit(ulong candidate)
-        {
-            if (candidate > newest)
-            {
-                (seen, newest) = (candidate - newest < 64 ? seen << (int)(candidate - newest) : 0, candidate);
-            }
-            ulong bit = candidate > 0 && newest - candidate < 64 ? 1UL << (int)(newest - candidate) : 0;
-            bool isFresh = (bit & ~seen) != 0;
-            seen |= bit;
-            return isFresh;
-        }
-
-        private void OnDatagram(global::System.ArraySegment<byte> datagram)
-        {
-            var r = control.Reset(serverSeal is null ? datagram : Unseal(datagram, serverSeal));
-            var (packetNumber, kind) = r.Remaining >= 5 ? (r.Bytes(32), (Datagram)r.Bytes(8)) : (0, Datagram.Probe);
-            if (!Admit(packetNumber))
-            {
-                Stats.Dropped++;
-                return;
-            }
-            if (++received == 1)
-            {
-                Begin(Frame.Pong, received); // so that the server need not wait for its next ping
-                SendOutput();
-            }
-            if (kind == Datagram.Challenge && r.Remaining == 8)
-            {
-                SendDatagram(Datagram.Answer, r.Rest);
-            }
-            try
-            {
-                Stage(kind == Datagram.Packet ? r.Rest : default);
-            }
-            catch (PkException)
-            {
-                Stats.Dropped++;
-                return;
-            }
-            DeliverStaged(packetNumber);
         }
     }
 
@@ -3514,8 +3956,13 @@ namespace Game.Net
         private global::System.IO.Stream stream = global::System.IO.Stream.Null;
         private int at, end; // of what is unread in chunk
 
-        internal PkTcp(string host, int port, bool isSecure, global::System.Net.Security.RemoteCertificateValidationCallback? validate) =>
-            (this.host, this.port, this.isSecure, this.validate) = (host, port, isSecure, validate);
+        internal PkTcp(string host, int port, bool isSecure, global::System.Net.Security.RemoteCertificateValidationCallback? validate)
+        {
+            this.host = host;
+            this.port = port;
+            this.isSecure = isSecure;
+            this.validate = validate;
+        }
 
         public override PkDatagrams Datagrams => PkDatagrams.Udp;
 
@@ -3610,11 +4057,14 @@ namespace Game.Net
             udp?.Dispose();
         }
 
+        // Makes sure that chunk has an unread byte. It returns false at the end of the stream.
         private bool Fill()
         {
             if (at == end)
             {
-                (at, end) = (0, stream.Read(chunk, 0, chunk.Length));
+                end = stream.Read(chunk, 0, chunk.Length);
+                at = 0;
+                NoteRead();
             }
             return end > 0;
         }
@@ -3640,12 +4090,21 @@ namespace Game.Net
             do
             {
                 part = socket.ReceiveAsync(new global::System.ArraySegment<byte>(chunk), global::System.Threading.CancellationToken.None).GetAwaiter().GetResult();
+                NoteRead();
                 Allowed((long)frame.Length + part.Count);
                 frame.WriteRawBytes(new global::System.ArraySegment<byte>(chunk, 0, part.Count));
             }
             while (!part.EndOfMessage && part.MessageType == global::System.Net.WebSockets.WebSocketMessageType.Binary);
+            if (part.MessageType == global::System.Net.WebSockets.WebSocketMessageType.Binary)
+            {
+                return true;
+            }
             bool isOrderly = part.CloseStatus is global::System.Net.WebSockets.WebSocketCloseStatus.NormalClosure or global::System.Net.WebSockets.WebSocketCloseStatus.EndpointUnavailable or global::System.Net.WebSockets.WebSocketCloseStatus.Empty;
-            return part.MessageType == global::System.Net.WebSockets.WebSocketMessageType.Binary || (isOrderly ? false : throw new global::System.IO.IOException("the WebSocket sent text, or closed with an error"));
+            if (!isOrderly)
+            {
+                throw new global::System.IO.IOException("the WebSocket sent text, or closed with an error");
+            }
+            return false;
         }
 
         private protected override void WriteFrames(PkBatch frames)
@@ -3877,7 +4336,7 @@ namespace Game.Net
 
     /// <summary>
     /// A reliable stream of frames, perhaps with datagrams beside it. No method may wait. Bytes that
-    /// it is given are valid during the call, and bytes that it returns must be until its next.
+    /// it is given are valid during the call, and bytes that it returns must stay valid until its next call.
     /// </summary>
     public interface IPkTransport : global::System.IDisposable
     {
@@ -3913,6 +4372,7 @@ namespace Game.Net
         private readonly object gate = new object();
         private PkBatch arrived = new PkBatch(), inHand = new PkBatch(), toWrite = new PkBatch(), writing = new PkBatch();
         private int next;
+        private volatile bool hasRead;
         private bool hasEnded, isDisposed;
         private global::System.Exception? failure;
 
@@ -3971,8 +4431,9 @@ namespace Game.Net
                 inHand.Clear();
                 lock (gate)
                 {
-                    (inHand, arrived, next) = (arrived, inHand, 0);
+                    (inHand, arrived) = (arrived, inHand);
                 }
+                next = 0;
             }
             frame = inHand.Count > 0 ? inHand[next++] : default;
             return inHand.Count > 0;
@@ -4012,6 +4473,26 @@ namespace Game.Net
             global::System.GC.SuppressFinalize(this);
         }
 
+        // Reports whether any byte has arrived since the last call, even a part of a frame.
+        internal bool TakeSignOfLife()
+        {
+            bool isAlive = hasRead;
+            hasRead = false;
+            return isAlive;
+        }
+
+        // Gives the writer a moment for the last frames. It usually needs well under a millisecond.
+        internal void AwaitWritten()
+        {
+            const int MostMilliseconds = 100;
+            for (int waited = 0; waited < MostMilliseconds && Queued > 0 && !HasEnded(out _); waited++)
+            {
+                global::System.Threading.Thread.Sleep(1);
+            }
+        }
+
+        private protected void NoteRead() => hasRead = true;
+
         // These wait, and run on the transport's threads.
         private protected abstract void Connect();
 
@@ -4034,15 +4515,11 @@ namespace Game.Net
             {
                 Connect();
                 Run(WriteAll);
-                for (var frame = new PkWriter(); !global::System.Threading.Volatile.Read(ref isDisposed) && ReadFrame(frame); frame.Reset())
+                var frame = new PkWriter();
+                while (!global::System.Threading.Volatile.Read(ref isDisposed) && ReadFrame(frame))
                 {
-                    lock (gate)
-                    {
-                        for (arrived.Add(frame.Written); !isDisposed && arrived.Writer.Length + (8L * arrived.Count) > MostWaiting;)
-                        {
-                            global::System.Threading.Monitor.Wait(gate, 10);
-                        }
-                    }
+                    Post(frame.Written);
+                    frame.Reset();
                 }
             }
             catch (global::System.Exception error)
@@ -4051,10 +4528,24 @@ namespace Game.Net
             }
             lock (gate)
             {
-                (hasEnded, failure) = (true, cause);
+                hasEnded = true;
+                failure = cause;
                 global::System.Threading.Monitor.PulseAll(gate);
             }
             Abort();
+        }
+
+        // While too much waits for Poll, it waits too, which holds the server back.
+        private void Post(global::System.ArraySegment<byte> frame)
+        {
+            lock (gate)
+            {
+                arrived.Add(frame);
+                while (!isDisposed && arrived.Writer.Length + (8L * arrived.Count) > MostWaiting)
+                {
+                    global::System.Threading.Monitor.Wait(gate, 10);
+                }
+            }
         }
 
         private void WriteAll()
@@ -4076,7 +4567,8 @@ namespace Game.Net
         {
             lock (gate)
             {
-                for (writing.Clear(); toWrite.Count == 0 && !isDisposed && !hasEnded;)
+                writing.Clear();
+                while (toWrite.Count == 0 && !isDisposed && !hasEnded)
                 {
                     global::System.Threading.Monitor.Wait(gate);
                 }

@@ -62,7 +62,8 @@ func (m *Model) pipesOf(update desc.Type) []FeedPipes {
 		}
 		for _, acks := range m.pipes() {
 			isOfSamePackage := acks.Message.Root.Type.Origin().Package == update.Origin().Package
-			if acks.Name == updates.Name+".ack" && isOfSamePackage {
+			canReceive := updates.From.Allows(desc.Server) && acks.From.Allows(desc.Client)
+			if acks.Name == updates.Name+".ack" && isOfSamePackage && canReceive {
 				pairs = append(pairs, FeedPipes{Updates: updates, Acks: acks})
 			}
 		}

@@ -21,7 +21,7 @@ func (p *printer) connection() {
 	members := p.types.Inner()
 	members.Claim(class, owner) // a member cannot have the name of its class
 
-	p.doc("A connection to the server, with an event and a method for each pipe.")
+	p.doc("A connection to the server, with an event for each pipe that it receives, and a method for each that it sends on.")
 	p.out.Line("public sealed class %s : PkConnection\n{", class)
 	for _, pipe := range p.Protocol.Pipes {
 		p.out.Line("private readonly PkPort<%s> port%d;", p.typeOf(pipe.Message.Root.Type), pipe.Code)
@@ -32,10 +32,18 @@ func (p *printer) connection() {
 	p.out.Raw(fmt.Sprintf("    : base(transport, options, %d)", p.Protocol.Version))
 	p.out.Line("{")
 	for _, pipe := range p.Protocol.Pipes {
-		p.out.Line("port%d = AddPort(%s, %[1]d, %#[3]x, isUnreliable: %t, PkCodecs.%s, m => %s?.Invoke(m));",
-			pipe.Code, gen.Quote(pipe.Name), pipe.Message.Fingerprint(), pipe.Unreliable, p.codec(pipe.Message.Root, p.BaseName(pipe.Message.Root.Type)), p.eventName(pipe))
+		handler := "_ => { }"
+		if pipe.From.Allows(desc.Server) {
+			handler = "m => " + p.eventName(pipe) + "?.Invoke(m)"
+		}
+		limit := ""
+		if pipe.MaxMessage > 0 {
+			limit = fmt.Sprint(", maxBytes: ", pipe.MaxMessage-1)
+		}
+		p.out.Line("port%d = AddPort(%s, %[1]d, %#[3]x, isUnreliable: %t, PkCodecs.%s, %s%s);",
+			pipe.Code, gen.Quote(pipe.Name), pipe.Message.Fingerprint(), pipe.Unreliable, p.codec(pipe.Message.Root, p.BaseName(pipe.Message.Root.Type)), handler, limit)
 	}
-	p.out.Line("}\n")
+	p.out.Line("PkStart();\n}\n")
 	for _, pipe := range p.Protocol.Pipes {
 		p.pipeMembers(pipe, members)
 	}
@@ -47,14 +55,18 @@ func (p *printer) connection() {
 	p.out.Line("}\n")
 }
 
-// pipeMembers prints the event and the method of a pipe.
+// pipeMembers prints the event and the method of a pipe, as far as its direction allows.
 func (p *printer) pipeMembers(pipe desc.Pipe, members *gen.Scope) {
 	owner := gen.PipeOwner(pipe)
 	message := p.typeOf(pipe.Message.Root.Type)
-	p.doc("Raised for each message of " + owner.Description + ".")
-	p.out.Line("public event %s? %s;\n", generic("Action", message), members.Claim(p.eventName(pipe), owner))
-	p.doc("Adds a message to the next flush. It returns false unless the connection is open.")
-	p.out.Line("public bool %s(%s message) => Gather(port%d, message);\n", members.Claim(p.pipeMethod("Send", pipe), owner), message, pipe.Code)
+	if pipe.From.Allows(desc.Server) {
+		p.doc("Raised for each message of " + owner.Description + ".")
+		p.out.Line("public event %s? %s;\n", generic("Action", message), members.Claim(p.eventName(pipe), owner))
+	}
+	if pipe.From.Allows(desc.Client) {
+		p.doc("Adds a message to the next flush. It returns false unless the connection is open.")
+		p.out.Line("public bool %s(%s message) => Gather(port%d, message);\n", members.Claim(p.pipeMethod("Send", pipe), owner), message, pipe.Code)
+	}
 }
 
 // A receiver is the code that makes and feeds the object which receives a feed.

@@ -1,8 +1,10 @@
 package ts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/gen"
@@ -19,18 +21,39 @@ func (p *printer) connection() {
 	for _, pipe := range p.Protocol.Pipes {
 		p.out.Line("%s: %s;", gen.Quote(pipe.Name), p.typeOf(pipe.Message.Root.Type))
 	}
-	p.out.Line("}\n\nexport type Connection = PkConnection<Pipes>;\n\nconst protocol: PkProtocol<Pipes> = {\nversion: %d,\npipes: {", p.Protocol.Version)
+	p.out.Line("}\n\nexport type Connection = %s;\n\nconst protocol: PkProtocol<Pipes> = {\nversion: %d,\npipes: {", p.connectionType(), p.Protocol.Version)
 	for _, pipe := range p.Protocol.Pipes {
 		key, root := gen.Quote(pipe.Name), pipe.Message.Root
 		if pipe.Name == "__proto__" { // which, unless it is computed, sets the prototype
 			key = "[" + key + "]"
 		}
-		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t, read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, p.reader(root), p.writer(root))
+		limit := ""
+		if pipe.MaxMessage > 0 {
+			limit = fmt.Sprintf(" maxBytes: %d,", pipe.MaxMessage-1)
+		}
+		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t,%s read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, limit, p.reader(root), p.writer(root))
 	}
 	p.out.Line("},\n};\n")
 	p.doc("Shakes hands with the server. If the protocols differ, it rejects with the name of a pipe.\nAdd handlers before you next await anything.")
 	p.out.Line("export async function connect(transport: PkTransport, options: PkOptions = {}): Promise<Connection> {")
-	p.out.Line("const connection = new PkConnection(protocol, transport, options);\nawait connection.opened;\nreturn connection;\n}\n")
+	p.out.Line("const connection: Connection = new PkConnection(protocol, transport, options);\nawait connection.opened;\nreturn connection;\n}\n")
+}
+
+// connectionType returns the type of a connection that offers each pipe only in its direction.
+func (p *printer) connectionType() string {
+	if !slices.ContainsFunc(p.Protocol.Pipes, func(pipe desc.Pipe) bool { return pipe.From != desc.EitherSide }) {
+		return "PkConnection<Pipes>"
+	}
+	pipesFrom := func(sender desc.Side) string {
+		var names []string
+		for _, pipe := range p.Protocol.Pipes {
+			if pipe.From.Allows(sender) {
+				names = append(names, gen.Quote(pipe.Name))
+			}
+		}
+		return cmp.Or(strings.Join(names, " | "), "never")
+	}
+	return fmt.Sprintf("PkConnection<Pipes, %s, %s>", pipesFrom(desc.Client), pipesFrom(desc.Server))
 }
 
 // A receiver is the code that makes the object which receives a feed.

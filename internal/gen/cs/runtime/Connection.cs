@@ -41,6 +41,12 @@ namespace PkRuntime
 
         /// <summary>Datagrams that were refused, and unreliable messages that a newer one overtook or replaced.</summary>
         public long Dropped { get; internal set; }
+
+        /// <summary>The bytes that the server has not yet proved it has read. Pace a large transfer by keeping it under about 32 KB.</summary>
+        public long Unconfirmed { get; internal set; }
+
+        /// <summary>How long nothing had arrived, as of the last Poll.</summary>
+        public TimeSpan Silence { get; internal set; }
     }
 
     /// <summary>Where a connection stands.</summary>
@@ -63,6 +69,7 @@ namespace PkRuntime
     public abstract partial class PkConnection : IDisposable
     {
         private const int MaxReason = 1024;
+        private const ulong HelloMagic = 0x016b70, OfferSession = 1, OfferUdp = 2;
         private readonly IPkTransport transport;
         private readonly PkOptions options;
         private readonly ulong version;
@@ -71,22 +78,20 @@ namespace PkRuntime
         private readonly List<(PkPort Port, int Index)> staged = new List<(PkPort, int)>();
         private readonly PkReader control = new PkReader(), messages = new PkReader();
         private readonly PkWriter output = new PkWriter(), message = new PkWriter();
-        private readonly PkBatch reliable = new PkBatch(), outgoing = new PkBatch();
-        private readonly Stopwatch clock = new Stopwatch();
+        private readonly Stopwatch clock = new Stopwatch(); // starts at the first Poll
         private TimeSpan deadline, heard, nextPing;
-        private bool hasHello, hasSession, awaitsConfirmation, isPolling, isReported;
+        private bool hasHello, hasSession, hasServerClosed, isPolling, isReported;
         private string reason = "";
         private PkException? failure;
 
+        // These count reliable messages, so that a close can tell whether any were lost.
+        private ulong accepted, handled, handledByServer = ulong.MaxValue;
+
         private protected PkConnection(IPkTransport transport, PkOptions? options, ulong version)
         {
-            (this.transport, this.options, this.version) = (transport, options ?? new PkOptions(), version);
-            transport.Start(MaxFrame);
-            output.Bytes(0x016b70, 24);
-            output.Uvarint(version);
-            output.Uvarint(version);
-            output.Bytes(transport.Datagrams == PkDatagrams.Udp ? 3UL : 1, 8);
-            SendOutput();
+            this.transport = transport;
+            this.options = options ?? new PkOptions();
+            this.version = version;
             deadline = this.options.Timeout;
         }
 
@@ -95,7 +100,8 @@ namespace PkRuntime
 
         /// <summary>
         /// Raised once by Poll, however the connection ended. It gives the server's reason, which is a
-        /// stranger's text or empty, and an exception unless either side closed it.
+        /// stranger's text or empty. It gives an exception if the connection failed, or if the server
+        /// may lack a reliable message that was accepted.
         /// </summary>
         public event Action<string, PkException?>? Disconnected;
 
@@ -105,12 +111,17 @@ namespace PkRuntime
         /// <summary>Its counters.</summary>
         public PkStats Stats { get; } = new PkStats();
 
+        // However low MaxPacket is, the longest roster must fit. A frame's header takes up to 11 bytes.
         private int MaxFrame => Math.Max(options.MaxPacket, 1 << 17) + 11;
 
         /// <summary>Handles what has arrived, and flushes. Call it in each frame: the server drops a client that stops.</summary>
         public void Poll()
         {
-            isPolling = !isPolling ? true : throw new PkException(PkErrorKind.Type, "a handler called Poll");
+            if (isPolling)
+            {
+                throw new PkException(PkErrorKind.Type, "a handler called Poll");
+            }
+            isPolling = true;
             clock.Start();
             try
             {
@@ -133,23 +144,19 @@ namespace PkRuntime
         /// <summary>Sends what has been gathered.</summary>
         public void Flush()
         {
-            if (Status != PkStatus.Open)
+            if (Status == PkStatus.Open)
             {
-                return;
+                SendGathered();
             }
-            for (int next = 0; next < reliable.Count;)
-            {
-                output.Bytes((ulong)Frame.Reliable, hasSession ? 8 : 0);
-                SendOutput(reliable.Packet(ref next, DatagramRoom));
-            }
-            reliable.Clear();
-            FlushUnreliable();
         }
 
         /// <summary>Flushes, and closes with a reason of up to 1,024 bytes. Go on polling until Disconnected.</summary>
         public void Close(string reason = "")
         {
-            byte[] text = PkValues.Size(reason) <= MaxReason ? Encoding.UTF8.GetBytes(reason) : throw new PkException(PkErrorKind.Limit, "the reason is longer than 1,024 bytes");
+            if (PkValues.Size(reason) > MaxReason)
+            {
+                throw new PkException(PkErrorKind.Limit, "the reason is longer than 1,024 bytes");
+            }
             if (Status == PkStatus.Connecting)
             {
                 End(null);
@@ -157,26 +164,55 @@ namespace PkRuntime
             Flush();
             if (Status == PkStatus.Open && hasSession)
             {
-                SendHeld(ulong.MaxValue);
+                SendLineup(lineup.Count);
+                SendControl(Frame.Handled, handled);
                 output.Bytes((ulong)Frame.Close, 8);
-                SendOutput(text);
-                awaitsConfirmation = true;
+                SendOutput(Encoding.UTF8.GetBytes(reason));
             }
+            // A server with no session confirms nothing, so it only gets a moment to read.
             StartClosing(hasSession ? options.Timeout : TimeSpan.FromMilliseconds(250));
         }
 
-        /// <summary>Ends the connection at once. What has not been written is lost.</summary>
+        /// <summary>Tells the server, and ends the connection without waiting for an answer. The last messages may be lost.</summary>
         public void Dispose()
         {
-            End(null);
+            Close();
+            if (Status == PkStatus.Closing)
+            {
+                (transport as PkTransport)?.AwaitWritten();
+                bool isUnconfirmed = hasSession && !hasServerClosed && streamConfirmed < reliableEnd;
+                End(isUnconfirmed ? Lost("the connection was disposed before the server confirmed its messages") : Unheard());
+            }
             GC.SuppressFinalize(this);
         }
 
-        private protected PkPort<T> AddPort<T>(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, Action<T> handler)
+        private protected PkPort<T> AddPort<T>(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, Action<T> handler, int maxBytes = int.MaxValue)
         {
-            var port = new PkPort<T>(name, code, fingerprint, isUnreliable, codec, handler);
-            ports.Add(byCode[code] = port);
+            var port = new PkPort<T>(name, code, fingerprint, isUnreliable, codec, handler) { MaxBytes = maxBytes };
+            byCode[code] = port;
+            ports.Add(port);
             return port;
+        }
+
+        // Starts to connect, once the ports are added. A client speaks only one version, so its roster
+        // need not wait for the server's hello, and the handshake does not wait for a slow first frame.
+        private protected void PkStart()
+        {
+            transport.Start(MaxFrame);
+            output.Bytes(HelloMagic, 24);
+            output.Uvarint(version);
+            output.Uvarint(version);
+            output.Bytes(transport.Datagrams == PkDatagrams.Udp ? OfferSession | OfferUdp : OfferSession, 8);
+            SendOutput();
+
+            output.WriteCount(ports.Count);
+            foreach (var port in ports)
+            {
+                output.WriteUint8(port.Code);
+                output.WriteUint64(port.Fingerprint);
+                output.WriteString8(port.Name);
+            }
+            SendOutput();
         }
 
         private protected bool Gather<T>(PkPort<T> port, T value)
@@ -187,20 +223,44 @@ namespace PkRuntime
             {
                 throw new PkException(PkErrorKind.Limit, "the message is longer than MaxPacket", port.Codec.Name);
             }
-            if (Status == PkStatus.Open)
+            if (message.Length - 1 > port.MaxBytes)
             {
-                (port.IsUnreliable && hasSession ? port.Gathered : reliable).Add(message.Written);
+                throw new PkException(PkErrorKind.Limit, FormattableString.Invariant($"the value is longer than the {port.MaxBytes} bytes that its pipe allows"), port.Codec.Name);
             }
-            return Status == PkStatus.Open;
+            if (Status != PkStatus.Open)
+            {
+                return false;
+            }
+            gathered.Add(port, message.Written);
+            port.Longest = Math.Max(port.Longest, message.Length);
+            if (!port.IsUnreliable)
+            {
+                accepted++;
+            }
+            return true;
         }
 
         private static PkException Mismatch(FormattableString detail) => new PkException(PkErrorKind.Mismatch, FormattableString.Invariant(detail));
+
+        private static PkException Lost(string detail, Exception? cause = null) => new PkException(PkErrorKind.Closed, detail, "", cause);
+
+        // Returns the error of an orderly end, which is null unless the server closed with messages unhandled.
+        private PkException? Unheard()
+        {
+            if (handledByServer >= accepted)
+            {
+                return null;
+            }
+            string detail = FormattableString.Invariant($"the server closed the connection after {handledByServer} of {accepted} reliable messages");
+            return Lost(reason.Length == 0 ? detail : detail + ": " + reason);
+        }
 
         private void StartClosing(TimeSpan wait)
         {
             if (Status == PkStatus.Open)
             {
-                (Status, deadline) = (PkStatus.Closing, clock.Elapsed + wait);
+                Status = PkStatus.Closing;
+                deadline = clock.Elapsed + wait;
             }
         }
 
@@ -208,26 +268,59 @@ namespace PkRuntime
         {
             if (Status != PkStatus.Closed)
             {
-                (Status, failure) = (PkStatus.Closed, error);
+                Status = PkStatus.Closed;
+                failure = error;
                 transport.Dispose();
             }
         }
 
-        // A flood cannot hold up the game's frame for ever.
+        // Returns the error for a stream that has ended, or that should have by now.
+        private PkException? ErrorAtEnd(Exception? cause)
+        {
+            if (hasServerClosed)
+            {
+                return Unheard();
+            }
+            if (hasSession && Status == PkStatus.Closing)
+            {
+                return Lost("the server did not confirm the close", cause);
+            }
+            if (cause != null)
+            {
+                return cause as PkException ?? Lost(cause.Message, cause);
+            }
+            if (Status == PkStatus.Connecting)
+            {
+                return Lost("the server closed the connection");
+            }
+            if (hasSession)
+            {
+                return Lost("the stream ended with no close, so messages may have been lost");
+            }
+            return gathered.Count > 0 || transport.Queued > 0 ? Lost("the connection closed with messages unsent") : null;
+        }
+
         private void Receive()
         {
+            // A flood cannot hold up the game's frame for ever.
             const int MostAtOnce = 4096;
+
+            // This is asked first, so that every frame from before the end is then at hand.
             bool hasEnded = transport.HasEnded(out var cause);
             int left = MostAtOnce;
             for (; left > 0 && Status != PkStatus.Closed && transport.TryReceiveFrame(out var frame); left--)
             {
-                (heard, Stats.BytesReceived) = (clock.Elapsed, Stats.BytesReceived + frame.Count);
-                OnFrame(frame.Count <= MaxFrame ? frame : throw new PkException(PkErrorKind.Limit, "the server sent too long a frame"));
+                heard = clock.Elapsed;
+                Stats.BytesReceived += frame.Count;
+                if (frame.Count > MaxFrame)
+                {
+                    throw new PkException(PkErrorKind.Limit, "the server sent too long a frame");
+                }
+                OnFrame(frame);
             }
-            if (hasEnded && left > 0)
+            if (hasEnded && left > 0 && Status != PkStatus.Closed)
             {
-                bool isOrderly = Status == PkStatus.Closing || (Status == PkStatus.Open && cause is null);
-                End(isOrderly ? null : cause as PkException ?? new PkException(PkErrorKind.Closed, cause?.Message ?? "the server closed the connection", "", cause));
+                End(ErrorAtEnd(cause));
             }
             for (left = MostAtOnce; left > 0 && Status == PkStatus.Open && HasDatagrams && transport.TryReceiveDatagram(out var datagram); left--)
             {
@@ -239,18 +332,29 @@ namespace PkRuntime
         private void KeepTime()
         {
             var now = clock.Elapsed;
+            bool hasReadAnything = (transport as PkTransport)?.TakeSignOfLife() ?? false;
+            if (hasReadAnything)
+            {
+                heard = now;
+            }
+            Stats.Silence = now - heard;
+
             if (Status == PkStatus.Connecting && now > deadline)
             {
-                End(new PkException(PkErrorKind.Closed, "the handshake took too long"));
+                End(Lost("the handshake took too long"));
             }
             else if (Status == PkStatus.Closing && now > deadline)
             {
-                End(awaitsConfirmation ? new PkException(PkErrorKind.Closed, "the server did not confirm the close") : null);
+                End(ErrorAtEnd(null));
+            }
+            else if (Status == PkStatus.Open && hasSession && Stats.Silence > options.IdleTimeout)
+            {
+                End(Lost("the server has gone silent"));
             }
             else if (Status == PkStatus.Open && hasSession && now >= nextPing)
             {
-                nextPing = now - heard <= options.IdleTimeout ? now + options.PingInterval : throw new PkException(PkErrorKind.Closed, "the server has gone silent");
-                Ping();
+                nextPing = now + options.PingInterval;
+                Tick();
             }
         }
 
@@ -265,6 +369,8 @@ namespace PkRuntime
             {
                 output.WriteRawBytes(rest);
                 Stats.BytesSent += output.Length;
+                streamSent += (ulong)output.Length;
+                Stats.Unconfirmed = hasSession ? (long)(streamSent - streamConfirmed) : 0;
                 transport.SendFrame(output.Written);
             }
             output.Reset();
@@ -272,17 +378,22 @@ namespace PkRuntime
 
         private void OnHello(PkReader r)
         {
-            var (oldest, newest) = r.Remaining >= 5 && r.Bytes(24) == 0x016b70 ? (r.Uvarint(), r.Uvarint()) : throw Mismatch($"what the server sent is no handshake");
-            hasHello = version >= oldest && version <= newest ? true : throw Mismatch($"this client speaks version {version}, and the server {oldest} to {newest}");
-            hasSession = r.Remaining > 0 && (r.Bytes(8) & 1) != 0;
-            output.WriteCount(ports.Count);
+            if (r.Remaining < 5 || r.Bytes(24) != HelloMagic)
+            {
+                throw Mismatch($"what the server sent is no handshake");
+            }
+            ulong oldest = r.Uvarint();
+            ulong newest = r.Uvarint();
+            if (version < oldest || version > newest)
+            {
+                throw Mismatch($"this client speaks version {version}, and the server {oldest} to {newest}");
+            }
+            hasHello = true;
+            hasSession = r.Remaining > 0 && (r.Bytes(8) & OfferSession) != 0;
             foreach (var port in ports)
             {
-                output.WriteUint8(port.Code);
-                output.WriteUint64(port.Fingerprint);
-                output.WriteString8(port.Name);
+                port.IsUnreliable &= hasSession;
             }
-            SendOutput();
         }
 
         private void OnRoster(PkReader r)
@@ -290,15 +401,25 @@ namespace PkRuntime
             var missing = new List<PkPort>(ports);
             for (ulong left = r.Uvarint(); left > 0; left--)
             {
-                var (code, fingerprint, name) = (r.ReadUint8(), r.ReadUint64(), r.ReadString8());
+                byte code = r.ReadUint8();
+                ulong fingerprint = r.ReadUint64();
+                string name = r.ReadString8();
                 var port = byCode[code] ?? throw Mismatch($"only the server has the pipe \"{name}\"");
                 if (port.Fingerprint != fingerprint)
                 {
                     throw Mismatch($"the pipe \"{port.Name}\" carries a different type at the server");
                 }
-                missing.Remove(ports.Exists(other => other.Name == name && other != port) ? throw Mismatch($"the pipe \"{name}\" has another code at the server") : port);
+                if (ports.Exists(other => other.Name == name && other != port))
+                {
+                    throw Mismatch($"the pipe \"{name}\" has another code at the server");
+                }
+                missing.Remove(port);
             }
-            Status = missing.Count == 0 ? PkStatus.Open : throw Mismatch($"the server does not have the pipe \"{missing[0].Name}\"");
+            if (missing.Count > 0)
+            {
+                throw Mismatch($"the server does not have the pipe \"{missing[0].Name}\"");
+            }
+            Status = PkStatus.Open;
             Connected?.Invoke();
         }
 
@@ -310,7 +431,8 @@ namespace PkRuntime
             {
                 port.Staged = 0;
             }
-            for (messages.Reset(packet); messages.Remaining > 0;)
+            messages.Reset(packet);
+            while (messages.Remaining > 0)
             {
                 var port = byCode[messages.Bytes(8)] ?? throw PkException.Invalid("no pipe has the code of a message");
                 try
@@ -334,6 +456,11 @@ namespace PkRuntime
                 {
                     Stats.Dropped++;
                     continue;
+                }
+                // The count comes first, since the handler may be the one that closes.
+                if (packet == 0)
+                {
+                    handled++;
                 }
                 port.Newest = Math.Max(port.Newest, packet);
                 port.Deliver(index);

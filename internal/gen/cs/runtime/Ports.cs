@@ -12,16 +12,10 @@ namespace PkRuntime
 
         internal int Count => ends.Count;
 
-        internal int Longest { get; private set; }
-
         internal ArraySegment<byte> this[int i] => Writer.Slice(i == 0 ? 0 : ends[i - 1], ends[i]);
 
         // Ends the run that has just been written.
-        internal void End()
-        {
-            ends.Add(Writer.Length);
-            Longest = Math.Max(Longest, this[Count - 1].Count);
-        }
+        internal void End() => ends.Add(Writer.Length);
 
         internal void Add(ArraySegment<byte> bytes)
         {
@@ -29,20 +23,12 @@ namespace PkRuntime
             End();
         }
 
-        internal void MoveTo(PkBatch other)
+        // Returns as many of the runs before end as fit room, or one that is longer, and moves next past them.
+        internal ArraySegment<byte> Packet(ref int next, int end, int room)
         {
-            for (int i = 0; i < Count; i++)
-            {
-                other.Add(this[i]);
-            }
-            Clear();
-        }
-
-        // Returns as many runs as fit room, or one that is longer, and moves next past them.
-        internal ArraySegment<byte> Packet(ref int next, int room)
-        {
-            int start = this[next++].Offset;
-            while (next < Count && ends[next] - start <= room)
+            int start = this[next].Offset;
+            next++;
+            while (next < end && ends[next] - start <= room)
             {
                 next++;
             }
@@ -53,14 +39,41 @@ namespace PkRuntime
         {
             Writer.Reset();
             ends.Clear();
-            Longest = 0;
+        }
+    }
+
+    // Messages that have been encoded and not sent, each with its pipe.
+    internal sealed class PkOutbox
+    {
+        internal PkBatch Messages { get; } = new PkBatch();
+
+        internal List<PkPort> Ports { get; } = new List<PkPort>();
+
+        internal int Count => Ports.Count;
+
+        internal void Add(PkPort port, ArraySegment<byte> message)
+        {
+            Messages.Add(message);
+            Ports.Add(port);
+        }
+
+        internal void Clear()
+        {
+            Messages.Clear();
+            Ports.Clear();
         }
     }
 
     // A pipe on one connection.
     internal abstract class PkPort
     {
-        protected PkPort(string name, byte code, ulong fingerprint, bool isUnreliable) => (Name, Code, Fingerprint, IsUnreliable) = (name, code, fingerprint, isUnreliable);
+        protected PkPort(string name, byte code, ulong fingerprint, bool isUnreliable)
+        {
+            Name = name;
+            Code = code;
+            Fingerprint = fingerprint;
+            IsUnreliable = isUnreliable;
+        }
 
         internal string Name { get; }
 
@@ -68,18 +81,20 @@ namespace PkRuntime
 
         internal ulong Fingerprint { get; }
 
-        internal bool IsUnreliable { get; }
+        // On a connection with no session, every pipe is reliable.
+        internal bool IsUnreliable { get; set; }
 
-        // The number of the last unreliable packet that it was in.
+        // The bytes of the longest value that may be sent.
+        internal int MaxBytes { get; set; }
+
+        // The number of the last unreliable packet that brought it a message.
         internal ulong Newest { get; set; }
 
         // How many of its messages the packet in hand has.
         internal int Staged { get; set; }
 
-        internal PkBatch Gathered { get; } = new PkBatch();
-
-        // The last flush that the stream's window kept back.
-        internal PkBatch Held { get; } = new PkBatch();
+        // The bytes of its longest message in the current flush, or 0 if it has none there.
+        internal int Longest { get; set; }
 
         // Decodes a message, and returns its index.
         internal abstract int Stage(PkReader r);
@@ -94,7 +109,11 @@ namespace PkRuntime
         private readonly Action<T> handler;
 
         internal PkPort(string name, byte code, ulong fingerprint, bool isUnreliable, PkCodec<T> codec, Action<T> handler)
-            : base(name, code, fingerprint, isUnreliable) => (Codec, this.handler) = (codec, handler);
+            : base(name, code, fingerprint, isUnreliable)
+        {
+            Codec = codec;
+            this.handler = handler;
+        }
 
         internal PkCodec<T> Codec { get; }
 

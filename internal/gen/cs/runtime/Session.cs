@@ -1,25 +1,36 @@
 using System;
+using System.Collections.Generic;
 
 namespace PkRuntime
 {
-    // These are the frames and datagrams that follow the handshake.
+    // These are the frames that follow the handshake.
     public abstract partial class PkConnection
     {
-        private const int DatagramRoom = 1145, Window = 16;
+        private const int PacketRoom = 1145; // bytes of messages, which fit a datagram inside QUIC
+        private const int Window = 16; // flushes that the server may be behind
+        private const int MostHeldReliable = 16 << 10; // bytes that may wait behind a shut window
+        private const int MostUnpinged = 8 << 10; // bytes after which a ping keeps Stats.Unconfirmed fresh
+
+        // The lineup is what is to go by the stream, in the order in which it was sent. While the
+        // server is behind, unreliable messages wait there, and a newer flush of the same pipe
+        // replaces them. A reliable message never overtakes them.
+        private readonly PkOutbox gathered = new PkOutbox();
+        private PkOutbox lineup = new PkOutbox(), spareLineup = new PkOutbox();
+
         private ulong number; // of the last datagram or unreliable frame
-        private ulong spent, repaid, consumed, reported; // credits
-        private ulong sent, received, sentAtPing, lastSent, lastReceived, missed; // datagrams
-        private ulong newest, seen; // the greatest number received, and a bit for it and each of the 63 before
-        private ulong id;
-        private PkSeal? ownSeal, serverSeal;
+        private ulong spent, repaid; // credits of this side's unreliable frames
+        private ulong consumed, reported; // credits of the server's
+        private readonly Queue<(ulong Spent, ulong Weight)> unconfirmedFlushes = new Queue<(ulong, ulong)>(2 * Window);
+        private ulong unconfirmedWeight;
+        private ulong streamSent, streamPinged, streamConfirmed, reliableEnd; // bytes of the stream
 
-        private enum Frame { Reliable, Unreliable, Consumed, Ping, Pong, Close, Closed, Key }
+        private enum Frame { Reliable, Unreliable, Consumed, Ping, Pong, Close, Closed, Key, Handled, Probed }
 
-        private enum Datagram { Packet, Probe, Challenge, Answer }
+        // A flush weighs the same, however many frames it was cut into.
+        private bool IsWindowOpen => Math.Min(unconfirmedWeight, spent - repaid) < Window;
 
-        private bool HasDatagrams => ownSeal != null || (hasSession && transport.Datagrams == PkDatagrams.Secure);
-
-        private static ulong CreditOf(ArraySegment<byte> packet) => 1 + ((ulong)packet.Count / 4096);
+        // Returns the cost of an unreliable frame whose packet has size bytes.
+        private static ulong CreditOf(int size) => 1 + ((ulong)size / 4096);
 
         private void Begin(Frame kind, ulong first)
         {
@@ -27,82 +38,176 @@ namespace PkRuntime
             output.Uvarint(first);
         }
 
-        private void FlushUnreliable()
+        private void SendControl(Frame kind, ulong value)
         {
-            foreach (var port in ports)
+            Begin(kind, value);
+            SendOutput();
+        }
+
+        private void SendGathered()
+        {
+            Stats.Dropped += KeepLineup(0, dropsRenewed: true);
+            for (int i = 0; i < gathered.Count; i++)
             {
-                if (port.Gathered.Count > 0)
+                var port = gathered.Ports[i];
+                if (GoesByDatagram(port))
                 {
-                    Stats.Dropped += port.Held.Count;
-                    port.Held.Clear();
-                    port.Gathered.MoveTo(Stats.Datagrams && number < uint.MaxValue - (1UL << 20) && port.Gathered.Longest <= DatagramRoom ? outgoing : port.Held);
+                    byDatagram.Add(gathered.Messages[i]);
+                }
+                else
+                {
+                    lineup.Add(port, gathered.Messages[i]);
                 }
             }
-            for (int next = 0; next < outgoing.Count;)
+            gathered.Clear();
+            foreach (var port in ports)
             {
-                SendDatagram(Datagram.Packet, outgoing.Packet(ref next, DatagramRoom));
+                port.Longest = 0;
             }
-            outgoing.Clear();
-            SendHeld(Window);
+            SendLineup(Releasable(forcesReliable: false));
+            SendDatagrams();
+            if (hasSession && streamSent - streamPinged > MostUnpinged)
+            {
+                Ping(isPeriodic: false);
+            }
         }
 
-        private void SendHeld(ulong window)
+        // Keeps the lineup from start on, perhaps without the unreliable messages whose pipes have
+        // newer ones. It returns how many of those it dropped.
+        private int KeepLineup(int start, bool dropsRenewed)
         {
-            for (int i = 0; i < ports.Count && spent - repaid < window; i++)
+            int dropped = 0;
+            for (int i = start; i < lineup.Count; i++)
             {
-                ports[i].Held.MoveTo(outgoing);
+                var port = lineup.Ports[i];
+                if (dropsRenewed && port.IsUnreliable && port.Longest > 0)
+                {
+                    dropped++;
+                }
+                else
+                {
+                    spareLineup.Add(port, lineup.Messages[i]);
+                }
             }
-            for (int next = 0; next < outgoing.Count;)
+            lineup.Clear();
+            if (spareLineup.Count > 0)
             {
-                var packet = outgoing.Packet(ref next, options.MaxPacket);
-                spent += CreditOf(packet);
-                Begin(Frame.Unreliable, ++number);
-                SendOutput(packet);
+                (lineup, spareLineup) = (spareLineup, lineup);
             }
-            outgoing.Clear();
+            return dropped;
         }
 
-        private void SendDatagram(Datagram kind, ArraySegment<byte> payload)
+        // Returns how many messages of the lineup may go now.
+        private int Releasable(bool forcesReliable)
         {
-            output.Bytes(id, ownSeal is null ? 0 : 8 * PkSeal.IdSize);
-            output.Bytes(++number, 32);
-            output.Bytes((ulong)kind, 8);
-            output.WriteRawBytes(payload);
-            output.Zeros(kind == Datagram.Probe ? 8 : 0); // so that the server may answer with a challenge
-            if (ownSeal != null)
+            if (IsWindowOpen)
             {
-                output.BigEndian(ownSeal.Tag(output.Written), 8 * PkSeal.TagSize);
+                return lineup.Count;
             }
-            (sent, Stats.BytesSent) = (sent + 1, Stats.BytesSent + output.Length);
-            transport.SendDatagram(output.Written);
-            output.Reset();
+            int firstHeld = lineup.Count, afterLastReliable = 0, reliableBytes = 0;
+            for (int i = 0; i < lineup.Count; i++)
+            {
+                if (lineup.Ports[i].IsUnreliable)
+                {
+                    firstHeld = Math.Min(firstHeld, i);
+                }
+                else
+                {
+                    afterLastReliable = i + 1;
+                    reliableBytes += lineup.Messages[i].Count;
+                }
+            }
+            return forcesReliable || reliableBytes > MostHeldReliable ? afterLastReliable : firstHeld;
         }
 
-        private void Ping()
+        // Sends the first count messages of the lineup.
+        private void SendLineup(int count)
         {
-            if (HasDatagrams && sent == sentAtPing)
+            int next = 0, runEnd = 0, unreliableBytes = 0;
+            while (next < count)
             {
-                SendDatagram(Datagram.Probe, default);
+                // A frame holds messages of only one kind.
+                bool isUnreliable = lineup.Ports[next].IsUnreliable;
+                while (runEnd <= next || (runEnd < count && lineup.Ports[runEnd].IsUnreliable == lineup.Ports[runEnd - 1].IsUnreliable))
+                {
+                    runEnd++;
+                }
+                var packet = lineup.Messages.Packet(ref next, runEnd, Math.Min(PacketRoom, options.MaxPacket));
+                if (isUnreliable)
+                {
+                    number++;
+                    spent += CreditOf(packet.Count);
+                    unreliableBytes += packet.Count;
+                    Begin(Frame.Unreliable, number);
+                    SendOutput(packet);
+                }
+                else
+                {
+                    output.Bytes((ulong)Frame.Reliable, hasSession ? 8 : 0);
+                    SendOutput(packet);
+                    reliableEnd = streamSent;
+                }
             }
-            sentAtPing = sent;
+            if (unreliableBytes > 0)
+            {
+                unconfirmedFlushes.Enqueue((spent, CreditOf(unreliableBytes)));
+                unconfirmedWeight += CreditOf(unreliableBytes);
+            }
+            KeepLineup(count, dropsRenewed: false);
+        }
+
+        private void OnConsumed(ulong credits)
+        {
+            repaid = PkValues.InRange(credits, 0, spent);
+            while (unconfirmedFlushes.Count > 0 && unconfirmedFlushes.Peek().Spent <= repaid)
+            {
+                unconfirmedWeight -= unconfirmedFlushes.Dequeue().Weight;
+            }
+        }
+
+        // Runs at each PingInterval.
+        private void Tick()
+        {
+            SendLineup(Releasable(forcesReliable: true));
+            ProbeIfQuiet();
+            Ping(isPeriodic: true);
+        }
+
+        // The pong echoes the time, the bytes that came before the ping, and for a periodic ping the counts of datagrams.
+        private void Ping(bool isPeriodic)
+        {
+            streamPinged = streamSent;
             Begin(Frame.Ping, (ulong)clock.Elapsed.Ticks);
-            output.Uvarint(sent);
+            output.Uvarint(streamSent);
+            if (isPeriodic)
+            {
+                output.Uvarint(path.Sent);
+                output.Uvarint(path.SentLarge);
+            }
             SendOutput();
         }
 
         private void OnPong(PkReader r)
         {
-            ulong arrived = r.Uvarint();
-            Stats.Datagrams |= arrived > lastReceived && HasDatagrams;
+            path.Count(r.Uvarint());
             if (r.Remaining > 0)
             {
                 var now = clock.Elapsed;
-                var sample = now - TimeSpan.FromTicks((long)PkValues.InRange(r.Uvarint(), 0, (ulong)now.Ticks));
-                Stats.RoundTrip += TimeSpan.FromTicks((sample - Stats.RoundTrip).Ticks / (Stats.RoundTrip == TimeSpan.Zero ? 1 : 8));
-                ulong sentThen = PkValues.InRange(r.Uvarint(), lastSent, sent);
-                (missed, lastSent, lastReceived) = (arrived > lastReceived ? 0 : missed + sentThen - lastSent, sentThen, arrived);
-                Stats.Datagrams &= missed <= 2;
+                var pingedAt = TimeSpan.FromTicks((long)PkValues.InRange(r.Uvarint(), 0, (ulong)now.Ticks));
+                long change = (now - pingedAt - Stats.RoundTrip).Ticks;
+                Stats.RoundTrip += TimeSpan.FromTicks(Stats.RoundTrip == TimeSpan.Zero ? change : change / 8);
+                streamConfirmed = PkValues.InRange(r.Uvarint(), 0, streamSent);
+                Stats.Unconfirmed = (long)(streamSent - streamConfirmed);
+                if (r.Remaining > 0)
+                {
+                    // A ping may overtake the datagrams just before it.
+                    var settled = pingedAt - TimeSpan.FromTicks(options.PingInterval.Ticks / 4);
+                    ulong sent = r.Uvarint();
+                    ulong sentLarge = r.Uvarint();
+                    path.Report(settled, sent, sentLarge);
+                }
             }
+            Stats.Datagrams = path.IsUsable && HasDatagrams;
         }
 
         private void OnFrame(ArraySegment<byte> frame)
@@ -118,7 +223,8 @@ namespace PkRuntime
             }
             else
             {
-                OnFrame(hasSession && frame.Count > 0 ? (Frame)r.Bytes(8) : Frame.Reliable, r);
+                var kind = hasSession && frame.Count > 0 ? (Frame)r.Bytes(8) : Frame.Reliable;
+                OnFrame(kind, r);
             }
         }
 
@@ -126,15 +232,14 @@ namespace PkRuntime
         {
             switch (kind)
             {
-                case Frame.Closed when Status == PkStatus.Closing:
-                    End(null);
+                case Frame.Handled:
+                    handledByServer = r.Uvarint();
                     break;
                 case Frame.Close:
-                    reason = r.Text(r.Take(PkValues.InRange((ulong)r.Remaining, 0, MaxReason)), "");
-                    Flush();
-                    output.Bytes((ulong)Frame.Closed, 8);
-                    SendOutput();
-                    StartClosing(options.Timeout);
+                    OnClose(r.Text(r.Take(PkValues.InRange((ulong)r.Remaining, 0, MaxReason)), ""));
+                    break;
+                case Frame.Closed when Status == PkStatus.Closing:
+                    End(Unheard());
                     break;
                 case var _ when Status != PkStatus.Open:
                     break;
@@ -146,83 +251,45 @@ namespace PkRuntime
                     OnUnreliable(r.Uvarint(), r.Rest);
                     break;
                 case Frame.Consumed:
-                    repaid = PkValues.InRange(r.Uvarint(), 0, spent);
+                    OnConsumed(r.Uvarint());
                     break;
                 case Frame.Ping:
-                    Begin(Frame.Pong, received);
+                    Begin(Frame.Pong, datagramsAccepted);
                     SendOutput(r.Take(PkValues.InRange((ulong)r.Remaining, 0, 32)));
                     break;
                 case Frame.Pong:
                     OnPong(r);
                     break;
                 case Frame.Key when transport.Datagrams == PkDatagrams.Udp:
-                    (id, ownSeal, serverSeal) = (r.Bytes(8 * PkSeal.IdSize), new PkSeal(r.Take(PkSeal.KeySize)), new PkSeal(r.Take(PkSeal.KeySize)));
-                    SendDatagram(Datagram.Probe, default);
+                    OnKey(r);
                     break;
             }
+        }
+
+        // Confirms the server's close. The server then ends the stream.
+        private void OnClose(string text)
+        {
+            reason = text;
+            hasServerClosed = true;
+
+            // An older server gives no count, but it cannot have handled what has not left.
+            ulong unsent = (ulong)gathered.Ports.FindAll(port => !port.IsUnreliable).Count;
+            handledByServer = Math.Min(handledByServer, accepted - unsent);
+            output.Bytes((ulong)Frame.Closed, 8);
+            SendOutput();
+            StartClosing(options.Timeout);
         }
 
         private void OnUnreliable(ulong packetNumber, ArraySegment<byte> packet)
         {
             Stage(packet);
             DeliverStaged(packetNumber);
-            consumed += CreditOf(packet);
+            consumed += CreditOf(packet.Count);
             if (consumed - reported >= 4 && Status == PkStatus.Open)
             {
-                Begin(Frame.Consumed, reported = consumed);
-                SendOutput();
+                reported = consumed;
+                SendControl(Frame.Consumed, consumed);
             }
-        }
-
-        // Returns what is between the id and the tag, or nothing if the tag is wrong.
-        private ArraySegment<byte> Unseal(ArraySegment<byte> datagram, PkSeal seal)
-        {
-            int end = datagram.Count - PkSeal.TagSize;
-            bool isRight = end >= PkSeal.IdSize && control.Reset(datagram.Slice(end)).BigEndian(8 * PkSeal.TagSize) == seal.Tag(datagram.Slice(0, end));
-            return isRight ? datagram.Slice(PkSeal.IdSize, end - PkSeal.IdSize) : default;
-        }
-
-        // Reports whether a number has not been seen, and notes it.
-        private bool Admit(ulong candidate)
-        {
-            if (candidate > newest)
-            {
-                (seen, newest) = (candidate - newest < 64 ? seen << (int)(candidate - newest) : 0, candidate);
-            }
-            ulong bit = candidate > 0 && newest - candidate < 64 ? 1UL << (int)(newest - candidate) : 0;
-            bool isFresh = (bit & ~seen) != 0;
-            seen |= bit;
-            return isFresh;
-        }
-
-        private void OnDatagram(ArraySegment<byte> datagram)
-        {
-            var r = control.Reset(serverSeal is null ? datagram : Unseal(datagram, serverSeal));
-            var (packetNumber, kind) = r.Remaining >= 5 ? (r.Bytes(32), (Datagram)r.Bytes(8)) : (0, Datagram.Probe);
-            if (!Admit(packetNumber))
-            {
-                Stats.Dropped++;
-                return;
-            }
-            if (++received == 1)
-            {
-                Begin(Frame.Pong, received); // so that the server need not wait for its next ping
-                SendOutput();
-            }
-            if (kind == Datagram.Challenge && r.Remaining == 8)
-            {
-                SendDatagram(Datagram.Answer, r.Rest);
-            }
-            try
-            {
-                Stage(kind == Datagram.Packet ? r.Rest : default);
-            }
-            catch (PkException)
-            {
-                Stats.Dropped++;
-                return;
-            }
-            DeliverStaged(packetNumber);
         }
     }
 }

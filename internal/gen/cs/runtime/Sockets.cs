@@ -20,8 +20,13 @@ namespace PkRuntime
         private Stream stream = Stream.Null;
         private int at, end; // of what is unread in chunk
 
-        internal PkTcp(string host, int port, bool isSecure, RemoteCertificateValidationCallback? validate) =>
-            (this.host, this.port, this.isSecure, this.validate) = (host, port, isSecure, validate);
+        internal PkTcp(string host, int port, bool isSecure, RemoteCertificateValidationCallback? validate)
+        {
+            this.host = host;
+            this.port = port;
+            this.isSecure = isSecure;
+            this.validate = validate;
+        }
 
         public override PkDatagrams Datagrams => PkDatagrams.Udp;
 
@@ -116,11 +121,14 @@ namespace PkRuntime
             udp?.Dispose();
         }
 
+        // Makes sure that chunk has an unread byte. It returns false at the end of the stream.
         private bool Fill()
         {
             if (at == end)
             {
-                (at, end) = (0, stream.Read(chunk, 0, chunk.Length));
+                end = stream.Read(chunk, 0, chunk.Length);
+                at = 0;
+                NoteRead();
             }
             return end > 0;
         }
@@ -146,12 +154,21 @@ namespace PkRuntime
             do
             {
                 part = socket.ReceiveAsync(new ArraySegment<byte>(chunk), CancellationToken.None).GetAwaiter().GetResult();
+                NoteRead();
                 Allowed((long)frame.Length + part.Count);
                 frame.WriteRawBytes(new ArraySegment<byte>(chunk, 0, part.Count));
             }
             while (!part.EndOfMessage && part.MessageType == WebSocketMessageType.Binary);
+            if (part.MessageType == WebSocketMessageType.Binary)
+            {
+                return true;
+            }
             bool isOrderly = part.CloseStatus is WebSocketCloseStatus.NormalClosure or WebSocketCloseStatus.EndpointUnavailable or WebSocketCloseStatus.Empty;
-            return part.MessageType == WebSocketMessageType.Binary || (isOrderly ? false : throw new IOException("the WebSocket sent text, or closed with an error"));
+            if (!isOrderly)
+            {
+                throw new IOException("the WebSocket sent text, or closed with an error");
+            }
+            return false;
         }
 
         private protected override void WriteFrames(PkBatch frames)

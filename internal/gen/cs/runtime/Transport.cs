@@ -16,7 +16,7 @@ namespace PkRuntime
 
     /// <summary>
     /// A reliable stream of frames, perhaps with datagrams beside it. No method may wait. Bytes that
-    /// it is given are valid during the call, and bytes that it returns must be until its next.
+    /// it is given are valid during the call, and bytes that it returns must stay valid until its next call.
     /// </summary>
     public interface IPkTransport : IDisposable
     {
@@ -52,6 +52,7 @@ namespace PkRuntime
         private readonly object gate = new object();
         private PkBatch arrived = new PkBatch(), inHand = new PkBatch(), toWrite = new PkBatch(), writing = new PkBatch();
         private int next;
+        private volatile bool hasRead;
         private bool hasEnded, isDisposed;
         private Exception? failure;
 
@@ -110,8 +111,9 @@ namespace PkRuntime
                 inHand.Clear();
                 lock (gate)
                 {
-                    (inHand, arrived, next) = (arrived, inHand, 0);
+                    (inHand, arrived) = (arrived, inHand);
                 }
+                next = 0;
             }
             frame = inHand.Count > 0 ? inHand[next++] : default;
             return inHand.Count > 0;
@@ -151,6 +153,26 @@ namespace PkRuntime
             GC.SuppressFinalize(this);
         }
 
+        // Reports whether any byte has arrived since the last call, even a part of a frame.
+        internal bool TakeSignOfLife()
+        {
+            bool isAlive = hasRead;
+            hasRead = false;
+            return isAlive;
+        }
+
+        // Gives the writer a moment for the last frames. It usually needs well under a millisecond.
+        internal void AwaitWritten()
+        {
+            const int MostMilliseconds = 100;
+            for (int waited = 0; waited < MostMilliseconds && Queued > 0 && !HasEnded(out _); waited++)
+            {
+                Thread.Sleep(1);
+            }
+        }
+
+        private protected void NoteRead() => hasRead = true;
+
         // These wait, and run on the transport's threads.
         private protected abstract void Connect();
 
@@ -173,15 +195,11 @@ namespace PkRuntime
             {
                 Connect();
                 Run(WriteAll);
-                for (var frame = new PkWriter(); !Volatile.Read(ref isDisposed) && ReadFrame(frame); frame.Reset())
+                var frame = new PkWriter();
+                while (!Volatile.Read(ref isDisposed) && ReadFrame(frame))
                 {
-                    lock (gate)
-                    {
-                        for (arrived.Add(frame.Written); !isDisposed && arrived.Writer.Length + (8L * arrived.Count) > MostWaiting;)
-                        {
-                            Monitor.Wait(gate, 10);
-                        }
-                    }
+                    Post(frame.Written);
+                    frame.Reset();
                 }
             }
             catch (Exception error)
@@ -190,10 +208,24 @@ namespace PkRuntime
             }
             lock (gate)
             {
-                (hasEnded, failure) = (true, cause);
+                hasEnded = true;
+                failure = cause;
                 Monitor.PulseAll(gate);
             }
             Abort();
+        }
+
+        // While too much waits for Poll, it waits too, which holds the server back.
+        private void Post(ArraySegment<byte> frame)
+        {
+            lock (gate)
+            {
+                arrived.Add(frame);
+                while (!isDisposed && arrived.Writer.Length + (8L * arrived.Count) > MostWaiting)
+                {
+                    Monitor.Wait(gate, 10);
+                }
+            }
         }
 
         private void WriteAll()
@@ -215,7 +247,8 @@ namespace PkRuntime
         {
             lock (gate)
             {
-                for (writing.Clear(); toWrite.Count == 0 && !isDisposed && !hasEnded;)
+                writing.Clear();
+                while (toWrite.Count == 0 && !isDisposed && !hasEnded)
                 {
                     Monitor.Wait(gate);
                 }

@@ -5,6 +5,7 @@ export interface PkPipe<T> {
   code: number;
   fingerprint: bigint;
   unreliable: boolean;
+  maxBytes?: number;
   read(r: PkInput): T;
   write(w: PkOutput, value: T): void;
 }
@@ -26,7 +27,7 @@ export interface PkOptions {
   maxDelay?: number;
   /** The longest message. The default is 1 MiB. */
   maxPacket?: number;
-  /** What may wait to be written before the connection is given up. The default is 1 MiB. */
+  /** What may wait to be written. Past it, a backlog that does not shrink for a second ends the connection. The default is 1 MiB. */
   maxQueue?: number;
 }
 
@@ -34,7 +35,7 @@ export interface PkOptions {
 export interface PkEnding {
   /** The server's reason, which is a stranger's text, or "". */
   reason: string;
-  /** Set unless either side closed it. */
+  /** Set if it failed, or if the server may lack a reliable message that send accepted. */
   error?: PkError;
 }
 
@@ -48,6 +49,8 @@ export interface PkStats {
   datagrams: boolean;
   /** Datagrams that were refused, and unreliable messages that a newer one overtook or replaced. */
   dropped: number;
+  /** The milliseconds for which nothing had arrived, as of the last ping. */
+  silence?: number;
 }
 
 // A pipe on one connection.
@@ -55,16 +58,34 @@ interface PkPort {
   name: string;
   pipe: PkPipe<unknown>;
   handler?: (value: never) => void;
-  newest: number; // the number of the last unreliable packet that it was in
-  flush: Uint8Array[];
-  held: Uint8Array[]; // the last flush that the stream's window kept back
+  newest: number; // the number of the last unreliable packet that brought it a message
+}
+
+// A message that has been encoded, and has not been sent.
+interface PkOutgoing {
+  port: PkPort;
+  message: Uint8Array;
+  isReliable: boolean;
 }
 
 // The first byte of each frame of a session.
-const frames = { reliable: 0, unreliable: 1, consumed: 2, ping: 3, pong: 4, close: 5, closed: 6 } as const;
+const frames = { reliable: 0, unreliable: 1, consumed: 2, ping: 3, pong: 4, close: 5, closed: 6, handled: 8, probed: 9 } as const;
 
+// The byte of a datagram that follows its number.
+const pkDatagrams = { packet: 0, probe: 1 } as const;
+
+// The bytes of messages that fit a datagram inside QUIC.
 const datagramRoom = 1145;
 
+const pkSizes = {
+  datagramHeader: 5,
+  probe: 8, // A longer probe tests the path's size, and is answered.
+  reason: 1024,
+  heldReliable: 16 * 1024, // that may wait behind a shut window
+  inFlight: 32 * 1024, // that drain leaves unconfirmed
+} as const;
+
+// Returns each number as a uvarint, and then the parts.
 function joined(numbers: number[], parts: Uint8Array[] = []): Uint8Array {
   const w = new PkOutput();
   for (const n of numbers) w.uvarint(n);
@@ -72,7 +93,7 @@ function joined(numbers: number[], parts: Uint8Array[] = []): Uint8Array {
   return w.data.subarray(0, w.pos);
 }
 
-// Cuts messages into packets of room bytes at most, but for one that is longer.
+// Cuts messages into packets of room bytes at most. A longer message travels alone.
 function packets(messages: Uint8Array[], room: number): Uint8Array[] {
   const groups: Uint8Array[][] = [];
   let size = Infinity;
@@ -87,13 +108,102 @@ function packets(messages: Uint8Array[], room: number): Uint8Array[] {
   return groups.map((group) => joined([], group));
 }
 
-function creditOf(packet: Uint8Array): number {
-  return 1 + Math.floor(packet.length / 4096);
+// Returns the cost of an unreliable frame whose packet has size bytes.
+function creditOf(size: number): number {
+  return 1 + Math.floor(size / 4096);
 }
 
-/** A connection to the server. P gives the type of each pipe. */
-export class PkConnection<P> {
-  readonly stats: PkStats = { bytesSent: 0, bytesReceived: 0, roundTrip: 0, datagrams: false, dropped: 0 };
+// Holds what is to go by the stream, in the order in which it was sent. While the
+// server is behind, unreliable messages wait here, and a newer flush of the same
+// pipe replaces them. A reliable message never overtakes them.
+class PkLineup {
+  private waiting: PkOutgoing[] = [];
+  private unconfirmed: { spent: number; weight: number }[] = []; // flushes, oldest first
+  private spent = 0; // credits
+  private repaid = 0;
+
+  // Adds one flush, and returns how many older messages it has replaced.
+  add(flush: PkOutgoing[], renewed: Set<PkPort>): number {
+    const kept = this.waiting.filter(({ port }) => !renewed.has(port));
+    const replaced = this.waiting.length - kept.length;
+    this.waiting = kept.concat(flush);
+    return replaced;
+  }
+
+  repay(consumed: number): void {
+    this.repaid = consumed;
+    this.unconfirmed = this.unconfirmed.filter(({ spent }) => spent > consumed);
+  }
+
+  // Removes what may go now, and returns it as packets. force names what goes even if the window is shut.
+  release(force: "nothing" | "reliable" | "all", room: number): { packet: Uint8Array; isReliable: boolean }[] {
+    const runs: PkOutgoing[][] = [];
+    for (const outgoing of this.waiting.splice(0, this.releasable(force))) {
+      const run = runs[runs.length - 1];
+      if (run && run[0]?.isReliable === outgoing.isReliable) run.push(outgoing);
+      else runs.push([outgoing]);
+    }
+    const released = runs.flatMap((run) => {
+      const isReliable = run[0]?.isReliable ?? true;
+      return packets(run.map(({ message }) => message), room).map((packet) => ({ packet, isReliable }));
+    });
+
+    let bytes = 0;
+    for (const { packet } of released.filter(({ isReliable }) => !isReliable)) {
+      this.spent += creditOf(packet.length);
+      bytes += packet.length;
+    }
+    if (bytes > 0) this.unconfirmed.push({ spent: this.spent, weight: creditOf(bytes) });
+    return released;
+  }
+
+  private releasable(force: "nothing" | "reliable" | "all"): number {
+    // A flush weighs the same, however many frames it was cut into.
+    const weight = this.unconfirmed.reduce((sum, flush) => sum + flush.weight, 0);
+    const isWindowOpen = Math.min(weight, this.spent - this.repaid) < 16;
+    const firstHeld = this.waiting.findIndex(({ isReliable }) => !isReliable);
+    if (isWindowOpen || force === "all" || firstHeld < 0) return this.waiting.length;
+
+    let reliableEnd = 0;
+    let reliableBytes = 0;
+    this.waiting.forEach(({ isReliable, message }, i) => {
+      if (!isReliable) return;
+      reliableEnd = i + 1;
+      reliableBytes += message.length;
+    });
+    return force === "reliable" || reliableBytes > pkSizes.heldReliable ? reliableEnd : firstHeld;
+  }
+}
+
+// What is known of whether this side's datagrams get through.
+class PkPath {
+  isUsable = false;
+  isQuiet = true; // Nothing has been sent since the last ping.
+  private arrived = 0;
+  private sentSinceRise = 0; // These cannot be in the server's last count.
+  private thirdSentAt = 0;
+
+  sent(now: number): void {
+    this.isQuiet = false;
+    this.sentSinceRise++;
+    if (this.sentSinceRise === 3) this.thirdSentAt = now;
+  }
+
+  // Takes the server's count of datagrams, which should include any that was sent before settled.
+  count(arrived: number, settled: number): void {
+    if (arrived > this.arrived) {
+      this.arrived = arrived;
+      this.sentSinceRise = 0;
+      this.isUsable = true;
+    } else if (this.sentSinceRise >= 3 && this.thirdSentAt <= settled) {
+      this.isUsable = false; // One or two may be lost by chance.
+    }
+  }
+}
+
+/** A connection to the server. P gives the type of each pipe, and Sent and Received name the pipes of each direction. */
+export class PkConnection<P, Sent extends keyof P = keyof P, Received extends keyof P = keyof P> {
+  readonly stats: Required<PkStats> = { bytesSent: 0, bytesReceived: 0, roundTrip: 0, datagrams: false, dropped: 0, silence: 0 };
   /** Settles once the handshake has. */
   readonly opened: Promise<void>;
   /** Resolves once the connection has ended, however it did. */
@@ -102,20 +212,32 @@ export class PkConnection<P> {
   private readonly transport: PkTransport;
   private readonly version: number;
   private readonly options: Required<PkOptions>;
+  private readonly maxFrame: number;
   private readonly byName = new Map<unknown, PkPort>();
   private readonly byCode = new Map<number, PkPort>();
   private state: "hello" | "roster" | "open" | "closing" | "closed" = "hello";
   private hasSession = false;
   private early: (() => void)[] | null = []; // what arrived before the caller could add its handlers
-  private reliable: Uint8Array[] = [];
-  private reason = "";
   private heard = performance.now();
+
+  private gathered: PkOutgoing[] = [];
+  private readonly lineup = new PkLineup();
+  private readonly path = new PkPath();
+  private number = 0; // of the last datagram or unreliable frame
+  private datagramsAccepted = 0;
+  private readonly credits = { consumed: 0, reported: 0 }; // of the server's unreliable frames
+  private readonly flight = { sent: 0, pinged: 0, confirmed: 0 }; // bytes of the stream
+  private drainers: (() => void)[] = [];
+
+  // These count reliable messages, so that a close can tell whether any were lost.
+  private readonly reliable = { accepted: 0, handled: 0, handledByServer: Infinity };
+  private hasServerClosed = false;
+  private reason = "";
+
   private deadline: ReturnType<typeof setTimeout>;
   private flusher: ReturnType<typeof setTimeout> | undefined;
+  private backlogWatch: ReturnType<typeof setTimeout> | undefined;
   private pinger: ReturnType<typeof setInterval> | undefined;
-  private number = 0; // of the last datagram or unreliable frame
-  private readonly credits = { spent: 0, repaid: 0, consumed: 0, reported: 0 };
-  private readonly path = { sent: 0, received: 0, sentAtPing: 0, lastSent: 0, lastReceived: 0, missed: 0 };
   private settleOpened: (error?: PkError) => void = () => undefined;
   private settleClosed: (ending: PkEnding) => void = () => undefined;
 
@@ -123,38 +245,51 @@ export class PkConnection<P> {
     this.transport = transport;
     this.version = protocol.version;
     this.options = { timeout: 5000, idleTimeout: 30000, pingInterval: 500, maxDelay: 20, maxPacket: 2 ** 20, maxQueue: 2 ** 20, ...options };
+    // However low maxPacket is, the longest roster must fit. A frame's header takes up to 11 bytes.
+    this.maxFrame = Math.max(this.options.maxPacket, 2 ** 17) + 11;
     for (const [name, pipe] of Object.entries<PkPipe<unknown>>(protocol.pipes)) {
-      const port = { name, pipe, newest: 0, flush: [], held: [] };
+      const port = { name, pipe, newest: 0 };
       this.byName.set(name, port);
       this.byCode.set(pipe.code, port);
     }
-    this.opened = new Promise((resolve, reject) => (this.settleOpened = (error) => (error ? reject(error) : resolve())));
-    this.closed = new Promise((resolve) => (this.settleClosed = resolve));
+    this.opened = new Promise((resolve, reject) => {
+      this.settleOpened = (error): void => (error ? reject(error) : resolve());
+    });
+    this.closed = new Promise((resolve) => {
+      this.settleClosed = resolve;
+    });
     this.deadline = setTimeout(() => this.end("the handshake took too long"), this.options.timeout);
     const listener: PkListener = {
       frame: (frame) => this.guarded(frame.length, () => this.onFrame(frame)),
       datagram: (datagram) => this.guarded(datagram.length, () => this.onDatagram(datagram)),
-      ended: (error) => this.guarded(0, () => this.end(this.state === "closing" ? undefined : error)),
+      ended: (error) => this.guarded(0, () => this.onEnded(error)),
+      progress: () => {
+        this.heard = performance.now();
+      },
     };
-    transport.start(listener, Math.max(this.options.maxPacket, 2 ** 17) + 11);
-    this.sendFrame(joined([0x70, 0x6b, 1, this.version, this.version, 1]));
+    transport.start(listener, this.maxFrame);
+    const offerOfSession = 1;
+    this.sendFrame(joined([0x70, 0x6b, 1, this.version, this.version, offerOfSession]));
   }
 
   /** Makes handler receive the messages of a pipe, in place of any earlier one. If it throws, the connection ends. */
-  on<Name extends keyof P>(name: Name, handler: (value: P[Name]) => void): void {
+  on<Name extends Received>(name: Name, handler: (value: P[Name]) => void): void {
     this.port(name).handler = handler;
   }
 
   /** Adds a message to the next flush. It returns false if the connection has ended, and throws if the value cannot be sent. */
-  send<Name extends keyof P>(name: Name, value: P[Name]): boolean {
+  send<Name extends Sent>(name: Name, value: P[Name]): boolean {
     const port = this.port(name);
     const message = toMessage(port.name, value, (w) => {
       w.uint8(port.pipe.code);
       port.pipe.write(w, value);
       if (w.pos > this.options.maxPacket) fail("limit", "the message is longer than maxPacket");
+      if (w.pos - 1 > (port.pipe.maxBytes ?? Infinity)) fail("limit", `the value is longer than the ${port.pipe.maxBytes} bytes that its pipe allows`);
     });
     if (this.state !== "open") return false;
-    (port.pipe.unreliable && this.hasSession ? port.flush : this.reliable).push(message);
+    const isReliable = !(port.pipe.unreliable && this.hasSession);
+    if (isReliable) this.reliable.accepted++;
+    this.gathered.push({ port, message, isReliable });
     this.flusher ??= setTimeout(() => this.flush(), this.options.maxDelay);
     return true;
   }
@@ -164,28 +299,45 @@ export class PkConnection<P> {
     clearTimeout(this.flusher);
     this.flusher = undefined;
     if (this.state !== "open") return;
-    for (const packet of packets(this.reliable.splice(0), datagramRoom)) this.sendFrame(joined(this.hasSession ? [frames.reliable] : [], [packet]));
-    const small: Uint8Array[] = [];
-    for (const port of this.byName.values()) {
-      if (port.flush.length === 0) continue;
-      this.stats.dropped += port.held.length;
-      port.held = port.flush.splice(0);
-      if (this.stats.datagrams && port.held.every((message) => message.length <= datagramRoom)) for (const message of port.held.splice(0)) small.push(message);
+    const flush = this.gathered;
+    this.gathered = [];
+
+    // The messages of one pipe all go the same way, so that none overtakes another.
+    const room = Math.min(this.packetRoom(), (this.transport.maxDatagram?.() ?? Infinity) - pkSizes.datagramHeader);
+    const unreliable = flush.filter(({ isReliable }) => !isReliable);
+    const tooLong = new Set(unreliable.filter(({ message }) => message.length > room).map(({ port }) => port));
+    const goesByDatagram = (outgoing: PkOutgoing): boolean => this.stats.datagrams && !outgoing.isReliable && !tooLong.has(outgoing.port);
+
+    const renewed = new Set(unreliable.map(({ port }) => port));
+    this.stats.dropped += this.lineup.add(flush.filter((outgoing) => !goesByDatagram(outgoing)), renewed);
+    this.sendLineup("nothing");
+    for (const packet of packets(flush.filter(goesByDatagram).map(({ message }) => message), room)) this.sendDatagram(pkDatagrams.packet, packet);
+  }
+
+  /** Flushes, and waits until the server has read nearly all that was sent. Await it after each part of a large transfer. */
+  async drain(): Promise<void> {
+    this.flush();
+    this.sendLineup("reliable");
+    const { flight } = this;
+    const target = flight.sent - pkSizes.inFlight;
+    if (this.state === "open" && this.hasSession && flight.sent - flight.pinged > pkSizes.inFlight / 8) this.ping();
+    while (this.state === "open" && this.hasSession && flight.confirmed < target) {
+      await new Promise<void>((resume) => this.drainers.push(resume));
     }
-    for (const packet of packets(small, datagramRoom)) this.sendDatagram(0, packet);
-    this.sendHeld(16);
   }
 
   /** Flushes, and closes with a reason of up to 1,024 bytes, which the server reads. */
   close(reason = ""): Promise<PkEnding> {
     const text = utf8.encode(reason);
-    if (text.length > 1024) fail("limit", "the reason is longer than 1,024 bytes");
-    if (this.state === "open") {
-      this.flush();
-      this.sendHeld(Infinity);
-      if (this.hasSession) this.sendFrame(joined([frames.close], [text]));
-      this.startClosing(this.hasSession ? this.options.timeout : 250, this.hasSession ? "the server did not confirm the close" : undefined);
+    if (text.length > pkSizes.reason) fail("limit", "the reason is longer than 1,024 bytes");
+    this.flush();
+    this.sendLineup("all");
+    if (this.state === "open" && this.hasSession) {
+      this.sendFrame(joined([frames.handled, this.reliable.handled]));
+      this.sendFrame(joined([frames.close], [text]));
     }
+    // A server with no session confirms nothing, so it only gets a moment to read.
+    this.startClosing(this.hasSession ? this.options.timeout : 250);
     return this.closed;
   }
 
@@ -193,10 +345,31 @@ export class PkConnection<P> {
     return this.byName.get(name) ?? fail("type", `the protocol has no pipe ${String(name)}`);
   }
 
-  private startClosing(wait: number, error?: string): void {
+  private packetRoom(): number {
+    return Math.min(datagramRoom, this.options.maxPacket);
+  }
+
+  private startClosing(wait: number): void {
     if (this.state !== "open") return;
     this.state = "closing";
-    this.deadline = setTimeout(() => this.end(error), wait);
+    this.deadline = setTimeout(() => this.onEnded(), wait);
+  }
+
+  // The stream has ended, or the wait for that has.
+  private onEnded(error?: unknown): void {
+    if (this.hasServerClosed) this.endInOrder();
+    else if (this.hasSession && this.state === "closing") this.end("the server did not confirm the close");
+    else if (this.hasSession && this.state === "open") this.end(error ?? "the stream ended with no close, so messages may have been lost");
+    else if (error !== undefined) this.end(error);
+    else if (this.gathered.length > 0 || this.transport.queued() > 0) this.end("the connection closed with messages unsent");
+    else this.end();
+  }
+
+  private endInOrder(): void {
+    const { accepted, handledByServer } = this.reliable;
+    if (handledByServer >= accepted) return this.end();
+    const reason = this.reason && `: ${JSON.stringify(this.reason)}`;
+    this.end(`the server closed the connection after ${handledByServer} of ${accepted} reliable messages${reason}`);
   }
 
   private end(cause?: unknown): void {
@@ -204,15 +377,25 @@ export class PkConnection<P> {
     this.state = "closed";
     clearTimeout(this.deadline);
     clearTimeout(this.flusher);
+    clearTimeout(this.backlogWatch);
     clearInterval(this.pinger);
-    this.transport.close();
+    this.transport.close(cause !== undefined && !this.hasServerClosed);
+    this.wakeDrainers();
     const error = cause instanceof PkError ? cause : new PkError("closed", String(cause ?? "the server closed the connection"));
     this.settleOpened(error);
     this.settleClosed(cause === undefined ? { reason: this.reason } : { reason: this.reason, error });
   }
 
+  private wakeDrainers(): void {
+    for (const resume of this.drainers.splice(0)) resume();
+  }
+
+  // Runs work for something of size bytes that has arrived. An error ends the connection.
   private guarded(size: number, work: () => void): void {
-    if (this.early && this.state === "open") return void this.early.push(() => this.guarded(size, work));
+    if (this.early && this.state === "open") {
+      this.early.push(() => this.guarded(size, work));
+      return;
+    }
     this.stats.bytesReceived += size;
     try {
       if (this.state !== "closed") work();
@@ -222,35 +405,56 @@ export class PkConnection<P> {
   }
 
   private sendFrame(frame: Uint8Array): void {
-    if (this.transport.queued() > this.options.maxQueue + this.options.maxPacket) this.end(new PkError("limit", "the server is not reading"));
     if (this.state === "closed") return;
     this.stats.bytesSent += frame.length;
+    this.flight.sent += frame.length;
     this.transport.sendFrame(frame);
+    if (this.hasBacklog()) this.backlogWatch ??= setTimeout(() => this.watchBacklog(Infinity));
+  }
+
+  private hasBacklog(): boolean {
+    return this.transport.queued() > this.options.maxQueue + this.options.maxPacket;
+  }
+
+  // What a socket says is queued can fall only between tasks, so one look proves nothing.
+  private watchBacklog(before: number): void {
+    const queued = this.transport.queued();
+    if (!this.hasBacklog()) this.backlogWatch = undefined;
+    else if (queued >= before) this.end(new PkError("limit", "the server is not reading"));
+    else this.backlogWatch = setTimeout(() => this.watchBacklog(queued), 1000);
   }
 
   private sendDatagram(kind: number, payload: Uint8Array): void {
+    if (this.state !== "open") return;
     const w = new PkOutput();
-    w.uint32(++this.number);
+    this.number++;
+    w.uint32(this.number);
     w.uint8(kind);
     w.bytes(payload);
-    this.path.sent++;
+    this.path.sent(performance.now());
     this.stats.bytesSent += w.pos;
     this.transport.sendDatagram?.(w.data.subarray(0, w.pos));
   }
 
-  private sendHeld(window: number): void {
-    if (this.credits.spent - this.credits.repaid >= window) return;
-    for (const packet of packets([...this.byName.values()].flatMap((port) => port.held.splice(0)), this.options.maxPacket)) {
-      this.credits.spent += creditOf(packet);
-      this.sendFrame(joined([frames.unreliable, ++this.number], [packet]));
+  private sendLineup(force: "nothing" | "reliable" | "all"): void {
+    if (this.state !== "open") return;
+    for (const { packet, isReliable } of this.lineup.release(force, this.packetRoom())) {
+      if (isReliable) {
+        this.sendFrame(joined(this.hasSession ? [frames.reliable] : [], [packet]));
+      } else {
+        this.number++;
+        this.sendFrame(joined([frames.unreliable, this.number], [packet]));
+      }
     }
   }
 
   private onHello(r: PkInput): void {
     if (r.data.length < 5 || r.text(3) !== "pk\u0001") fail("mismatch", "what the server sent is no handshake");
-    const [oldest, newest] = [r.uvarint(), r.uvarint()];
+    const oldest = r.uvarint();
+    const newest = r.uvarint();
     if (this.version < oldest || this.version > newest) fail("mismatch", `this client speaks version ${this.version}, and the server ${oldest} to ${newest}`);
-    this.hasSession = ((r.data[r.pos] ?? 0) & 1) > 0;
+    const offer = r.data[r.pos] ?? 0;
+    this.hasSession = (offer & 1) > 0;
     const w = new PkOutput();
     w.uvarint(this.byCode.size);
     for (const { name, pipe } of this.byCode.values()) {
@@ -266,7 +470,9 @@ export class PkConnection<P> {
   private onRoster(r: PkInput): void {
     const missing = new Set(this.byCode.values());
     for (let left = r.uvarint(); left > 0; left--) {
-      const [code, fingerprint, name] = [r.uint8(), getCode(r, "bytes", 64), r.text(r.uint8())];
+      const code = r.uint8();
+      const fingerprint = getCode(r, "bytes", 64);
+      const name = r.text(r.uint8());
       const port = this.byCode.get(code) ?? fail("mismatch", `only the server has the pipe ${JSON.stringify(name)}`);
       if (port.pipe.fingerprint !== fingerprint) fail("mismatch", `the pipe ${JSON.stringify(port.name)} carries a different type at the server`);
       if ((this.byName.get(name) ?? port) !== port) fail("mismatch", `the pipe ${JSON.stringify(name)} has another code at the server`);
@@ -276,67 +482,89 @@ export class PkConnection<P> {
     this.state = "open";
     clearTimeout(this.deadline);
     this.settleOpened();
+    // The caller of connect resumes before this timer, and adds its handlers.
     setTimeout(() => {
       const early = this.early ?? [];
       this.early = null;
       for (const work of early) work();
     });
     if (!this.hasSession) return;
-    this.pinger = setInterval(() => this.ping(), this.options.pingInterval);
+    this.pinger = setInterval(() => this.tick(), this.options.pingInterval);
+    this.tick();
+  }
+
+  private tick(): void {
+    if (this.state !== "open") return;
+    this.stats.silence = performance.now() - this.heard;
+    if (this.stats.silence > this.options.idleTimeout) return this.end("the server has gone silent");
+    this.sendLineup("reliable");
+    // The next pong needs some datagram to count.
+    if (this.transport.sendDatagram && this.path.isQuiet) this.sendDatagram(pkDatagrams.probe, new Uint8Array(pkSizes.probe));
+    this.path.isQuiet = true;
     this.ping();
   }
 
+  // The pong echoes the time in microseconds, and the bytes that came before the ping.
   private ping(): void {
-    if (this.state !== "open") return;
-    if (performance.now() - this.heard > this.options.idleTimeout) return this.end("the server has gone silent");
-    if (this.transport.sendDatagram && this.path.sent === this.path.sentAtPing) this.sendDatagram(1, new Uint8Array(8));
-    this.path.sentAtPing = this.path.sent;
-    this.sendFrame(joined([frames.ping, Math.round(1000 * performance.now()), this.path.sent]));
+    this.flight.pinged = this.flight.sent;
+    this.sendFrame(joined([frames.ping, Math.round(1000 * performance.now()), this.flight.sent]));
   }
 
   private onPong(r: PkInput): void {
-    const { path, stats } = this;
-    const received = r.uvarint();
-    stats.datagrams ||= received > path.lastReceived && !!this.transport.sendDatagram;
-    if (r.pos === r.data.length) return;
-    const sample = performance.now() - r.uvarint() / 1000;
-    const sent = r.uvarint();
-    stats.roundTrip += (sample - stats.roundTrip) / (stats.roundTrip ? 8 : 1);
-    path.missed = received > path.lastReceived ? 0 : path.missed + sent - path.lastSent;
-    [path.lastSent, path.lastReceived] = [sent, received];
-    stats.datagrams &&= path.missed <= 2;
+    const { stats } = this;
+    const arrived = r.uvarint();
+    let settled = -Infinity;
+    if (r.pos < r.data.length) {
+      const pingedAt = r.uvarint() / 1000;
+      const sample = performance.now() - pingedAt;
+      stats.roundTrip = stats.roundTrip ? stats.roundTrip + (sample - stats.roundTrip) / 8 : sample;
+      settled = pingedAt - this.options.pingInterval / 4; // A ping may overtake the datagrams just before it.
+      this.flight.confirmed = r.uvarint();
+      this.wakeDrainers();
+    }
+    this.path.count(arrived, settled);
+    stats.datagrams = this.path.isUsable && this.transport.sendDatagram !== undefined;
   }
 
   private onFrame(frame: Uint8Array): void {
     const r = new PkInput(frame);
     this.heard = performance.now();
-    if (frame.length > Math.max(this.options.maxPacket, 2 ** 17) + 11) fail("limit", "the server sent too long a frame");
+    if (frame.length > this.maxFrame) fail("limit", "the server sent too long a frame");
     if (this.state === "hello") return this.onHello(r);
     if (this.state === "roster") return this.onRoster(r);
     if (!this.hasSession || frame.length === 0) return this.deliver(this.split(frame), 0);
+
     const kind = r.uint8();
-    if (kind === frames.closed && this.state === "closing") return this.end();
-    if (kind === frames.close) {
-      this.reason = fromUtf8.decode(frame.subarray(1));
-      this.flush();
-      this.sendFrame(joined([frames.closed]));
-      this.startClosing(this.options.timeout);
-    }
-    if (this.state !== "open") return;
-    if (kind === frames.reliable) this.deliver(this.split(frame.subarray(1)), 0);
+    const body = frame.subarray(1);
+    if (kind === frames.handled) this.reliable.handledByServer = r.uvarint();
+    else if (kind === frames.close) this.onClose(fromUtf8.decode(body));
+    else if (kind === frames.closed && this.state === "closing") this.endInOrder();
+    else if (this.state !== "open") return;
+    else if (kind === frames.reliable) this.deliver(this.split(body), 0);
     else if (kind === frames.unreliable) this.onUnreliable(r.uvarint(), frame.subarray(r.pos));
-    else if (kind === frames.ping) this.sendFrame(joined([frames.pong, this.path.received], [frame.subarray(1, 33)]));
+    else if (kind === frames.ping) this.sendFrame(joined([frames.pong, this.datagramsAccepted], [body.subarray(0, 32)]));
     else if (kind === frames.pong) this.onPong(r);
     else if (kind === frames.consumed) {
-      this.credits.repaid = r.uvarint();
-      this.sendHeld(16);
+      this.lineup.repay(r.uvarint());
+      this.sendLineup("nothing");
     }
+  }
+
+  // Confirms the server's close. The server then ends the stream.
+  private onClose(reason: string): void {
+    this.reason = reason;
+    this.hasServerClosed = true;
+    // An older server gives no count, but it cannot have handled what has not left.
+    const unsent = this.gathered.filter(({ isReliable }) => isReliable).length;
+    this.reliable.handledByServer = Math.min(this.reliable.handledByServer, this.reliable.accepted - unsent);
+    this.sendFrame(joined([frames.closed]));
+    this.startClosing(this.options.timeout);
   }
 
   private onUnreliable(number: number, packet: Uint8Array): void {
     const { credits } = this;
     this.deliver(this.split(packet), number);
-    credits.consumed += creditOf(packet);
+    credits.consumed += creditOf(packet.length);
     if (credits.consumed - credits.reported < 4 || this.state !== "open") return;
     credits.reported = credits.consumed;
     this.sendFrame(joined([frames.consumed, credits.consumed]));
@@ -345,13 +573,22 @@ export class PkConnection<P> {
   // The layer below refuses a datagram that is forged or replayed.
   private onDatagram(datagram: Uint8Array): void {
     if (this.state !== "open" || !this.hasSession) return;
-    if (++this.path.received === 1) this.sendFrame(joined([frames.pong, 1]));
-    let messages: [PkPort, unknown][];
+    this.heard = performance.now();
+    this.datagramsAccepted++;
+    if (this.datagramsAccepted === 1) {
+      // The server need not wait for its next ping, and learns that probes are answered.
+      this.sendFrame(joined([frames.pong, 1]));
+      this.sendFrame(joined([frames.probed, 0]));
+    }
+    let messages: [PkPort, unknown][] = [];
     let number: number;
     try {
       const r = new PkInput(datagram);
       number = r.uint32();
-      messages = r.uint8() === 0 ? this.split(datagram.subarray(r.pos)) : [];
+      const kind = r.uint8();
+      const payload = datagram.subarray(r.pos);
+      if (kind === pkDatagrams.packet) messages = this.split(payload);
+      if (kind === pkDatagrams.probe && payload.length > pkSizes.probe) this.sendFrame(joined([frames.probed, payload.length]));
     } catch {
       this.stats.dropped++;
       return;
@@ -362,7 +599,8 @@ export class PkConnection<P> {
   // Decodes a whole packet, before any handler runs.
   private split(packet: Uint8Array): [PkPort, unknown][] {
     const messages: [PkPort, unknown][] = [];
-    for (const r = new PkInput(packet); r.pos < packet.length; ) {
+    const r = new PkInput(packet);
+    while (r.pos < packet.length) {
       const code = r.uint8();
       const port = this.byCode.get(code) ?? fail("invalid", `no pipe has code ${code}`);
       try {
@@ -375,15 +613,19 @@ export class PkConnection<P> {
     return messages;
   }
 
+  // A reliable packet has the number 0.
   private deliver(messages: [PkPort, unknown][], number: number): void {
     for (const [port, value] of messages) {
       if (this.state !== "open") return;
-      if (number > 0 && number < port.newest) {
+      const isLate = number > 0 && number < port.newest;
+      if (isLate) {
         this.stats.dropped++;
-      } else {
-        port.newest = Math.max(port.newest, number);
-        port.handler?.(value as never);
+        continue;
       }
+      // The count comes first, since the handler may be the one that closes.
+      if (number === 0) this.reliable.handled++;
+      port.newest = Math.max(port.newest, number);
+      port.handler?.(value as never);
     }
   }
 }

@@ -5,6 +5,8 @@ export interface PkListener {
   frame(frame: Uint8Array): void;
   datagram(datagram: Uint8Array): void;
   ended(error?: unknown): void;
+  /** A part of a frame has arrived, which shows that the peer is alive. */
+  progress?(): void;
 }
 
 /** A reliable stream of frames, with datagrams beside it if it has sendDatagram. It may be used at once. */
@@ -12,9 +14,12 @@ export interface PkTransport {
   start(listener: PkListener, maxFrame: number): void;
   sendFrame(frame: Uint8Array): void;
   sendDatagram?(datagram: Uint8Array): void;
+  /** The longest datagram that sendDatagram takes, if there is a limit. */
+  maxDatagram?(): number;
   /** The bytes that wait to be written. */
   queued(): number;
-  close(): void;
+  /** If the connection has failed, the peer should not take the close for a page that leaves. */
+  close(hasFailed?: boolean): void;
 }
 
 /** Returns a transport over a WebSocket: to a ws: or wss: URL, or one that has just been made. */
@@ -30,14 +35,19 @@ export function webSocket(target: string | URL | WebSocket): PkTransport {
         else listener.ended(new PkError("invalid", "the peer sent a text message"));
       });
       socket.addEventListener("error", () => listener.ended("the WebSocket failed"));
-      socket.addEventListener("close", ({ code }) => listener.ended([1000, 1001, 1005].includes(code) ? undefined : `the WebSocket closed with code ${code}`));
+      socket.addEventListener("close", ({ code }: { code: number }) => {
+        const isOrderly = code === 1000 || code === 1001 || code === 1005; // normal, going away, and no code
+        listener.ended(isOrderly ? undefined : `the WebSocket closed with code ${code}`);
+      });
     },
     sendFrame(frame): void {
-      if (socket.readyState === 0) early.push(frame);
+      const isConnecting = socket.readyState === 0;
+      if (isConnecting) early.push(frame);
       else socket.send(frame.slice());
     },
     queued: () => socket.bufferedAmount,
-    close: () => socket.close(),
+    // A script may give only 1000, or a code from 3000 to 4999.
+    close: (hasFailed) => socket.close(hasFailed ? 4000 : 1000),
   };
 }
 
@@ -48,29 +58,45 @@ function framed(frame: Uint8Array): Uint8Array {
   return w.data.subarray(0, w.pos);
 }
 
-// Returns a function that cuts the chunks of a stream into frames.
-function deframer(listener: PkListener, maxFrame: number): (chunk: Uint8Array) => void {
+interface PkDeframer {
+  push(chunk: Uint8Array): void;
+  end(): void;
+}
+
+// Cuts the chunks of a stream into frames.
+function deframer(listener: PkListener, maxFrame: number): PkDeframer {
   let body = new PkOutput();
   let size = 0;
-  let scale = 1; // of the next byte of the length, or 0 once that is whole
-  return (chunk) => {
-    for (let at = 0; at < chunk.length; ) {
-      if (scale > 0) {
-        const group = chunk[at++] ?? 0;
-        size += (group & 127) * scale;
-        scale = group < 128 ? 0 : scale * 128;
-      } else {
-        const part = chunk.subarray(at, at + size - body.pos);
-        body.bytes(part);
-        at += part.length;
+  let scale = 1; // of the next byte of the length, or 0 once the length is whole
+  return {
+    push(chunk): void {
+      listener.progress?.();
+      let at = 0;
+      while (at < chunk.length) {
+        if (scale > 0) {
+          const group = chunk[at] ?? 0;
+          at++;
+          size += (group & 127) * scale;
+          scale = group < 128 ? 0 : scale * 128;
+        } else {
+          const part = chunk.subarray(at, at + size - body.pos);
+          body.bytes(part);
+          at += part.length;
+        }
+        if (size > maxFrame || scale > 2 ** 35) return listener.ended(new PkError("limit", "the peer sent too long a frame"));
+        if (scale === 0 && body.pos === size) {
+          const frame = body.data.subarray(0, size);
+          body = new PkOutput();
+          size = 0;
+          scale = 1;
+          listener.frame(frame);
+        }
       }
-      if (size > maxFrame || scale > 2 ** 35) return listener.ended(new PkError("limit", "the peer sent too long a frame"));
-      if (scale === 0 && body.pos === size) {
-        const frame = body.data.subarray(0, size);
-        [body, size, scale] = [new PkOutput(), 0, 1];
-        listener.frame(frame);
-      }
-    }
+    },
+    end(): void {
+      const isBetweenFrames = scale === 1;
+      listener.ended(isBetweenFrames ? undefined : "the stream ended in the middle of a frame");
+    },
   };
 }
 
@@ -89,9 +115,10 @@ export function nodeSocket(socket: PkSocket): PkTransport {
   socket.setNoDelay(true);
   return {
     start(listener, maxFrame): void {
-      socket.on("data", deframer(listener, maxFrame));
+      const incoming = deframer(listener, maxFrame);
+      socket.on("data", (chunk) => incoming.push(chunk));
       socket.on("error", (cause) => listener.ended(cause));
-      socket.on("close", () => listener.ended());
+      socket.on("close", () => incoming.end());
     },
     sendFrame: (frame) => void socket.write(framed(frame)),
     queued: () => socket.writableLength,
@@ -108,9 +135,16 @@ interface PkStreams {
 export interface PkWebTransport {
   readonly ready: Promise<unknown>;
   readonly closed: Promise<unknown>;
-  readonly datagrams: PkStreams;
+  readonly datagrams: {
+    readonly readable: ReadableStream;
+    readonly maxDatagramSize?: number;
+    /** The standard's form, which Safari has. */
+    createWritable?(): WritableStream;
+    /** The older form, which Chromium and Firefox have. */
+    readonly writable?: WritableStream;
+  };
   createBidirectionalStream(): Promise<PkStreams>;
-  close(): void;
+  close(info?: { closeCode?: number }): void;
 }
 
 async function pump(readable: ReadableStream<Uint8Array>, each: (chunk: Uint8Array) => void): Promise<void> {
@@ -125,22 +159,27 @@ function ignore(): void {
 /** Returns a transport over a WebTransport that has just been made. */
 export function webTransport(session: PkWebTransport): PkTransport {
   const stream = session.ready.then(() => session.createBidirectionalStream());
-  const frames = stream.then(({ writable }) => writable.getWriter());
-  const datagrams = session.datagrams.writable.getWriter();
+  const frameWriter = stream.then(({ writable }) => writable.getWriter());
+  const datagramWriter = (session.datagrams.createWritable?.() ?? session.datagrams.writable)?.getWriter();
   let queued = 0;
   session.closed.catch(ignore);
-  frames.catch(ignore);
+  frameWriter.catch(ignore);
   return {
     start(listener, maxFrame): void {
-      stream.then(({ readable }) => pump(readable, deframer(listener, maxFrame))).then(() => listener.ended(), (cause: unknown) => listener.ended(cause));
+      const incoming = deframer(listener, maxFrame);
+      stream
+        .then(({ readable }) => pump(readable, (chunk) => incoming.push(chunk)))
+        .then(() => incoming.end(), (cause: unknown) => listener.ended(cause));
       pump(session.datagrams.readable, (datagram) => listener.datagram(datagram)).catch(ignore);
     },
     sendFrame(frame): void {
       queued += frame.length;
-      frames.then((writer) => writer.write(framed(frame))).then(() => (queued -= frame.length), ignore);
+      frameWriter.then((writer) => writer.write(framed(frame))).then(() => (queued -= frame.length), ignore);
     },
-    sendDatagram: (datagram) => void datagrams.write(datagram).catch(ignore),
+    sendDatagram: (datagram) => void datagramWriter?.write(datagram).catch(ignore),
+    // A browser drops a longer datagram without a word.
+    maxDatagram: () => session.datagrams.maxDatagramSize ?? Infinity,
     queued: () => queued,
-    close: () => session.close(),
+    close: (hasFailed) => session.close({ closeCode: hasFailed ? 1 : 0 }),
   };
 }
