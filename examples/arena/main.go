@@ -24,7 +24,7 @@ func main() {
 func run(out io.Writer, steps uint16, interval time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	server, err := pipe.NewServer(protocol, pipe.Config{})
+	server, err := pipe.NewServer(protocol, pipe.Config{MaxMessageRate: 500, MaxByteRate: 20_000})
 	if err != nil {
 		return err
 	}

@@ -32,10 +32,10 @@ type (
 )
 
 var (
-	logins   = pipe.Define[Login]("login", 0)
-	chats    = pipe.Define[Chat]("chat", 1)
-	inputs   = pipe.Define[Input]("input", 2).Unreliable()
-	states   = snapshot.Define[State]("state", 3, 4)
+	logins   = pipe.Define[Login]("login", 0).FromClient()
+	chats    = pipe.Define[Chat]("chat", 1).MaxBytes(101)
+	inputs   = pipe.Define[Input]("input", 2).Unreliable().FromClient()
+	states   = snapshot.Define[State]("state", 3, 4).FromServer()
 	protocol = pipe.MustProtocol(pipe.List(logins, chats, inputs, states), pk.Strict())
 )
 
