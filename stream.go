@@ -27,7 +27,8 @@ type sequence struct {
 func newSequence(opts []Option) sequence {
 	s := sequence{settings: bind.Resolve(opts), maxBytes: defaultMaxBytes, bindings: map[reflect.Type]*bind.Binding{}}
 	if s.settings.MaxBytes >= 0 {
-		s.maxBytes, s.settings.MaxBytes = s.settings.MaxBytes, -1
+		s.maxBytes = s.settings.MaxBytes
+		s.settings.MaxBytes = -1
 	}
 	return s
 }
@@ -79,7 +80,8 @@ func (e *Encoder) Encode(v any) error {
 		return err
 	}
 	message, err := b.Append(e.buf, v)
-	switch e.buf = frame.Recycle(message); {
+	e.buf = frame.Recycle(message)
+	switch {
 	case err != nil:
 		return err
 	case len(message) == 0:

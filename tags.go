@@ -49,11 +49,14 @@ func parseItems(items []string) (schema.Tag, error) {
 	case first == "":
 		items = items[1:]
 	case slices.Contains(schema.TypeNames(), first):
-		t.Spec.Type, t.Items, items = first, []schema.Item{{Name: first, Text: items[0]}}, items[1:]
+		t.Spec.Type = first
+		t.Items = []schema.Item{{Name: first, Text: items[0]}}
+		items = items[1:]
 	}
 	for _, item := range items {
 		name, value, hasValue := strings.Cut(item, "=")
-		if name = strings.ToLower(strings.TrimSpace(name)); name != "const" { // whose spaces are bytes of a format
+		name = strings.ToLower(strings.TrimSpace(name))
+		if name != "const" { // whose spaces are bytes of a format
 			value = strings.TrimRightFunc(value, unicode.IsSpace)
 		}
 		option := schema.OptionNamed(name)

@@ -84,7 +84,8 @@ func RegisterIn[T any](r *Registry, t Translator[T]) error {
 	if t == nil {
 		return typeError("the translator for %s is nil", reflect.TypeFor[T]())
 	}
-	typ, translator := reflect.TypeFor[T](), &desc.Translator{MaxBits: desc.Unbounded}
+	typ := reflect.TypeFor[T]()
+	translator := &desc.Translator{MaxBits: desc.Unbounded}
 	hooks := engine.NewHooks(
 		func(e *engine.Encoder, v T) error { return t.ToBytes((*Writer)(e), v) },
 		func(d *engine.Decoder) (T, error) { return t.FromBytes((*Reader)(d)) },
@@ -99,7 +100,8 @@ func RegisterIn[T any](r *Registry, t Translator[T]) error {
 		if g.Rules.Translators[typ] != nil {
 			return typeError("%s has a translator already; use a separate Registry for another", typ)
 		}
-		g.Rules.Translators[typ], g.Hooks[typ] = translator, hooks
+		g.Rules.Translators[typ] = translator
+		g.Hooks[typ] = hooks
 		return nil
 	})
 }

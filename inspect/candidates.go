@@ -117,7 +117,8 @@ func integerRanges(literals map[string]int, signed bool) (tags []tag) {
 	if len(values) == 0 {
 		return nil
 	}
-	lo, hi := slices.MinFunc(values, (*big.Int).Cmp), slices.MaxFunc(values, (*big.Int).Cmp)
+	lo := slices.MinFunc(values, (*big.Int).Cmp)
+	hi := slices.MaxFunc(values, (*big.Int).Cmp)
 	switch width := max(hi.BitLen(), 1); {
 	case !signed:
 		tags = []tag{tagWith("bits", width)}
@@ -134,7 +135,8 @@ func (f *field) withHeaderBits(tags []tag) (all []tag) {
 	values := f.values()
 	for _, t := range tags {
 		bare := t.without("default", "omitzero")
-		if all = append(all, t, bare); len(values) > 0 {
+		all = append(all, t, bare)
+		if len(values) > 0 {
 			all = append(all, bare.with(tagWith("default", values[0])))
 		}
 		all = append(all, bare.with(tagWith("omitzero")))

@@ -137,7 +137,8 @@ func (p *Packet) finish(err error) *Packet {
 			pieces = append(pieces, engine.Piece{Index: i, Len: 1, Mask: mask})
 		}
 	}
-	if p.Err = err; pieces != nil {
+	p.Err = err
+	if pieces != nil {
 		p.add("", "not decoded", pieces...)
 	}
 	return p
@@ -166,7 +167,8 @@ func (p *Packet) String() string {
 			at := piece.Index
 			for row := range slices.Chunk(p.data[at:at+piece.Len], perRow) {
 				t.add("%d\t%s\t%s", at, show(row, piece.Mask), label)
-				at, label = at+perRow, "\t"
+				at = at + perRow
+				label = "\t"
 			}
 		}
 	}

@@ -46,7 +46,8 @@ func editableFields(s *schema.Schema) fieldSet {
 			}
 		}
 	}
-	set, byID := fieldSet{schema: s, byDesc: map[*desc.Field]*field{}}, map[schema.FieldID]*field{}
+	set := fieldSet{schema: s, byDesc: map[*desc.Field]*field{}}
+	byID := map[schema.FieldID]*field{}
 	for _, t := range slices.Backward(types) {
 		for _, f := range desc.Children(t) {
 			declared, ok := s.Declaration(f)
@@ -127,7 +128,8 @@ func (f *field) name() string {
 
 // structTag returns the field's whole tag, with t under the key pk.
 func (f *field) structTag(t tag) reflect.StructTag {
-	whole, item := f.declared().Tag, "pk:"+strconv.Quote(t.String())
+	whole := f.declared().Tag
+	item := "pk:" + strconv.Quote(t.String())
 	if old, ok := whole.Lookup("pk"); ok {
 		return reflect.StructTag(strings.Replace(string(whole), "pk:"+strconv.Quote(old), item, 1))
 	}

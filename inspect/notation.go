@@ -13,7 +13,8 @@ import (
 // notation extends what vbGORE's users write in comments, and is in wire order.
 func notation(root *desc.Outline) string {
 	unnamed := *root
-	if unnamed.Step = ""; !desc.Is[*desc.Struct](root.Type) {
+	unnamed.Step = ""
+	if !desc.Is[*desc.Struct](root.Type) {
 		unnamed.Step = root.Step
 	}
 	return record("", &unnamed)
@@ -31,13 +32,16 @@ func record(path string, fields ...*desc.Outline) string {
 		bit := ""
 		switch f.Presence {
 		case desc.Flag:
-			bit, text = "<"+name+"(1b)>", ""
+			bit = "<" + name + "(1b)>"
+			text = ""
 		case desc.NotNil, desc.NotZero, desc.NotDefault:
-			bit, text = "<"+name+"?>", "["+text+"]"
+			bit = "<" + name + "?>"
+			text = "[" + text + "]"
 		case desc.Always:
 		}
 		if f.If != nil {
-			bit, text = "", "[if "+f.If.Field.Name+f.If.Comparison()+":"+bit+text+"]"
+			text = "[if " + f.If.Field.Name + f.If.Comparison() + ":" + bit + text + "]"
+			bit = ""
 		}
 		header.WriteString(bit)
 		body.WriteString(text)

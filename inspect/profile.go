@@ -39,7 +39,8 @@ func ProfileOf[T any](samples []T, opts ...pk.Option) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, places := &Profile{Samples: len(samples)}, map[string]int{}
+	p := &Profile{Samples: len(samples)}
+	places := map[string]int{}
 	p.Bytes, err = traceSamples(b, samples, func(s engine.Part) {
 		if s.Role == engine.Padding {
 			s.Shape = "(unused)"
@@ -48,7 +49,8 @@ func ProfileOf[T any](samples []T, opts ...pk.Option) (*Profile, error) {
 			places[s.Shape], p.Fields = len(p.Fields), append(p.Fields, Spending{Path: pathOf(s.Shape)})
 		}
 		f := &p.Fields[places[s.Shape]]
-		if f.Bits += int64(countBits(s.Pieces)); s.Role != engine.Header {
+		f.Bits += int64(countBits(s.Pieces))
+		if s.Role != engine.Header {
 			return
 		}
 		// A pointer to a scalar with a default has two bits, for one chance.

@@ -55,7 +55,8 @@ func Suggest[T any](samples []T, opts ...pk.Option) (*Advice, error) {
 	for i := range samples {
 		fields.gather(b.Schema.Root, reflect.ValueOf(&samples[i]).Elem())
 	}
-	settings.MaxBytes, settings.Limits.Depth = -1, b.Limits.Depth+1 // for the slice
+	settings.MaxBytes = -1
+	settings.Limits.Depth = b.Limits.Depth + 1 // for the slice
 	t, err := newTrial(reflect.ValueOf(&samples), settings, retagging{})
 	if err != nil {
 		return nil, err
@@ -77,7 +78,8 @@ func (t *trial) improve(fields []*field, candidates func(*field) []tag) []Sugges
 			choices = append(choices, choice{field: f})
 		case c.bits >= 8:
 			// The fields that hold this one are judged with it in place.
-			choices, undo = append(choices, c), append(undo, retag(t.tags, retagging{f.id: f.structTag(c.tag)}))
+			choices = append(choices, c)
+			undo = append(undo, retag(t.tags, retagging{f.id: f.structTag(c.tag)}))
 		}
 	}
 	for _, takeBack := range undo {
@@ -101,7 +103,8 @@ func (t *trial) confirm(choices []choice, candidates func(*field) []tag) (sugges
 	}
 	changes, start, expected := retagging{}, t.bits, t.bits
 	for _, c := range choices {
-		changes[c.field.id], expected = c.field.structTag(c.tag), expected-c.bits
+		changes[c.field.id] = c.field.structTag(c.tag)
+		expected = expected - c.bits
 	}
 	undecided := slices.ContainsFunc(choices, func(c choice) bool { return c.bits == 0 })
 	switch half := len(choices) / 2; {

@@ -41,7 +41,8 @@ func (p *Packet) SVG() string {
 
 	pathWidth, valueWidth := 0, 0
 	for _, part := range p.Parts {
-		pathWidth, valueWidth = max(pathWidth, widthOf(part.Path)), max(valueWidth, widthOf(part.Value))
+		pathWidth = max(pathWidth, widthOf(part.Path))
+		valueWidth = max(valueWidth, widthOf(part.Value))
 	}
 	valueX := margin + lineHeight + (len("00000 bits")+2)*charWidth + pathWidth + 2*charWidth
 	width := max(margin+min(len(p.data), bytesPerRow)*byteWidth, valueX+valueWidth) + margin
@@ -57,7 +58,8 @@ func (p *Packet) SVG() string {
 		fmt.Fprintln(&body, label(valueX-pathWidth-2*charWidth, y, part.Path)+label(valueX, y, part.Value))
 	}
 	if p.Err != nil {
-		width, y = max(width, 2*margin+longestText*charWidth), y+lineHeight/2
+		width = max(width, 2*margin+longestText*charWidth)
+		y = y + lineHeight/2
 		for line := range slices.Chunk([]rune("Stopped: "+printable(p.Err.Error())), (width-2*margin)/charWidth) {
 			y += lineHeight
 			fmt.Fprintf(&body, `<text x="%d" y="%d" fill="#b3261e">%s</text>`+"\n", margin, y, html.EscapeString(string(line)))

@@ -70,7 +70,8 @@ func (t *trial) adopt(changes retagging, worthwhile func(bits int) bool) bool {
 func retag(tags, changes retagging) (undo func()) {
 	earlier := retagging{}
 	for id, tag := range changes {
-		earlier[id], tags[id] = tagOf(tags, id), tag
+		earlier[id] = tagOf(tags, id)
+		tags[id] = tag
 	}
 	return func() { maps.Copy(tags, earlier) }
 }
@@ -96,7 +97,8 @@ func (t *trial) choose(f *field, id schema.FieldID, candidates []tag, unit int) 
 	smaller := func(bits int) bool { return (bits+unit-1)/unit < (t.bits+unit-1)/unit }
 	for _, candidate := range candidates {
 		if t.adopt(retagging{id: f.structTag(candidate)}, smaller) {
-			best.tag, best.bits = candidate, before-t.bits
+			best.tag = candidate
+			best.bits = before - t.bits
 		}
 	}
 	return best

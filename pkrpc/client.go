@@ -54,9 +54,12 @@ func (c *clientCodec) WriteRequest(r *rpc.Request, args any) (err error) {
 
 func (c *clientCodec) ReadResponseHeader(r *rpc.Response) error {
 	err := readHeader(&c.link, responses, &c.response)
-	r.Seq, r.Error = c.response.Seq, c.response.Error
+	r.Seq = c.response.Seq
+	r.Error = c.response.Error
 	if skipped := (*tooLongError)(nil); err != nil && errors.As(err, &skipped) {
-		r.Seq, r.Error, err = skipped.seq, skipped.Error(), nil
+		r.Error = skipped.Error()
+		r.Seq = skipped.seq
+		err = nil
 	}
 	return err
 }

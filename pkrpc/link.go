@@ -113,7 +113,8 @@ func (l *link) appendBody(v any, version int) (err error) {
 // send writes l.buf. Nothing can follow part of a frame, so a failure closes.
 func (l *link) send() error {
 	err := l.out.Write(l.buf)
-	if l.buf = frame.Recycle(l.buf); err != nil {
+	l.buf = frame.Recycle(l.buf)
+	if err != nil {
 		_ = l.close() // the write's error is the one to report
 	}
 	return err

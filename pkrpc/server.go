@@ -45,20 +45,24 @@ type call struct {
 func (s *serverCodec) ReadRequestHeader(r *rpc.Request) error {
 	c := call{version: desc.Newest}
 	if err := readHeader(&s.link, requests, &s.request); err == nil {
-		c.seq, r.ServiceMethod = s.request.Seq, s.request.Method
+		c.seq = s.request.Seq
+		r.ServiceMethod = s.request.Method
 		if s.request.Version > 0 && !s.noCheck {
 			c.version = int(min(s.request.Version-1, desc.Newest))
 		}
 	} else if skipped := (*tooLongError)(nil); errors.As(err, &skipped) {
 		// With no method, net/rpc answers with an error and reads on.
-		c.seq, c.refusal, r.ServiceMethod = skipped.seq, skipped.Error(), ""
+		c.refusal = skipped.Error()
+		c.seq = skipped.seq
+		r.ServiceMethod = ""
 	} else {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.next++
-	r.Seq, s.calls[s.next] = s.next, c
+	r.Seq = s.next
+	s.calls[s.next] = c
 	return nil
 }
 

@@ -149,7 +149,8 @@ func (in reader) header() ([]byte, error) {
 		return nil, err
 	}
 	start := min(len(header), len(magic))
-	marked, whole := string(header[:start]) == magic[:start], len(header) == headerSize
+	marked := string(header[:start]) == magic[:start]
+	whole := len(header) == headerSize
 	sound := whole && intact(header[atFormat:])
 	switch {
 	case len(header) == 0 && !torn:

@@ -21,7 +21,9 @@ func (p *current) compare(l *lock) (problems []string, err error) {
 			return nil, err
 		}
 		for _, now := range layouts {
-			found.first, found.last, found.compared = now.first, now.last, map[[2]*field]bool{}
+			found.first = now.first
+			found.last = now.last
+			found.compared = map[[2]*field]bool{}
 			found.compare(old.root.step, old.root, now.root)
 		}
 	}
@@ -72,7 +74,8 @@ func (fs *findings) compare(path string, old, now *field) {
 	if changes := changedOptions(old.items[1:], now.items[1:]); changes != nil {
 		fs.add(path, "%s", strings.Join(changes, ", and "))
 	}
-	old, now = old.inside(), now.inside()
+	old = old.inside()
+	now = now.inside()
 	// A lock of the first release does not name the parts of a rotation.
 	if pair := [2]*field{old, now}; !fs.compared[pair] && (old.items[0] != "quat" || old.children != nil) {
 		fs.compared[pair] = true
@@ -81,7 +84,8 @@ func (fs *findings) compare(path string, old, now *field) {
 }
 
 func (fs *findings) compareChildren(path string, old, now *field) {
-	oldPlaces, newPlaces := placesIn(now, old), placesIn(old, now)
+	oldPlaces := placesIn(now, old)
+	newPlaces := placesIn(old, now)
 	pathTo := func(f *field) string { return path + strings.TrimPrefix(f.step, target) }
 	var kept []int // for each old child that is still there, its place now
 	for i, was := range old.children {
@@ -121,7 +125,8 @@ func placesIn(f, other *field) []int {
 	for i, child := range f.children {
 		places[i] = -1
 		if left := byStep[child.step]; len(left) > 0 {
-			places[i], byStep[child.step] = left[0], left[1:]
+			places[i] = left[0]
+			byStep[child.step] = left[1:]
 		}
 	}
 	return places

@@ -16,7 +16,8 @@ func describeProtocol(p *desc.Protocol) *field {
 	root := &field{items: []string{"protocol"}}
 	for _, pipe := range p.Pipes {
 		f := describeMessage(pipe.Message)
-		f.step, f.items = fmt.Sprintf("[%q]", pipe.Name), append(f.items, fmt.Sprint("pipe=", pipe.Code))
+		f.step = fmt.Sprintf("[%q]", pipe.Name)
+		f.items = append(f.items, fmt.Sprint("pipe=", pipe.Code))
 		root.children = append(root.children, f)
 	}
 	return root

@@ -136,13 +136,15 @@ func (p *parser) accept(line string) bool {
 		var l layout
 		_, err := fmt.Sscanf(line+"\n", layoutLine+"\n", &l.first, &l.last)
 		complete := len(p.layouts) == 0 || len(p.open) > 0
-		p.layouts, p.open = append(p.layouts, l), nil
+		p.layouts = append(p.layouts, l)
+		p.open = nil
 		p.labelled = map[string]*field{}
 		p.previousBlock = p.block
 		p.block = nil
 		return err == nil && complete && 0 <= l.first && l.first <= l.last && l.last <= p.version
 	}
-	depth, colon := margin/len(indent)-1, strings.LastIndex(content, ": ")
+	depth := margin/len(indent) - 1
+	colon := strings.LastIndex(content, ": ")
 	if margin%len(indent) != 0 || colon < 0 || len(p.layouts) == 0 || depth > len(p.open) || depth == 0 && len(p.open) > 0 {
 		return false
 	}
@@ -166,7 +168,8 @@ func (p *parser) link(f *field) bool {
 	case "label":
 		p.labelled[value] = f
 	case "see":
-		if f.same = p.labelled[value]; f.same == nil {
+		f.same = p.labelled[value]
+		if f.same == nil {
 			return false
 		}
 	case "recurs": // that many levels up

@@ -105,7 +105,9 @@ func newCurrent(values []any, opts []pk.Option) (*current, error) {
 	if len(values) == 0 {
 		return nil, errors.New("schemalock: there are no messages to lock")
 	}
-	p, settings, protocols := new(current), bind.Resolve(opts), 0
+	p := new(current)
+	settings := bind.Resolve(opts)
+	protocols := 0
 	for _, v := range values {
 		var m message
 		var err error
@@ -121,7 +123,8 @@ func newCurrent(values []any, opts []pk.Option) (*current, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.version, p.messages = max(p.version, m.latest), append(p.messages, m)
+		p.version = max(p.version, m.latest)
+		p.messages = append(p.messages, m)
 	}
 	if settings.HasVersion() {
 		p.version = settings.Version
@@ -187,7 +190,8 @@ func (m message) layouts(first, last int) ([]layout, error) {
 			return nil, err
 		}
 		root.step = m.name
-		layouts, from = append(layouts, layout{from, to, root}), to+1
+		layouts = append(layouts, layout{from, to, root})
+		from = to + 1
 	}
 	return layouts, nil
 }

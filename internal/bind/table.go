@@ -54,7 +54,8 @@ func (t *Table[V]) Add(id uintptr, typ reflect.Type, v V) V {
 	if current := t.slots.Load(); current != nil {
 		slots = *current
 	}
-	if t.count++; 2*t.count > len(slots) {
+	t.count++
+	if 2*t.count > len(slots) {
 		larger := make([]atomic.Pointer[entry[V]], max(64, 2*len(slots)))
 		for i := range slots {
 			if old := slots[i].Load(); old != nil {

@@ -12,7 +12,8 @@ import (
 // At returns s with the given version.
 func (s *Scope) At(version int) *Scope {
 	at := *s
-	at.Settings.Version, at.Settings.Inferred = version, false
+	at.Settings.Version = version
+	at.Settings.Inferred = false
 	return &at
 }
 

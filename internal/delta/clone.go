@@ -18,7 +18,7 @@ func (x *patcher) clone(f *plan.Field, dst, base unsafe.Pointer) (ok bool) {
 	switch {
 	case f.Blank():
 		return true
-	case n.Solid && n.Immutable:
+	case n.Overwritten && n.Immutable:
 		n.Assign(dst, base)
 		return true
 	case mayBeLeftOut(f) && n.IsZero(base):
@@ -35,7 +35,8 @@ func (x *patcher) clone(f *plan.Field, dst, base unsafe.Pointer) (ok bool) {
 		if old.Len == 0 {
 			return true
 		}
-		if ok = x.d.Descend(); ok && isAssignable(n.Elem) {
+		ok = x.d.Descend()
+		if ok && isAssignable(n.Elem) {
 			copyOfSlice(n, dst, base)
 		} else if ok {
 			ok = x.cloneElements(n, n.Resize(dst, old.Len, nil), old)
@@ -69,7 +70,7 @@ func (x *patcher) clone(f *plan.Field, dst, base unsafe.Pointer) (ok bool) {
 func cloneZero(n *plan.Node, dst, base unsafe.Pointer) {
 	array, isArray := n.Desc.(*desc.Array)
 	switch {
-	case n.Solid && n.Immutable:
+	case n.Overwritten && n.Immutable:
 		n.Assign(dst, base)
 	case isArray:
 		for i := range array.Len {
@@ -89,7 +90,7 @@ func cloneZero(n *plan.Node, dst, base unsafe.Pointer) {
 
 func (x *patcher) cloneFields(r *plan.Record, dst, base plan.Frame) bool {
 	for _, f := range r.Fields {
-		if !base.Due(f) {
+		if !base.IsSent(f) {
 			f.SetAbsent(dst.Of(f))
 			continue
 		}
@@ -103,7 +104,7 @@ func (x *patcher) cloneFields(r *plan.Record, dst, base plan.Frame) bool {
 }
 
 // isAssignable reports whether assignment clones the value in place r.
-func isAssignable(r *plan.Record) bool { return r.Only().Node.Solid && r.Only().Node.Immutable }
+func isAssignable(r *plan.Record) bool { return r.Only().Node.Overwritten && r.Only().Node.Immutable }
 
 // copyOfSlice makes the slice at dst a shallow copy of the one at base.
 func copyOfSlice(n *plan.Node, dst, base unsafe.Pointer) mem.Elements {

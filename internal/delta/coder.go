@@ -73,7 +73,7 @@ func Compile(p *plan.Plan, options Options) *Coder {
 		if !options.NoLikeness {
 			facts.likeness = newLikeness(n)
 		}
-		facts.selfContained = !options.NoCopyFirst && n.Solid && n.Immutable
+		facts.selfContained = !options.NoCopyFirst && n.Overwritten && n.Immutable
 		for _, r := range n.Records() {
 			facts.selfContained = facts.selfContained && !dependent.HasAny(r.Fields)
 		}
@@ -91,7 +91,10 @@ func findKey(n *plan.Node) *keyPlace {
 			key = new(keyPlace)
 		}
 		f := n.Fields.Fields[step.Position]
-		key.field, key.offset, key.path, n = f, key.offset+f.Offset, key.path+f.Step, f.Node
+		key.field = f
+		key.offset = key.offset + f.Offset
+		key.path = key.path + f.Step
+		n = f.Node
 	}
 	return key
 }

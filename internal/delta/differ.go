@@ -18,7 +18,7 @@ type differ struct {
 	e           *engine.Encoder
 	w           *wire.Writer // e's
 	bitQueue                 // for w
-	floor       uint64       // bits that the whole value is known to need
+	leastWhole  uint64       // bits that the whole value is known to need
 	keys        keyTable
 	differences [maxRunFields]uint64 // of the numbers of one run
 	a, b        []byte               // encodings being compared
@@ -85,8 +85,10 @@ func UsesBase(data []byte) bool { return len(data) > 0 && data[0]&0b11 != startW
 
 func (p *Coder) newDiffer(b *engine.Runner, dst []byte) *differ {
 	x, _ := differs.Get().(*differ)
-	x.Coder, x.e = p, b.NewEncoder(dst, &x.keys)
-	x.w, x.floor = x.e.Wire(), p.leastBits
+	x.e = b.NewEncoder(dst, &x.keys)
+	x.Coder = p
+	x.w = x.e.Wire()
+	x.leastWhole = p.leastBits
 	x.reset()
 	x.keys.start(p, b)
 	return x
@@ -115,7 +117,7 @@ func (x *differ) message(root *plan.Record, base, v unsafe.Pointer) bool {
 		return true
 	}
 	patchEnd := len(w.Buf)
-	if result == changed && uint64(patchEnd-start.Pos) <= (x.floor+2+7)/8 {
+	if result == changed && uint64(patchEnd-start.Pos) <= (x.leastWhole+2+7)/8 {
 		return true
 	}
 
@@ -186,8 +188,11 @@ var sizeCodes = func() (codes [64][64]struct{ bits, width uint8 }) {
 		short := 2<<k - width
 		for size := range width {
 			c, long := &codes[width-1][size], size+short
-			if c.bits, c.width = size, k; size >= short {
-				c.bits, c.width = long>>1|long&1<<k, k+1
+			c.bits = size
+			c.width = k
+			if size >= short {
+				c.bits = long>>1 | long&1<<k
+				c.width = k + 1
 			}
 		}
 	}

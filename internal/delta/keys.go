@@ -60,12 +60,15 @@ func (t *keyTable) find(n *plan.Node, p unsafe.Pointer) (key *keyPlace, at unsaf
 			return key, unsafe.Add(p, key.offset), cases
 		}
 		if desc.Is[*desc.Pointer](n.Desc) {
-			n, p = n.Elem.Only().Node, mem.Target(p)
+			n = n.Elem.Only().Node
+			p = mem.Target(p)
 		} else if n.Cases == nil {
 			break
 		} else if c, value := n.Open(p); c != nil {
 			const scatter = 0x9e3779b97f4a7c15 // so that the keys of two cases seldom meet
-			n, p, cases = c.Place.Only().Node, value, (cases+c.Code+1)*scatter
+			n = c.Place.Only().Node
+			p = value
+			cases = (cases + c.Code + 1) * scatter
 		} else {
 			break
 		}
@@ -96,7 +99,7 @@ func (t *keyTable) identify(key *keyPlace, p unsafe.Pointer) (uint64, *fault.Fau
 	}
 	e := t.runner.NewEncoder(t.encoded[:0], nil)
 	defer e.Release()
-	e.Alone(key.field, p)
+	e.AsOwnStruct(key.field, p)
 	t.encoded = e.Wire().Buf
 	return maphash.Bytes(keySeed, t.encoded), e.Fault()
 }
@@ -141,7 +144,9 @@ func (t *keyTable) pushEach(elem *plan.Node, list mem.Elements) *fault.Fault {
 func repeated(ids []keyID) (first, second int, found bool) {
 	for i := 1; i < len(ids); i++ {
 		if ids[i].id == ids[i-1].id && (!found || ids[i].index < second) {
-			first, second, found = ids[i-1].index, ids[i].index, true
+			first = ids[i-1].index
+			second = ids[i].index
+			found = true
 		}
 	}
 	return first, second, found

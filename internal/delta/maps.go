@@ -22,13 +22,15 @@ func (x *differ) mapping(n *plan.Node, base, v unsafe.Pointer) outcome {
 	if !known || !ok {
 		return failed
 	}
-	x.floor += uint64(count) * n.ElemBits
+	x.leastWhole += uint64(count) * n.ElemBits
 	top := len(x.keys.matches)
 	x.keys.longest = max(x.keys.longest, count)
 	x.keys.matches = now.Pair(old, x.keys.matches)
-	sources, fates := x.keys.matches[top:][:now.Len()], x.keys.matches[top+now.Len():]
+	sources := x.keys.matches[top:][:now.Len()]
+	fates := x.keys.matches[top+now.Len():]
 	result := x.entries(n, old, now, sources, fates)
-	if x.keys.matches = x.keys.matches[:top]; count > 0 {
+	x.keys.matches = x.keys.matches[:top]
+	if count > 0 {
 		x.e.Ascend()
 	}
 	return result
@@ -84,7 +86,7 @@ func (x *patcher) mapping(n *plan.Node, dst, base unsafe.Pointer) bool {
 	}
 	at, most := x.r.Pos, n.Length.Max
 	count, ok := x.count(min(most-min(most, uint64(now.Len())), math.MaxInt))
-	if !ok || !d.Holds(count, max(n.ElemBits, 1), at) || !d.Charge(n.MapCost(count), 1) || !d.Entries(n, now, count) {
+	if !ok || !d.InputHolds(count, max(n.ElemBits, 1), at) || !d.Charge(n.MapCost(count), 1) || !d.Entries(n, now, count) {
 		return false
 	}
 	if now.Len() > 0 {

@@ -104,7 +104,9 @@ func countRunFields(f *plan.Field) int {
 
 func (run *numberRun) add(f *plan.Field, offset uintptr, path string) {
 	first, at := len(run.numbers), len(run.members)
-	offset, path, run.members = offset+f.Offset, path+f.Step, append(run.members, runField{})
+	offset = offset + f.Offset
+	path = path + f.Step
+	run.members = append(run.members, runField{})
 	if t, ok := f.Type.(*desc.Number); ok {
 		run.addNumber(t, offset, path)
 	} else {
@@ -117,18 +119,22 @@ func (run *numberRun) add(f *plan.Field, offset uintptr, path string) {
 
 func (run *numberRun) addNumber(t *desc.Number, offset uintptr, path string) {
 	n := runNumber{offset: offset, width: t.DeltaWidth(), Number: t, path: path, goMask: wire.Mask(uint(t.Go.Size) * 8)}
-	n.codeMask, n.sizeBits = wire.Mask(n.width), uint64(bits.Len(n.width)-1)
+	n.codeMask = wire.Mask(n.width)
+	n.sizeBits = uint64(bits.Len(n.width) - 1)
 	n.shortSizes = 2<<n.sizeBits - uint64(n.width)
 	// A count of 2^64 does not fit, so the last value of such a type goes the long way.
 	if t.Mode == quant.Integer {
-		n.low, n.count = t.Low, max(t.Span, t.Span+1)
+		n.low = t.Low
+		n.count = max(t.Span, t.Span+1)
 	} else if t.Verbatim() {
 		n.count = max(n.goMask, n.goMask+1)
 	}
-	index, class := len(run.numbers), bits.TrailingZeros(uint(t.Go.Size))
+	index := len(run.numbers)
+	class := bits.TrailingZeros(uint(t.Go.Size))
 	run.widths[index] = uint8(n.width)
 	run.probes[class] = append(run.probes[class], probe{offset, uint32(index), 1 << index, n.low, n.count})
-	run.numbers, run.stretches = append(run.numbers, n), withStretch(run.stretches, stretch{offset, t.Go.Size})
+	run.stretches = withStretch(run.stretches, stretch{offset, t.Go.Size})
+	run.numbers = append(run.numbers, n)
 }
 
 func (run *numberRun) fillGaps() {
@@ -141,9 +147,11 @@ func (run *numberRun) fillGaps() {
 				switch m := run.members[i]; {
 				case m.first < from: // written already
 				case m.end > to:
-					g.bits, g.width = g.bits|1<<g.width, g.width+1
+					g.bits = g.bits | 1<<g.width
+					g.width = g.width + 1
 				default:
-					g.width, i = g.width+1, i+m.inner
+					g.width = g.width + 1
+					i = i + m.inner
 				}
 			}
 		}
@@ -168,7 +176,8 @@ func (x *differ) numbers(run *numberRun, base, v unsafe.Pointer) outcome {
 		if !ok {
 			return failed
 		}
-		if x.differences[i] = to - from; from != to {
+		x.differences[i] = to - from
+		if from != to {
 			moved |= 1 << i
 		}
 	}
@@ -188,10 +197,12 @@ func (x *differ) movedNumbers(run *numberRun, moved uint32) {
 		width := uint(run.widths[i])
 		size, low := splitDifference(x.differences[i], width)
 		g, code := &gaps[i], &sizeCodes[(width-1)&63][size]
-		head, n := uint64(g.bits)|uint64(code.bits)<<(g.width&63), uint(g.width)+uint(code.width)
+		head := uint64(g.bits) | uint64(code.bits)<<(g.width&63)
+		n := uint(g.width) + uint(code.width)
 		if n+size > 64 {
 			x.put(head, n)
-			head, n = 0, 0
+			head = 0
+			n = 0
 		}
 		x.put(head|low<<(n&63), n+size)
 		gaps = &run.gaps[i+1]
@@ -206,12 +217,14 @@ type comparison struct{ moved, odd uint32 }
 func compare[T uint8 | uint16 | uint32 | uint64](found comparison, probes []probe, base, v unsafe.Pointer, differences *[maxRunFields]uint64) comparison {
 	for i := range probes {
 		p := &probes[i]
-		from, to := uint64(*(*T)(unsafe.Add(base, p.offset))-T(p.low)), uint64(*(*T)(unsafe.Add(v, p.offset))-T(p.low))
+		from := uint64(*(*T)(unsafe.Add(base, p.offset)) - T(p.low))
+		to := uint64(*(*T)(unsafe.Add(v, p.offset)) - T(p.low))
 		bit := p.bit
 		if from >= p.count || to >= p.count {
 			found.odd |= bit
 		}
-		if differences[p.index%maxRunFields] = to - from; from == to {
+		differences[p.index%maxRunFields] = to - from
+		if from == to {
 			bit = 0
 		}
 		found.moved |= bit
@@ -228,17 +241,23 @@ func (x *patcher) numbers(run *numberRun, dst, base unsafe.Pointer) bool {
 	}
 	const sizeRoom = 1 + 7 // bits that the changed bit and the size of a difference can take
 	r := x.r
-	peeked, used, left := r.Peek(), uint64(0), min(r.Left(), wire.PeekWidth)
+	peeked := r.Peek()
+	used := uint64(0)
+	left := min(r.Left(), wire.PeekWidth)
 	for i := 0; i < len(run.members); i++ {
 		m := &run.members[i]
 		if used+sizeRoom+16 > left {
 			r.Drop(peeked, uint(used))
-			if peeked, used, left = r.Peek(), 0, min(r.Left(), wire.PeekWidth); left == 0 {
-				return x.d.Short(r.Pos) || x.d.In(m.path)
+			peeked = r.Peek()
+			used = 0
+			left = min(r.Left(), wire.PeekWidth)
+			if left == 0 {
+				return x.d.Truncated(r.Pos) || x.d.In(m.path)
 			}
 		}
 		next := peeked >> (used & 63)
-		if used++; next&1 == 0 {
+		used++
+		if next&1 == 0 {
 			i += m.inner
 			continue
 		} else if m.inner > 0 {
@@ -248,7 +267,8 @@ func (x *patcher) numbers(run *numberRun, dst, base unsafe.Pointer) bool {
 		at := unsafe.Add(dst, n.offset)
 		size, width := next>>1&(1<<(n.sizeBits&63)-1), 1+n.sizeBits
 		if longer := size<<1 | next>>(width&63)&1 - n.shortSizes; size >= n.shortSizes {
-			size, width = longer, width+1
+			size = longer
+			width = width + 1
 		}
 		top := uint64(1) << (size & 63)
 		from := (mem.Load(at, n.Go.Size) - n.low) & n.goMask
@@ -262,7 +282,9 @@ func (x *patcher) numbers(run *numberRun, dst, base unsafe.Pointer) bool {
 		if !x.number(n.Number, at, at) {
 			return x.d.In(n.path)
 		}
-		peeked, used, left = r.Peek(), 0, min(r.Left(), wire.PeekWidth)
+		peeked = r.Peek()
+		used = 0
+		left = min(r.Left(), wire.PeekWidth)
 	}
 	return r.Drop(peeked, uint(used))
 }

@@ -31,13 +31,13 @@ func (p *Coder) AppendPatch(b *engine.Runner, dst []byte, base, v any) (w wire.W
 // unless patched, to the whole value there. It returns the reader as that leaves it.
 func (p *Coder) ConsumeOpen(b *engine.Runner, data []byte, base, v any, patched bool, account *engine.Account) (r wire.Reader, err error) {
 	err = p.rebuild(b, data, base, v, func(x *patcher, root *plan.Record, dst, base unsafe.Pointer) (ok bool) {
-		x.d.Trade(account)
+		x.d.SwapBudget(account)
 		if patched {
 			ok = x.derive(root.Only(), dst, base, true)
 		} else {
 			ok = x.d.Record(root, dst)
 		}
-		x.d.Trade(account)
+		x.d.SwapBudget(account)
 		r = *x.r
 		return ok
 	})

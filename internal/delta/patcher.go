@@ -46,7 +46,8 @@ func (p *Coder) rebuild(b *engine.Runner, data []byte, base, v any, build func(x
 		return err
 	}
 	x, _ := patchers.Get().(*patcher)
-	x.Coder, x.d = p, b.NewDecoder(data, &x.keys)
+	x.d = b.NewDecoder(data, &x.keys)
+	x.Coder = p
 	x.r = x.d.Wire()
 	x.keys.start(p, b)
 	root := b.Root.Only()

@@ -15,7 +15,9 @@ type bitQueue struct {
 }
 
 func (q *bitQueue) reset() {
-	q.words, q.width, q.flushed = append(q.words[:0], 0), 0, 0
+	q.words = append(q.words[:0], 0)
+	q.width = 0
+	q.flushed = 0
 }
 
 // put adds v, which must fit, in n bits, where n is at most 64.

@@ -35,7 +35,7 @@ func (x *differ) slice(n *plan.Node, base, v unsafe.Pointer) outcome {
 		return failed
 	}
 	if n.Length.Extent != desc.Fixed { // whose elements are in the least size of what holds it
-		x.floor += uint64(now.Len) * n.ElemBits
+		x.leastWhole += uint64(now.Len) * n.ElemBits
 	}
 	reshaped, top := old.Len != now.Len, len(x.keys.matches)
 	matches, ok := x.keys.match(n, old, now)
@@ -53,7 +53,8 @@ func (x *differ) slice(n *plan.Node, base, v unsafe.Pointer) outcome {
 		x.put(0, 1)
 	}
 	result := x.edit(n, old, now, matches, reshaped)
-	if x.keys.matches = x.keys.matches[:top]; now.Len > 0 {
+	x.keys.matches = x.keys.matches[:top]
+	if now.Len > 0 {
 		x.e.Ascend()
 	}
 	return x.settle(start, result)
@@ -68,7 +69,7 @@ func (x *patcher) slice(n *plan.Node, dst, base unsafe.Pointer) bool {
 	}
 	// What the base holds is paid for. Each of its elements serves only once.
 	extra := count - min(count, uint64(old.Len))
-	if !ok || !d.Holds(extra, max(n.ElemBits, 1), at) || !d.Charge(extra, n.Elem.Size) {
+	if !ok || !d.InputHolds(extra, max(n.ElemBits, 1), at) || !d.Charge(extra, n.Elem.Size) {
 		return false
 	}
 	if count > 0 {
@@ -79,7 +80,7 @@ func (x *patcher) slice(n *plan.Node, dst, base unsafe.Pointer) bool {
 		} else {
 			now.Data = n.Resize(dst, now.Len, nil)
 		}
-		ok = d.Descend() && x.edit(n, now, old, reshaped) && d.Adopt(x.keys.Unique(n, now, fault.ErrInvalid, x.r.Pos))
+		ok = d.Descend() && x.edit(n, now, old, reshaped) && d.SetFault(x.keys.Unique(n, now, fault.ErrInvalid, x.r.Pos))
 		d.Ascend()
 		d.SetOwed(owed)
 	}
@@ -95,7 +96,8 @@ func (x *differ) edit(n *plan.Node, old, now mem.Elements, matches []int, reshap
 		result = changed
 	}
 	endRun := func(edit uint64, width uint) {
-		if x.count(uint64(run)); reshaped {
+		x.count(uint64(run))
+		if reshaped {
 			x.put(edit, width)
 		}
 	}
@@ -108,7 +110,8 @@ func (x *differ) edit(n *plan.Node, old, now mem.Elements, matches []int, reshap
 			}
 			endRun(editInsert, 2)
 			x.count(uint64(i - first - 1))
-			if x.flush(); !x.e.Elements(n, mem.Elements{Data: mem.Index(now.Data, first, size), Len: i - first}) {
+			x.flush()
+			if !x.e.Elements(n, mem.Elements{Data: mem.Index(now.Data, first, size), Len: i - first}) {
 				return failed
 			}
 			run = 0
@@ -119,8 +122,10 @@ func (x *differ) edit(n *plan.Node, old, now mem.Elements, matches []int, reshap
 			x.count(wire.Zigzag(uint64(j-cursor)) - 1)
 			run = 0
 		}
-		from, to := mem.Index(old.Data, j, size), mem.Index(now.Data, i, size)
-		i, cursor = i+1, j+1
+		from := mem.Index(old.Data, j, size)
+		to := mem.Index(now.Data, i, size)
+		i = i + 1
+		cursor = j + 1
 		if alike != nil && alike.same(from, to) {
 			run++
 			continue
@@ -131,7 +136,8 @@ func (x *differ) edit(n *plan.Node, old, now mem.Elements, matches []int, reshap
 		case same:
 			run++
 		case changed:
-			result, run = changed, 0
+			result = changed
+			run = 0
 		case failed:
 			return failed
 		}
@@ -158,7 +164,9 @@ func (x *patcher) edit(n *plan.Node, now, old mem.Elements, reshaped bool) bool 
 	for ed.done < now.Len {
 		run, ok := x.count(uint64(now.Len - ed.done))
 		if ok && !reshaped && now == old { // they are in place already
-			ed.done, ed.cursor, run = ed.done+int(run), ed.cursor+int(run), 0
+			ed.done = ed.done + int(run)
+			ed.cursor = ed.cursor + int(run)
+			run = 0
 		}
 		for ; ok && run > 0; run-- {
 			ok = ed.take(false)
@@ -192,10 +200,10 @@ func (ed *editor) apply(reshaped bool) bool {
 	count, ok := ed.count(uint64(ed.now.Len - ed.done - 1))
 	ed.done += int(count + 1)
 	ed.owe()
-	return ok && ed.d.Holds(count+1, max(ed.n.ElemBits, 1), at) && ed.d.Elements(ed.n, mem.Elements{Data: ed.now.Data, Len: ed.done}, first)
+	return ok && ed.d.InputHolds(count+1, max(ed.n.ElemBits, 1), at) && ed.d.Elements(ed.n, mem.Elements{Data: ed.now.Data, Len: ed.done}, first)
 }
 
-// owe sets aside input for the elements to come that the base cannot supply.
+// owe sets apart input for the elements to come that the base cannot supply.
 func (ed *editor) owe() {
 	ed.d.SetOwed(ed.owed + uint64(max(ed.now.Len-ed.done-ed.old.Len, 0))*ed.n.ElemBits)
 }
@@ -231,7 +239,8 @@ func (ed *editor) take(patched bool) bool {
 		}
 		ed.used[j] = true
 	}
-	ed.done, ed.cursor = i+1, j+1
+	ed.done = i + 1
+	ed.cursor = j + 1
 	ed.owe()
 	return ed.derive(ed.n.Elem.Only(), mem.Index(ed.now.Data, i, size), mem.Index(ed.old.Data, j, size), patched) || ed.d.In(fault.Index(i))
 }

@@ -42,7 +42,8 @@ func (x *differ) text(t *desc.String, old, now string) outcome {
 	for at := 0; at < len(now); {
 		run := kept(at)
 		x.count(uint64(run))
-		if at += run; at == len(now) {
+		at += run
+		if at == len(now) {
 			break
 		}
 		stop := at + 1
@@ -60,7 +61,7 @@ func (x *patcher) text(t *desc.String, dst unsafe.Pointer, old string) bool {
 	d, start := x.d, x.r.Pos
 	length, ok := x.count(min(t.Length.Max, math.MaxInt))
 	extra := length - min(length, uint64(len(old)))
-	if !ok || !d.Holds(extra, 8, start) || !d.Charge(extra, 1) {
+	if !ok || !d.InputHolds(extra, 8, start) || !d.Charge(extra, 1) {
 		return false
 	}
 	text := make([]byte, length)
@@ -70,7 +71,8 @@ func (x *patcher) text(t *desc.String, dst unsafe.Pointer, old string) bool {
 		if !ok {
 			return false
 		}
-		if at += run; run > 0 && at > uint64(len(old)) {
+		at += run
+		if run > 0 && at > uint64(len(old)) {
 			return x.wrongBase("is too short")
 		}
 		if at == length {
@@ -82,7 +84,7 @@ func (x *patcher) text(t *desc.String, dst unsafe.Pointer, old string) bool {
 		}
 		stretch, ok := x.r.Next(int(size + 1))
 		if !ok {
-			return d.Short(x.r.Pos)
+			return d.Truncated(x.r.Pos)
 		}
 		at += uint64(copy(text[at:], stretch))
 	}

@@ -36,7 +36,7 @@ func (x *differ) field(f *plan.Field, base, v unsafe.Pointer) outcome {
 // whole writes a field as a struct of its own.
 func (x *differ) whole(f *plan.Field, v unsafe.Pointer) outcome {
 	x.flush()
-	return changedIf(x.e.Alone(f, v))
+	return changedIf(x.e.AsOwnStruct(f, v))
 }
 
 // derive makes dst of base: by the patch that follows, or else as a copy.
@@ -49,11 +49,11 @@ func (x *patcher) derive(f *plan.Field, dst, base unsafe.Pointer, patched bool) 
 		return x.value(n, dst, base)
 	}
 	if edits, ok := x.d.Bit(); !edits {
-		return ok && x.d.Alone(f, dst)
+		return ok && x.d.AsOwnStruct(f, dst)
 	}
 	// A zero that was left out need not be in range, and a patch would keep some of it.
 	wasZero := n.IsZero(base)
-	return x.value(n, dst, base) && (!wasZero || x.passes((*engine.Encoder).Alone, f, dst))
+	return x.value(n, dst, base) && (!wasZero || x.passes((*engine.Encoder).AsOwnStruct, f, dst))
 }
 
 func (x *patcher) passes(check engine.Check, f *plan.Field, p unsafe.Pointer) (ok bool) {
@@ -149,7 +149,8 @@ func (x *patcher) value(n *plan.Node, dst, base unsafe.Pointer) bool {
 // stableCodes returns the codes of two numbers, unless one has none.
 func stableCodes(t *desc.Number, base, v unsafe.Pointer) (from, to uint64, ok bool) {
 	old, now := plan.LoadRaw(base, t.Go), plan.LoadRaw(v, t.Go)
-	if to, ok = t.StableCode(now); !ok || old == now {
+	to, ok = t.StableCode(now)
+	if !ok || old == now {
 		return to, to, ok
 	}
 	from, ok = t.StableCode(old)
@@ -170,7 +171,7 @@ func (x *differ) recoded(t desc.Coded, n *plan.Node, base, v unsafe.Pointer) out
 func (x *patcher) recoded(t desc.Coded, n *plan.Node, dst unsafe.Pointer) bool {
 	at := x.bitOffset()
 	code, ok := x.d.Bits(t.CodeFormat().Width)
-	return ok && (n.SetCode(dst, code) || x.d.Adopt(engine.BadCode(t, code, at)))
+	return ok && (n.SetCode(dst, code) || x.d.SetFault(engine.BadCode(t, code, at)))
 }
 
 // bitOffset returns the index of the byte that has the next bit.
@@ -188,7 +189,7 @@ func (x *patcher) number(t *desc.Number, dst, base unsafe.Pointer) bool {
 	}
 	raw, ok := t.Value(code)
 	if !ok {
-		return x.d.Adopt(engine.BadCode(t, code, at))
+		return x.d.SetFault(engine.BadCode(t, code, at))
 	}
 	if t.Default != nil && code == t.Default.Code {
 		raw = t.Default.Raw
@@ -221,11 +222,11 @@ func (x *differ) structure(r *plan.Record, base, v plan.Frame) outcome {
 
 // member writes whether a field of a struct has changed, and its patch if so.
 func (x *differ) member(f *plan.Field, base, v plan.Frame) outcome {
-	if !v.Due(f) {
+	if !v.IsSent(f) {
 		return same // if it was due in the base, the field that it tests has changed
 	}
 	x.e.TakeCount(f, v)
-	if !base.Due(f) {
+	if !base.IsSent(f) {
 		return x.whole(f, v.Of(f))
 	}
 	if f.Count != nil && !x.passes(engine.CheckCount, f, v.Of(f)) {
@@ -262,13 +263,13 @@ func (x *patcher) structure(r *plan.Record, dst, base plan.Frame) bool {
 }
 
 func (x *patcher) member(f *plan.Field, dst, base plan.Frame) bool {
-	if !dst.Due(f) {
+	if !dst.IsSent(f) {
 		f.SetAbsent(dst.Of(f))
 		return true
 	}
 	x.d.TakeCount(f, dst)
-	if !base.Due(f) {
-		return x.d.Alone(f, dst.Of(f))
+	if !base.IsSent(f) {
+		return x.d.AsOwnStruct(f, dst.Of(f))
 	}
 	differs, ok := x.d.Bit()
 	if !ok || !x.derive(f, dst.Of(f), base.Of(f), differs) {
@@ -332,7 +333,7 @@ func (x *patcher) union(n *plan.Node, dst, base unsafe.Pointer, patched bool) bo
 	}
 	old, f := x.d.Open(n, base)
 	defer old.Close()
-	if !x.d.Adopt(f) {
+	if !x.d.SetFault(f) {
 		return false
 	}
 	value := old.Prepare(dst, nil)
@@ -385,11 +386,12 @@ func (x *patcher) time(dst, base unsafe.Pointer) bool {
 // encoding as its base and the receiver can copy that exactly.
 func (x *differ) opaque(n *plan.Node, base, v unsafe.Pointer) outcome {
 	var known, ok bool
-	x.a, known = x.e.AsideValue(x.a[:0], n, base)
-	if x.b, ok = x.e.AsideValue(x.b[:0], n, v); !known || !ok {
+	x.a, known = x.e.EncodeValueApart(x.a[:0], n, base)
+	x.b, ok = x.e.EncodeValueApart(x.b[:0], n, v)
+	if !known || !ok {
 		return failed
 	}
-	copiedByAssignment := n.Solid && n.Immutable
+	copiedByAssignment := n.Overwritten && n.Immutable
 	if bytes.Equal(x.a, x.b) && (copiedByAssignment || x.survivesCopy(n)) {
 		return same
 	}

@@ -61,7 +61,8 @@ func classify(types []Type) map[Type]int {
 			}
 			next[t] = ids[text]
 		}
-		if class = next; len(ids) == count {
+		class = next
+		if len(ids) == count {
 			return class
 		}
 		count = len(ids)

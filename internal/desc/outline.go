@@ -34,7 +34,8 @@ func (u *unfolder) unfold(f *Field, step string) *Outline {
 		o.Same = last
 		return o
 	}
-	u.last[f.Type], u.small[f.Type] = o, false
+	u.last[f.Type] = o
+	u.small[f.Type] = false
 	before := u.fields
 	for _, child := range Children(f.Type) {
 		o.Children = append(o.Children, u.unfold(child, StepTo(f.Type, child)))

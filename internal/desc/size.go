@@ -202,7 +202,8 @@ func (m *Message) Largest() string {
 		if l != nil && l.Max == Unbounded || (l != nil || Is[*Array](t)) && z.MaxBits(largest) != Unbounded {
 			break
 		}
-		path, t = path+StepTo(t, largest), largest.Type
+		path = path + StepTo(t, largest)
+		t = largest.Type
 	}
 	return path
 }
@@ -240,7 +241,8 @@ func (z *Sizer) value(t Type) reach {
 
 // most returns the reach of a length and its elements.
 func (l *Length) most(each reach) reach {
-	told, elements := reach{before: l.overhead(l.Max)}, each.times(l.Max)
+	told := reach{before: l.overhead(l.Max)}
+	elements := each.times(l.Max)
 	if l.Extent == Terminated {
 		return elements.then(told)
 	}

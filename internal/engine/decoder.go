@@ -32,7 +32,10 @@ func (b *Runner) NewDecoder(data []byte, keys KeyChecker) *Decoder {
 
 func newDecoder(data []byte, budget uint64, at walk) *Decoder {
 	d, _ := decoders.Get().(*Decoder)
-	d.r.Data, d.budget, d.credited, d.walk = data, budget, len(data), at
+	d.r.Data = data
+	d.budget = budget
+	d.credited = len(data)
+	d.walk = at
 	return d
 }
 
@@ -47,11 +50,11 @@ func (d *Decoder) Wire() *wire.Reader { return &d.r }
 
 // Fail records a fault.
 func (d *Decoder) Fail(kind error, offset int, format string, args ...any) bool {
-	return d.Adopt(fault.New(kind, offset, format, args...))
+	return d.SetFault(fault.New(kind, offset, format, args...))
 }
 
-// Adopt records f, and reports whether it is nil.
-func (d *Decoder) Adopt(f *fault.Fault) bool {
+// SetFault records f, and reports whether it is nil.
+func (d *Decoder) SetFault(f *fault.Fault) bool {
 	d.fault = f
 	return f == nil
 }
@@ -121,9 +124,9 @@ func (d *Decoder) checkEarned() bool {
 	return true
 }
 
-// Holds reports whether the input can hold count elements of each bits, beside
+// InputHolds reports whether the input can hold count elements of each bits, beside
 // what it owes already.
-func (d *Decoder) Holds(count, each uint64, offset int) bool {
+func (d *Decoder) InputHolds(count, each uint64, offset int) bool {
 	high, need := bits.Mul64(count, each)
 	need, carry := bits.Add64(need, d.owed, 0)
 	if high != 0 || carry != 0 {
@@ -132,8 +135,8 @@ func (d *Decoder) Holds(count, each uint64, offset int) bool {
 	return count == 0 || d.r.HasBits(need) || d.Fail(fault.ErrTruncated, offset, "a count of %d needs more input than is left", count)
 }
 
-// Trade gives d the memory of account, and account what d had.
-func (d *Decoder) Trade(account *Account) { d.budget, account.Left = account.Left, d.budget }
+// SwapBudget gives d the memory of account, and account what d had.
+func (d *Decoder) SwapBudget(account *Account) { d.budget, account.Left = account.Left, d.budget }
 
 // Owed returns the bits that the unread elements of enclosing counts need.
 func (d *Decoder) Owed() uint64 { return d.owed }
@@ -141,8 +144,8 @@ func (d *Decoder) Owed() uint64 { return d.owed }
 // SetOwed replaces what Owed returns.
 func (d *Decoder) SetOwed(bits uint64) { d.owed = bits }
 
-// Short records that the input has ended.
-func (d *Decoder) Short(offset int) bool {
+// Truncated records that the input has ended.
+func (d *Decoder) Truncated(offset int) bool {
 	return d.Fail(fault.ErrTruncated, offset, "the input ends after %d byte(s)", len(d.r.Data))
 }
 
@@ -152,7 +155,7 @@ func (d *Decoder) code(f wire.Format) (uint64, bool) {
 	code, status := d.r.Code(f)
 	switch status {
 	case wire.Short:
-		return 0, d.Short(at)
+		return 0, d.Truncated(at)
 	case wire.BadVarint:
 		return 0, d.Fail(fault.ErrInvalid, at, "a varint is too long, or not in its shortest form")
 	case wire.OK:
@@ -169,7 +172,7 @@ func (d *Decoder) Bit() (bit, ok bool) {
 // Bits reads n bits, at most 64.
 func (d *Decoder) Bits(n uint) (uint64, bool) {
 	v, ok := d.r.Bits(n)
-	return v, ok || d.Short(d.r.Pos)
+	return v, ok || d.Truncated(d.r.Pos)
 }
 
 // align closes the open flag byte.
@@ -182,8 +185,8 @@ func (d *Decoder) align() bool {
 // Copy copies a value by encoding and decoding it, through scratch, which is
 // returned. Only its own code knows which of its pointers must keep their identity.
 func (d *Decoder) Copy(scratch []byte, n *plan.Node, dst, src unsafe.Pointer) ([]byte, bool) {
-	scratch, ok := d.aside(scratch[:0], d.r.Pos, func(e *Encoder) bool { return e.Value(n, src) })
-	return scratch, ok && d.Adopt(d.decodeOwn(n, dst, scratch))
+	scratch, ok := d.apart(scratch[:0], d.r.Pos, func(e *Encoder) bool { return e.Value(n, src) })
+	return scratch, ok && d.SetFault(d.decodeOwn(n, dst, scratch))
 }
 
 // decodeOwn decodes bytes that this process has just encoded, and so need no

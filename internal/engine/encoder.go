@@ -51,7 +51,9 @@ func (b *Runner) NewEncoder(dst []byte, keys KeyChecker) *Encoder {
 
 func newEncoder(dst []byte, at walk) *Encoder {
 	e, _ := encoders.Get().(*Encoder)
-	e.w.Buf, e.start, e.walk = dst, len(dst), at
+	e.w.Buf = dst
+	e.start = len(dst)
+	e.walk = at
 	return e
 }
 
@@ -67,7 +69,9 @@ func (e *Encoder) Wire() *wire.Writer { return &e.w }
 // Restart forgets any fault, and starts a new message where the buffer ends.
 func (e *Encoder) Restart() {
 	e.w.Align()
-	e.start, e.depth, e.fault = len(e.w.Buf), 0, nil
+	e.start = len(e.w.Buf)
+	e.depth = 0
+	e.fault = nil
 }
 
 // Fault returns the first failure.
@@ -97,21 +101,22 @@ func (e *Encoder) fail(kind error, format string, args ...any) bool {
 	return false
 }
 
-// Aside appends f to dst as a message of its own, and leaves e's message alone.
-func (e *Encoder) Aside(dst []byte, f *plan.Field, p unsafe.Pointer) ([]byte, bool) {
-	return e.aside(dst, e.offset(), func(other *Encoder) bool { return other.Alone(f, p) })
+// EncodeApart appends f to dst as a message of its own, and leaves e's message alone.
+func (e *Encoder) EncodeApart(dst []byte, f *plan.Field, p unsafe.Pointer) ([]byte, bool) {
+	return e.apart(dst, e.offset(), func(other *Encoder) bool { return other.AsOwnStruct(f, p) })
 }
 
-// AsideValue is Aside for a value with no header bit.
-func (e *Encoder) AsideValue(dst []byte, n *plan.Node, p unsafe.Pointer) ([]byte, bool) {
-	return e.aside(dst, e.offset(), func(other *Encoder) bool { return other.Value(n, p) })
+// EncodeValueApart is EncodeApart for a value with no header bit.
+func (e *Encoder) EncodeValueApart(dst []byte, n *plan.Node, p unsafe.Pointer) ([]byte, bool) {
+	return e.apart(dst, e.offset(), func(other *Encoder) bool { return other.Value(n, p) })
 }
 
-// aside runs write on an Encoder of its own. A fault is placed at offset.
-func (w *walk) aside(dst []byte, offset int, write func(*Encoder) bool) ([]byte, bool) {
+// apart runs write on an Encoder of its own. A fault is placed at offset.
+func (w *walk) apart(dst []byte, offset int, write func(*Encoder) bool) ([]byte, bool) {
 	other := newEncoder(dst, walk{env: w.env, running: w.running, depth: w.depth, count: w.count})
 	ok := write(other)
-	if dst = other.w.Buf; !ok {
+	dst = other.w.Buf
+	if !ok {
 		w.fault = other.fault
 		w.fault.Offset = offset
 	}
@@ -127,5 +132,5 @@ func (e *Encoder) Recode(dst []byte, n *plan.Node, data []byte) ([]byte, bool) {
 	if probe.decodeOwn(n, p, data) != nil {
 		return dst, false
 	}
-	return probe.aside(dst, 0, func(other *Encoder) bool { return other.Value(n, p) })
+	return probe.apart(dst, 0, func(other *Encoder) bool { return other.Value(n, p) })
 }

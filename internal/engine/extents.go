@@ -21,12 +21,12 @@ type Check func(e *Encoder, f *plan.Field, p unsafe.Pointer) bool
 
 // Passes reports whether a field passes check. It returns scratch, which it may have grown.
 func (e *Encoder) Passes(check Check, scratch []byte, f *plan.Field, p unsafe.Pointer) ([]byte, bool) {
-	return e.aside(scratch[:0], e.offset(), func(other *Encoder) bool { return check(other, f, p) })
+	return e.apart(scratch[:0], e.offset(), func(other *Encoder) bool { return check(other, f, p) })
 }
 
 // Passes is Encoder.Passes for a field that has been made of a base and a patch.
 func (d *Decoder) Passes(check Check, scratch []byte, f *plan.Field, p unsafe.Pointer) ([]byte, bool) {
-	scratch, ok := d.aside(scratch[:0], d.r.Pos, func(e *Encoder) bool { return check(e, f, p) })
+	scratch, ok := d.apart(scratch[:0], d.r.Pos, func(e *Encoder) bool { return check(e, f, p) })
 	// A value that only passes this side's limit on depth could have been sent.
 	if !ok && !errors.Is(d.fault.Err, fault.ErrLimit) {
 		d.fault.Err = fault.New(fault.ErrInvalid, 0, "the delta makes a value that could not have been sent: %s", d.fault.Err.Error()).Err

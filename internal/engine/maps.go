@@ -14,7 +14,8 @@ func (e *Encoder) SortedEntries(n *plan.Node, p unsafe.Pointer) (entries *plan.E
 	entries = n.EntriesOf(n.At(p))
 	for i := 0; i < entries.Len() && n.NeedsEncodings(); i++ {
 		key, _ := entries.At(i)
-		if entries.Encodings, ok = e.Aside(entries.Encodings, n.Key.Only(), key); !ok {
+		entries.Encodings, ok = e.EncodeApart(entries.Encodings, n.Key.Only(), key)
+		if !ok {
 			return entries, e.In("[key]")
 		}
 		entries.EndEncoding()

@@ -100,7 +100,8 @@ func (d *Decoder) Align() {
 
 // Finish checks that nothing is left.
 func (d *Decoder) Finish() {
-	if d.Align(); d.fault == nil && d.r.Pos < len(d.r.Data) {
+	d.Align()
+	if d.fault == nil && d.r.Pos < len(d.r.Data) {
 		d.fault = LeftOver(d.r.Pos, len(d.r.Data))
 	}
 }
@@ -196,7 +197,7 @@ func (d *Decoder) Borrow(l *desc.Length) []byte {
 func (d *Decoder) Count(size uintptr) int {
 	at := d.r.Pos
 	count := d.Code(wire.Count)
-	if d.fault != nil || !d.Holds(count, 1, at) || !d.Charge(count, max(size, 1)) {
+	if d.fault != nil || !d.InputHolds(count, 1, at) || !d.Charge(count, max(size, 1)) {
 		return 0
 	}
 	return int(count)

@@ -29,7 +29,7 @@ func (d *Decoder) Record(r *plan.Record, p unsafe.Pointer) bool {
 	}
 	header, ok := d.r.Skip(r.HeaderBits)
 	if !ok {
-		return d.Short(d.r.Pos)
+		return d.Truncated(d.r.Pos)
 	}
 	d.trace.header(r.Fields, header, &d.r)
 	if !d.fields(r.Fields, plan.Frame{Struct: p}, header) {
@@ -88,12 +88,12 @@ func (d *Decoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mar
 
 // member writes one field of the struct in hand.
 func (e *Encoder) member(f *plan.Field, frame plan.Frame, header wire.Mark) bool {
-	if !frame.Due(f) {
+	if !frame.IsSent(f) {
 		return true
 	}
 	e.TakeCount(f, frame)
 	if f.If != nil {
-		return e.Alone(f, frame.Of(f))
+		return e.AsOwnStruct(f, frame.Of(f))
 	}
 	marked, ok := e.body(f, frame.Of(f))
 	if marked && f.InHeader() {
@@ -103,13 +103,13 @@ func (e *Encoder) member(f *plan.Field, frame plan.Frame, header wire.Mark) bool
 }
 
 func (d *Decoder) member(f *plan.Field, frame plan.Frame, header wire.Mark) bool {
-	if !frame.Due(f) {
+	if !frame.IsSent(f) {
 		f.SetAbsent(frame.Of(f))
 		return true
 	}
 	d.TakeCount(f, frame)
 	if f.If != nil {
-		return d.Alone(f, frame.Of(f))
+		return d.AsOwnStruct(f, frame.Of(f))
 	}
 	return d.body(f, frame.Of(f), !f.InHeader() || d.r.Bit(header, f.Bit))
 }
@@ -126,8 +126,8 @@ func (w *walk) takeCount(f *plan.Field, frame plan.Frame) {
 	}
 }
 
-// Alone writes a field as a struct of its own.
-func (e *Encoder) Alone(f *plan.Field, p unsafe.Pointer) bool {
+// AsOwnStruct writes a field as a struct of its own.
+func (e *Encoder) AsOwnStruct(f *plan.Field, p unsafe.Pointer) bool {
 	if f.Presence == desc.Always {
 		_, ok := e.body(f, p)
 		return ok
@@ -140,8 +140,8 @@ func (e *Encoder) Alone(f *plan.Field, p unsafe.Pointer) bool {
 	return ok
 }
 
-// Alone reads a field as a struct of its own.
-func (d *Decoder) Alone(f *plan.Field, p unsafe.Pointer) bool {
+// AsOwnStruct reads a field as a struct of its own.
+func (d *Decoder) AsOwnStruct(f *plan.Field, p unsafe.Pointer) bool {
 	if f.Presence == desc.Always {
 		return d.body(f, p, true)
 	}
@@ -155,7 +155,8 @@ func (d *Decoder) Alone(f *plan.Field, p unsafe.Pointer) bool {
 
 // body writes the body of f, if it has one, and returns its header bit.
 func (e *Encoder) body(f *plan.Field, p unsafe.Pointer) (marked, ok bool) {
-	if marked, ok = f.Marked(p); !ok {
+	marked, ok = f.Marked(p)
+	if !ok {
 		return false, e.outOfRange(f.Node, p)
 	}
 	if !marked || f.Presence == desc.Flag {

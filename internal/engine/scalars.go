@@ -23,7 +23,7 @@ func (e *Encoder) coded(t desc.Coded, n *plan.Node, p unsafe.Pointer) bool {
 func (d *Decoder) coded(t desc.Coded, n *plan.Node, p unsafe.Pointer) bool {
 	at := d.r.Mark().Offset(t.CodeFormat())
 	code, ok := d.code(t.CodeFormat())
-	return ok && (n.SetCode(p, code) || d.Adopt(BadCode(t, code, at)))
+	return ok && (n.SetCode(p, code) || d.SetFault(BadCode(t, code, at)))
 }
 
 func (e *Encoder) outOfRange(n *plan.Node, p unsafe.Pointer) bool {
@@ -123,5 +123,5 @@ func (d *Decoder) constant(t *desc.Const) bool {
 		return d.Fail(fault.ErrInvalid, at, "%s stands where the constant %s belongs", fault.Quote(string(found)), t.Literal())
 	}
 	d.r.Pos += len(found)
-	return whole || d.Short(at)
+	return whole || d.Truncated(at)
 }

@@ -19,7 +19,8 @@ func (e *Encoder) slice(n *plan.Node, p unsafe.Pointer) bool {
 	}
 	if list.Len > 0 {
 		ok := e.Descend() && e.Elements(n, list)
-		if e.Ascend(); !ok {
+		e.Ascend()
+		if !ok {
 			return false
 		}
 	}
@@ -41,7 +42,7 @@ func (d *Decoder) slice(n *plan.Node, p unsafe.Pointer) bool {
 		return false
 	}
 	list := mem.ElementsAt(p)
-	return d.keys == nil || d.Adopt(d.keys.Unique(n, list, fault.ErrInvalid, d.r.Pos))
+	return d.keys == nil || d.SetFault(d.keys.Unique(n, list, fault.ErrInvalid, d.r.Pos))
 }
 
 func (d *Decoder) countedSlice(n *plan.Node, p unsafe.Pointer) bool {
@@ -61,7 +62,7 @@ func (d *Decoder) countedSlice(n *plan.Node, p unsafe.Pointer) bool {
 func (d *Decoder) terminatedSlice(n *plan.Node, p unsafe.Pointer) bool {
 	for count := 0; ; count++ {
 		if !d.r.HasBytes(1) {
-			return d.Short(d.r.Pos)
+			return d.Truncated(d.r.Pos)
 		}
 		if d.r.Data[d.r.Pos] == n.Length.End {
 			d.r.Pos++
@@ -79,7 +80,8 @@ func (d *Decoder) terminatedSlice(n *plan.Node, p unsafe.Pointer) bool {
 			n.Resize(p, count+1, nil)
 		}
 		ok := d.Descend() && d.element(n.Elem, mem.ElementsAt(p).Data, count)
-		if d.Ascend(); !ok {
+		d.Ascend()
+		if !ok {
 			return false
 		}
 	}
@@ -89,7 +91,7 @@ func (d *Decoder) terminatedSlice(n *plan.Node, p unsafe.Pointer) bool {
 func (d *Decoder) elementCount(n *plan.Node) (uint64, bool) {
 	at := d.r.Pos
 	count, ok := d.length(n.Length)
-	if !ok || !d.Holds(count, max(n.ElemBits, 1), at) {
+	if !ok || !d.InputHolds(count, max(n.ElemBits, 1), at) {
 		return 0, false
 	}
 	if count > math.MaxInt {
@@ -119,7 +121,7 @@ func (e *Encoder) Elements(n *plan.Node, list mem.Elements) bool {
 	return true
 }
 
-// Elements reads the elements of the slice n from index first on, which Holds
+// Elements reads the elements of the slice n from index first on, which InputHolds
 // has found room for.
 func (d *Decoder) Elements(n *plan.Node, list mem.Elements, first int) bool {
 	if n.ElemBits > 0 {
@@ -170,7 +172,8 @@ func (d *Decoder) elements(r *plan.Record, list mem.Elements, first int, each ui
 	}
 	d.owed += uint64(list.Len-first) * each
 	for i := first; i < list.Len; i++ {
-		if d.owed -= each; !d.element(r, list.Data, i) {
+		d.owed -= each
+		if !d.element(r, list.Data, i) {
 			return false
 		}
 	}

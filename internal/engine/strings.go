@@ -38,7 +38,8 @@ func (d *Decoder) length(l *desc.Length) (length uint64, ok bool) {
 	at := d.r.Pos
 	switch l.Extent {
 	case desc.Prefixed:
-		if length, ok = d.code(l.Format); !ok {
+		length, ok = d.code(l.Format)
+		if !ok {
 			return 0, false
 		}
 	case desc.Counted:
@@ -69,7 +70,8 @@ func (e *Encoder) text(l *desc.Length, padded bool, text string) bool {
 		}
 	}
 	out := e.w.Extend(size)
-	if clear(out[copy(out, text):]); l.Extent == desc.Terminated {
+	clear(out[copy(out, text):])
+	if l.Extent == desc.Terminated {
 		e.w.Fixed(uint64(l.End), 1)
 	}
 	return true
@@ -90,7 +92,8 @@ func (d *Decoder) text(l *desc.Length, padded bool) (text []byte, ok bool) {
 		return nil, d.Fail(fault.ErrTruncated, at, "a length of %d needs more input than is left", length)
 	}
 	d.trace.count(Length, d.r.Mark(), length)
-	if text, _ = d.r.Next(int(length)); padded {
+	text, _ = d.r.Next(int(length))
+	if padded {
 		text, _, _ = bytes.Cut(text, []byte{0})
 	}
 	return text, d.Charge(uint64(len(text)), 1)
@@ -112,8 +115,9 @@ func (d *Decoder) terminated(l *desc.Length) ([]byte, bool) {
 			d.r.Pos = end + 1
 			return d.r.Data[at:end], true
 		}
-		if searched = end; !d.r.HasBytes(uint64(end-at) + 1) {
-			return nil, d.Short(at)
+		searched = end
+		if !d.r.HasBytes(uint64(end-at) + 1) {
+			return nil, d.Truncated(at)
 		}
 	}
 }
@@ -121,7 +125,7 @@ func (d *Decoder) terminated(l *desc.Length) ([]byte, bool) {
 // next returns the next size bytes, which are still part of the input.
 func (d *Decoder) next(size uint64) ([]byte, bool) {
 	if !d.r.HasBytes(size) {
-		return nil, d.Short(d.r.Pos)
+		return nil, d.Truncated(d.r.Pos)
 	}
 	return d.r.Next(int(size))
 }

@@ -85,7 +85,8 @@ func (p Place) below(step, shape string) Place {
 }
 
 func (p Place) at(f *plan.Field) Place {
-	if p = p.below(f.Step, f.Step); f.Name != "" {
+	p = p.below(f.Step, f.Step)
+	if f.Name != "" {
 		p.Within = &Within{f.Field, p.Within}
 	}
 	return p
@@ -134,7 +135,8 @@ func (t *tracer) report(now wire.Mark, part Part) {
 			part.Pieces[i].Mask = bits.Reverse8(part.Pieces[i].Mask)
 		}
 	}
-	if t.last = now; part.Pieces != nil || part.Role == Value {
+	t.last = now
+	if part.Pieces != nil || part.Role == Value {
 		t.emit(part)
 	}
 }
@@ -190,7 +192,8 @@ func (t *tracer) headerBit(f *plan.Field, at Place, start wire.Mark, i uint, in 
 	part := Part{Place: at, Role: Header, Pieces: []Piece{{index, 1, 1 << bit}}, Set: in.Bit(start, i)}
 	pointer, isPointer := f.Type.(*desc.Pointer)
 	part.Last = !isPointer || pointer.Elem.Presence == desc.Always
-	if part.Text, part.Literal = meaning(f, part.Set); part.Literal != "" {
+	part.Text, part.Literal = meaning(f, part.Set)
+	if part.Literal != "" {
 		part.Type = f.Type
 	}
 	t.last = in.Mark()
@@ -216,7 +219,8 @@ func meaning(f *plan.Field, set bool) (text, literal string) {
 	case f.Presence == desc.NotZero:
 		return "zero", ""
 	}
-	if literal = desc.DefaultText(f.Type); f.Presence == desc.Flag {
+	literal = desc.DefaultText(f.Type)
+	if f.Presence == desc.Flag {
 		return literal, literal
 	}
 	return literal + " (default)", literal

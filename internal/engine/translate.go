@@ -69,11 +69,14 @@ func (e *Encoder) lend(hooks *Hooks, p unsafe.Pointer) error {
 		e.loan = encoderLoans.take()
 	}
 	loan := e.loan
-	loan.w, loan.start, loan.walk = e.w, e.start, e.walk
+	loan.w = e.w
+	loan.start = e.start
+	loan.walk = e.walk
 	loan.public = true
 	defer func() { *loan = Encoder{walk: walk{env: e.env, fault: keptTooLong, lent: 1, public: true}} }()
 	err := hooks.encode(loan, p)
-	e.w, e.fault = loan.w, loan.fault
+	e.w = loan.w
+	e.fault = loan.fault
 	return err
 }
 
@@ -89,7 +92,10 @@ func (d *Decoder) lend(hooks *Hooks, p unsafe.Pointer) error {
 	loan.public = true
 	defer func() { *loan = Decoder{walk: walk{env: d.env, fault: keptTooLong, lent: 1, public: true}} }()
 	err := hooks.decode(loan, p)
-	d.r, d.fault, d.budget, d.credited = loan.r, loan.fault, loan.budget, loan.credited
+	d.r = loan.r
+	d.fault = loan.fault
+	d.budget = loan.budget
+	d.credited = loan.credited
 	return err
 }
 
@@ -98,9 +104,11 @@ func (e *Encoder) translated(t *desc.Translated, n *plan.Node, p unsafe.Pointer)
 	if !e.Descend() {
 		return false
 	}
-	e.keys, e.lent = nil, e.lent+1
+	e.keys = nil
+	e.lent = e.lent + 1
 	err := e.lend(e.running.hooks[n.ID], p)
-	e.keys, e.lent = keys, e.lent-1
+	e.keys = keys
+	e.lent = e.lent - 1
 	e.Ascend()
 	switch wrote := e.w.Mark().Bits() - before; {
 	case e.fault != nil:
@@ -117,9 +125,13 @@ func (d *Decoder) translated(n *plan.Node, p unsafe.Pointer) bool {
 	if !d.Descend() {
 		return false
 	}
-	d.keys, d.trace, d.lent = nil, nil, d.lent+1
+	d.keys = nil
+	d.trace = nil
+	d.lent = d.lent + 1
 	err := d.lend(d.running.hooks[n.ID], p)
-	d.keys, d.trace, d.lent = keys, trace, d.lent-1
+	d.keys = keys
+	d.trace = trace
+	d.lent = d.lent - 1
 	d.Ascend()
 	// The Reader's error comes first: the translator's is likely its result.
 	if d.fault == nil && err != nil {
@@ -141,7 +153,9 @@ func (w *walk) enter(t reflect.Type, offset int) (outer *Executable, ok bool) {
 		w.fault = &fault.Fault{Offset: offset, Err: err}
 		return nil, false
 	}
-	outer, w.running, w.public = w.running, inner, true
+	outer = w.running
+	w.running = inner
+	w.public = true
 	return outer, true
 }
 

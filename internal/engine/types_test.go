@@ -29,8 +29,8 @@ type (
 	Shape  interface{ isShape() }
 	Circle struct{ Radius uint8 }
 	Box    struct {
-		Solid bool
-		Side  uint16
+		Overwritten bool
+		Side        uint16
 	}
 	Group []Shape
 	Blob  struct{} // never registered

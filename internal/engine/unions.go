@@ -88,7 +88,8 @@ func (d *Decoder) union(t *desc.Union, n *plan.Node, p unsafe.Pointer) bool {
 		return false
 	}
 	value := c.Prepare(p, nil)
-	if ok = d.nested(c.Place, value); ok {
+	ok = d.nested(c.Place, value)
+	if ok {
 		c.Store(p, value)
 	}
 	return ok

@@ -30,7 +30,9 @@ func ReadCSV(path string, columns []string, use func(Row) error) error {
 		return err
 	}
 	in := csv.NewReader(bytes.NewReader(text))
-	in.Comma, in.FieldsPerRecord, in.ReuseRecord = separator(text), -1, true
+	in.Comma = separator(text)
+	in.FieldsPerRecord = -1
+	in.ReuseRecord = true
 	var places []int // of the columns, once the header has been read
 	width, rows, row := 0, 0, make(Row, len(columns))
 	for {
@@ -102,7 +104,8 @@ func findColumns(header, columns []string) ([]int, error) {
 	}
 	places := make([]int, len(columns))
 	for i, column := range columns {
-		if places[i] = slices.Index(names, column); places[i] < 0 {
+		places[i] = slices.Index(names, column)
+		if places[i] < 0 {
 			return nil, fmt.Errorf("the header has no column %q; the first line must name %s", column, strings.Join(columns, ", "))
 		}
 		if slices.Contains(names[places[i]+1:], column) {
@@ -129,7 +132,8 @@ type column struct {
 
 // readIntegers is ReadCSV for columns of whole numbers.
 func readIntegers(path string, columns []column, use func([]int32)) error {
-	names, numbers := make([]string, len(columns)), make([]int32, len(columns))
+	names := make([]string, len(columns))
+	numbers := make([]int32, len(columns))
 	for i, c := range columns {
 		names[i] = c.name
 	}

@@ -92,7 +92,8 @@ func GenerateMatch(count int) []Frame {
 				b.Position.X = (b.Position.X + b.Velocity.X/15) % 1_000_000
 				b.Position.Y = (b.Position.Y + b.Velocity.Y/15) % 1_000_000
 				b.Rotation.C = uint32(int32(b.Rotation.C)+8*b.Spin.Z) % (1 << 18)
-				b.Steer, b.Boosting = uint8(128+b.Spin.Z/5), r.IntN(8) == 0
+				b.Boosting = r.IntN(8) == 0
+				b.Steer = uint8(128 + b.Spin.Z/5)
 			}
 		}
 		frames[n] = Frame{uint32(n), uint32(n * 1000 / 30), bodies}

@@ -64,7 +64,8 @@ func SetLength(p unsafe.Pointer, length int) { *(*[]byte)(p) = (*(*[]byte)(p))[:
 
 // Overlap reports whether a and b share a byte.
 func Overlap(a, b []byte) bool {
-	x, y := uintptr(unsafe.Pointer(unsafe.SliceData(a))), uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+	x := uintptr(unsafe.Pointer(unsafe.SliceData(a)))
+	y := uintptr(unsafe.Pointer(unsafe.SliceData(b)))
 	return x < y+uintptr(len(b)) && y < x+uintptr(len(a))
 }
 

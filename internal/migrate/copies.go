@@ -19,7 +19,7 @@ import (
 func (c *Chain) assign(n *plan.Node, dst, src unsafe.Pointer) {
 	array, isArray := n.Desc.(*desc.Array)
 	switch {
-	case !n.Spared || c.set[n.Go] != nil:
+	case !n.HasSkipped || c.set[n.Go] != nil:
 		n.Assign(dst, src)
 	case isArray:
 		for i := range array.Len {

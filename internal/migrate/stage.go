@@ -161,7 +161,7 @@ func (s *stage) structure(r *plan.Record, frame plan.Frame, depth int) *fault.Fa
 		order = slices.Backward(r.Fields)
 	}
 	for _, f := range order {
-		if !frame.Due(f) {
+		if !frame.IsSent(f) {
 			continue
 		}
 		if failure := s.field(f, frame.Of(f), depth); failure != nil {

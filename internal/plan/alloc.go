@@ -26,14 +26,16 @@ func (n *Node) Allocate(arena *mem.Arena) unsafe.Pointer {
 // past its old length are zero, or will be wholly overwritten. A small slice
 // may come from arena, if that is not nil.
 func (n *Node) Resize(p unsafe.Pointer, length int, arena *mem.Arena) unsafe.Pointer {
-	elem, old, capacity := n.Elem.Only().Node, mem.ElementsAt(p), mem.Capacity(p)
-	if !elem.Solid {
+	elem := n.Elem.Only().Node
+	old := mem.ElementsAt(p)
+	capacity := mem.Capacity(p)
+	if !elem.Overwritten {
 		for i := old.Len; i < min(length, capacity); i++ {
 			elem.Wipe(mem.Index(old.Data, i, elem.Size))
 		}
 	}
 	if length > capacity {
-		if size := uintptr(length) * elem.Size; arena != nil && elem.Solid && elem.mayShareBlock() && size <= mem.MaxShared {
+		if size := uintptr(length) * elem.Size; arena != nil && elem.Overwritten && elem.mayShareBlock() && size <= mem.MaxShared {
 			mem.SetElements(p, mem.Elements{Data: arena.Zeros(size), Len: length})
 		} else {
 			n.At(p).Grow(length - old.Len)

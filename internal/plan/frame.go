@@ -20,8 +20,8 @@ func (fr Frame) Of(f *Field) unsafe.Pointer { return unsafe.Add(fr.Struct, f.Off
 // Subject returns the field that the condition of f tests.
 func (f *Field) Subject() *Field { return f.subject }
 
-// Due reports whether f has no condition, or one that holds.
-func (fr Frame) Due(f *Field) bool { return f.subject == nil || f.If.Holds(fr.decoded(f.subject)) }
+// IsSent reports whether f has no condition, or one that holds.
+func (fr Frame) IsSent(f *Field) bool { return f.subject == nil || f.If.Holds(fr.decoded(f.subject)) }
 
 // BadCount is the count of a field whose factors are negative, or overflow. No
 // length equals it. It is an error only where a string or slice is sent with it,
@@ -53,11 +53,11 @@ func (fr Frame) Count(f *Field) uint64 {
 func (fr Frame) decoded(f *Field) uint64 {
 	n, isNumber := f.Type.(*desc.Number)
 	switch {
-	case !fr.Due(f) && f.Node.Default == nil:
+	case !fr.IsSent(f) && f.Node.Default == nil:
 		return 0
 	case !isNumber:
 		return desc.NumberOf(f.Type).Default.Raw
-	case !fr.Due(f):
+	case !fr.IsSent(f):
 		return n.Default.Raw
 	}
 	raw := LoadRaw(fr.Of(f), n.Go)

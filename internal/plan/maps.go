@@ -145,7 +145,8 @@ func (e *Entries) Pair(other *Entries, places []int) []int {
 		}
 		for i, r := range e.ranks {
 			if j, ok := byEncoding[e.encoding(r.index)]; ok {
-				own[i], others[j] = j, i
+				own[i] = j
+				others[j] = i
 			}
 		}
 		return places
@@ -153,7 +154,8 @@ func (e *Entries) Pair(other *Entries, places []int) []int {
 	for i, j := 0, 0; i < e.Len() && j < other.Len(); {
 		order := e.compareWith(e.ranks[i], other, other.ranks[j])
 		if order == 0 {
-			own[i], others[j] = j, i
+			own[i] = j
+			others[j] = i
 		}
 		if order <= 0 {
 			i++
@@ -265,7 +267,8 @@ func (n *Node) MapCost(count uint64) uint64 {
 	var slot, outside uint64
 	for _, size := range [...]uint64{uint64(n.Key.Size), uint64(n.Elem.Size)} {
 		if size > inlineMost {
-			slot, outside = slot+8, outside+size
+			slot = slot + 8
+			outside = outside + size
 		} else {
 			slot += (max(size, 1) + 7) &^ 7
 		}

@@ -52,12 +52,12 @@ type Node struct {
 	Cases     []Case  // by rising code
 	ElemBits  uint64  // the least that an element or entry takes
 
-	// Solid reports that decoding overwrites all of the value, and that it holds
+	// Overwritten reports that decoding overwrites all of the value, and that it holds
 	// no memory to reuse.
-	Solid bool
+	Overwritten bool
 
-	// Spared reports that the value's own memory has a part that is never stored to.
-	Spared bool
+	// HasSkipped reports that the value's own memory has a part that is never stored to.
+	HasSkipped bool
 
 	// Appends reports that a marshaled value has the Append form of its method.
 	Appends bool
@@ -65,7 +65,7 @@ type Node struct {
 	// Skipped is a struct's own fields that are never sent, less any locks in them.
 	Skipped []Part
 
-	state    []Part // of a Spared marshaled value: all but its locks
+	state    []Part // of a HasSkipped marshaled value: all but its locks
 	content  []Part // the same, but without any sync.Once
 	rotation [4]struct{ offset, size uintptr }
 	byWord   map[unsafe.Pointer]*Case
@@ -139,7 +139,8 @@ func (c *compiler) node(t desc.Type) *Node {
 		return n
 	}
 	n := &Node{Type: c.typeOf(c.memory.GoType(t)), ID: len(c.Nodes), Desc: t, Default: desc.DefaultOf(t), Length: desc.LengthOf(t)}
-	c.nodes[t], c.Nodes = n, append(c.Nodes, n)
+	c.nodes[t] = n
+	c.Nodes = append(c.Nodes, n)
 	switch t := t.(type) {
 	case *desc.Struct:
 		n.Fields = c.record(n.Size, t.Fields, t.Absent)
@@ -171,7 +172,8 @@ func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
 	c.Records = append(c.Records, r)
 	for _, d := range fields {
 		f := c.field(d)
-		if f.Bit = r.HeaderBits; d.InHeader() {
+		f.Bit = r.HeaderBits
+		if d.InHeader() {
 			r.HeaderBits++
 		}
 		if d.If != nil {
@@ -209,35 +211,41 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 	settled[n] = true
 	switch t := n.Desc.(type) {
 	case *desc.Struct:
-		n.Solid = n.Fields.Absent == nil
+		n.Overwritten = n.Fields.Absent == nil
 		stored := map[string]bool{}
 		for _, f := range slices.Concat(n.Fields.Fields, n.Fields.Absent) {
-			if stored[f.Name] = !f.Blank(); !f.Blank() {
+			stored[f.Name] = !f.Blank()
+			if !f.Blank() {
 				c.settle(f.Node, settled)
-				n.Solid, n.Spared = n.Solid && f.Node.Solid, n.Spared || f.Node.Spared
+				n.Overwritten = n.Overwritten && f.Node.Overwritten
+				n.HasSkipped = n.HasSkipped || f.Node.HasSkipped
 			}
 		}
 		// The other kinds of Struct are arrays, and the wrappers of their elements.
 		for i := 0; !t.Vector && i < n.Go.NumField(); i++ {
 			if sf := n.Go.Field(i); !stored[sf.Name] && sf.Type.Size() > 0 {
-				n.Solid, n.Spared = false, true
+				n.Overwritten = false
+				n.HasSkipped = true
 				n.Skipped = c.partsWithout(IsLock, n.Skipped, sf.Type, sf.Offset)
 			}
 		}
 	case *desc.Array:
 		elem := n.Elem.Only().Node
 		c.settle(elem, settled)
-		n.Solid, n.Spared = elem.Solid, elem.Spared
+		n.Overwritten = elem.Overwritten
+		n.HasSkipped = elem.HasSkipped
 	case *desc.Marshaled:
-		if n.Spared = mem.Holds(n.Go, IsLock); n.Spared {
+		n.HasSkipped = mem.Holds(n.Go, IsLock)
+		if n.HasSkipped {
 			n.state = c.partsWithout(IsLock, nil, n.Go, 0)
 			n.content = c.partsWithout(isOfSync, nil, n.Go, 0)
 		}
-		n.Solid, n.Appends = !n.Spared, c.memory.Appends(t)
+		n.Appends = c.memory.Appends(t)
+		n.Overwritten = !n.HasSkipped
 	case *desc.String:
-		n.Solid = !t.IsBytes
+		n.Overwritten = !t.IsBytes
 	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, *desc.Translated:
-		n.Solid = true
+		n.Overwritten = true
 	case *desc.Slice, *desc.Map, *desc.Pointer, *desc.Union:
 	}
 }

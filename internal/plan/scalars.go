@@ -43,16 +43,19 @@ func (n *Node) SetCode(p unsafe.Pointer, code uint64) (ok bool) {
 	switch t := n.Desc.(type) {
 	case *desc.Number:
 		var raw uint64
-		if raw, ok = t.Value(code); ok {
+		raw, ok = t.Value(code)
+		if ok {
 			mem.Store(p, n.Size, raw)
 		}
 	case *desc.Rotation:
 		var q [4]float64
-		if ok = t.Value(code, &q); ok {
+		ok = t.Value(code, &q)
+		if ok {
 			n.setQuaternion(p, &q)
 		}
 	case *desc.Choice:
-		if ok = code < uint64(len(t.Values)); ok {
+		ok = code < uint64(len(t.Values))
+		if ok {
 			*(*string)(p) = t.Values[code]
 		}
 	case *desc.String, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:

@@ -24,7 +24,7 @@ func (n *Node) IsZero(p unsafe.Pointer) bool {
 	case *desc.Struct:
 		frame := Frame{p}
 		for _, f := range n.Fields.Fields {
-			if frame.Due(f) && !f.Node.IsZero(frame.Of(f)) {
+			if frame.IsSent(f) && !f.Node.IsZero(frame.Of(f)) {
 				return false
 			}
 		}
@@ -39,7 +39,7 @@ func (n *Node) IsZero(p unsafe.Pointer) bool {
 		q := n.Quaternion(p)
 		return math.Float64bits(q[0])|math.Float64bits(q[1])|math.Float64bits(q[2])|math.Float64bits(q[3]) == 0
 	case *desc.Map, desc.Opaque:
-		if !n.Spared {
+		if !n.HasSkipped {
 			return isZeroValue(n.At(p))
 		}
 		for _, part := range n.content {
@@ -98,7 +98,7 @@ func (n *Node) Reset(p unsafe.Pointer, mode ResetMode) {
 		n.SetDefault(p)
 		return
 	}
-	if n.Solid && mode == ToZero && n.PointerFree {
+	if n.Overwritten && mode == ToZero && n.PointerFree {
 		n.Wipe(p)
 		return
 	}
@@ -129,7 +129,7 @@ func (n *Node) Reset(p unsafe.Pointer, mode ResetMode) {
 	case *desc.Pointer, *desc.Map:
 		mem.SetTarget(p, nil)
 	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, *desc.Union:
-		if !n.Spared {
+		if !n.HasSkipped {
 			n.Wipe(p)
 		}
 		for _, part := range n.state {
@@ -155,7 +155,7 @@ func (r *Record) ResetAbsent(p unsafe.Pointer) {
 // AssignSent copies a value as Go's = does, but for its skipped fields.
 func (n *Node) AssignSent(dst, src unsafe.Pointer) {
 	switch array, isArray := n.Desc.(*desc.Array); {
-	case !n.Spared:
+	case !n.HasSkipped:
 		n.Assign(dst, src)
 	case isArray:
 		elem := n.Elem.Only().Node

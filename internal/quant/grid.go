@@ -46,11 +46,16 @@ func StepsForStep(lo, hi, size float64, wrap bool) float64 {
 // NewGrid returns a grid for a float of goSize bytes. It refuses one on which
 // decoding and encoding again might change a code.
 func NewGrid(lo, hi, steps float64, wrap bool, goSize uintptr) (Grid, error) {
-	epsilon, tiniest, largest := 0x1p-48, 0x1p-1022, math.MaxFloat64
+	epsilon := 0x1p-48
+	tiniest := 0x1p-1022
+	largest := math.MaxFloat64
 	if goSize == 4 {
-		epsilon, tiniest, largest = 0x1p-23, 0x1p-126, math.MaxFloat32
+		epsilon = 0x1p-23
+		tiniest = 0x1p-126
+		largest = math.MaxFloat32
 	}
-	reach, step := max(math.Abs(lo), math.Abs(hi)), (hi-lo)/steps
+	reach := max(math.Abs(lo), math.Abs(hi))
+	step := (hi - lo) / steps
 	switch {
 	case !(lo < hi):
 		return Grid{}, errors.New("min must be less than max")

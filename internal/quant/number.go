@@ -179,7 +179,8 @@ func (n *Number) nearest(raw uint64) (uint64, bool) {
 	if below < 0 || above < 0 {
 		return uint64(max(below, above)), true
 	}
-	down, up := n.Go.distance(n.List[below], raw), n.Go.distance(raw, n.List[above])
+	down := n.Go.distance(n.List[below], raw)
+	up := n.Go.distance(raw, n.List[above])
 	if down < up || down == up && below < above {
 		return uint64(below), true
 	}

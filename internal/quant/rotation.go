@@ -41,7 +41,8 @@ func (r *Rotation) Code(q *[4]float64) (uint64, bool) {
 		if *q != [4]float64{} {
 			return 0, false
 		}
-		w, sum = 1, 1
+		w = 1
+		sum = 1
 	}
 	norm := math.Sqrt(sum)
 	unit := [4]float64{x / norm, y / norm, z / norm, w / norm}
@@ -50,7 +51,8 @@ func (r *Rotation) Code(q *[4]float64) (uint64, bool) {
 	var largest, magnitude uint64
 	for i := range uint64(4) {
 		if m := math.Float64bits(unit[i]) << 1; m > magnitude {
-			largest, magnitude = i, m
+			largest = i
+			magnitude = m
 		}
 	}
 	sign := math.Copysign(1, unit[largest&3])
@@ -66,11 +68,15 @@ func (r *Rotation) Code(q *[4]float64) (uint64, bool) {
 func (r *Rotation) Value(code uint64, q *[4]float64) bool {
 	n := r.Bits & 31
 	mask := wire.Mask(n)
-	i, j, k := code>>2&mask, code>>2>>n&mask, code>>2>>n>>n&mask
+	i := code >> 2 & mask
+	j := code >> 2 >> n & mask
+	k := code >> 2 >> n >> n & mask
 	if max(i, j, k) > r.grid.Steps {
 		return false
 	}
-	a, b, c := r.grid.Value(i), r.grid.Value(j), r.grid.Value(k)
+	a := r.grid.Value(i)
+	b := r.grid.Value(j)
+	c := r.grid.Value(k)
 	sum := float64(a*a) + float64(b*b) + float64(c*c)
 	if sum > 1 {
 		return false

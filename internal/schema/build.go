@@ -28,8 +28,10 @@ func Build(t reflect.Type, version int, rules *Rules) (*Schema, *fault.Fault) {
 		return nil, asTagError(err).In(t.Name())
 	}
 	slices.Sort(b.Changes)
-	b.Root, b.Changes = root, slices.Compact(b.Changes)
-	if b.Unusable = b.findUnusable(); b.Unusable == nil {
+	b.Root = root
+	b.Changes = slices.Compact(b.Changes)
+	b.Unusable = b.findUnusable()
+	if b.Unusable == nil {
 		b.Endless, b.Unusable = findEndless(root)
 	}
 	for _, f := range []*fault.Fault{b.Unusable, b.Doubt, b.Endless} {
@@ -159,7 +161,9 @@ func (b *builder) miss(t reflect.Type, s Spec, format string, args ...any) desc.
 func (b *builder) field(t reflect.Type, s Spec) (*desc.Field, error) {
 	f := new(desc.Field)
 	if t.Kind() == reflect.Struct && s.Align {
-		f.Align, s.Align, s.layout = true, false, desc.Ordinary
+		f.Align = true
+		s.Align = false
+		s.layout = desc.Ordinary
 	}
 	var err error
 	if f.Type, err = b.describe(t, s); err != nil {

@@ -31,7 +31,8 @@ func (b *builder) constant(m *member, s Spec) (*desc.Field, error) {
 		if s.OneOf != nil {
 			return nil, errors.New("const and oneof both say what is allowed; keep one")
 		}
-		s.Default, s.defaultName = []string{text}, "const"
+		s.Default = []string{text}
+		s.defaultName = "const"
 		n, err := b.number(t, goType, s)
 		if err != nil {
 			return nil, err

@@ -15,7 +15,8 @@ import (
 // element describes what the container t holds.
 func (b *builder) element(t reflect.Type, s Spec) (*desc.Field, error) {
 	if s.tagged() {
-		if b.passing++; b.passing > maxPassing {
+		b.passing++
+		if b.passing > maxPassing {
 			return nil, fmt.Errorf("%s holds no value for the tag to apply to; remove it", t)
 		}
 		defer func() { b.passing-- }()
@@ -102,7 +103,8 @@ func (b *builder) takeLength(s *Spec) (l desc.Length, err error) {
 		if err != nil {
 			return l, err
 		}
-		l.Extent, l.End = desc.Terminated, byte(end.Uint64())
+		l.End = byte(end.Uint64())
+		l.Extent = desc.Terminated
 	case s.Count == nil:
 		if name, ok := shift(&s.Len); ok {
 			l.Format = prefixes[name]
@@ -112,15 +114,19 @@ func (b *builder) takeLength(s *Spec) (l desc.Length, err error) {
 	case isRest(*s.Count):
 		l.Extent = desc.Rest
 	case namesFields(*s.Count):
-		l.Extent, l.Max = desc.Counted, s.factors
+		l.Extent = desc.Counted
+		l.Max = s.factors
 	default:
 		count, err := b.integer(interval{intervalOf(1, false).high, intervalOf(31, false).high}, "count", *s.Count)
 		if err != nil {
 			return l, err
 		}
-		l.Extent, l.Max = desc.Fixed, count.Uint64()
+		l.Max = count.Uint64()
+		l.Extent = desc.Fixed
 	}
-	s.Count, s.End, s.factors = nil, nil, 0
+	s.Count = nil
+	s.End = nil
+	s.factors = 0
 	text, ok := shift(&s.MaxLen)
 	if !ok {
 		return l, nil
@@ -142,7 +148,8 @@ func (b *builder) takeLength(s *Spec) (l desc.Length, err error) {
 // that s gives, and notes that be has been of use.
 func (s *Spec) ordered(f wire.Format) wire.Format {
 	if f.Layout == wire.Bytes && (s.BigEndian || s.layout == desc.BigEndian) {
-		f.BigEndian, s.bigEndianUsed = f.Width > 8, s.BigEndian
+		s.bigEndianUsed = s.BigEndian
+		f.BigEndian = f.Width > 8
 	}
 	return f
 }
@@ -152,7 +159,9 @@ func shift(list *[]string) (first string, ok bool) {
 	if *list == nil {
 		return "", false
 	}
-	if first, *list = (*list)[0], (*list)[1:]; len(*list) == 0 {
+	first = (*list)[0]
+	*list = (*list)[1:]
+	if len(*list) == 0 {
 		*list = nil
 	}
 	return first, true
@@ -160,9 +169,11 @@ func shift(list *[]string) (first string, ok bool) {
 
 func (b *builder) union(t reflect.Type, s Spec) (desc.Type, error) {
 	own := s
-	format, coded := wire.Count, slices.Contains([]string{"uint8", "byte", "uint16", "uvarint"}, s.Type)
+	format := wire.Count
+	coded := slices.Contains([]string{"uint8", "byte", "uint16", "uvarint"}, s.Type)
 	if coded {
-		format, own.Type = own.ordered(wireTypes[s.Type].format), ""
+		format = own.ordered(wireTypes[s.Type].format)
+		own.Type = ""
 	}
 	if err := own.allow("an interface"); err != nil {
 		return nil, err
@@ -201,7 +212,8 @@ func (b *builder) unionCase(spec CaseSpec, layout desc.StructLayout) (desc.Case,
 	step := ".(" + cmp.Or(t.Name(), t.String()) + ")"
 	err := b.within(place{step: step}, func() (err error) {
 		if c.Field, err = b.field(t, Spec{layout: layout}); err == nil {
-			c.Field.Step, b.caseTypes[c.Field] = step, spec.Type
+			b.caseTypes[c.Field] = spec.Type
+			c.Field.Step = step
 		}
 		return err
 	})

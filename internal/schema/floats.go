@@ -28,7 +28,9 @@ func (b *builder) buildFloat(n *desc.Number, wt wireType, s Spec) error {
 		if s.Step != nil || s.Bits != nil && !isWord(s.Bits[0], "8") || !s.allowsZeroToOne() {
 			return errors.New("norm8 means min=0,max=1,bits=8; remove it to give others")
 		}
-		s.Min, s.Max, s.Bits = []string{"0"}, []string{"1"}, []string{"8"}
+		s.Min = []string{"0"}
+		s.Max = []string{"1"}
+		s.Bits = []string{"8"}
 	}
 	quantised := s.Bits != nil || s.Step != nil
 	switch {
@@ -37,7 +39,8 @@ func (b *builder) buildFloat(n *desc.Number, wt wireType, s Spec) error {
 	case s.Wrap && !quantised:
 		return errors.New("wrap is for quantised floats; add min, max, and bits or step")
 	}
-	num.Mode, num.Finite = quant.IEEE, s.Finite
+	num.Mode = quant.IEEE
+	num.Finite = s.Finite
 	if s.Min != nil {
 		if err := b.boundFloat(n, s, quantised); err != nil {
 			return err
@@ -64,11 +67,13 @@ func (b *builder) boundFloat(n *desc.Number, s Spec, quantised bool) error {
 	if err != nil {
 		return err
 	}
-	n.MinText, n.MaxText = strconv.FormatFloat(lo, 'g', -1, 64), strconv.FormatFloat(hi, 'g', -1, 64)
+	n.MinText = strconv.FormatFloat(lo, 'g', -1, 64)
+	n.MaxText = strconv.FormatFloat(hi, 'g', -1, 64)
 	if lo >= hi {
 		return errors.New("min must be less than max; change one")
 	}
-	if bound(num, lo, hi); !quantised {
+	bound(num, lo, hi)
+	if !quantised {
 		return nil
 	}
 
@@ -95,6 +100,8 @@ func bound(num *quant.Number, lo, hi float64) {
 
 func quantise(num *quant.Number, lo, hi, steps float64, wrap bool) error {
 	grid, err := quant.NewGrid(lo, hi, steps, wrap, num.Go.Size)
-	num.Mode, num.Grid, num.Format = quant.Quantised, grid, bitField(grid.Width())
+	num.Format = bitField(grid.Width())
+	num.Mode = quant.Quantised
+	num.Grid = grid
 	return err
 }

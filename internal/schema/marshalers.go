@@ -131,9 +131,12 @@ func promotesMarshalBinary(sf reflect.StructField) bool {
 // place. That is not so for one that is promoted past a Marshal method of the
 // type's own, which would send the embedded field alone.
 func (s *Schema) Appends(m *desc.Marshaled) bool {
-	t, marshal, appender := s.goTypes[m], marshalBinary, appendBinary
+	t := s.goTypes[m]
+	marshal := marshalBinary
+	appender := appendBinary
 	if m.IsText {
-		marshal, appender = marshalText, appendText
+		marshal = marshalText
+		appender = appendText
 	}
 	found, ok := appender(reflect.PointerTo(t))
 	signature := reflect.FuncOf([]reflect.Type{reflect.PointerTo(t), reflect.TypeFor[[]byte]()}, []reflect.Type{reflect.TypeFor[[]byte](), reflect.TypeFor[error]()}, false)

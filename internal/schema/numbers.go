@@ -125,7 +125,8 @@ func (b *builder) buildBool(n *desc.Number, _ wireType, s Spec) error {
 		_, err := b.parseBits(s.Bits, 1, 1)
 		return err
 	}
-	if n.IsFlag = s.Type == "" && s.layout == desc.Ordinary || s.Flag || s.Default != nil; n.IsFlag {
+	n.IsFlag = s.Type == "" && s.layout == desc.Ordinary || s.Flag || s.Default != nil
+	if n.IsFlag {
 		n.Format = bitField(1)
 	}
 	return setDefault(n, s, parseBool)
@@ -157,14 +158,17 @@ func (b *builder) buildInteger(n *desc.Number, wt wireType, s Spec) error {
 		if s.Bits != nil || !s.allowsZeroToOne() {
 			return errors.New("a flag is one header bit for 0 or 1; remove flag, or bits, min and max")
 		}
-		n.IsFlag, num.Format, num.SignedCode = true, bitField(1), false
+		num.Format = bitField(1)
+		n.IsFlag = true
+		num.SignedCode = false
 		allowed = intervalOf(1, false)
 	case s.Min != nil:
 		given, err := b.buildRange(n, declared, s)
 		if err != nil {
 			return err
 		}
-		if allowed = allowed.intersect(given); allowed.low.Cmp(allowed.high) > 0 {
+		allowed = allowed.intersect(given)
+		if allowed.low.Cmp(allowed.high) > 0 {
 			return fmt.Errorf("no %s lies between min and max; change them, or the field's type", b.goTypes[n].Kind())
 		}
 		b.doubtWidth(n, s)

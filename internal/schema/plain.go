@@ -76,7 +76,8 @@ func runWidth(t desc.Type) (width uint64, isRun bool) {
 	case *desc.Struct:
 		for _, f := range t.Fields {
 			if part, ok := runWidth(f.Type); ok && t.IsArray {
-				width, isRun = width+part, true
+				width = width + part
+				isRun = true
 			}
 		}
 	case *desc.String, *desc.Time, *desc.Padding, desc.Opaque, *desc.Slice, *desc.Map, *desc.Pointer, *desc.Union:

@@ -18,7 +18,8 @@ import (
 func sibling(option, name string, members []member, i int) (*desc.Field, error) {
 	j := slices.IndexFunc(members, func(m member) bool { return m.Name == name && name != "_" })
 	if j < 0 {
-		if j = slices.IndexFunc(members[:i], func(m member) bool { return strings.EqualFold(m.Name, name) && name != "_" }); j >= 0 {
+		j = slices.IndexFunc(members[:i], func(m member) bool { return strings.EqualFold(m.Name, name) && name != "_" })
+		if j >= 0 {
 			return nil, fmt.Errorf("%s names %s, and names are case-sensitive; write %s", option, name, members[j].Name)
 		}
 		return nil, fmt.Errorf("%s names %q, which is no direct field of this struct; name an earlier one", option, name)
@@ -42,15 +43,22 @@ func (b *builder) condition(text string, members []member, i int) (c *desc.Condi
 	c = &desc.Condition{Test: desc.NoneOf}
 	name, values := strings.TrimSpace(text), "0"
 	if before, after, ok := strings.Cut(name, "=="); ok {
-		name, values, c.Test = before, after, desc.OneOf
+		name = before
+		values = after
+		c.Test = desc.OneOf
 	} else if before, after, ok := strings.Cut(name, "!="); ok {
-		name, values = before, after
+		name = before
+		values = after
 	} else if before, after, ok := strings.Cut(name, "&"); ok {
-		name, values, c.Test = before, after, desc.AnyBit
+		name = before
+		values = after
+		c.Test = desc.AnyBit
 	} else if after, ok := strings.CutPrefix(name, "!"); ok {
-		name, c.Test = after, desc.OneOf
+		name = after
+		c.Test = desc.OneOf
 	}
-	if name = strings.TrimSpace(name); !token.IsIdentifier(name) {
+	name = strings.TrimSpace(name)
+	if !token.IsIdentifier(name) {
 		return nil, fmt.Errorf("if=%s is not a condition; write F, !F, F==1|2, F!=0 or F&4", text)
 	}
 	if c.Field, err = sibling("if", name, members, i); err != nil {
@@ -109,7 +117,9 @@ func factorsOf(s *Spec, members []member, i int) (factors []*desc.Field, err err
 			return nil, err
 		}
 		high, low := bits.Mul64(s.factors, greatest(desc.NumberOf(f.Type)))
-		if s.factors, factors = low, append(factors, f); high != 0 {
+		s.factors = low
+		factors = append(factors, f)
+		if high != 0 {
 			s.factors = desc.Unbounded
 		}
 	}

@@ -21,11 +21,13 @@ func (b *builder) isBytes(t reflect.Type, s Spec) bool {
 // text describes a string or a []byte.
 func (b *builder) text(t reflect.Type, s Spec) (_ desc.Type, err error) {
 	d := enter(b, &desc.String{IsBytes: t.Kind() == reflect.Slice}, t, s)
-	what, allowed := "a string", []string{s.Type, "default", "literal"}
+	what := "a string"
+	allowed := []string{s.Type, "default", "literal"}
 	if d.IsBytes {
 		d.Element = desc.GoName{Name: t.Elem().Name(), Package: t.Elem().PkgPath(), Text: t.Elem().String()}
 		b.noteMigrations(t.Elem())
-		what, allowed = "bytes", []string{s.Type}
+		what = "bytes"
+		allowed = []string{s.Type}
 	} else if s.OneOf != nil {
 		allowed = append(allowed, "oneof", "flag", "bits")
 	}

@@ -26,7 +26,8 @@ func (b *builder) members(t reflect.Type) ([]member, error) {
 	members := make([]member, t.NumField())
 	for i := range members {
 		m := &members[i]
-		m.StructField, m.id = t.Field(i), FieldID{t, i}
+		m.StructField = t.Field(i)
+		m.id = FieldID{t, i}
 		if other, ok := b.Tags[m.id]; ok {
 			m.Tag = other
 		}
@@ -120,8 +121,15 @@ func (b *builder) structField(d *desc.Struct, members []member, i int) (err erro
 	if err != nil {
 		return err
 	}
-	f.Name, f.Step, f.Key, f.Embedded, f.Span, f.Count = m.Name, "."+m.Name, tag.Key, m.Anonymous, tag.Span, count
-	m.made, b.offsets[f], b.declarations[f] = f, m.Offset, Declaration{m.id, *tag}
+	f.Step = "." + m.Name
+	f.Name = m.Name
+	f.Key = tag.Key
+	f.Embedded = m.Anonymous
+	f.Span = tag.Span
+	f.Count = count
+	m.made = f
+	b.offsets[f] = m.Offset
+	b.declarations[f] = Declaration{m.id, *tag}
 	if tag.If != nil {
 		if f.If, err = b.condition(*tag.If, members, i); err != nil {
 			return err

@@ -73,7 +73,10 @@ func (b *builder) vector(t reflect.Type, s Spec) (desc.Type, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.Name, f.Step, f.Position, b.offsets[f] = sf.Name, "."+sf.Name, i, sf.Offset
+		b.offsets[f] = sf.Offset
+		f.Step = "." + sf.Name
+		f.Name = sf.Name
+		f.Position = i
 		d.Fields = append(d.Fields, f)
 		first += count
 	}

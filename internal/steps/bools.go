@@ -12,8 +12,11 @@ import (
 var fewBools = op{loops: true, touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 		for run := uint64(0); ; it = it.next {
-			if run |= (uint64(*(*byte)(unsafe.Add(p, it.offset))) ^ it.base) * it.place; it.closes != 0 {
-				if w, run = w.bits(run, it.closes), 0; it.next == nil {
+			run |= (uint64(*(*byte)(unsafe.Add(p, it.offset))) ^ it.base) * it.place
+			if it.closes != 0 {
+				w = w.bits(run, it.closes)
+				run = 0
+				if it.next == nil {
 					return w
 				}
 			}
@@ -22,11 +25,13 @@ var fewBools = op{loops: true, touchesBits: true,
 	get: func(r in, it *item, p unsafe.Pointer, src source) in {
 		for ; ; it = it.next {
 			for run := r.window(r.peek(src.tail)); ; it, run = it.next, run>>1 {
-				if *(*byte)(unsafe.Add(p, it.offset)) = byte(run^it.base) & 1; it.closes != 0 {
+				*(*byte)(unsafe.Add(p, it.offset)) = byte(run^it.base) & 1
+				if it.closes != 0 {
 					break
 				}
 			}
-			if r = r.skip(it.closes); it.next == nil || r.declined() {
+			r = r.skip(it.closes)
+			if it.next == nil || r.declined() {
 				return r
 			}
 		}
@@ -48,13 +53,16 @@ func (s *step) packsBools() bool {
 	}
 	var packed []item
 	for left := s.items; len(left) > 0; {
-		run := item{offset: left[0].offset, size: min(wide, uintptr(1)<<(bits.Len(uint(len(left)))-1))}
+		run := item{offset: left[0].offset, size: min(storeSize, uintptr(1)<<(bits.Len(uint(len(left)))-1))}
 		for i, it := range left[:run.size] {
 			run.base |= it.base << (8 * i)
 		}
-		packed, left = append(packed, run), left[run.size:]
+		packed = append(packed, run)
+		left = left[run.size:]
 	}
-	s.op, s.kind, s.items = boolRuns, &boolRuns, packed
+	s.op = boolRuns
+	s.kind = &boolRuns
+	s.items = packed
 	return true
 }
 
@@ -87,14 +95,15 @@ func unpackBools(v uint64) uint64 {
 }
 
 func putBools(w out, el *elements, p unsafe.Pointer, count int, _ scope) out {
-	if w.lacks(count/8 + 2*wide) {
-		if w = w.grow(count/8 + 2*wide); w.declined() {
+	if w.lacks(count/8 + 2*storeSize) {
+		w = w.grow(count/8 + 2*storeSize)
+		if w.declined() {
 			return w
 		}
 	}
-	for done := 0; done < count; done += maxRun {
+	for done := 0; done < count; done += maxBitRun {
 		var run uint64
-		bools, n := unsafe.Add(p, done), min(count-done, maxRun)
+		bools, n := unsafe.Add(p, done), min(count-done, maxBitRun)
 		if n >= 8 {
 			// The last eight may overlap those before them, which does no harm.
 			for i := 0; i < n; i += 8 {
@@ -112,8 +121,10 @@ func putBools(w out, el *elements, p unsafe.Pointer, count int, _ scope) out {
 }
 
 func getBools(r in, el *elements, p unsafe.Pointer, count int, src source) in {
-	for done := 0; done < count && !r.declined(); done += maxRun {
-		run, bools, n := r.window(r.peek(src.tail)), unsafe.Add(p, done), min(count-done, maxRun)
+	for done := 0; done < count && !r.declined(); done += maxBitRun {
+		run := r.window(r.peek(src.tail))
+		bools := unsafe.Add(p, done)
+		n := min(count-done, maxBitRun)
 		if n >= 8 {
 			for i := 0; i < n; i += 8 {
 				at := min(i, n-8)

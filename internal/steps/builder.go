@@ -42,7 +42,8 @@ func (b *builder) add(kind *op, size int, it item) {
 	if n := len(b.pr.steps); n > 0 {
 		if s := &b.pr.steps[n-1]; s.kind == kind && kind.loops && s.guard == b.guard && s.room+size <= maxRoom {
 			last := &s.items[len(s.items)-1]
-			if s.room += size; kind == &copies && last.offset+last.size == it.offset && last.size+it.size <= mem.MaxMove {
+			s.room += size
+			if kind == &copies && last.offset+last.size == it.offset && last.size+it.size <= mem.MaxMove {
 				last.size += it.size
 			} else {
 				s.items = append(s.items, it)
@@ -50,7 +51,7 @@ func (b *builder) add(kind *op, size int, it item) {
 			return
 		}
 	}
-	b.pr.steps = append(b.pr.steps, step{op: *kind, kind: kind, guard: b.guard, room: size + wide, items: []item{it}})
+	b.pr.steps = append(b.pr.steps, step{op: *kind, kind: kind, guard: b.guard, room: size + storeSize, items: []item{it}})
 }
 
 func (b *builder) align() {
@@ -65,7 +66,9 @@ func (b *builder) align() {
 func (b *builder) flushAlign() {
 	if b.alignDue {
 		guard := b.guard
-		b.alignDue, b.closed, b.guard = false, true, 0
+		b.alignDue = false
+		b.closed = true
+		b.guard = 0
 		b.add(&aligns, 0, item{})
 		b.guard = guard
 	}
@@ -80,7 +83,7 @@ func (b *builder) root(r *plan.Record) {
 	switch {
 	case onlyFlags(r.Fields):
 		b.flat(r, 0)
-	case r.HeaderBits > maxRun:
+	case r.HeaderBits > maxBitRun:
 		var parts []*Program
 		for _, run := range b.runs(r, r.Fields) {
 			parts = append(parts, run.Program)
@@ -207,7 +210,8 @@ func (b *builder) alone(f *plan.Field) {
 		b.flag(f, 0)
 	default:
 		b.add(&records, 0, item{program: b.build(new(Program), func(b *builder) {
-			if b.guard = b.pr.header.add(f, f.Offset); f.Presence != desc.Flag {
+			b.guard = b.pr.header.add(f, f.Offset)
+			if f.Presence != desc.Flag {
 				b.body(f, 0)
 			}
 		})})
@@ -266,7 +270,8 @@ func (b *builder) value(f *plan.Field, offset uintptr) {
 	case *desc.Const:
 		b.constant(t, it)
 	case *desc.Padding:
-		if it.size = uintptr(t.Bytes); t.Bytes > 0 {
+		it.size = uintptr(t.Bytes)
+		if t.Bytes > 0 {
 			b.add(&paddings, t.Bytes, it)
 		}
 	case *desc.Struct:
@@ -282,12 +287,15 @@ func (b *builder) value(f *plan.Field, offset uintptr) {
 		b.slice(t, it)
 	case *desc.Map:
 		it.program, it.target, it.extra = b.Records[n.Key.ID], b.stepOf(n.Elem), &extra{key: b.stepOf(n.Key)}
-		b.add(&tables, 0, it)
+		b.add(&mapEntries, 0, it)
 	case *desc.Pointer:
 		it.node, it.size, it.target = n.Elem.Only().Node, n.Elem.Size, b.stepOf(n.Elem)
 		b.add(&pointers, 0, it)
 	case *desc.Union:
-		it.format, it.short, it.nilable, it.extra = t.Format, oneByte(t.Format, desc.Unbounded), t.Nilable, new(extra)
+		it.short = oneByte(t.Format, desc.Unbounded)
+		it.format = t.Format
+		it.nilable = t.Nilable
+		it.extra = new(extra)
 		for i := range n.Cases {
 			it.extra.cases = append(it.extra.cases, b.stepOf(n.Cases[i].Place))
 		}
@@ -338,7 +346,8 @@ func (b *builder) rotation(t *desc.Rotation, it item) {
 		b.coded(t, it)
 		return
 	}
-	it.extra, it.width = &extra{rotation: t.Rotation}, uint64(t.Format.Width)
+	it.extra = &extra{rotation: t.Rotation}
+	it.width = uint64(t.Format.Width)
 	b.add(&rotations, roomFor(t.Format), it)
 }
 
@@ -349,14 +358,19 @@ func (b *builder) constant(t *desc.Const, it item) {
 		b.add(&constTexts, len(t.Text), it)
 		return
 	}
-	if it.format, it.base, it.low = n.Format, n.Default.Code, n.Default.Raw; it.field.Blank() {
+	it.format = n.Format
+	it.base = n.Default.Code
+	it.low = n.Default.Raw
+	if it.field.Blank() {
 		it.size = 0
 	}
 	if n.Format.Layout != wire.Bytes {
 		b.add(&constInts, roomFor(n.Format), it)
 		return
 	}
-	if it.bytes, it.mask = int(n.Format.Width/8), wire.Mask(n.Format.Width); n.Format.BigEndian {
+	it.bytes = int(n.Format.Width / 8)
+	it.mask = wire.Mask(n.Format.Width)
+	if n.Format.BigEndian {
 		it.base = bits.ReverseBytes64(it.base) >> (64 - n.Format.Width)
 	}
 	b.add(&constWords, it.bytes, it)
@@ -372,20 +386,23 @@ func (b *builder) array(t *desc.Array, it item) {
 		}
 		return
 	}
-	it.span, it.elements = uint64(t.Len), b.Records[elem.ID].elements
+	it.span = uint64(t.Len)
+	it.elements = b.Records[elem.ID].elements
 	b.add(&arrays, 0, it)
 }
 
 func (b *builder) slice(t *desc.Slice, it item) {
 	elem := it.node.Elem
-	it.size, it.reusable = elem.Size, elem.Only().Node.Solid
+	it.reusable = elem.Only().Node.Overwritten
+	it.size = elem.Size
 	if t.Length.Extent == desc.Terminated {
 		it.target = b.stepOf(elem)
 		b.add(&endedLists, 0, it)
 		return
 	}
 	// The elements of a fixed count are part of the least size of what holds them.
-	if it.elements = b.Records[elem.ID].elements; t.Length.Extent != desc.Fixed {
+	it.elements = b.Records[elem.ID].elements
+	if t.Length.Extent != desc.Fixed {
 		it.width = it.node.ElemBits
 	}
 	b.add(&lists, 0, it)

@@ -42,7 +42,10 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 		pending, c := marks, run.puts[marks&run.chooser]
 		if c.kind == closeCell { // as after most headers, and this spares a jump through the switch
 			w := out{buf: buf, pos: pos, last: k.last}.bits(pending, c.width)
-			pos, k.last, pending, c = w.pos, w.last, 0, c.next()
+			pos = w.pos
+			pending = 0
+			c = c.next()
+			k.last = w.last
 		}
 	cells:
 		for ; ; c = c.next() {
@@ -54,7 +57,9 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 				continue
 			case closeCell:
 				w := out{buf: buf, pos: pos, last: k.last}.bits(pending, c.width)
-				pos, k.last, pending = w.pos, w.last, 0
+				pos = w.pos
+				k.last = w.last
+				pending = 0
 				continue
 			case bits8Cell:
 				v = uint64(*(*uint8)(unsafe.Add(p, c.offset)) - uint8(c.low))
@@ -111,16 +116,18 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 				}
 				continue
 			case varintCell:
-				if v = (c.load(p) - c.low) & c.goMask; v > c.span {
+				v = (c.load(p) - c.low) & c.goMask
+				if v > c.span {
 					goto stop
 				}
-				if v += c.low; c.zigzag {
+				v += c.low
+				if c.zigzag {
 					v = wire.Zigzag(v)
 				}
 				if v < 0x80 {
 					*(*byte)(unsafe.Add(buf, pos)) = byte(v)
 					pos++
-				} else if size := uvarintSize(v); size <= wide {
+				} else if size := uvarintSize(v); size <= storeSize {
 					mem.Put64(unsafe.Add(buf, pos), spread(v)|continuing(size))
 					pos += size
 				} else {
@@ -134,8 +141,10 @@ func (run *cellRun) put(k *cellPut, p unsafe.Pointer) {
 			}
 			pending |= (v + c.base) & c.mask << (c.shift & 63)
 		}
-		k.pos, k.out.last = pos, k.last
-		if k.left--; k.left == 0 {
+		k.pos = pos
+		k.out.last = k.last
+		k.left--
+		if k.left == 0 {
 			return
 		}
 		p = unsafe.Add(p, run.size)
@@ -178,7 +187,10 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 		c := run.gets[marks&run.chooser]
 		if c.kind == closeCell { // as in put
 			r := in{pos: pos, last: k.last}.skip(c.width)
-			if pos, k.last, c = r.pos, r.last, c.next(); pos > k.end {
+			pos = r.pos
+			c = c.next()
+			k.last = r.last
+			if pos > k.end {
 				return
 			}
 		}
@@ -190,32 +202,40 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				break cells
 			case openCell:
 				r := in{buf, pos, k.end, k.last}.skip(c.width)
-				if pos, k.last = r.pos, r.last; r.declined() {
+				pos = r.pos
+				k.last = r.last
+				if r.declined() {
 					return
 				}
 				pending = r.window(r.peek(k.tail))
 			case closeCell:
 				r := in{pos: pos, last: k.last}.skip(c.width)
-				if pos, k.last = r.pos, r.last; pos > k.end {
+				pos = r.pos
+				k.last = r.last
+				if pos > k.end {
 					return
 				}
 			case bits8Cell:
-				if v = c.rank(pending); v > c.span {
+				v = c.rank(pending)
+				if v > c.span {
 					return
 				}
 				*(*uint8)(unsafe.Add(p, c.offset)) = uint8(v + c.low)
 			case bits16Cell:
-				if v = c.rank(pending); v > c.span {
+				v = c.rank(pending)
+				if v > c.span {
 					return
 				}
 				*(*uint16)(unsafe.Add(p, c.offset)) = uint16(v + c.low)
 			case bits32Cell:
-				if v = c.rank(pending); v > c.span {
+				v = c.rank(pending)
+				if v > c.span {
 					return
 				}
 				*(*uint32)(unsafe.Add(p, c.offset)) = uint32(v + c.low)
 			case bits64Cell:
-				if v = c.rank(pending); v > c.span {
+				v = c.rank(pending)
+				if v > c.span {
 					return
 				}
 				*(*uint64)(unsafe.Add(p, c.offset)) = v + c.low
@@ -226,47 +246,57 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 			case fillCell:
 				mem.Store(unsafe.Add(p, c.offset), c.size, c.missing)
 			case copy1Cell:
-				if pos += int(c.size); pos > k.end {
+				pos += int(c.size)
+				if pos > k.end {
 					return
 				}
 				mem.MoveTiny(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
 			case copy4Cell:
-				if pos += int(c.size); pos > k.end {
+				pos += int(c.size)
+				if pos > k.end {
 					return
 				}
 				mem.MoveEnds[[4]byte](unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
 			case copy8Cell:
-				if pos += int(c.size); pos > k.end {
+				pos += int(c.size)
+				if pos > k.end {
 					return
 				}
 				mem.MoveEnds[[8]byte](unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
 			case copy16Cell:
-				if pos += int(c.size); pos > k.end {
+				pos += int(c.size)
+				if pos > k.end {
 					return
 				}
 				mem.MoveEnds[[16]byte](unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
 			case copy33Cell:
-				if pos += int(c.size); pos > k.end {
+				pos += int(c.size)
+				if pos > k.end {
 					return
 				}
 				mem.MoveLong(unsafe.Add(p, c.offset), unsafe.Add(buf, pos-int(c.size)), int(c.size))
 			case optionCell:
 				sent := c.ifMarked(marks)
 				mem.Store(unsafe.Add(p, c.offset), c.size, in{buf: buf, pos: pos, end: k.end}.peek(k.tail)&sent|c.missing&^sent)
-				if pos += int(uint64(c.size) & sent); pos > k.end {
+				pos += int(uint64(c.size) & sent)
+				if pos > k.end {
 					return
 				}
 			case varintCell:
 				v = in{buf: buf, pos: pos, end: k.end}.peek(k.tail)
 				stops := ^v & continued
 				top := bits.TrailingZeros64(stops) & 56 // the first bit of the last byte
-				if v &= stops ^ (stops - 1); stops == 0 || (v|1)>>top == 0 {
+				v &= stops ^ (stops - 1)
+				if stops == 0 || (v|1)>>top == 0 {
 					return // it is long, or not in its shortest form
 				}
-				if pos, v = pos+top/8+1, gather(v); c.zigzag {
+				pos = pos + top/8 + 1
+				v = gather(v)
+				if c.zigzag {
 					v = wire.Unzigzag(v)
 				}
-				if mem.Store(unsafe.Add(p, c.offset), c.size, v); v-c.low > c.span || pos > k.end {
+				mem.Store(unsafe.Add(p, c.offset), c.size, v)
+				if v-c.low > c.span || pos > k.end {
 					return
 				}
 			case textCell:
@@ -275,7 +305,8 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 					if pos == k.end {
 						return
 					}
-					size, pos = int(*(*byte)(unsafe.Add(buf, pos))), pos+1
+					size = int(*(*byte)(unsafe.Add(buf, pos)))
+					pos = pos + 1
 				}
 				if size == 0 {
 					if len(*text) != 0 {
@@ -283,11 +314,13 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 					}
 					continue
 				}
-				if k.text += uint64(size); uint64(size) >= c.span || size > k.end-pos || k.text > k.st.memory {
+				k.text += uint64(size)
+				if uint64(size) >= c.span || size > k.end-pos || k.text > k.st.memory {
 					return
 				}
 				from := unsafe.Add(buf, pos)
-				if pos += size; len(*text) == size && mem.StartsWith(from, *text) {
+				pos += size
+				if len(*text) == size && mem.StartsWith(from, *text) {
 					continue // so a steady stream makes no garbage
 				}
 				if !k.st.arena.Has(size) {
@@ -305,10 +338,14 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				*text = unsafe.String((*byte)(to), size)
 			}
 		}
-		if k.pos, k.in.last = pos, k.last; k.text != 0 {
-			k.st.memory, k.text = k.st.memory-k.text, 0
+		k.pos = pos
+		k.in.last = k.last
+		if k.text != 0 {
+			k.st.memory = k.st.memory - k.text
+			k.text = 0
 		}
-		if k.left--; k.left == 0 {
+		k.left--
+		if k.left == 0 {
 			return
 		}
 	}

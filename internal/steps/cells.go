@@ -103,19 +103,21 @@ func (c *runCell) load(p unsafe.Pointer) uint64 {
 // record's memory, so the record must have no skipped field.
 func newCellRun(pr *Program) *cellRun {
 	h := &pr.header
-	if !mem.LittleEndian || pr.size < wide || pr.detached || len(h.tests)+len(h.resets) > 0 || len(pr.steps)+int(h.width) < 2 {
+	if !mem.LittleEndian || pr.size < storeSize || pr.detached || len(h.tests)+len(h.resets) > 0 || len(pr.steps)+int(h.width) < 2 {
 		return nil
 	}
-	run := &cellRun{size: pr.size, room: 2 * wide, width: h.width}
+	run := &cellRun{size: pr.size, room: 2 * storeSize, width: h.width}
 	var cells []runCell
 	var guards uint64
 	for _, s := range pr.steps {
-		if guards |= s.guard; s.guard != 0 && len(s.items) > 1 {
+		guards |= s.guard
+		if s.guard != 0 && len(s.items) > 1 {
 			return nil
 		}
 		for _, it := range s.items {
 			more := cellsOf(&s, it, h)
-			if cells = append(cells, more...); more == nil {
+			cells = append(cells, more...)
+			if more == nil {
 				return nil
 			}
 		}
@@ -140,7 +142,7 @@ func newCellRun(pr *Program) *cellRun {
 		return nil
 	}
 	for _, t := range h.probes {
-		window := min(t.offset, pr.size-wide)
+		window := min(t.offset, pr.size-storeSize)
 		shift := 8 * (t.offset - window)
 		run.probes = append(run.probes, windowProbe{window, wire.Mask(uint(t.size)*8) << shift, t.usual << shift, t.bit})
 	}
@@ -151,16 +153,19 @@ func newCellRun(pr *Program) *cellRun {
 func (run *cellRun) withLists(cells []runCell) *cellRun {
 	for i := range cells {
 		c := &cells[i]
-		c.window = min(c.offset, run.size-wide)
-		c.shift, c.goMask = 8*uint64(c.offset-c.window), wire.Mask(8*uint(min(c.size, wide)))
-		if run.room += 2*wide + int(c.size); c.width > 0 {
+		c.window = min(c.offset, run.size-storeSize)
+		c.shift = 8 * uint64(c.offset-c.window)
+		c.goMask = wire.Mask(8 * uint(min(c.size, storeSize)))
+		run.room += 2*storeSize + int(c.size)
+		if c.width > 0 {
 			run.chooser |= c.guard
 		}
 	}
 	if run.chooser >= 1<<8 || bits.OnesCount64(run.chooser) > maxChooserBits {
 		return nil
 	}
-	run.puts, run.gets = make([]*runCell, run.chooser+1), make([]*runCell, run.chooser+1)
+	run.puts = make([]*runCell, run.chooser+1)
+	run.gets = make([]*runCell, run.chooser+1)
 	for marks := range run.chooser + 1 {
 		if marks&^run.chooser == 0 {
 			run.puts[marks], run.gets[marks] = run.list(cells, marks, false), run.list(cells, marks, true)
@@ -178,16 +183,20 @@ func (run *cellRun) list(cells []runCell, marks uint64, reading bool) *runCell {
 	isOpen, width := run.width > 0, run.width
 	for _, c := range append(slices.Clip(cells), runCell{kind: endCell}) {
 		if isLeftOut := c.width > 0 && c.guard&^marks != 0; isLeftOut {
-			if c.kind = fillCell; reading {
+			c.kind = fillCell
+			if reading {
 				list = append(list, c)
 			}
 			continue
 		}
-		if isOpen && (c.width == 0 || width+c.width > maxRun) {
-			list, isOpen = append(list, runCell{kind: closeCell, width: width}), false
+		if isOpen && (c.width == 0 || width+c.width > maxBitRun) {
+			list = append(list, runCell{kind: closeCell, width: width})
+			isOpen = false
 		}
 		if c.width > 0 && !isOpen {
-			if isOpen, width = true, 0; reading && len(list) > 0 && list[len(list)-1].kind == closeCell {
+			isOpen = true
+			width = 0
+			if reading && len(list) > 0 && list[len(list)-1].kind == closeCell {
 				list[len(list)-1].kind = openCell
 			} else if reading {
 				list = append(list, runCell{kind: openCell})
@@ -196,7 +205,8 @@ func (run *cellRun) list(cells []runCell, marks uint64, reading bool) *runCell {
 		if c.width > 0 {
 			c.shift = width
 		}
-		list, width = append(list, c), width+c.width
+		list = append(list, c)
+		width = width + c.width
 	}
 	return &list[0]
 }
@@ -207,7 +217,8 @@ func (run *cellRun) addBool(f flag, flip uint64) {
 	}
 	g := &run.bools[len(run.bools)-1]
 	g.offsets[bits.OnesCount64(g.mask)] = f.offset
-	g.mask, g.flip = g.mask|f.bit, g.flip|f.bit&flip
+	g.mask = g.mask | f.bit
+	g.flip = g.flip | f.bit&flip
 }
 
 // cellsOf returns the cells for one item of s, or nil if none does what s does.
@@ -217,17 +228,21 @@ func cellsOf(s *step, it item, h *header) []runCell {
 	filled := s.guard == 0
 	for _, f := range h.fills {
 		if f.bit == s.guard && f.offset == it.offset && f.size == it.size {
-			c.missing, filled = f.unmarked, true
+			c.missing = f.unmarked
+			filled = true
 		}
 	}
 	switch {
 	case s.kind == &texts && it.short > 0:
-		c.kind, c.span = textCell, it.short
+		c.kind = textCell
+		c.span = it.short
 		filled = filled || slices.Contains(h.empties, emptied{it.offset, s.guard, stringHolder})
 	case s.kind == &bitInts:
-		c.kind, c.width = bits8Cell+cellKind(bits.TrailingZeros(uint(it.size))), it.width
+		c.kind = bits8Cell + cellKind(bits.TrailingZeros(uint(it.size)))
+		c.width = it.width
 	case s.kind == &varints && s.guard == 0:
-		c.kind, c.zigzag = varintCell, it.format.Layout == wire.Varint
+		c.kind = varintCell
+		c.zigzag = it.format.Layout == wire.Varint
 	case s.kind == &copies && s.guard != 0:
 		c.kind = optionCell
 	case s.kind == &copies:

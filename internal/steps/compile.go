@@ -74,13 +74,13 @@ func compile(p *plan.Plan, options Options) *compiler {
 	c := &compiler{
 		options: options,
 		Records: make([]*Program, len(p.Records)), Runs: make([]*fieldRun, len(p.Fields)),
-		stateful: p.Reaching(needsState),
-		wasteful: p.Reaching(func(f *plan.Field) bool { return desc.Is[*desc.Map](f.Type) || desc.Is[*desc.Union](f.Type) }),
+		stateful:    p.Reaching(needsState),
+		reallocates: p.Reaching(func(f *plan.Field) bool { return desc.Is[*desc.Map](f.Type) || desc.Is[*desc.Union](f.Type) }),
 	}
 	left := p.Reaching(func(f *plan.Field) bool { return !takes(f.Field) })
-	spared := map[*plan.Record]bool{}
+	hasSkipped := map[*plan.Record]bool{}
 	for _, n := range p.Nodes {
-		spared[n.Fields] = n.Spared
+		hasSkipped[n.Fields] = n.HasSkipped
 	}
 	// Records may hold each other, so each has its address before any is built.
 	for _, r := range p.Records {
@@ -91,7 +91,7 @@ func compile(p *plan.Plan, options Options) *compiler {
 	for _, r := range p.Records {
 		if pr := c.Records[r.ID]; pr != nil {
 			c.build(pr, func(b *builder) { b.root(r) })
-			if !options.NoCells && !spared[r] && !slices.ContainsFunc(r.Fields, func(f *plan.Field) bool { return f.Node.Spared }) {
+			if !options.NoCells && !hasSkipped[r] && !slices.ContainsFunc(r.Fields, func(f *plan.Field) bool { return f.Node.HasSkipped }) {
 				pr.elements.cells = newCellRun(pr)
 			}
 			continue
@@ -102,7 +102,9 @@ func compile(p *plan.Plan, options Options) *compiler {
 				taken = len(fields)
 			}
 			for _, run := range c.runs(r, fields[:taken]) {
-				c.Runs[fields[0].ID], fields, taken = run, fields[run.Fields:], taken-run.Fields
+				c.Runs[fields[0].ID] = run
+				fields = fields[run.Fields:]
+				taken = taken - run.Fields
 			}
 			fields = fields[min(1, len(fields)):]
 		}
@@ -117,7 +119,7 @@ func compile(p *plan.Plan, options Options) *compiler {
 // has a header too wide for a register.
 func needsState(f *plan.Field) bool {
 	n := f.Node
-	return n.Length != nil || desc.Is[*desc.Pointer](n.Desc) || desc.Is[*desc.Union](n.Desc) || n.Fields != nil && n.Fields.HeaderBits > maxRun
+	return n.Length != nil || desc.Is[*desc.Pointer](n.Desc) || desc.Is[*desc.Union](n.Desc) || n.Fields != nil && n.Fields.HeaderBits > maxBitRun
 }
 
 type compiler struct {
@@ -131,14 +133,15 @@ type compiler struct {
 	// the ID of the first field of each.
 	Runs []*fieldRun
 
-	stateful plan.FieldSet
-	wasteful plan.FieldSet
-	all      []*Program
+	stateful    plan.FieldSet
+	reallocates plan.FieldSet
+	all         []*Program
 }
 
 func (c *compiler) newProgram(r *plan.Record, fields []*plan.Field) *Program {
-	pr := &Program{size: r.Size, wasteful: c.wasteful.HasAny(fields), needsState: c.stateful.HasAny(fields) || r.HeaderBits > maxRun}
-	pr.elements, c.all = &elements{program: pr}, append(c.all, pr)
+	pr := &Program{size: r.Size, reallocates: c.reallocates.HasAny(fields), needsState: c.stateful.HasAny(fields) || r.HeaderBits > maxBitRun}
+	c.all = append(c.all, pr)
+	pr.elements = &elements{program: pr}
 	return pr
 }
 
@@ -155,7 +158,7 @@ func (c *compiler) build(pr *Program, add func(*builder)) *Program {
 func (c *compiler) runs(r *plan.Record, fields []*plan.Field) (runs []*fieldRun) {
 	for len(fields) > 0 {
 		run := new(fieldRun)
-		for ; run.Fields < len(fields) && run.HeaderBits < maxRun; run.Fields++ {
+		for ; run.Fields < len(fields) && run.HeaderBits < maxBitRun; run.Fields++ {
 			if fields[run.Fields].InHeader() {
 				run.HeaderBits++
 			}
@@ -167,7 +170,8 @@ func (c *compiler) runs(r *plan.Record, fields []*plan.Field) (runs []*fieldRun)
 		run.Program.detached = run.HeaderBits > 0
 		run.Program.needsState = run.Program.needsState || run.Program.detached
 		c.build(run.Program, func(b *builder) { b.headed(own, 0) })
-		runs, fields = append(runs, run), fields[run.Fields:]
+		runs = append(runs, run)
+		fields = fields[run.Fields:]
 	}
 	return runs
 }

@@ -43,7 +43,8 @@ var constInts = op{loops: true, touchesBits: true,
 	get: func(r in, it *item, p unsafe.Pointer, src source) in {
 		for ; it != nil; it = it.next {
 			var code uint64
-			if r, code = r.code(&it.format, src.tail); r.declined() || code != it.base {
+			r, code = r.code(&it.format, src.tail)
+			if r.declined() || code != it.base {
 				return declinedIn()
 			}
 			if it.size > 0 {
@@ -67,7 +68,8 @@ var constWords = op{loops: true,
 			if r.peek(src.tail)&it.mask != it.base {
 				return declinedIn()
 			}
-			if r.pos += it.bytes; it.size > 0 {
+			r.pos += it.bytes
+			if it.size > 0 {
 				mem.Store(unsafe.Add(p, it.offset), it.size, it.low)
 			}
 		}

@@ -11,8 +11,11 @@ import (
 var copies = op{loops: true,
 	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 		for ; it != nil; it = it.next {
-			dst, from, size := w.next(), unsafe.Add(p, it.offset), int(it.size)
-			switch w.pos += size; {
+			dst := w.next()
+			from := unsafe.Add(p, it.offset)
+			size := int(it.size)
+			w.pos += size
+			switch {
 			case size < 4:
 				mem.MoveTiny(dst, from, size)
 			case size <= 16:
@@ -30,7 +33,8 @@ var copies = op{loops: true,
 				return declinedIn()
 			}
 			dst, from := unsafe.Add(p, it.offset), r.next()
-			switch r.pos += size; {
+			r.pos += size
+			switch {
 			case size < 4:
 				mem.MoveTiny(dst, from, size)
 			case size <= 16:
@@ -59,7 +63,8 @@ func copiesOf[B mem.Block]() op {
 		get: func(r in, it *item, p unsafe.Pointer, _ source) in {
 			for ; it != nil; it = it.next {
 				size := int(it.size)
-				if r.pos += size; r.declined() {
+				r.pos += size
+				if r.declined() {
 					break
 				}
 				mem.MoveEnds[B](unsafe.Add(p, it.offset), unsafe.Add(r.buf, r.pos-size), size)
@@ -86,7 +91,8 @@ func swapsOf[W goSize]() op {
 		get: func(r in, it *item, p unsafe.Pointer, _ source) in {
 			for ; it != nil; it = it.next {
 				size := sizeOf[W](it)
-				if r.pos += int(size); r.declined() {
+				r.pos += int(size)
+				if r.declined() {
 					break
 				}
 				mem.Swap(unsafe.Add(p, it.offset), unsafe.Add(r.buf, r.pos-int(size)), size)

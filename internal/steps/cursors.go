@@ -13,12 +13,12 @@ import (
 // small methods are written to inline, which a test holds.
 
 const (
-	// maxRun is the most bits that are moved at once. With the 7 of an open flag
+	// maxBitRun is the most bits that are moved at once. With the 7 of an open flag
 	// byte, they fit a register.
-	maxRun = 56
+	maxBitRun = 56
 
-	// wide is the bytes of one store, however few of them count.
-	wide = 8
+	// storeSize is the bytes of one store, however few of them count.
+	storeSize = 8
 )
 
 // An out is a place in the output.
@@ -45,7 +45,8 @@ func (w out) grow(size int) out {
 	}
 	larger := mem.Scratch(max(w.pos+size, 2*w.pos))
 	copy(larger, mem.Bytes(w.buf, uintptr(w.pos)))
-	w.buf, w.end = unsafe.Pointer(unsafe.SliceData(larger)), len(larger)
+	w.buf = unsafe.Pointer(unsafe.SliceData(larger))
+	w.end = len(larger)
 	return w
 }
 
@@ -56,15 +57,16 @@ func (w out) fixed(v uint64, size int) out {
 	return w
 }
 
-// bits writes v in n bits, at most maxRun.
+// bits writes v in n bits, at most maxBitRun.
 func (w out) bits(v, n uint64) out {
 	used := w.last & 7
 	v = v * 2 << used
 	*(*byte)(unsafe.Add(w.buf, w.last/8)) |= byte(v)
 	// A shift would do as well as this rotation, but compiles to four stores.
-	binary.LittleEndian.PutUint64((*[wide]byte)(unsafe.Add(w.buf, w.pos))[:], bits.RotateLeft64(v, -8))
+	binary.LittleEndian.PutUint64((*[storeSize]byte)(unsafe.Add(w.buf, w.pos))[:], bits.RotateLeft64(v, -8))
 	used += n
-	if w.last += n; used >= 8 {
+	w.last += n
+	if used >= 8 {
 		w.last = uint64(w.pos)*8 - 8 + used
 	}
 	w.pos += int(used / 8)
@@ -73,7 +75,8 @@ func (w out) bits(v, n uint64) out {
 
 // bit1 is bits for one bit.
 func (w out) bit1(v uint64) out {
-	if w.last++; w.last&7 == 0 {
+	w.last++
+	if w.last&7 == 0 {
 		*(*byte)(w.next()) = byte(v)
 		return out{w.buf, w.pos + 1, w.end, uint64(w.pos) * 8}
 	}
@@ -90,13 +93,13 @@ func (w out) highBits(v, n uint64) out {
 }
 
 // maxCodeRoom is the room that uvarint and code need, in bytes.
-const maxCodeRoom = 2 * wide
+const maxCodeRoom = 2 * storeSize
 
 // uvarint writes v. It takes one branch, since lengths are hard to predict.
 func (w out) uvarint(v uint64) out {
-	if v >= 1<<maxRun {
-		w = w.fixed(spread(v)|continued, wide)
-		v >>= maxRun
+	if v >= 1<<maxBitRun {
+		w = w.fixed(spread(v)|continued, storeSize)
+		v >>= maxBitRun
 	}
 	size := uvarintSize(v)
 	return w.fixed(spread(v)|continuing(size), size)
@@ -139,13 +142,17 @@ func (w out) code(f *wire.Format, code uint64) out {
 		}
 		return w.fixed(code, int(width/8))
 	case wire.Bits:
-		if width > maxRun {
-			w, code, width = w.bits(code&0xffffffff, 32), code>>32, width-32
+		if width > maxBitRun {
+			w = w.bits(code&0xffffffff, 32)
+			code = code >> 32
+			width = width - 32
 		}
 		return w.bits(code, width)
 	case wire.HighBits:
-		if width > maxRun {
-			w, code, width = w.highBits(code>>32, width-32), code&0xffffffff, 32
+		if width > maxBitRun {
+			w = w.highBits(code>>32, width-32)
+			code = code & 0xffffffff
+			width = 32
 		}
 		return w.highBits(code, width)
 	case wire.VarHalf:
@@ -176,8 +183,8 @@ func (r in) rest() []byte { return mem.Bytes(r.buf, uintptr(r.end))[r.pos:] }
 type tail uint64
 
 func tailOf(data []byte) (t tail) {
-	if len(data) >= wide {
-		return tail(binary.LittleEndian.Uint64(data[len(data)-wide:]))
+	if len(data) >= storeSize {
+		return tail(binary.LittleEndian.Uint64(data[len(data)-storeSize:]))
 	}
 	for _, b := range data {
 		t = t>>8 | tail(b)<<56
@@ -187,20 +194,21 @@ func tailOf(data []byte) (t tail) {
 
 // peek returns the next 8 bytes. Those past the end are unspecified.
 func (r in) peek(t tail) uint64 {
-	if left := r.end - r.pos; left < wide {
+	if left := r.end - r.pos; left < storeSize {
 		return uint64(t) >> (-8 * left & 63)
 	}
 	return mem.Get64(r.next())
 }
 
-// window returns the next maxRun bits, given what peek returns.
+// window returns the next maxBitRun bits, given what peek returns.
 func (r in) window(peeked uint64) uint64 {
 	return (uint64(*(*byte)(unsafe.Add(r.buf, r.last/8)))>>1 | peeked<<7) >> (r.last & 7)
 }
 
 // bit1 reads one bit, given what peek returns. It also returns the 7 or 8 bytes that follow.
 func (r in) bit1(peeked uint64) (_ in, bit, next uint64) {
-	if r.last++; r.last&7 == 0 {
+	r.last++
+	if r.last&7 == 0 {
 		return in{r.buf, r.pos + 1, r.end, uint64(r.pos) * 8}, peeked & 1, peeked >> 8
 	}
 	return r, uint64(*(*byte)(unsafe.Add(r.buf, r.last/8))) >> (r.last & 7) & 1, peeked
@@ -215,7 +223,8 @@ func (r in) highWindow(peeked uint64) uint64 {
 // skip passes n bits. No window may be taken before the result has been checked.
 func (r in) skip(n uint64) in {
 	used := r.last&7 + n
-	if r.last += n; used >= 8 {
+	r.last += n
+	if used >= 8 {
 		r.last = uint64(r.pos)*8 - 8 + used
 	}
 	r.pos += int(used / 8)
@@ -269,20 +278,23 @@ func (r in) code(f *wire.Format, t tail) (_ in, code uint64) {
 		return r, wire.Unzigzag(code)
 	case wire.Bytes:
 		code = r.peek(t) << ((64 - width) & 63) >> ((64 - width) & 63)
-		if r.pos += int(width / 8); f.BigEndian {
+		r.pos += int(width / 8)
+		if f.BigEndian {
 			code = bits.ReverseBytes64(code) >> ((64 - width) & 63)
 		}
 		return r, code
 	case wire.Bits:
 		for done := uint64(0); done < width && !r.declined(); done += 32 {
 			n := min(width-done, 32)
-			code, r = code|r.window(r.peek(t))&(1<<n-1)<<(done&63), r.skip(n)
+			code = code | r.window(r.peek(t))&(1<<n-1)<<(done&63)
+			r = r.skip(n)
 		}
 		return r, code
 	case wire.HighBits:
 		for done := uint64(0); done < width && !r.declined(); done += 32 {
 			n := min(width-done, 32)
-			code, r = code<<n|r.highWindow(r.peek(t))>>((64-n)&63), r.skip(n)
+			code = code<<n | r.highWindow(r.peek(t))>>((64-n)&63)
+			r = r.skip(n)
 		}
 		return r, code
 	case wire.VarHalf:

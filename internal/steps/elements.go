@@ -25,16 +25,22 @@ const maxBatch = 8 // records
 // link looks for a quicker way than to run the program for each record.
 func (el *elements) link(options Options) {
 	pr, one := el.program, &el.program.whole
-	el.size, el.put, el.get = pr.size, putEach, getEach
+	el.size = pr.size
+	el.put = putEach
+	el.get = getEach
 	first := one.first
 	whole := len(one.items) == 1 && first.size == pr.size
 	switch {
 	case one.kind == &copies && whole:
-		el.put, el.get = putVerbatim, getVerbatim
+		el.put = putVerbatim
+		el.get = getVerbatim
 	case one.kind == &bitInts && whole && first.width == 1 && first.number.Go.Family == quant.Bool:
-		el.put, el.get, el.flip = putBools, getBools, first.base*everyByte
+		el.put = putBools
+		el.get = getBools
+		el.flip = first.base * everyByte
 	case one.loops && len(one.items) <= maxBatch/2 && !options.NoBatches:
-		el.put, el.get = putBatches, getBatches
+		el.put = putBatches
+		el.get = getBatches
 		var items []item
 		for n := 1; n <= maxBatch && (n == 1 || n*one.room <= maxRoom); n++ {
 			for _, it := range one.items {
@@ -46,7 +52,8 @@ func (el *elements) link(options Options) {
 			el.batches = append(el.batches, batch)
 		}
 	case el.cells != nil:
-		el.put, el.get = putCells, getCells
+		el.put = putCells
+		el.get = getCells
 	}
 }
 
@@ -54,7 +61,8 @@ func putEach(w out, el *elements, p unsafe.Pointer, count int, at scope) out {
 	s := &el.program.whole
 	for i := range count {
 		if w.lacks(s.room) {
-			if w = w.grow(s.room); w.declined() {
+			w = w.grow(s.room)
+			if w.declined() {
 				break
 			}
 		}
@@ -75,7 +83,8 @@ func getEach(r in, el *elements, p unsafe.Pointer, count int, src source) in {
 func putVerbatim(w out, el *elements, p unsafe.Pointer, count int, _ scope) out {
 	size := count * int(el.size)
 	if w.lacks(size) {
-		if w = w.grow(size); w.declined() {
+		w = w.grow(size)
+		if w.declined() {
 			return w
 		}
 	}
@@ -122,9 +131,16 @@ func getBatches(r in, el *elements, p unsafe.Pointer, count int, src source) in 
 func putCells(w out, el *elements, p unsafe.Pointer, count int, at scope) out {
 	for done := 0; done < count; done++ {
 		var k cellPut // to copy a cursor whole would wait on the stores of its parts
-		k.buf, k.pos, k.end, k.out.last, k.left = w.buf, w.pos, w.end, w.last, count-done
+		k.buf = w.buf
+		k.pos = w.pos
+		k.end = w.end
+		k.out.last = w.last
+		k.left = count - done
 		el.cells.put(&k, mem.Index(p, done, el.size))
-		if w.pos, w.last, done = k.pos, k.out.last, count-k.left; done < count {
+		w.pos = k.pos
+		w.last = k.out.last
+		done = count - k.left
+		if done < count {
 			w = w.call(&el.program.whole, mem.Index(p, done, el.size), at)
 		}
 	}
@@ -134,9 +150,18 @@ func putCells(w out, el *elements, p unsafe.Pointer, count int, at scope) out {
 func getCells(r in, el *elements, p unsafe.Pointer, count int, src source) in {
 	for done := 0; done < count && !r.declined(); done++ {
 		var k cellGet
-		k.buf, k.pos, k.end, k.in.last, k.left, k.st, k.tail = r.buf, r.pos, r.end, r.last, count-done, src.state, src.tail
+		k.buf = r.buf
+		k.pos = r.pos
+		k.end = r.end
+		k.in.last = r.last
+		k.left = count - done
+		k.st = src.state
+		k.tail = src.tail
 		el.cells.get(&k, mem.Index(p, done, el.size))
-		if r.pos, r.last, done = k.pos, k.in.last, count-k.left; done < count {
+		r.pos = k.pos
+		r.last = k.in.last
+		done = count - k.left
+		if done < count {
 			r = getEach(r, el, mem.Index(p, done, el.size), 1, src)
 		}
 	}

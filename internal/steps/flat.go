@@ -52,10 +52,10 @@ func newFlat(pr *Program, r *plan.Record) *Flat {
 		size := int(pr.steps[0].items[0].size)
 		return &Flat{Room: size, Whole: uintptr(size) == n.Size, run: size}
 	}
-	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.probes)+len(h.bools) != int(h.width) || len(h.tests)+len(h.resets)+len(h.empties) > 0 || !n.PointerFree || n.Spared || n.Size < minFlat || n.Size > maxFlat {
+	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.probes)+len(h.bools) != int(h.width) || len(h.tests)+len(h.resets)+len(h.empties) > 0 || !n.PointerFree || n.HasSkipped || n.Size < minFlat || n.Size > maxFlat {
 		return nil
 	}
-	f := &Flat{Room: 1 + int(n.Size) + wide, size: int(n.Size)}
+	f := &Flat{Room: 1 + int(n.Size) + storeSize, size: int(n.Size)}
 	for s := pr.first; s != nil; s = s.next {
 		if s.kind != &copies || s.guard != 0 && s.word == 0 {
 			return nil
@@ -80,7 +80,7 @@ func (f *Flat) addCells(s *step) {
 	}
 	for _, it := range s.items {
 		for done := uintptr(0); done < it.size; {
-			size := min(wide, uintptr(1)<<(bits.Len(uint(it.size-done))-1))
+			size := min(storeSize, uintptr(1)<<(bits.Len(uint(it.size-done))-1))
 			f.addCell(cell{offset: it.offset + done, sent: size, always: ^uint64(0)}, size)
 			done += size
 		}
@@ -88,8 +88,9 @@ func (f *Flat) addCells(s *step) {
 }
 
 func (f *Flat) addCell(c cell, size uintptr) {
-	c.window = min(c.offset, uintptr(f.size)-wide)
-	c.shift, c.mask = uint64(c.offset-c.window)*8, wire.Mask(uint(size)*8)
+	c.window = min(c.offset, uintptr(f.size)-storeSize)
+	c.shift = uint64(c.offset-c.window) * 8
+	c.mask = wire.Mask(uint(size) * 8)
 	f.cells = append(f.cells, c)
 }
 
@@ -97,10 +98,12 @@ func (f *Flat) fill(v *variant, h *header, marks uint64) {
 	var aligned [maxFlat / 8]uint64
 	fill(h.fills, unsafe.Pointer(&aligned), marks)
 	h.unpackBools(unsafe.Pointer(&aligned), marks)
-	v.blank, v.length = *(*[maxFlat]byte)(unsafe.Pointer(&aligned)), 1
+	v.blank = *(*[maxFlat]byte)(unsafe.Pointer(&aligned))
+	v.length = 1
 	for i, c := range f.cells {
 		if marks&c.bit|c.always != 0 && c.sent > 0 {
-			v.sent, v.length = v.sent|1<<i, v.length+int32(c.sent)
+			v.length = v.length + int32(c.sent)
+			v.sent = v.sent | 1<<i
 		}
 	}
 }
@@ -160,7 +163,8 @@ func (f *Flat) Get(data []byte, p unsafe.Pointer) int {
 	for sent, at := v.sent, uintptr(1); sent != 0; sent &= sent - 1 {
 		c := &f.cells[bits.TrailingZeros32(sent)]
 		dst, src := unsafe.Add(p, c.offset), unsafe.Add(in, at)
-		switch at += c.sent; c.sent {
+		at += c.sent
+		switch c.sent {
 		case 2:
 			*(*[2]byte)(dst) = *(*[2]byte)(src)
 		case 4:

@@ -48,8 +48,11 @@ func gridsOf[W goSize]() op {
 				if code > it.span || !it.usual(v) {
 					return putCodes(w.bits(run, it.shift), it, p, scope{})
 				}
-				if run |= code * it.place; it.closes != 0 {
-					if w, run = w.bits(run, it.closes), 0; it.next == nil {
+				run |= code * it.place
+				if it.closes != 0 {
+					w = w.bits(run, it.closes)
+					run = 0
+					if it.next == nil {
 						return w
 					}
 				}
@@ -62,11 +65,13 @@ func gridsOf[W goSize]() op {
 					if code > it.span {
 						return declinedIn()
 					}
-					if it.setFloat(p, sizeOf[W](it), it.grid.Value(code)); it.closes != 0 {
+					it.setFloat(p, sizeOf[W](it), it.grid.Value(code))
+					if it.closes != 0 {
 						break
 					}
 				}
-				if r = r.skip(it.closes); it.next == nil || r.declined() {
+				r = r.skip(it.closes)
+				if it.next == nil || r.declined() {
 					return r
 				}
 			}
@@ -119,7 +124,7 @@ func floatsOf[W goSize]() op {
 }
 
 // rotations is the op of quaternions that are x, y, z and w as float32. A code may
-// be longer than maxRun, so its low half is moved alone if so.
+// be longer than maxBitRun, so its low half is moved alone if so.
 var rotations = op{loops: true, touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 		for ; it != nil; it = it.next {
@@ -129,8 +134,10 @@ var rotations = op{loops: true, touchesBits: true,
 				return declinedOut()
 			}
 			width := it.width
-			if width > maxRun {
-				w, code, width = w.bits(code&math.MaxUint32, 32), code>>32, width-32
+			if width > maxBitRun {
+				w = w.bits(code&math.MaxUint32, 32)
+				code = code >> 32
+				width = width - 32
 			}
 			w = w.bits(code, width)
 		}
@@ -139,14 +146,17 @@ var rotations = op{loops: true, touchesBits: true,
 	get: func(r in, it *item, p unsafe.Pointer, src source) in {
 		for ; it != nil; it = it.next {
 			code, width := r.window(r.peek(src.tail)), it.width
-			if width > maxRun {
-				if r, width = r.skip(32), width-32; r.declined() {
+			if width > maxBitRun {
+				r = r.skip(32)
+				width = width - 32
+				if r.declined() {
 					return r
 				}
 				code = code&math.MaxUint32 | r.window(r.peek(src.tail))<<32
 			}
 			var q [4]float64
-			if r = r.skip(width); r.declined() || !it.extra.rotation.Value(code, &q) {
+			r = r.skip(width)
+			if r.declined() || !it.extra.rotation.Value(code, &q) {
 				return declinedIn()
 			}
 			*(*[4]float32)(unsafe.Add(p, it.offset)) = [4]float32{float32(q[0]), float32(q[1]), float32(q[2]), float32(q[3])}

@@ -96,7 +96,8 @@ func varHalvesOf[W goSize]() op {
 					return getCodes(r, it, p, src)
 				}
 				it.setSingle(p, sizeOf[W](it), v)
-				r.pos, r.last = after.pos+1+int(hasLow), after.last
+				r.pos = after.pos + 1 + int(hasLow)
+				r.last = after.last
 			}
 			return r
 		},

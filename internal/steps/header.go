@@ -178,9 +178,11 @@ func (e emptied) word() uintptr {
 // add gives f, which lies at offset, the next bit of the header, and returns it.
 func (h *header) add(f *plan.Field, offset uintptr) (bit uint64) {
 	bit = 1 << h.width
-	h.width, h.active = h.width+1, true
+	h.width = h.width + 1
+	h.active = true
 	if n, ok := f.Type.(*desc.Number); ok && f.Presence == desc.Flag && n.Go.Family == quant.Bool {
-		h.bools, h.flip = append(h.bools, flag{offset, bit}), h.flip|bit*n.Default.Raw
+		h.bools = append(h.bools, flag{offset, bit})
+		h.flip = h.flip | bit*n.Default.Raw
 		return bit
 	}
 	h.addDecoding(f, offset, bit)
@@ -191,7 +193,8 @@ func (h *header) add(f *plan.Field, offset uintptr) (bit uint64) {
 			h.probes = append(h.probes, probe{offset: n.offset, size: n.size, bit: bit})
 		}
 	} else if t, ok := probeFor(f); ok {
-		t.offset, t.bit = offset, bit
+		t.offset = offset
+		t.bit = bit
 		h.probes = append(h.probes, t)
 	} else {
 		h.tests = append(h.tests, marked{f, offset, bit})
@@ -225,7 +228,8 @@ func probeFor(f *plan.Field) (t probe, ok bool) {
 	if !ok || f.Presence == desc.Flag { // no step checks a flag, so its test must
 		return t, false
 	}
-	if t.size = n.Go.Size; f.Presence == desc.NotZero {
+	t.size = n.Go.Size
+	if f.Presence == desc.NotZero {
 		return t, true
 	}
 	t.usual = n.Default.Raw & wire.Mask(uint(t.size)*8)
@@ -264,8 +268,9 @@ var wideRecords = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
 		record := unsafe.Add(p, it.offset)
 		for _, part := range it.extra.parts {
-			if w.lacks(wide) {
-				if w = w.grow(wide); w.declined() {
+			if w.lacks(storeSize) {
+				w = w.grow(storeSize)
+				if w.declined() {
 					return w
 				}
 			}

@@ -10,8 +10,10 @@ import (
 // pointers is the op of a pointer's target. An item's node and size are those of the target.
 var pointers = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
-		target, t := mem.Target(unsafe.Add(p, it.offset)), it.target
-		switch at.depth--; {
+		target := mem.Target(unsafe.Add(p, it.offset))
+		t := it.target
+		at.depth--
+		switch {
 		case target == nil || at.depth < 0:
 			return declinedOut()
 		case w.lacks(t.room):
@@ -25,7 +27,8 @@ var pointers = op{touchesBits: true,
 		if src.depth == 0 || uint64(it.size) > src.memory {
 			return declinedIn()
 		}
-		if src.memory -= uint64(it.size); mem.Target(pointer) == nil {
+		src.memory -= uint64(it.size)
+		if mem.Target(pointer) == nil {
 			mem.SetTarget(pointer, it.node.Allocate(&src.arena))
 		}
 		src.depth--
@@ -70,9 +73,11 @@ var unions = op{touchesBits: true,
 		if c == nil || src.depth == 0 || !src.charge(1, c.Place.Size) {
 			return declinedIn()
 		}
-		value, t := c.Prepare(union, &src.arena), it.extra.cases[c.Index]
+		value := c.Prepare(union, &src.arena)
+		t := it.extra.cases[c.Index]
 		src.depth--
-		if r = t.get(r, t.first, value, src); !r.declined() {
+		r = t.get(r, t.first, value, src)
+		if !r.declined() {
 			src.depth++
 			c.Store(union, value)
 		}
@@ -80,12 +85,13 @@ var unions = op{touchesBits: true,
 	},
 }
 
-// tables is the op of maps.
-var tables = op{touchesBits: true,
+// mapEntries is the op of maps.
+var mapEntries = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
 		m := it.node.At(unsafe.Add(p, it.offset))
 		count := m.Len()
-		if w = w.length(it.node.Length, count, 0, at); w.declined() || count > 0 && at.depth == 0 {
+		w = w.length(it.node.Length, count, 0, at)
+		if w.declined() || count > 0 && at.depth == 0 {
 			return declinedOut()
 		}
 		if count > 0 {
@@ -114,7 +120,8 @@ func (it *item) putEntries(w out, entries *plan.Entries, at scope) out {
 		for i := range entries.Len() {
 			key, _ := entries.At(i)
 			var ok bool
-			if entries.Encodings, ok = it.program.Append(entries.Encodings, key, at.depth); !ok {
+			entries.Encodings, ok = it.program.Append(entries.Encodings, key, at.depth)
+			if !ok {
 				return declinedOut()
 			}
 			entries.EndEncoding()
@@ -141,14 +148,16 @@ func (it *item) getEntries(r in, p unsafe.Pointer, count int, src source) in {
 	keyValue, valueValue := entry.FirstValues()
 	elem := it.node.Elem.Only().Node
 	for range count {
-		if r = it.extra.key.get(r, it.extra.key.first, key, src); r.declined() {
+		r = it.extra.key.get(r, it.extra.key.first, key, src)
+		if r.declined() {
 			return r
 		}
-		if r = it.target.get(r, it.target.first, value, src); r.declined() {
+		r = it.target.get(r, it.target.first, value, src)
+		if r.declined() {
 			return r
 		}
 		m.SetMapIndex(keyValue, valueValue)
-		if !elem.Solid {
+		if !elem.Overwritten {
 			elem.Wipe(value) // the map has its memory now
 		}
 	}
@@ -174,7 +183,8 @@ var conditions = op{touchesBits: true,
 		}
 		h := &it.extra.otherwise
 		fill(h.fills, frame.Struct, 0)
-		if h.empty(frame.Struct, 0); len(h.resets) > 0 {
+		h.empty(frame.Struct, 0)
+		if len(h.resets) > 0 {
 			h.reset(frame.Struct, 0)
 		}
 		return r
@@ -193,7 +203,7 @@ type subject struct {
 func (it *item) due(frame plan.Frame) bool {
 	t := &it.extra.subject
 	if t.size == 0 {
-		return frame.Due(it.field)
+		return frame.IsSent(it.field)
 	}
 	return (mem.Load(unsafe.Add(frame.Struct, t.offset), t.size)&t.mask == t.value) == t.equal
 }

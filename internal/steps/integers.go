@@ -48,7 +48,8 @@ func fixedIntsOf[W goSize]() op {
 		get: func(r in, it *item, p unsafe.Pointer, src source) in {
 			for ; it != nil; it = it.next {
 				code := r.peek(src.tail)
-				if r.pos += it.bytes; it.format.BigEndian {
+				r.pos += it.bytes
+				if it.format.BigEndian {
 					code = bits.ReverseBytes64(code) >> (-it.width & 63)
 				}
 				rank := (code - it.base) & it.mask
@@ -75,7 +76,7 @@ func varintsOf[W goSize]() op {
 				if it.format.Layout == wire.Varint {
 					v = wire.Zigzag(v)
 				}
-				if rank > it.span || v >= 1<<maxRun {
+				if rank > it.span || v >= 1<<maxBitRun {
 					return putCodes(w, it, p, scope{})
 				}
 				size := uvarintSize(v)
@@ -94,10 +95,12 @@ func varintsOf[W goSize]() op {
 				v := r.peek(src.tail)
 				stops := ^v & continued
 				top := bits.TrailingZeros64(stops|1<<63) & 56 // the first bit of the last byte
-				if v &= stops ^ (stops - 1); stops == 0 || (v|1)>>top == 0 {
+				v &= stops ^ (stops - 1)
+				if stops == 0 || (v|1)>>top == 0 {
 					return getCodes(r, it, p, src) // it is long, or not in its shortest form
 				}
-				if r.pos += top/8 + 1; top < 32 {
+				r.pos += top/8 + 1
+				if top < 32 {
 					v = v&0x007f007f | v>>1&0x3f803f80
 					v = v&0x3fff | v>>2&0xfffc000
 				} else {
@@ -116,7 +119,7 @@ func varintsOf[W goSize]() op {
 	}
 }
 
-// bitInts is the op of integers and bools in maxRun bits or fewer. A header
+// bitInts is the op of integers and bools in maxBitRun bits or fewer. A header
 // that has nothing but flags is a run of these too.
 var bitInts = bitIntsOf[mixed]()
 
@@ -132,8 +135,11 @@ func bitIntsOf[W goSize]() op {
 					}
 					rank = it.clamped(rank)
 				}
-				if run |= (rank + it.base) & it.mask * it.place; it.closes != 0 {
-					if w, run = w.bits(run, it.closes), 0; it.next == nil {
+				run |= (rank + it.base) & it.mask * it.place
+				if it.closes != 0 {
+					w = w.bits(run, it.closes)
+					run = 0
+					if it.next == nil {
 						return w
 					}
 				}
@@ -146,11 +152,13 @@ func bitIntsOf[W goSize]() op {
 					if rank > it.span {
 						return declinedIn()
 					}
-					if mem.Store(unsafe.Add(p, it.offset), sizeOf[W](it), rank+it.low); it.closes != 0 {
+					mem.Store(unsafe.Add(p, it.offset), sizeOf[W](it), rank+it.low)
+					if it.closes != 0 {
 						break
 					}
 				}
-				if r = r.skip(it.closes); it.next == nil || r.declined() {
+				r = r.skip(it.closes)
+				if it.next == nil || r.declined() {
 					return r
 				}
 			}
@@ -169,8 +177,11 @@ var highBitInts = op{loops: true, touchesBits: true,
 				}
 				rank = it.clamped(rank)
 			}
-			if run = run<<(it.width&63) | (rank+it.base)&it.mask; it.closes != 0 {
-				if w, run = w.highBits(run, it.closes), 0; it.next == nil {
+			run = run<<(it.width&63) | (rank+it.base)&it.mask
+			if it.closes != 0 {
+				w = w.highBits(run, it.closes)
+				run = 0
+				if it.next == nil {
 					return w
 				}
 			}
@@ -183,11 +194,13 @@ var highBitInts = op{loops: true, touchesBits: true,
 				if rank > it.span {
 					return declinedIn()
 				}
-				if mem.Store(unsafe.Add(p, it.offset), it.size, rank+it.low); it.closes != 0 {
+				mem.Store(unsafe.Add(p, it.offset), it.size, rank+it.low)
+				if it.closes != 0 {
 					break
 				}
 			}
-			if r = r.skip(it.closes); it.next == nil || r.declined() {
+			r = r.skip(it.closes)
+			if it.next == nil || r.declined() {
 				return r
 			}
 		}
@@ -212,7 +225,8 @@ func putCodes(w out, it *item, p unsafe.Pointer, _ scope) out {
 func getCodes(r in, it *item, p unsafe.Pointer, src source) in {
 	for ; it != nil && !r.declined(); it = it.next {
 		var code uint64
-		if r, code = r.code(&it.format, src.tail); r.declined() || !it.node.SetCode(unsafe.Add(p, it.offset), code) {
+		r, code = r.code(&it.format, src.tail)
+		if r.declined() || !it.node.SetCode(unsafe.Add(p, it.offset), code) {
 			return declinedIn()
 		}
 	}

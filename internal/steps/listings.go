@@ -44,13 +44,17 @@ func listedOf[W goSize]() op {
 	return op{loops: true, touchesBits: true,
 		put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 			for run := uint64(0); ; it = it.next {
-				l, value := it.listing, mem.Load(unsafe.Add(p, it.offset), sizeOf[W](it))
+				l := it.listing
+				value := mem.Load(unsafe.Add(p, it.offset), sizeOf[W](it))
 				code := uint64(l.codes[l.slot(value)])
 				if code >= uint64(len(l.values)) || l.values[code] != value {
 					return putCodes(w.bits(run, it.shift), it, p, scope{})
 				}
-				if run |= code * it.place; it.closes != 0 {
-					if w, run = w.bits(run, it.closes), 0; it.next == nil {
+				run |= code * it.place
+				if it.closes != 0 {
+					w = w.bits(run, it.closes)
+					run = 0
+					if it.next == nil {
 						return w
 					}
 				}
@@ -63,11 +67,13 @@ func listedOf[W goSize]() op {
 					if code >= uint64(len(it.listing.values)) {
 						return declinedIn()
 					}
-					if mem.Store(unsafe.Add(p, it.offset), sizeOf[W](it), it.listing.values[code]); it.closes != 0 {
+					mem.Store(unsafe.Add(p, it.offset), sizeOf[W](it), it.listing.values[code])
+					if it.closes != 0 {
 						break
 					}
 				}
-				if r = r.skip(it.closes); it.next == nil || r.declined() {
+				r = r.skip(it.closes)
+				if it.next == nil || r.declined() {
 					return r
 				}
 			}

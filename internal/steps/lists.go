@@ -77,7 +77,8 @@ func getList(r in, it *item, p unsafe.Pointer, src source) in {
 // endedLists is the op of slices that an end byte follows.
 var endedLists = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
-		list, l := mem.ElementsAt(unsafe.Add(p, it.offset)), it.node.Length
+		list := mem.ElementsAt(unsafe.Add(p, it.offset))
+		l := it.node.Length
 		if uint64(list.Len) > l.Max || list.Len > 0 && at.depth == 0 {
 			return declinedOut()
 		}
@@ -88,15 +89,18 @@ var endedLists = op{touchesBits: true,
 				return declinedOut()
 			}
 		}
-		if w.lacks(wide) {
-			if w = w.grow(wide); w.declined() {
+		if w.lacks(storeSize) {
+			w = w.grow(storeSize)
+			if w.declined() {
 				return w
 			}
 		}
 		return w.fixed(uint64(l.End), 1)
 	},
 	get: func(r in, it *item, p unsafe.Pointer, src source) in {
-		list, l, count := unsafe.Add(p, it.offset), it.node.Length, 0
+		list := unsafe.Add(p, it.offset)
+		l := it.node.Length
+		count := 0
 		src.depth--
 		for ; r.pos < r.end && *(*byte)(r.next()) != l.End; count++ {
 			if src.depth < 0 || uint64(count) == l.Max || !src.charge(plan.GrowthCost, it.size) {

@@ -32,9 +32,13 @@ func isCopy(n *desc.Number) bool {
 
 // number picks the op for a number. Whatever has no op of its own goes to codes.
 func (b *builder) number(n *desc.Number, general item) {
-	it, kind, layout := integerItem(general.node, general.offset), &codes, n.Format.Layout
-	if it.least, it.most = -n.Largest(), n.Largest(); n.Bounded {
-		it.least, it.most = max(it.least, n.Min), min(it.most, n.Max)
+	it := integerItem(general.node, general.offset)
+	kind := &codes
+	layout := n.Format.Layout
+	it.least, it.most = -n.Largest(), n.Largest()
+	if n.Bounded {
+		it.least = max(it.least, n.Min)
+		it.most = min(it.most, n.Max)
 	}
 	switch n.Mode {
 	case quant.Integer:
@@ -44,7 +48,10 @@ func (b *builder) number(n *desc.Number, general item) {
 	case quant.Quantised:
 		if layout == wire.Bits {
 			// A wrapped value is usual only where Mod leaves it as it is.
-			kind, it.span, it.least, it.most = &grids, n.Grid.Top(), n.Min, n.Max
+			kind = &grids
+			it.span = n.Grid.Top()
+			it.least = n.Min
+			it.most = n.Max
 			if n.Grid.Wrap {
 				it.least, it.most = n.Grid.Unwrapped()
 			}
@@ -55,7 +62,8 @@ func (b *builder) number(n *desc.Number, general item) {
 			values = append(values, raw&it.goMask)
 		}
 		if layout == wire.Bits && len(values) <= maxListed {
-			if it.listing = newListing(values); it.listing != nil {
+			it.listing = newListing(values)
+			if it.listing != nil {
 				kind = &listed
 			}
 		}
@@ -80,9 +88,9 @@ func integerOp(n *desc.Number) *op {
 		return &fixedInts
 	case layout == wire.Uvarint || layout == wire.Varint:
 		return &varints
-	case layout == wire.Bits && n.Format.Width <= maxRun:
+	case layout == wire.Bits && n.Format.Width <= maxBitRun:
 		return &bitInts
-	case layout == wire.HighBits && n.Format.Width <= maxRun:
+	case layout == wire.HighBits && n.Format.Width <= maxBitRun:
 		return &highBitInts
 	default:
 		return &codes

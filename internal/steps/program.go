@@ -21,9 +21,9 @@ type Program struct {
 	// since it has the bits of other fields too.
 	detached bool
 
-	wasteful   bool      // it holds a map or a union
-	needsState bool      // it charges memory or counts depth
-	elements   *elements // the same record, many times
+	reallocates bool      // it holds a map or a union
+	needsState  bool      // it charges memory or counts depth
+	elements    *elements // the same record, many times
 }
 
 // An op is a way to write and read the items of a step, which lie at their

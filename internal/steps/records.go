@@ -12,7 +12,8 @@ var sequences = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
 		for s := it.program.first; s != nil; s = s.next {
 			if w.lacks(s.room) {
-				if w = w.grow(s.room); w.declined() {
+				w = w.grow(s.room)
+				if w.declined() {
 					break
 				}
 			}
@@ -35,9 +36,11 @@ func putRecord(w out, it *item, p unsafe.Pointer, at scope) out {
 	pr, record := it.program, unsafe.Add(p, it.offset)
 	var marks uint64
 	if h := &pr.header; h.width > 0 {
-		if marks = h.packBools(record) | h.probe(record); len(h.tests) > 0 {
+		marks = h.packBools(record) | h.probe(record)
+		if len(h.tests) > 0 {
 			var ok bool
-			if marks, ok = h.test(record, marks); !ok {
+			marks, ok = h.test(record, marks)
+			if !ok {
 				return declinedOut()
 			}
 		}
@@ -47,7 +50,8 @@ func putRecord(w out, it *item, p unsafe.Pointer, at scope) out {
 	}
 	for s, unmarked := pr.first, ^marks; s != nil; s = s.next {
 		if w.lacks(s.room) {
-			if w = w.grow(s.room); w.declined() {
+			w = w.grow(s.room)
+			if w.declined() {
 				return w
 			}
 		}
@@ -77,7 +81,8 @@ func getRecord(r in, it *item, p unsafe.Pointer, src source) in {
 		}
 		h.unpackBools(record, marks)
 		fill(h.presets, record, marks)
-		if h.empty(record, marks); len(h.resets) > 0 && !h.reset(record, marks) {
+		h.empty(record, marks)
+		if len(h.resets) > 0 && !h.reset(record, marks) {
 			return declinedIn()
 		}
 	}
@@ -104,7 +109,8 @@ func (s *step) due(unmarked uint64) int { return int(int64(s.guard&unmarked-1) >
 // call is put for a step that is not run by a program.
 func (w out) call(s *step, p unsafe.Pointer, at scope) out {
 	if w.lacks(s.room) {
-		if w = w.grow(s.room); w.declined() {
+		w = w.grow(s.room)
+		if w.declined() {
 			return w
 		}
 	}

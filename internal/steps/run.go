@@ -35,7 +35,8 @@ func (w out) settle(buf []byte, base int) []byte {
 	if base == 0 && w.pos > cap(buf) && len(scratch) > mem.MaxScratch {
 		return scratch[:w.pos]
 	}
-	if buf = buf[:base]; w.pos > cap(buf)-base {
+	buf = buf[:base]
+	if w.pos > cap(buf)-base {
 		buf = slices.Grow(buf, w.pos+wire.Slack)
 	}
 	buf = append(buf, scratch[:w.pos]...)
@@ -50,7 +51,8 @@ func (pr *Program) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, bool
 	if w.lacks(s.room) {
 		w = w.grow(s.room)
 	}
-	switch w = s.put(w, s.first, p, scope{depth: depth}); {
+	w = s.put(w, s.first, p, scope{depth: depth})
+	switch {
 	case w.declined():
 		return dst, false
 	case w.buf == start.buf:
@@ -116,12 +118,12 @@ func inAt(data []byte) in {
 	return in{buf: unsafe.Pointer(&data[0]), end: len(data), last: 7}
 }
 
-// stake returns how much of memory the program may use. After a decline the
+// memoryShare returns how much of memory the program may use. After a decline the
 // general path reuses slices and pointers, but allocates the values of maps and
 // unions again. So a program with those risks only a part, or a forged message
 // could cost twice its limit.
-func (pr *Program) stake(memory uint64) uint64 {
-	if pr.wasteful {
+func (pr *Program) memoryShare(memory uint64) uint64 {
+	if pr.reallocates {
 		return memory / 16
 	}
 	return memory
@@ -133,10 +135,12 @@ func (pr *Program) Consume(data []byte, p unsafe.Pointer, depth int, memory uint
 		return pr.whole.get(inAt(data), pr.whole.first, p, source{tail: tailOf(data)}).finish(), memory
 	}
 	st, _ := states.Get().(*state)
-	stake := pr.stake(memory)
-	st.depth, st.memory, st.bits = depth, stake, 8*uint64(len(data))
+	memoryShare := pr.memoryShare(memory)
+	st.depth = depth
+	st.memory = memoryShare
+	st.bits = 8 * uint64(len(data))
 	length = pr.whole.get(inAt(data), pr.whole.first, p, source{st, tailOf(data)}).finish()
-	left = memory - stake + st.memory
+	left = memory - memoryShare + st.memory
 	states.Put(st)
 	return length, left
 }
@@ -152,16 +156,19 @@ func (r in) finish() int {
 // Get implements engine.RecordCoder.
 func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a engine.Allowance) (memoryLeft uint64, ok bool) {
 	r := inAt(from.Data)
-	if r.pos = from.Pos; from.Free > 0 {
+	r.pos = from.Pos
+	if from.Free > 0 {
 		r.last = 8*uint64(from.Flag) + 7 - uint64(from.Free)
 	}
 	memory := a.Memory
 	if pr.needsState {
 		st, _ := states.Get().(*state)
-		st.scope, st.memory, st.header = scope{a.Depth, a.Count}, pr.stake(memory), a.Header
+		st.memory = pr.memoryShare(memory)
+		st.scope = scope{a.Depth, a.Count}
+		st.header = a.Header
 		st.bits = from.Left() - min(a.Owed, from.Left())
 		r = pr.elements.get(r, pr.elements, p, count, source{st, tailOf(from.Data)})
-		memory -= pr.stake(memory) - st.memory
+		memory -= pr.memoryShare(memory) - st.memory
 		states.Put(st)
 	} else {
 		r = pr.elements.get(r, pr.elements, p, count, source{tail: tailOf(from.Data)})
@@ -170,6 +177,9 @@ func (pr *Program) Get(from *wire.Reader, p unsafe.Pointer, count int, a engine.
 	if r.declined() || 8*uint64(r.end-r.pos)+^r.last&7 < a.Owed {
 		return 0, false
 	}
-	from.Pos, from.Flag, from.Free, from.Held = r.pos, int(r.last/8), uint(^r.last&7), r.window(0)
+	from.Held = r.window(0)
+	from.Pos = r.pos
+	from.Flag = int(r.last / 8)
+	from.Free = uint(^r.last & 7)
 	return memory, true
 }

@@ -77,7 +77,9 @@ func putTexts(w out, it *item, p unsafe.Pointer, at scope) out {
 		from, size := unsafe.Add(p, it.offset), int(it.size)
 		if it.field != nil {
 			text := mem.ElementsAt(from)
-			if from, size = text.Data, text.Len; uint64(size) >= it.short || w.lacks(1+size) {
+			from = text.Data
+			size = text.Len
+			if uint64(size) >= it.short || w.lacks(1+size) {
 				return putLongTexts(w, it, p, at)
 			}
 			*(*byte)(w.next()) = byte(size)
@@ -103,11 +105,14 @@ func getTexts(r in, it *item, p unsafe.Pointer, src source) in {
 		to, size := unsafe.Add(p, it.offset), int(it.size)
 		if it.field != nil {
 			var short bool
-			if size, short = r.shortLength(it); !short || size >= r.end-r.pos || uint64(size) > src.memory || !src.arena.Has(size) {
+			size, short = r.shortLength(it)
+			if !short || size >= r.end-r.pos || uint64(size) > src.memory || !src.arena.Has(size) {
 				return getLongTexts(r, it, p, src)
 			}
 			text := (*string)(to)
-			if r.pos, src.memory = r.pos+1, src.memory-uint64(size); size == 0 {
+			r.pos = r.pos + 1
+			src.memory = src.memory - uint64(size)
+			if size == 0 {
 				*text = ""
 				continue
 			}
@@ -158,7 +163,8 @@ func getLongTexts(r in, it *item, p unsafe.Pointer, src source) in {
 		to, size := unsafe.Add(p, it.offset), int(it.size)
 		if it.field != nil {
 			var short bool
-			if size, short = r.shortLength(it); short {
+			size, short = r.shortLength(it)
+			if short {
 				r.pos++
 			} else {
 				r, size = r.length(it.node.Length, src)
@@ -194,7 +200,8 @@ var byteSlices = op{put: putTexts, loops: true,
 			}
 			input := mem.Bytes(r.buf, uintptr(r.end))
 			plan.SetBytes(unsafe.Add(p, it.offset), input[r.pos:r.pos+size], input, &src.arena)
-			r.pos, src.memory = r.pos+size, src.memory-uint64(size)
+			r.pos = r.pos + size
+			src.memory = src.memory - uint64(size)
 		}
 		return r
 	},
@@ -205,7 +212,8 @@ var byteSlices = op{put: putTexts, loops: true,
 var endedTexts = op{loops: true,
 	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 		for ; it != nil; it = it.next {
-			text, l := mem.TextAt(unsafe.Add(p, it.offset)), it.node.Length
+			text := mem.TextAt(unsafe.Add(p, it.offset))
+			l := it.node.Length
 			size := len(text) + 1
 			if l.Extent == desc.Fixed {
 				size = int(l.Max)
@@ -231,19 +239,21 @@ var endedTexts = op{loops: true,
 			l, text := it.node.Length, r.rest()
 			var size int
 			if l.Extent == desc.Fixed {
-				if size = int(l.Max); size > len(text) {
+				size = int(l.Max)
+				if size > len(text) {
 					return declinedIn()
 				}
 				text = text[:size]
 			}
 			if end := bytes.IndexByte(text, l.End); end >= 0 {
-				text, size = text[:end], max(size, end+1)
+				text = text[:end]
+				size = max(size, end+1)
 			}
 			if size == 0 || uint64(len(text)) > l.Max || !src.charge(uint64(len(text)), 1) {
 				return declinedIn()
 			}
 			switch at := unsafe.Add(p, it.offset); {
-			case !it.node.Solid:
+			case !it.node.Overwritten:
 				plan.SetBytes(at, text, mem.Bytes(r.buf, uintptr(r.end)), &src.arena)
 			case len(text) == 0:
 				*(*string)(at) = ""

@@ -18,7 +18,7 @@ var times = op{loops: true, touchesBits: true,
 		for ; it != nil; it = it.next {
 			seconds, nanos := plan.SplitTime(unsafe.Add(p, it.offset))
 			code, hasNanos := wire.Zigzag(seconds), min(nanos, 1)
-			if code >= 1<<maxRun {
+			if code >= 1<<maxBitRun {
 				return putFarTimes(w, it, p)
 			}
 			size := uvarintSize(code)
@@ -31,13 +31,15 @@ var times = op{loops: true, touchesBits: true,
 			after, hasNanos, code := r.bit1(r.peek(src.tail))
 			stops := ^code & (continued >> 8) // the flag byte may have taken one of the 8
 			top := bits.TrailingZeros64(stops|1<<63) & 56
-			if code &= stops ^ (stops - 1); stops == 0 || (code|1)>>top == 0 {
+			code &= stops ^ (stops - 1)
+			if stops == 0 || (code|1)>>top == 0 {
 				return getFarTimes(r, it, p, src)
 			}
 			r = after
 			r.pos += top/8 + 1
 			nanos := r.peek(src.tail) & 0xffffffff & -hasNanos
-			if r.pos += 4 * int(hasNanos); nanos >= uint64(time.Second) {
+			r.pos += 4 * int(hasNanos)
+			if nanos >= uint64(time.Second) {
 				return declinedIn()
 			}
 			*(*time.Time)(unsafe.Add(p, it.offset)) = time.Unix(int64(wire.Unzigzag(gather(code))), int64(nanos)).UTC() // plan.JoinTime does not inline
@@ -60,7 +62,8 @@ func getFarTimes(r in, it *item, p unsafe.Pointer, src source) in {
 		r, hasNanos, _ = r.bit1(r.peek(src.tail))
 		r, code = r.uvarint(src.tail)
 		nanos := r.peek(src.tail) & 0xffffffff & -hasNanos
-		if r.pos += 4 * int(hasNanos); r.declined() || !plan.JoinTime(unsafe.Add(p, it.offset), wire.Unzigzag(code), nanos) {
+		r.pos += 4 * int(hasNanos)
+		if r.declined() || !plan.JoinTime(unsafe.Add(p, it.offset), wire.Unzigzag(code), nanos) {
 			return declinedIn()
 		}
 	}

@@ -27,8 +27,9 @@ func (pr *Program) finish(options Options) {
 	if !h.active {
 		kind = &sequences
 	}
-	pr.whole = step{op: *kind, kind: kind, room: wide, items: []item{{program: pr}}}
-	if pr.whole.link(); !h.active && len(steps) == 1 {
+	pr.whole = step{op: *kind, kind: kind, room: storeSize, items: []item{{program: pr}}}
+	pr.whole.link()
+	if !h.active && len(steps) == 1 {
 		pr.whole = steps[0]
 	}
 }
@@ -39,7 +40,7 @@ func fused(steps []step) (result []step) {
 	for _, s := range steps {
 		s.items = slices.Clone(s.items)
 		if n := len(result); n > 0 && joins(&s) && joins(&result[n-1]) && (s.kind == &texts || result[n-1].kind == &texts) {
-			s = step{op: texts, kind: &texts, room: wide, items: append(result[n-1].items, s.items...)}
+			s = step{op: texts, kind: &texts, room: storeSize, items: append(result[n-1].items, s.items...)}
 			result = result[:n-1]
 		}
 		result = append(result, s)
@@ -52,12 +53,17 @@ func (s *step) link() {
 	var width uint64
 	for i := range s.items {
 		it := &s.items[i]
-		it.shift, it.place, it.closes, it.next = width, 1<<width, 0, nil
-		if width += it.width; i+1 < len(s.items) {
+		it.shift = width
+		it.place = 1 << width
+		it.closes = 0
+		it.next = nil
+		width += it.width
+		if i+1 < len(s.items) {
 			it.next = &s.items[i+1]
 		}
-		if it.next == nil || width+it.next.width > maxRun {
-			it.closes, width = width, 0
+		if it.next == nil || width+it.next.width > maxBitRun {
+			it.closes = width
+			width = 0
 		}
 	}
 	s.first = &s.items[0]
@@ -72,7 +78,9 @@ func (s *step) takeWord(h *header) {
 	if i := slices.IndexFunc(h.presets, func(f preset) bool {
 		return f.bit == s.guard && f.offset == s.first.offset && f.size == s.first.size
 	}); i >= 0 {
-		s.word, s.offset, s.unmarked = s.first.size, s.first.offset, h.presets[i].unmarked
+		s.word = s.first.size
+		s.offset = s.first.offset
+		s.unmarked = h.presets[i].unmarked
 		h.presets = slices.Delete(h.presets, i, i+1)
 	}
 }
@@ -81,7 +89,8 @@ func (s *step) takeWord(h *header) {
 func (s *step) tune() {
 	least, most := s.items[0].size, s.items[0].size
 	for i := range s.items {
-		least, most = min(least, s.items[i].size), max(most, s.items[i].size)
+		least = min(least, s.items[i].size)
+		most = max(most, s.items[i].size)
 	}
 	switch block := min(uintptr(1)<<bits.Len(uint(least))/2, 16); {
 	case s.kind == &copies && most <= 2*block:

@@ -99,7 +99,8 @@ func (r *Reader) Fixed(size int) (v uint64, ok bool) {
 func (r *Reader) Bits(n uint) (uint64, bool) {
 	v, free := r.Held, r.Free
 	if n <= free {
-		r.Held, r.Free = v>>(n&7), free-n
+		r.Held = v >> (n & 7)
+		r.Free = free - n
 		return v & Mask(n&7), true
 	}
 	size := (n - free + 7) / 8
@@ -107,7 +108,9 @@ func (r *Reader) Bits(n uint) (uint64, bool) {
 	if !ok {
 		return 0, false
 	}
-	r.Flag, r.Free, r.Held = r.Pos-1, free+size*8-n, more>>(n-free)
+	r.Flag = r.Pos - 1
+	r.Free = free + size*8 - n
+	r.Held = more >> (n - free)
 	return (v | more<<(free&7)) & Mask(n), true
 }
 
@@ -115,14 +118,18 @@ func (r *Reader) Bits(n uint) (uint64, bool) {
 func (r *Reader) highBits(n uint) (v uint64, ok bool) {
 	for n > 0 {
 		if r.Free == 0 {
-			if r.Held, ok = r.Fixed(1); !ok {
+			r.Held, ok = r.Fixed(1)
+			if !ok {
 				return 0, false
 			}
-			r.Flag, r.Free = r.Pos-1, 8
+			r.Flag = r.Pos - 1
+			r.Free = 8
 		}
 		taken := min(n, r.Free)
-		n, r.Free = n-taken, r.Free-taken
-		v, r.Held = v<<taken|r.Held>>r.Free, r.Held&Mask(r.Free)
+		n = n - taken
+		r.Free = r.Free - taken
+		v = v<<taken | r.Held>>r.Free
+		r.Held = r.Held & Mask(r.Free)
 	}
 	return v, true
 }
@@ -203,7 +210,8 @@ func (r *Reader) Code(f Format) (code uint64, status Status) {
 		code, status = r.Uvarint()
 		return Unzigzag(code), status
 	case Bytes:
-		if code, ok = r.Fixed(int(f.Width / 8)); f.BigEndian {
+		code, ok = r.Fixed(int(f.Width / 8))
+		if f.BigEndian {
 			code = bits.ReverseBytes64(code) >> (64 - f.Width)
 		}
 	case Bits:
@@ -211,7 +219,8 @@ func (r *Reader) Code(f Format) (code uint64, status Status) {
 	case HighBits:
 		code, ok = r.highBits(f.Width)
 	case VarHalf:
-		if code, ok = r.Bits(1); ok {
+		code, ok = r.Bits(1)
+		if ok {
 			code, ok = r.Fixed(1 + int(code))
 			code = uint64(bits.ReverseBytes16(uint16(code)))
 		}

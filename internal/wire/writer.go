@@ -23,7 +23,9 @@ func (w *Writer) Mark() Mark { return Mark{len(w.Buf), w.Flag, w.Free} }
 
 // Rewind takes back all that was written since m.
 func (w *Writer) Rewind(m Mark) {
-	w.Buf, w.Flag, w.Free = w.Buf[:m.Pos], m.Flag, m.Free
+	w.Buf = w.Buf[:m.Pos]
+	w.Flag = m.Flag
+	w.Free = m.Free
 	if m.Free > 0 {
 		w.Buf[m.Flag] &= 0xff >> m.Free
 	}
@@ -54,7 +56,8 @@ func (w *Writer) Bits(v uint64, n uint) {
 	}
 	size := (n - free + 7) / 8
 	w.Fixed(v>>(free&7), int(size))
-	w.Flag, w.Free = len(w.Buf)-1, free+size*8-n
+	w.Flag = len(w.Buf) - 1
+	w.Free = free + size*8 - n
 }
 
 // Words is Bits for all 64 bits of each of words, which is not empty.
@@ -76,10 +79,12 @@ func (w *Writer) highBits(v uint64, n uint) {
 	for n > 0 {
 		if w.Free == 0 {
 			w.Fixed(0, 1)
-			w.Flag, w.Free = len(w.Buf)-1, 8
+			w.Flag = len(w.Buf) - 1
+			w.Free = 8
 		}
 		taken := min(n, w.Free)
-		n, w.Free = n-taken, w.Free-taken
+		n = n - taken
+		w.Free = w.Free - taken
 		w.Buf[w.Flag] |= byte(v >> n & Mask(taken) << w.Free)
 	}
 }
