@@ -89,7 +89,9 @@ func (b *Binding) recorded(version uint64, matches func(fingerprint uint64) bool
 	known := uint64(max(b.Version, b.Schema.Latest()))
 	later := version > known
 	// Even b's own version, once recorded, is no longer a guess to translators.
-	if read := int(min(version, known)); read != b.Version || !later && b.Translates && b.Inferred {
+	read := int(min(version, known))
+	settlesAGuess := !later && b.Translates && b.Inferred
+	if read != b.Version || settlesAGuess {
 		var err error
 		if b, err = b.At(read); err != nil {
 			return nil, Changed, err
@@ -105,7 +107,7 @@ func (b *Binding) recorded(version uint64, matches func(fingerprint uint64) bool
 	}
 }
 
-// Versions returns those at which t may change.
+// Versions returns the versions at which t may change.
 func (s *Scope) Versions(t reflect.Type) (desc.Changes, error) {
 	c, err := s.checked(t)
 	if err != nil {

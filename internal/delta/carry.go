@@ -13,8 +13,8 @@ import (
 // been read, so it does the same for a patch as for a whole value. Locks start
 // anew, since a copy of one that is held would never be released.
 //
-// Unless moved, dst stands for the target's own memory, whose skipped fields
-// stay where they are.
+// moved is false while dst stands for the target's own memory, whose skipped fields stay where
+// they are. It is true behind a pointer or in a container, where the memory is new.
 func (x *patcher) carry(f *plan.Field, dst, base unsafe.Pointer, moved bool) {
 	if !x.skipping[f.ID] {
 		return

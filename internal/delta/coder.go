@@ -4,7 +4,7 @@
 // The sender's base is as the game left it, and the receiver's is as it was
 // decoded. So the receiver derives from its base only what both agree on:
 // lengths, cases, map keys, conditions, and the codes of numbers. Whether the
-// base is zero is not among those, since rounding can make it so.
+// base is zero is not agreed on, since rounding can make a value zero.
 //
 // Invariants: a base is only read. A result is built in new memory, and reaches
 // its target only on success. No skipped field of a target is stored to.

@@ -18,14 +18,14 @@ type differ struct {
 	e           *engine.Encoder
 	w           *wire.Writer // e's
 	bitQueue                 // for w
-	leastWhole  uint64       // bits that the whole value is known to need
+	leastWhole  uint64       // bits that the whole value is known to need; a patch no longer than that wins at once
 	keys        keyTable
 	differences [maxRunFields]uint64 // of the numbers of one run
 	a, b        []byte               // encodings being compared
 }
 
-// An outcome is what comparing a value with its base found. A patch has been
-// written only if it is changed. That of several values is the greatest.
+// An outcome is what comparing a value with its base found. A patch has been written only
+// if the outcome is changed. The outcome of several values together is the greatest of theirs.
 type outcome uint8
 
 const (
@@ -121,6 +121,7 @@ func (x *differ) message(root *plan.Record, base, v unsafe.Pointer) bool {
 		return true
 	}
 
+	// The whole value is written after the patch, and moved over it if it turns out shorter.
 	x.e.Restart()
 	w.Bits(startWhole, 2)
 	if !x.e.Record(root, v) {
@@ -137,8 +138,8 @@ func (x *differ) message(root *plan.Record, base, v unsafe.Pointer) bool {
 // yet find its value the same takes a fullCheckpoint first.
 func (x *differ) flush() { x.flushTo(x.w) }
 
-// A checkpoint lets a differ take back the bits that announce a patch, once it
-// finds that there is nothing to patch. It is the width of the queue.
+// A checkpoint is the number of bits that have been put. A differ announces a patch before it
+// knows whether the value has changed, and returns to a checkpoint if the value has not.
 type checkpoint uint
 
 func (x *differ) save() checkpoint { return checkpoint(x.width) }

@@ -12,9 +12,9 @@ import (
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// A likeness is the shortcut past values that have not changed. It is for a type
-// of which every value can be encoded, so that nothing needs checking, and which
-// is all numbers and strings, so that equal memory settles it.
+// A likeness is the special path past values that have not changed: it compares their memory.
+// A type has one if it is all numbers and strings, so that equal memory means an equal value,
+// and if each of its values can be encoded, so that an unchanged value needs no check.
 type likeness struct {
 	words     []uintptr // offsets of 8 bytes of numbers, which may overlap
 	stretches []stretch // of the other numbers
@@ -69,8 +69,10 @@ func (l *likeness) add(n *plan.Node, offset uintptr) bool {
 	return false
 }
 
+// takesAll reports whether every value of the Go type has a code.
 func takesAll(num *quant.Number) bool {
-	return num.Verbatim() || num.Go.Family == quant.Bool || num.Mode == quant.Integer && num.Span >= wire.Mask(uint(num.Go.Size)*8)
+	spansGoType := num.Mode == quant.Integer && num.Span >= wire.Mask(uint(num.Go.Size)*8)
+	return num.Verbatim() || num.Go.Family == quant.Bool || spansGoType
 }
 
 func (l *likeness) same(a, b unsafe.Pointer) bool {

@@ -36,8 +36,8 @@ func (x *differ) mapping(n *plan.Node, base, v unsafe.Pointer) outcome {
 	return result
 }
 
-// entries is mapping, given for each entry of now its place in old, and for each
-// of old its place in now, or -1.
+// entries writes the patch of a map. sources has the place in old of each entry of now, and
+// fates has the place in now of each entry of old. In both, -1 stands for none.
 func (x *differ) entries(n *plan.Node, old, now *plan.Entries, sources, fates []int) outcome {
 	start, result, added := x.saveFully(), same, 0
 	for j, i := range fates {
@@ -86,7 +86,8 @@ func (x *patcher) mapping(n *plan.Node, dst, base unsafe.Pointer) bool {
 	}
 	at, most := x.r.Pos, n.Length.Max
 	count, ok := x.count(min(most-min(most, uint64(now.Len())), math.MaxInt))
-	if !ok || !d.InputHolds(count, max(n.ElemBits, 1), at) || !d.Charge(n.MapCost(count), 1) || !d.Entries(n, now, count) {
+	isPaidFor := ok && d.InputHolds(count, max(n.ElemBits, 1), at) && d.Charge(n.MapCost(count), 1)
+	if !isPaidFor || !d.Entries(n, now, count) {
 		return false
 	}
 	if now.Len() > 0 {
@@ -127,7 +128,7 @@ func (x *patcher) namedKeys(n *plan.Node, now, old, named reflect.Value, patched
 	}
 }
 
-// cloneEntries copies the entries of old to now, but for those in except.
+// cloneEntries copies the entries of old to now, unless their keys are in except.
 func (x *patcher) cloneEntries(n *plan.Node, now, old, except reflect.Value) bool {
 	entries := n.EntriesOf(old)
 	defer entries.Release()

@@ -11,9 +11,9 @@ import (
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// A numberRun is the shortcut through neighbouring fields that are numbers, or
-// structs of them. The differ compares them all first, then visits only those
-// that changed, so it writes no bit that it must take back.
+// A numberRun is the special path through neighbouring fields that are numbers, or structs
+// of numbers. The differ compares all of the numbers first, and then visits only the changed
+// ones. So it writes no bit that it must take back.
 type numberRun struct {
 	fields    int // of the record
 	numbers   []runNumber
@@ -22,8 +22,9 @@ type numberRun struct {
 	members   []runField
 	stretches []stretch // that the numbers fill
 
-	// gaps[i][j] is the changed bits that lead to number j, if the last number
-	// to change was i-1. A j past the last number is the end of the run.
+	// A patch has a bit for each field, which says whether the field has changed. gaps[i][j] is all
+	// of those bits between the differences of numbers i−1 and j, if no number between them has
+	// changed. A j past the last number stands for the end of the run.
 	gaps [][maxRunFields + 1]gap
 }
 
@@ -36,7 +37,8 @@ type runNumber struct {
 	*desc.Number
 	path string
 
-	// The value less low, within goMask, serves as its code if that is below count.
+	// rank = (value−low) & goMask. If the rank is below count, ranks differ as codes do, so the
+	// rank can stand in for the code. Any other value takes the slow way.
 	low, count, goMask, codeMask uint64
 
 	// The size of a difference takes sizeBits, and one more unless it is below shortSizes.
@@ -232,8 +234,9 @@ func compare[T uint8 | uint16 | uint32 | uint64](found comparison, probes []prob
 	return found
 }
 
-// numbers copies the numbers of a run, and then patches those that changed. It
-// reads from a register, and leaves to number whatever is out of the ordinary.
+// numbers copies the numbers of a run, and then patches each that has changed. It takes its
+// bits from peeked, of which left are valid and used have been read. Any number that is out
+// of the ordinary goes to patcher.number, which also gives the errors.
 func (x *patcher) numbers(run *numberRun, dst, base unsafe.Pointer) bool {
 	for i := 0; dst != base && i < len(run.stretches); i++ {
 		s := run.stretches[i]
@@ -252,7 +255,8 @@ func (x *patcher) numbers(run *numberRun, dst, base unsafe.Pointer) bool {
 			used = 0
 			left = min(r.Left(), wire.PeekWidth)
 			if left == 0 {
-				return x.d.Truncated(r.Pos) || x.d.In(m.path)
+				x.d.Truncated(r.Pos)
+				return x.d.In(m.path)
 			}
 		}
 		next := peeked >> (used & 63)

@@ -12,9 +12,9 @@ import (
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// A patcher reads a delta. Each of its methods fills a dst that is zero from a
-// base that it only reads. Within a self-contained value, dst is the base: a
-// copy that is patched where it lies.
+// A patcher reads a delta. Each of its methods fills dst, which is zero, and only reads base.
+// The exception is within a self-contained value. That is copied first and then patched where
+// it lies, so there dst and base are the same address.
 type patcher struct {
 	*Coder
 	d       *engine.Decoder
@@ -98,14 +98,21 @@ func (x *patcher) count(most uint64) (uint64, bool) {
 	var low uint64
 	if 2*size < wire.PeekWidth && x.r.Drop(peeked, 2*size+1) {
 		low = peeked >> (size + 1) & wire.Mask(size)
-	} else if size, low = x.longCount(); x.d.Fault() != nil {
-		return 0, false
+	} else {
+		size, low = x.longCount()
+		if x.d.Fault() != nil {
+			return 0, false
+		}
 	}
 	n := 1<<size | low - 1
-	return n, n <= most || x.d.Fail(fault.ErrInvalid, at, "a count of %d is more than the %d possible here", n, most)
+	if n > most {
+		return n, x.d.Fail(fault.ErrInvalid, at, "a count of %d is more than the %d possible here", n, most)
+	}
+	return n, true
 }
 
-// longCount reads the two parts of a count a bit at a time, which gives the error if there is one.
+// longCount reads a count that is too long for one peek, or that is cut off. It returns the
+// index of the count's top bit, and the bits below that.
 func (x *patcher) longCount() (size uint, low uint64) {
 	at := x.r.Pos
 	for size := range uint(63) {

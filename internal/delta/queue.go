@@ -11,7 +11,7 @@ import "github.com/pkwire/pk/internal/wire"
 type bitQueue struct {
 	words   []uint64
 	width   uint // bits that were put
-	flushed uint // of those, the ones that a writer has
+	flushed uint // how many of the bits have reached a writer
 }
 
 func (q *bitQueue) reset() {
@@ -31,7 +31,7 @@ func (q *bitQueue) put(v uint64, n uint) {
 	q.words = append(q.words, v>>1>>(used^63))
 }
 
-// truncate takes back all but the first width bits. None of those that it takes
+// truncate takes back all but the first width bits. No bit that it takes back
 // may have been flushed.
 func (q *bitQueue) truncate(width uint) {
 	q.words[width/64] &= 1<<(width%64) - 1

@@ -20,7 +20,7 @@ const (
 )
 
 // needsCheck reports whether the slice n has a fixed count or an end byte. A patch
-// does not show whether a slice keeps to those.
+// does not show whether the new slice has that count, or is free of that byte.
 func needsCheck(n *plan.Node) bool {
 	return n.Length.Extent == desc.Fixed || n.Length.Extent == desc.Terminated
 }
@@ -67,7 +67,8 @@ func (x *patcher) slice(n *plan.Node, dst, base unsafe.Pointer) bool {
 	if reshaped {
 		count, ok = x.count(min(n.Length.Max, math.MaxInt))
 	}
-	// What the base holds is paid for. Each of its elements serves only once.
+	// Only elements beyond the base's length are charged. The base's memory has been paid for
+	// already, and each of its elements can be used only once.
 	extra := count - min(count, uint64(old.Len))
 	if !ok || !d.InputHolds(extra, max(n.ElemBits, 1), at) || !d.Charge(extra, n.Elem.Size) {
 		return false
@@ -227,7 +228,7 @@ func (ed *editor) jump() bool {
 	return true
 }
 
-// take makes the next element of the one at the cursor.
+// take makes the next element of now from the element of old at the cursor.
 func (ed *editor) take(patched bool) bool {
 	i, j, size := ed.done, ed.cursor, ed.n.Elem.Size
 	if j >= ed.old.Len {
@@ -242,5 +243,8 @@ func (ed *editor) take(patched bool) bool {
 	ed.done = i + 1
 	ed.cursor = j + 1
 	ed.owe()
-	return ed.derive(ed.n.Elem.Only(), mem.Index(ed.now.Data, i, size), mem.Index(ed.old.Data, j, size), patched) || ed.d.In(fault.Index(i))
+	if !ed.derive(ed.n.Elem.Only(), mem.Index(ed.now.Data, i, size), mem.Index(ed.old.Data, j, size), patched) {
+		return ed.d.In(fault.Index(i))
+	}
+	return true
 }

@@ -51,7 +51,8 @@ func (x *patcher) derive(f *plan.Field, dst, base unsafe.Pointer, patched bool) 
 	if edits, ok := x.d.Bit(); !edits {
 		return ok && x.d.AsOwnStruct(f, dst)
 	}
-	// A zero that was left out need not be in range, and a patch would keep some of it.
+	// A zero that was left out need not be in range. A forged patch could change one part of
+	// such a value and keep the rest, so the result is checked.
 	wasZero := n.IsZero(base)
 	return x.value(n, dst, base) && (!wasZero || x.passes((*engine.Encoder).AsOwnStruct, f, dst))
 }
@@ -171,7 +172,10 @@ func (x *differ) recoded(t desc.Coded, n *plan.Node, base, v unsafe.Pointer) out
 func (x *patcher) recoded(t desc.Coded, n *plan.Node, dst unsafe.Pointer) bool {
 	at := x.bitOffset()
 	code, ok := x.d.Bits(t.CodeFormat().Width)
-	return ok && (n.SetCode(dst, code) || x.d.SetFault(engine.BadCode(t, code, at)))
+	if ok && !n.SetCode(dst, code) {
+		return x.d.SetFault(engine.BadCode(t, code, at))
+	}
+	return ok
 }
 
 // bitOffset returns the index of the byte that has the next bit.
@@ -293,17 +297,28 @@ func (x *differ) nested(r *plan.Record, base, v unsafe.Pointer) outcome {
 
 func (x *patcher) nested(r *plan.Record, dst, base unsafe.Pointer, patched bool) bool {
 	f := r.Only()
-	ok := x.d.Descend() && (x.derive(f, dst, base, patched) || x.d.In(f.Step))
+	ok := x.d.Descend()
+	if ok && !x.derive(f, dst, base, patched) {
+		ok = x.d.In(f.Step)
+	}
 	x.d.Ascend()
 	return ok
 }
 
 func (x *patcher) pointer(n *plan.Node, dst, base unsafe.Pointer, patched bool) bool {
 	if mem.Target(base) == nil {
-		return !patched || x.wrongBase("is nil")
+		return x.nilBase(patched)
 	}
 	mem.SetTarget(dst, n.Elem.Only().Node.New())
 	return x.nested(n.Elem, mem.Target(dst), mem.Target(base), patched)
+}
+
+// nilBase is for a pointer or union that is nil in the base. That can be copied, but not patched.
+func (x *patcher) nilBase(patched bool) bool {
+	if patched {
+		return x.wrongBase("is nil")
+	}
+	return true
 }
 
 func (x *differ) union(n *plan.Node, base, v unsafe.Pointer) outcome {
@@ -329,7 +344,7 @@ func (x *differ) union(n *plan.Node, base, v unsafe.Pointer) outcome {
 // union gives dst the case that base has.
 func (x *patcher) union(n *plan.Node, dst, base unsafe.Pointer, patched bool) bool {
 	if mem.Target(base) == nil {
-		return !patched || x.wrongBase("is nil")
+		return x.nilBase(patched)
 	}
 	old, f := x.d.Open(n, base)
 	defer old.Close()
@@ -344,7 +359,7 @@ func (x *patcher) union(n *plan.Node, dst, base unsafe.Pointer, patched bool) bo
 	return ok
 }
 
-// timeWidths are those of a time's seconds and nanoseconds.
+// timeWidths are the widths of the codes of a time's seconds and nanoseconds.
 var timeWidths = [2]uint{desc.SecondsFormat.Width, desc.NanosFormat.Width}
 
 func timeCodes(p unsafe.Pointer) (codes [2]uint64) {

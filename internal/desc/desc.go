@@ -113,5 +113,6 @@ func (s Span) Has(version int) bool {
 
 // Covers reports whether every version of other is in s.
 func (s Span) Covers(other Span) bool {
-	return s.Since <= other.Since && (s.Until == 0 || other.Until != 0 && other.Until <= s.Until)
+	endsNoEarlier := s.Until == 0 || other.Until != 0 && other.Until <= s.Until
+	return s.Since <= other.Since && endsNoEarlier
 }

@@ -15,7 +15,7 @@ type Outline struct {
 // again. Without a limit, a few types that hold each other unfold to millions.
 const maxRepeated = 16
 
-// Outline unfolds the message, to a size in line with that of its types.
+// Outline unfolds the message, and keeps the tree in proportion to the source text of its types.
 func (m *Message) Outline() *Outline {
 	u := unfolder{last: map[Type]*Outline{}, small: map[Type]bool{}}
 	return u.unfold(m.Root, m.Name())

@@ -199,7 +199,9 @@ func (m *Message) Largest() string {
 		}
 		// A container is itself to blame, unless only its contents are unbounded.
 		l := LengthOf(t)
-		if l != nil && l.Max == Unbounded || (l != nil || Is[*Array](t)) && z.MaxBits(largest) != Unbounded {
+		isContainer := l != nil || Is[*Array](t)
+		hasNoMaxLength := l != nil && l.Max == Unbounded
+		if hasNoMaxLength || isContainer && z.MaxBits(largest) != Unbounded {
 			break
 		}
 		path = path + StepTo(t, largest)

@@ -94,7 +94,7 @@ type Rotation struct {
 	Format  wire.Format
 	Default *Default
 	Shape   Type      // the Go value, as an untagged vector
-	Parts   [4]string // the paths in that of x, y, z and w
+	Parts   [4]string // the paths of x, y, z and w within Shape
 }
 
 // A String is a string or a []byte.

@@ -48,7 +48,7 @@ func (d *Decoder) Release() {
 // Wire returns the reader under d.
 func (d *Decoder) Wire() *wire.Reader { return &d.r }
 
-// Fail records a fault.
+// Fail records a fault, and returns false.
 func (d *Decoder) Fail(kind error, offset int, format string, args ...any) bool {
 	return d.SetFault(fault.New(kind, offset, format, args...))
 }
@@ -74,7 +74,10 @@ func (d *Decoder) Ascend() { d.depth-- }
 // Descend counts one level of nesting, which the caller gives back.
 func (d *Decoder) Descend() bool {
 	d.depth++
-	return int(d.depth) <= d.env.Limits.Depth || d.Fail(fault.ErrLimit, d.r.Pos, tooDeep, d.env.Limits.Depth)
+	if int(d.depth) > d.env.Limits.Depth {
+		return d.Fail(fault.ErrLimit, d.r.Pos, tooDeep, d.env.Limits.Depth)
+	}
+	return true
 }
 
 // Charge takes the memory for count values of size bytes from the budget.
@@ -124,18 +127,22 @@ func (d *Decoder) checkEarned() bool {
 	return true
 }
 
-// InputHolds reports whether the input can hold count elements of each bits, beside
-// what it owes already.
+// InputHolds checks that the rest of the input is long enough for count elements of at least
+// each bits. The unread elements of enclosing counts need input too, and that is set aside
+// first. Otherwise nested counts could all claim the same bytes, and each be allocated.
 func (d *Decoder) InputHolds(count, each uint64, offset int) bool {
 	high, need := bits.Mul64(count, each)
 	need, carry := bits.Add64(need, d.owed, 0)
 	if high != 0 || carry != 0 {
 		need = math.MaxUint64
 	}
-	return count == 0 || d.r.HasBits(need) || d.Fail(fault.ErrTruncated, offset, "a count of %d needs more input than is left", count)
+	if count > 0 && !d.r.HasBits(need) {
+		return d.Fail(fault.ErrTruncated, offset, "a count of %d needs more input than is left", count)
+	}
+	return true
 }
 
-// SwapBudget gives d the memory of account, and account what d had.
+// SwapBudget exchanges the memory that d has left with the memory that account has left.
 func (d *Decoder) SwapBudget(account *Account) { d.budget, account.Left = account.Left, d.budget }
 
 // Owed returns the bits that the unread elements of enclosing counts need.
@@ -172,12 +179,18 @@ func (d *Decoder) Bit() (bit, ok bool) {
 // Bits reads n bits, at most 64.
 func (d *Decoder) Bits(n uint) (uint64, bool) {
 	v, ok := d.r.Bits(n)
-	return v, ok || d.Truncated(d.r.Pos)
+	if !ok {
+		return 0, d.Truncated(d.r.Pos)
+	}
+	return v, true
 }
 
 // align closes the open flag byte.
 func (d *Decoder) align() bool {
-	ok := d.r.Align() || d.Fail(fault.ErrInvalid, d.r.Flag, "unused flag bits are not zero")
+	ok := d.r.Align()
+	if !ok {
+		d.Fail(fault.ErrInvalid, d.r.Flag, "unused flag bits are not zero")
+	}
 	d.trace.padding(d.r.Mark())
 	return ok
 }

@@ -26,7 +26,7 @@ type walk struct {
 	keys    KeyChecker // set in deltas, which refuse a repeated key
 	count   uint64     // the length of the counted string or slice that comes next
 	depth   int32      // of pointers, slices, maps, unions and translators
-	lent    int32      // to how many translators
+	lent    int32      // how many calls of translators are under way
 
 	// declined is set while nothing is to be offered to the accelerator.
 	declined bool
@@ -91,7 +91,10 @@ const tooDeep = "values nest more than %d deep; if that is no cycle, raise Limit
 // Descend counts one level of nesting, which the caller gives back.
 func (e *Encoder) Descend() bool {
 	e.depth++
-	return int(e.depth) <= e.env.Limits.Depth || e.fail(fault.ErrLimit, tooDeep, e.env.Limits.Depth)
+	if int(e.depth) > e.env.Limits.Depth {
+		return e.fail(fault.ErrLimit, tooDeep, e.env.Limits.Depth)
+	}
+	return true
 }
 
 func (e *Encoder) offset() int { return len(e.w.Buf) - e.start }

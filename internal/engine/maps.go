@@ -49,7 +49,10 @@ func (e *Encoder) mapping(n *plan.Node, p unsafe.Pointer) bool {
 func (e *Encoder) Entry(n *plan.Node, entries *plan.Entries, i int) bool {
 	key, value := entries.At(i)
 	before := e.w.Mark().Bits()
-	return e.Record(n.Key, key) && e.Record(n.Elem, value) && e.advanced(before) || e.In(n.KeyStep(key))
+	if !e.Record(n.Key, key) || !e.Record(n.Elem, value) || !e.advanced(before) {
+		return e.In(n.KeyStep(key))
+	}
+	return true
 }
 
 func (d *Decoder) mapping(n *plan.Node, p unsafe.Pointer) bool {
@@ -83,14 +86,18 @@ func (d *Decoder) entry(n *plan.Node, m reflect.Value, scratch *plan.Entries) bo
 	if d.trace != nil {
 		d.trace.enter(n.KeyStep(key), "[]")
 	}
-	n.Elem.Only().Node.Wipe(value) // the map has the memory of the last one
+	n.Elem.Only().Node.Wipe(value) // the map now owns what the last value pointed to
 	if !d.Record(n.Elem, value) || !d.advanced(start.Bits()) {
 		return d.In(n.KeyStep(key))
 	}
 	d.trace.leave()
 	before := m.Len()
 	m.SetMapIndex(scratch.FirstValues())
-	return m.Len() > before || d.Fail(fault.ErrInvalid, start.Pos, "the key is repeated") || d.In(n.KeyStep(key))
+	if m.Len() == before {
+		d.Fail(fault.ErrInvalid, start.Pos, "the key is repeated")
+		return d.In(n.KeyStep(key))
+	}
+	return true
 }
 
 // MapKey reads a key of the map n into scratch memory at p.
@@ -103,5 +110,8 @@ func (d *Decoder) MapKey(n *plan.Node, p unsafe.Pointer) bool {
 	}
 	d.trace.leave()
 	// A translator may have put a slice in an interface, which cannot be hashed.
-	return key.Immutable || key.At(p).Comparable() || d.Fail(fault.ErrInvalid, at, "the key cannot be compared")
+	if !key.Immutable && !key.At(p).Comparable() {
+		return d.Fail(fault.ErrInvalid, at, "the key cannot be compared")
+	}
+	return true
 }

@@ -17,15 +17,23 @@ import (
 // Record writes a header and a body.
 func (e *Encoder) Record(r *plan.Record, p unsafe.Pointer) bool {
 	if coder := e.coderOf(r); coder != nil {
-		return coder.Put(&e.w, p, 1, e.allowance()) || e.afterDecline(func() bool { return e.Record(r, p) })
+		if coder.Put(&e.w, p, 1, e.allowance()) {
+			return true
+		}
+		return e.afterDecline(func() bool { return e.Record(r, p) })
 	}
-	return e.fields(r.Fields, plan.Frame{Struct: p}, e.w.Reserve(r.HeaderBits))
+	// The header comes first, but its bits are only known as each field is looked at.
+	header := e.w.Reserve(r.HeaderBits)
+	return e.fields(r.Fields, plan.Frame{Struct: p}, header)
 }
 
 // Record reads a header and a body.
 func (d *Decoder) Record(r *plan.Record, p unsafe.Pointer) bool {
 	if coder := d.coderOf(r); coder != nil {
-		return d.get(coder, p, 1, 0) || d.afterDecline(func() bool { return d.Record(r, p) })
+		if d.get(coder, p, 1, 0) {
+			return true
+		}
+		return d.afterDecline(func() bool { return d.Record(r, p) })
 	}
 	header, ok := d.r.Skip(r.HeaderBits)
 	if !ok {
@@ -44,9 +52,7 @@ func (e *Encoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mar
 	for len(fields) > 0 {
 		f := fields[0]
 		if run := e.runAt(fields); run != nil {
-			if run.Coder.Put(&e.w, frame.Struct, 1, e.allowance()) {
-				e.w.SetAll(header, f.Bit, run.Coder.HeaderBits(frame.Struct))
-			} else if !e.afterDecline(func() bool { return e.fields(fields[:run.Fields], frame, header) }) {
+			if !e.run(run, fields[:run.Fields], frame, header) {
 				return false
 			}
 			fields = fields[run.Fields:]
@@ -64,13 +70,7 @@ func (d *Decoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mar
 	for len(fields) > 0 {
 		f := fields[0]
 		if run := d.runAt(fields); run != nil {
-			var marks uint64
-			for i := range run.HeaderBits {
-				if d.r.Bit(header, f.Bit+i) {
-					marks |= 1 << i
-				}
-			}
-			if !d.get(run.Coder, frame.Struct, 1, marks) && !d.afterDecline(func() bool { return d.fields(fields[:run.Fields], frame, header) }) {
+			if !d.run(run, fields[:run.Fields], frame, header) {
 				return false
 			}
 			fields = fields[run.Fields:]
@@ -84,6 +84,28 @@ func (d *Decoder) fields(fields []*plan.Field, frame plan.Frame, header wire.Mar
 		fields = fields[1:]
 	}
 	return true
+}
+
+// run offers some fields to the accelerator, and writes them itself if that declines.
+func (e *Encoder) run(run *Run, fields []*plan.Field, frame plan.Frame, header wire.Mark) bool {
+	if run.Coder.Put(&e.w, frame.Struct, 1, e.allowance()) {
+		e.w.SetAll(header, fields[0].Bit, run.Coder.HeaderBits(frame.Struct))
+		return true
+	}
+	return e.afterDecline(func() bool { return e.fields(fields, frame, header) })
+}
+
+func (d *Decoder) run(run *Run, fields []*plan.Field, frame plan.Frame, header wire.Mark) bool {
+	var headerBits uint64
+	for i := range run.HeaderBits {
+		if d.r.Bit(header, fields[0].Bit+i) {
+			headerBits |= 1 << i
+		}
+	}
+	if d.get(run.Coder, frame.Struct, 1, headerBits) {
+		return true
+	}
+	return d.afterDecline(func() bool { return d.fields(fields, frame, header) })
 }
 
 // member writes one field of the struct in hand.
@@ -126,7 +148,8 @@ func (w *walk) takeCount(f *plan.Field, frame plan.Frame) {
 	}
 }
 
-// AsOwnStruct writes a field as a struct of its own.
+// AsOwnStruct writes a field as a struct of its own: its header bit, if it has
+// one, and then its body.
 func (e *Encoder) AsOwnStruct(f *plan.Field, p unsafe.Pointer) bool {
 	if f.Presence == desc.Always {
 		_, ok := e.body(f, p)

@@ -23,7 +23,10 @@ func (e *Encoder) coded(t desc.Coded, n *plan.Node, p unsafe.Pointer) bool {
 func (d *Decoder) coded(t desc.Coded, n *plan.Node, p unsafe.Pointer) bool {
 	at := d.r.Mark().Offset(t.CodeFormat())
 	code, ok := d.code(t.CodeFormat())
-	return ok && (n.SetCode(p, code) || d.SetFault(BadCode(t, code, at)))
+	if ok && !n.SetCode(p, code) {
+		return d.SetFault(BadCode(t, code, at))
+	}
+	return ok
 }
 
 func (e *Encoder) outOfRange(n *plan.Node, p unsafe.Pointer) bool {
@@ -97,7 +100,10 @@ func (d *Decoder) time(p unsafe.Pointer) bool {
 
 // JoinTime stores the time that two codes stand for.
 func (d *Decoder) JoinTime(p unsafe.Pointer, seconds, nanos uint64, offset int) bool {
-	return plan.JoinTime(p, seconds, nanos) || d.Fail(fault.ErrInvalid, offset, "%d nanoseconds is a second or more", nanos)
+	if !plan.JoinTime(p, seconds, nanos) {
+		return d.Fail(fault.ErrInvalid, offset, "%d nanoseconds is a second or more", nanos)
+	}
+	return true
 }
 
 func (e *Encoder) constant(t *desc.Const) bool {
@@ -114,14 +120,20 @@ func (d *Decoder) constant(t *desc.Const) bool {
 	if n := t.Number; n != nil {
 		at := d.r.Mark().Offset(n.Format)
 		code, ok := d.code(n.Format)
-		return ok && (code == n.Default.Code || d.Fail(fault.ErrInvalid, at, "code %#x stands where the constant %s belongs", code, t.Literal()))
+		if ok && code != n.Default.Code {
+			return d.Fail(fault.ErrInvalid, at, "code %#x stands where the constant %s belongs", code, t.Literal())
+		}
+		return ok
 	}
-	// Input that is wrong is so however short it is.
+	// Input that is both short and wrong is reported as wrong, since no more bytes could mend it.
 	at, whole := d.r.Pos, d.r.HasBytes(uint64(len(t.Text)))
 	found := d.r.Data[at:min(at+len(t.Text), len(d.r.Data))]
 	if !strings.HasPrefix(t.Text, string(found)) {
 		return d.Fail(fault.ErrInvalid, at, "%s stands where the constant %s belongs", fault.Quote(string(found)), t.Literal())
 	}
 	d.r.Pos += len(found)
-	return whole || d.Truncated(at)
+	if !whole {
+		return d.Truncated(at)
+	}
+	return true
 }

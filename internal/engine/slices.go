@@ -143,17 +143,26 @@ func (d *Decoder) Elements(n *plan.Node, list mem.Elements, first int) bool {
 
 // advanced checks that an element of no known least size took a bit.
 func (e *Encoder) advanced(before uint64) bool {
-	return e.w.Mark().Bits() > before || e.fail(fault.ErrType, emptyElement)
+	if e.w.Mark().Bits() == before {
+		return e.fail(fault.ErrType, emptyElement)
+	}
+	return true
 }
 
 func (d *Decoder) advanced(before uint64) bool {
-	return d.r.Mark().Bits() > before || d.Fail(fault.ErrType, d.r.Pos, emptyElement)
+	if d.r.Mark().Bits() == before {
+		return d.Fail(fault.ErrType, d.r.Pos, emptyElement)
+	}
+	return true
 }
 
 // elements writes records that lie one after another.
 func (e *Encoder) elements(r *plan.Record, list mem.Elements) bool {
 	if coder := e.coderOf(r); coder != nil && list.Len > 0 {
-		return coder.Put(&e.w, list.Data, list.Len, e.allowance()) || e.afterDecline(func() bool { return e.elements(r, list) })
+		if coder.Put(&e.w, list.Data, list.Len, e.allowance()) {
+			return true
+		}
+		return e.afterDecline(func() bool { return e.elements(r, list) })
 	}
 	for i := range list.Len {
 		if !e.Record(r, mem.Index(list.Data, i, r.Size)) {
@@ -163,12 +172,14 @@ func (e *Encoder) elements(r *plan.Record, list mem.Elements) bool {
 	return true
 }
 
-// elements reads the records from index first on. The input owes each of them
-// the given bits until it starts.
+// elements reads the records from index first on. Each takes at least the given bits, which
+// are set aside for it until its turn comes.
 func (d *Decoder) elements(r *plan.Record, list mem.Elements, first int, each uint64) bool {
 	if coder := d.coderOf(r); coder != nil && first < list.Len {
-		return d.get(coder, mem.Index(list.Data, first, r.Size), list.Len-first, 0) ||
-			d.afterDecline(func() bool { return d.elements(r, list, first, each) })
+		if d.get(coder, mem.Index(list.Data, first, r.Size), list.Len-first, 0) {
+			return true
+		}
+		return d.afterDecline(func() bool { return d.elements(r, list, first, each) })
 	}
 	d.owed += uint64(list.Len-first) * each
 	for i := first; i < list.Len; i++ {

@@ -52,7 +52,10 @@ func (d *Decoder) length(l *desc.Length) (length uint64, ok bool) {
 	case desc.Fixed, desc.Terminated:
 		length = l.Max
 	}
-	return length, length <= l.Max || d.Fail(fault.ErrInvalid, at, tooLong, length, l.Max)
+	if length > l.Max {
+		return 0, d.Fail(fault.ErrInvalid, at, tooLong, length, l.Max)
+	}
+	return length, true
 }
 
 // text writes a string or bytes. If padded, zeros fill it out to its fixed length.
@@ -70,7 +73,8 @@ func (e *Encoder) text(l *desc.Length, padded bool, text string) bool {
 		}
 	}
 	out := e.w.Extend(size)
-	clear(out[copy(out, text):])
+	copy(out, text)
+	clear(out[len(text):])
 	if l.Extent == desc.Terminated {
 		e.w.Fixed(uint64(l.End), 1)
 	}

@@ -31,9 +31,9 @@ func NewHooks[T any](encode func(*Encoder, T) error, decode func(*Decoder) (T, e
 	}
 }
 
-// A translator may keep the Writer or Reader that it is lent. So each message
-// has a loan that is never used for another, and that holds nothing but this
-// fault outside the translator's call.
+// A translator may keep the Writer or Reader that it is lent, by mistake. If that were a pooled
+// Encoder, a later use would corrupt some other message. So each message lends an Encoder of its
+// own, its loan, which is never reused. Outside a translator's call, a loan holds only this fault.
 var keptTooLong = fault.Typef("a translator used its Writer or Reader after it had returned")
 
 // A supply hands out values that have never been used, many to an allocation.

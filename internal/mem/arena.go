@@ -18,7 +18,7 @@ type Arena struct {
 	left  int // the first bytes of block, which are still free
 }
 
-// String returns a copy of the size bytes at p, which are one at least.
+// String returns a copy of the size bytes at p. size must not be 0.
 func (a *Arena) String(p unsafe.Pointer, size int) string {
 	if size > a.left {
 		if size >= ArenaSize {
@@ -35,7 +35,7 @@ func (a *Arena) String(p unsafe.Pointer, size int) string {
 // Has reports whether the block in hand has size bytes left.
 func (a *Arena) Has(size int) bool { return size <= a.left }
 
-// Take returns size bytes, which are one at least, and which the arena Has.
+// Take returns size bytes. size must not be 0, and Has must have accepted it.
 func (a *Arena) Take(size int) unsafe.Pointer {
 	a.left -= size
 	return unsafe.Add(a.block, a.left)

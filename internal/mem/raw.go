@@ -56,7 +56,7 @@ func SetElements(p unsafe.Pointer, e Elements) {
 	*(*header)(p) = header{e, e.Len}
 }
 
-// Capacity returns that of the slice at p.
+// Capacity returns the capacity of the slice at p.
 func Capacity(p unsafe.Pointer) int { return cap(*(*[]byte)(p)) }
 
 // SetLength sets the length of the slice at p, within its capacity.
@@ -147,7 +147,7 @@ func MoveTiny(dst, src unsafe.Pointer, n int) {
 	*(*byte)(unsafe.Add(dst, n-1)) = *(*byte)(unsafe.Add(src, n-1))
 }
 
-// Move copies n bytes, one at least, between places that do not overlap.
+// Move copies n bytes between places that do not overlap. n must not be 0.
 func Move(dst, src unsafe.Pointer, n int) {
 	switch {
 	case n > MaxMove:

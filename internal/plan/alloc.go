@@ -35,7 +35,9 @@ func (n *Node) Resize(p unsafe.Pointer, length int, arena *mem.Arena) unsafe.Poi
 		}
 	}
 	if length > capacity {
-		if size := uintptr(length) * elem.Size; arena != nil && elem.Overwritten && elem.mayShareBlock() && size <= mem.MaxShared {
+		size := uintptr(length) * elem.Size
+		isShareable := elem.Overwritten && elem.mayShareBlock() && size <= mem.MaxShared
+		if arena != nil && isShareable {
 			mem.SetElements(p, mem.Elements{Data: arena.Zeros(size), Len: length})
 		} else {
 			n.At(p).Grow(length - old.Len)

@@ -28,7 +28,7 @@ type Entries struct {
 
 	// Encodings has each key as a message of its own, if the map NeedsEncodings.
 	Encodings []byte
-	ends      []int // of each of those
+	ends      []int // where each key ends in Encodings
 }
 
 // A slot is where one entry lies.
@@ -128,9 +128,9 @@ func (e *Entries) encoding(index int) string {
 	return mem.View(e.Encodings[start:e.ends[index]])
 }
 
-// Pair appends to places, for each entry of e, the place in other of the key that
-// decodes to the same, or -1; and then the same for each entry of other. Both
-// have been sorted.
+// Pair finds the entries of e and other whose keys decode alike. Both must have been sorted.
+// For each entry of e, it appends to places the index of its partner in other, or -1. It then
+// appends the same for each entry of other.
 func (e *Entries) Pair(other *Entries, places []int) []int {
 	start := len(places)
 	for range e.Len() + other.Len() {
@@ -221,7 +221,11 @@ func (e *Entries) Sort() (repeated int) {
 	} else {
 		for i := 1; i < len(ranks); i++ {
 			r, j := ranks[i], i
-			for ; j > 0 && (ranks[j-1].prefix > r.prefix || ranks[j-1].prefix == r.prefix && e.compare(ranks[j-1], r) > 0); j-- {
+			for ; j > 0 && ranks[j-1].prefix >= r.prefix; j-- {
+				// Only keys with the same prefix need the call.
+				if ranks[j-1].prefix == r.prefix && e.compare(ranks[j-1], r) <= 0 {
+					break
+				}
 				ranks[j] = ranks[j-1]
 			}
 			ranks[j] = r

@@ -56,7 +56,8 @@ type Node struct {
 	// no memory to reuse.
 	Overwritten bool
 
-	// HasSkipped reports that the value's own memory has a part that is never stored to.
+	// HasSkipped reports that the value's own memory has a part that is never stored to: a
+	// skipped field, or the lock of a marshaled value.
 	HasSkipped bool
 
 	// Appends reports that a marshaled value has the Append form of its method.
@@ -65,7 +66,7 @@ type Node struct {
 	// Skipped is a struct's own fields that are never sent, less any locks in them.
 	Skipped []Part
 
-	state    []Part // of a HasSkipped marshaled value: all but its locks
+	state    []Part // of a marshaled value that has locks: all of it but the locks
 	content  []Part // the same, but without any sync.Once
 	rotation [4]struct{ offset, size uintptr }
 	byWord   map[unsafe.Pointer]*Case

@@ -13,7 +13,8 @@ func (n *Number) narrowest() uint { return min(n.Format.Width, uint(n.Go.Size)*8
 
 func (n *Number) ieeeCode(raw uint64) (uint64, bool) {
 	v := n.Go.Float(raw)
-	if n.Bounded && !(v >= n.Min && v <= n.Max) && !n.isRoundedEnd(v) {
+	inRange := v >= n.Min && v <= n.Max // which is false for a NaN
+	if n.Bounded && !inRange && !n.isRoundedEnd(v) {
 		if !n.Clamp || math.IsNaN(v) {
 			return 0, false
 		}
@@ -22,6 +23,7 @@ func (n *Number) ieeeCode(raw uint64) (uint64, bool) {
 	}
 	width := n.Format.Width
 	code := convert(raw, uint(n.Go.Size)*8, width)
+	// A finite value must not overflow the format. Another may be sent, unless the tag says finite.
 	if isFinite(widen(code, width)) || !n.Finite && !isFinite(v) {
 		return code, true
 	}
@@ -53,7 +55,9 @@ func (n *Number) ieeeValue(code uint64) (uint64, bool) {
 	width := n.Format.Width
 	raw := convert(code, width, uint(n.Go.Size)*8)
 	v := n.Go.Float(raw)
-	if !isFinite(v) && (n.Finite || n.Bounded || isFinite(widen(code, width))) {
+	// A finite code that gives an infinite value has overflowed the Go type.
+	mustBeFinite := n.Finite || n.Bounded
+	if !isFinite(v) && (mustBeFinite || isFinite(widen(code, width))) {
 		return 0, false
 	}
 	if n.Bounded && !(v >= n.Min && v <= n.Max) {

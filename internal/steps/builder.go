@@ -28,8 +28,8 @@ type builder struct {
 	pr    *Program
 	guard uint64 // of the steps being added
 
-	// An align is put off past steps that leave the flag byte alone, so that those
-	// can merge, and is dropped if the byte is known to be closed.
+	// An align is put off past steps that leave the flag byte alone, so that the steps on
+	// both sides of it can merge. It is dropped if the flag byte is known to be closed.
 	alignDue, closed bool
 }
 
@@ -39,19 +39,29 @@ func (b *builder) add(kind *op, size int, it item) {
 		b.flushAlign()
 		b.closed = false
 	}
-	if n := len(b.pr.steps); n > 0 {
-		if s := &b.pr.steps[n-1]; s.kind == kind && kind.loops && s.guard == b.guard && s.room+size <= maxRoom {
-			last := &s.items[len(s.items)-1]
-			s.room += size
-			if kind == &copies && last.offset+last.size == it.offset && last.size+it.size <= mem.MaxMove {
-				last.size += it.size
-			} else {
-				s.items = append(s.items, it)
-			}
-			return
-		}
+	s := b.lastStep()
+	joinsLastStep := s != nil && s.kind == kind && kind.loops && s.guard == b.guard
+	if !joinsLastStep || s.room+size > maxRoom {
+		b.pr.steps = append(b.pr.steps, step{op: *kind, kind: kind, guard: b.guard, room: size + storeSize, items: []item{it}})
+		return
 	}
-	b.pr.steps = append(b.pr.steps, step{op: *kind, kind: kind, guard: b.guard, room: size + storeSize, items: []item{it}})
+	s.room += size
+	// Two copies of neighbouring memory become one.
+	last := &s.items[len(s.items)-1]
+	followsLast := last.offset+last.size == it.offset
+	if kind == &copies && followsLast && last.size+it.size <= mem.MaxMove {
+		last.size += it.size
+	} else {
+		s.items = append(s.items, it)
+	}
+}
+
+// lastStep returns the step that was added last, or nil.
+func (b *builder) lastStep() *step {
+	if len(b.pr.steps) == 0 {
+		return nil
+	}
+	return &b.pr.steps[len(b.pr.steps)-1]
 }
 
 func (b *builder) align() {
@@ -77,7 +87,7 @@ func (b *builder) flushAlign() {
 // root lays out the record that the program is for.
 func (b *builder) root(r *plan.Record) {
 	// A place that holds nothing but a struct has that struct's header for its own.
-	for len(r.Fields) == 1 && r.Absent == nil && isBare(r.Only()) && r.Only().Offset == 0 && r.Only().Node.Fields != nil {
+	for onlyWrapsStruct(r) {
 		r = r.Only().Node.Fields
 	}
 	switch {
@@ -94,6 +104,15 @@ func (b *builder) root(r *plan.Record) {
 		b.headed(r.Fields, 0)
 		b.absent(r, 0)
 	}
+}
+
+// onlyWrapsStruct reports whether r has the bytes and the address of the one struct in it.
+func onlyWrapsStruct(r *plan.Record) bool {
+	if len(r.Fields) != 1 || r.Absent != nil {
+		return false
+	}
+	f := r.Only()
+	return isBare(f) && f.Offset == 0 && f.Node.Fields != nil
 }
 
 // isBare reports whether f is written as its value and nothing more.
@@ -186,9 +205,12 @@ func (b *builder) conditional(fields []*plan.Field, base uintptr) {
 	b.add(&conditions, 0, item{offset: base, field: fields[0], target: target, extra: x})
 }
 
+// subjectOf returns the zero subject unless one load and one comparison settle the condition of f.
 func subjectOf(f *plan.Field) subject {
 	tested, c := f.Subject(), f.If
-	if n, ok := tested.Type.(*desc.Number); !ok || n.Clamp || tested.If != nil || len(c.Values) > 1 {
+	n, isNumber := tested.Type.(*desc.Number)
+	decodesToItself := isNumber && !n.Clamp && tested.If == nil
+	if !decodesToItself || len(c.Values) > 1 {
 		return subject{}
 	}
 	size := tested.Node.Size
@@ -305,7 +327,7 @@ func (b *builder) value(f *plan.Field, offset uintptr) {
 	}
 }
 
-// oneByte returns the number below which an allowed code of f is one byte.
+// oneByte returns a bound such that each code below it is at most most, and takes one byte in format f.
 func oneByte(f wire.Format, most uint64) uint64 {
 	switch {
 	case f.Layout == wire.Uvarint:
@@ -380,7 +402,9 @@ func (b *builder) array(t *desc.Array, it item) {
 	elem := it.node.Elem
 	// Eight bools or more are quicker as elements, which moves them eight at once.
 	manyBools := t.Len >= 8 && elem.Only().Presence == desc.Flag
-	if t.Len == 0 || !manyBools && onlyFlags(elem.Fields) && t.Len <= maxFlattened && t.Len*flattened(elem) <= maxFlattened {
+	isSmall := t.Len <= maxFlattened && t.Len*flattened(elem) <= maxFlattened
+	laysFlat := isSmall && !manyBools && onlyFlags(elem.Fields)
+	if t.Len == 0 || laysFlat {
 		for i := range uintptr(t.Len) {
 			b.flat(elem, it.offset+i*elem.Size)
 		}

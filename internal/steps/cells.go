@@ -23,8 +23,8 @@ type cellRun struct {
 	bools  []boolGroup
 	absent []runCell // for the fields that the version lacks
 
-	// The cells for a record whose marks, within chooser, are the index. So the place
-	// of each bit field is known, and one that is left out takes no cell to write.
+	// chooser has the marks of the bit fields that may be left out. There is a list of cells for
+	// each value of marks&chooser. So in each list, the place of every bit field is a constant.
 	chooser    uint64
 	puts, gets []*runCell // each the first of a list that an endCell ends
 }
@@ -44,10 +44,10 @@ type windowProbe struct {
 
 // A boolGroup is up to four bool flags that are neighbours in memory and in the header.
 type boolGroup struct {
-	offsets [4]uintptr // of which those that are not needed repeat the first
+	offsets [4]uintptr // a group of fewer than four repeats its first offset
 	first   uint64     // its place in the header
 	mask    uint64     // its bits there
-	flip    uint64     // those of them that are set for false
+	flip    uint64     // the bits of mask that are set for false
 }
 
 type cellKind uint8
@@ -91,7 +91,7 @@ func (c *runCell) next() *runCell {
 // ifMarked returns all ones if marks have the guard of c, and else zero.
 func (c *runCell) ifMarked(marks uint64) uint64 { return uint64(int64(c.guard&^marks-1) >> 63) }
 
-// rank returns that of the integer of c in a run of bits.
+// rank returns the rank of c's integer, given the run of bits that holds it.
 func (c *runCell) rank(run uint64) uint64 { return (run>>(c.shift&63) - c.base) & c.mask }
 
 // load returns the number of c in the record at p, with other bytes above it.
@@ -103,7 +103,10 @@ func (c *runCell) load(p unsafe.Pointer) uint64 {
 // record's memory, so the record must have no skipped field.
 func newCellRun(pr *Program) *cellRun {
 	h := &pr.header
-	if !mem.LittleEndian || pr.size < storeSize || pr.detached || len(h.tests)+len(h.resets) > 0 || len(pr.steps)+int(h.width) < 2 {
+	canLoadWindows := mem.LittleEndian && pr.size >= storeSize
+	headerNeedsCalls := len(h.tests)+len(h.resets) > 0
+	isTrivial := len(pr.steps)+int(h.width) < 2 // one step is quicker as a batch
+	if !canLoadWindows || pr.detached || headerNeedsCalls || isTrivial {
 		return nil
 	}
 	run := &cellRun{size: pr.size, room: 2 * storeSize, width: h.width}
@@ -138,6 +141,7 @@ func newCellRun(pr *Program) *cellRun {
 			run.absent = append(run.absent, runCell{kind: emptyCell, offset: e.word()})
 		}
 	}
+	// Each field that the header would fill in or empty must have a cell that does so.
 	if bits.OnesCount64(guards)+len(run.absent) != len(h.fills)+len(h.empties) {
 		return nil
 	}
@@ -174,7 +178,8 @@ func (run *cellRun) withLists(cells []runCell) *cellRun {
 	return run
 }
 
-// list returns the cells for some marks, with those that open and close runs of bits between them.
+// list returns the cells of a record that has the given marks. It adds a cell to open each
+// run of bit fields, and a cell to close it.
 func (run *cellRun) list(cells []runCell, marks uint64, reading bool) *runCell {
 	var list []runCell
 	if reading {
@@ -212,7 +217,12 @@ func (run *cellRun) list(cells []runCell, marks uint64, reading bool) *runCell {
 }
 
 func (run *cellRun) addBool(f flag, flip uint64) {
-	if n := len(run.bools); n == 0 || run.bools[n-1].mask&(f.bit>>1) == 0 || bits.OnesCount64(run.bools[n-1].mask) == 4 {
+	var lastMask uint64
+	if n := len(run.bools); n > 0 {
+		lastMask = run.bools[n-1].mask
+	}
+	followsLastGroup := lastMask&(f.bit>>1) != 0
+	if !followsLastGroup || bits.OnesCount64(lastMask) == 4 {
 		run.bools = append(run.bools, boolGroup{offsets: [4]uintptr{f.offset, f.offset, f.offset, f.offset}, first: uint64(bits.TrailingZeros64(f.bit))})
 	}
 	g := &run.bools[len(run.bools)-1]

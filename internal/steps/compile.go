@@ -96,15 +96,15 @@ func compile(p *plan.Plan, options Options) *compiler {
 			}
 			continue
 		}
+		// The record has a field that is left to the general path. Each stretch between such fields gets runs.
 		for fields := r.Fields; len(fields) > 0; {
-			taken := slices.IndexFunc(fields, func(f *plan.Field) bool { return left[f.ID] })
-			if taken < 0 {
-				taken = len(fields)
+			stretch := slices.IndexFunc(fields, func(f *plan.Field) bool { return left[f.ID] })
+			if stretch < 0 {
+				stretch = len(fields)
 			}
-			for _, run := range c.runs(r, fields[:taken]) {
+			for _, run := range c.runs(r, fields[:stretch]) {
 				c.Runs[fields[0].ID] = run
 				fields = fields[run.Fields:]
-				taken = taken - run.Fields
 			}
 			fields = fields[min(1, len(fields)):]
 		}
@@ -119,7 +119,9 @@ func compile(p *plan.Plan, options Options) *compiler {
 // has a header too wide for a register.
 func needsState(f *plan.Field) bool {
 	n := f.Node
-	return n.Length != nil || desc.Is[*desc.Pointer](n.Desc) || desc.Is[*desc.Union](n.Desc) || n.Fields != nil && n.Fields.HeaderBits > maxBitRun
+	allocates := n.Length != nil || desc.Is[*desc.Pointer](n.Desc) || desc.Is[*desc.Union](n.Desc)
+	hasWideHeader := n.Fields != nil && n.Fields.HeaderBits > maxBitRun
+	return allocates || hasWideHeader
 }
 
 type compiler struct {

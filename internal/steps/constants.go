@@ -55,7 +55,7 @@ var constInts = op{loops: true, touchesBits: true,
 	},
 }
 
-// constWords is constInts for whole bytes. An item's base is those as they are written.
+// constWords is constInts for whole bytes. An item's base is the bytes in the order written.
 var constWords = op{loops: true,
 	put: func(w out, it *item, _ unsafe.Pointer, _ scope) out {
 		for ; it != nil; it = it.next {
@@ -77,7 +77,7 @@ var constWords = op{loops: true,
 	},
 }
 
-// paddings is the op of pad. An item's size is that of the padding.
+// paddings is the op of pad. An item's size is the number of zero bytes.
 var paddings = op{loops: true,
 	put: func(w out, it *item, _ unsafe.Pointer, _ scope) out {
 		for ; it != nil; it = it.next {

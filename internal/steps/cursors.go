@@ -58,6 +58,8 @@ func (w out) fixed(v uint64, size int) out {
 }
 
 // bits writes v in n bits, at most maxBitRun.
+// It shifts v past the bits that the open flag byte has already. The low byte of the result
+// goes into the flag byte, and the rest goes after the last byte written.
 func (w out) bits(v, n uint64) out {
 	used := w.last & 7
 	v = v * 2 << used

@@ -8,7 +8,7 @@ import (
 	"github.com/pkwire/pk/internal/quant"
 )
 
-// An elements writes and reads records that lie one after another, one at least.
+// An elements writes and reads one or more records that lie one after another.
 type elements struct {
 	put func(w out, el *elements, p unsafe.Pointer, count int, at scope) out
 	get func(r in, el *elements, p unsafe.Pointer, count int, src source) in
@@ -30,11 +30,12 @@ func (el *elements) link(options Options) {
 	el.get = getEach
 	first := one.first
 	whole := len(one.items) == 1 && first.size == pr.size
+	isOneBool := one.kind == &bitInts && whole && first.width == 1 && first.number.Go.Family == quant.Bool
 	switch {
 	case one.kind == &copies && whole:
 		el.put = putVerbatim
 		el.get = getVerbatim
-	case one.kind == &bitInts && whole && first.width == 1 && first.number.Go.Family == quant.Bool:
+	case isOneBool:
 		el.put = putBools
 		el.get = getBools
 		el.flip = first.base * everyByte

@@ -9,10 +9,10 @@ import (
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// A Flat writes and reads a whole message that is one run of memory, or a small
-// struct of fixed-width numbers and flags with a header of one byte. It makes no
-// call and takes no branch on a default, which is worth more than a tenth of the
-// time of such a message. Nor does it let the value escape.
+// A Flat writes and reads a whole message of one of two shapes: a plain copy of its
+// value's memory, or a small struct of fixed-width numbers and flags with a header
+// of one byte. It makes no call, and takes no branch on a default. Package bind calls
+// it directly, and not through an interface, so the value does not escape to the heap.
 type Flat struct {
 	Room  int  // the spare capacity that Put needs, in bytes
 	Whole bool // a message is all of its value's memory, which thus holds no pointers
@@ -26,7 +26,7 @@ type Flat struct {
 // A cell is 1, 2, 4 or 8 bytes of the value.
 type cell struct {
 	window uintptr // the offset of 8 bytes that include it
-	shift  uint64  // its place in those
+	shift  uint64  // its place in the window, in bits
 	mask   uint64
 	usual  uint64 // its default
 	bit    uint64 // in the header, or 0
@@ -38,7 +38,7 @@ type cell struct {
 // A variant is all that one header says.
 type variant struct {
 	blank  [maxFlat]byte // the value, but for the cells that are sent
-	sent   uint32        // a bit for each of those
+	sent   uint32        // a bit for each cell that is sent
 	length int32         // of the message
 }
 
@@ -48,11 +48,16 @@ const minFlat, maxFlat = 8, 32 // bytes in the value
 // it has another shape.
 func newFlat(pr *Program, r *plan.Record) *Flat {
 	h, n := &pr.header, r.Only().Node
-	if !h.active && len(pr.steps) == 1 && pr.steps[0].kind == &copies && len(pr.steps[0].items) == 1 && pr.steps[0].items[0].offset == 0 {
+	if isOneCopy(pr) {
 		size := int(pr.steps[0].items[0].size)
 		return &Flat{Room: size, Whole: uintptr(size) == n.Size, run: size}
 	}
-	if !mem.LittleEndian || h.width == 0 || h.width > 8 || len(h.probes)+len(h.bools) != int(h.width) || len(h.tests)+len(h.resets)+len(h.empties) > 0 || !n.PointerFree || n.HasSkipped || n.Size < minFlat || n.Size > maxFlat {
+	headerIsOneByte := h.width > 0 && h.width <= 8
+	eachBitIsOneLoad := len(h.probes)+len(h.bools) == int(h.width) && len(h.tests)+len(h.resets)+len(h.empties) == 0
+	// Get overwrites all of the value from a template, and Put loads any 8 bytes of it.
+	isPlainMemory := n.PointerFree && !n.HasSkipped && mem.LittleEndian
+	isSmall := n.Size >= minFlat && n.Size <= maxFlat
+	if !headerIsOneByte || !eachBitIsOneLoad || !isPlainMemory || !isSmall {
 		return nil
 	}
 	f := &Flat{Room: 1 + int(n.Size) + storeSize, size: int(n.Size)}
@@ -70,6 +75,15 @@ func newFlat(pr *Program, r *plan.Record) *Flat {
 		f.fill(&f.variants[marks], h, uint64(marks))
 	}
 	return f
+}
+
+// isOneCopy reports whether all that pr does is to copy the start of its value.
+func isOneCopy(pr *Program) bool {
+	if pr.header.active || len(pr.steps) != 1 {
+		return false
+	}
+	s := &pr.steps[0]
+	return s.kind == &copies && len(s.items) == 1 && s.items[0].offset == 0
 }
 
 // addCells adds the memory that s copies.

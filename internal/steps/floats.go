@@ -6,8 +6,8 @@ import (
 	"unsafe"
 )
 
-// Each op here does the usual values itself, those from an item's least to its
-// most, and leaves the others to the op codes.
+// A float is usual if it lies from its item's least to its most. Each op here does the usual
+// values itself. At the first other value, it hands the rest of its items to putCodes or getCodes.
 
 // float returns the float in the record at p.
 func (it *item) float(p unsafe.Pointer, size uintptr) float64 {

@@ -12,17 +12,17 @@ import (
 
 // A header works out a record's header bits, its marks, before any step runs.
 // When reading, it stores all that the marks settle, so that no op needs a twin
-// for optional fields. A field that the version lacks is one that is never marked.
+// for optional fields. A field that the version lacks counts as a field that is never marked.
 type header struct {
 	width  uint64 // in bits
 	active bool   // there is something to do when reading
 
 	bools   []flag
-	flip    uint64 // the bits of those that are set for false
+	flip    uint64 // the bits of the bools whose default is true
 	probes  []probe
 	tests   []marked
 	fills   []preset // for each number
-	presets []preset // those of fills that no step stores by itself
+	presets []preset // the fills that no step stores by itself
 	empties []emptied
 	resets  []marked
 }
@@ -209,7 +209,8 @@ const maxProbed = 8
 // nothing but numbers.
 func zeroNumbers(f *plan.Field, offset uintptr) (numbers []preset) {
 	r := f.Node.Fields
-	if f.Presence != desc.NotZero || r == nil || r.Absent != nil || len(r.Fields) > maxProbed {
+	isSmallStruct := r != nil && r.Absent == nil && len(r.Fields) <= maxProbed
+	if f.Presence != desc.NotZero || !isSmallStruct {
 		return nil
 	}
 	for _, inner := range r.Fields {

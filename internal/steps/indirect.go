@@ -7,7 +7,7 @@ import (
 	"github.com/pkwire/pk/internal/plan"
 )
 
-// pointers is the op of a pointer's target. An item's node and size are those of the target.
+// pointers is the op of a pointer's target. An item's node and size describe the target.
 var pointers = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
 		target := mem.Target(unsafe.Add(p, it.offset))
@@ -38,7 +38,7 @@ var pointers = op{touchesBits: true,
 	},
 }
 
-// unions is the op of interfaces. Its room is that of a code.
+// unions is the op of interfaces. Its room is enough for the code of a case.
 var unions = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
 		union := unsafe.Add(p, it.offset)
@@ -62,8 +62,11 @@ var unions = op{touchesBits: true,
 		code := uint64(first)
 		if short {
 			r.pos++
-		} else if r, code = r.code(&it.format, src.tail); r.declined() {
-			return r
+		} else {
+			r, code = r.code(&it.format, src.tail)
+			if r.declined() {
+				return r
+			}
 		}
 		if code == 0 && it.nilable {
 			*(*mem.Interface)(union) = mem.Interface{}
@@ -104,7 +107,8 @@ var mapEntries = op{touchesBits: true,
 	get: func(r in, it *item, p unsafe.Pointer, src source) in {
 		r, count := r.length(it.node.Length, src)
 		cost := it.node.MapCost(uint64(count))
-		if r.declined() || !src.promise(count, it.node.ElemBits) || cost > src.memory || count > 0 && src.depth == 0 {
+		passesLimit := cost > src.memory || count > 0 && src.depth == 0
+		if r.declined() || passesLimit || !src.promise(count, it.node.ElemBits) {
 			return declinedIn()
 		}
 		src.memory -= cost
@@ -168,7 +172,7 @@ func (it *item) getEntries(r in, p unsafe.Pointer, count int, src source) in {
 }
 
 // conditions is the op of neighbouring fields that have the same if. An item's
-// offset is that of their struct.
+// offset is where their struct lies.
 var conditions = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
 		if frame := (plan.Frame{Struct: unsafe.Add(p, it.offset)}); it.due(frame) {
@@ -191,8 +195,8 @@ var conditions = op{touchesBits: true,
 	},
 }
 
-// A subject is a condition that one load settles: the bits of mask in a number
-// are value, or are not. Its size is 0 for any other condition.
+// A subject is a condition that one load settles. The condition holds if
+// (number&mask == value) == equal. The size is 0 for any other condition.
 type subject struct {
 	offset, size uintptr
 	mask, value  uint64
@@ -209,7 +213,7 @@ func (it *item) due(frame plan.Frame) bool {
 }
 
 // counts is the op of a field whose length is in earlier ones. An item's offset
-// is that of their struct.
+// is where the struct of those fields lies.
 var counts = op{touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, at scope) out {
 		frame := plan.Frame{Struct: unsafe.Add(p, it.offset)}

@@ -8,7 +8,7 @@ import (
 	"github.com/pkwire/pk/internal/wire"
 )
 
-// rank returns that of the integer in the record at p.
+// rank returns the rank of the item's integer in the record at p.
 func (it *item) rank(p unsafe.Pointer, size uintptr) uint64 {
 	return (mem.Load(unsafe.Add(p, it.offset), size) - it.low) & it.goMask
 }

@@ -16,7 +16,8 @@ type listing struct {
 
 func (l *listing) slot(value uint64) uint8 { return uint8(value * l.factor >> 56) }
 
-// newListing returns that of values, or nil if no factor that it tries parts them.
+// newListing returns the listing of values. It returns nil if no factor that it tries
+// gives each value a slot of its own.
 func newListing(values []uint64) *listing {
 	const tries, odd = 256, 0x9e3779b97f4a7c15
 	l := &listing{values: values, factor: 1}

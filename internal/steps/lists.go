@@ -27,7 +27,7 @@ func (st *state) promise(count int, each uint64) bool {
 }
 
 // lists is the op of slices that have no end byte. An item's width is the bits
-// that each element promises, and its size is that of an element.
+// that each element promises, and its size is the size of an element.
 var lists = op{put: putList, get: getList, touchesBits: true}
 
 func putList(w out, it *item, p unsafe.Pointer, at scope) out {
@@ -52,8 +52,12 @@ func getList(r in, it *item, p unsafe.Pointer, src source) in {
 	count, short := r.shortLength(it)
 	if short {
 		r.pos++
-	} else if r, count = r.length(it.node.Length, src); r.declined() || uint64(count) > 8*uint64(r.end-r.pos)+7 {
-		return declinedIn()
+	} else {
+		r, count = r.length(it.node.Length, src)
+		// Each element takes a bit at least, and an open flag byte holds 7 at most.
+		if r.declined() || uint64(count) > 8*uint64(r.end-r.pos)+7 {
+			return declinedIn()
+		}
 	}
 	if count == 0 {
 		mem.SetLength(list, 0)

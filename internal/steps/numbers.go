@@ -27,7 +27,8 @@ func integerItem(node *plan.Node, offset uintptr) item {
 
 // isCopy reports whether a number is written as it lies in memory.
 func isCopy(n *desc.Number) bool {
-	return n.Format.Layout == wire.Bytes && n.Verbatim() && (n.Go.Size == 1 || mem.LittleEndian != n.Format.BigEndian)
+	inNativeOrder := n.Go.Size == 1 || mem.LittleEndian != n.Format.BigEndian
+	return n.Format.Layout == wire.Bytes && n.Verbatim() && inNativeOrder
 }
 
 // number picks the op for a number. Whatever has no op of its own goes to codes.
@@ -69,8 +70,10 @@ func (b *builder) number(n *desc.Number, general item) {
 		}
 	case quant.Checked:
 	}
-	if steps := b.pr.steps; kind == &copies && it.size == 1 && len(steps) > 0 && steps[len(steps)-1].kind == &swaps {
-		kind = &swaps // so that a byte among big-endian numbers does not part them
+	last := b.lastStep()
+	followsSwaps := last != nil && last.kind == &swaps
+	if kind == &copies && it.size == 1 && followsSwaps {
+		kind = &swaps // so that a byte among big-endian numbers does not split their step
 	}
 	b.add(kind, roomFor(n.Format), it)
 }

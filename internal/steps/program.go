@@ -21,7 +21,7 @@ type Program struct {
 	// since it has the bits of other fields too.
 	detached bool
 
-	reallocates bool      // it holds a map or a union
+	reallocates bool      // it holds a map or a union, whose values are allocated anew by each decode
 	needsState  bool      // it charges memory or counts depth
 	elements    *elements // the same record, many times
 }
@@ -57,20 +57,22 @@ type step struct {
 	items []item
 }
 
-// An item is one field of a step. Each op uses a few of its members.
+// An item is one field of a step. It is one struct for all ops, so that an op reaches its
+// parameters with one load. Each op uses a few of the members, and says which.
 type item struct {
 	next   *item // in the step, or nil
 	offset uintptr
 	size   uintptr // of the Go value, in bytes
 
-	// An integer's rank is its Go value less low, within goMask. It is allowed up
-	// to span, and its code is that plus base, within mask.
+	// For an integer, rank = (value−low) & goMask. A rank above span is out of range.
+	// The wire gets (rank+base) & mask.
 	low, goMask, span, base, mask uint64
 	width                         uint64 // of the code, in bits
 	bytes                         int    // the same in bytes, if it is whole ones
 
-	// Neighbouring bit fields are moved in runs. An item has shift bits before it
-	// in its run, and place is 2 to that power. The last closes a run of so many bits.
+	// Neighbouring bit fields are gathered in a register, and moved as one run. shift is the
+	// number of bits before this item in its run, and place is 1<<shift. closes is the width
+	// of the whole run if this item is its last, and otherwise 0.
 	shift, place, closes uint64
 
 	short   uint64 // a length below this is written as one byte

@@ -57,6 +57,7 @@ func putRecord(w out, it *item, p unsafe.Pointer, at scope) out {
 		}
 		if s.guard != 0 {
 			if s.word != 0 {
+				// The number is always stored, and the cursor passes it only if it is marked.
 				mem.Put64(w.next(), mem.Load(unsafe.Add(record, s.offset), s.word))
 				w.pos += int(s.word) & s.due(unmarked)
 				continue
@@ -76,8 +77,12 @@ func getRecord(r in, it *item, p unsafe.Pointer, src source) in {
 	if h := &pr.header; h.active {
 		if pr.detached {
 			marks = src.header
-		} else if marks, r = r.window(r.peek(src.tail)), r.skip(h.width); r.declined() {
-			return r
+		} else {
+			marks = r.window(r.peek(src.tail))
+			r = r.skip(h.width)
+			if r.declined() {
+				return r
+			}
 		}
 		h.unpackBools(record, marks)
 		fill(h.presets, record, marks)

@@ -29,9 +29,11 @@ func outAt(buf []byte, base int) out {
 	return out{buf: unsafe.Add(unsafe.Pointer(unsafe.SliceData(buf)), base), pos: len(buf) - base, end: cap(buf) - base, last: 7}
 }
 
-// settle returns buf with what w holds from base on, where w has moved to scratch.
+// settle is for a cursor that has moved to a scratch buffer. It returns buf, with all that
+// follows base replaced by what the cursor has written.
 func (w out) settle(buf []byte, base int) []byte {
 	scratch := mem.Bytes(w.buf, uintptr(w.end))
+	// A scratch buffer that is too large for the pool may as well be the result.
 	if base == 0 && w.pos > cap(buf) && len(scratch) > mem.MaxScratch {
 		return scratch[:w.pos]
 	}
@@ -62,7 +64,7 @@ func (pr *Program) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, bool
 	}
 }
 
-// Put writes count records, one at least. If it declines, to is as it was.
+// Put implements engine.RecordCoder.
 func (pr *Program) Put(to *wire.Writer, p unsafe.Pointer, count int, a engine.Allowance) bool {
 	mark := to.Mark()
 	base := mark.Pos
@@ -118,10 +120,10 @@ func inAt(data []byte) in {
 	return in{buf: unsafe.Pointer(&data[0]), end: len(data), last: 7}
 }
 
-// memoryShare returns how much of memory the program may use. After a decline the
-// general path reuses slices and pointers, but allocates the values of maps and
-// unions again. So a program with those risks only a part, or a forged message
-// could cost twice its limit.
+// memoryShare returns how much of memory the program may use. After a decline, the
+// general path reuses slices and pointers, but allocates the values of maps and unions
+// again. A forged message could then cost twice its limit. So a program that has maps
+// or unions uses only a sixteenth, and leaves larger messages to the general path.
 func (pr *Program) memoryShare(memory uint64) uint64 {
 	if pr.reallocates {
 		return memory / 16

@@ -58,7 +58,7 @@ func (r in) length(l *desc.Length, src source) (_ in, length int) {
 	return r, int(n)
 }
 
-// shortLength returns the length that comes next, if it is one of one byte.
+// shortLength returns the length that comes next, if that takes one byte. It does not pass the byte.
 func (r in) shortLength(it *item) (length int, ok bool) {
 	if r.pos >= r.end {
 		return 0, false
@@ -67,8 +67,9 @@ func (r in) shortLength(it *item) (length int, ok bool) {
 	return length, uint64(length) < it.short
 }
 
-// texts is the op of strings that have no end byte and no padding. It does those
-// of mem.MaxMove bytes or fewer itself. An item that has no field is a copy.
+// texts is the op of strings that have no end byte and no padding. It does strings of up to
+// mem.MaxMove bytes itself, and hands longer ones to putLongTexts and getLongTexts. An item
+// that has no field is a plain copy, which has been merged into the step to save a call.
 var texts = op{put: putTexts, get: getTexts, loops: true}
 
 // putTexts writes strings or byte slices, which start alike in memory.

@@ -12,7 +12,7 @@ import (
 // timeRoom is the most that a time takes, in bytes.
 const timeRoom = 1 + 10 + 4
 
-// times is the op of time.Time. It does those whose seconds fit 8 bytes itself.
+// times is the op of time.Time. A time whose seconds need more than 8 bytes goes to putFarTimes or getFarTimes.
 var times = op{loops: true, touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 		for ; it != nil; it = it.next {

@@ -39,7 +39,9 @@ func fused(steps []step) (result []step) {
 	joins := func(s *step) bool { return s.guard == 0 && (s.kind == &texts || s.kind == &copies) }
 	for _, s := range steps {
 		s.items = slices.Clone(s.items)
-		if n := len(result); n > 0 && joins(&s) && joins(&result[n-1]) && (s.kind == &texts || result[n-1].kind == &texts) {
+		n := len(result)
+		bothJoin := n > 0 && joins(&s) && joins(&result[n-1])
+		if bothJoin && (s.kind == &texts || result[n-1].kind == &texts) {
 			s = step{op: texts, kind: &texts, room: storeSize, items: append(result[n-1].items, s.items...)}
 			result = result[:n-1]
 		}
@@ -72,7 +74,8 @@ func (s *step) link() {
 // takeWord makes s a word, if it copies the whole of one optional number. The
 // header then need not store that number's default.
 func (s *step) takeWord(h *header) {
-	if s.kind != &copies || s.guard == 0 || len(s.items) > 1 || !mem.LittleEndian {
+	isOneOptionalCopy := s.kind == &copies && s.guard != 0 && len(s.items) == 1
+	if !isOneOptionalCopy || !mem.LittleEndian {
 		return
 	}
 	if i := slices.IndexFunc(h.presets, func(f preset) bool {
@@ -92,10 +95,13 @@ func (s *step) tune() {
 		least = min(least, s.items[i].size)
 		most = max(most, s.items[i].size)
 	}
-	switch block := min(uintptr(1)<<bits.Len(uint(least))/2, 16); {
+	if s.kind == &bitInts && s.packsBools() {
+		return
+	}
+	block := min(uintptr(1)<<bits.Len(uint(least))/2, 16) // the greatest power of two that every item fills
+	switch {
 	case s.kind == &copies && most <= 2*block:
 		s.op = sized[s.kind][block]
-	case s.kind == &bitInts && s.packsBools():
 	case s.kind == &bitInts && !slices.ContainsFunc(s.items, isOther):
 		s.op = fewBools
 	case s.kind != &copies && least == most && sized[s.kind][least].put != nil:

@@ -22,7 +22,7 @@ type Reader struct {
 	Pos  int
 	Flag int    // index of the open flag byte, if Free > 0
 	Free uint   // bits left in it
-	Held uint64 // those bits
+	Held uint64 // the bits that are left in it, lowest first
 
 	// Source, if not nil, has the rest of a message that is still arriving.
 	Source Source
@@ -188,7 +188,9 @@ func (r *Reader) Uvarint() (uint64, Status) {
 	var v uint64
 	for i := 0; r.HasBytes(uint64(i + 1)); i++ {
 		b := r.Data[r.Pos+i]
-		if i == binary.MaxVarintLen64-1 && b > 1 || i > 0 && b == 0 {
+		overflows := i == binary.MaxVarintLen64-1 && b > 1
+		isPadded := i > 0 && b == 0
+		if overflows || isPadded {
 			return 0, BadVarint
 		}
 		v |= uint64(b&0x7f) << (7 * uint(i) & 63)
