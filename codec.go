@@ -11,9 +11,11 @@ import (
 // nothing up per call, and is safe for concurrent use. Make one with [Compile].
 type Codec[T any] struct{ handle bind.Handle }
 
-// Compile returns the codec of T. It fails on tag errors. A type that lacks a
-// translator or a union is an [ErrType] only at first use, since a codec at
-// package level is compiled before any init function can register those.
+// Compile returns the codec of T. It fails if T has a bad tag.
+//
+// If T lacks a translator or a union, Compile succeeds, and the codec gives an
+// [ErrType] when it is used. That is because a codec at package level is compiled
+// before any init function has had a chance to register them.
 func Compile[T any](opts ...Option) (*Codec[T], error) {
 	c := new(Codec[T])
 	if err := c.handle.Init(bind.Resolve(opts), reflect.TypeFor[T]()); err != nil {
@@ -53,9 +55,9 @@ func (c *Codec[T]) Consume(data []byte, v *T) (rest []byte, err error) {
 	return data[n:], err
 }
 
-// MaxSize returns a length that no message of T passes. There is none if T is
-// recursive, or has a string, slice, map or translator that nothing bounds, or
-// still lacks a translator or union.
+// MaxSize returns the greatest length that a message of T can have. bounded is false
+// if T is recursive, or has a string, slice, map or translator that nothing bounds. It is
+// also false while T lacks a translator or union.
 func (c *Codec[T]) MaxSize() (bytes int, bounded bool) {
 	b, err := c.handle.Binding()
 	if err != nil {
@@ -79,9 +81,9 @@ func (c *Codec[T]) Fingerprint() uint64 {
 // nothing changed, and is never more than a byte longer than the message of *v.
 // It treats dst as [Codec.Append] does.
 //
-// The base must be the value as it was when it was encoded for the receiver,
-// unrounded, and must not have changed since through a slice, map or pointer
-// that it shares with *v. Package snapshot keeps such copies for you.
+// The base must be the very value that was last encoded for the receiver, with its floats
+// unrounded. If it shares a slice, map or pointer with *v, a change to *v changes the base
+// too, and is missed. Package snapshot keeps separate copies for you.
 func (c *Codec[T]) AppendDelta(dst []byte, base, v *T) ([]byte, error) {
 	b, err := c.handle.Binding()
 	if err != nil {
@@ -90,9 +92,9 @@ func (c *Codec[T]) AppendDelta(dst []byte, base, v *T) ([]byte, error) {
 	return b.AppendDelta(dst, base, v)
 }
 
-// UnmarshalDelta sets *v to what data makes of *base, which must be what was
-// decoded from the sender's base. The result is exactly what decoding the
-// sender's whole value would give.
+// UnmarshalDelta applies the delta in data to *base, and stores the result in *v. The base
+// must be the value that this side decoded when the sender sent its own base. The result is
+// exactly what decoding the sender's whole value would give.
 //
 // The result is built in new memory, which it does not share with the base. So
 // v may be base, to update it in place, or a shallow copy of it. On error *v is

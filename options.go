@@ -17,7 +17,8 @@ func Version(n int) Option { return func(s *bind.Settings) { s.Version = n } }
 // default registry.
 func WithRegistry(r *Registry) Option { return func(s *bind.Settings) { s.Registry = r.generation } }
 
-// WithLimits overrides those of the registry's limits that are not zero in limits.
+// WithLimits overrides the registry's limits. A field that is zero in limits keeps
+// the registry's value.
 func WithLimits(limits Limits) Option {
 	return func(s *bind.Settings) { s.Limits = engine.Limits(limits) }
 }

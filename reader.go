@@ -64,8 +64,8 @@ func (r *Reader) Len() int {
 	return len(r.decoder().Rest())
 }
 
-// Version returns the protocol version being read. If none was given, it is
-// past every since and until.
+// Version returns the protocol version being read. If no [Version] was given, the
+// result is greater than every since and until.
 func (r *Reader) Version() int {
 	if env := r.decoder().Env(); env != nil {
 		return env.Version

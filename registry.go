@@ -57,7 +57,7 @@ func (r *Registry) SetLimits(limits Limits) {
 	})
 }
 
-// SetStrict says whether all that uses r does so as if it were given [Strict].
+// SetStrict turns [Strict] on or off for everything that uses r.
 func (r *Registry) SetStrict(strict bool) {
 	_ = r.change(func(g *bind.Generation) error { // cannot fail
 		g.Strict = strict
@@ -131,13 +131,13 @@ func ZeroCase[T any]() UnionCase {
 	return UnionCase{spec: schema.CaseSpec{Type: reflect.TypeFor[T]()}, isZero: true}
 }
 
-// Since returns c for the protocol versions from n on.
+// Since returns a copy of c that exists only in protocol version n and later ones.
 func (c UnionCase) Since(n int) UnionCase {
 	c.spec.Span.Since = n
 	return c
 }
 
-// Until returns c for the protocol versions before n.
+// Until returns a copy of c that exists only in the protocol versions before n.
 func (c UnionCase) Until(n int) UnionCase {
 	c.spec.Span.SetUntil(n)
 	return c

@@ -112,8 +112,8 @@ func Write[T any](w *Writer, v T) { engine.Write(w.withEnv(), v) }
 
 // Read reads what [Write] wrote. After an error it returns the zero T.
 //
-// Values share flag bytes, so a loop of Reads is not for separate messages: it
-// would take the unused bits of one for the next. Use a [Decoder] for those.
+// Do not call Read in a loop over separate messages. Values share flag bytes, so it would
+// take the unused bits of one message for the start of the next. Use a [Decoder] instead.
 func Read[T any](r *Reader) T { return engine.Read[T](r.withEnv()) }
 
 // ReadCount reads what [Writer.WriteCount] wrote, for elements of type E that

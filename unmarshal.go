@@ -1,12 +1,14 @@
 package pk
 
-// Unmarshal decodes data, all of which must be used, into what v points to.
+// Unmarshal decodes the message in data into what v points to. It is an error if
+// any byte is left over.
 //
-// Decoding overwrites: a used value ends up as a fresh one would, except that
-// skipped fields are left alone, and an emptied slice or map need not be nil.
-// The value's slices, maps and pointer targets are reused, so it must not reach
-// any memory twice. Nothing decoded points into data. After an error, the value
-// is safe to decode into again, but its contents are unspecified.
+// A used value ends up as a fresh one would, except that skipped fields are left alone,
+// and a slice or map that becomes empty need not be nil. The value's slices, maps and
+// pointer targets are reused, so no two of them may share memory. Nothing that is
+// decoded points into data.
+//
+// After an error, the value's contents are unspecified, but it is safe to decode into again.
 func Unmarshal(data []byte, v any) error { return defaultRegistry.Unmarshal(data, v) }
 
 // Unmarshal is [Unmarshal] with the translators, unions and limits of r.

@@ -61,9 +61,11 @@ func (w *Writer) Bytes() []byte {
 // Err returns the first error, if any.
 func (w *Writer) Err() error { return publish(w.encoder().Failure()) }
 
-// Version returns the protocol version being written. If none was given, it is
-// past every since and until. Saved files, pipes and RPC bodies record their
-// version, so there a translator that asks for it needs one to be given.
+// Version returns the protocol version being written. If no [Version] was given, the
+// result is greater than every since and until.
+//
+// Saved files, pipes and RPC bodies record their version. With those, a translator
+// that calls Version gets an error unless the option was given.
 func (w *Writer) Version() int { return w.withEnv().Version() }
 
 // Align closes the open flag byte, so that the next bit starts a new one.

@@ -74,7 +74,7 @@ func (f *field) safeTags() []tag {
 		return nil // omitzero may be all that allows a zero
 	}
 	tags := []tag{own}
-	if !own.has("bits", "min", "oneof", "flag", "clamp") { // those are checks too, which must stay
+	if !own.has("bits", "min", "oneof", "flag", "clamp") { // these options also refuse values, so they must stay
 		switch f.family() {
 		case quant.Signed:
 			tags = append(tags, tagWith("varint").with(f.uncoded()))
@@ -91,7 +91,7 @@ func (f *field) safeTags() []tag {
 // maxChoices is the longest oneof that is suggested.
 const maxChoices = 16
 
-// narrowingTags gives the more generous first, since those win a tie.
+// narrowingTags returns the more generous tags first, since the first tag wins a tie.
 func (f *field) narrowingTags() (tags []tag) {
 	if family := f.family(); family == quant.Signed || family == quant.Unsigned {
 		for _, items := range integerRanges(f.counts, family == quant.Signed) {
@@ -148,6 +148,13 @@ func (f *field) withHeaderBits(tags []tag) (all []tag) {
 	return all
 }
 
+// fitsInTag reports whether text is short, and can stand in a tag with no escape.
+func fitsInTag(text string) bool {
+	const longest = 40
+	isPlain := text == strings.TrimSpace(printable(text))
+	return len(text) <= longest && isPlain && !strings.ContainsAny(text, ",|`\"\\")
+}
+
 func defaultOf(t tag) string {
 	if i := slices.IndexFunc(t, func(item schema.Item) bool { return item.Name == "default" }); i >= 0 {
 		return t[i].Text
@@ -155,7 +162,7 @@ func defaultOf(t tag) string {
 	return ""
 }
 
-// values returns those that a tag can spell, the commonest first.
+// values returns the sampled values that a tag can spell, the commonest first.
 func (f *field) values() (values []string) {
 	literals := slices.SortedFunc(maps.Keys(f.counts), func(a, b string) int { return cmp.Or(f.counts[b]-f.counts[a], cmp.Compare(a, b)) })
 	for _, literal := range literals {
@@ -166,7 +173,7 @@ func (f *field) values() (values []string) {
 			return []string{"identity"}
 		case *desc.String, *desc.Choice:
 			text, err := strconv.Unquote(literal)
-			if err == nil && len(text) <= 40 && text == strings.TrimSpace(printable(text)) && !strings.ContainsAny(text, ",|`\"\\") {
+			if err == nil && fitsInTag(text) {
 				values = append(values, text)
 			}
 		case *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:

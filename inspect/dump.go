@@ -42,7 +42,7 @@ func Dump[T any](data []byte, opts ...pk.Option) *Packet {
 	}
 	n, err := p.trace(b, 0, b.Schema.Name())
 	if err == nil && n < len(data) {
-		err = b.Unmarshal(data, new(T)) // for its account of the bytes left over
+		err = b.Unmarshal(data, new(T)) // only for its error, which counts the bytes left over
 	}
 	return p.finish(err)
 }
@@ -167,7 +167,7 @@ func (p *Packet) String() string {
 			at := piece.Index
 			for row := range slices.Chunk(p.data[at:at+piece.Len], perRow) {
 				t.add("%d\t%s\t%s", at, show(row, piece.Mask), label)
-				at = at + perRow
+				at += perRow
 				label = "\t"
 			}
 		}

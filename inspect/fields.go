@@ -13,7 +13,7 @@ import (
 	"github.com/pkwire/pk/internal/schema"
 )
 
-// A field is one whose tag can be edited, with the scalars that a tag on it
+// A field is a struct field whose tag can be edited, with the scalars that a tag on it
 // would reach in the samples.
 type field struct {
 	id      schema.FieldID
@@ -70,7 +70,8 @@ func (set fieldSet) gather(f *desc.Field, v reflect.Value) {
 		own.samples = append(own.samples, v)
 	}
 	// What a condition leaves out may be a cycle, or a nil case.
-	if f.If != nil || (f.Presence == desc.NotZero || desc.Is[*desc.Pointer](f.Type) || desc.Is[*desc.Union](f.Type)) && v.IsZero() {
+	isEmptyIfZero := f.Presence == desc.NotZero || desc.Is[*desc.Pointer](f.Type) || desc.Is[*desc.Union](f.Type)
+	if f.If != nil || isEmptyIfZero && v.IsZero() {
 		return
 	}
 	switch t := f.Type.(type) {

@@ -23,8 +23,8 @@ type Spending struct {
 	Path string // with [] for any index; "(unused)" for what fills flag bytes
 	Bits int64
 
-	// Of the Chances that the field had to be left out, Hits were taken: it held
-	// its default, or was zero or nil. Both are 0 if it is always sent.
+	// Chances counts the times that the field could have been left out. Hits counts the times that
+	// it was, because it held its default, or was zero or nil. Both are 0 if it is always sent.
 	Hits, Chances int64
 }
 
@@ -46,7 +46,8 @@ func ProfileOf[T any](samples []T, opts ...pk.Option) (*Profile, error) {
 			s.Shape = "(unused)"
 		}
 		if _, ok := places[s.Shape]; !ok {
-			places[s.Shape], p.Fields = len(p.Fields), append(p.Fields, Spending{Path: pathOf(s.Shape)})
+			places[s.Shape] = len(p.Fields)
+			p.Fields = append(p.Fields, Spending{Path: pathOf(s.Shape)})
 		}
 		f := &p.Fields[places[s.Shape]]
 		f.Bits += int64(countBits(s.Pieces))

@@ -10,7 +10,7 @@ import (
 	"github.com/pkwire/pk"
 )
 
-// Advice is the tags that make some samples smaller. Sizes are those of all the
+// Advice is the tags that make some samples smaller. Sizes are for all the
 // samples in one slice, where every bit counts; a sample that is sent alone is
 // rounded up to whole bytes.
 //
@@ -23,7 +23,7 @@ type Advice struct {
 	// Safe tags accept every value that the field accepts now.
 	Safe []Suggestion
 
-	// Narrowing tags refuse values unlike those of the samples. Each replaces
+	// Narrowing tags refuse values that are unlike the samples. Each replaces
 	// the field's safe tag, and its saving comes on top of all the safe ones.
 	Narrowing []Suggestion
 }

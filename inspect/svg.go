@@ -59,7 +59,7 @@ func (p *Packet) SVG() string {
 	}
 	if p.Err != nil {
 		width = max(width, 2*margin+longestText*charWidth)
-		y = y + lineHeight/2
+		y += lineHeight / 2
 		for line := range slices.Chunk([]rune("Stopped: "+printable(p.Err.Error())), (width-2*margin)/charWidth) {
 			y += lineHeight
 			fmt.Fprintf(&body, `<text x="%d" y="%d" fill="#b3261e">%s</text>`+"\n", margin, y, html.EscapeString(string(line)))

@@ -18,7 +18,7 @@ type trial struct {
 	settings bind.Settings
 	tags     retagging     // adopted so far; all the trials of one Suggest share it
 	first    *bind.Binding // with the tags as they were when the trial began
-	meaning  []byte        // of those
+	meaning  []byte        // the values as first encodes them, which no new tag may change
 	bits     int           // with the tags adopted so far
 }
 

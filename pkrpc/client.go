@@ -56,7 +56,9 @@ func (c *clientCodec) ReadResponseHeader(r *rpc.Response) error {
 	err := readHeader(&c.link, responses, &c.response)
 	r.Seq = c.response.Seq
 	r.Error = c.response.Error
-	if skipped := (*tooLongError)(nil); err != nil && errors.As(err, &skipped) {
+	var skipped *tooLongError
+	if errors.As(err, &skipped) {
+		// The frame was passed over, so only its own call fails.
 		r.Error = skipped.Error()
 		r.Seq = skipped.seq
 		err = nil

@@ -1,7 +1,7 @@
 // Package pkrpc puts pk inside an RPC layer, so that services use plain Go
 // structs and need no .proto files.
 //
-// For net/rpc, use [Dial] and [ServeConn] as those of net/rpc/jsonrpc. For gRPC
+// For net/rpc, use [Dial] and [ServeConn] in place of net/rpc/jsonrpc's. For gRPC
 // and Connect, or any layer that moves bytes, use [Codec]. The package imports
 // none of them but net/rpc.
 //

@@ -103,7 +103,8 @@ func (l *link) readBody(v any) error {
 
 // appendBody completes the frame in l.buf.
 func (l *link) appendBody(v any, version int) (err error) {
-	if l.buf, err = l.append(l.buf, v, version); err == nil && len(l.buf) > l.maxFrame {
+	l.buf, err = l.append(l.buf, v, version)
+	if err == nil && len(l.buf) > l.maxFrame {
 		err = &tooLongError{size: len(l.buf), limit: l.maxFrame}
 		l.buf = frame.Recycle(l.buf)
 	}

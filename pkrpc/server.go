@@ -44,18 +44,21 @@ type call struct {
 
 func (s *serverCodec) ReadRequestHeader(r *rpc.Request) error {
 	c := call{version: desc.Newest}
-	if err := readHeader(&s.link, requests, &s.request); err == nil {
+	err := readHeader(&s.link, requests, &s.request)
+	var skipped *tooLongError
+	switch {
+	case err == nil:
 		c.seq = s.request.Seq
 		r.ServiceMethod = s.request.Method
 		if s.request.Version > 0 && !s.noCheck {
 			c.version = int(min(s.request.Version-1, desc.Newest))
 		}
-	} else if skipped := (*tooLongError)(nil); errors.As(err, &skipped) {
+	case errors.As(err, &skipped):
 		// With no method, net/rpc answers with an error and reads on.
 		c.refusal = skipped.Error()
 		c.seq = skipped.seq
 		r.ServiceMethod = ""
-	} else {
+	default:
 		return err
 	}
 	s.mu.Lock()
@@ -95,7 +98,8 @@ func (s *serverCodec) WriteResponse(r *rpc.Response, reply any) error {
 
 // start puts a response's header in s.buf.
 func (s *serverCodec) start(seq uint64, failure string) (err error) {
-	const cut, rest = "… (cut to fit MaxFrame)", 64 // rest is room for that and the numbers
+	const cut = "… (cut to fit MaxFrame)"
+	const rest = 64 // bytes that are kept for that note, and for the numbers in the header
 	if len(failure) > s.maxFrame-rest {
 		failure = failure[:s.maxFrame-rest] + cut
 	}

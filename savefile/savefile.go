@@ -20,7 +20,7 @@ import (
 )
 
 // A file that cannot be read gives a [*pk.Error] that wraps one of these, each
-// of which also matches [pk.ErrInvalid]. One that is cut off gives [pk.ErrTruncated].
+// of which also matches [pk.ErrInvalid]. A file that is cut off gives [pk.ErrTruncated].
 var (
 	// ErrNotSave is a file of some other kind.
 	ErrNotSave = fmt.Errorf("%w: not a saved file", pk.ErrInvalid)
@@ -47,7 +47,7 @@ const (
 	headerSize    = atChecksum + crc32.Size
 )
 
-// defaultMemory is far above that of a packet, since a sparse world saves to few bytes.
+// defaultMemory is far above a packet's limit, since a sparse world saves to few bytes.
 const defaultMemory = 256 << 20
 
 var errNoFile = fmt.Errorf("%w (%w)", pk.ErrTruncated, io.EOF)

@@ -52,7 +52,7 @@ type findings struct {
 	all         []finding
 	latest      map[string]int     // the last of all that has each text
 	first, last int                // the versions being compared
-	compared    map[[2]*field]bool // in those, by their children
+	compared    map[[2]*field]bool // the pairs whose children have been compared in these versions
 }
 
 // add notes a difference once, however many versions in a row have it.

@@ -49,7 +49,7 @@ func (d describer) describe(o *desc.Outline) *field {
 }
 
 // rotationPart is the first item of the four floats of a rotation. They are
-// locked by name, since that of W decides their order.
+// locked by name, since the name W decides their order.
 const rotationPart = "part"
 
 // leaves returns the paths of the numbers of a vector, in declaration order.

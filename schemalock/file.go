@@ -43,7 +43,8 @@ const (
 	target      = "*" // the step to a pointer's target, which a path leaves out
 )
 
-// label numbers the fields that those below f refer to, but for those above them.
+// label numbers each field that another refers to, from f down. A field that refers to one of
+// its own ancestors needs no label, since its line says how many levels up that is.
 func (f *field) label(labels map[*field]int, above []*field) {
 	if f.same != nil && labels[f.same] == 0 && !slices.Contains(above, f.same) {
 		labels[f.same] = len(labels) + 1
@@ -111,7 +112,7 @@ func parse(text string) (*lock, error) {
 type parser struct {
 	lock
 	labelled map[string]*field // in the last layout
-	open     []*field          // the last field of the last layout, and those above it
+	open     []*field          // the last field of the last layout, and its ancestors
 
 	block, previousBlock []string // the lines of the fields of the last two layouts
 }
@@ -141,11 +142,15 @@ func (p *parser) accept(line string) bool {
 		p.labelled = map[string]*field{}
 		p.previousBlock = p.block
 		p.block = nil
-		return err == nil && complete && 0 <= l.first && l.first <= l.last && l.last <= p.version
+		inOrder := 0 <= l.first && l.first <= l.last && l.last <= p.version
+		return err == nil && complete && inOrder
 	}
 	depth := margin/len(indent) - 1
 	colon := strings.LastIndex(content, ": ")
-	if margin%len(indent) != 0 || colon < 0 || len(p.layouts) == 0 || depth > len(p.open) || depth == 0 && len(p.open) > 0 {
+	isWellFormed := margin%len(indent) == 0 && colon >= 0
+	hasParent := len(p.layouts) > 0 && depth <= len(p.open)
+	isSecondRoot := depth == 0 && len(p.open) > 0
+	if !isWellFormed || !hasParent || isSecondRoot {
 		return false
 	}
 	f := &field{step: content[:colon], items: strings.Fields(content[colon+1:])}

@@ -47,17 +47,16 @@ type builder struct {
 	*Schema
 	version int
 
-	untagged map[plainness]desc.Type // entered before they are complete, which closes cycles
-	missing  map[desc.Type]string    // why each stand-in has no encoding
-	hollow   map[desc.Type]string    // likewise, but for an embedded struct that is allowed to give nothing
-	deferred []func() error          // checks that need every type to be complete
-	where    *place                  // of the struct field being described
-	passing  int
+	untagged map[untaggedType]desc.Type // entered before they are complete, which closes cycles
+	missing  map[desc.Type]string       // why each stand-in has no encoding
+	hollow   map[desc.Type]string       // why each struct has nothing to send, which is an error unless it is embedded
+	deferred []func() error             // checks that need every type to be complete
+	where    *place                     // of the struct field being described
+	passing  int                        // containers that the tag in hand has passed through
 }
 
-// A plainness is a Go type in a layout, which is all that decides its encoding
-// if it has no tag.
-type plainness struct {
+// An untaggedType is a Go type in a layout. Those two decide the encoding of a value that has no tag.
+type untaggedType struct {
 	t      reflect.Type
 	layout desc.StructLayout
 }
@@ -65,7 +64,7 @@ type plainness struct {
 func newBuilder(t reflect.Type, version int, rules *Rules) *builder {
 	return &builder{
 		Rules: rules, version: version,
-		untagged: map[plainness]desc.Type{}, missing: map[desc.Type]string{}, hollow: map[desc.Type]string{},
+		untagged: map[untaggedType]desc.Type{}, missing: map[desc.Type]string{}, hollow: map[desc.Type]string{},
 		Schema: &Schema{
 			Type: t, goTypes: map[desc.Type]reflect.Type{}, offsets: map[*desc.Field]uintptr{},
 			declarations: map[*desc.Field]Declaration{}, parts: map[*desc.Rotation][4]part{},
@@ -143,7 +142,7 @@ func enter[D desc.Type](b *builder, d D, t reflect.Type, s Spec) D {
 	*d.Origin() = desc.GoName{Name: t.Name(), Package: t.PkgPath(), Text: t.String()}
 	b.goTypes[d] = t
 	if !s.tagged() {
-		b.untagged[plainness{t, s.layout}] = d
+		b.untagged[untaggedType{t, s.layout}] = d
 	}
 	return d
 }
@@ -195,7 +194,7 @@ func (b *builder) describe(t reflect.Type, s Spec) (desc.Type, error) {
 		s.BigEndian = false
 		b.doubtByteOrder(t, s)
 	}
-	if known := b.untagged[plainness{t, s.layout}]; known != nil && !s.tagged() {
+	if known := b.untagged[untaggedType{t, s.layout}]; known != nil && !s.tagged() {
 		return known, nil
 	}
 	saysNothing := s.beyond() == ""

@@ -26,8 +26,10 @@ func (b *builder) doubtPrivateState(t reflect.Type, members []member) {
 	if name == "" || !b.sends(t) || !b.hidesState(t) {
 		return
 	}
-	if slices.ContainsFunc(members, func(m member) bool { return m.Anonymous && promotes(m.Type, name) }) && !declares(t, marshalBinary) && !declares(t, marshalText) {
-		return // the methods are those of one field, which is judged by itself
+	embedsMarshaler := slices.ContainsFunc(members, func(m member) bool { return m.Anonymous && promotes(m.Type, name) })
+	hasOwnMethods := declares(t, marshalBinary) || declares(t, marshalText)
+	if embedsMarshaler && !hasOwnMethods {
+		return // the methods belong to the embedded field, which is judged by itself
 	}
 	b.doubt("%s has its own marshal methods, but is sent by its exported fields, so its unexported state is lost; "+
 		"tag the field that holds it `pk:%q` to use the methods, or tag its unexported fields `pk:\"-\"`", t, name)
@@ -62,7 +64,7 @@ func (b *builder) doubtHidden(m *member) {
 	case m.Anonymous && name != "":
 		b.doubt("an embedded field with an unexported name is not sent; tag it `pk:%q` to send it, or `pk:\"-\"` to leave it out", name)
 	case m.Anonymous && m.Type.Kind() == reflect.Struct:
-		inner, _ := b.members(m.Type) // likewise
+		inner, _ := b.members(m.Type) // its tags mean nothing here, but for "-"
 		for i := range inner {
 			if inner[i].Anonymous && !inner[i].tag.Skip {
 				b.doubtHidden(&inner[i])
@@ -99,7 +101,8 @@ func (b *builder) doubtOctal(option, text string) {
 
 // doubtWidth is for a TYPE that min and max, or oneof, overrule.
 func (b *builder) doubtWidth(n *desc.Number, s Spec) {
-	if s.Type == "" || s.Bits != nil || s.Flag || !n.Format.Layout.IsBits() {
+	statesWidth := s.Bits != nil || s.Flag
+	if s.Type == "" || statesWidth || !n.Format.Layout.IsBits() {
 		return
 	}
 	other := "add check to send a " + s.Type
@@ -113,7 +116,7 @@ func (b *builder) doubtWidth(n *desc.Number, s Spec) {
 // length of a container that holds it.
 func (b *builder) doubtByteOrder(t reflect.Type, s Spec) {
 	b.later(func() error {
-		inner := b.untagged[plainness{t, s.layout}]
+		inner := b.untagged[untaggedType{t, s.layout}]
 		if inner != nil && holdsLittleEndian(inner, map[desc.Type]bool{}) {
 			b.doubt("be reaches the length prefix alone, and not the numbers of %s; give those be, or their struct layout=be, "+
 				"or write len=uint16be or len=uint32be in place of be to keep them little-endian", t)
@@ -135,6 +138,6 @@ func holdsLittleEndian(t desc.Type, seen map[desc.Type]bool) bool {
 	} else if l := desc.LengthOf(t); l != nil {
 		format = l.Format
 	}
-	return format.Layout == wire.Bytes && format.Width > 8 && !format.BigEndian ||
-		slices.ContainsFunc(desc.Children(t), func(f *desc.Field) bool { return holdsLittleEndian(f.Type, seen) })
+	isLittleEndian := format.Layout == wire.Bytes && format.Width > 8 && !format.BigEndian
+	return isLittleEndian || slices.ContainsFunc(desc.Children(t), func(f *desc.Field) bool { return holdsLittleEndian(f.Type, seen) })
 }

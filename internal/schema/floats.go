@@ -15,7 +15,9 @@ func (b *builder) buildFloat(n *desc.Number, wt wireType, s Spec) error {
 		v, err := b.parseFloat(option, text, num.Go.Size)
 		return num.Go.Raw(v), err
 	}
-	if (s.OneOf != nil || s.Bits != nil || s.Step != nil) && wt.format.Width == 16 || s.OneOf != nil && s.Type == "norm8" {
+	quantisesHalf := wt.format.Width == 16 && (s.Bits != nil || s.Step != nil)
+	listsOwnEncoding := s.OneOf != nil && (wt.format.Width == 16 || s.Type == "norm8")
+	if quantisesHalf || listsOwnEncoding {
 		return fmt.Errorf("%s is an encoding of its own; remove it, or oneof, bits and step", s.Type)
 	}
 	if s.OneOf != nil {
@@ -25,7 +27,8 @@ func (b *builder) buildFloat(n *desc.Number, wt wireType, s Spec) error {
 		return err
 	}
 	if s.Type == "norm8" {
-		if s.Step != nil || s.Bits != nil && !isWord(s.Bits[0], "8") || !s.allowsZeroToOne() {
+		hasOtherResolution := s.Step != nil || s.Bits != nil && !isWord(s.Bits[0], "8")
+		if hasOtherResolution || !s.allowsZeroToOne() {
 			return errors.New("norm8 means min=0,max=1,bits=8; remove it to give others")
 		}
 		s.Min = []string{"0"}

@@ -31,7 +31,11 @@ func (b *builder) parseInteger(option, text string) (*big.Int, error) {
 	if v, ok := integerLiteral(text); ok {
 		return v, nil
 	}
-	if v, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eEpP") && v == math.Trunc(v) && math.Abs(v) < 1<<53 {
+	// Go also takes a float such as 1e6 for an integer.
+	v, err := strconv.ParseFloat(text, 64)
+	isFloat := err == nil && strings.ContainsAny(text, ".eEpP")
+	isExactInteger := v == math.Trunc(v) && math.Abs(v) < 1<<53
+	if isFloat && isExactInteger {
 		return big.NewInt(int64(v)), nil
 	}
 	return nil, fmt.Errorf("%s=%s is not an integer; write a whole number", option, text)
@@ -57,7 +61,8 @@ func (b *builder) parseFloat(option, text string, size uintptr) (float64, error)
 func (b *builder) parseBits(list []string, least, most uint) (uint, error) {
 	text := strings.Join(list, "|")
 	n, err := b.parseInteger("bits", text)
-	if err != nil || !n.IsUint64() || n.Uint64() < uint64(least) || n.Uint64() > uint64(most) {
+	allowed := interval{big.NewInt(int64(least)), big.NewInt(int64(most))}
+	if err != nil || !allowed.has(n) {
 		if least == most {
 			return 0, fmt.Errorf("bits=%s does not fit here; write bits=%d, or remove it", text, least)
 		}

@@ -140,7 +140,10 @@ func (s *Schema) Appends(m *desc.Marshaled) bool {
 	}
 	found, ok := appender(reflect.PointerTo(t))
 	signature := reflect.FuncOf([]reflect.Type{reflect.PointerTo(t), reflect.TypeFor[[]byte]()}, []reflect.Type{reflect.TypeFor[[]byte](), reflect.TypeFor[error]()}, false)
-	return ok && found.Type == signature && (t.Kind() != reflect.Struct || declares(t, appender) && declares(t, marshal))
+	if !ok || found.Type != signature {
+		return false
+	}
+	return t.Kind() != reflect.Struct || declares(t, appender) && declares(t, marshal)
 }
 
 // A method finds one by its name. The names are constants where they are looked
@@ -156,7 +159,7 @@ func appendText(t reflect.Type) (reflect.Method, bool)      { return t.MethodByN
 
 // declares reports whether the struct t has a method of its own, and not a
 // promoted one. Package reflect does not tell, but the compiler makes a wrapper
-// for each promoted method, and the runtime knows those by their file.
+// for each promoted method, and the runtime gives such a wrapper no real file.
 func declares(t reflect.Type, find method) bool {
 	m, ok := find(reflect.PointerTo(t))
 	embedded := func(sf reflect.StructField) bool { return promotesMethod(sf, find) }

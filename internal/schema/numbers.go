@@ -68,15 +68,17 @@ func (b *builder) number(t reflect.Type, goType quant.GoType, s Spec) (*desc.Num
 	if err := build(n, wt, s); err != nil {
 		return nil, err
 	}
-	if s.layout != desc.Ordinary && n.Native && s.Type == "" && !n.Format.Layout.IsBits() {
+	hasNoWidth := n.Native && s.Type == "" && !n.Format.Layout.IsBits()
+	if s.layout != desc.Ordinary && hasNoWidth {
 		return nil, fmt.Errorf("an %s has no width in a plain layout; give it a TYPE, such as int32 or varint", t.Kind())
 	}
+	typeIsOverruled := s.Type != "" && s.Bits == nil && (s.Min != nil || s.OneOf != nil)
 	switch {
 	case !s.BigEndian:
 	case n.Format.Layout == wire.Bytes:
 		n.Format.BigEndian = n.Format.Width > 8
 	case s.bigEndianUsed:
-	case s.Type != "" && goType.IsInteger() && (s.Min != nil || s.OneOf != nil) && s.Bits == nil:
+	case typeIsOverruled && goType.IsInteger():
 		return nil, fmt.Errorf("min and max, or oneof, make this a bit field, which has no byte order; add check to send a big-endian %s, or remove be", s.Type)
 	default:
 		return nil, errors.New("be applies to fixed-width numbers and length prefixes alone; remove it")
@@ -125,7 +127,8 @@ func (b *builder) buildBool(n *desc.Number, _ wireType, s Spec) error {
 		_, err := b.parseBits(s.Bits, 1, 1)
 		return err
 	}
-	n.IsFlag = s.Type == "" && s.layout == desc.Ordinary || s.Flag || s.Default != nil
+	isFlagByDefault := s.Type == "" && s.layout == desc.Ordinary
+	n.IsFlag = isFlagByDefault || s.Flag || s.Default != nil
 	if n.IsFlag {
 		n.Format = bitField(1)
 	}
@@ -149,8 +152,10 @@ func (b *builder) buildInteger(n *desc.Number, wt wireType, s Spec) error {
 	}
 	num.SignedCode = wt.signed
 
+	keepsBytesOfType := s.Type != "" && s.Bits == nil && !s.Flag
+	limitsValues := s.Min != nil || s.OneOf != nil
 	switch {
-	case s.Check && (s.Type == "" || s.Min == nil && s.OneOf == nil || s.Bits != nil || s.Flag):
+	case s.Check && (!keepsBytesOfType || !limitsValues):
 		return errors.New("check keeps the bytes of a TYPE, with min and max or oneof as a check; give those, and no bits or flag")
 	case s.OneOf != nil:
 		return b.buildList(n, s, parse)
@@ -231,7 +236,8 @@ func (b *builder) buildList(n *desc.Number, s Spec, parse literal) (err error) {
 	if err := s.allow("oneof", s.Type, "oneof", "flag", "default", "bits", "clamp", "finite", "be"); err != nil {
 		return err
 	}
-	if s.Flag && s.Default == nil && num.Go.Family != quant.Float && slices.Max(num.List) == 1 {
+	isZeroOrOne := num.Go.Family != quant.Float && slices.Max(num.List) == 1
+	if s.Flag && s.Default == nil && isZeroOrOne {
 		s.Default = []string{"0"} // the default of every integer flag
 	}
 	if num.Format, n.IsFlag, err = b.listFormat(s); err != nil {

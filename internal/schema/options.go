@@ -65,8 +65,8 @@ const (
 	OfValue             // it says something else of the value
 )
 
-// An Option is a row of the one table of options. It has one of its four ways
-// to reach its place in a Tag, which also says what value it takes.
+// An Option is a row of the table of options. Exactly one of its four functions is set. That
+// function returns where the option is kept in a Tag, and its type says what value the option takes.
 type Option struct {
 	Name string
 	Role Role
@@ -150,7 +150,16 @@ func (o *Option) Set(t *Tag, value string, hasValue bool) error {
 }
 
 func (o *Option) given(t *Tag) bool {
-	return o.toggle != nil && *o.toggle(t) || o.list != nil && *o.list(t) != nil || o.text != nil && *o.text(t) != nil
+	switch {
+	case o.toggle != nil:
+		return *o.toggle(t)
+	case o.list != nil:
+		return *o.list(t) != nil
+	case o.text != nil:
+		return *o.text(t) != nil
+	default:
+		return false
+	}
 }
 
 // Has reports whether the tag has an item of one of the given names.

@@ -12,8 +12,9 @@ import (
 
 // parseLayout reads the field that gives a struct its layout.
 func parseLayout(m *member) (desc.StructLayout, error) {
+	isMarker := m.id.Index == 0 && m.Name == "_" && m.Type.Size() == 0
 	switch text := *m.tag.Layout; {
-	case m.id.Index != 0 || m.Name != "_" || m.Type.Size() != 0 || len(m.tag.Items) > 1:
+	case !isMarker || len(m.tag.Items) > 1:
 		return 0, errors.New("layout stands alone on the first field; write _ struct{} `pk:\"layout=be\"` there")
 	case isWord(text, "le"):
 		return desc.LittleEndian, nil
@@ -157,7 +158,10 @@ func startsWithByte(f *desc.Field, depth int) bool {
 			}
 		}
 		// The bit fields of a plain struct start a byte of their own, and fill it.
-		return len(t.Fields) > 0 && (t.Layout != desc.Ordinary && startsRun(t.Fields) || startsWithByte(t.Fields[0], depth+1))
+		if t.Layout != desc.Ordinary && startsRun(t.Fields) {
+			return true
+		}
+		return len(t.Fields) > 0 && startsWithByte(t.Fields[0], depth+1)
 	case *desc.Array:
 		return t.Len > 0 && startsWithByte(t.Elem, depth+1)
 	case *desc.Slice:

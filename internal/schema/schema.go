@@ -66,7 +66,8 @@ func (s *Schema) CaseType(union *desc.Union, i int) reflect.Type {
 	return s.caseTypes[union.Cases[i].Field]
 }
 
-// Declaration returns that of f, unless f takes its tag from elsewhere.
+// Declaration returns how f is declared. A field that takes its tag from elsewhere, as an
+// element or a vector's number does, has no declaration.
 func (s *Schema) Declaration(f *desc.Field) (Declaration, bool) {
 	d, ok := s.declarations[f]
 	return d, ok

@@ -20,7 +20,8 @@ func (s *Spec) items() (names []string) {
 	return names
 }
 
-// beyond returns the first item that is not among allowed, or "".
+// beyond returns the first item of the spec that is not among allowed, or "" if there is
+// none. So with no arguments, it returns "" exactly if the spec says nothing of the value.
 func (s *Spec) beyond(allowed ...string) string {
 	for _, name := range s.items() {
 		// min and max are given together, so to allow the one is to allow the other.

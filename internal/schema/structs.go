@@ -95,13 +95,14 @@ func embedsHiddenPointer(sf reflect.StructField) bool {
 func (b *builder) structField(d *desc.Struct, members []member, i int) (err error) {
 	m := &members[i]
 	tag := &m.tag
+	isUntaggedBlank := m.Name == "_" && tag.Items == nil && m.Type.Size() > 0
 	switch {
 	case tag.Skip:
 		return nil
 	case tag.Layout != nil:
 		d.Layout, err = parseLayout(m)
 		return err
-	case m.Name == "_" && tag.Const == nil && tag.Pad == nil && tag.Items == nil && m.Type.Size() > 0 && d.Layout != desc.Ordinary:
+	case isUntaggedBlank && d.Layout != desc.Ordinary: // which encoding/binary takes for padding
 		tag.Pad = new(string)
 	case !b.visible(m):
 		return b.hiddenField(d, m)
@@ -141,7 +142,8 @@ func (b *builder) structField(d *desc.Struct, members []member, i int) (err erro
 	if tag.OmitZero && f.Presence == desc.Always {
 		f.Presence = desc.NotZero
 	}
-	if f.Key && b.Translators[m.Type] == nil && !desc.Is[*desc.String](f.Type) && !b.identifies(f.Type) {
+	isKeyedByEncoding := b.Translators[m.Type] != nil || desc.Is[*desc.String](f.Type)
+	if f.Key && !isKeyedByEncoding && !b.identifies(f.Type) {
 		return errors.New("a key cannot hold floats, pointers, slices, maps or interfaces; use an integer or a string")
 	}
 	if f.Key && f.Count != nil {
@@ -197,7 +199,8 @@ func (b *builder) visible(m *member) bool {
 	case !m.Anonymous:
 		return false
 	default:
-		return m.tag.Spec.family() == marshalers || t.Kind() == reflect.Struct && (exports(t) || b.Translators[t] != nil)
+		isStructToSend := t.Kind() == reflect.Struct && (exports(t) || b.Translators[t] != nil)
+		return isStructToSend || m.tag.Spec.family() == marshalers
 	}
 }
 
@@ -207,10 +210,10 @@ func exports(t reflect.Type) bool {
 }
 
 // isFolded reports whether m is an embedded struct of an unexported type, whose
-// fields count as those of the struct that holds it.
+// fields count as fields of the struct that holds it.
 func (b *builder) isFolded(m *member) bool {
-	return m.Anonymous && !m.IsExported() && m.Type.Kind() == reflect.Struct &&
-		b.Translators[m.Type] == nil && m.tag.Spec.family() != marshalers
+	isOpaque := b.Translators[m.Type] != nil || m.tag.Spec.family() == marshalers
+	return m.Anonymous && !m.IsExported() && m.Type.Kind() == reflect.Struct && !isOpaque
 }
 
 // anyMember reports whether match accepts a field of t that is not tagged "-",
@@ -234,7 +237,8 @@ func (b *builder) sends(t reflect.Type) bool {
 func (b *builder) hidesState(t reflect.Type) bool { return b.anyMember(t, b.isPrivateState) }
 
 func (b *builder) isPrivateState(m *member) bool {
-	return !m.tag.Skip && !b.visible(m) && m.Name != "_" && m.Type.Size() > 0 && m.Type.PkgPath() != "sync"
+	holdsState := m.Name != "_" && m.Type.Size() > 0 && m.Type.PkgPath() != "sync"
+	return holdsState && !m.tag.Skip && !b.visible(m)
 }
 
 // identifies reports whether values of d can serve as keys.

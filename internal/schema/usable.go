@@ -26,7 +26,9 @@ func (b *builder) findUnusable() *fault.Fault {
 		seen[t] = true
 		for _, child := range desc.Children(t) {
 			found := visit(child)
-			if goType := b.goTypes[t]; found != nil && f != b.Root && !advised && desc.Is[*desc.Struct](t) && marshalerType(goType) != "" {
+			goType := b.goTypes[t]
+			couldBeMarshaled := f != b.Root && desc.Is[*desc.Struct](t) && marshalerType(goType) != ""
+			if found != nil && couldBeMarshaled && !advised {
 				// Its fields may be another package's, which the user cannot tag.
 				advised = true
 				return fault.Typef("%s cannot be sent by its fields, because of %s; %s", goType, found.In(child.Step).Path(), waysToSend(goType))
@@ -39,7 +41,9 @@ func (b *builder) findUnusable() *fault.Fault {
 		if isMap && !b.identifies(m.Key.Type) {
 			return fault.Typef("the keys of %s hold floats, pointers or interfaces; use integers or strings", m.Text)
 		}
-		if (isMap || desc.Is[*desc.Slice](t)) && sizes.ElemBits(t) == 0 && !desc.Holds[*desc.Translated](t) {
+		// The size of a translated element is not known here, so the engine checks that as it runs.
+		hasCount := isMap || desc.Is[*desc.Slice](t)
+		if hasCount && sizes.ElemBits(t) == 0 && !desc.Holds[*desc.Translated](t) {
 			return fault.Typef("the elements of %s take no bits, so nothing would bound their count; send a number instead", t.Origin().Text)
 		}
 		return nil
@@ -73,7 +77,8 @@ func findEndless(root *desc.Field) (endless, misplaced *fault.Fault) {
 		}
 		children := desc.Children(t)
 		for i, f := range children {
-			ends := desc.Is[*desc.Pointer](t) || desc.Is[*desc.Union](t) || desc.Is[*desc.Struct](t) && i == len(children)-1
+			isLastField := desc.Is[*desc.Struct](t) && i == len(children)-1
+			ends := isLastField || desc.Is[*desc.Pointer](t) || desc.Is[*desc.Union](t)
 			walk(f.Type, last && ends, path+desc.StepTo(t, f))
 		}
 	}
