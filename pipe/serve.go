@@ -145,15 +145,28 @@ func (o origin) class() session.Class {
 	return session.UnreliableClass
 }
 
-// nextParcel receives one packet of a session.
+// nextParcel waits for a packet of a session, and receives all that the inbox then has.
+// The wait is apart from the work so that an idle Serve keeps only a small stack.
 func (s *serving[P]) nextParcel() error {
-	driver := s.conn.session
-	p, err := driver.take()
-	if err != nil {
+	if err := s.conn.session.awaitPacket(); err != nil {
 		return err
 	}
-	defer driver.finish(p)
-	return s.receive(p.Packet(), origin{arrived: p.Arrived, size: len(p.Packet()), number: p.Number, isDatagram: p.IsDatagram})
+	return s.emptyInbox()
+}
+
+func (s *serving[P]) emptyInbox() error {
+	driver := s.conn.session
+	for {
+		p, ok := driver.take()
+		if !ok {
+			return nil
+		}
+		err := s.receive(p.Packet(), origin{arrived: p.Arrived, size: len(p.Packet()), number: p.Number, isDatagram: p.IsDatagram})
+		driver.finish(p)
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // nextPacket receives one packet of a connection that has no session.

@@ -32,6 +32,7 @@ type sessionDriver struct {
 	isStalled    bool      // The reader waits for room in the inbox, so it hears nothing.
 	receipts     session.Receipts
 	heldPongs    *frame.Batch
+	arePongsOld  bool // heldPongs has been waiting since before the last tick.
 
 	closing sessionClosing
 }
@@ -84,9 +85,12 @@ func (s *sessionDriver) tick() {
 		c.shut(ErrIdle)
 		return
 	}
-	// Whatever is held back for a peer that is behind waits no longer than this.
 	s.forceReliable()
-	s.releasePongs()
+	// To release fresh pongs would show the peer a pace that the handlers do not have.
+	if s.arePongsOld {
+		s.releasePongs()
+	}
+	s.arePongsOld = s.heldPongs != nil
 
 	s.datagrams.probeIfQuiet()
 	s.ping(true)
@@ -127,6 +131,7 @@ func (s *sessionDriver) receivePing(echo []byte) {
 func (s *sessionDriver) releasePongs() {
 	pongs := s.heldPongs
 	s.heldPongs = nil
+	s.arePongsOld = false
 	for i := 0; i < pongs.Len() && !s.closing.isMute; i++ {
 		_ = s.conn.enqueue(nil, pongs.At(i)) // An error stays in Conn.err.
 	}

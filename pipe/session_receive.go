@@ -141,26 +141,35 @@ func (s *sessionDriver) post(p session.Parcel, packet []byte) {
 	s.inboxChanged.Broadcast()
 }
 
-// take waits for the next packet for Serve. If there will be none, it returns why.
-func (s *sessionDriver) take() (session.Parcel, error) {
+// take returns the next packet for Serve, if there is one.
+func (s *sessionDriver) take() (p session.Parcel, ok bool) {
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	p, ok = s.inbox.Take(time.Now())
+	if ok {
+		s.inboxChanged.Broadcast()
+	}
+	if s.inbox.ReliableBytes() <= maxUnhandled {
+		s.releasePongs()
+	}
+	return p, ok
+}
+
+// awaitPacket waits until the inbox has a packet. If there will be none, it returns why.
+func (s *sessionDriver) awaitPacket() error {
 	c := s.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for !c.stopsServing.Load() {
-		p, ok := s.inbox.Take(time.Now())
-		if ok {
-			s.inboxChanged.Broadcast()
-			if s.inbox.ReliableBytes() <= maxUnhandled {
-				s.releasePongs()
-			}
-			return p, nil
+		if !s.inbox.IsEmpty() {
+			return nil
 		}
 		if !s.takesPackets() {
-			return session.Parcel{}, c.err
+			return c.err
 		}
 		s.inboxChanged.Wait()
 	}
-	return session.Parcel{}, ErrClosed
+	return ErrClosed
 }
 
 // finish notes that the handlers are done with a parcel.

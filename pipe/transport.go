@@ -166,8 +166,11 @@ func remoteAddr(of io.Closer) net.Addr {
 // framed by its length, as a uvarint.
 func Stream(conn io.ReadWriteCloser) Transport {
 	s := newSocket(conn)
-	return &framed{s, frame.NewReader(s), frame.Writer{W: conn}}
+	return &framed{s, frame.NewReaderSize(s, readBuffer), frame.Writer{W: conn}}
 }
+
+// readBuffer holds any packet of an MTU size. Every connection keeps one, even while idle.
+const readBuffer = 2048
 
 type framed struct {
 	*socket

@@ -58,6 +58,9 @@ type Reader struct {
 // NewReader returns a Reader that may read ahead in r.
 func NewReader(r io.Reader) *Reader { return &Reader{in: bufio.NewReader(r)} }
 
+// NewReaderSize is NewReader with a buffer of the given size.
+func NewReaderSize(r io.Reader, size int) *Reader { return &Reader{in: bufio.NewReaderSize(r, size)} }
+
 // Length reads the length of the next frame.
 func (r *Reader) Length() (int, error) {
 	r.large = Recycle(r.large) // before the wait, which may be long

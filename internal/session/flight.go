@@ -15,6 +15,7 @@ import (
 type Flight struct {
 	sent, confirmed uint64 // bytes, since the session began
 	confirmedAt     time.Time
+	confirmedSentAt time.Time // when the ping was sent that confirmed them
 
 	pings  []SentPing // that have no pong yet, oldest first
 	serial uint64     // of the last ping
@@ -43,7 +44,8 @@ type SentPing struct {
 	offset      uint64 // the bytes that came before it
 	confirmed   uint64 // the Flight's, when it was sent
 	confirmedAt time.Time
-	isUnqueued  bool // Too little was ahead of it to have filled a queue.
+	sendingTook time.Duration // for the bytes from confirmed to offset
+	isUnqueued  bool          // Too little was ahead of it to have filled a queue.
 }
 
 const (
@@ -86,6 +88,7 @@ func (f *Flight) RoundTrips() (smoothed, least time.Duration) { return f.smoothe
 func (f *Flight) Ping(mark datagram.Mark, isPeriodic bool) (serial uint64) {
 	if f.confirmedAt.IsZero() {
 		f.confirmedAt = mark.At
+		f.confirmedSentAt = mark.At
 	}
 	f.serial++
 	if len(f.pings) < maxPings {
@@ -96,6 +99,7 @@ func (f *Flight) Ping(mark datagram.Mark, isPeriodic bool) (serial uint64) {
 			offset:      f.sent,
 			confirmed:   f.confirmed,
 			confirmedAt: f.confirmedAt,
+			sendingTook: mark.At.Sub(f.confirmedSentAt),
 			isUnqueued:  f.pinged <= f.confirmed+minFlight,
 		})
 	}
@@ -116,6 +120,7 @@ func (f *Flight) Pong(now time.Time, serial uint64) (ping SentPing, ok bool) {
 	f.pings = slices.Delete(f.pings, 0, answered)
 	f.confirmed = ping.offset
 	f.confirmedAt = now
+	f.confirmedSentAt = ping.Datagrams.At
 	if ping.serial != serial {
 		return SentPing{}, false
 	}
@@ -148,7 +153,8 @@ func (f *Flight) measureRate(now time.Time, ping SentPing) {
 		f.rate = 0
 		f.periodStart = now
 	}
-	elapsed := max(now.Sub(ping.confirmedAt), time.Microsecond)
+	// Pongs that come in a bunch must not show a higher rate than the bytes were sent at.
+	elapsed := max(now.Sub(ping.confirmedAt), ping.sendingTook, time.Microsecond)
 	f.rate = max(f.rate, float64(ping.offset-ping.confirmed)/elapsed.Seconds())
 }
 

@@ -58,6 +58,9 @@ func (p Parcel) Release() {
 	parcelBuffers.Put(p.data)
 }
 
+// IsEmpty reports whether no packet waits.
+func (in *Inbox) IsEmpty() bool { return in.stream.len()+in.datagrams.len() == 0 }
+
 // StreamBytes returns the size of all that waits from the stream.
 func (in *Inbox) StreamBytes() int { return in.streamBytes }
 

@@ -123,7 +123,7 @@ func (t *transport) readMessage(message io.Reader, limit int) ([]byte, error) {
 		switch {
 		case len(t.buf) > limit:
 			return nil, fmt.Errorf("%w: the peer sent a packet of more than the %d bytes that Config.MaxPacket allows", pipe.ErrTooLarge, limit)
-		case err == io.EOF: //nolint:errorlint // The library wraps an EOF that comes from the socket.
+		case err == io.EOF: // An EOF from the socket itself is wrapped.
 			return t.buf, nil
 		case err != nil: // It is not wrapped, so that it cannot match io.EOF.
 			return nil, fmt.Errorf("%w: %s", io.ErrUnexpectedEOF, err.Error())
