@@ -9,10 +9,16 @@ import (
 
 // A coder encodes and decodes entities in one version.
 type coder[K comparable, T any] struct {
+	// binding writes and reads entities as the version has them. Baselines are kept in that form
+	// on both sides, so no migration can put the two out of step.
 	binding *bind.Binding
 
-	// hasManyKeyFields is set for a union, whose cases may each send the key differently.
-	hasManyKeyFields bool
+	// migrating converts between that form and the game's. It is nil if no migration applies.
+	migrating *bind.Binding
+
+	// keyMayChange is set if two states of one entity may be sent with different keys. The cases
+	// of a union may each send the key differently, and a migration may do anything.
+	keyMayChange bool
 }
 
 func newCoder[K comparable, T any](settings bind.Settings) (coder[K, T], error) {
@@ -20,14 +26,17 @@ func newCoder[K comparable, T any](settings bind.Settings) (coder[K, T], error) 
 	if err != nil {
 		return coder[K, T]{}, err
 	}
-	c := coder[K, T]{binding: binding}
+	c := coder[K, T]{binding: binding.Unmigrated()}
+	if binding.Migrates() {
+		c.migrating = binding
+	}
 	keyTypes, wanted := binding.KeyTypes(), reflect.TypeFor[K]()
 	for _, keyType := range keyTypes {
 		if keyType != wanted {
 			return coder[K, T]{}, binding.Refuse(pk.ErrType, 0, "an entity, and each case of a union, needs a field of type %s that is tagged key", wanted)
 		}
 	}
-	c.hasManyKeyFields = len(keyTypes) > 1
+	c.keyMayChange = len(keyTypes) > 1 || binding.Migrates()
 	return c, nil
 }
 

@@ -81,6 +81,9 @@ func (r *packetReader[K, T]) readEntry(nextSlot int) (u update[K, T], err error)
 	if err == nil {
 		_, err = r.coder.binding.ConsumeOpen(data, baseline, u.shown, isPatch, &secondAccount)
 	}
+	if err == nil && r.coder.migrating != nil {
+		err = r.coder.migrating.Up(u.shown)
+	}
 	if err != nil {
 		return u, fmt.Errorf("replica: slot %d, from byte %d of the data: %w", u.slot, r.in.pos, err)
 	}

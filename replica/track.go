@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -90,7 +91,14 @@ func (t *track[K, T]) commit(tick uint64, entities []T, fallback *coder[K, T]) (
 	t.depth = max(window, t.depth-1, t.wantedDepth.Swap(0))
 	for i := range entities {
 		v := &entities[i]
-		key, ok := t.coder.key(v)
+		var key K
+		var ok bool
+		var migrationErr error
+		if t.coder.migrating == nil {
+			key, ok = t.coder.key(v)
+		} else {
+			v, key, ok, migrationErr = t.migrateDown(v, fallback)
+		}
 		if !ok {
 			errs = append(errs, t.keylessError(i, v, fallback))
 			continue
@@ -102,7 +110,11 @@ func (t *track[K, T]) commit(tick uint64, entities []T, fallback *coder[K, T]) (
 		}
 		e.committed = tick
 		t.order = append(t.order, e)
-		if err := t.update(e, tick, v); err != nil {
+		err := migrationErr
+		if err == nil {
+			err = t.update(e, tick, v)
+		}
+		if err != nil {
 			errs = append(errs, &KeyError[K]{key, err})
 		}
 		if e.keyAltered {
@@ -117,6 +129,22 @@ func (t *track[K, T]) commit(tick uint64, entities []T, fallback *coder[K, T]) (
 	}
 	clear(t.previous)
 	return t.dropCollisions(errs)
+}
+
+// migrateDown returns *v as this version has it, or v itself with an error. The key is the
+// one by which the game knows the entity, which the coder of the world's own version finds.
+func (t *track[K, T]) migrateDown(v *T, own *coder[K, T]) (old *T, key K, hasKey bool, err error) {
+	old, err = bind.Down(t.coder.migrating, v)
+	if err != nil {
+		old = v
+	}
+	if own != nil && own.migrating == nil {
+		key, hasKey = own.key(v)
+	}
+	if !hasKey {
+		key, hasKey = t.coder.key(old)
+	}
+	return old, key, hasKey, err
 }
 
 func (t *track[K, T]) keylessError(index int, v *T, fallback *coder[K, T]) error {
@@ -202,7 +230,7 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 	if err != nil {
 		return err
 	}
-	if e.tick == 0 || t.coder.hasManyKeyFields {
+	if e.tick == 0 || t.coder.keyMayChange {
 		if err := t.noteWireKey(e, s); err != nil {
 			return err
 		}

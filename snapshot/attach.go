@@ -93,10 +93,12 @@ func (s *ConnSender[T]) Send(v *T) error {
 	defer s.mu.Unlock()
 	earlierErr := s.retryErr
 	s.retryErr = nil
-	var err error
-	if s.sender.Skip(time.Now()) {
+	v, err := s.sender.migrateDown(v)
+	switch {
+	case err != nil:
+	case s.sender.Skip(time.Now()):
 		err = s.keep(v)
-	} else {
+	default:
 		err = s.send(v)
 	}
 	if earlierErr != nil {
@@ -106,7 +108,7 @@ func (s *ConnSender[T]) Send(v *T) error {
 }
 
 func (s *ConnSender[T]) send(v *T) error {
-	u, err := s.sender.Next(v)
+	u, err := s.sender.next(v)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ type Sender[T any] struct {
 	hasBaseline bool // the receiver has acknowledged sent[0]
 	buf         []byte
 	congestion  congestion.Controller
+	unencodable uint64
 }
 
 // Stats say how a sender and its link are doing.
@@ -36,6 +37,10 @@ type Stats struct {
 	// Limit is the bytes a tick, with all headers, to which the sender keeps because the
 	// link has been full or silent. It is 0 if there is no such limit.
 	Limit int
+
+	// Unencodable counts the states that could not be encoded, as when one holds a union case
+	// that the receiver's version lacks. While this rises, the receiver gets no new state.
+	Unencodable uint64
 }
 
 // NewSender returns a sender. It takes options, and fails, as [pk.Compile] does.
@@ -61,6 +66,29 @@ func (s *Sender[T]) Skip(now time.Time) bool {
 // Next returns the update for *v. It keeps a copy, so the caller may go on
 // changing *v. After an error the sender is as it was.
 func (s *Sender[T]) Next(v *T) (u Update[T], err error) {
+	v, err = s.migrateDown(v)
+	if err != nil {
+		return Update[T]{}, err
+	}
+	return s.next(v)
+}
+
+// migrateDown returns *v as the receiver's version has it. Both sides keep their baselines
+// in that form, so no migration can put them out of step. The methods below take that form.
+func (s *Sender[T]) migrateDown(v *T) (*T, error) {
+	binding, err := s.codec.Binding()
+	if err == nil {
+		v, err = bind.Down(binding, v)
+	}
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.unencodable++
+	}
+	return v, err
+}
+
+func (s *Sender[T]) next(v *T) (u Update[T], err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	u.Seq = (s.seq + 1) & seqMask
@@ -91,12 +119,14 @@ func (s *Sender[T]) encode(baseline, v *T) (own *T, err error) {
 	if err != nil {
 		return nil, err
 	}
+	binding = binding.Unmigrated()
 	if baseline != nil {
 		s.buf, err = binding.AppendDelta(s.buf[:0], baseline, v)
 	} else {
 		s.buf, err = binding.Append(s.buf[:0], v)
 	}
 	if err != nil {
+		s.unencodable++
 		return nil, err
 	}
 	own = new(T)
@@ -141,5 +171,8 @@ func (s *Sender[T]) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	link := s.congestion.Stats()
-	return Stats{Updates: link.Packets, Lost: link.Lost, Skipped: link.Skipped, Unacknowledged: link.Unacknowledged, Limit: link.Limit}
+	return Stats{
+		Updates: link.Packets, Lost: link.Lost, Skipped: link.Skipped, Unacknowledged: link.Unacknowledged, Limit: link.Limit,
+		Unencodable: s.unencodable,
+	}
 }

@@ -26,22 +26,23 @@ func (b *Binding) UnmarshalDelta(data []byte, base, v any) error {
 // Clone sets *v to a copy of *base that shares no memory with it, and encodes as it does.
 func (b *Binding) Clone(v, base any) error { return b.deltas().Clone(&b.Runner, v, base) }
 
-// DecodeTwice decodes a delta, or a whole message if base is nil, into two values
-// that share no memory.
-func DecodeTwice[T any](b *Binding, data []byte, base, first, second *T) error {
+// DecodeTwice decodes a delta, or a whole message if base is nil, into two values that share
+// no memory. base and kept are wire forms, so kept can be a later base. given is for the game.
+func DecodeTwice[T any](b *Binding, data []byte, base, kept, given *T) error {
+	inner := b.Unmigrated()
 	decode := func(v *T) error {
 		if base == nil {
-			return b.Unmarshal(data, v)
+			return inner.Unmarshal(data, v)
 		}
-		return b.UnmarshalDelta(data, base, v)
+		return inner.UnmarshalDelta(data, base, v)
 	}
-	if err := decode(first); err != nil {
+	if err := decode(kept); err != nil {
 		return err
 	}
 	if b.CallsUser { // a copy would pass through that code again, which may change a value
-		return decode(second)
+		return b.upAfter(decode(given), given)
 	}
-	return b.Clone(second, first)
+	return b.upAfter(inner.Clone(given, kept), given)
 }
 
 // The methods below are for the entities of a world. Those are packed together, so

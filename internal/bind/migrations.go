@@ -57,6 +57,9 @@ func (b *Binding) Unmigrated() *Binding {
 	return b.migrating.inner
 }
 
+// Migrates reports whether a migration applies to b's version.
+func (b *Binding) Migrates() bool { return b.migrating != nil }
+
 // Down returns the wire form of *v, for a binding of T. That may be v itself, and may
 // share memory with *v, so it must only be read.
 func Down[T any](b *Binding, v *T) (*T, error) {
