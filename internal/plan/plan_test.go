@@ -6,10 +6,12 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/plan"
 )
@@ -42,4 +44,28 @@ func TestEntriesSortBytewisePastTheirPrefix(t *testing.T) {
 			require.Equal(t, want, *(*string)(key))
 		}
 	}
+}
+
+// A codec at package level is compiled before any union or translator is registered.
+func TestAVersionNeedsNoEncodingForTheFieldsThatItLacks(t *testing.T) {
+	type later struct {
+		Level   uint8
+		Union   fmt.Stringer    `pk:"since=2"`
+		List    []any           `pk:"since=2"`
+		Array   [1]fmt.Stringer `pk:"since=2"`
+		Channel chan int        `pk:"since=2"`
+		Complex complex64       `pk:"since=2"`
+	}
+	codec, err := pk.Compile[later](pk.Version(1))
+	require.NoError(t, err)
+	used := later{3, time.Second, nil, [1]fmt.Stringer{time.Second}, make(chan int), 1i}
+	message, err := codec.Append(nil, &used)
+	require.NoError(t, err)
+	require.Equal(t, []byte{3}, message)
+
+	patched := used
+	require.NoError(t, codec.UnmarshalDelta([]byte{0}, &patched, &patched))
+	require.Equal(t, later{Level: 3}, patched)
+	require.NoError(t, codec.Unmarshal([]byte{4}, &used))
+	require.Equal(t, later{Level: 4}, used)
 }

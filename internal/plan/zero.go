@@ -104,6 +104,10 @@ func (n *Node) Reset(p unsafe.Pointer, mode ResetMode) {
 	}
 	switch t := n.Desc.(type) {
 	case *desc.Struct:
+		if n.isStandIn(t) {
+			n.Wipe(p)
+			return
+		}
 		if !t.Vector {
 			mode = ToZero
 		}
