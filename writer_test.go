@@ -67,3 +67,31 @@ func TestThePromotedMethodsHarmNothing(t *testing.T) {
 	require.ErrorIs(t, err, pk.ErrLimit)
 	require.NotContains(t, err.Error(), "Nowhere")
 }
+
+type serial struct{ number uint32 }
+
+type serialTranslator struct{}
+
+func (serialTranslator) MaxBits() int { return 32 }
+
+func (serialTranslator) ToBytes(w *pk.Writer, v serial) error {
+	pk.Write(w, v.number)
+	return w.Err()
+}
+
+func (serialTranslator) FromBytes(r *pk.Reader) (serial, error) {
+	return serial{pk.Read[uint32](r)}, nil
+}
+
+func TestMaxBytesLetsATranslatorWriteADeltaThatIsAByteLonger(t *testing.T) {
+	registry := pk.NewRegistry()
+	require.NoError(t, pk.RegisterIn[serial](registry, serialTranslator{}))
+	codec := pk.MustCompile[serial](pk.WithRegistry(registry), pk.MaxBytes(4))
+	delta, err := codec.AppendDelta(nil, &serial{1}, &serial{2})
+	require.NoError(t, err)
+	require.Len(t, delta, 5)
+
+	w := pk.NewWriter(nil, pk.WithRegistry(registry), pk.MaxBytes(3))
+	pk.Write(w, serial{1})
+	require.ErrorIs(t, w.Err(), pk.ErrLimit)
+}

@@ -46,7 +46,9 @@ func (d *Decoder) Env() *Env { return d.env }
 // Failure returns the first fault of a Writer, which may be that its message has
 // passed pk.MaxBytes. To judge that here spares each write a test.
 func (e *Encoder) Failure() *fault.Fault {
-	if e.env != nil && e.env.MaxBytes >= 0 && e.offset() > e.env.MaxBytes {
+	// A translator may be writing part of a delta, which can be longer than the message.
+	isBounded := e.env != nil && e.env.MaxBytes >= 0 && e.lent == 0
+	if isBounded && e.offset() > e.env.MaxBytes {
 		return tooManyBytes(e.offset(), e.env.MaxBytes)
 	}
 	return e.fault
