@@ -2,6 +2,7 @@ package released_test
 
 import (
 	"bytes"
+	"encoding"
 	"encoding/hex"
 	"testing"
 	"time"
@@ -64,4 +65,21 @@ func TestASaveOpensByTheLayoutThatItsFingerprintNames(t *testing.T) {
 		}
 		requireOpens(t, "89504b5301010000002043fc35e1796a061100000000000000840cbfc6090f010000000e7791f70500000000ffffdd7c06f7", explicit{9, at})
 	})
+}
+
+type marshaler interface {
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+// Both releases took this type, though they could decode no value of it.
+type undecodable struct{ marshaler }
+
+func TestASaveOpensThatHoldsNoValueOfARefusedType(t *testing.T) {
+	type player struct {
+		Gold uint8
+		Pet  *undecodable
+	}
+	requireOpens(t, "89504b530101000000585758271f6445970200000000000000908d291f00091eacd389", player{Gold: 9}) // by either release
+	require.ErrorIs(t, savefile.Write(new(bytes.Buffer), &player{}), pk.ErrType)
 }

@@ -75,6 +75,9 @@ func (b *builder) marshaled(t reflect.Type, s Spec) (_ desc.Type, err error) {
 // an embedded pointer or interface. A value is zeroed before it is decoded, so that field
 // would be nil, and whatever was encoded could never be read.
 func (b *builder) checkUnmarshaler(d *desc.Marshaled, t reflect.Type) {
+	if b.Release != CurrentRelease {
+		return // their saves open as long as they hold no such value, as behind a nil pointer
+	}
 	unmarshal := unmarshalBinary
 	if d.IsText {
 		unmarshal = unmarshalText
