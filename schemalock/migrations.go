@@ -13,7 +13,8 @@ import (
 // would lose data or refuse a value. It takes the same messages as [Check]. The places are:
 //
 //   - a field or a union case with an until, which needs the Up of a [pk.Migration];
-//   - a union case with a since, which needs a Down.
+//   - a union case with a since, which needs a Down;
+//   - a field with an until whose zero cannot be sent, as with oneof or min=1, which needs a Down too.
 //
 // A migration of that version covers the place if it is registered for the struct or union,
 // or for any type that holds it. To leave a place as it is, put its name in accepted, as the
@@ -80,6 +81,8 @@ func explain(gap bind.Gap, version int) string {
 		return fmt.Sprintf("%s: is retired in version %d, so what older versions hold there is dropped; %s needs an Up for version %[2]d", where, version, gap.Type)
 	case bind.RetiredCase:
 		return fmt.Sprintf("%s: is retired in version %d, so a value from an older version cannot be sent on; %s needs an Up for version %[2]d", where, version, gap.Type)
+	case bind.UnfilledField:
+		return fmt.Sprintf("%s: is retired in version %d, and older versions refuse it while it is zero; %s needs a Down for version %[2]d", where, version, gap.Type)
 	case bind.NewCase:
 	}
 	return fmt.Sprintf("%s: is new in version %d, so a message that holds it cannot be sent to an older one; %s needs a Down for version %[2]d", where, version, gap.Type)

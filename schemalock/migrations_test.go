@@ -74,3 +74,21 @@ func TestMigrations(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+func TestARetiredFieldThatCannotBeZeroNeedsADown(t *testing.T) {
+	type Archer struct {
+		OldBow string `pk:"oneof=short|long,until=2"`
+		Level  uint8  `pk:"min=1,max=9,until=2"`
+		Rank   uint8  `pk:"min=1,max=9,omitzero,until=2"`
+		Arrows uint8  `pk:"until=2"`
+	}
+	check := func(m pk.Migration[Archer], accepted ...string) error {
+		registry := pk.NewRegistry()
+		require.NoError(t, pk.RegisterMigrationIn(registry, 2, m))
+		return schemalock.CheckMigrations([]any{Archer{}}, accepted, pk.WithRegistry(registry))
+	}
+	onlyUp := pk.Migration[Archer]{Up: up[Archer]}
+	require.ErrorContains(t, check(onlyUp), "Archer.OldBow: is retired in version 2, and older versions refuse it while it is zero")
+	require.NoError(t, check(onlyUp, "Archer.OldBow", "Archer.Level"))
+	require.NoError(t, check(pk.Migration[Archer]{Up: up[Archer], Down: down[Archer]}))
+}

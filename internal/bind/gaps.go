@@ -3,9 +3,11 @@ package bind
 import (
 	"cmp"
 	"reflect"
+	"slices"
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/migrate"
+	"github.com/pkwire/pk/internal/plan"
 )
 
 // A Gap is a difference between two neighbouring versions that no migration bridges.
@@ -21,9 +23,10 @@ type GapKind uint8
 
 // The kinds of gap.
 const (
-	RetiredField GapKind = iota // it needs an Up
-	RetiredCase                 // it needs an Up
-	NewCase                     // it needs a Down
+	RetiredField  GapKind = iota // it needs an Up
+	RetiredCase                  // it needs an Up
+	NewCase                      // it needs a Down
+	UnfilledField                // it is retired, and the older version refuses its zero, so it needs a Down
 )
 
 // Gaps returns the gaps between b's version and the next. A migration of the next
@@ -84,6 +87,9 @@ func (finder *gapFinder) visit(at gapVisit, path string) {
 			if holdsData && !at.hasUp {
 				add(RetiredField, child.Step)
 			}
+			if holdsData && !at.hasDown && finder.refusesZero(child) {
+				add(UnfilledField, child.Step)
+			}
 			continue // what is inside it goes with it
 		}
 		inner := at
@@ -93,6 +99,19 @@ func (finder *gapFinder) visit(at gapVisit, path string) {
 		}
 		finder.visit(inner, path+desc.StepTo(at.t, child))
 	}
+}
+
+// refusesZero reports whether a field cannot be sent while it is zero, as a retired field is
+// when nothing fills it. A field with a condition may never be sent, and a user's code is not tried.
+func (finder *gapFinder) refusesZero(field *desc.Field) bool {
+	if field.If != nil || desc.Holds[desc.Opaque](field.Type) {
+		return false
+	}
+	b := finder.binding
+	planned := b.Fields[slices.IndexFunc(b.Fields, func(f *plan.Field) bool { return f.Field == field })]
+	e := b.NewEncoder(nil, nil)
+	defer e.Release()
+	return !e.AsOwnStruct(planned, planned.Node.New())
 }
 
 func caseStep(t reflect.Type) string {
