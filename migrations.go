@@ -17,6 +17,9 @@ import (
 type Migration[T any] struct {
 	// Up runs after a T has been decoded from any earlier version. It moves
 	// the data of retired fields and cases into those that replace them.
+	//
+	// A later decode into the same value reuses its memory. So Up must not leave
+	// two new fields sharing memory, or a field sharing it with a global.
 	Up func(*T) error
 
 	// Down runs before a T is encoded for any earlier version, and returns what
@@ -25,7 +28,7 @@ type Migration[T any] struct {
 	//
 	// It is given a deep copy of all that pk sends, which it may change. It must not
 	// store through a skipped field. Nor may it store through a pointer inside a
-	// translated or marshaled value, or change such a value if that has a lock.
+	// translated or marshaled value, or change a translated value that has a lock.
 	Down func(T) (T, error)
 }
 

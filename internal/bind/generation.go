@@ -3,6 +3,7 @@ package bind
 import (
 	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -73,7 +74,7 @@ func (g *Generation) asOf(release schema.Release) *Generation {
 type compiled struct {
 	*schema.Schema
 	plan        *plan.Plan
-	later       []int // the later versions at which the type changes
+	later       []int // the later versions in which the type, or a part of it, has a migration
 	fingerprint func() uint64
 
 	usual  atomic.Pointer[linked] // with every fast path
@@ -116,7 +117,7 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 		return &versions{err: err}
 	}
 	all := &versions{newest: compile(newest), older: map[int]func() *compiled{}}
-	for i, next := range newest.Changes {
+	for _, next := range newest.Changes {
 		version := newest.Snap(next - 1)
 		all.older[version] = sync.OnceValue(func() *compiled {
 			s, err := schema.Build(t, version, &rules)
@@ -124,7 +125,8 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 				s = &schema.Schema{Type: t, Unusable: err}
 			}
 			c := compile(s)
-			c.later = newest.Changes[i:]
+			firstLater, _ := slices.BinarySearch(newest.MigratesAt, next)
+			c.later = newest.MigratesAt[firstLater:]
 			return c
 		})
 	}

@@ -102,12 +102,15 @@ func (b *Binding) unmarshalMigratedDelta(data []byte, base, v any) error {
 	// The result is migrated apart from *v, so that a failure of Up leaves *v as it was.
 	root := b.RootNode()
 	result := root.New()
-	if inPlace { // only a delta in place carries skipped fields over
-		root.AssignSent(result, from)
-		from = result
+	inner := b.Unmigrated()
+	if err := inner.UnmarshalDelta(data, root.Pointer(from), root.Pointer(result)); err != nil {
+		return err
 	}
-	err = b.Unmigrated().UnmarshalDelta(data, root.Pointer(from), root.Pointer(result))
-	if err := b.upAfter(err, root.Pointer(result)); err != nil {
+	if inPlace {
+		// Skipped fields come from *v itself, since a base that Down has made lacks them.
+		b.deltas().Carry(&inner.Runner, result, to)
+	}
+	if err := b.Up(root.Pointer(result)); err != nil {
 		return err
 	}
 	root.AssignSent(to, result)

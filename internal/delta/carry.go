@@ -4,9 +4,21 @@ import (
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
 )
+
+// Carry does what a delta in place does with skipped fields, for a result that
+// was made apart from the value that it is about to replace.
+func (p *Coder) Carry(b *engine.Runner, result, replaced unsafe.Pointer) {
+	x, _ := patchers.Get().(*patcher)
+	x.Coder = p
+	x.keys.start(p, b)
+	x.carry(b.Root.Only(), result, replaced, false)
+	x.keys.release()
+	patchers.Put(x)
+}
 
 // carry gives a finished result the skipped fields of the value that it is about
 // to replace, wherever it has a counterpart there. It comes after the delta has

@@ -19,13 +19,15 @@ import (
 func (c *Chain) assign(n *plan.Node, dst, src unsafe.Pointer) {
 	array, isArray := n.Desc.(*desc.Array)
 	switch {
-	case !n.HasSkipped || c.set[n.Go] != nil:
+	case !n.HasSkipped:
 		n.Assign(dst, src)
+	case c.set[n.Go] != nil || c.locked[n.Go] != nil:
+		c.assignUnlocked(n.At(dst), n.At(src))
 	case isArray:
 		for i := range array.Len {
 			c.assign(n.Elem.Only().Node, mem.Index(dst, i, n.Elem.Size), mem.Index(src, i, n.Elem.Size))
 		}
-	case n.Fields != nil:
+	default:
 		for _, fields := range [...][]*plan.Field{n.Fields.Fields, n.Fields.Absent} {
 			for _, f := range fields {
 				if !f.Blank() {
@@ -33,8 +35,6 @@ func (c *Chain) assign(n *plan.Node, dst, src unsafe.Pointer) {
 				}
 			}
 		}
-	default:
-		n.AssignSent(dst, src)
 	}
 }
 
@@ -74,7 +74,7 @@ func (c *Chain) replaceWithCopy(v reflect.Value, depth int, isOpaque bool) *faul
 	switch v.Kind() {
 	case reflect.Slice:
 		own := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
-		reflect.Copy(own, v)
+		c.assignElements(own, v)
 		v.Set(own)
 		return c.unshareElements(own, depth, isOpaque)
 	case reflect.Map:
@@ -105,7 +105,7 @@ func (c *Chain) replaceWithCopy(v reflect.Value, depth int, isOpaque bool) *faul
 
 func (c *Chain) copyOf(v reflect.Value, depth int, isOpaque bool) (reflect.Value, *fault.Fault) {
 	own := reflect.New(v.Type()).Elem()
-	own.Set(v)
+	c.assignUnlocked(own, v)
 	return own, c.unshare(own, depth, isOpaque)
 }
 
@@ -123,21 +123,29 @@ func (c *Chain) unshareElements(list reflect.Value, depth int, isOpaque bool) *f
 
 func (c *Chain) unshareFields(v reflect.Value, depth int, isOpaque bool) *fault.Fault {
 	t := v.Type()
-	if isOpaque && mem.Holds(t, plan.IsLock) {
-		return nil // its private state may only be read under that lock
+	if isOpaque && c.hasLock(t) {
+		// Its private state may only be read under that lock. If the value is
+		// marshaled, its own methods have made the copy already.
+		return nil
 	}
 	for i := range t.NumField() {
 		sf := t.Field(i)
 		isSkipped := strings.TrimSpace(sf.Tag.Get("pk")) == "-"
-		isSent := isOpaque || sf.IsExported() || sf.Anonymous && sf.Type.Kind() == reflect.Struct
+		isEmbedded := sf.Anonymous && (sf.Type.Kind() == reflect.Struct || c.opaque[sf.Type])
+		isSent := isOpaque || sf.IsExported() || isEmbedded
 		if isSkipped || !isSent {
 			continue
 		}
-		// Package reflect sets no unexported field but through its address.
-		field := reflect.NewAt(sf.Type, v.Field(i).Addr().UnsafePointer()).Elem()
-		if f := c.unshare(field, depth, isOpaque); f != nil {
+		if f := c.unshare(fieldOf(v, i), depth, isOpaque); f != nil {
 			return f.In("." + sf.Name)
 		}
 	}
 	return nil
+}
+
+// fieldOf returns a field of the addressable struct v. Package reflect lets no
+// unexported field be read or set but through its address.
+func fieldOf(v reflect.Value, i int) reflect.Value {
+	field := v.Field(i)
+	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
 }

@@ -127,3 +127,30 @@ func TestAFailedUpLeavesTheTargetOfADelta(t *testing.T) {
 	require.NoError(t, codec.UnmarshalDelta([]byte{whole, 9}, &held, &held))
 	require.Equal(t, []any{level(9), "kept"}, []any{held.Leader.Level, held.Leader.note})
 }
+
+func TestADeltaInPlaceCarriesSkippedFieldsWhateverUpDoes(t *testing.T) {
+	type member struct {
+		Purse  purse
+		Sprite int `pk:"-"`
+	}
+	type party struct {
+		Name    string
+		Members []member
+	}
+	for name, m := range migrations {
+		t.Run(name, func(t *testing.T) {
+			codec := codecAt[party](registryWith(t, 2, m.Migration), 1)
+			before := party{longName, []member{{Purse: purse{5, 5}}}}
+			after := party{longName, []member{{Purse: purse{6, 6}}}}
+			message, err := codec.Append(nil, &before)
+			require.NoError(t, err)
+			var held party
+			require.NoError(t, codec.Unmarshal(message, &held))
+			held.Members[0].Sprite = 7
+			delta, err := codec.AppendDelta(nil, &before, &after)
+			require.NoError(t, err)
+			require.NoError(t, codec.UnmarshalDelta(delta, &held, &held))
+			require.Equal(t, 7, held.Members[0].Sprite)
+		})
+	}
+}

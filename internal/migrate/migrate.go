@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/desc"
@@ -81,6 +82,11 @@ type Chain struct {
 	// opaque has the types that a user's code encodes, in any version.
 	opaque map[reflect.Type]bool
 
+	// locked has the marshaled types that guard their state with a lock of their own.
+	locked map[reflect.Type]*desc.Marshaled
+
+	holdsLock sync.Map // of bool, by reflect.Type; it is only a cache
+
 	// broken is set if a version on the way has no plan.
 	broken *fault.Fault
 }
@@ -88,14 +94,11 @@ type Chain struct {
 // A Planner returns the plan of the chain's type in a version, or why it has none.
 type Planner func(version int) (*plan.Plan, *fault.Fault)
 
-// Compile returns the chain of a type that changes in the given versions, all of which are
-// later than the one to be encoded. It returns nil if no migration would run.
+// Compile returns the chain of a type that has migrations in the given versions, all of which
+// are later than the one to be encoded. It returns nil if no migration would run.
 func Compile(set Set, laterVersions []int, planOf Planner) *Chain {
-	c := &Chain{set: set, opaque: map[reflect.Type]bool{}}
+	c := &Chain{set: set, opaque: map[reflect.Type]bool{}, locked: map[reflect.Type]*desc.Marshaled{}}
 	for _, version := range laterVersions {
-		if !set.mentions(version) {
-			continue
-		}
 		before, f := planOf(version - 1)
 		if f != nil {
 			c.broken = f
@@ -118,19 +121,13 @@ func Compile(set Set, laterVersions []int, planOf Planner) *Chain {
 	return c
 }
 
-func (s Set) mentions(version int) bool {
-	for _, migrations := range s {
-		if slices.ContainsFunc(migrations, func(m *Migration) bool { return m.Version == version }) {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *Chain) noteOpaque(p *plan.Plan) {
 	for _, n := range p.Nodes {
 		if desc.Is[desc.Opaque](n.Desc) {
 			c.opaque[n.Go] = true
+		}
+		if marshaled, ok := n.Desc.(*desc.Marshaled); ok && n.HasSkipped {
+			c.locked[n.Go] = marshaled
 		}
 	}
 }

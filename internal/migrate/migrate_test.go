@@ -315,3 +315,32 @@ func TestRegisteringRefusesMistakes(t *testing.T) {
 		require.ErrorIs(t, pk.RegisterMigrationIn(registry, version, widening), pk.ErrType)
 	}
 }
+
+func TestAnotherTypesMigrationChangesNothing(t *testing.T) {
+	type unrelated struct {
+		Level uint8
+		Trial fmt.Stringer `pk:"since=2,until=3"` // version 2 has no encoding
+	}
+	registry := registryWith(t, 3, widening)
+	requireBothWays(t, registry, func() unrelated { return unrelated{Level: 7} }, []byte{7}, unrelated{Level: 7})
+}
+
+type blob []byte
+
+func (b blob) MarshalBinary() ([]byte, error) { return b, nil }
+
+func (b *blob) UnmarshalBinary(data []byte) error {
+	*b = data
+	return nil
+}
+
+func TestDownGetsACopyOfAnEmbeddedMarshaler(t *testing.T) {
+	type note struct {
+		blob `pk:"binary"`
+	}
+	registry := registryWith(t, 2, pk.Migration[note]{Down: func(n note) (note, error) {
+		n.blob[0]++
+		return n, nil
+	}})
+	requireBothWays(t, registry, func() note { return note{blob{1}} }, []byte{1, 2}, note{blob{2}})
+}

@@ -30,6 +30,8 @@ func Build(t reflect.Type, version int, rules *Rules) (*Schema, *fault.Fault) {
 	slices.Sort(b.Changes)
 	b.Root = root
 	b.Changes = slices.Compact(b.Changes)
+	slices.Sort(b.MigratesAt)
+	b.MigratesAt = slices.Compact(b.MigratesAt)
 	b.Unusable = b.findUnusable()
 	if b.Unusable == nil {
 		b.Endless, b.Unusable = findEndless(root)
@@ -247,7 +249,10 @@ func (b *builder) byKind(t reflect.Type, s Spec) (desc.Type, error) {
 // noteMigrations counts the version of each migration of t as one at which the message
 // changes. A migration may come with no new tag, as for a change of units, and a save must
 // still record whether it was written before that or after.
-func (b *builder) noteMigrations(t reflect.Type) { b.Changes = append(b.Changes, b.Migrations[t]...) }
+func (b *builder) noteMigrations(t reflect.Type) {
+	b.Changes = append(b.Changes, b.Migrations[t]...)
+	b.MigratesAt = append(b.MigratesAt, b.Migrations[t]...)
+}
 
 // exists notes the versions that span mentions, and reports whether the one
 // being built is in it.

@@ -30,6 +30,9 @@ type Schema struct {
 	// that no message can follow one of this type.
 	Endless *fault.Fault
 
+	// MigratesAt lists, in rising order, the versions in which the type or a part of it has a migration.
+	MigratesAt []int
+
 	goTypes      map[desc.Type]reflect.Type
 	offsets      map[*desc.Field]uintptr
 	declarations map[*desc.Field]Declaration
