@@ -104,7 +104,7 @@ func (t *trial) confirm(choices []choice, candidates func(*field) []tag) (sugges
 	changes, start, expected := retagging{}, t.bits, t.bits
 	for _, c := range choices {
 		changes[c.field.id] = c.field.structTag(c.tag)
-		expected = expected - c.bits
+		expected -= c.bits
 	}
 	undecided := slices.ContainsFunc(choices, func(c choice) bool { return c.bits == 0 })
 	switch half := len(choices) / 2; {

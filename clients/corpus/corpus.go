@@ -211,7 +211,11 @@ func (w *writer) chain(s *subject) {
 			back, err = back+1, s.UnmarshalDelta(data, held.Interface(), got.Interface())
 		}
 		if seq, outcome = (seq+1)%(1<<24), w.outcome(s, got, err, isDamaged, true); outcome != "" {
-			w.line(map[bool]string{false: "update", true: "forged"}[isDamaged], seq, back, hex(data), outcome)
+			kind := "update"
+			if isDamaged {
+				kind = "forged"
+			}
+			w.line(kind, seq, back, hex(data), outcome)
 		}
 		return got, outcome
 	}

@@ -62,7 +62,11 @@ func (s *speller) value(t desc.Type, v reflect.Value) {
 			s.value(desc.Children(t)[0].Type, v.Index(i))
 		}
 	case *desc.Map:
-		s.add(map[bool]string{true: "map", false: "pairs"}[gen.IsPrimitive(t.Key.Type)], v.Len())
+		if gen.IsPrimitive(t.Key.Type) {
+			s.add("map", v.Len())
+		} else {
+			s.add("pairs", v.Len())
+		}
 		for key, elem := range v.Seq2() {
 			s.value(t.Key.Type, key)
 			s.value(t.Elem.Type, elem)

@@ -92,8 +92,8 @@ func findKey(n *plan.Node) *keyPlace {
 		}
 		f := n.Fields.Fields[step.Position]
 		key.field = f
-		key.offset = key.offset + f.Offset
-		key.path = key.path + f.Step
+		key.offset += f.Offset
+		key.path += f.Step
 		n = f.Node
 	}
 	return key

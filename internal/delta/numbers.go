@@ -106,8 +106,8 @@ func countRunFields(f *plan.Field) int {
 
 func (run *numberRun) add(f *plan.Field, offset uintptr, path string) {
 	first, at := len(run.numbers), len(run.members)
-	offset = offset + f.Offset
-	path = path + f.Step
+	offset += f.Offset
+	path += f.Step
 	run.members = append(run.members, runField{})
 	if t, ok := f.Type.(*desc.Number); ok {
 		run.addNumber(t, offset, path)
@@ -149,11 +149,11 @@ func (run *numberRun) fillGaps() {
 				switch m := run.members[i]; {
 				case m.first < from: // written already
 				case m.end > to:
-					g.bits = g.bits | 1<<g.width
-					g.width = g.width + 1
+					g.bits |= 1 << g.width
+					g.width++
 				default:
-					g.width = g.width + 1
-					i = i + m.inner
+					g.width++
+					i += m.inner
 				}
 			}
 		}
@@ -272,7 +272,7 @@ func (x *patcher) numbers(run *numberRun, dst, base unsafe.Pointer) bool {
 		size, width := next>>1&(1<<(n.sizeBits&63)-1), 1+n.sizeBits
 		if longer := size<<1 | next>>(width&63)&1 - n.shortSizes; size >= n.shortSizes {
 			size = longer
-			width = width + 1
+			width++
 		}
 		top := uint64(1) << (size & 63)
 		from := (mem.Load(at, n.Go.Size) - n.low) & n.goMask

@@ -125,7 +125,7 @@ func (x *differ) edit(n *plan.Node, old, now mem.Elements, matches []int, reshap
 		}
 		from := mem.Index(old.Data, j, size)
 		to := mem.Index(now.Data, i, size)
-		i = i + 1
+		i++
 		cursor = j + 1
 		if alike != nil && alike.same(from, to) {
 			run++
@@ -165,8 +165,8 @@ func (x *patcher) edit(n *plan.Node, now, old mem.Elements, reshaped bool) bool 
 	for ed.done < now.Len {
 		run, ok := x.count(uint64(now.Len - ed.done))
 		if ok && !reshaped && now == old { // they are in place already
-			ed.done = ed.done + int(run)
-			ed.cursor = ed.cursor + int(run)
+			ed.done += int(run)
+			ed.cursor += int(run)
 			run = 0
 		}
 		for ; ok && run > 0; run-- {

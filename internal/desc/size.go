@@ -204,7 +204,7 @@ func (m *Message) Largest() string {
 		if hasNoMaxLength || isContainer && z.MaxBits(largest) != Unbounded {
 			break
 		}
-		path = path + StepTo(t, largest)
+		path += StepTo(t, largest)
 		t = largest.Type
 	}
 	return path

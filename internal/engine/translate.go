@@ -105,10 +105,10 @@ func (e *Encoder) translated(t *desc.Translated, n *plan.Node, p unsafe.Pointer)
 		return false
 	}
 	e.keys = nil
-	e.lent = e.lent + 1
+	e.lent++
 	err := e.lend(e.running.hooks[n.ID], p)
 	e.keys = keys
-	e.lent = e.lent - 1
+	e.lent--
 	e.Ascend()
 	switch wrote := e.w.Mark().Bits() - before; {
 	case e.fault != nil:
@@ -127,11 +127,11 @@ func (d *Decoder) translated(n *plan.Node, p unsafe.Pointer) bool {
 	}
 	d.keys = nil
 	d.trace = nil
-	d.lent = d.lent + 1
+	d.lent++
 	err := d.lend(d.running.hooks[n.ID], p)
 	d.keys = keys
 	d.trace = trace
-	d.lent = d.lent - 1
+	d.lent--
 	d.Ascend()
 	// The Reader's error comes first: the translator's is likely its result.
 	if d.fault == nil && err != nil {

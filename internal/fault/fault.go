@@ -81,8 +81,8 @@ func Shorten(path string) string {
 	for range shown {
 		_, first := utf8.DecodeRuneInString(path[head:])
 		_, last := utf8.DecodeLastRuneInString(path[:tail])
-		head = head + first
-		tail = tail - last
+		head += first
+		tail -= last
 	}
 	return path[:head] + "…" + path[tail:]
 }

@@ -271,8 +271,8 @@ func (n *Node) MapCost(count uint64) uint64 {
 	var slot, outside uint64
 	for _, size := range [...]uint64{uint64(n.Key.Size), uint64(n.Elem.Size)} {
 		if size > inlineMost {
-			slot = slot + 8
-			outside = outside + size
+			slot += 8
+			outside += size
 		} else {
 			slot += (max(size, 1) + 7) &^ 7
 		}

@@ -77,7 +77,7 @@ func runWidth(t desc.Type) (width uint64, isRun bool) {
 	case *desc.Struct:
 		for _, f := range t.Fields {
 			if part, ok := runWidth(f.Type); ok && t.IsArray {
-				width = width + part
+				width += part
 				isRun = true
 			}
 		}

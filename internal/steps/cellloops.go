@@ -290,7 +290,7 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 				if stops == 0 || (v|1)>>top == 0 {
 					return // it is long, or not in its shortest form
 				}
-				pos = pos + top/8 + 1
+				pos += top/8 + 1
 				v = gather(v)
 				if c.zigzag {
 					v = wire.Unzigzag(v)
@@ -306,7 +306,7 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 						return
 					}
 					size = int(*(*byte)(unsafe.Add(buf, pos)))
-					pos = pos + 1
+					pos++
 				}
 				if size == 0 {
 					if len(*text) != 0 {
@@ -341,7 +341,7 @@ func (run *cellRun) get(k *cellGet, p unsafe.Pointer) {
 		k.pos = pos
 		k.in.last = k.last
 		if k.text != 0 {
-			k.st.memory = k.st.memory - k.text
+			k.st.memory -= k.text
 			k.text = 0
 		}
 		k.left--

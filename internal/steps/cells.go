@@ -211,7 +211,7 @@ func (run *cellRun) list(cells []runCell, marks uint64, reading bool) *runCell {
 			c.shift = width
 		}
 		list = append(list, c)
-		width = width + c.width
+		width += c.width
 	}
 	return &list[0]
 }
@@ -227,8 +227,8 @@ func (run *cellRun) addBool(f flag, flip uint64) {
 	}
 	g := &run.bools[len(run.bools)-1]
 	g.offsets[bits.OnesCount64(g.mask)] = f.offset
-	g.mask = g.mask | f.bit
-	g.flip = g.flip | f.bit&flip
+	g.mask |= f.bit
+	g.flip |= f.bit & flip
 }
 
 // cellsOf returns the cells for one item of s, or nil if none does what s does.

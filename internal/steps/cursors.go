@@ -146,14 +146,14 @@ func (w out) code(f *wire.Format, code uint64) out {
 	case wire.Bits:
 		if width > maxBitRun {
 			w = w.bits(code&0xffffffff, 32)
-			code = code >> 32
-			width = width - 32
+			code >>= 32
+			width -= 32
 		}
 		return w.bits(code, width)
 	case wire.HighBits:
 		if width > maxBitRun {
 			w = w.highBits(code>>32, width-32)
-			code = code & 0xffffffff
+			code &= 0xffffffff
 			width = 32
 		}
 		return w.highBits(code, width)
@@ -288,7 +288,7 @@ func (r in) code(f *wire.Format, t tail) (_ in, code uint64) {
 	case wire.Bits:
 		for done := uint64(0); done < width && !r.declined(); done += 32 {
 			n := min(width-done, 32)
-			code = code | r.window(r.peek(t))&(1<<n-1)<<(done&63)
+			code |= r.window(r.peek(t)) & (1<<n - 1) << (done & 63)
 			r = r.skip(n)
 		}
 		return r, code

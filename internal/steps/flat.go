@@ -116,8 +116,8 @@ func (f *Flat) fill(v *variant, h *header, marks uint64) {
 	v.length = 1
 	for i, c := range f.cells {
 		if marks&c.bit|c.always != 0 && c.sent > 0 {
-			v.length = v.length + int32(c.sent)
-			v.sent = v.sent | 1<<i
+			v.length += int32(c.sent)
+			v.sent |= 1 << i
 		}
 	}
 }

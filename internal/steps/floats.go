@@ -136,8 +136,8 @@ var rotations = op{loops: true, touchesBits: true,
 			width := it.width
 			if width > maxBitRun {
 				w = w.bits(code&math.MaxUint32, 32)
-				code = code >> 32
-				width = width - 32
+				code >>= 32
+				width -= 32
 			}
 			w = w.bits(code, width)
 		}
@@ -148,7 +148,7 @@ var rotations = op{loops: true, touchesBits: true,
 			code, width := r.window(r.peek(src.tail)), it.width
 			if width > maxBitRun {
 				r = r.skip(32)
-				width = width - 32
+				width -= 32
 				if r.declined() {
 					return r
 				}

@@ -178,11 +178,11 @@ func (e emptied) word() uintptr {
 // add gives f, which lies at offset, the next bit of the header, and returns it.
 func (h *header) add(f *plan.Field, offset uintptr) (bit uint64) {
 	bit = 1 << h.width
-	h.width = h.width + 1
+	h.width++
 	h.active = true
 	if n, ok := f.Type.(*desc.Number); ok && f.Presence == desc.Flag && n.Go.Family == quant.Bool {
 		h.bools = append(h.bools, flag{offset, bit})
-		h.flip = h.flip | bit*n.Default.Raw
+		h.flip |= bit * n.Default.Raw
 		return bit
 	}
 	h.addDecoding(f, offset, bit)

@@ -111,8 +111,8 @@ func getTexts(r in, it *item, p unsafe.Pointer, src source) in {
 				return getLongTexts(r, it, p, src)
 			}
 			text := (*string)(to)
-			r.pos = r.pos + 1
-			src.memory = src.memory - uint64(size)
+			r.pos++
+			src.memory -= uint64(size)
 			if size == 0 {
 				*text = ""
 				continue
@@ -201,8 +201,8 @@ var byteSlices = op{put: putTexts, loops: true,
 			}
 			input := mem.Bytes(r.buf, uintptr(r.end))
 			plan.SetBytes(unsafe.Add(p, it.offset), input[r.pos:r.pos+size], input, &src.arena)
-			r.pos = r.pos + size
-			src.memory = src.memory - uint64(size)
+			r.pos += size
+			src.memory -= uint64(size)
 		}
 		return r
 	},

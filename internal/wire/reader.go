@@ -126,10 +126,10 @@ func (r *Reader) highBits(n uint) (v uint64, ok bool) {
 			r.Free = 8
 		}
 		taken := min(n, r.Free)
-		n = n - taken
-		r.Free = r.Free - taken
+		n -= taken
+		r.Free -= taken
 		v = v<<taken | r.Held>>r.Free
-		r.Held = r.Held & Mask(r.Free)
+		r.Held &= Mask(r.Free)
 	}
 	return v, true
 }

@@ -83,8 +83,8 @@ func (w *Writer) highBits(v uint64, n uint) {
 			w.Free = 8
 		}
 		taken := min(n, w.Free)
-		n = n - taken
-		w.Free = w.Free - taken
+		n -= taken
+		w.Free -= taken
 		w.Buf[w.Flag] |= byte(v >> n & Mask(taken) << w.Free)
 	}
 }
