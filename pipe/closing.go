@@ -141,6 +141,7 @@ func (c *Conn) abortLocked(cause error) {
 
 func (c *Conn) stopServing() {
 	c.stopsServing.Store(true)
+	c.endService()
 	if c.session != nil {
 		c.session.abandonInbox()
 	}

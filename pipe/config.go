@@ -76,6 +76,13 @@ type Config struct {
 	// during an outage. The default is the allowance of 2 seconds.
 	RateBurst time.Duration
 
+	// MaxCalls is how many of this side's calls may wait for their replies, and how
+	// many [OnSlowCall] handlers may run for the peer. The default is 64.
+	MaxCalls int
+
+	// CallTimeout bounds a call whose context has no deadline. The default is 30 seconds.
+	CallTimeout time.Duration
+
 	// AsServer makes [Open] and [Connect] take the server's side of pipes that have
 	// a direction. A [Server] and a [Listener] always take that side.
 	AsServer bool
@@ -96,6 +103,8 @@ func (c Config) withDefaults(mode Mode) Config {
 	c.PingInterval = positiveOr(c.PingInterval, min(time.Second/2, c.IdleTimeout/3))
 	c.MaxHandshakes = positiveOr(c.MaxHandshakes, 1024)
 	c.RateBurst = positiveOr(c.RateBurst, 2*time.Second)
+	c.MaxCalls = positiveOr(c.MaxCalls, 64)
+	c.CallTimeout = positiveOr(c.CallTimeout, 30*time.Second)
 	return c
 }
 

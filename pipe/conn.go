@@ -46,12 +46,15 @@ type Conn struct {
 	limits    *session.Limits
 	stats     Stats
 	ending    ending
+	calls     outgoingCalls
 
 	isServed     atomic.Bool
 	stopsServing atomic.Bool     // No more handlers run.
 	waitingSince frame.Moment    // when Serve began to wait for a peer with no session; zero if it is not waiting
 	life         context.Context // ends once the transports are closed
 	die          context.CancelFunc
+	serviceLife  context.Context // ends once stopsServing is set
+	endService   context.CancelFunc
 }
 
 func newConn(link Link, view *protocol.View, config Config) *Conn {
@@ -73,6 +76,7 @@ func newConn(link Link, view *protocol.View, config Config) *Conn {
 		c.maxWeight = limit / 2
 	}
 	c.life, c.die = context.WithCancel(context.Background())
+	c.serviceLife, c.endService = context.WithCancel(context.Background())
 	c.queue.write = c.write
 	c.out = packer{max: config.PacketSize, send: c.sendPacket}
 	if c.mode == Datagrams && !config.NoCheck {

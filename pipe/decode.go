@@ -30,6 +30,8 @@ type message struct {
 	pointer   any // from entry.Spare
 	size      int
 	isDropped bool // It is late, or past the rate limit.
+
+	call callMessage // if entry belongs to a call
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -138,6 +140,10 @@ func (d *decoder) entryAt(packet []byte, offset int) (*protocol.Entry, error) {
 
 // add decodes the message at an offset of packet, and returns its size.
 func (d *decoder) add(entry *protocol.Entry, packet []byte, offset int, account *engine.Account) (int, error) {
+	if entry.Call != nil {
+		return d.addCall(entry, packet, offset, account)
+	}
+
 	// The value is shown no more bytes than it may take, so a longer one costs no more.
 	data := packet[offset:]
 	limit := entry.Limit(d.admission.maxMessage)

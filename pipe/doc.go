@@ -16,6 +16,8 @@
 //	pipe.On(mux, Inputs, func(p *Player, m Move) error { … })
 //	err = mux.Serve(ctx, conn, player)
 //
+// A request that needs its reply is a call: see [DefineCall] and [OnCall].
+//
 // # Vocabulary
 //
 // A pipe binds a name, a code and a Go type. A message is a code byte and then a
@@ -48,11 +50,12 @@
 // UDP beside TLS is authenticated, but it is not encrypted.
 package pipe
 
-// The files of this package fall into five parts:
+// The files of this package fall into six parts:
 //
 //	what is said   definition, protocol, pipe, mux, decode, buffer
 //	a connection   conn, config, link, handshake, queue, serve, closing, stats,
 //	               server, and the transports: transport, quic, unframed
+//	its calls      call*.go
 //	its session    session*.go, which drive the logic in internal/session
 //	its datagrams  datagrams*.go, which drive the logic in internal/datagram
 //	bare UDP       listener*.go, with the bookkeeping in internal/udp

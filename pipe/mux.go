@@ -12,12 +12,20 @@ import (
 type Mux[P any] struct {
 	protocol *Protocol
 	handlers []atomic.Pointer[func(from P, pointer any) error] // by index
+
+	callHandlers    []atomic.Pointer[callHandler[P]] // by the index of the pipe of requests
+	reportCallError atomic.Pointer[func(from P, call string, err error)]
 }
 
 // NewMux returns a Mux with no handlers. A message that has none is decoded and
 // passed over, and [Stats] counts it.
 func NewMux[P any](p *Protocol) *Mux[P] {
-	return &Mux[P]{p, make([]atomic.Pointer[func(P, any) error], len(p.table().Entries()))}
+	pipes := len(p.table().Entries())
+	return &Mux[P]{
+		protocol:     p,
+		handlers:     make([]atomic.Pointer[func(P, any) error], pipes),
+		callHandlers: make([]atomic.Pointer[callHandler[P]], pipes),
+	}
 }
 
 // Handle is [On] for a pipe that is known only by its name. It returns an error
@@ -44,6 +52,7 @@ func Handle[T, P any](m *Mux[P], name string, handler func(from P, v T) error) e
 //
 // Dispatch is for a program that moves packets itself. It applies each pipe's
 // MaxBytes, but not its direction, since it does not know which side it is on.
+// It passes over the messages of calls, which need a connection.
 func (m *Mux[P]) Dispatch(from P, packet []byte) error {
 	view, err := m.protocol.newest(0)
 	if err != nil {

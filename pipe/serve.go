@@ -14,7 +14,8 @@ import (
 
 // Serve reads from c, and calls a handler for each message, one at a time and in
 // the calling goroutine, until the connection or ctx ends. It closes c before it
-// returns or panics, without flushing if ctx has ended.
+// returns or panics, without flushing if ctx has ended. It also waits for the
+// handlers of [OnSlowCall], which run in goroutines of their own.
 //
 // It returns nil if either side closed the connection or the peer's page was
 // closed, and a [*CloseError] if the peer gave a reason. It returns [ErrLost] if
@@ -28,11 +29,13 @@ func (m *Mux[P]) Serve(ctx context.Context, c *Conn, from P) error {
 	if wasServed {
 		return misuse(errors.New("the connection is served already"))
 	}
+	calls := &incomingCalls{serveContext: ctx}
+	defer calls.goroutines.Wait() // This runs last, when their context has ended.
 	stopWatching := context.AfterFunc(ctx, func() { c.interrupt(context.Cause(ctx)) })
 	defer stopWatching()
 	defer c.abort(errPanicked) // It changes nothing once c has ended.
 
-	s := serving[P]{mux: m, conn: c, from: from}
+	s := serving[P]{mux: m, conn: c, from: from, calls: calls}
 	next := s.nextParcel
 	if c.session == nil {
 		next = s.nextPacket
@@ -64,6 +67,7 @@ type serving[P any] struct {
 	conn *Conn
 	from P
 
+	calls *incomingCalls
 	feed  *frame.Feed // on Bytes
 	pause udp.Backoff
 
@@ -297,7 +301,7 @@ func (s *serving[P]) admit(messages []message, from origin) (allowed int) {
 		}
 		p.newest = max(p.newest, from.number)
 		p.received.add(msg.size, c.stats.Received.Packets)
-		if p.handler.Load() == nil && s.mux.handlers[msg.entry.Index].Load() == nil {
+		if msg.entry.Call == nil && p.handler.Load() == nil && s.mux.handlers[msg.entry.Index].Load() == nil {
 			c.stats.Unhandled++
 		}
 	}
@@ -317,6 +321,10 @@ func (s *serving[P]) callHandlers(messages []message, from origin) (called int, 
 		// The count comes first, since the handler may be the one that closes.
 		if c.session != nil && from.isReliable() {
 			c.session.closing.handled.Add(1)
+		}
+		if msg.entry.Call != nil {
+			s.receiveCall(msg)
+			continue
 		}
 		if attached := c.port(msg.entry).handler.Load(); attached != nil {
 			err = (*attached)(msg.pointer)

@@ -29,6 +29,14 @@ type Stats struct {
 	// unreliable messages past Config.MaxMessageRate.
 	Limited uint64
 
+	// FailedCalls counts the peer's calls that were answered with a failure other than
+	// a handler's refusal. LastCallError gives the last cause, which the peer was not told.
+	FailedCalls   uint64
+	LastCallError error
+
+	// StrayReplies counts the replies that no call was waiting for: late, repeated or forged.
+	StrayReplies uint64
+
 	// Queued is the bytes that wait for the stream to take them.
 	Queued int
 

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/frame"
+	"github.com/pkwire/pk/internal/protocol"
 )
 
 // chunks reads a transport of the mode Bytes.
@@ -70,6 +72,9 @@ func (s *serving[P]) awaitMessage(in *decoder) (used int, err error) {
 	feed.Limit = entry.Limit(c.config.MaxPacket)
 	defer func() { feed.Limit = c.config.MaxPacket }()
 
+	if entry.Call != nil {
+		return s.awaitCallMessage(in, entry)
+	}
 	msg := message{entry: entry, pointer: entry.Spare.Get()}
 	n, err := c.view.Bindings[entry.Index].Await(nil, afterCode{feed}, msg.pointer)
 	if err == nil {
@@ -78,14 +83,34 @@ func (s *serving[P]) awaitMessage(in *decoder) (used int, err error) {
 		return msg.size, nil
 	}
 	msg.release()
-	switch {
+	return 0, s.explainUnread(in, entry, entry.Failed(0, err))
+}
+
+// awaitCallMessage is awaitMessage for a request or a reply. Its header gives its
+// size, so its value is not parsed until all of it has arrived.
+func (s *serving[P]) awaitCallMessage(in *decoder, entry *protocol.Entry) (used int, err error) {
+	for {
+		arrived := len(s.feed.Arrived())
+		used, err = in.addCall(entry, s.feed.Arrived(), 0, &engine.Account{Left: in.view.Limits.Budget(arrived)})
+		if !errors.Is(err, pk.ErrTruncated) {
+			return used, err
+		}
+		if len(s.feed.Upto(uint64(arrived)+1)) <= arrived {
+			return 0, s.explainUnread(in, entry, err)
+		}
+	}
+}
+
+// explainUnread returns why a message could not be read from the feed. err is the decoder's error.
+func (s *serving[P]) explainUnread(in *decoder, entry *protocol.Entry, err error) error {
+	switch feed := s.feed; {
 	case feed.TooLong:
-		return 0, in.tooLarge(entry)
+		return in.tooLarge(entry)
 	case feed.Err == nil:
-		return 0, entry.Failed(0, err)
-	case errors.Is(feed.Err, io.EOF) && !c.stopsServing.Load():
-		return 0, fmt.Errorf("pipe: the stream ends inside a message: %w", pk.ErrTruncated)
+		return err
+	case errors.Is(feed.Err, io.EOF) && !s.conn.stopsServing.Load():
+		return fmt.Errorf("pipe: the stream ends inside a message: %w", pk.ErrTruncated)
 	default:
-		return 0, c.readFailed(feed.Err)
+		return s.conn.readFailed(feed.Err)
 	}
 }

@@ -72,7 +72,19 @@ type Pipe struct {
 	From       Side // that may send on it
 	MaxMessage int  // bytes, with the code; 0 if the pipe sets no limit
 	Message    *Message
+	Call       *CallPart // nil unless it is one of the two pipes of a call
 }
+
+// A CallPart describes a pipe that carries the requests or the replies of a call.
+// The pipe's message is a struct, whose field Value holds the user's value.
+type CallPart struct {
+	IsReply  bool
+	Twin     byte // the code of the call's other pipe
+	MaxValue int  // the bytes of the longest value, or AnyLength
+}
+
+// AnyLength is the MaxValue of a call that sets no limit.
+const AnyLength = math.MaxInt32
 
 // A Side is one end of a connection.
 type Side uint8

@@ -33,6 +33,8 @@ type Entry struct {
 	// pipe sets no limit, and negative if it sets a limit that Init refuses.
 	MaxMessage int
 
+	Call *desc.CallPart // nil unless it is one of the two pipes of a call
+
 	Index int               // among the table's entries
 	Spare *sync.Pool        // holds pointers to zero values of Type
 	Clear func(pointer any) // zeroes a value before it goes back to Spare
@@ -101,7 +103,7 @@ func (t *Table) Init(entries []Entry, settings bind.Settings) error {
 			return fmt.Errorf("the name %q is declared twice; change one", e.Name)
 		case t.byCode[e.Code] != nil:
 			return fmt.Errorf("%q and %q both have code %d; change one", t.byCode[e.Code].Name, e.Name, e.Code)
-		case e.MaxMessage < 0:
+		case e.MaxMessage < 0, e.Call != nil && e.Call.MaxValue < 0:
 			return fmt.Errorf("%q has a negative MaxBytes", e.Name)
 		}
 		if err := cmp.Or(e.Span.Check(), settings.Check(e.Type, bind.InSequence)); err != nil {
@@ -113,6 +115,21 @@ func (t *Table) Init(entries []Entry, settings bind.Settings) error {
 	}
 	if len(entries) == 0 {
 		return errors.New("the protocol declares no pipe")
+	}
+	return t.checkCalls()
+}
+
+// checkCalls refuses a call whose two declarations have been parted, or changed one by one.
+func (t *Table) checkCalls() error {
+	for _, e := range t.entries {
+		if e.Call == nil {
+			continue
+		}
+		twin := t.byCode[e.Call.Twin]
+		hasTwin := twin != nil && twin.Call != nil && twin.Call.Twin == e.Code && twin.Call.IsReply != e.Call.IsReply
+		if !hasTwin || twin.Span != e.Span || e.Unreliable || e.MaxMessage != 0 {
+			return fmt.Errorf("%q belongs to a call, so list both of the call's pipes as its definition gives them", e.Name)
+		}
 	}
 	return nil
 }

@@ -137,6 +137,7 @@ func (v *View) Describe() *desc.Protocol {
 				From:       e.From,
 				MaxMessage: e.MaxMessage,
 				Message:    &b.Schema.Message,
+				Call:       e.Call,
 			})
 		}
 	}
