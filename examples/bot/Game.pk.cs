@@ -1300,7 +1300,7 @@ namespace Game.Net
         private int MaxFrame => global::System.Math.Max(options.MaxPacket, 1 << 17) + 11;
 
         /// <summary>Handles what has arrived, and flushes. Call it in each frame: the server drops a client that stops.</summary>
-        public void Poll()
+        public virtual void Poll()
         {
             if (isPolling)
             {
@@ -1359,7 +1359,7 @@ namespace Game.Net
         }
 
         /// <summary>Tells the server, and ends the connection without waiting for an answer. The last messages may be lost.</summary>
-        public void Dispose()
+        public virtual void Dispose()
         {
             Close();
             if (Status == PkStatus.Closing)

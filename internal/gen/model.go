@@ -84,6 +84,7 @@ func NewModel(in Input) (*Model, error) {
 	m.declareLooseConstants()
 	m.nameRoots(roots)
 	m.findFeeds()
+	m.checkPipeCalls()
 	m.checkNames()
 	return m, errors.Join(m.errs...)
 }
@@ -100,7 +101,7 @@ func (m *Model) gatherRoots() []Root {
 	}
 	for _, pipe := range m.pipes() {
 		m.pipeNames[pipe.Code] = cmp.Or(m.renamed(PipeOwner(pipe).Key), Pascal(pipe.Name))
-		roots = append(roots, Root{m.PipeName(pipe) + "Message", pipe.Message.Root})
+		roots = append(roots, Root{m.PipeName(pipe) + "Message", Carried(pipe)})
 	}
 	for _, call := range m.Calls {
 		if method, ok := m.addMethod(call); ok {

@@ -85,6 +85,9 @@ func Print(m *gen.Model, o Options) (string, error) {
 
 	// The codecs are what the earlier parts have asked for, and they ask for translators.
 	body := p.section(1, p.declarations, p.connection, p.services, p.codecs, p.translators)
+	if p.PipeCalls() != nil {
+		body += "    // The runtime of calls on the connection.\n\n" + runtime().pipeCalls
+	}
 	if o.Runtime == "" {
 		body += "    // The runtime.\n\n" + runtime().body
 	} else {

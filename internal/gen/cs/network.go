@@ -24,7 +24,7 @@ func (p *printer) connection() {
 	p.doc("A connection to the server, with an event for each pipe that it receives, and a method for each that it sends on.")
 	p.out.Line("public sealed class %s : PkConnection\n{", class)
 	for _, pipe := range p.Protocol.Pipes {
-		p.out.Line("private readonly PkPort<%s> port%d;", p.typeOf(pipe.Message.Root.Type), pipe.Code)
+		p.out.Line("private readonly PkPort<%s> port%d;", p.messageType(pipe), pipe.Code)
 	}
 	p.out.Raw("")
 	p.doc("Starts to connect. Add handlers, and then call Poll in each frame.")
@@ -35,17 +35,23 @@ func (p *printer) connection() {
 		handler := "_ => { }"
 		if pipe.From.Allows(desc.Server) {
 			handler = "m => " + p.eventName(pipe) + "?.Invoke(m)"
+			if pipe.Call != nil {
+				handler = pipeCallHandler(pipe)
+			}
 		}
 		limit := ""
 		if pipe.MaxMessage > 0 {
 			limit = fmt.Sprint(", maxBytes: ", pipe.MaxMessage-1)
 		}
-		p.out.Line("port%d = AddPort(%s, %[1]d, %#[3]x, isUnreliable: %t, PkCodecs.%s, %s%s);",
-			pipe.Code, gen.Quote(pipe.Name), pipe.Message.Fingerprint(), pipe.Unreliable, p.codec(pipe.Message.Root, p.BaseName(pipe.Message.Root.Type)), handler, limit)
+		p.out.Line("port%d = AddPort(%s, %[1]d, %#[3]x, isUnreliable: %t, %s, %s%s);",
+			pipe.Code, gen.Quote(pipe.Name), pipe.Message.Fingerprint(), pipe.Unreliable, p.messageCodec(pipe), handler, limit)
 	}
 	p.out.Line("PkStart();\n}\n")
+	p.pipeCalls(members)
 	for _, pipe := range p.Protocol.Pipes {
-		p.pipeMembers(pipe, members)
+		if pipe.Call == nil {
+			p.pipeMembers(pipe, members)
+		}
 	}
 	for _, feed := range p.Feeds {
 		for _, pipes := range feed.Pipes {

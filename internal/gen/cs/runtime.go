@@ -18,7 +18,7 @@ var runtimeFiles embed.FS
 var borrowed = map[string]string{
 	"System": `Action Action< Array ArraySegment< BitConverter Buffer Convert DateTimeOffset Exception FormattableString Func< GC
 		HashCode IDisposable IEquatable< Math Memory< MidpointRounding ObjectDisposedException
-		Predicate< ReadOnlySpan< Span< StackOverflowException StringComparison ThreadStatic TimeSpan Uri`,
+		Predicate< ReadOnlySpan< Span< StackOverflowException StringComparison ThreadStatic TimeoutException TimeSpan Uri`,
 	"System.Collections.Generic":      "Dictionary< EqualityComparer< HashSet< IEqualityComparer< KeyValuePair< List< Queue< Stack<",
 	"System.Diagnostics":              "Stopwatch",
 	"System.IO":                       "IOException Stream",
@@ -63,11 +63,15 @@ type library struct {
 	usings []string
 	types  map[string]bool // the names that it declares
 	body   string          // what its files have inside their namespace, with full names
+
+	// pipeCalls is the part that body leaves out. A file has it only if its protocol has
+	// a call, and has it even if it shares the rest of its runtime.
+	pipeCalls string
 }
 
 var runtime = sync.OnceValue(func() library {
 	usings := map[string]bool{}
-	var body strings.Builder
+	var body, pipeCalls strings.Builder
 	files, _ := runtimeFiles.ReadDir("runtime") // embedded files cannot fail to be read
 	for _, file := range files {
 		source, _ := runtimeFiles.ReadFile("runtime/" + file.Name())
@@ -75,13 +79,22 @@ var runtime = sync.OnceValue(func() library {
 		for _, match := range usingLine.FindAllStringSubmatch(head, -1) {
 			usings[match[1]] = true
 		}
-		body.WriteString(strings.TrimSuffix(members, "}\n") + "\n")
+		part := &body
+		if file.Name() == "PipeCalls.cs" {
+			part = &pipeCalls
+		}
+		part.WriteString(strings.TrimSuffix(members, "}\n") + "\n")
 	}
 	types := map[string]bool{}
-	for _, match := range typeDeclaration.FindAllStringSubmatch(body.String(), -1) {
+	for _, match := range typeDeclaration.FindAllStringSubmatch(body.String()+pipeCalls.String(), -1) {
 		types[match[1]] = true
 	}
-	return library{usings: slices.Sorted(maps.Keys(usings)), types: types, body: withFullNames(body.String())}
+	return library{
+		usings:    slices.Sorted(maps.Keys(usings)),
+		types:     types,
+		body:      withFullNames(body.String()),
+		pipeCalls: withFullNames(pipeCalls.String()),
+	}
 })
 
 func withFullNames(source string) string {

@@ -19,11 +19,11 @@ func (p *printer) connection() {
 	p.doc("The message of each pipe.")
 	p.out.Line("export interface Pipes {")
 	for _, pipe := range p.Protocol.Pipes {
-		p.out.Line("%s: %s;", gen.Quote(pipe.Name), p.typeOf(pipe.Message.Root.Type))
+		p.out.Line("%s: %s;", gen.Quote(pipe.Name), p.messageType(pipe))
 	}
 	p.out.Line("}\n\nexport type Connection = %s;\n\nconst protocol: PkProtocol<Pipes> = {\nversion: %d,\npipes: {", p.connectionType(), p.Protocol.Version)
 	for _, pipe := range p.Protocol.Pipes {
-		key, root := gen.Quote(pipe.Name), pipe.Message.Root
+		key := gen.Quote(pipe.Name)
 		if pipe.Name == "__proto__" { // which, unless it is computed, sets the prototype
 			key = "[" + key + "]"
 		}
@@ -31,23 +31,27 @@ func (p *printer) connection() {
 		if pipe.MaxMessage > 0 {
 			limit = fmt.Sprintf(" maxBytes: %d,", pipe.MaxMessage-1)
 		}
-		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t,%s read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, limit, p.reader(root), p.writer(root))
+		read, write := p.messageCoders(pipe)
+		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t,%s read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, limit, read, write)
 	}
 	p.out.Line("},\n};\n")
 	p.doc("Shakes hands with the server. If the protocols differ, it rejects with the name of a pipe.\nAdd handlers before you next await anything.")
-	p.out.Line("export async function connect(transport: PkTransport, options: PkOptions = {}): Promise<Connection> {")
-	p.out.Line("const connection: Connection = new PkConnection(protocol, transport, options);\nawait connection.opened;\nreturn connection;\n}\n")
+	p.out.Line("export async function connect(transport: PkTransport, options: %s = {}): Promise<Connection> {", p.connectOptions())
+	p.out.Line("const connection: Connection = new PkConnection(protocol, transport, options);")
+	p.attachPipeCalls()
+	p.out.Line("await connection.opened;\nreturn connection;\n}\n")
 }
 
-// connectionType returns the type of a connection that offers each pipe only in its direction.
+// connectionType returns the type of a connection that offers each pipe only in its direction,
+// and does not offer the pipes of calls.
 func (p *printer) connectionType() string {
-	if !slices.ContainsFunc(p.Protocol.Pipes, func(pipe desc.Pipe) bool { return pipe.From != desc.EitherSide }) {
+	if !slices.ContainsFunc(p.Protocol.Pipes, func(pipe desc.Pipe) bool { return pipe.From != desc.EitherSide || pipe.Call != nil }) {
 		return "PkConnection<Pipes>"
 	}
 	pipesFrom := func(sender desc.Side) string {
 		var names []string
 		for _, pipe := range p.Protocol.Pipes {
-			if pipe.From.Allows(sender) {
+			if pipe.From.Allows(sender) && pipe.Call == nil {
 				names = append(names, gen.Quote(pipe.Name))
 			}
 		}

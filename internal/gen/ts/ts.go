@@ -38,7 +38,7 @@ func Print(m *gen.Model, bigInts bool) (string, error) {
 	}
 
 	// Each section finds out what the next must have, so they are made out of order.
-	api := p.section(p.roots, p.feeds, p.connection, p.services)
+	api := p.section(p.roots, p.feeds, p.connection, p.pipeCalls, p.services)
 	routines := p.section(p.backlog.Work)
 	types := p.section(p.declarations)
 	constants := p.section(p.constantDeclarations)

@@ -115,7 +115,7 @@ namespace PkRuntime
         private int MaxFrame => Math.Max(options.MaxPacket, 1 << 17) + 11;
 
         /// <summary>Handles what has arrived, and flushes. Call it in each frame: the server drops a client that stops.</summary>
-        public void Poll()
+        public virtual void Poll()
         {
             if (isPolling)
             {
@@ -174,7 +174,7 @@ namespace PkRuntime
         }
 
         /// <summary>Tells the server, and ends the connection without waiting for an answer. The last messages may be lost.</summary>
-        public void Dispose()
+        public virtual void Dispose()
         {
             Close();
             if (Status == PkStatus.Closing)
