@@ -90,7 +90,7 @@ func (e *Encoder) Encode(v any) error {
 		return b.Refuse(ErrLimit, e.maxBytes, "the message takes %d bytes, and pk.MaxBytes allows %d", len(message), e.maxBytes)
 	}
 	if err := frame.WriteAll(e.w, message); err != nil {
-		e.err = b.Error(&fault.Fault{Err: err})
+		e.err = transportError(b, err)
 	}
 	return e.err
 }
@@ -128,7 +128,7 @@ func (d *Decoder) Decode(v any) error {
 		if errors.Is(d.in.Err, io.EOF) {
 			return io.EOF
 		}
-		return b.Error(&fault.Fault{Err: d.in.Err})
+		return transportError(b, d.in.Err)
 	}
 	length, err := b.Await(d.in.Arrived(), &d.in, v)
 	if err != nil {
@@ -163,3 +163,28 @@ func (d *Decoder) explain(err error) error {
 
 // Buffered returns what has been read ahead. It is valid until the next Decode.
 func (d *Decoder) Buffered() io.Reader { return bytes.NewReader(d.in.Buffered()) }
+
+// netError is net.Error, since importing pk must build no networking code.
+type netError interface {
+	Timeout() bool
+	Temporary() bool
+}
+
+// A socketError wraps an *Error, and is a net.Error as its cause is. So a loop that
+// tries again after os.IsTimeout, or after an assertion to net.Error, still does.
+type socketError struct {
+	error
+	netError
+}
+
+func (e socketError) Unwrap() error { return e.error }
+
+// transportError returns the error for a Read or Write that failed with cause.
+func transportError(b *bind.Binding, cause error) error {
+	err := b.Error(&fault.Fault{Err: cause})
+	var socket netError
+	if errors.As(cause, &socket) {
+		return socketError{err, socket}
+	}
+	return err
+}

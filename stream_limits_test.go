@@ -4,12 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net"
+	"os"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/testutil"
 )
 
 func TestADecoderAllowsTheMemoryThatUnmarshalDoes(t *testing.T) {
@@ -45,5 +49,16 @@ func TestEveryFailureIsAnError(t *testing.T) {
 	} {
 		require.ErrorAs(t, c.err, new(*pk.Error))
 		require.ErrorIs(t, c.err, c.cause)
+	}
+}
+
+func TestASocketsTimeoutIsStillATimeout(t *testing.T) {
+	socket, _ := testutil.TCPPair(t)
+	require.NoError(t, socket.SetDeadline(time.Unix(1, 0)))
+	for _, err := range []error{pk.NewDecoder(socket).Decode(new(uint8)), pk.NewEncoder(socket).Encode(uint8(1))} {
+		require.ErrorAs(t, err, new(*pk.Error))
+		require.ErrorIs(t, err, os.ErrDeadlineExceeded)
+		require.True(t, os.IsTimeout(err))
+		require.Implements(t, (*net.Error)(nil), err)
 	}
 }
