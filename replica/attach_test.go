@@ -135,3 +135,18 @@ func TestASenderMovesAndEndsWithItsConnection(t *testing.T) {
 		require.ErrorIs(m, m.sender.SetWorld(m.world), pipe.ErrClosed)
 	})
 }
+
+func TestOnlyAnAppliedPacketIsAnnounced(t *testing.T) {
+	inMatch(t, false, nil, func(m *match) {
+		ticks := make(chan uint32, 10)
+		m.receiver.OnApplied(func(tick uint32) error { ticks <- tick; return nil })
+		packets := pipe.Get[replica.Packet[Unit]](m.server, "units")
+		empty := replica.Packet[Unit]{Sender: 1, Seq: 1, Tick: 5, Data: []byte{1}}
+		for _, p := range []replica.Packet[Unit]{empty, empty, {}} {
+			require.NoError(m, packets.SendNow(p))
+			time.Sleep(time.Second)
+		}
+		require.Len(m, ticks, 1)
+		require.ErrorIs(m, m.client.Err(), pk.ErrInvalid)
+	})
+}

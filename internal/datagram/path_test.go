@@ -143,3 +143,16 @@ func TestAnOlderPeerGetsTheSafeSize(t *testing.T) {
 		require.Zero(t, x.probed)
 	}
 }
+
+func TestProbesGetTheirTimeBeforeMoreAreSent(t *testing.T) {
+	x := newTrial(600, true)
+	for x.probed == 0 {
+		x.run(1, 5, 5)
+	}
+	probedAt := x.now
+	before := x.sizes
+	require.Empty(t, x.Report(probedAt, x.Mark(probedAt.Add(tick/4-1)), x.count))
+	require.Equal(t, before, x.sizes)
+	x.Report(probedAt, x.Mark(probedAt.Add(tick/4)), x.count)
+	require.NotEqual(t, before, x.sizes)
+}

@@ -1,0 +1,36 @@
+package replica
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestAPacketThatWasGivenUpOnIsNotAcknowledged(t *testing.T) {
+	for newer, want := range map[int]bool{1: true, 2: false, 3: false} {
+		var l ledger[int, int]
+		for range 4 {
+			l.open(nil)
+			l.note(1, nil)
+		}
+		l.settle(unknown, nil)
+		l.settle(unknown, nil)
+		_, ok := l.acknowledge(newer, 0, nil)
+		require.Equal(t, want, ok, newer)
+	}
+}
+
+func TestTheLastNumberCanBeAcknowledged(t *testing.T) {
+	l := ledger[int, int]{seq: 1<<24 - 1}
+	newer, ok := l.newerThan(Ack{Seq: 1<<24 - 1})
+	require.True(t, ok)
+	require.Zero(t, newer)
+}
+
+func TestHistoryIsKeptForTheSlowestSender(t *testing.T) {
+	var track track[int, int]
+	for _, c := range []struct{ asked, want uint64 }{{63, 0}, {64, 64}, {200, 200}, {100, 200}, {256, 255}} {
+		track.wantDepth(c.asked)
+		require.Equal(t, c.want, track.wantedDepth.Load())
+	}
+}
