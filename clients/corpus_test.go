@@ -47,6 +47,26 @@ func TestCSharpCorpus(t *testing.T) {
 	}
 }
 
+func TestTypeScriptCorpusOfVersions(t *testing.T) {
+	w := newWorkshop(t, "ts/corpus.ts", "ts/translators.ts")
+	model, cases := corpus.NewVersioned(*seed, *count/4, false)
+	w.write("corpus.pk.ts", must(ts.Print(model, false)))
+	w.write("corpus.txt", cases)
+	t.Log(w.run("node", w.bundle("corpus"), "corpus.txt"))
+	w.checkTypeScript()
+}
+
+func TestCSharpCorpusOfVersions(t *testing.T) {
+	w := newWorkshop(t, "cs/Check.cs", "cs/Corpus.cs", "cs/Tokens.cs", "cs/Translators.cs")
+	model, cases := corpus.NewVersioned(*seed+1, *count/4, true)
+	w.write("Corpus.pk.cs", must(cs.Print(model, cs.Options{Namespace: "Corpus"})))
+	w.write("corpus.txt", cases)
+	program := w.compile()
+	for _, runtime := range runtimes {
+		t.Log(runtime, w.run(runtime, program, "corpus.txt"))
+	}
+}
+
 func TestCSharpCorpusIsClean(t *testing.T) {
 	w := newWorkshop(t, "cs/Check.cs", "cs/Corpus.cs", "cs/Tokens.cs", "cs/Translators.cs")
 	model, _ := corpus.New(*seed, 20, true)

@@ -19,6 +19,7 @@ var (
 	// ErrSlowPeer ends a connection whose peer does not take what is sent.
 	ErrSlowPeer = errors.New("pipe: the peer is not reading")
 	// ErrMismatch is a peer that speaks another protocol, or no common version.
+	// After a handshake, a [*MismatchError] says which.
 	ErrMismatch = errors.New("pipe: the protocols differ")
 	// ErrIdle ends the connection of a peer that has gone silent.
 	ErrIdle = errors.New("pipe: the peer has gone silent")

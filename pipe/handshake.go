@@ -96,14 +96,14 @@ func (c *Conn) agree(t terms) (common byte, err error) {
 	if len(offer) > 0 && len(rest) > 0 {
 		common = offer[0] & rest[0]
 	}
-	version := min(own.Newest, peer.Newest)
-	if version < max(own.Oldest, peer.Oldest) {
-		return 0, fmt.Errorf("%w: this side speaks versions %d to %d, and the peer %d to %d", ErrMismatch, own.Oldest, own.Newest, peer.Oldest, peer.Newest)
-	}
-	return common, c.compareRosters(int(version))
+	return common, c.compareRosters(hellosOfBoth{own: own, peer: peer, isServer: c.config.AsServer})
 }
 
-func (c *Conn) compareRosters(version int) error {
+func (c *Conn) compareRosters(both hellosOfBoth) error {
+	version, err := both.version()
+	if err != nil {
+		return err
+	}
 	view, err := c.view.At(version)
 	if err != nil {
 		return err
@@ -113,8 +113,8 @@ func (c *Conn) compareRosters(version int) error {
 	if err != nil {
 		return err
 	}
-	if err := ours.compare(theirs); err != nil {
-		return fmt.Errorf("%w in version %d: %w", ErrMismatch, version, err)
+	if pipe, err := ours.compare(theirs); err != nil {
+		return both.mismatch(LayoutDiffers, pipe, err.Error())
 	}
 	c.view = view
 	return nil
@@ -158,26 +158,27 @@ func rosterOf(view *protocol.View) (r roster) {
 	return r
 }
 
-// compare accepts a renamed pipe, but not a name that has moved to another code.
-func (r roster) compare(peer roster) error {
+// compare returns the first pipe that differs, and how. It accepts a renamed pipe, but not
+// a name that has moved to another code.
+func (r roster) compare(peer roster) (pipe string, err error) {
 	for _, ours := range r.Pipes {
 		byName := slices.IndexFunc(peer.Pipes, func(l listing) bool { return l.Name == ours.Name })
 		byCode := peer.placeOf(ours.Code)
 		switch {
 		case byName >= 0 && byName != byCode:
-			return fmt.Errorf("%q has code %d here, and %d at the peer", ours.Name, ours.Code, peer.Pipes[byName].Code)
+			return ours.Name, fmt.Errorf("%q has code %d here, and %d at the peer", ours.Name, ours.Code, peer.Pipes[byName].Code)
 		case byCode < 0:
-			return fmt.Errorf("the peer does not have %q (code %d); declare a new pipe with Since", ours.Name, ours.Code)
+			return ours.Name, fmt.Errorf("the peer does not have %q (code %d); declare a new pipe with Since", ours.Name, ours.Code)
 		case peer.Pipes[byCode].Fingerprint != ours.Fingerprint:
-			return fmt.Errorf("%q (code %d) carries a different type at the peer; change a type with since and until", ours.Name, ours.Code)
+			return ours.Name, fmt.Errorf("%q (code %d) carries a different type at the peer; change a type with since and until", ours.Name, ours.Code)
 		}
 	}
 	for _, theirs := range peer.Pipes {
 		if r.placeOf(theirs.Code) < 0 {
-			return fmt.Errorf("only the peer has %q (code %d); declare a new pipe with Since", theirs.Name, theirs.Code)
+			return theirs.Name, fmt.Errorf("only the peer has %q (code %d); declare a new pipe with Since", theirs.Name, theirs.Code)
 		}
 	}
-	return nil
+	return "", nil
 }
 
 func (r roster) placeOf(code uint8) int {

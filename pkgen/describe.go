@@ -2,7 +2,7 @@ package pkgen
 
 import (
 	"errors"
-	"maps"
+	"fmt"
 	"reflect"
 
 	"github.com/pkwire/pk/internal/bind"
@@ -14,13 +14,16 @@ import (
 // A describer turns Go types into descriptions, which are all that a generator reads.
 type describer struct {
 	input    gen.Input
+	catalog  *bind.Catalog
 	settings bind.Settings // for the types that no pipe carries
 	errs     []error
 }
 
 func (api *API) model() (*gen.Model, error) {
+	catalog := bind.NewCatalog()
 	d := describer{
-		input:    gen.Input{Names: api.Names, Zeros: map[*desc.Marshaled][]byte{}, Source: gen.ReadSource},
+		input:    gen.Input{Names: api.Names, Zeros: catalog.Zeros, Source: gen.ReadSource, Oldest: api.OldestVersion, Describe: catalog.Describe},
+		catalog:  catalog,
 		settings: bind.Resolve[func(*bind.Settings)](nil),
 	}
 	if api.Protocol != nil {
@@ -42,28 +45,45 @@ func (api *API) model() (*gen.Model, error) {
 	if d.errs != nil {
 		return nil, errors.Join(d.errs...)
 	}
+	if err := d.checkVersions(); err != nil {
+		return nil, err
+	}
 	return gen.NewModel(d.input)
 }
 
-// addProtocol describes the newest version of a protocol. The API's other types inherit
-// the protocol's registry, and its version if it has a fixed one.
+// addProtocol describes each layout of a protocol that the client is to speak. The API's
+// other types inherit the protocol's registry, and its version if it has a fixed one.
 func (d *describer) addProtocol(table *protocol.Table) error {
-	view, err := table.Newest()
+	newest, err := table.Newest()
 	if err != nil {
 		return err
 	}
-	d.input.Protocol = view.Describe()
-	for _, binding := range view.Bindings {
-		if binding != nil {
-			maps.Copy(d.input.Zeros, binding.MarshaledZeros())
+	d.input.Protocol = d.describeView(newest)
+	d.input.Newest = newest.Version
+	if d.input.Oldest > 0 {
+		for _, version := range newest.Changes().Layouts(d.input.Oldest, newest.Version) {
+			view, err := newest.At(version)
+			if err != nil {
+				return fmt.Errorf("in version %d: %w", version, err)
+			}
+			d.input.Layouts = append(d.input.Layouts, d.describeView(view))
 		}
 	}
-	own := view.Scope.Settings
+	own := newest.Scope.Settings
 	d.settings.Registry = own.Registry
 	if own.HasVersion() {
 		d.settings.Version = own.Version
 	}
 	return nil
+}
+
+func (d *describer) describeView(view *protocol.View) *desc.Protocol {
+	for _, binding := range view.Bindings {
+		if binding != nil {
+			d.catalog.Add(binding)
+		}
+	}
+	return view.Describe()
 }
 
 // describe returns the description of t. If there is none, it notes why.
@@ -77,6 +97,25 @@ func (d *describer) describe(t reflect.Type) gen.Body {
 		d.errs = append(d.errs, err)
 		return gen.Body{}
 	}
-	maps.Copy(d.input.Zeros, binding.MarshaledZeros())
+	d.catalog.Add(binding)
+	d.input.Newest = max(d.input.Newest, binding.Version)
 	return gen.Body{Message: &binding.Schema.Message, Version: binding.Version}
+}
+
+// checkVersions refuses an OldestVersion that leaves no version, or no one newest version.
+func (d *describer) checkVersions() error {
+	oldest, newest := d.input.Oldest, max(d.input.Newest, 1)
+	if d.input.Protocol != nil {
+		newest = d.input.Protocol.Version
+	}
+	switch {
+	case oldest == 0:
+		return nil
+	case oldest < 0 || oldest > newest:
+		return fmt.Errorf("OldestVersion is %d, and must be from 1 to the newest version, which is %d", oldest, newest)
+	case d.settings.HasVersion() && d.settings.Version < newest:
+		return fmt.Errorf("with OldestVersion, Options cannot give version %d, which is before the protocol's version %d", d.settings.Version, newest)
+	default:
+		return nil
+	}
 }

@@ -29,8 +29,13 @@ import (
 
 // An API is all that a client is to know. Any part may be left out.
 type API struct {
-	// Protocol gives the client a connection, in the protocol's newest version.
+	// Protocol gives the client a connection.
 	Protocol *pipe.Protocol
+
+	// OldestVersion is the oldest version that the client speaks. The client speaks every
+	// version from this to the newest, so it still plays after its server is rolled back. Its
+	// types have the fields and cases of all those versions. With 0, it speaks only the newest.
+	OldestVersion int
 
 	// Types has a value of each type that no pipe or call carries, or a pointer to one.
 	Types []any

@@ -5,6 +5,7 @@
 // says. An outcome is a value, "refused", or "accepted" where a user's Go code
 // decides the value: an Unmarshal method, or a translator that copies with loss.
 //
+//	version N                          of all that follows; without it, the client has one version
 //	type NAME                          what the following lines are about
 //	encode VALUE xBYTES|refused
 //	decode xBYTES OUTCOME
@@ -17,7 +18,6 @@ package corpus
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -46,7 +46,7 @@ type writer struct {
 	strings.Builder
 	r        *rand.Rand
 	registry *pk.Registry
-	option   pk.Option
+	options  []pk.Option
 	model    *gen.Model
 	bigInts  bool
 }
@@ -75,14 +75,13 @@ func NewRegistry() *pk.Registry {
 // New returns the model of a client for count random types and the declared ones,
 // and the cases for it. Without bigInts, they expect an int past 2⁵³ to be refused.
 func New(seed, count int, bigInts bool) (model *gen.Model, cases string) {
-	w := &writer{r: rand.New(rand.NewPCG(uint64(seed), 0)), registry: NewRegistry(), bigInts: bigInts}
-	w.option = pk.WithRegistry(w.registry)
-	subjects := w.randomSubjects(seed, count)
+	w := newWriter(seed, bigInts)
+	subjects := w.randomSubjects(seed, count, func(t *rapid.T) shapes.Shape { return shapes.Struct(t, 4) })
 	for _, v := range declared() {
 		subjects = append(subjects, w.declaredSubject(v))
 	}
 	walkers, lamps := w.declaredSubject(new(replica.Packet[Walker])), w.declaredSubject(new(replica.Packet[*Lamp]))
-	w.describe(subjects, walkers, lamps, w.declaredSubject(new(snapshot.Update[Lamp])))
+	w.describe(gen.Input{}, subjects, walkers, lamps, w.declaredSubject(new(snapshot.Update[Lamp])))
 	for _, s := range subjects {
 		w.line("type", s.name)
 		w.messages(s)
@@ -94,14 +93,19 @@ func New(seed, count int, bigInts bool) (model *gen.Model, cases string) {
 	return w.model, w.String()
 }
 
-func (w *writer) bind(t reflect.Type) *bind.Binding {
-	return must(bind.Resolve([]pk.Option{w.option}).Bind(t, bind.Numbered))
+func newWriter(seed int, bigInts bool) *writer {
+	registry := NewRegistry()
+	return &writer{r: rand.New(rand.NewPCG(uint64(seed), 0)), registry: registry, options: []pk.Option{pk.WithRegistry(registry)}, bigInts: bigInts}
 }
 
-func (w *writer) randomSubjects(seed, count int) (subjects []*subject) {
+func (w *writer) bind(t reflect.Type) *bind.Binding {
+	return must(bind.Resolve(w.options).Bind(t, bind.Numbered))
+}
+
+func (w *writer) randomSubjects(seed, count int, draw func(*rapid.T) shapes.Shape) (subjects []*subject) {
 	for i := seed * 1e6; len(subjects) < count; i++ {
 		s := rapid.Custom(func(t *rapid.T) *subject {
-			shape, dice := shapes.Struct(t, 4), shapes.DrawDice(t)
+			shape, dice := draw(t), shapes.DrawDice(t)
 			return &subject{Binding: w.bind(shape.Type), value: func(step int) reflect.Value {
 				return shape.Value(dice.Part(step/12).Drifting(anyOf(w.r, 0, 0.05, 0.3), w.r))
 			}}
@@ -123,12 +127,16 @@ func (w *writer) declaredSubject(v any) *subject {
 	return s
 }
 
-// describe makes the model. No snapshot.Update can be made of a type at run time, so
+// describe makes the model, for the versions that in has. No snapshot.Update can be made of a type at run time, so
 // each subject's feed is added by hand, with the update of the last of others.
-func (w *writer) describe(subjects []*subject, others ...*subject) {
-	in := gen.Input{Names: map[string]string{}, Zeros: map[*desc.Marshaled][]byte{}, Source: gen.ReadSource}
+func (w *writer) describe(in gen.Input, subjects []*subject, others ...*subject) {
+	catalog := bind.NewCatalog()
+	in.Names = map[string]string{}
+	in.Zeros = catalog.Zeros
+	in.Describe = catalog.Describe
+	in.Source = gen.ReadSource
 	for _, s := range slices.Concat(subjects, others) {
-		maps.Copy(in.Zeros, s.MarshaledZeros())
+		catalog.Add(s.Binding)
 		if in.Messages = append(in.Messages, &s.Schema.Message); s.name != "" {
 			in.Names[s.Schema.Type.String()] = s.name
 		}
@@ -152,7 +160,7 @@ func (w *writer) spell(f *desc.Field, pointer reflect.Value) *speller {
 
 // outcome returns what a client is to make of input that Go decoded into got, or "" if either will do.
 func (w *writer) outcome(s *subject, got reflect.Value, err error, isDamaged, isDelta bool) string {
-	hasMethods := isDamaged && desc.Holds[*desc.Marshaled](s.state.Type)
+	hasMethods := isDamaged && desc.Holds[*desc.Marshaled](s.Schema.Root.Type)
 	switch {
 	case err != nil && hasMethods && !errors.Is(err, pk.ErrTruncated):
 		return ""
@@ -162,7 +170,7 @@ func (w *writer) outcome(s *subject, got reflect.Value, err error, isDamaged, is
 	switch spelled := w.spell(s.state, got); {
 	case spelled.unsafe:
 		return "refused"
-	case hasMethods, isDamaged && isDelta && desc.Holds[*desc.Translated](s.state.Type):
+	case hasMethods, isDamaged && isDelta && desc.Holds[*desc.Translated](s.Schema.Root.Type):
 		return "accepted"
 	default:
 		return spelled.String()

@@ -162,7 +162,7 @@ func (s *speller) record(t *desc.Struct, v reflect.Value) {
 		}
 	default:
 		s.add("struct", len(s.model.Decl(t).Members))
-		for _, f := range t.Fields {
+		for _, f := range s.model.Parts(t) {
 			if gen.HasValue(t, f) {
 				s.add(gen.Camel(s.model.Member(t, f)))
 				s.value(f.Type, v.FieldByName(f.Name))
@@ -184,7 +184,7 @@ func (s *speller) indirect(t desc.Type, v reflect.Value) {
 		return
 	}
 	held := reflect.Indirect(v.Elem())
-	for _, f := range desc.Children(t) {
+	for _, f := range s.model.Parts(t) {
 		if f.Type.Origin().Text == held.Type().String() {
 			s.add("case", s.model.Member(t, f))
 			s.value(f.Type, held)

@@ -64,7 +64,7 @@ type world[K comparable, T any] struct {
 func writeWorld[K comparable, T any](w *writer, packet *subject, change func(*rand.Rand, int, T) T, keyOf func(T) K) {
 	x := &world[K, T]{writer: w, packet: packet, change: change, keyOf: keyOf}
 	x.entities = make([]T, 35)
-	x.source = must(replica.NewWorld[K, T](w.option))
+	x.source = must(replica.NewWorld[K, T](w.options...))
 	for range 12 {
 		x.writeLossyLink()
 	}
@@ -74,7 +74,7 @@ func writeWorld[K comparable, T any](w *writer, packet *subject, change func(*ra
 // begin starts a new receiver.
 func (x *world[K, T]) begin(maxEntities int) {
 	x.line("world", x.packet.name, maxEntities)
-	x.receiver = must(replica.NewReceiver[K, T](maxEntities, x.option))
+	x.receiver = must(replica.NewReceiver[K, T](maxEntities, x.options...))
 	x.applied = 0
 	x.receiver.OnApplied(func(uint32) error {
 		x.applied++

@@ -16,16 +16,21 @@ namespace Corpus
             var failed = new HashSet<string>();
             ISubject? subject = null;
             string name = "";
+            object[] version = Array.Empty<object>(); // the argument, if the client takes one
             for (int i = 0; i <= lines.Length; i++)
             {
                 var tokens = new Tokens(i < lines.Length ? lines[i] : "end");
                 try
                 {
                     string verb = tokens.Next();
-                    if (verb is "type" or "world" or "end")
+                    if (verb == "version")
+                    {
+                        version = new object[] { tokens.Number<int>() };
+                    }
+                    else if (verb is "type" or "world" or "end")
                     {
                         var last = subject;
-                        subject = verb == "end" ? null : Begin(verb, name = tokens.Next(), tokens);
+                        subject = verb == "end" ? null : Begin(verb, name = tokens.Next(), tokens, version);
                         last?.Finish();
                     }
                     else
@@ -42,11 +47,11 @@ namespace Corpus
             return failed.Count > 0 ? 1 : 0;
         }
 
-        private static ISubject Begin(string verb, string name, Tokens tokens)
+        private static ISubject Begin(string verb, string name, Tokens tokens, object[] version)
         {
             object receiver = verb == "type"
-                ? typeof(PkCodecs).GetMethod($"New{name}Snapshots")!.Invoke(null, null)!
-                : typeof(PkCodecs).GetMethod($"New{name}World")!.Invoke(null, new object[] { tokens.Number<int>() })!;
+                ? typeof(PkCodecs).GetMethod($"New{name}Snapshots")!.Invoke(null, version)!
+                : typeof(PkCodecs).GetMethod($"New{name}World")!.Invoke(null, new object[] { tokens.Number<int>() }.Concat(version).ToArray())!;
             var subject = (verb == "type" ? typeof(Messages<>) : typeof(World<,>)).MakeGenericType(receiver.GetType().GenericTypeArguments);
             return (ISubject)Activator.CreateInstance(subject, receiver)!;
         }
@@ -114,6 +119,7 @@ namespace Corpus
         public void Finish()
         {
             var writer = new PkWriter();
+            writer.In(codec.Version);
             var shortOnes = valid.Where(data => !Tokens.Spell(codec.Decode(data, codec.Make())).Split('"').Where((_, i) => i % 2 == 1).Any(text => text.Length > 256)).ToList();
             Check.Steady(codec.Name, () =>
             {

@@ -81,23 +81,27 @@ function requireOutcome(work: () => unknown) {
 }
 
 let name = "";
+let version: number | undefined;
 let receiver: any;
 const lower = () => name[0]!.toLowerCase() + name.slice(1);
 
 let applied = 0; // the packets that the world has announced
 const cases: Record<string, () => void> = {
+  version() {
+    version = Number(next());
+  },
   type() {
     name = next();
-    receiver = exported[lower() + "Snapshots"]();
+    receiver = exported[lower() + "Snapshots"](version);
   },
   encode() {
     const sent = value();
-    if (is("refused")) requireRefusal(() => exported["encode" + name](sent));
-    else equal("x" + Buffer.from(exported["encode" + name](sent)).toString("hex"), next());
+    if (is("refused")) requireRefusal(() => exported["encode" + name](sent, version));
+    else equal("x" + Buffer.from(exported["encode" + name](sent, version)).toString("hex"), next());
   },
   decode() {
     const data = input();
-    requireOutcome(() => exported["decode" + name](data));
+    requireOutcome(() => exported["decode" + name](data, version));
   },
   update() {
     const update = { seq: Number(next()), back: Number(next()), data: input() };
@@ -113,7 +117,7 @@ const cases: Record<string, () => void> = {
   },
   world() {
     name = next();
-    receiver = exported[lower() + "World"](Number(next()));
+    receiver = exported[lower() + "World"](Number(next()), version);
     applied = 0;
     receiver.onApplied = (tick: number) => {
       deepStrictEqual(tick, receiver.tick);

@@ -736,6 +736,21 @@ namespace Game.Net
         // Reads into an old value, and returns that value or the one that replaces it.
         internal global::System.Func<PkReader, T, T> Read { get; }
 
+        // Of the messages that Encode and Decode handle. Read and Write follow their cursor's version.
+        internal int Version { get; private set; } = int.MaxValue;
+
+        // Returns the same codec for a version, which must be from oldest to newest.
+        internal PkCodec<T> In(int version, int oldest, int newest)
+        {
+            if (version < oldest || version > newest)
+            {
+                throw new PkException(PkErrorKind.Type, global::System.FormattableString.Invariant($"this client speaks versions {oldest} to {newest}, and not {version}"));
+            }
+            return In(version);
+        }
+
+        internal PkCodec<T> In(int version) => new PkCodec<T>(Name, Weight, Make, write, Read) { Version = version };
+
         // After an exception, w is as it was.
         internal void Write(PkWriter w, T value)
         {
@@ -757,6 +772,7 @@ namespace Game.Net
         internal byte[] Encode(T value)
         {
             var w = PkIdle.BorrowWriter();
+            w.In(Version);
             Write(w, value);
             byte[] message = w.Written.ToArray();
             PkIdle.GiveBack(w);
@@ -778,6 +794,7 @@ namespace Game.Net
         internal PkException? TryDecode(global::System.ArraySegment<byte> bytes, ref T value, ref PkSpares? spares)
         {
             var r = PkIdle.BorrowReader(bytes, spares);
+            r.In(Version);
             try
             {
                 value = Read(r, value);
@@ -825,6 +842,7 @@ namespace Game.Net
         {
             if (w.Length <= LongestKept)
             {
+                w.In(int.MaxValue);
                 writers ??= new global::System.Collections.Generic.Stack<PkWriter>();
                 writers.Push(w);
             }
@@ -835,6 +853,7 @@ namespace Game.Net
         {
             var spares = r.Spares;
             r.Spares = null;
+            r.In(int.MaxValue);
             r.Reset(default); // so that it does not keep the input alive
             readers ??= new global::System.Collections.Generic.Stack<PkReader>();
             readers.Push(r);
@@ -1254,10 +1273,8 @@ namespace Game.Net
     public abstract partial class PkConnection : global::System.IDisposable
     {
         private const int MaxReason = 1024;
-        private const ulong HelloMagic = 0x016b70, OfferSession = 1, OfferUdp = 2;
         private readonly IPkTransport transport;
         private readonly PkOptions options;
-        private readonly ulong version;
         private readonly global::System.Collections.Generic.List<PkPort> ports = new global::System.Collections.Generic.List<PkPort>();
         private readonly PkPort?[] byCode = new PkPort?[256];
         private readonly global::System.Collections.Generic.List<(PkPort Port, int Index)> staged = new global::System.Collections.Generic.List<(PkPort, int)>();
@@ -1272,11 +1289,11 @@ namespace Game.Net
         // These count reliable messages, so that a close can tell whether any were lost.
         private ulong accepted, handled, handledByServer = ulong.MaxValue;
 
-        private protected PkConnection(IPkTransport transport, PkOptions? options, ulong version)
+        private protected PkConnection(IPkTransport transport, PkOptions? options, int version)
         {
             this.transport = transport;
             this.options = options ?? new PkOptions();
-            this.version = version;
+            clientNewest = version;
             deadline = this.options.Timeout;
         }
 
@@ -1379,29 +1396,16 @@ namespace Game.Net
             return port;
         }
 
-        // Starts to connect, once the ports are added. A client speaks only one version, so its roster
-        // need not wait for the server's hello, and the handshake does not wait for a slow first frame.
-        private protected void PkStart()
-        {
-            transport.Start(MaxFrame);
-            output.Bytes(HelloMagic, 24);
-            output.Uvarint(version);
-            output.Uvarint(version);
-            output.Bytes(transport.Datagrams == PkDatagrams.Udp ? OfferSession | OfferUdp : OfferSession, 8);
-            SendOutput();
-
-            output.WriteCount(ports.Count);
-            foreach (var port in ports)
-            {
-                output.WriteUint8(port.Code);
-                output.WriteUint64(port.Fingerprint);
-                output.WriteString8(port.Name);
-            }
-            SendOutput();
-        }
-
         private protected bool Gather<T>(PkPort<T> port, T value)
         {
+            if (!hasHello && clientOldest < clientNewest)
+            {
+                return false; // there is no version yet by which to judge the value
+            }
+            if (port.Fingerprint is null)
+            {
+                throw new PkException(PkErrorKind.Type, global::System.FormattableString.Invariant($"version {Version} does not have this pipe"), port.Name);
+            }
             message.Truncate(0).Bytes(port.Code, 8);
             port.Codec.Write(message, value);
             if (message.Length > options.MaxPacket)
@@ -1424,8 +1428,6 @@ namespace Game.Net
             }
             return true;
         }
-
-        private static PkException Mismatch(global::System.FormattableString detail) => new PkException(PkErrorKind.Mismatch, global::System.FormattableString.Invariant(detail));
 
         private static PkException Lost(string detail, global::System.Exception? cause = null) => new PkException(PkErrorKind.Closed, detail, "", cause);
 
@@ -1559,53 +1561,6 @@ namespace Game.Net
                 transport.SendFrame(output.Written);
             }
             output.Reset();
-        }
-
-        private void OnHello(PkReader r)
-        {
-            if (r.Remaining < 5 || r.Bytes(24) != HelloMagic)
-            {
-                throw Mismatch($"what the server sent is no handshake");
-            }
-            ulong oldest = r.Uvarint();
-            ulong newest = r.Uvarint();
-            if (version < oldest || version > newest)
-            {
-                throw Mismatch($"this client speaks version {version}, and the server {oldest} to {newest}");
-            }
-            hasHello = true;
-            hasSession = r.Remaining > 0 && (r.Bytes(8) & OfferSession) != 0;
-            foreach (var port in ports)
-            {
-                port.IsUnreliable &= hasSession;
-            }
-        }
-
-        private void OnRoster(PkReader r)
-        {
-            var missing = new global::System.Collections.Generic.List<PkPort>(ports);
-            for (ulong left = r.Uvarint(); left > 0; left--)
-            {
-                byte code = r.ReadUint8();
-                ulong fingerprint = r.ReadUint64();
-                string name = r.ReadString8();
-                var port = byCode[code] ?? throw Mismatch($"only the server has the pipe \"{name}\"");
-                if (port.Fingerprint != fingerprint)
-                {
-                    throw Mismatch($"the pipe \"{port.Name}\" carries a different type at the server");
-                }
-                if (ports.Exists(other => other.Name == name && other != port))
-                {
-                    throw Mismatch($"the pipe \"{name}\" has another code at the server");
-                }
-                missing.Remove(port);
-            }
-            if (missing.Count > 0)
-            {
-                throw Mismatch($"the server does not have the pipe \"{missing[0].Name}\"");
-            }
-            Status = PkStatus.Open;
-            Connected?.Invoke();
         }
 
         // Decodes a whole packet, before any handler runs.
@@ -1761,7 +1716,16 @@ namespace Game.Net
         {
         }
 
+        /// <summary>The version in use. It is int.MaxValue where none was agreed or given, which stands for the newest.</summary>
+        public int Version { get; private set; } = int.MaxValue;
+
         internal PkSpares? Spares { get; set; }
+
+        internal PkCursor In(int version)
+        {
+            Version = version;
+            return this;
+        }
 
         internal void Enter()
         {
@@ -2091,6 +2055,9 @@ namespace Game.Net
         /// <summary>Connect's code, such as "not_found", for the error of a call.</summary>
         public string Code { get; internal set; } = "";
 
+        /// <summary>Set if a handshake failed because of the versions or the pipes.</summary>
+        public PkMismatch? Mismatch { get; internal set; }
+
         internal static PkException Invalid(string detail) => new PkException(PkErrorKind.Invalid, detail);
 
         internal static PkException Truncated() => new PkException(PkErrorKind.Truncated, "the input ends early");
@@ -2133,10 +2100,10 @@ namespace Game.Net
     public sealed class PkSnapshots<T>
     {
         private const int History = 64;
-        private readonly PkCodes codes;
-        private readonly PkCodec<T> codec;
         private readonly PkReader r = new PkReader();
         private readonly global::System.Collections.Generic.List<PkState> states = new global::System.Collections.Generic.List<PkState>();
+        private PkCodes codes;
+        private PkCodec<T> codec;
         private PkSpares? spares;
         private T next; // the next state is decoded into this, so that an error leaves State as it was
 
@@ -2156,6 +2123,8 @@ namespace Game.Net
 
         /// <summary>The number to acknowledge.</summary>
         public uint Seq => states.Count > 0 ? (uint)states[states.Count - 1].Seq : 0;
+
+        internal int Version => codec.Version;
 
         /// <summary>Takes the fields of an update, and returns false if it is late. After an exception, all is as it was.</summary>
         public bool Receive(uint seq, byte back, global::System.ArraySegment<byte> data)
@@ -2193,6 +2162,13 @@ namespace Game.Net
             (State, next) = (next, State);
             Received?.Invoke(State);
             return true;
+        }
+
+        // Takes the version of another receiver. This receiver must have received nothing yet.
+        internal void Adopt(PkSnapshots<T> other)
+        {
+            codes = other.codes;
+            codec = other.codec;
         }
 
         // Drops the oldest count states, and the states that are too far behind seq to be a baseline.
@@ -2567,6 +2543,172 @@ namespace Game.Net
         }
     }
 
+    /// <summary>Why a client and a server cannot talk.</summary>
+    public enum PkMismatchReason
+    {
+        /// <summary>The server no longer speaks any version of the client's.</summary>
+        ClientTooOld,
+        /// <summary>The server does not yet speak any version of the client's.</summary>
+        ClientTooNew,
+        /// <summary>The sides share a version, but disagree on a pipe in it.</summary>
+        LayoutDiffers,
+    }
+
+    /// <summary>A handshake that found no protocol in common.</summary>
+    public sealed class PkMismatch
+    {
+        /// <summary>What is wrong.</summary>
+        public PkMismatchReason Reason { get; internal set; }
+
+        /// <summary>The oldest version that this client speaks.</summary>
+        public int ClientOldest { get; internal set; }
+
+        /// <summary>The newest version that this client speaks.</summary>
+        public int ClientNewest { get; internal set; }
+
+        /// <summary>The oldest version that the server speaks, or 0 if it has no lower limit.</summary>
+        public int ServerOldest { get; internal set; }
+
+        /// <summary>The newest version that the server speaks.</summary>
+        public int ServerNewest { get; internal set; }
+
+        /// <summary>The first pipe that differs, or empty. It may be a stranger's text.</summary>
+        public string Pipe { get; internal set; } = "";
+    }
+
+    // This part is the handshake. Each side sends a hello with its versions, and then the roster of the agreed version.
+    public abstract partial class PkConnection
+    {
+        private const ulong HelloMagic = 0x016b70, OfferSession = 1, OfferUdp = 2;
+        private readonly int clientNewest;
+        private int clientOldest, serverOldest, serverNewest;
+
+        /// <summary>The version that the handshake has agreed on, which is the newest that both sides speak. It is 0 before that.</summary>
+        public int Version { get; private set; }
+
+        // Starts to connect, once the ports are added. With no oldest, the client speaks only its newest version.
+        private protected void PkStart(int? oldest = null)
+        {
+            clientOldest = oldest ?? clientNewest;
+            transport.Start(MaxFrame);
+            output.Bytes(HelloMagic, 24);
+            output.Uvarint((ulong)clientOldest);
+            output.Uvarint((ulong)clientNewest);
+            output.Bytes(transport.Datagrams == PkDatagrams.Udp ? OfferSession | OfferUdp : OfferSession, 8);
+            SendOutput();
+
+            // With one version, the roster need not wait for the server's hello, and so the
+            // handshake does not wait for a slow first frame of the game.
+            if (clientOldest == clientNewest)
+            {
+                SendRoster();
+            }
+        }
+
+        private static int ReadVersion(PkReader r) => (int)global::System.Math.Min(r.Uvarint(), int.MaxValue);
+
+        private void SendRoster()
+        {
+            var present = ports.FindAll(port => port.Fingerprint is not null);
+            output.WriteCount(present.Count);
+            foreach (var port in present)
+            {
+                output.WriteUint8(port.Code);
+                output.WriteUint64(port.Fingerprint.GetValueOrDefault());
+                output.WriteString8(port.Name);
+            }
+            SendOutput();
+        }
+
+        private void OnHello(PkReader r)
+        {
+            if (r.Remaining < 5 || r.Bytes(24) != HelloMagic)
+            {
+                throw new PkException(PkErrorKind.Mismatch, "what the server sent is no handshake");
+            }
+            serverOldest = ReadVersion(r);
+            serverNewest = ReadVersion(r);
+            Version = CommonVersion();
+            message.In(Version);
+            messages.In(Version);
+            hasHello = true;
+            hasSession = r.Remaining > 0 && (r.Bytes(8) & OfferSession) != 0;
+            foreach (var port in ports)
+            {
+                port.IsUnreliable &= hasSession;
+                if (port.FingerprintIn is not null)
+                {
+                    port.Fingerprint = port.FingerprintIn(Version);
+                }
+                if (port.Fingerprint is null)
+                {
+                    byCode[port.Code] = null;
+                }
+            }
+            if (clientOldest < clientNewest)
+            {
+                SendRoster();
+            }
+        }
+
+        private int CommonVersion()
+        {
+            int version = global::System.Math.Min(clientNewest, serverNewest);
+            if (version >= global::System.Math.Max(clientOldest, serverOldest))
+            {
+                return version;
+            }
+            string spoken = global::System.FormattableString.Invariant($"it speaks versions {clientOldest} to {clientNewest}, and the server {serverOldest} to {serverNewest}");
+            throw clientNewest < serverOldest
+                ? Mismatch(PkMismatchReason.ClientTooOld, "", "this client is too old: " + spoken)
+                : Mismatch(PkMismatchReason.ClientTooNew, "", "this client is too new: " + spoken);
+        }
+
+        private void OnRoster(PkReader r)
+        {
+            const PkMismatchReason Differs = PkMismatchReason.LayoutDiffers;
+            var missing = ports.FindAll(port => port.Fingerprint is not null);
+            for (ulong left = r.Uvarint(); left > 0; left--)
+            {
+                byte code = r.ReadUint8();
+                ulong fingerprint = r.ReadUint64();
+                string name = r.ReadString8();
+                var port = byCode[code] ?? throw Mismatch(Differs, name, $"only the server has the pipe \"{name}\"");
+                if (port.Fingerprint != fingerprint)
+                {
+                    throw Mismatch(Differs, port.Name, $"the pipe \"{port.Name}\" carries a different type at the server");
+                }
+                if (ports.Exists(other => other.Name == name && other != port && other.Fingerprint is not null))
+                {
+                    throw Mismatch(Differs, name, $"the pipe \"{name}\" has another code at the server");
+                }
+                missing.Remove(port);
+            }
+            if (missing.Count > 0)
+            {
+                throw Mismatch(Differs, missing[0].Name, $"the server does not have the pipe \"{missing[0].Name}\"");
+            }
+            Status = PkStatus.Open;
+            Connected?.Invoke();
+        }
+
+        // Returns the exception that ends the handshake, once this side's half has left, so that the server finds the same fault.
+        private PkException Mismatch(PkMismatchReason why, string pipe, string detail)
+        {
+            (transport as PkTransport)?.AwaitWritten();
+            var mismatch = new PkMismatch
+            {
+                Reason = why,
+                ClientOldest = clientOldest,
+                ClientNewest = clientNewest,
+                ServerOldest = serverOldest,
+                ServerNewest = serverNewest,
+                Pipe = pipe,
+            };
+            return new PkException(PkErrorKind.Mismatch, detail) { Mismatch = mismatch };
+        }
+    }
+
     // Where the bits of a count come from.
     internal interface IPkBits
     {
@@ -2906,7 +3048,11 @@ namespace Game.Net
 
         internal byte Code { get; }
 
-        internal ulong Fingerprint { get; }
+        // In the agreed version. It is null if that version lacks the pipe.
+        internal ulong? Fingerprint { get; set; }
+
+        // Gives Fingerprint for each version, if the versions differ.
+        internal global::System.Func<int, ulong?>? FingerprintIn { get; set; }
 
         // On a connection with no session, every pipe is reliable.
         internal bool IsUnreliable { get; set; }
@@ -5133,9 +5279,6 @@ namespace Game.Net
         private const int MaxSlot = (1 << 24) - 2;
         private const int MaxRetired = 16;
         private const int MaxExcused = 128;
-        private readonly PkCodes codes;
-        private readonly PkCodec<T> codec;
-        private readonly global::System.Func<T, TKey> keyOf;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
         private readonly PkLeads leads = new PkLeads();
@@ -5146,6 +5289,9 @@ namespace Game.Net
         private readonly global::System.Collections.Generic.List<(int Slot, Held? Held, PkState? State)> changes = new global::System.Collections.Generic.List<(int, Held?, PkState?)>();
         private readonly global::System.Collections.Generic.List<(global::System.Action<TKey, T>? Handler, Held Held)> events = new global::System.Collections.Generic.List<(global::System.Action<TKey, T>?, Held)>();
         private readonly global::System.Collections.Generic.List<uint> retired = new global::System.Collections.Generic.List<uint>(); // the last few senders, whose late packets are ignored
+        private PkCodes codes;
+        private PkCodec<T> codec;
+        private global::System.Func<T, TKey> keyOf;
         private Held trial; // each entity is decoded into this before any entity is changed
         private long serial; // advances as Seq does, but never wraps
         private int excused; // packets in a row that passed maxEntities after a loss
@@ -5183,6 +5329,8 @@ namespace Game.Net
 
         /// <summary>The fields of the acknowledgement of the last 64 packets.</summary>
         public (uint Sender, uint Seq, ulong Missed) Ack { get; private set; }
+
+        internal int Version => codec.Version;
 
         /// <summary>Takes the fields of a packet, unless it is late, and raises its events. After a PkException, all is as it was.</summary>
         public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, global::System.ArraySegment<byte> data)
@@ -5239,6 +5387,14 @@ namespace Game.Net
                 handler?.Invoke(held.Key!, held.Entity);
             }
             Applied?.Invoke(tick);
+        }
+
+        // Takes the version of another world. This world must have received nothing yet.
+        internal void Adopt(PkWorld<TKey, T> other)
+        {
+            codes = other.codes;
+            codec = other.codec;
+            keyOf = other.keyOf;
         }
 
         // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an

@@ -56,6 +56,17 @@ func (c Changes) Snap(version int) int {
 	}
 }
 
+// Layouts returns the first version of each layout from oldest to newest, in rising order.
+func (c Changes) Layouts(oldest, newest int) []int {
+	starts := []int{oldest}
+	for _, version := range c {
+		if version > oldest && version <= newest {
+			starts = append(starts, version)
+		}
+	}
+	return starts
+}
+
 // A Protocol is a set of pipes in one version.
 type Protocol struct {
 	Version int

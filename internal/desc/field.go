@@ -102,6 +102,20 @@ func Children(t Type) []*Field {
 	return nil
 }
 
+// ChildrenInAnyVersion returns the children of t, and then the fields or cases that only other versions have.
+func ChildrenInAnyVersion(t Type) []*Field {
+	children := slices.Clip(Children(t))
+	if s, ok := t.(*Struct); ok {
+		children = append(children, s.Absent...)
+	}
+	if union, ok := t.(*Union); ok {
+		for _, c := range union.Absent {
+			children = append(children, c.Field)
+		}
+	}
+	return children
+}
+
 // StepTo returns the step that leads from t to its child f in a path that is
 // about the type, and so has no indexes.
 func StepTo(t Type, f *Field) string {
@@ -119,7 +133,10 @@ func StepTo(t Type, f *Field) string {
 }
 
 // Reachable returns t and every type below it, each once, in wire order.
-func Reachable(t Type) []Type {
+func Reachable(t Type) []Type { return ReachableBy(t, Children) }
+
+// ReachableBy is Reachable, where children gives the fields inside a type.
+func ReachableBy(t Type, children func(Type) []*Field) []Type {
 	var types []Type
 	seen := map[Type]bool{}
 	var visit func(Type)
@@ -129,7 +146,7 @@ func Reachable(t Type) []Type {
 		}
 		seen[t] = true
 		types = append(types, t)
-		for _, f := range Children(t) {
+		for _, f := range children(t) {
 			visit(f.Type)
 		}
 	}

@@ -233,6 +233,7 @@ type Union struct {
 	Format  wire.Format
 	Nilable bool   // code 0 stands for nil
 	Cases   []Case // in this version, by rising code
+	Absent  []Case // in other versions
 }
 
 // A Case is one member of a union.

@@ -25,6 +25,8 @@ type Member struct {
 	*desc.Field
 	Name, Doc string
 	Owner     Owner
+
+	id string // is the same in every encoding: a field's name in Go, or a case's code
 }
 
 // A declKey identifies a Go type. A tag can take a type past its translator, and the
@@ -104,7 +106,7 @@ func (m *Model) nameMembers(decl *Decl, t desc.Type) {
 		members = m.casesOf(union)
 	}
 	if decl.Members != nil {
-		if !slices.EqualFunc(members, decl.Members, func(a, b Member) bool { return a.Name == b.Name }) {
+		if !slices.Equal(sortedNames(members), sortedNames(decl.Members)) {
 			m.failf("%s stands for two different types, or for two versions of one; give them a client each", t.Origin().Text)
 		}
 		return
@@ -121,13 +123,18 @@ func (m *Model) nameMembers(decl *Decl, t desc.Type) {
 	}
 }
 
+// sortedNames returns what identifies each member. Two versions list the same members in different orders.
+func sortedNames(members []Member) []string {
+	return slices.Sorted(slices.Values(Map(members, func(member Member) string { return member.id + " " + member.Name })))
+}
+
 func (m *Model) fieldsOf(t desc.Type) []Member {
 	s, isStruct := t.(*desc.Struct)
 	if !isStruct {
 		return nil
 	}
 	var members []Member
-	for _, f := range s.Fields {
+	for _, f := range m.Parts(s) {
 		if HasValue(s, f) {
 			keys := keysOf(s.Origin(), f.Step)
 			members = append(members, Member{
@@ -135,6 +142,7 @@ func (m *Model) fieldsOf(t desc.Type) []Member {
 				Name:  cmp.Or(m.renamed(keys...), Pascal(f.Name)),
 				Doc:   m.notesOf(s.Origin()).Fields[f.Name],
 				Owner: Owner{Description: s.Text + f.Step, Key: keys[0]},
+				id:    f.Name,
 			})
 		}
 	}
@@ -144,9 +152,9 @@ func (m *Model) fieldsOf(t desc.Type) []Member {
 // casesOf names each case for its type. Where a union has both T and *T, the second is TPointer.
 func (m *Model) casesOf(union *desc.Union) []Member {
 	var members []Member
-	for _, c := range union.Cases {
+	for _, c := range m.AllCases(union) {
 		name := m.BaseName(c.Field.Type)
-		hasValueTwin := slices.ContainsFunc(union.Cases, func(other desc.Case) bool {
+		hasValueTwin := slices.ContainsFunc(m.AllCases(union), func(other desc.Case) bool {
 			return !other.Indirect && m.BaseName(other.Field.Type) == name
 		})
 		if c.Indirect && hasValueTwin {
@@ -157,6 +165,7 @@ func (m *Model) casesOf(union *desc.Union) []Member {
 			Field: c.Field,
 			Name:  cmp.Or(m.renamed(keys...), name),
 			Owner: Owner{Description: fmt.Sprintf("case %d of %s", c.Code, union.Text), Key: keys[0]},
+			id:    Decimal(c.Code),
 		})
 	}
 	return members
@@ -164,15 +173,12 @@ func (m *Model) casesOf(union *desc.Union) []Member {
 
 // Member returns the name of a field or case of t.
 func (m *Model) Member(t desc.Type, f *desc.Field) string {
-	// The declaration may have been made from another encoding, so f is found by its place.
-	index := 0
-	for _, other := range desc.Children(t) {
-		if other == f {
-			break
-		}
-		if HasValue(t, other) {
-			index++
-		}
+	// The declaration may have been made from another encoding, which has other fields for the same members.
+	id := f.Name
+	if union, ok := t.(*desc.Union); ok {
+		cases := m.AllCases(union)
+		id = Decimal(cases[slices.IndexFunc(cases, func(c desc.Case) bool { return c.Field == f })].Code)
 	}
-	return m.Decl(t).Members[index].Name
+	members := m.Decl(t).Members
+	return members[slices.IndexFunc(members, func(member Member) bool { return member.id == id })].Name
 }

@@ -53,6 +53,18 @@ func (m *Model) findFeeds() {
 	}
 }
 
+// States returns the layouts of a feed's state. A world does not exist in a version in
+// which its entities have no key that a client can use.
+func (m *Model) States(feed Feed) []Variant {
+	variants := m.Variants(feed.State)
+	for i, variant := range variants {
+		if feed.IsWorld && variant.Field != nil && !IsPrimitive(KeyType(variant.Field.Type)) {
+			variants[i].Field = nil
+		}
+	}
+	return variants
+}
+
 // pipesOf returns each pipe that carries update, with the pipe of its acknowledgements.
 func (m *Model) pipesOf(update desc.Type) []FeedPipes {
 	var pairs []FeedPipes

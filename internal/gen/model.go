@@ -20,6 +20,14 @@ type Input struct {
 	Names    map[string]string          // as pkgen.API has them
 	Zeros    map[*desc.Marshaled][]byte // what each marshaled type's zero value is sent as
 
+	// Oldest and Newest are the versions that the client speaks. If Oldest is 0, it speaks
+	// only the version of each description, and Layouts and Describe are not needed.
+	Oldest, Newest int
+	Layouts        []*desc.Protocol // of the protocol in those versions, oldest first
+
+	// Describe returns the Go type of t as a message in a version, or nil if it has no encoding there.
+	Describe func(t desc.Type, version int) *desc.Message
+
 	// Source returns the notes of the types in some packages. The key of a type is its
 	// package's path, a dot and its name.
 	Source func(packages []string) map[string]*Notes
@@ -70,6 +78,7 @@ func NewModel(in Input) (*Model, error) {
 		pipeNames:    map[byte]string{},
 		usedKeys:     map[string]bool{},
 	}
+	m.addRetiredPipes()
 	roots := m.gatherRoots()
 	if len(roots) == 0 && m.errs == nil {
 		return nil, errors.New("the API has no protocol, type or call")
@@ -125,7 +134,7 @@ func (m *Model) pipes() []desc.Pipe {
 func (m *Model) reachable() []desc.Type {
 	var types []desc.Type
 	for _, message := range m.All {
-		types = append(types, desc.Reachable(message.Type)...)
+		types = append(types, m.Reachable(message.Type)...)
 	}
 	return types
 }
@@ -149,8 +158,8 @@ func (m *Model) readNotes() {
 // that has none, and path is where f lies, for errors.
 func (m *Model) visit(f *desc.Field, hint, path string) {
 	t := f.Type
-	if f.Presence == desc.NotZero || f.If != nil {
-		markWithin(m.MayBeZero, t)
+	if f.Presence == desc.NotZero || f.If != nil || m.speaksOutside(f.Span) {
+		m.markWithin(m.MayBeZero, t)
 	}
 	if _, seen := m.declOf[t]; seen {
 		return
@@ -161,7 +170,7 @@ func (m *Model) visit(f *desc.Field, hint, path string) {
 		return
 	}
 	if s, ok := t.(*desc.Struct); ok && s.Vector {
-		markWithin(m.InVector, t)
+		m.markWithin(m.InVector, t)
 	}
 	decl := m.declare(t, hint)
 	m.declOf[t] = decl
@@ -171,7 +180,7 @@ func (m *Model) visit(f *desc.Field, hint, path string) {
 	if rotation, ok := t.(*desc.Rotation); ok {
 		m.visit(&desc.Field{Type: rotation.Shape}, hint, path)
 	}
-	for i, child := range desc.Children(t) {
+	for i, child := range m.Parts(t) {
 		childHint := hint + Pascal(child.Name)
 		if desc.Is[*desc.Union](t) || desc.Is[*desc.Map](t) {
 			// Cases, keys and values have no names to tell them apart.
@@ -185,11 +194,11 @@ func (m *Model) visit(f *desc.Field, hint, path string) {
 }
 
 // markWithin adds t to set, with all that lies in t's own memory.
-func markWithin(set map[desc.Type]bool, t desc.Type) {
+func (m *Model) markWithin(set map[desc.Type]bool, t desc.Type) {
 	set[t] = true
 	if desc.Is[*desc.Struct](t) || desc.Is[*desc.Array](t) {
-		for _, f := range desc.Children(t) {
-			markWithin(set, f.Type)
+		for _, f := range m.Parts(t) {
+			m.markWithin(set, f.Type)
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (m *Model) Routine(t desc.Type) *Routine {
 	if routine := m.routines.byType[t]; routine != nil {
 		return routine
 	}
-	signature := signatureOf(t)
+	signature := m.signatureOf(t)
 	routine := m.routines.bySignature[signature]
 	if routine == nil {
 		routine = &Routine{Name: m.BaseName(t), Type: t}
@@ -45,12 +45,15 @@ func (m *Model) Routine(t desc.Type) *Routine {
 }
 
 // signatureOf returns a text that has all that decides the code for t: its layout, and
-// for each type within it the Go type and the checks.
-func signatureOf(t desc.Type) string {
+// for each type within it the Go type, the checks, and which members are sent.
+func (m *Model) signatureOf(t desc.Type) string {
 	var text strings.Builder
 	text.WriteString((&desc.Message{Root: &desc.Field{Type: t}}).Canonical())
-	for _, inner := range desc.Reachable(t) {
+	for _, inner := range m.Reachable(t) {
 		fmt.Fprint(&text, inner.Origin().Package, inner.Origin().Text, (&desc.Field{Type: inner}).Checks())
+		for _, f := range desc.Children(inner) {
+			text.WriteString(f.Step)
+		}
 	}
 	return text.String()
 }

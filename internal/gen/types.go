@@ -107,11 +107,11 @@ func holdsItselfBare(t desc.Type) bool {
 
 // CountsDepth reports whether a client counts a level of nesting at t. It counts only
 // where a value can hold another of its own type, since all other depth is bounded.
-func CountsDepth(t desc.Type) bool {
+func (m *Model) CountsDepth(t desc.Type) bool {
 	if desc.Is[*desc.Struct](t) || desc.Is[*desc.Array](t) {
 		return false
 	}
-	return slices.ContainsFunc(desc.Children(t), func(f *desc.Field) bool { return slices.Contains(desc.Reachable(f.Type), t) })
+	return slices.ContainsFunc(m.Parts(t), func(f *desc.Field) bool { return slices.Contains(m.Reachable(f.Type), t) })
 }
 
 // MayTakeNoBits reports whether an element of the container t could take no bits, as a
@@ -130,14 +130,14 @@ func LeastBits(container desc.Type) uint64 {
 }
 
 // Weight returns roughly the bytes that a value of t takes in a client, without what it points to.
-func Weight(t desc.Type) int {
+func (m *Model) Weight(t desc.Type) int {
 	const word, object, most = 8, 32, 1 << 30
 	if array, ok := t.(*desc.Array); ok {
-		return int(min(object+uint64(array.Len)*uint64(Weight(array.Elem.Type)), most))
+		return int(min(object+uint64(array.Len)*uint64(m.Weight(array.Elem.Type)), most))
 	}
 	switch {
 	case desc.Is[*desc.Struct](t):
-		return object + min(ElementWeight(t), most)
+		return object + min(m.ElementWeight(t), most)
 	case desc.Is[desc.Coded](t), IsNilable(t):
 		return word
 	default:
@@ -146,10 +146,10 @@ func Weight(t desc.Type) int {
 }
 
 // ElementWeight returns the total Weight of the children of t: for a container, of one element or entry.
-func ElementWeight(t desc.Type) int {
+func (m *Model) ElementWeight(t desc.Type) int {
 	var total int64
-	for _, f := range desc.Children(t) {
-		total += int64(Weight(f.Type))
+	for _, f := range m.Parts(t) {
+		total += int64(m.Weight(f.Type))
 	}
 	return int(min(total, math.MaxInt32))
 }

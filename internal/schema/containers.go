@@ -196,6 +196,8 @@ func (b *builder) union(t reflect.Type, s Spec) (desc.Type, error) {
 		}
 		if b.exists(spec.Span) {
 			d.Cases = append(d.Cases, c)
+		} else {
+			d.Absent = append(d.Absent, c)
 		}
 	}
 	slices.SortFunc(d.Cases, func(a, b desc.Case) int { return cmp.Compare(a.Code, b.Code) })

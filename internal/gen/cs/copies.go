@@ -66,7 +66,7 @@ func (p *printer) copyStruct(s *desc.Struct) {
 		p.copyArray(s.Fields[0].Type)
 		return
 	}
-	for _, f := range s.Fields {
+	for _, f := range p.Parts(s) {
 		if gen.HasValue(s, f) {
 			field := p.Select(s, f, "v")
 			p.out.Line("%s = %s;", field, p.copyOf(f.Type, p.Select(s, f, "source"), field))
@@ -88,7 +88,7 @@ func (p *printer) copyPointer(t *desc.Pointer) {
 }
 
 func (p *printer) copyUnion(t *desc.Union) {
-	for i, c := range t.Cases {
+	for i, c := range p.AllCases(t) {
 		given, variable := fmt.Sprint("given", i), fmt.Sprint("case", i)
 		p.out.Line("if (source is %s %s)\n{", p.caseName(t, c.Field), given)
 		p.obtainCase(t, c.Field, variable)

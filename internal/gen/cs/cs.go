@@ -128,13 +128,8 @@ func (p *printer) doc(text string) {
 
 // codec returns the constant that encodes and decodes f as a message.
 func (p *printer) codec(f *desc.Field, name string) string {
-	statements := p.walker.WriteAlone(alone(f, "v"))
-	write := "{ " + strings.Join(statements, " ") + " }"
-	if len(statements) == 1 {
-		write = strings.TrimSuffix(statements[0], ";")
-	}
 	value := fmt.Sprintf("new(%s, %d, () => %s, (w, v) => %s, (r, v) => %s)",
-		gen.Quote(name), gen.Weight(f.Type), p.fresh(f.Type), write, p.walker.ReadAlone(alone(f, "v")))
+		gen.Quote(name), p.Weight(f.Type), p.fresh(f.Type), p.writeMessage(f), p.readMessage(f))
 	return p.constant("PkCodec<"+p.typeOf(f.Type)+">", name+"Codec", value)
 }
 
@@ -155,18 +150,20 @@ func (p *printer) codecs() {
 	p.out.Line("}\n")
 }
 
-// roots prints the methods for each message that has no methods of its own.
+// roots prints the methods for each message that has no methods of its own. A struct's own
+// methods are for the newest version, so with several versions a struct has these too.
 func (p *printer) roots() {
 	for _, root := range p.Roots {
 		t := root.Field.Type
-		if p.isDeclaredStruct(t) {
+		if p.isDeclaredStruct(t) && !p.HasVersions() {
 			continue
 		}
 		codec := p.codec(root.Field, root.Name)
 		p.doc("Returns the message in a new array.")
-		p.out.Line("public static byte[] Encode%s(%s value) => %s.Encode(value);\n", root.Name, p.typeOf(t), codec)
+		p.out.Line("public static byte[] Encode%s(%s) => %s.Encode(value);\n", root.Name, p.versionParameter(p.typeOf(t)+" value"), p.pinned(codec))
 		p.doc("Returns a new value of a message.")
-		p.out.Line("public static %s Decode%s(%s bytes) => %s.Decode(bytes, %[4]s.Make());\n", p.typeOf(t), root.Name, bytesType, codec)
+		p.out.Line("public static %s Decode%s(%s) => %s.Decode(bytes, %s.Make());\n",
+			p.typeOf(t), root.Name, p.versionParameter(bytesType+" bytes"), p.pinned(codec), codec)
 	}
 }
 

@@ -46,7 +46,7 @@ func (p *printer) connection() {
 		p.out.Line("port%d = AddPort(%s, %[1]d, %#[3]x, isUnreliable: %t, %s, %s%s);",
 			pipe.Code, gen.Quote(pipe.Name), pipe.Message.Fingerprint(), pipe.Unreliable, p.messageCodec(pipe), handler, limit)
 	}
-	p.out.Line("PkStart();\n}\n")
+	p.startConnection()
 	p.pipeCalls(members)
 	for _, pipe := range p.Protocol.Pipes {
 		if pipe.Call == nil {
@@ -111,7 +111,13 @@ func (p *printer) attach(feed gen.Feed, pipes gen.FeedPipes, name string) {
 	p.doc("Attaches a receiver to the pipe " + gen.Quote(pipes.Updates.Name) + ", and acknowledges what it gets. Call it once.")
 	p.out.Line("public %s %s(%s)\n{", r.class, name, r.parameters)
 	p.out.Line("var receiver = PkCodecs.%s(%s);\nvar ack = %s;", r.method, r.arguments, p.fresh(pipes.Acks.Message.Root.Type))
-	p.out.Line("%s += m =>\n{\nreceiver.Receive(%s);", p.eventName(pipes.Updates), r.fields)
+	p.out.Line("%s += m =>\n{", p.eventName(pipes.Updates))
+	if p.HasVersions() {
+		// The game may attach the receiver before the handshake has settled the version.
+		adopt := fmt.Sprintf("receiver.Adopt(PkCodecs.%s(version: base.Version));", r.method)
+		p.out.Lines(p.If("receiver.Version != base.Version", []string{adopt}))
+	}
+	p.out.Line("receiver.Receive(%s);", r.fields)
 	p.out.Line("%s\n%s(ack);\n};\nreturn receiver;\n}\n", r.acknowledge, p.pipeMethod("Send", pipes.Acks))
 }
 
@@ -119,18 +125,24 @@ func (p *printer) feeds() {
 	methods := p.types.Inner()
 	for _, feed := range p.Feeds {
 		r := p.receiver(feed)
-		arguments := p.codec(feed.State, feed.Name)
-		if feed.IsWorld {
-			arguments += ", v => " + p.keyOf(feed.State.Type, "v") + ", maxEntities"
-		}
+		branches := gen.Branches(p.States(feed), func(state *desc.Field) string { return p.newReceiver(feed, state) })
 		p.doc("Returns a receiver that is tied to no connection.")
-		p.out.Line("public static %s %s(%s)\n{", r.class, methods.Claim(r.method, gen.TypeOwner(feed.State.Type)), r.parameters)
-		p.out.Line("PkShape[] shapes =\n{")
-		for _, shape := range gen.Table(feed.State) {
-			p.out.Line("%s,", p.record(shape))
-		}
-		p.out.Line("};\nreturn new(shapes, %s);\n}\n", arguments)
+		p.out.Line("public static %s %s(%s)\n{", r.class, methods.Claim(r.method, gen.TypeOwner(feed.State.Type)), p.versionParameter(r.parameters))
+		p.out.Line("%s\n}\n", firstOf("version", "\n", branches))
 	}
+}
+
+// newReceiver returns the statements that return a receiver for one layout of a feed's state.
+func (p *printer) newReceiver(feed gen.Feed, state *desc.Field) string {
+	if state == nil {
+		return noLayout + ";"
+	}
+	arguments := p.pinned(p.codec(feed.State, feed.Name))
+	if feed.IsWorld {
+		arguments += ", v => " + p.keyOf(state.Type, "v") + ", maxEntities"
+	}
+	shapes := strings.Join(gen.Map(gen.Table(state), p.record), ",\n")
+	return fmt.Sprintf("PkShape[] shapes =\n{\n%s,\n};\nreturn new(shapes, %s);", shapes, arguments)
 }
 
 // keyOf returns the key of the entity x. The expression throws if the entity is nil.
@@ -178,6 +190,9 @@ func (p *printer) property(property gen.Property) string {
 	case gen.Reading:
 		// Only the reading matters, so the value goes straight back among the spares.
 		read := p.ReadValue(alone(&desc.Field{Type: v.Translated}, p.obtain(v.Translated)))
+		if p.HasVersions() {
+			return fmt.Sprintf("r => r.In(version).Retire(%s, %s)", p.kindOf(v.Translated), read)
+		}
 		return fmt.Sprintf("r => r.Retire(%s, %s)", p.kindOf(v.Translated), read)
 	case gen.Flag:
 	}

@@ -19,7 +19,7 @@ func (p *printer) function(result, name, parameters string, print func()) {
 
 // nested prints a level of depth around what print prints, if t counts one. cursor is "r" or "w".
 func (p *printer) nested(t desc.Type, cursor string, print func()) {
-	if !gen.CountsDepth(t) {
+	if !p.CountsDepth(t) {
 		print()
 		return
 	}
@@ -127,6 +127,10 @@ func (p *printer) writeUnion(t *desc.Union) {
 		p.traced(t, "w", gen.Quote(c.Field.Step), func() { p.writeAlone(c.Field, fmt.Sprintf("case%d.Value", i)) })
 		p.out.Line("return;\n}")
 	}
+	for _, c := range p.AbsentCases(t) {
+		refusal := fmt.Sprintf(`throw new PkException(PkErrorKind.Range, "the version in use does not have this case", %s);`, gen.Quote(c.Field.Step))
+		p.out.Lines(p.If("v is "+p.caseName(t, c.Field), []string{refusal}))
+	}
 	if t.Nilable {
 		p.out.Line("%s", p.WriteCode(t.Format, "0"))
 	} else {
@@ -172,7 +176,7 @@ func (p *printer) resize(t desc.Type, length int) {
 func (p *printer) readCount(t desc.Type) string {
 	const moreThanAnyInput = 1 << 40 // and little enough for the runtime's arithmetic
 	leastBits := min(gen.LeastBits(t), moreThanAnyInput)
-	return fmt.Sprintf("r.Count(%s, %d, %d)", p.walker.ReadLength(desc.LengthOf(t), "count"), leastBits, gen.ElementWeight(t))
+	return fmt.Sprintf("r.Count(%s, %d, %d)", p.walker.ReadLength(desc.LengthOf(t), "count"), leastBits, p.ElementWeight(t))
 }
 
 func (p *printer) readSlice(t *desc.Slice) {
@@ -201,7 +205,7 @@ func (p *printer) readMap(t *desc.Map) {
 
 func (p *printer) readPointer(t *desc.Pointer) {
 	target := unboxed(t, "target")
-	p.out.Line("r.Charge(%d);\nvar target = v ?? %s;", gen.Weight(t.Elem.Type), p.obtainTarget(t))
+	p.out.Line("r.Charge(%d);\nvar target = v ?? %s;", p.Weight(t.Elem.Type), p.obtainTarget(t))
 	p.nested(t, "r", func() { p.out.Line("%s = %s;", target, p.readAlone(t.Elem, target)) })
 	p.out.Line("v = target;")
 }
@@ -210,7 +214,7 @@ func (p *printer) readUnion(t *desc.Union) {
 	p.out.Line("ulong code = %s;", p.ReadCode(t.Format))
 	for i, c := range t.Cases {
 		variable := fmt.Sprint("case", i)
-		p.out.Line("if (code == %d)\n{\nr.Charge(%d);", c.Code, gen.Weight(c.Field.Type))
+		p.out.Line("if (code == %d)\n{\nr.Charge(%d);", c.Code, p.Weight(c.Field.Type))
 		p.obtainCase(t, c.Field, variable)
 		p.traced(t, "r", gen.Quote(c.Field.Step), func() { p.out.Line("%s.Value = %s;", variable, p.readAlone(c.Field, variable+".Value")) })
 		p.out.Line("return %s;\n}", variable)

@@ -99,6 +99,7 @@ func (p *printer) readStruct(s *desc.Struct) {
 	}
 	p.out.Line(`string at = "";`)
 	p.traced(s, "r", "at", func() { gen.WalkStruct(s, structReader{body{printer: p, s: s, x: "v"}}) })
+	p.resetAbsent(s)
 }
 
 func (r structReader) Header(group int, fields []*desc.Field) {

@@ -74,9 +74,9 @@ func unboxed(t *desc.Pointer, x string) string {
 // findKeys notes the structs within the keys of maps. They must compare by value.
 func (p *printer) findKeys() {
 	for _, root := range p.All {
-		for _, t := range desc.Reachable(root.Type) {
+		for _, t := range p.Reachable(root.Type) {
 			if m, ok := t.(*desc.Map); ok {
-				for _, part := range desc.Reachable(m.Key.Type) {
+				for _, part := range p.Reachable(m.Key.Type) {
 					p.isInKey[p.Decl(part)] = true
 				}
 			}

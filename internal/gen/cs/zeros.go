@@ -19,7 +19,7 @@ func (p *printer) defaultIsZero(t desc.Type) bool {
 	}
 	if p.isValueType(t) || gen.Unwrap(t) != nil {
 		needsMaking := func(f *desc.Field) bool { return gen.HasValue(t, f) && !p.defaultIsZero(f.Type) }
-		return !slices.ContainsFunc(desc.Children(t), needsMaking)
+		return !slices.ContainsFunc(p.Parts(t), needsMaking)
 	}
 	return desc.NumberOf(t) != nil || desc.Is[*desc.Time](t) || gen.IsNilable(t)
 }
@@ -140,6 +140,7 @@ func (p *printer) printReset(name string, t desc.Type, withDefaults bool) {
 					p.out.Line("%s = %s;", field, p.Zero(f.Type, withDefaults, field))
 				}
 			}
+			p.resetAbsent(t)
 		case *desc.Array:
 			p.out.Line("for (int i = 0; i < v.Length; i++)\n{\nv[i] = %s;\n}", p.Zero(t.Elem.Type, withDefaults, "v[i]"))
 		case *desc.Rotation:
@@ -152,7 +153,7 @@ func (p *printer) printReset(name string, t desc.Type, withDefaults bool) {
 		case *desc.Pointer:
 			p.out.Line("if (v is { } target)\n{\nr.Retire(%s, target);\n}\nv = null;", p.targetKind(t))
 		case *desc.Union:
-			for i, c := range t.Cases {
+			for i, c := range p.AllCases(t) {
 				p.out.Line("if (v is %s case%d)\n{\nr.Retire(%s, case%[2]d);\n}", p.caseName(t, c.Field), i, p.caseKind(t, c.Field))
 			}
 			p.out.Line("v = null;")
@@ -160,6 +161,14 @@ func (p *printer) printReset(name string, t desc.Type, withDefaults bool) {
 		}
 		p.out.Line("return v;")
 	})
+}
+
+// resetAbsent prints the statements that give each field of v its default, if the layout s lacks the field.
+func (p *printer) resetAbsent(s *desc.Struct) {
+	for _, f := range p.AbsentFields(s) {
+		field := p.Select(s, f, "v")
+		p.out.Line("%s = %s;", field, p.Zero(f.Type, true, field))
+	}
 }
 
 func (p *printer) IsZero(t desc.Type, x string) string {

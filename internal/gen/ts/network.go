@@ -21,7 +21,11 @@ func (p *printer) connection() {
 	for _, pipe := range p.Protocol.Pipes {
 		p.out.Line("%s: %s;", gen.Quote(pipe.Name), p.messageType(pipe))
 	}
-	p.out.Line("}\n\nexport type Connection = %s;\n\nconst protocol: PkProtocol<Pipes> = {\nversion: %d,\npipes: {", p.connectionType(), p.Protocol.Version)
+	p.out.Line("}\n\nexport type Connection = %s;\n\nconst protocol: PkProtocol<Pipes> = {\nversion: %d,", p.connectionType(), p.Protocol.Version)
+	if p.HasVersions() {
+		p.out.Line("oldest: %d,", p.Oldest)
+	}
+	p.out.Line("pipes: {")
 	for _, pipe := range p.Protocol.Pipes {
 		key := gen.Quote(pipe.Name)
 		if pipe.Name == "__proto__" { // which, unless it is computed, sets the prototype
@@ -32,7 +36,7 @@ func (p *printer) connection() {
 			limit = fmt.Sprintf(" maxBytes: %d,", pipe.MaxMessage-1)
 		}
 		read, write := p.messageCoders(pipe)
-		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t,%s read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, limit, read, write)
+		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t,%s read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, limit+p.fingerprintIn(pipe), read, write)
 	}
 	p.out.Line("},\n};\n")
 	p.doc("Shakes hands with the server. If the protocols differ, it rejects with the name of a pipe.\nAdd handlers before you next await anything.")
@@ -66,7 +70,6 @@ type receiver struct {
 	class         string
 	typeArguments string
 	parameters    string // of the function
-	arguments     string // of the class's constructor, after the table and the reader
 }
 
 func (p *printer) receiver(feed gen.Feed) receiver {
@@ -77,9 +80,8 @@ func (p *printer) receiver(feed gen.Feed) receiver {
 	return receiver{
 		function:      gen.Camel(feed.Name) + "World",
 		class:         "PkWorld",
-		typeArguments: fmt.Sprintf("<%s, %s>", p.typeOf(gen.KeyType(feed.State.Type)), state),
+		typeArguments: fmt.Sprintf("<%s, %s>", p.keyType(feed), state),
 		parameters:    "maxEntities = 65536",
-		arguments:     ", (v) => " + p.keyOf(feed.State.Type, "v") + ", maxEntities",
 	}
 }
 
@@ -87,16 +89,27 @@ func (p *printer) feeds() {
 	for _, feed := range p.Feeds {
 		r := p.receiver(feed)
 		p.doc("Returns a receiver that is tied to no connection.")
-		p.out.Line("%s(%s): %s%s {", p.export("function", r.function, gen.TypeOwner(feed.State.Type)), r.parameters, r.class, r.typeArguments)
-		p.out.Line("const shapes: PkShape[] = [")
-		for _, shape := range gen.Table(feed.State) {
-			p.out.Line("%s,", p.record(shape))
-		}
-		p.out.Line("];\nreturn new %s%s(shapes, %s%s);\n}\n", r.class, r.typeArguments, p.reader(feed.State), r.arguments)
+		p.out.Line("%s(%s): %s%s {", p.export("function", r.function, gen.TypeOwner(feed.State.Type)), p.versionParameter(r.parameters), r.class, r.typeArguments)
+		p.checkVersion()
+		branches := gen.Branches(p.States(feed), func(state *desc.Field) string { return p.newReceiver(feed, r, state) })
+		p.out.Line("%s\n}\n", firstOf("version", branches))
 		for _, pipes := range feed.Pipes {
 			p.attach(feed, pipes, r)
 		}
 	}
+}
+
+// newReceiver returns the statements that return a receiver for one layout of a feed's state.
+func (p *printer) newReceiver(feed gen.Feed, r receiver, state *desc.Field) string {
+	if state == nil {
+		return "return " + noLayout + ";"
+	}
+	arguments := p.pinned("pkReadIn", state.Type, p.layoutReader(state))
+	if feed.IsWorld {
+		arguments += ", (v) => " + p.keyOf(state.Type, "v", p.keyType(feed)) + ", maxEntities"
+	}
+	shapes := strings.Join(gen.Map(gen.Table(state), p.record), ",\n")
+	return fmt.Sprintf("const shapes: PkShape[] = [\n%s,\n];\nreturn new %s%s(shapes, %s);", shapes, r.class, r.typeArguments, arguments)
 }
 
 // attach prints the function that ties a feed's receiver to a connection.
@@ -104,30 +117,41 @@ func (p *printer) attach(feed gen.Feed, pipes gen.FeedPipes, r receiver) {
 	start := p.export("function", "receive"+p.PipeName(pipes.Updates), gen.PipeOwner(pipes.Updates))
 	constructor := innerName(publicName(r.function, "Data"))
 	updates, acks := gen.Quote(pipes.Updates.Name), gen.Quote(pipes.Acks.Name)
+	var arguments []string
+	if feed.IsWorld {
+		arguments = append(arguments, "maxEntities")
+	}
+	if p.HasVersions() {
+		arguments = append(arguments, "connection.version")
+	}
+	constructor += "(" + strings.Join(arguments, ", ") + ")"
 	if feed.IsWorld {
 		p.doc("Attaches a world to the connection. It acknowledges each packet, and gives each change to handler.")
 		p.out.Line("%s(connection: Connection, handler?: (event: PkEvent%s) => void, maxEntities = 65536): PkWorld%[2]s {", start, r.typeArguments)
-		p.out.Line("const world = %s(maxEntities);\nconnection.on(%s, (packet) => {", constructor, updates)
+		p.out.Line("const world = %s;\nconnection.on(%s, (packet) => {", constructor, updates)
 		p.out.Line("world.deliver(packet, () => connection.send(%s, world.ack()), handler);\n});\nreturn world;\n}\n", acks)
 		return
 	}
 	p.doc("Attaches a receiver of snapshots to the connection. It acknowledges each new state, and gives it to handler.")
 	p.out.Line("%s(connection: Connection, handler: (state: %s) => void): void {", start, p.typeOf(feed.State.Type))
-	p.out.Line("const receiver = %s();\nconnection.on(%s, (update) => {\nconst state = receiver.receive(update);", constructor, updates)
+	p.out.Line("const receiver = %s;\nconnection.on(%s, (update) => {\nconst state = receiver.receive(update);", constructor, updates)
 	p.out.Line("connection.send(%s, receiver.ack());\nif (state !== undefined) handler(state);\n});\n}\n", acks)
 }
 
 // keyOf returns the key of the entity x, which is undefined if the entity is nil.
-func (p *printer) keyOf(t desc.Type, x string) string {
+func (p *printer) keyOf(t desc.Type, x, keyType string) string {
 	if union, ok := t.(*desc.Union); ok {
 		key := "undefined"
 		for _, c := range slices.Backward(union.Cases) {
-			key = fmt.Sprintf("%s?.kind === %s ? %s : %s", x, gen.Quote(p.Member(t, c.Field)), p.keyOf(c.Field.Type, x+".value"), key)
+			key = fmt.Sprintf("%s?.kind === %s ? %s : %s", x, gen.Quote(p.Member(t, c.Field)), p.keyOf(c.Field.Type, x+".value", keyType), key)
 		}
 		return "(" + key + ")"
 	}
 	if pointer, ok := t.(*desc.Pointer); ok {
-		return fmt.Sprintf("(%s ? %s : undefined)", x, p.keyOf(pointer.Elem.Type, target(pointer, x)))
+		return fmt.Sprintf("(%s ? %s : undefined)", x, p.keyOf(pointer.Elem.Type, target(pointer, x), keyType))
+	}
+	if keyType == "bigint" && p.typeOf(gen.KeyType(t)) == "number" {
+		return "BigInt(" + p.walker.Key(t, x) + ")"
 	}
 	return p.walker.Key(t, x)
 }
@@ -164,7 +188,7 @@ func (p *printer) property(property gen.Property) string {
 	case gen.Places:
 		return "[" + gen.Join(v, p.record) + "]"
 	case gen.Reading:
-		return p.reader(&desc.Field{Type: v.Translated})
+		return p.pinned("pkReadIn", v.Translated, p.layoutReader(&desc.Field{Type: v.Translated}))
 	case gen.Flag:
 	}
 	return "true"

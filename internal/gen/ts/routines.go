@@ -37,7 +37,7 @@ func withCountParameter(t desc.Type, parameters ...string) []string {
 // traced prints a block that adds step to the path of any error, and counts a level of
 // depth if t needs that. cursor is "r" or "w".
 func (p *printer) traced(t desc.Type, cursor, step string, print func()) {
-	countsDepth := gen.CountsDepth(t)
+	countsDepth := p.CountsDepth(t)
 	p.out.Line("try {")
 	if countsDepth {
 		p.out.Line("enter(%s);", cursor)
@@ -121,7 +121,7 @@ func (p *printer) writeElements(t desc.Type, each string, statements []string) {
 func (p *printer) writeMap(t *desc.Map) {
 	switch {
 	case !isNativeMap(t) || t.Order == desc.ByEncoding:
-		p.out.Line("const entries = byBytes(v, keyBytes<%s>(%s));", p.typeOf(t.Key.Type), p.writer(t.Key))
+		p.out.Line("const entries = byBytes(v, keyBytes<%s>(%s));", p.typeOf(t.Key.Type), p.layoutWriter(t.Key))
 	case t.Order == desc.ByText:
 		p.out.Line("const entries = byBytes(v, toUtf8);")
 	default:
@@ -143,6 +143,9 @@ func (p *printer) writeUnion(t *desc.Union) {
 			p.out.Line("%s", writeWideCode(t.Format, fmt.Sprint(c.Code, "n")))
 			p.out.Lines(p.walker.WriteAlone(alone(c.Field, "v.value")))
 			p.out.Line("return;\n}")
+		}
+		for _, c := range p.AbsentCases(t) {
+			p.out.Line(`if (v?.kind === %s) fail("range", "the version in use does not have this case");`, gen.Quote(p.Member(t, c.Field)))
 		}
 		p.out.Line(`fail("range", "this is no case of the union");`)
 	})
@@ -175,7 +178,7 @@ func (p *printer) readAlone(f *desc.Field) string { return p.walker.ReadAlone(al
 
 // readCount returns the count of a slice or map, checked against the input and the memory limit.
 func (p *printer) readCount(t desc.Type) string {
-	return fmt.Sprintf("r.count(%s, %d, %d)", p.walker.ReadLength(desc.LengthOf(t), "count"), gen.LeastBits(t), gen.ElementWeight(t))
+	return fmt.Sprintf("r.count(%s, %d, %d)", p.walker.ReadLength(desc.LengthOf(t), "count"), gen.LeastBits(t), p.ElementWeight(t))
 }
 
 // readElements prints a loop in which the statement add adds one element to list.
@@ -189,7 +192,7 @@ func (p *printer) readElements(t desc.Type, count, empty, add string) {
 }
 
 func (p *printer) readMap(t *desc.Map) {
-	entry := fmt.Sprintf("getKey(r, seen, %s), %s", p.reader(t.Key), p.readAlone(t.Elem))
+	entry := fmt.Sprintf("getKey(r, seen, %s), %s", p.layoutReader(t.Key), p.readAlone(t.Elem))
 	add := "list.push([" + entry + "]);"
 	if isNativeMap(t) {
 		add = "list.set(" + entry + ");"
@@ -203,7 +206,7 @@ func (p *printer) readPointer(t *desc.Pointer) {
 	if gen.IsNilable(t.Elem.Type) {
 		value = "{ value: " + value + " }"
 	}
-	p.traced(t, "r", `""`, func() { p.out.Line("r.charge(%d);\nreturn %s;", gen.Weight(t.Elem.Type), value) })
+	p.traced(t, "r", `""`, func() { p.out.Line("r.charge(%d);\nreturn %s;", p.Weight(t.Elem.Type), value) })
 }
 
 func (p *printer) readUnion(t *desc.Union) {
@@ -213,7 +216,7 @@ func (p *printer) readUnion(t *desc.Union) {
 	}
 	p.traced(t, "r", "`.(${code})`", func() {
 		for _, c := range t.Cases {
-			p.out.Line("if (code === %dn) {\nr.charge(%d);", c.Code, gen.Weight(c.Field.Type))
+			p.out.Line("if (code === %dn) {\nr.charge(%d);", c.Code, p.Weight(c.Field.Type))
 			p.out.Line("return { kind: %s, value: %s };\n}", gen.Quote(p.Member(t, c.Field)), p.readAlone(c.Field))
 		}
 		p.out.Line(`return fail("invalid", "no case of the union has this code");`)

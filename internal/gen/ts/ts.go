@@ -100,20 +100,22 @@ func (p *printer) roots() {
 	for _, root := range p.Roots {
 		valueType := p.typeOf(root.Field.Type)
 		owner := gen.TypeOwner(root.Field.Type)
-		p.out.Line("%s(value: %s): Uint8Array {", p.export("function", "encode"+root.Name, owner), valueType)
-		p.out.Line("return toMessage(%s, value, %s);\n}\n", gen.Quote(root.Name), p.writer(root.Field))
-		p.out.Line("%s(bytes: Uint8Array): %s {", p.export("function", "decode"+root.Name, owner), valueType)
-		p.out.Line("return fromMessage(%s, bytes, %s);\n}\n", gen.Quote(root.Name), p.reader(root.Field))
+		p.out.Line("%s(%s): Uint8Array {", p.export("function", "encode"+root.Name, owner), p.versionParameter("value: "+valueType))
+		p.checkVersion()
+		p.out.Line("return toMessage(%s, value, %s);\n}\n", gen.Quote(root.Name), p.pinned("pkWriteIn", root.Field.Type, p.writer(root.Field)))
+		p.out.Line("%s(%s): %s {", p.export("function", "decode"+root.Name, owner), p.versionParameter("bytes: Uint8Array"), valueType)
+		p.checkVersion()
+		p.out.Line("return fromMessage(%s, bytes, %s);\n}\n", gen.Quote(root.Name), p.pinned("pkReadIn", root.Field.Type, p.reader(root.Field)))
 	}
 }
 
-// reader returns a function that reads f as a message.
-func (p *printer) reader(f *desc.Field) string {
+// layoutReader returns a function that reads f as a message, in the layout that f has.
+func (p *printer) layoutReader(f *desc.Field) string {
 	return lambda("(r)", p.walker.ReadAlone(alone(f, "")))
 }
 
-// writer returns a function that writes f as a message.
-func (p *printer) writer(f *desc.Field) string {
+// layoutWriter returns a function that writes f as a message, in the layout that f has.
+func (p *printer) layoutWriter(f *desc.Field) string {
 	statements := p.walker.WriteAlone(alone(f, "v"))
 	if len(statements) == 1 && !strings.HasPrefix(statements[0], "if ") {
 		return lambda("(w, v)", strings.TrimSuffix(statements[0], ";"))

@@ -110,7 +110,8 @@ func (p *printer) printIsZero(name string, t desc.Type) {
 	})
 }
 
-// compose returns a struct that has the given value for each field.
+// compose returns a struct that has the given value for each field, and the default for each
+// field that its version lacks.
 func (p *printer) compose(s *desc.Struct, valueOf func(*desc.Field) string) string {
 	if inner := gen.Unwrap(s); inner != nil {
 		return valueOf(inner)
@@ -128,6 +129,9 @@ func (p *printer) compose(s *desc.Struct, valueOf func(*desc.Field) string) stri
 			property += ": " + value
 		}
 		properties = append(properties, property)
+	}
+	for _, f := range p.AbsentFields(s) {
+		properties = append(properties, gen.Camel(p.Member(s, f))+": "+p.Zero(f.Type, true, ""))
 	}
 	if properties == nil {
 		return "{}"

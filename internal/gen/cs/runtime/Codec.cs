@@ -62,6 +62,21 @@ namespace PkRuntime
         // Reads into an old value, and returns that value or the one that replaces it.
         internal Func<PkReader, T, T> Read { get; }
 
+        // Of the messages that Encode and Decode handle. Read and Write follow their cursor's version.
+        internal int Version { get; private set; } = int.MaxValue;
+
+        // Returns the same codec for a version, which must be from oldest to newest.
+        internal PkCodec<T> In(int version, int oldest, int newest)
+        {
+            if (version < oldest || version > newest)
+            {
+                throw new PkException(PkErrorKind.Type, FormattableString.Invariant($"this client speaks versions {oldest} to {newest}, and not {version}"));
+            }
+            return In(version);
+        }
+
+        internal PkCodec<T> In(int version) => new PkCodec<T>(Name, Weight, Make, write, Read) { Version = version };
+
         // After an exception, w is as it was.
         internal void Write(PkWriter w, T value)
         {
@@ -83,6 +98,7 @@ namespace PkRuntime
         internal byte[] Encode(T value)
         {
             var w = PkIdle.BorrowWriter();
+            w.In(Version);
             Write(w, value);
             byte[] message = w.Written.ToArray();
             PkIdle.GiveBack(w);
@@ -104,6 +120,7 @@ namespace PkRuntime
         internal PkException? TryDecode(ArraySegment<byte> bytes, ref T value, ref PkSpares? spares)
         {
             var r = PkIdle.BorrowReader(bytes, spares);
+            r.In(Version);
             try
             {
                 value = Read(r, value);
@@ -151,6 +168,7 @@ namespace PkRuntime
         {
             if (w.Length <= LongestKept)
             {
+                w.In(int.MaxValue);
                 writers ??= new Stack<PkWriter>();
                 writers.Push(w);
             }
@@ -161,6 +179,7 @@ namespace PkRuntime
         {
             var spares = r.Spares;
             r.Spares = null;
+            r.In(int.MaxValue);
             r.Reset(default); // so that it does not keep the input alive
             readers ??= new Stack<PkReader>();
             readers.Push(r);

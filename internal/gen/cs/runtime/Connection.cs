@@ -69,10 +69,8 @@ namespace PkRuntime
     public abstract partial class PkConnection : IDisposable
     {
         private const int MaxReason = 1024;
-        private const ulong HelloMagic = 0x016b70, OfferSession = 1, OfferUdp = 2;
         private readonly IPkTransport transport;
         private readonly PkOptions options;
-        private readonly ulong version;
         private readonly List<PkPort> ports = new List<PkPort>();
         private readonly PkPort?[] byCode = new PkPort?[256];
         private readonly List<(PkPort Port, int Index)> staged = new List<(PkPort, int)>();
@@ -87,11 +85,11 @@ namespace PkRuntime
         // These count reliable messages, so that a close can tell whether any were lost.
         private ulong accepted, handled, handledByServer = ulong.MaxValue;
 
-        private protected PkConnection(IPkTransport transport, PkOptions? options, ulong version)
+        private protected PkConnection(IPkTransport transport, PkOptions? options, int version)
         {
             this.transport = transport;
             this.options = options ?? new PkOptions();
-            this.version = version;
+            clientNewest = version;
             deadline = this.options.Timeout;
         }
 
@@ -194,29 +192,16 @@ namespace PkRuntime
             return port;
         }
 
-        // Starts to connect, once the ports are added. A client speaks only one version, so its roster
-        // need not wait for the server's hello, and the handshake does not wait for a slow first frame.
-        private protected void PkStart()
-        {
-            transport.Start(MaxFrame);
-            output.Bytes(HelloMagic, 24);
-            output.Uvarint(version);
-            output.Uvarint(version);
-            output.Bytes(transport.Datagrams == PkDatagrams.Udp ? OfferSession | OfferUdp : OfferSession, 8);
-            SendOutput();
-
-            output.WriteCount(ports.Count);
-            foreach (var port in ports)
-            {
-                output.WriteUint8(port.Code);
-                output.WriteUint64(port.Fingerprint);
-                output.WriteString8(port.Name);
-            }
-            SendOutput();
-        }
-
         private protected bool Gather<T>(PkPort<T> port, T value)
         {
+            if (!hasHello && clientOldest < clientNewest)
+            {
+                return false; // there is no version yet by which to judge the value
+            }
+            if (port.Fingerprint is null)
+            {
+                throw new PkException(PkErrorKind.Type, FormattableString.Invariant($"version {Version} does not have this pipe"), port.Name);
+            }
             message.Truncate(0).Bytes(port.Code, 8);
             port.Codec.Write(message, value);
             if (message.Length > options.MaxPacket)
@@ -239,8 +224,6 @@ namespace PkRuntime
             }
             return true;
         }
-
-        private static PkException Mismatch(FormattableString detail) => new PkException(PkErrorKind.Mismatch, FormattableString.Invariant(detail));
 
         private static PkException Lost(string detail, Exception? cause = null) => new PkException(PkErrorKind.Closed, detail, "", cause);
 
@@ -374,53 +357,6 @@ namespace PkRuntime
                 transport.SendFrame(output.Written);
             }
             output.Reset();
-        }
-
-        private void OnHello(PkReader r)
-        {
-            if (r.Remaining < 5 || r.Bytes(24) != HelloMagic)
-            {
-                throw Mismatch($"what the server sent is no handshake");
-            }
-            ulong oldest = r.Uvarint();
-            ulong newest = r.Uvarint();
-            if (version < oldest || version > newest)
-            {
-                throw Mismatch($"this client speaks version {version}, and the server {oldest} to {newest}");
-            }
-            hasHello = true;
-            hasSession = r.Remaining > 0 && (r.Bytes(8) & OfferSession) != 0;
-            foreach (var port in ports)
-            {
-                port.IsUnreliable &= hasSession;
-            }
-        }
-
-        private void OnRoster(PkReader r)
-        {
-            var missing = new List<PkPort>(ports);
-            for (ulong left = r.Uvarint(); left > 0; left--)
-            {
-                byte code = r.ReadUint8();
-                ulong fingerprint = r.ReadUint64();
-                string name = r.ReadString8();
-                var port = byCode[code] ?? throw Mismatch($"only the server has the pipe \"{name}\"");
-                if (port.Fingerprint != fingerprint)
-                {
-                    throw Mismatch($"the pipe \"{port.Name}\" carries a different type at the server");
-                }
-                if (ports.Exists(other => other.Name == name && other != port))
-                {
-                    throw Mismatch($"the pipe \"{name}\" has another code at the server");
-                }
-                missing.Remove(port);
-            }
-            if (missing.Count > 0)
-            {
-                throw Mismatch($"the server does not have the pipe \"{missing[0].Name}\"");
-            }
-            Status = PkStatus.Open;
-            Connected?.Invoke();
         }
 
         // Decodes a whole packet, before any handler runs.

@@ -28,7 +28,16 @@ namespace PkRuntime
         {
         }
 
+        /// <summary>The version in use. It is int.MaxValue where none was agreed or given, which stands for the newest.</summary>
+        public int Version { get; private set; } = int.MaxValue;
+
         internal PkSpares? Spares { get; set; }
+
+        internal PkCursor In(int version)
+        {
+            Version = version;
+            return this;
+        }
 
         internal void Enter()
         {

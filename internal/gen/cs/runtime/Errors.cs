@@ -49,6 +49,9 @@ namespace PkRuntime
         /// <summary>Connect's code, such as "not_found", for the error of a call.</summary>
         public string Code { get; internal set; } = "";
 
+        /// <summary>Set if a handshake failed because of the versions or the pipes.</summary>
+        public PkMismatch? Mismatch { get; internal set; }
+
         internal static PkException Invalid(string detail) => new PkException(PkErrorKind.Invalid, detail);
 
         internal static PkException Truncated() => new PkException(PkErrorKind.Truncated, "the input ends early");

@@ -28,10 +28,10 @@ namespace PkRuntime
     public sealed class PkSnapshots<T>
     {
         private const int History = 64;
-        private readonly PkCodes codes;
-        private readonly PkCodec<T> codec;
         private readonly PkReader r = new PkReader();
         private readonly List<PkState> states = new List<PkState>();
+        private PkCodes codes;
+        private PkCodec<T> codec;
         private PkSpares? spares;
         private T next; // the next state is decoded into this, so that an error leaves State as it was
 
@@ -51,6 +51,8 @@ namespace PkRuntime
 
         /// <summary>The number to acknowledge.</summary>
         public uint Seq => states.Count > 0 ? (uint)states[states.Count - 1].Seq : 0;
+
+        internal int Version => codec.Version;
 
         /// <summary>Takes the fields of an update, and returns false if it is late. After an exception, all is as it was.</summary>
         public bool Receive(uint seq, byte back, ArraySegment<byte> data)
@@ -88,6 +90,13 @@ namespace PkRuntime
             (State, next) = (next, State);
             Received?.Invoke(State);
             return true;
+        }
+
+        // Takes the version of another receiver. This receiver must have received nothing yet.
+        internal void Adopt(PkSnapshots<T> other)
+        {
+            codes = other.codes;
+            codec = other.codec;
         }
 
         // Drops the oldest count states, and the states that are too far behind seq to be a baseline.

@@ -225,7 +225,7 @@ namespace PkRuntime
                     throw ReadFailure(header, code);
                 }
                 CheckSize(body.Count, maxBytes, codec.Name);
-                return codec.Decode(body, codec.Make()); // A new object, since the game keeps it.
+                return codec.In(r.Version).Decode(body, codec.Make()); // A new object, since the game keeps it.
             };
             return message;
         }

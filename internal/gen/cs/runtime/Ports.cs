@@ -79,7 +79,11 @@ namespace PkRuntime
 
         internal byte Code { get; }
 
-        internal ulong Fingerprint { get; }
+        // In the agreed version. It is null if that version lacks the pipe.
+        internal ulong? Fingerprint { get; set; }
+
+        // Gives Fingerprint for each version, if the versions differ.
+        internal Func<int, ulong?>? FingerprintIn { get; set; }
 
         // On a connection with no session, every pipe is reliable.
         internal bool IsUnreliable { get; set; }

@@ -14,9 +14,6 @@ namespace PkRuntime
         private const int MaxSlot = (1 << 24) - 2;
         private const int MaxRetired = 16;
         private const int MaxExcused = 128;
-        private readonly PkCodes codes;
-        private readonly PkCodec<T> codec;
-        private readonly Func<T, TKey> keyOf;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
         private readonly PkLeads leads = new PkLeads();
@@ -27,6 +24,9 @@ namespace PkRuntime
         private readonly List<(int Slot, Held? Held, PkState? State)> changes = new List<(int, Held?, PkState?)>();
         private readonly List<(Action<TKey, T>? Handler, Held Held)> events = new List<(Action<TKey, T>?, Held)>();
         private readonly List<uint> retired = new List<uint>(); // the last few senders, whose late packets are ignored
+        private PkCodes codes;
+        private PkCodec<T> codec;
+        private Func<T, TKey> keyOf;
         private Held trial; // each entity is decoded into this before any entity is changed
         private long serial; // advances as Seq does, but never wraps
         private int excused; // packets in a row that passed maxEntities after a loss
@@ -64,6 +64,8 @@ namespace PkRuntime
 
         /// <summary>The fields of the acknowledgement of the last 64 packets.</summary>
         public (uint Sender, uint Seq, ulong Missed) Ack { get; private set; }
+
+        internal int Version => codec.Version;
 
         /// <summary>Takes the fields of a packet, unless it is late, and raises its events. After a PkException, all is as it was.</summary>
         public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, ArraySegment<byte> data)
@@ -120,6 +122,14 @@ namespace PkRuntime
                 handler?.Invoke(held.Key!, held.Entity);
             }
             Applied?.Invoke(tick);
+        }
+
+        // Takes the version of another world. This world must have received nothing yet.
+        internal void Adopt(PkWorld<TKey, T> other)
+        {
+            codes = other.codes;
+            codec = other.codec;
+            keyOf = other.keyOf;
         }
 
         // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an

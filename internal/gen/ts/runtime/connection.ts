@@ -1,9 +1,11 @@
 import type { PkListener, PkTransport } from "./transports.js";
+import type { PkMismatch } from "./wire.js";
 import { PkError, PkInput, PkOutput, fail, fromUtf8, getCode, putCode, toMessage, utf8, within } from "./wire.js";
 
 export interface PkPipe<T> {
   code: number;
   fingerprint: bigint;
+  fingerprintIn?(version: number): bigint | undefined; // if versions differ; undefined where one lacks the pipe
   unreliable: boolean;
   maxBytes?: number;
   read(r: PkInput): T;
@@ -11,7 +13,8 @@ export interface PkPipe<T> {
 }
 
 export interface PkProtocol<P> {
-  version: number;
+  version: number; // the newest
+  oldest?: number;
   pipes: { [Name in keyof P]: PkPipe<P[Name]> };
 }
 
@@ -57,6 +60,7 @@ export interface PkStats {
 interface PkPort {
   name: string;
   pipe: PkPipe<unknown>;
+  fingerprint?: bigint; // in the agreed version, unless that lacks the pipe
   handler?: (value: never) => void;
   newest: number; // the number of the last unreliable packet that brought it a message
 }
@@ -210,7 +214,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   readonly closed: Promise<PkEnding>;
 
   private readonly transport: PkTransport;
-  private readonly version: number;
+  private readonly versions: Omit<PkMismatch, "reason" | "pipe">;
   private readonly options: Required<PkOptions>;
   private readonly maxFrame: number;
   private readonly byName = new Map<unknown, PkPort>();
@@ -243,14 +247,12 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
 
   constructor(protocol: PkProtocol<P>, transport: PkTransport, options: PkOptions) {
     this.transport = transport;
-    this.version = protocol.version;
+    this.versions = { clientOldest: protocol.oldest ?? protocol.version, clientNewest: protocol.version, serverOldest: 0, serverNewest: Infinity };
     this.options = { timeout: 5000, idleTimeout: 30000, pingInterval: 500, maxDelay: 20, maxPacket: 2 ** 20, maxQueue: 2 ** 20, ...options };
     // However low maxPacket is, the longest roster must fit. A frame's header takes up to 11 bytes.
     this.maxFrame = Math.max(this.options.maxPacket, 2 ** 17) + 11;
     for (const [name, pipe] of Object.entries<PkPipe<unknown>>(protocol.pipes)) {
-      const port = { name, pipe, newest: 0 };
-      this.byName.set(name, port);
-      this.byCode.set(pipe.code, port);
+      this.byName.set(name, { name, pipe, newest: 0 });
     }
     this.opened = new Promise((resolve, reject) => {
       this.settleOpened = (error): void => (error ? reject(error) : resolve());
@@ -269,7 +271,12 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     };
     transport.start(listener, this.maxFrame);
     const offerOfSession = 1;
-    this.sendFrame(joined([0x70, 0x6b, 1, this.version, this.version, offerOfSession]));
+    this.sendFrame(joined([0x70, 0x6b, 1, this.versions.clientOldest, protocol.version, offerOfSession]));
+  }
+
+  /** The version that the handshake has agreed on, which is the newest that both sides speak. */
+  get version(): number {
+    return Math.min(this.versions.clientNewest, this.versions.serverNewest);
   }
 
   /** Makes handler receive the messages of a pipe, in place of any earlier one. If it throws, the connection ends. */
@@ -281,6 +288,8 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   send<Name extends Sent>(name: Name, value: P[Name]): boolean {
     const port = this.port(name);
     const message = toMessage(port.name, value, (w) => {
+      if (port.fingerprint === undefined) fail("type", `version ${this.version} does not have this pipe`);
+      w.version = this.version;
       w.uint8(port.pipe.code);
       port.pipe.write(w, value);
       if (w.pos > this.options.maxPacket) fail("limit", "the message is longer than maxPacket");
@@ -450,21 +459,39 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
 
   private onHello(r: PkInput): void {
     if (r.data.length < 5 || r.text(3) !== "pk\u0001") fail("mismatch", "what the server sent is no handshake");
-    const oldest = r.uvarint();
-    const newest = r.uvarint();
-    if (this.version < oldest || this.version > newest) fail("mismatch", `this client speaks version ${this.version}, and the server ${oldest} to ${newest}`);
+    this.agree(r.uvarint(), r.uvarint());
     const offer = r.data[r.pos] ?? 0;
     this.hasSession = (offer & 1) > 0;
     const w = new PkOutput();
     w.uvarint(this.byCode.size);
-    for (const { name, pipe } of this.byCode.values()) {
+    for (const { name, pipe, fingerprint = 0n } of this.byCode.values()) {
       w.uint8(pipe.code);
-      putCode(w, "bytes", 64, pipe.fingerprint);
+      putCode(w, "bytes", 64, fingerprint);
       w.uint8(utf8.encode(name).length);
       w.bytes(utf8.encode(name));
     }
     this.sendFrame(w.data.subarray(0, w.pos));
     this.state = "roster";
+  }
+
+  // Settles the version, and which pipes there are in it.
+  private agree(serverOldest: number, serverNewest: number): void {
+    const { clientOldest, clientNewest } = Object.assign(this.versions, { serverOldest, serverNewest });
+    const spoken = `it speaks versions ${clientOldest} to ${clientNewest}, and the server ${serverOldest} to ${serverNewest}`;
+    if (clientNewest < serverOldest) this.mismatch("clientTooOld", `this client is too old: ${spoken}`);
+    if (this.version < Math.max(clientOldest, serverOldest)) this.mismatch("clientTooNew", `this client is too new: ${spoken}`);
+    for (const port of this.byName.values()) {
+      const fingerprint = port.pipe.fingerprintIn ? port.pipe.fingerprintIn(this.version) : port.pipe.fingerprint;
+      if (fingerprint === undefined) continue;
+      port.fingerprint = fingerprint;
+      this.byCode.set(port.pipe.code, port);
+    }
+  }
+
+  private mismatch(reason: PkMismatch["reason"], detail: string, pipe = ""): never {
+    const error = new PkError("mismatch", detail);
+    error.mismatch = { reason, pipe, ...this.versions };
+    throw error;
   }
 
   private onRoster(r: PkInput): void {
@@ -473,12 +500,13 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
       const code = r.uint8();
       const fingerprint = getCode(r, "bytes", 64);
       const name = r.text(r.uint8());
-      const port = this.byCode.get(code) ?? fail("mismatch", `only the server has the pipe ${JSON.stringify(name)}`);
-      if (port.pipe.fingerprint !== fingerprint) fail("mismatch", `the pipe ${JSON.stringify(port.name)} carries a different type at the server`);
-      if ((this.byName.get(name) ?? port) !== port) fail("mismatch", `the pipe ${JSON.stringify(name)} has another code at the server`);
+      const port = this.byCode.get(code) ?? this.mismatch("layoutDiffers", `only the server has the pipe ${JSON.stringify(name)}`, name);
+      if (port.fingerprint !== fingerprint) this.mismatch("layoutDiffers", `the pipe ${JSON.stringify(port.name)} carries a different type at the server`, port.name);
+      const namesake = this.byName.get(name) ?? port;
+      if (namesake !== port && namesake.fingerprint !== undefined) this.mismatch("layoutDiffers", `the pipe ${JSON.stringify(name)} has another code at the server`, name);
       missing.delete(port);
     }
-    for (const { name } of missing) fail("mismatch", `the server does not have the pipe ${JSON.stringify(name)}`);
+    for (const { name } of missing) this.mismatch("layoutDiffers", `the server does not have the pipe ${JSON.stringify(name)}`, name);
     this.state = "open";
     clearTimeout(this.deadline);
     this.settleOpened();
@@ -600,6 +628,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   private split(packet: Uint8Array): [PkPort, unknown][] {
     const messages: [PkPort, unknown][] = [];
     const r = new PkInput(packet);
+    r.version = this.version;
     while (r.pos < packet.length) {
       const code = r.uint8();
       const port = this.byCode.get(code) ?? fail("invalid", `no pipe has code ${code}`);

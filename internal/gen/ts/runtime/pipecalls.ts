@@ -66,6 +66,7 @@ export function readPipeCall<T>(r: PkInput, part: PkPipeCallPart, read: (r: PkIn
     }
     return fromMessage(part.name, body, (input) => {
       checkPipeCallValue(body.length, part);
+      input.version = r.version;
       return read(input);
     });
   };

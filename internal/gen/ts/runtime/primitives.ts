@@ -37,6 +37,11 @@ export class PkWriter {
     this.w = w;
   }
 
+  /** The version that is being written. It is Infinity where none was agreed or given, which stands for the newest. */
+  get version(): number {
+    return this.w.version;
+  }
+
   writeBool(value: boolean): void {
     this.w.bits(truth(value), 1);
   }
@@ -199,6 +204,11 @@ export class PkReader {
 
   constructor(r: PkInput) {
     this.r = r;
+  }
+
+  /** The version that is being read. It is Infinity where none was agreed or given, which stands for the newest. */
+  get version(): number {
+    return this.r.version;
   }
 
   readBool(): boolean {

@@ -1,6 +1,17 @@
 /** What went wrong. "type" is a mistake in how the client is used. */
 export type PkErrorKind = "range" | "truncated" | "invalid" | "limit" | "mismatch" | "closed" | "remote" | "type";
 
+/** Why a handshake found no protocol in common. A side with no lower limit has 0 as its oldest version. */
+export interface PkMismatch {
+  reason: "clientTooOld" | "clientTooNew" | "layoutDiffers";
+  clientOldest: number;
+  clientNewest: number;
+  serverOldest: number;
+  serverNewest: number;
+  /** The first pipe that differs, or "". It may be a stranger's text. */
+  pipe: string;
+}
+
 /** Every failure of this module. */
 export class PkError extends Error {
   readonly kind: PkErrorKind;
@@ -10,6 +21,8 @@ export class PkError extends Error {
   path = "";
   /** Connect's code, such as "not_found", if the kind is "remote". */
   code = "";
+  /** Set if a handshake failed because of the versions or the pipes. */
+  declare mismatch?: PkMismatch;
 
   constructor(kind: PkErrorKind, detail: string) {
     super(detail);
@@ -61,6 +74,7 @@ export class PkInput {
   held = 0; // the unread bits of the open flag byte
   free = 0; // how many of them there are
   depth = 0;
+  version = Infinity; // which stands for the newest
   promised = 0; // the bits that all the counts so far need
   memory: number; // the bytes that the value may still take
   log: PkPiece[] | null = null; // gets each read, while a key or a translated value is read
@@ -197,6 +211,7 @@ export class PkOutput {
   flag = 0; // where the open flag byte is
   free = 0; // the bits that are left in that byte
   depth = 0;
+  version = Infinity; // which stands for the newest
 
   // Makes room for size bytes, and returns where they start.
   take(size: number): number {
@@ -303,6 +318,7 @@ export function toMessage<T>(name: string, value: T, write: (w: PkOutput, value:
   w.pos = 0;
   w.free = 0;
   w.depth = 0;
+  w.version = Infinity;
   try {
     write(w, value);
   } catch (error) {
