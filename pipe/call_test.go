@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"net"
 	"runtime"
 	"strings"
@@ -152,6 +153,21 @@ func TestCallsThatNoHandlerFinishes(t *testing.T) {
 		require.ErrorIs(t, errorOf(scoreCall.Call(background, caller, Score{101})), pk.ErrRange)
 	}
 	requireEcho(t, caller)
+}
+
+func TestAPanicIsLoggedIfNothingElseReportsIt(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged) // where the default handler of slog writes
+
+	mux := pipe.NewMux[*pipe.Conn](calling)
+	pipe.OnCall(mux, echoCall, func(_ context.Context, _ *pipe.Conn, text string) (string, error) { panic(text) })
+	caller, callee := callPair(t, calling, mux, manual, manual)
+	requireFailure(t, errorOf(scoreCall.Call(background, caller, Score{})), pipe.CallUnhandled, "")
+	requireFailure(t, errorOf(echoCall.Call(background, caller, "boom")), pipe.CallPanicked, "")
+	require.EqualValues(t, 2, callee.Stats().FailedCalls)
+	require.Contains(t, logged.String(), "panic: boom")
+	require.NotContains(t, logged.String(), "unhandled")
 }
 
 func TestTheSizeLimitsOfACall(t *testing.T) {

@@ -40,7 +40,8 @@ type API struct {
 	// Types has a value of each type that no pipe or call carries, or a pointer to one.
 	Types []any
 
-	// Calls are the methods of Connect services. [Unary] makes each.
+	// Calls are the methods of Connect services. [Unary] makes each. The calls of
+	// [pipe.DefineCall] are not listed here, since they are part of Protocol.
 	Calls []Call
 
 	// Options are for Types and Calls, on top of the protocol's registry and version.
@@ -52,7 +53,7 @@ type API struct {
 	//	chat.Message      a type or a constant; also as example.com/game/chat.Message
 	//	chat.Message.ID   a field
 	//	chat.Event.2      the case of a union that has that code
-	//	pipe chat.ack     a pipe
+	//	pipe chat.ack     a pipe, or a call of pipe.DefineCall
 	//	/Shop, /Shop/Buy  a service, and a call
 	Names map[string]string
 }
