@@ -114,6 +114,10 @@ func (s *quicStream) translate(err error) error {
 	if err == nil {
 		return nil
 	}
+	// When a page is closed, Firefox finishes its streams, as if the page had closed them.
+	if s.mayBePage && errors.Is(err, io.EOF) {
+		return frame.ErrLeft
+	}
 	// A deadline is a timeout too, but only QUIC's idle timeout closes the session.
 	var netError net.Error
 	if errors.As(err, &netError) && netError.Timeout() && errors.Is(err, net.ErrClosed) {

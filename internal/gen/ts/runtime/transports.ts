@@ -180,6 +180,12 @@ export function webTransport(session: PkWebTransport): PkTransport {
     // A browser drops a longer datagram without a word.
     maxDatagram: () => session.datagrams.maxDatagramSize ?? Infinity,
     queued: () => queued,
-    close: (hasFailed) => session.close({ closeCode: hasFailed ? 1 : 0 }),
+    close(hasFailed): void {
+      if (!hasFailed) return session.close({ closeCode: 0 });
+      // Firefox may drop a session without sending its code, which looks like a page that
+      // leaves. So the stream is reset first, and the reset gets a moment to arrive.
+      frameWriter.then((writer) => writer.abort()).catch(ignore);
+      setTimeout(() => session.close({ closeCode: 1 }), 1000);
+    },
   };
 }
