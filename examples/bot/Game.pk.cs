@@ -27,23 +27,39 @@ namespace Game.Net
     public sealed partial class Join : PkMessage<Join>
     {
         public string Name = "";
+        /// <summary>
+        /// Token is a random number that the client keeps secret. Joining again with
+        /// the same token resumes the same player. A client that never rejoins sends 0.
+        /// </summary>
+        public ulong Token;
+        /// <summary>
+        /// Heard is the Serial of the last Chat that the client has.
+        /// A player who resumes is sent the later lines.
+        /// </summary>
+        public uint Heard;
 
         private protected override PkCodec<Join> PkCodec => PkCodecs.JoinCodec_1;
 
         private protected override Join PkCopy(PkReader r, Join? into) => PkCodecs.Copy_Join(r, this, into ?? new Join());
     }
 
-    /// <summary>Welcome says which of the world's players is the client's.</summary>
+    /// <summary>Welcome answers a Join.</summary>
     public sealed partial class Welcome : PkMessage<Welcome>
     {
+        /// <summary>the key of the client's own Player</summary>
         public ushort Id;
+        /// <summary>whether the server knew the token</summary>
+        public bool Resumed;
 
         private protected override PkCodec<Welcome> PkCodec => PkCodecs.WelcomeCodec_1;
 
         private protected override Welcome PkCopy(PkReader r, Welcome? into) => PkCodecs.Copy_Welcome(r, this, into ?? new Welcome());
     }
 
-    /// <summary>Move is the way that a player wants to go. Clients send it again and again, since it may be lost.</summary>
+    /// <summary>
+    /// Move is the way that a player wants to go. Clients send it again and again,
+    /// since it may be lost, and a player stops when no Move has come for a second.
+    /// </summary>
     public sealed partial class Move : PkMessage<Move>
     {
         public float X;
@@ -54,9 +70,10 @@ namespace Game.Net
         private protected override Move PkCopy(PkReader r, Move? into) => PkCodecs.Copy_Move(r, this, into ?? new Move());
     }
 
-    /// <summary>Chat is a line of text. The server fills in From.</summary>
+    /// <summary>Chat is a line that the server has posted.</summary>
     public sealed partial class Chat : PkMessage<Chat>
     {
+        public uint Serial;
         public string From = "";
         public string Text = "";
 
@@ -84,11 +101,30 @@ namespace Game.Net
     {
         public ushort Id;
         public PkVector2 At;
+        public Zone Zone;
+        public Color Color;
+        public ushort Coins;
         public string Name = "";
 
         private protected override PkCodec<Player> PkCodec => PkCodecs.PlayerCodec_1;
 
         private protected override Player PkCopy(PkReader r, Player? into) => PkCodecs.Copy_Player(r, this, into ?? new Player());
+    }
+
+    /// <summary>A Zone is a part of the game with a world of its own.</summary>
+    public enum Zone : byte
+    {
+        Meadow = 0,
+        Cave = 1,
+    }
+
+    /// <summary>A Color is the paint of a person's dot.</summary>
+    public enum Color : byte
+    {
+        White = 0,
+        Gold = 1,
+        Rose = 2,
+        Lime = 3,
     }
 
     public sealed partial class ReplicaAck : PkMessage<ReplicaAck>
@@ -102,6 +138,52 @@ namespace Game.Net
         private protected override ReplicaAck PkCopy(PkReader r, ReplicaAck? into) => PkCodecs.Copy_ReplicaAck(r, this, into ?? new ReplicaAck());
     }
 
+    /// <summary>A Line is what a player has typed.</summary>
+    public sealed partial class Line : PkMessage<Line>
+    {
+        /// <summary>
+        /// ID is a random number. The server confirms it on the pipe "posted", and posts
+        /// a repeated line only once, so a client may resend after it has rejoined.
+        /// A client that never resends sends 0.
+        /// </summary>
+        public uint Id;
+        public string Text = "";
+
+        private protected override PkCodec<Line> PkCodec => PkCodecs.LineCodec_1;
+
+        private protected override Line PkCopy(PkReader r, Line? into) => PkCodecs.Copy_Line(r, this, into ?? new Line());
+    }
+
+    /// <summary>Travel asks to be moved to a zone.</summary>
+    public sealed partial class Travel : PkMessage<Travel>
+    {
+        public Zone To;
+
+        private protected override PkCodec<Travel> PkCodec => PkCodecs.TravelCodec_1;
+
+        private protected override Travel PkCopy(PkReader r, Travel? into) => PkCodecs.Copy_Travel(r, this, into ?? new Travel());
+    }
+
+    /// <summary>An Order asks the shop for a color.</summary>
+    public sealed partial class Order : PkMessage<Order>
+    {
+        public Color Color;
+
+        private protected override PkCodec<Order> PkCodec => PkCodecs.OrderCodec_1;
+
+        private protected override Order PkCopy(PkReader r, Order? into) => PkCodecs.Copy_Order(r, this, into ?? new Order());
+    }
+
+    /// <summary>A Receipt answers an Order.</summary>
+    public sealed partial class Receipt : PkMessage<Receipt>
+    {
+        public byte Paid;
+
+        private protected override PkCodec<Receipt> PkCodec => PkCodecs.ReceiptCodec_1;
+
+        private protected override Receipt PkCopy(PkReader r, Receipt? into) => PkCodecs.Copy_Receipt(r, this, into ?? new Receipt());
+    }
+
     /// <summary>A connection to the server, with an event for each pipe that it receives, and a method for each that it sends on.</summary>
     public sealed class GameConnection : PkConnection
     {
@@ -111,22 +193,65 @@ namespace Game.Net
         private readonly PkPort<Chat> port4;
         private readonly PkPort<ReplicaPacketPlayer> port5;
         private readonly PkPort<ReplicaAck> port6;
+        private readonly PkPort<Line> port7;
+        private readonly PkPort<uint> port8;
+        private readonly PkPort<Travel> port9;
+        private readonly PkPort<PkPipeCallMessage<Order>> port10;
+        private readonly PkPort<PkPipeCallMessage<Receipt>> port11;
 
         /// <summary>Starts to connect. Add handlers, and then call Poll in each frame.</summary>
         public GameConnection(IPkTransport transport, PkOptions? options = null)
             : base(transport, options, 1)
         {
-            port1 = AddPort("join", 1, 0xec14801737550fa3, isUnreliable: false, PkCodecs.JoinCodec_1, m => Join?.Invoke(m));
-            port2 = AddPort("welcome", 2, 0x1167d55563d50081, isUnreliable: false, PkCodecs.WelcomeCodec_1, m => Welcome?.Invoke(m));
-            port3 = AddPort("move", 3, 0x20e8fa6884cf06ab, isUnreliable: true, PkCodecs.MoveCodec_1, m => Move?.Invoke(m));
-            port4 = AddPort("chat", 4, 0x9ffd0bec80a32b03, isUnreliable: false, PkCodecs.ChatCodec_1, m => Chat?.Invoke(m));
-            port5 = AddPort("players", 5, 0x6381f40731e1a373, isUnreliable: true, PkCodecs.ReplicaPacketPlayerCodec_1, m => Players?.Invoke(m));
-            port6 = AddPort("players.ack", 6, 0xce48ff33bc45db4f, isUnreliable: true, PkCodecs.ReplicaAckCodec_1, m => PlayersAck?.Invoke(m));
+            port1 = AddPort("join", 1, 0x1a0444b1b6c139bd, isUnreliable: false, PkCodecs.JoinCodec_1, _ => { }, maxBytes: 64);
+            port2 = AddPort("welcome", 2, 0xbb88b92df4691696, isUnreliable: false, PkCodecs.WelcomeCodec_1, m => Welcome?.Invoke(m));
+            port3 = AddPort("move", 3, 0x20e8fa6884cf06ab, isUnreliable: true, PkCodecs.MoveCodec_1, _ => { }, maxBytes: 2);
+            port4 = AddPort("chat", 4, 0x64ded5b96e14e67f, isUnreliable: false, PkCodecs.ChatCodec_1, m => Chat?.Invoke(m));
+            port5 = AddPort("players", 5, 0xeded6065cdc66c26, isUnreliable: true, PkCodecs.ReplicaPacketPlayerCodec_1, m => Players?.Invoke(m));
+            port6 = AddPort("players.ack", 6, 0xce48ff33bc45db4f, isUnreliable: true, PkCodecs.ReplicaAckCodec_1, _ => { });
+            port7 = AddPort("line", 7, 0x8b58f31d6ab9f0ea, isUnreliable: false, PkCodecs.LineCodec_1, _ => { }, maxBytes: 608);
+            port8 = AddPort("posted", 8, 0x1c06d81634ed9a2e, isUnreliable: false, PkCodecs.Uint32Codec_1, m => Posted?.Invoke(m));
+            port9 = AddPort("travel", 9, 0x9d92bd9307cd3947, isUnreliable: false, PkCodecs.TravelCodec_1, _ => { }, maxBytes: 1);
+            port10 = AddPort("buy", 10, 0x635496240b8ed2d6, isUnreliable: false, PkPipeCalls.CodecOf(PkCodecs.OrderCodec_1, isReply: false, maxBytes: 1), _ => { });
+            port11 = AddPort("buy.reply", 11, 0xb629a37fb671a3ef, isUnreliable: false, PkPipeCalls.CodecOf(PkCodecs.ReceiptCodec_1, isReply: true, maxBytes: 2147483647), m => calls.Receive(11, m));
             PkStart();
         }
 
-        /// <summary>Raised for each message of the pipe "join".</summary>
-        public event global::System.Action<Join>? Join;
+        private readonly PkPipeCalls calls = new PkPipeCalls();
+
+        /// <summary>How many of this side's calls may wait, and how many of its handlers may run. It is 64 at first.</summary>
+        public int MaxCalls { get => calls.MaxCalls; set => calls.MaxCalls = value; }
+
+        /// <summary>How long each later call waits for its reply. It is 30 seconds at first, and a negative time is no limit.</summary>
+        public global::System.TimeSpan CallTimeout { get => calls.Timeout; set => calls.Timeout = value; }
+
+        /// <summary>Gives the name of a call of the server's that has failed here, and the cause, which the server is not told.</summary>
+        public event global::System.Action<string, global::System.Exception>? AnswerFailed { add => calls.Failed += value; remove => calls.Failed -= value; }
+
+        /// <summary>Makes the call "buy" on this connection. Its task completes within Poll, and the reply is yours to keep.</summary>
+        public global::System.Threading.Tasks.Task<Receipt> CallBuyAsync(Order request, global::System.Threading.CancellationToken cancel = default) =>
+            calls.Call<Order, Receipt>(this, "buy", 11, request, m => Gather(port10, m), cancel);
+
+        /// <summary>Handles what has arrived, flushes, and completes the tasks of calls. Call it in each frame.</summary>
+        public override void Poll()
+        {
+            try
+            {
+                base.Poll();
+            }
+            finally
+            {
+                calls.Settle(this);
+            }
+        }
+
+        /// <summary>Ends the connection without waiting, and fails the calls that wait.</summary>
+        public override void Dispose()
+        {
+            base.Dispose();
+            calls.Settle(this);
+            global::System.GC.SuppressFinalize(this);
+        }
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendJoin(Join message) => Gather(port1, message);
@@ -135,31 +260,25 @@ namespace Game.Net
         public event global::System.Action<Welcome>? Welcome;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
-        public bool SendWelcome(Welcome message) => Gather(port2, message);
-
-        /// <summary>Raised for each message of the pipe "move".</summary>
-        public event global::System.Action<Move>? Move;
-
-        /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendMove(Move message) => Gather(port3, message);
 
         /// <summary>Raised for each message of the pipe "chat".</summary>
         public event global::System.Action<Chat>? Chat;
 
-        /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
-        public bool SendChat(Chat message) => Gather(port4, message);
-
         /// <summary>Raised for each message of the pipe "players".</summary>
         public event global::System.Action<ReplicaPacketPlayer>? Players;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
-        public bool SendPlayers(ReplicaPacketPlayer message) => Gather(port5, message);
-
-        /// <summary>Raised for each message of the pipe "players.ack".</summary>
-        public event global::System.Action<ReplicaAck>? PlayersAck;
+        public bool SendPlayersAck(ReplicaAck message) => Gather(port6, message);
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
-        public bool SendPlayersAck(ReplicaAck message) => Gather(port6, message);
+        public bool SendLine(Line message) => Gather(port7, message);
+
+        /// <summary>Raised for each message of the pipe "posted".</summary>
+        public event global::System.Action<uint>? Posted;
+
+        /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
+        public bool SendTravel(Travel message) => Gather(port9, message);
 
         /// <summary>Attaches a receiver to the pipe "players", and acknowledges what it gets. Call it once.</summary>
         public PkWorld<ushort, Player> ReceivePlayers(int maxEntities = 65536)
@@ -179,13 +298,18 @@ namespace Game.Net
     /// <summary>The messages that are no structs, and receivers that are tied to no connection.</summary>
     public static class PkCodecs
     {
-        internal static readonly PkCodec<Join> JoinCodec_1 = new("Join", 64, () => new Join(), (w, v) => Write_Join(w, v), (r, v) => Read_Join(r, v));
-        internal static readonly PkCodec<Welcome> WelcomeCodec_1 = new("Welcome", 40, () => new Welcome(), (w, v) => Write_Welcome(w, v), (r, v) => Read_Welcome(r, v));
+        internal static readonly PkCodec<Join> JoinCodec_1 = new("Join", 80, () => new Join(), (w, v) => Write_Join(w, v), (r, v) => Read_Join(r, v));
+        internal static readonly PkCodec<Welcome> WelcomeCodec_1 = new("Welcome", 48, () => new Welcome(), (w, v) => Write_Welcome(w, v), (r, v) => Read_Welcome(r, v));
         internal static readonly PkCodec<Move> MoveCodec_1 = new("Move", 48, () => new Move(), (w, v) => Write_Move(w, v), (r, v) => Read_Move(r, v));
-        internal static readonly PkCodec<Chat> ChatCodec_1 = new("Chat", 96, () => new Chat(), (w, v) => Write_Chat(w, v), (r, v) => Read_Chat(r, v));
+        internal static readonly PkCodec<Chat> ChatCodec_1 = new("Chat", 104, () => new Chat(), (w, v) => Write_Chat(w, v), (r, v) => Read_Chat(r, v));
         internal static readonly PkCodec<ReplicaPacketPlayer> ReplicaPacketPlayerCodec_1 = new("ReplicaPacketPlayer", 136, () => new ReplicaPacketPlayer(), (w, v) => Write_ReplicaPacketPlayer(w, v), (r, v) => Read_ReplicaPacketPlayer(r, v));
-        internal static readonly PkCodec<Player> PlayerCodec_1 = new("Player", 120, () => new Player(), (w, v) => Write_Player(w, v), (r, v) => Read_Player(r, v));
+        internal static readonly PkCodec<Player> PlayerCodec_1 = new("Player", 144, () => new Player(), (w, v) => Write_Player(w, v), (r, v) => Read_Player(r, v));
         internal static readonly PkCodec<ReplicaAck> ReplicaAckCodec_1 = new("ReplicaAck", 56, () => new ReplicaAck(), (w, v) => Write_ReplicaAck(w, v), (r, v) => Read_ReplicaAck(r, v));
+        internal static readonly PkCodec<Line> LineCodec_1 = new("Line", 72, () => new Line(), (w, v) => Write_Line(w, v), (r, v) => Read_Line(r, v));
+        internal static readonly PkCodec<Travel> TravelCodec_1 = new("Travel", 40, () => new Travel(), (w, v) => Write_Travel(w, v), (r, v) => Read_Travel(r, v));
+        internal static readonly PkCodec<Order> OrderCodec_1 = new("Order", 40, () => new Order(), (w, v) => Write_Order(w, v), (r, v) => Read_Order(r, v));
+        internal static readonly PkCodec<Receipt> ReceiptCodec_1 = new("Receipt", 40, () => new Receipt(), (w, v) => Write_Receipt(w, v), (r, v) => Read_Receipt(r, v));
+        internal static readonly PkCodec<uint> Uint32Codec_1 = new("Uint32", 8, () => default(uint), (w, v) => w.Bytes((ulong)v, 32), (r, v) => (uint)r.Bytes(32));
         internal static readonly int[] Indexes_1 = { 0 };
         internal static readonly PkGrid Grid_1 = new(-1d, 1d, 254, isSingle: true, clamps: true);
         internal static readonly PkGrid Grid_2 = new(0d, 2048d, 4096, isSingle: true);
@@ -196,11 +320,13 @@ namespace Game.Net
             PkShape[] shapes =
             {
                 new() { Kind = PkShapeKind.Struct, Places = new PkPlace[] { new() { Shape = 1 } } },
-                new() { Kind = PkShapeKind.Struct, Places = new PkPlace[] { new() { Shape = 2 }, new() { Shape = 3 }, new() { Shape = 6, Presence = PkPresence.Optional } }, Key = Indexes_1 },
+                new() { Kind = PkShapeKind.Struct, Places = new PkPlace[] { new() { Shape = 2 }, new() { Shape = 3 }, new() { Shape = 6 }, new() { Shape = 7 }, new() { Shape = 2, Presence = PkPresence.Optional }, new() { Shape = 8, Presence = PkPresence.Optional } }, Key = Indexes_1 },
                 new() { Kind = PkShapeKind.Code, Form = PkForm.Bytes, Width = 16, Difference = 16 },
                 new() { Kind = PkShapeKind.Struct, Places = new PkPlace[] { new() { Shape = 4 }, new() { Shape = 5 } } },
                 new() { Kind = PkShapeKind.Code, Form = PkForm.Bits, Width = 13, Difference = 13 },
                 new() { Kind = PkShapeKind.Code, Form = PkForm.Bits, Width = 13, Difference = 13 },
+                new() { Kind = PkShapeKind.Code, Form = PkForm.Bits, Width = 1, Difference = 1 },
+                new() { Kind = PkShapeKind.Code, Form = PkForm.Bits, Width = 2, Difference = 2 },
                 new() { Kind = PkShapeKind.Text, Extent = PkExtent.Prefixed, Most = 48, Form = PkForm.Uvarint, Width = 64 },
             };
             return new(shapes, PlayerCodec_1, v => v.Id, maxEntities);
@@ -213,6 +339,10 @@ namespace Game.Net
             {
                 at = ".Name";
                 w.Prefixed(v.Name, PkForm.Uvarint, 64, 48);
+                at = ".Token";
+                w.Bytes(v.Token, 64);
+                at = ".Heard";
+                w.Bytes((ulong)v.Heard, 32);
             }
             catch when (w.Trace(at))
             {
@@ -227,6 +357,10 @@ namespace Game.Net
             {
                 at = ".Name";
                 v.Name = r.Text(r.Take(PkValues.InRange(r.Uvarint(), 0, 48)), v.Name);
+                at = ".Token";
+                v.Token = r.Bytes(64);
+                at = ".Heard";
+                v.Heard = (uint)r.Bytes(32);
             }
             catch when (r.Trace(at))
             {
@@ -238,6 +372,8 @@ namespace Game.Net
         internal static Join Copy_Join(PkReader r, Join source, Join v)
         {
             v.Name = source.Name;
+            v.Token = source.Token;
+            v.Heard = source.Heard;
             return v;
         }
 
@@ -246,6 +382,10 @@ namespace Game.Net
             string at = "";
             try
             {
+                ulong header1 = 0;
+                at = ".Resumed";
+                header1 |= v.Resumed ? 0x1UL : 0;
+                w.Bits(header1, 1);
                 at = ".Id";
                 w.Bytes((ulong)v.Id, 16);
             }
@@ -260,8 +400,11 @@ namespace Game.Net
             string at = "";
             try
             {
+                ulong header1 = r.Bits(1);
                 at = ".Id";
                 v.Id = (ushort)r.Bytes(16);
+                at = ".Resumed";
+                v.Resumed = (header1 & 0x1) != 0;
             }
             catch when (r.Trace(at))
             {
@@ -273,6 +416,7 @@ namespace Game.Net
         internal static Welcome Copy_Welcome(PkReader r, Welcome source, Welcome v)
         {
             v.Id = source.Id;
+            v.Resumed = source.Resumed;
             return v;
         }
 
@@ -323,6 +467,8 @@ namespace Game.Net
             string at = "";
             try
             {
+                at = ".Serial";
+                w.Bytes((ulong)v.Serial, 32);
                 at = ".From";
                 w.Prefixed(v.From, PkForm.Uvarint, 64, 48);
                 at = ".Text";
@@ -339,6 +485,8 @@ namespace Game.Net
             string at = "";
             try
             {
+                at = ".Serial";
+                v.Serial = (uint)r.Bytes(32);
                 at = ".From";
                 v.From = r.Text(r.Take(PkValues.InRange(r.Uvarint(), 0, 48)), v.From);
                 at = ".Text";
@@ -353,6 +501,7 @@ namespace Game.Net
 
         internal static Chat Copy_Chat(PkReader r, Chat source, Chat v)
         {
+            v.Serial = source.Serial;
             v.From = source.From;
             v.Text = source.Text;
             return v;
@@ -426,9 +575,11 @@ namespace Game.Net
             try
             {
                 ulong header1 = 0;
+                at = ".Coins";
+                header1 |= !(v.Coins == 0) ? 0x1UL : 0;
                 at = ".Name";
-                header1 |= !(v.Name == "") ? 0x1UL : 0;
-                w.Bits(header1, 1);
+                header1 |= !(v.Name == "") ? 0x2UL : 0;
+                w.Bits(header1, 2);
                 at = ".Id";
                 w.Bytes((ulong)v.Id, 16);
                 at = ".At.X";
@@ -436,8 +587,18 @@ namespace Game.Net
                 at = ".At.Y";
                 bits1Of1 |= Grid_2.Code(v.At.Y) << 13;
                 w.Bits(bits1Of1, 26);
-                at = ".Name";
+                at = ".Zone";
+                ulong bits3 = PkValues.Fit((ulong)v.Zone, 0, 1);
+                at = ".Color";
+                bits3 |= PkValues.Fit((ulong)v.Color, 0, 3) << 1;
+                w.Bits(bits3, 3);
+                at = ".Coins";
                 if ((header1 & 0x1) != 0)
+                {
+                    w.Bytes((ulong)v.Coins, 16);
+                }
+                at = ".Name";
+                if ((header1 & 0x2) != 0)
                 {
                     w.Prefixed(v.Name, PkForm.Uvarint, 64, 48);
                 }
@@ -453,7 +614,7 @@ namespace Game.Net
             string at = "";
             try
             {
-                ulong header1 = r.Bits(1);
+                ulong header1 = r.Bits(2);
                 at = ".Id";
                 v.Id = (ushort)r.Bytes(16);
                 at = ".At.X";
@@ -461,8 +622,15 @@ namespace Game.Net
                 v.At.X = (float)Grid_2.Value(bits1Of1 & 0x1fff);
                 at = ".At.Y";
                 v.At.Y = (float)Grid_2.Value((bits1Of1 >> 13) & 0x1fff);
+                at = ".Zone";
+                ulong bits3 = r.Bits(3);
+                v.Zone = (Zone)(bits3 & 0x1);
+                at = ".Color";
+                v.Color = (Color)((bits3 >> 1) & 0x3);
+                at = ".Coins";
+                v.Coins = (header1 & 0x1) != 0 ? (ushort)r.Bytes(16) : (ushort)0;
                 at = ".Name";
-                v.Name = (header1 & 0x1) != 0 ? r.Text(r.Take(PkValues.InRange(r.Uvarint(), 0, 48)), v.Name) : "";
+                v.Name = (header1 & 0x2) != 0 ? r.Text(r.Take(PkValues.InRange(r.Uvarint(), 0, 48)), v.Name) : "";
             }
             catch when (r.Trace(at))
             {
@@ -475,6 +643,9 @@ namespace Game.Net
         {
             v.Id = source.Id;
             v.At = source.At;
+            v.Zone = source.Zone;
+            v.Color = source.Color;
+            v.Coins = source.Coins;
             v.Name = source.Name;
             return v;
         }
@@ -524,11 +695,525 @@ namespace Game.Net
             return v;
         }
 
+        private static void Write_Line(PkWriter w, Line v)
+        {
+            string at = "";
+            try
+            {
+                at = ".Id";
+                w.Bytes((ulong)v.Id, 32);
+                at = ".Text";
+                w.Prefixed(v.Text, PkForm.Uvarint, 64, 600);
+            }
+            catch when (w.Trace(at))
+            {
+                throw;
+            }
+        }
+
+        private static Line Read_Line(PkReader r, Line v)
+        {
+            string at = "";
+            try
+            {
+                at = ".Id";
+                v.Id = (uint)r.Bytes(32);
+                at = ".Text";
+                v.Text = r.Text(r.Take(PkValues.InRange(r.Uvarint(), 0, 600)), v.Text);
+            }
+            catch when (r.Trace(at))
+            {
+                throw;
+            }
+            return v;
+        }
+
+        internal static Line Copy_Line(PkReader r, Line source, Line v)
+        {
+            v.Id = source.Id;
+            v.Text = source.Text;
+            return v;
+        }
+
+        private static void Write_Travel(PkWriter w, Travel v)
+        {
+            string at = "";
+            try
+            {
+                at = ".To";
+                w.Bits(PkValues.Fit((ulong)v.To, 0, 1), 1);
+            }
+            catch when (w.Trace(at))
+            {
+                throw;
+            }
+        }
+
+        private static Travel Read_Travel(PkReader r, Travel v)
+        {
+            string at = "";
+            try
+            {
+                at = ".To";
+                v.To = (Zone)r.Bits(1);
+            }
+            catch when (r.Trace(at))
+            {
+                throw;
+            }
+            return v;
+        }
+
+        internal static Travel Copy_Travel(PkReader r, Travel source, Travel v)
+        {
+            v.To = source.To;
+            return v;
+        }
+
+        private static void Write_Order(PkWriter w, Order v)
+        {
+            string at = "";
+            try
+            {
+                at = ".Color";
+                w.Bits(PkValues.Fit((ulong)v.Color, 0, 3), 2);
+            }
+            catch when (w.Trace(at))
+            {
+                throw;
+            }
+        }
+
+        private static Order Read_Order(PkReader r, Order v)
+        {
+            string at = "";
+            try
+            {
+                at = ".Color";
+                v.Color = (Color)r.Bits(2);
+            }
+            catch when (r.Trace(at))
+            {
+                throw;
+            }
+            return v;
+        }
+
+        internal static Order Copy_Order(PkReader r, Order source, Order v)
+        {
+            v.Color = source.Color;
+            return v;
+        }
+
+        private static void Write_Receipt(PkWriter w, Receipt v)
+        {
+            string at = "";
+            try
+            {
+                at = ".Paid";
+                w.Bytes((ulong)v.Paid, 8);
+            }
+            catch when (w.Trace(at))
+            {
+                throw;
+            }
+        }
+
+        private static Receipt Read_Receipt(PkReader r, Receipt v)
+        {
+            string at = "";
+            try
+            {
+                at = ".Paid";
+                v.Paid = (byte)r.Bytes(8);
+            }
+            catch when (r.Trace(at))
+            {
+                throw;
+            }
+            return v;
+        }
+
+        internal static Receipt Copy_Receipt(PkReader r, Receipt source, Receipt v)
+        {
+            v.Paid = source.Paid;
+            return v;
+        }
+
         private static void Write_Bytes(PkWriter w, global::System.ArraySegment<byte> v)
         {
             int size = v.Count;
             w.Uvarint(PkValues.FitLength(size, 0, 2147483647));
             w.WriteRawBytes(v);
+        }
+    }
+
+    // The runtime of calls on the connection.
+
+    /// <summary>What a handler throws to fail the server's call with a text that the server may read.</summary>
+#pragma warning disable CA1710 // It has the same name in each language.
+    public sealed class PkRefusal : global::System.Exception
+#pragma warning restore CA1710
+    {
+        /// <summary>Takes a text of up to 1,024 bytes.</summary>
+        public PkRefusal(string text)
+            : base(text)
+        {
+        }
+    }
+
+    // Why a call has failed, as it is sent.
+    internal enum PkPipeCallCode : byte
+    {
+        None,
+        Refused,
+        Failed,
+        Panicked,
+        Unhandled,
+        Busy,
+        BadRequest,
+        BadReply,
+    }
+
+    // A request or a reply.
+    internal sealed class PkPipeCallMessage<T>
+    {
+        internal uint Id { get; set; }
+
+        internal PkPipeCallCode Code { get; set; }
+
+        // Of a failure that is to be sent.
+        internal string Text { get; set; } = "";
+
+        // A value that has arrived is decoded only by this function, so an exception fails its call
+        // and not its packet. The function is valid only while the message is being handled.
+        internal global::System.Func<T> Value { get; set; } = () => throw new PkException(PkErrorKind.Type, "a failure has no value");
+    }
+
+    // The calls of one connection, in both directions. Only the thread that polls uses them.
+    internal sealed class PkPipeCalls
+    {
+        private const int MaxText = 1024;
+        private static readonly string[] CodeNames = { "", "refused", "failed", "panicked", "unhandled", "busy", "bad_request", "bad_reply" };
+        private readonly global::System.Diagnostics.Stopwatch clock = global::System.Diagnostics.Stopwatch.StartNew();
+        private readonly global::System.Collections.Generic.List<Waiting> waiting = new global::System.Collections.Generic.List<Waiting>(); // oldest first
+        private readonly global::System.Collections.Generic.List<(global::System.Threading.Tasks.Task Handler, global::System.Action Reply)> running = new global::System.Collections.Generic.List<(global::System.Threading.Tasks.Task, global::System.Action)>();
+        private uint lastId;
+
+        internal event global::System.Action<string, global::System.Exception>? Failed;
+
+        internal int MaxCalls { get; set; } = 64;
+
+        internal global::System.TimeSpan Timeout { get; set; } = global::System.TimeSpan.FromSeconds(30);
+
+        // Returns the codec of one of a call's pipes, given the codec of the value that the pipe carries.
+        internal static PkCodec<PkPipeCallMessage<T>> CodecOf<T>(PkCodec<T> codec, bool isReply, int maxBytes)
+        {
+            const int Weight = 128;
+            return new PkCodec<PkPipeCallMessage<T>>(
+                "",
+                Weight,
+                () => new PkPipeCallMessage<T>(),
+                (w, message) => Write(w, message, codec, isReply, maxBytes),
+                (r, message) => Read(r, message, codec, isReply, maxBytes));
+        }
+
+        internal global::System.Threading.Tasks.Task<TReply> Call<TRequest, TReply>(PkConnection connection, string name, byte replyCode, TRequest request, global::System.Func<PkPipeCallMessage<TRequest>, bool> send, global::System.Threading.CancellationToken cancel)
+        {
+            if (cancel.IsCancellationRequested)
+            {
+                return global::System.Threading.Tasks.Task.FromCanceled<TReply>(cancel);
+            }
+            if (waiting.Count >= MaxCalls)
+            {
+                string detail = global::System.FormattableString.Invariant($"{MaxCalls} calls are waiting already");
+                return global::System.Threading.Tasks.Task.FromException<TReply>(new PkException(PkErrorKind.Limit, detail, name) { Code = "too_many_calls" });
+            }
+            var call = new Waiting<TReply> { Name = name, ReplyCode = replyCode, Id = NextId(), Started = clock.Elapsed, Timeout = Timeout, Cancel = cancel };
+            try
+            {
+                bool isSent = send(new PkPipeCallMessage<TRequest> { Id = call.Id, Value = () => request });
+                if (!isSent)
+                {
+                    throw new PkException(PkErrorKind.Closed, "the connection is not open", name);
+                }
+            }
+            catch (PkException error)
+            {
+                return global::System.Threading.Tasks.Task.FromException<TReply>(error);
+            }
+            waiting.Add(call);
+            connection.Flush();
+            return call.Source.Task;
+        }
+
+        // Keeps a reply for Settle. A reply that is late, repeated or forged finds no call.
+        internal void Receive<TReply>(byte replyCode, PkPipeCallMessage<TReply> reply)
+        {
+            if (Find(reply.Id) is Waiting<TReply> call && call.ReplyCode == replyCode && !call.IsAnswered)
+            {
+                call.IsAnswered = true;
+                try
+                {
+                    call.Reply = reply.Value();
+                }
+                catch (PkException error)
+                {
+                    call.Error = error;
+                }
+            }
+        }
+
+        internal void Answer<TRequest, TReply>(string name, PkPipeCallMessage<TRequest> request, global::System.Func<TRequest, global::System.Threading.Tasks.Task<TReply>>? handler, global::System.Func<PkPipeCallMessage<TReply>, bool> send)
+        {
+            uint id = request.Id;
+
+            // This is the code that the server gets if the next step throws.
+            var code = PkPipeCallCode.Unhandled;
+            try
+            {
+                var handle = handler ?? throw new PkException(PkErrorKind.Type, "the call has no handler", name);
+                code = PkPipeCallCode.Busy;
+                if (running.Count >= MaxCalls)
+                {
+                    throw new PkException(PkErrorKind.Limit, "MaxCalls handlers are running already", name);
+                }
+                code = PkPipeCallCode.BadRequest;
+                var value = request.Value();
+                code = PkPipeCallCode.Failed;
+                var task = handle(value);
+                if (task.IsCompleted)
+                {
+                    SendReply(name, id, task, send);
+                }
+                else
+                {
+                    running.Add((task, () => SendReply(name, id, task, send)));
+                }
+            }
+            catch (global::System.Exception cause)
+            {
+                SendFailure(name, id, code, cause, send);
+            }
+        }
+
+        // Sends the replies of the handlers that are done, and completes the task of each call that has
+        // ended. A task's continuation may run at once, and may call, poll or dispose, so no index is kept.
+        internal void Settle(PkConnection connection)
+        {
+            while (TakeDoneHandler() is global::System.Action reply)
+            {
+                reply();
+                connection.Flush();
+            }
+            var now = clock.Elapsed;
+            while (TakeEndedCall(now, connection.Status == PkStatus.Open) is Waiting call)
+            {
+                call.Complete(now);
+            }
+        }
+
+        private static void CheckSize(int size, int maxBytes, string path)
+        {
+            if (size > maxBytes)
+            {
+                throw new PkException(PkErrorKind.Limit, global::System.FormattableString.Invariant($"the value is longer than the {maxBytes} bytes that its call allows"), path);
+            }
+        }
+
+        private static void Write<T>(PkWriter w, PkPipeCallMessage<T> message, PkCodec<T> codec, bool isReply, int maxBytes)
+        {
+            int start = w.Length;
+            w.Uvarint(message.Id);
+            if (isReply)
+            {
+                w.Bytes((ulong)message.Code, 8);
+            }
+            if (message.Code == PkPipeCallCode.None)
+            {
+                int valueStart = w.Length;
+                codec.Write(w, message.Value());
+                CheckSize(w.Length - valueStart, maxBytes, codec.Name);
+            }
+            else
+            {
+                byte[] text = global::System.Text.Encoding.UTF8.GetBytes(message.Text);
+                CheckSize(text.Length, MaxText, nameof(PkRefusal));
+                w.Uvarint((ulong)text.Length);
+                w.WriteRawBytes(text);
+            }
+
+            // The size comes first, and is known only now.
+            byte[] written = w.Slice(start, w.Length).ToArray();
+            w.Truncate(start).Uvarint((ulong)written.Length);
+            w.WriteRawBytes(written);
+        }
+
+        private static PkPipeCallMessage<T> Read<T>(PkReader r, PkPipeCallMessage<T> message, PkCodec<T> codec, bool isReply, int maxBytes)
+        {
+            var header = new PkReader().Reset(r.Take(r.Uvarint()));
+            ulong id = header.Uvarint();
+            if (id == 0 || id > uint.MaxValue)
+            {
+                throw PkException.Invalid("the header of a call is malformed");
+            }
+            byte code = isReply ? header.ReadUint8() : (byte)0;
+            var body = header.Rest;
+
+            message.Id = (uint)id;
+            message.Value = () =>
+            {
+                if (code != 0)
+                {
+                    throw ReadFailure(header, code);
+                }
+                CheckSize(body.Count, maxBytes, codec.Name);
+                return codec.In(r.Version).Decode(body, codec.Make()); // A new object, since the game keeps it.
+            };
+            return message;
+        }
+
+        private static PkException ReadFailure(PkReader r, byte code)
+        {
+            ulong size = r.Uvarint();
+            if (size > MaxText)
+            {
+                return PkException.Invalid("the text of a failure is too long");
+            }
+            string text = r.Text(r.Take(size), "");
+            r.Finish();
+            string name = code < CodeNames.Length ? CodeNames[code] : global::System.FormattableString.Invariant($"code_{code}");
+            return new PkException(PkErrorKind.Remote, text.Length > 0 ? text : name) { Code = name };
+        }
+
+        private void SendReply<TReply>(string name, uint id, global::System.Threading.Tasks.Task<TReply> done, global::System.Func<PkPipeCallMessage<TReply>, bool> send)
+        {
+            var code = PkPipeCallCode.Failed;
+            try
+            {
+                var reply = done.GetAwaiter().GetResult();
+                code = PkPipeCallCode.BadReply;
+                send(new PkPipeCallMessage<TReply> { Id = id, Value = () => reply });
+            }
+            catch (global::System.Exception cause)
+            {
+                SendFailure(name, id, code, cause, send);
+            }
+        }
+
+        private void SendFailure<TReply>(string name, uint id, PkPipeCallCode code, global::System.Exception cause, global::System.Func<PkPipeCallMessage<TReply>, bool> send)
+        {
+            if (cause is PkRefusal)
+            {
+                code = PkPipeCallCode.Refused;
+                try
+                {
+                    send(new PkPipeCallMessage<TReply> { Id = id, Code = code, Text = cause.Message });
+                    return;
+                }
+                catch (PkException tooLong)
+                {
+                    cause = tooLong;
+                }
+            }
+            send(new PkPipeCallMessage<TReply> { Id = id, Code = code });
+            Failed?.Invoke(name, cause);
+        }
+
+        // An ID is not used again until they wrap around, so a late reply finds no call.
+        private uint NextId()
+        {
+            do
+            {
+                lastId = (lastId % uint.MaxValue) + 1;
+            }
+            while (Find(lastId) != null);
+            return lastId;
+        }
+
+        private Waiting? Find(uint id) => waiting.Find(call => call.Id == id);
+
+        private global::System.Action? TakeDoneHandler()
+        {
+            for (int i = 0; i < running.Count; i++)
+            {
+                var (handler, reply) = running[i];
+                if (handler.IsCompleted)
+                {
+                    running.RemoveAt(i);
+                    return reply;
+                }
+            }
+            return null;
+        }
+
+        private Waiting? TakeEndedCall(global::System.TimeSpan now, bool isOpen)
+        {
+            for (int i = 0; i < waiting.Count; i++)
+            {
+                var call = waiting[i];
+                if (call.IsAnswered || call.Cancel.IsCancellationRequested || call.IsOverdue(now) || !isOpen)
+                {
+                    waiting.RemoveAt(i);
+                    return call;
+                }
+            }
+            return null;
+        }
+
+        // A call of this side whose task has not completed.
+        private abstract class Waiting
+        {
+            internal string Name { get; set; } = "";
+
+            internal byte ReplyCode { get; set; }
+
+            internal uint Id { get; set; }
+
+            internal global::System.TimeSpan Started { get; set; }
+
+            internal global::System.TimeSpan Timeout { get; set; }
+
+            internal global::System.Threading.CancellationToken Cancel { get; set; }
+
+            internal bool IsAnswered { get; set; }
+
+            internal bool IsOverdue(global::System.TimeSpan now) => Timeout >= global::System.TimeSpan.Zero && now - Started > Timeout;
+
+            internal abstract void Complete(global::System.TimeSpan now);
+        }
+
+        private sealed class Waiting<TReply> : Waiting
+        {
+            internal global::System.Threading.Tasks.TaskCompletionSource<TReply> Source { get; } = new global::System.Threading.Tasks.TaskCompletionSource<TReply>();
+
+            internal TReply Reply { get; set; } = default!;
+
+            internal PkException? Error { get; set; }
+
+            internal override void Complete(global::System.TimeSpan now)
+            {
+                if (Error != null)
+                {
+                    Source.SetException(Error);
+                }
+                else if (IsAnswered)
+                {
+                    Source.SetResult(Reply);
+                }
+                else if (Cancel.IsCancellationRequested)
+                {
+                    Source.TrySetCanceled(Cancel);
+                }
+                else if (IsOverdue(now))
+                {
+                    Source.SetException(new global::System.TimeoutException(Name + ": no reply came within CallTimeout"));
+                }
+                else
+                {
+                    Source.SetException(new PkException(PkErrorKind.Closed, "the connection ended before the reply", Name));
+                }
+            }
         }
     }
 

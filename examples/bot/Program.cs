@@ -1,9 +1,10 @@
 using System;
 using System.Linq;
 using System.Threading;
+using System.Threading.Tasks;
 using Game.Net;
 
-// Joins the game of examples/game by TCP and UDP, walks in a circle, and answers "hello".
+// Joins the game of examples/game by TCP and UDP, buys a color, walks in a circle, and answers "hello".
 if (args.Length > 1 || !Uri.TryCreate("tcp://" + args.FirstOrDefault("127.0.0.1:8081"), UriKind.Absolute, out var server) || server.Port < 0)
 {
     Console.Error.WriteLine("usage: bot [host:port]");
@@ -16,14 +17,14 @@ var players = connection.ReceivePlayers();
 int exitCode = 0;
 
 connection.Connected += () => connection.SendJoin(new Join { Name = Name });
-connection.Welcome += _ => connection.SendChat(new Chat { Text = "I am written in C#." });
+connection.Welcome += welcome => _ = DressUpAsync();
 connection.Chat += chat =>
 {
     Print($"{chat.From}: {chat.Text}");
     if (chat.Text.StartsWith("hello", StringComparison.OrdinalIgnoreCase))
     {
         string way = connection.Stats.Datagrams ? "UDP" : "TCP";
-        connection.SendChat(new Chat { Text = $"Hi, {chat.From}. I see {players.Entities.Count} players, by {way}." });
+        connection.SendLine(new Line { Text = $"Hi, {chat.From}. I see {players.Entities.Count} players, by {way}." });
     }
 };
 players.Added += (_, player) =>
@@ -35,19 +36,36 @@ players.Added += (_, player) =>
 };
 connection.Disconnected += (reason, error) =>
 {
-    Print($"disconnected: {error?.Message ?? reason}");
+    // The server's own reason says the most. An orderly close may have neither a reason nor an error.
+    string cause = reason.Length > 0 ? reason : error?.Message ?? "the server closed the connection";
+    Print($"disconnected: {cause}");
     exitCode = error is null ? 0 : 1;
 };
 
 var move = new Move();
 for (float angle = 0; connection.Status != PkStatus.Closed; angle += 0.05f)
 {
-    (move.X, move.Y) = (MathF.Cos(angle) / 2, MathF.Sin(angle) / 2);
+    move.X = MathF.Cos(angle) / 2;
+    move.Y = MathF.Sin(angle) / 2;
     connection.SendMove(move);
     connection.Poll();
     Thread.Sleep(30);
 }
 return exitCode;
+
+// The call's task completes inside Poll, so the rest of this function runs on the game's thread too.
+async Task DressUpAsync()
+{
+    try
+    {
+        Receipt receipt = await connection.CallBuyAsync(new Order { Color = Color.Gold });
+        connection.SendLine(new Line { Text = $"I am written in C#, and paid {receipt.Paid} for gold." });
+    }
+    catch (Exception error) when (error is PkException or TimeoutException)
+    {
+        Print($"no color: {error.Message}");
+    }
+}
 
 // Other players' text must not steer the terminal.
 static void Print(string text) => Console.WriteLine(string.Concat(text.Select(c => char.IsControl(c) ? '?' : c)));

@@ -1,13 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"log"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,142 +17,182 @@ import (
 )
 
 const (
-	tick      = 50 * time.Millisecond
-	size      = 2048 // of the field
+	ticksPerSecond = 20
+	moveLifetime   = ticksPerSecond // in ticks
+
+	fieldSize = 2048
 	sight     = 800
+	reach     = 20 // within which a person catches a bot
 	speed     = 10 // a tick
-	bots      = 300
-	budget    = 500 // bytes a tick for each client
-	chatEvery = 250 * time.Millisecond
+
+	budget = 500 // bytes a tick for each client
 )
 
-// An actor is a bot, or a client that has connected.
+// botCounts has an element for each zone.
+var botCounts = [...]int{protocol.ZoneMeadow: 300, protocol.ZoneCave: 80}
+
+// An actor is a dot on the field: a bot, or the dot of a person.
 type actor struct {
 	protocol.Player
-	move    protocol.Move
-	conn    *pipe.Conn
-	sender  *replica.ConnSender[uint16, protocol.Player] // nil until it has joined
-	chatted time.Time
+	move protocol.Move
 }
 
+// A game is the state that the tick and the handlers of all connections share.
+// Handlers never wait while they hold mu, and sending never waits.
 type game struct {
-	mux   *pipe.Mux[*actor]
-	world *replica.World[uint16, protocol.Player]
+	mux    *pipe.Mux[*client]
+	worlds [len(botCounts)]*replica.World[uint16, protocol.Player]
 
-	mu     sync.Mutex
-	actors map[uint16]*actor
-	lastID uint16
+	mu      sync.Mutex
+	tick    int
+	lastID  uint16
+	bots    []*actor
+	people  map[uint16]*person // by ID, including people who may yet rejoin
+	history []protocol.Chat    // the newest lines, oldest first
+	serial  uint32             // of the newest line
 }
 
-func newGame() (g *game, err error) {
-	g = &game{mux: pipe.NewMux[*actor](protocol.Game), actors: map[uint16]*actor{}}
+func newGame() (*game, error) {
+	g := &game{mux: pipe.NewMux[*client](protocol.Game), people: map[uint16]*person{}}
 	pipe.On(g.mux, protocol.Joins, g.join)
-	pipe.On(g.mux, protocol.Moves, g.steer)
-	pipe.On(g.mux, protocol.Chats, g.chat)
-	for range bots {
-		g.add(new(actor), size)
-	}
-	g.world, err = replica.NewWorld[uint16, protocol.Player]()
-	return g, err
-}
+	pipe.On(g.mux, protocol.Moves, joined(g, g.steer))
+	pipe.On(g.mux, protocol.Lines, joined(g, g.queueLine))
+	pipe.On(g.mux, protocol.Travels, joined(g, g.travel))
+	pipe.OnCall(g.mux, protocol.Buy, g.buy)
 
-// add gives a an ID, and puts it somewhere in a square about the middle.
-func (g *game) add(a *actor, square float32) {
-	for g.lastID++; g.actors[g.lastID] != nil; {
-		g.lastID++
-	}
-	a.ID, a.At = g.lastID, pk.Vector2{X: size/2 + square*(rand.Float32()-0.5), Y: size/2 + square*(rand.Float32()-0.5)}
-	g.actors[a.ID] = a
-}
-
-// play serves one client until it leaves.
-func (g *game) play(conn *pipe.Conn) {
-	a := &actor{conn: conn}
-	if err := g.mux.Serve(context.Background(), conn, a); err != nil {
-		log.Printf("a client left: %q", err)
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if a.sender != nil {
-		delete(g.actors, a.ID)
-	}
-}
-
-func (g *game) join(a *actor, m protocol.Join) (err error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if a.sender != nil {
-		return &pipe.CloseError{Reason: "you have joined already"}
-	}
-	if a.sender, err = protocol.Players.Sender(a.conn, g.world); err != nil {
-		return err
-	}
-	a.Name = cmp.Or(strings.TrimSpace(m.Name), "nameless")
-	g.add(a, 300)
-	return protocol.Welcomes.Send(a.conn, protocol.Welcome{ID: a.ID})
-}
-
-func (g *game) steer(a *actor, m protocol.Move) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	a.move = m
-	return nil
-}
-
-func (g *game) chat(a *actor, m protocol.Chat) error {
-	time.Sleep(time.Until(a.chatted.Add(chatEvery))) // so that nobody can flood the others
-	a.chatted = time.Now()
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, other := range g.actors {
-		if a.sender != nil && other.sender != nil {
-			_ = protocol.Chats.Send(other.conn, protocol.Chat{From: a.Name, Text: m.Text}) // play reports a connection that has failed
+	for zone, count := range botCounts {
+		world, err := replica.NewWorld[uint16, protocol.Player]()
+		if err != nil {
+			return nil, err
+		}
+		g.worlds[zone] = world
+		for range count {
+			g.lastID++
+			bot := protocol.Player{ID: g.lastID, At: randomPlace(fieldSize), Zone: protocol.Zone(zone)}
+			g.bots = append(g.bots, &actor{Player: bot})
 		}
 	}
-	return nil
+	return g, nil
 }
 
+// run steps the game until ctx ends.
 func (g *game) run(ctx context.Context) error {
-	for ticker := time.Tick(tick); ctx.Err() == nil; <-ticker {
-		if err := g.step(); err != nil {
-			return err
+	ticker := time.NewTicker(time.Second / ticksPerSecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+			if err := g.step(); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
 }
 
 func (g *game) step() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	players := make([]protocol.Player, 0, len(g.actors))
-	for _, a := range g.actors {
-		if a.conn == nil && rand.N(40) == 0 {
-			a.move = protocol.Move{X: rand.Float32() - 0.5, Y: rand.Float32() - 0.5}
+	g.tick++
+	g.postLines()
+	maps.DeleteFunc(g.people, func(_ uint16, p *person) bool { return p.isForgotten(g.tick) })
+
+	var zones [len(botCounts)][]protocol.Player
+	for _, bot := range g.bots {
+		if rand.N(2*ticksPerSecond) == 0 {
+			bot.move = protocol.Move{X: rand.Float32() - 0.5, Y: rand.Float32() - 0.5}
 		}
-		pace := speed / max(1, length(a.move.X, a.move.Y))
-		a.At = pk.Vector2{X: min(max(a.At.X+pace*a.move.X, 0), size), Y: min(max(a.At.Y+pace*a.move.Y, 0), size)}
-		players = append(players, a.Player)
+		bot.advance()
+		zones[bot.Zone] = append(zones[bot.Zone], bot.Player)
 	}
-	slices.SortFunc(players, func(a, b protocol.Player) int { return cmp.Compare(a.ID, b.ID) })
-	if err := g.world.Commit(players); err != nil {
-		return err
-	}
-	for _, a := range g.actors {
-		if a.sender != nil && a.sender.Send(visibleFrom(a.At, players), budget) == nil {
-			_ = a.conn.Flush() // likewise
+	present := g.present()
+	for _, p := range present {
+		// A client that has frozen or lost its link cannot say that it has stopped.
+		if g.tick-p.movedAt > moveLifetime {
+			p.move = protocol.Move{}
 		}
+		p.advance()
+		g.catchBots(p)
+		zones[p.Zone] = append(zones[p.Zone], p.Player)
+	}
+
+	for zone, players := range zones {
+		if err := g.worlds[zone].Commit(players); err != nil {
+			return err
+		}
+	}
+	for _, p := range present {
+		err := p.client.sender.Send(visibleFrom(p.At, zones[p.Zone]), budget)
+		if err != nil && p.client.conn.Err() == nil {
+			log.Printf("sending to %q: %v", p.Name, err)
+		}
+		_ = p.client.conn.Flush() // play reports a connection that has failed
 	}
 	return nil
 }
 
+// present lists the people who are connected.
+func (g *game) present() []*person {
+	people := slices.Collect(maps.Values(g.people))
+	return slices.DeleteFunc(people, func(p *person) bool { return p.client == nil })
+}
+
+func (g *game) steer(p *person, move protocol.Move) error {
+	p.move = move
+	p.movedAt = g.tick
+	return nil
+}
+
+// travel moves a person to another zone. The client keeps its connection and its
+// receiver, which removes the players of the old zone and adds the players of the new zone.
+func (g *game) travel(p *person, travel protocol.Travel) error {
+	if travel.To == p.Zone {
+		return nil
+	}
+	if err := p.client.sender.SetWorld(g.worlds[travel.To]); err != nil {
+		return err
+	}
+	p.Zone = travel.To
+	return nil
+}
+
+// catchBots pays a coin for each bot that a moving person touches. The bot reappears elsewhere.
+func (g *game) catchBots(p *person) {
+	if length(p.move.X, p.move.Y) < 0.1 {
+		return
+	}
+	for _, bot := range g.bots {
+		if bot.Zone == p.Zone && distance(bot.At, p.At) < reach {
+			bot.At = randomPlace(fieldSize)
+			p.Coins = min(p.Coins+1, maxCoins)
+		}
+	}
+}
+
+func (a *actor) advance() {
+	// A diagonal move is no faster than a straight move.
+	pace := speed / max(1, length(a.move.X, a.move.Y))
+	a.At.X = min(max(a.At.X+pace*a.move.X, 0), fieldSize)
+	a.At.Y = min(max(a.At.Y+pace*a.move.Y, 0), fieldSize)
+}
+
 // visibleFrom lists what can be seen from a place. Nearer players matter more.
-func visibleFrom(eye pk.Vector2, players []protocol.Player) (visible []replica.Interest[uint16]) {
+func visibleFrom(eye pk.Vector2, players []protocol.Player) []replica.Interest[uint16] {
+	var visible []replica.Interest[uint16]
 	for _, p := range players {
-		if distance := length(p.At.X-eye.X, p.At.Y-eye.Y); distance < sight {
-			visible = append(visible, replica.Interest[uint16]{Key: p.ID, Priority: 2 - distance/sight})
+		if away := distance(p.At, eye); away < sight {
+			visible = append(visible, replica.Interest[uint16]{Key: p.ID, Priority: 2 - away/sight})
 		}
 	}
 	return visible
 }
+
+// randomPlace returns a place in a square about the middle of the field.
+func randomPlace(side float32) pk.Vector2 {
+	return pk.Vector2{X: fieldSize/2 + side*(rand.Float32()-0.5), Y: fieldSize/2 + side*(rand.Float32()-0.5)}
+}
+
+func distance(a, b pk.Vector2) float32 { return length(a.X-b.X, a.Y-b.Y) }
 
 func length(x, y float32) float32 { return float32(math.Hypot(float64(x), float64(y))) }

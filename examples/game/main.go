@@ -11,70 +11,106 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"syscall"
 	"time"
-
-	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/pkwire/pk/examples/game/protocol"
 	"github.com/pkwire/pk/pipe"
 	"github.com/pkwire/pk/pipe/wspipe"
 )
 
+// idleTimeout is how long a silent client keeps its place. The page waits as long for a silent server.
+const idleTimeout = 10 * time.Second
+
+// config bounds what a stranger may send. An honest client sends a move in each
+// of its frames, and an acknowledgement in each tick.
+var config = pipe.Config{
+	IdleTimeout:    idleTimeout,
+	MaxPacket:      4096,
+	MaxMessageRate: 300,
+	MaxByteRate:    8000,
+	RateBurst:      idleTimeout, // What was sent during an outage arrives all at once.
+}
+
 func main() {
-	web := flag.String("web", "127.0.0.1:8080", "the address of the page")
-	tcp := flag.String("tcp", "127.0.0.1:8081", "the address for TCP and UDP")
+	webAddress := flag.String("web", "127.0.0.1:8080", "the address of the page")
+	tcpAddress := flag.String("tcp", "127.0.0.1:8081", "the address for TCP and UDP")
+	link := flag.String("link", "", "a bad link to put in front of both addresses: mobile, narrow or tunnel")
 	flag.Parse()
-	if err := run(*web, *tcp); err != nil {
+	if err := run(*webAddress, *tcpAddress, *link); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(webAddress, tcpAddress string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+func run(webAddress, tcpAddress, link string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	front, err := newFront(ctx, link)
+	if err != nil {
+		return err
+	}
 	g, err := newGame()
 	if err != nil {
 		return err
 	}
-	server, err := pipe.NewServer(protocol.Game, pipe.Config{MaxPacket: 4096})
+	server, err := pipe.NewServer(protocol.Game, config)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	tcp, err := server.ListenTCP(tcpAddress, nil)
-	if err != nil {
-		return err
-	}
-	web, err := net.Listen("tcp", webAddress)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("open http://%s\nother clients join at %s\n", web.Addr(), tcp)
 
-	http.Handle("GET /", http.FileServer(http.Dir("web")))
-	http.HandleFunc("GET /main.js", serveScript)
-	http.HandleFunc("GET /play", func(w http.ResponseWriter, r *http.Request) {
-		if conn, err := wspipe.Admit(w, r, server); err == nil {
-			g.play(conn)
-		}
-	})
-	go func() { log.Fatal((&http.Server{ReadHeaderTimeout: 5 * time.Second}).Serve(web)) }()
+	tcpAddr, err := front.listen(tcpAddress, func(address string) (net.Addr, error) { return listenTCP(ctx, address, server, g) })
+	if err != nil {
+		return err
+	}
+	webAddr, err := front.listen(webAddress, func(address string) (net.Addr, error) { return listenWeb(address, server, g) })
+	if err != nil {
+		return err
+	}
+	fmt.Printf("open http://%s\nother clients join at %s\n", webAddr, tcpAddr)
+
+	err = g.run(ctx)
+	g.dismissAll("the server is shutting down")
+	return err
+}
+
+// listenTCP serves the clients that join by TCP and UDP, until ctx ends.
+func listenTCP(ctx context.Context, address string, server *pipe.Server, g *game) (net.Addr, error) {
+	addr, err := server.ListenTCP(address, nil)
+	if err != nil {
+		return nil, err
+	}
 	go func() {
-		for conn, err := server.Accept(ctx); err == nil; conn, err = server.Accept(ctx) {
+		for {
+			conn, err := server.Accept(ctx)
+			if err != nil {
+				return // The game is shutting down.
+			}
 			go g.play(conn)
 		}
 	}()
-	return g.run(ctx)
+	return addr, nil
 }
 
-// serveScript compiles the page's TypeScript at each request, so that an edit
-// needs only a reload. A real game would build it once.
-func serveScript(w http.ResponseWriter, _ *http.Request) {
-	built := api.Build(api.BuildOptions{EntryPoints: []string{"web/main.ts"}, Bundle: true, Format: api.FormatESModule, LogLevel: api.LogLevelError})
-	if len(built.Errors) > 0 {
-		http.Error(w, "the script does not compile", http.StatusInternalServerError)
-		return
+// listenWeb serves the page and its WebSocket, until the program ends.
+func listenWeb(address string, server *pipe.Server, g *game) (net.Addr, error) {
+	mux := http.NewServeMux()
+	if err := servePage(mux); err != nil {
+		return nil, err
 	}
-	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
-	_, _ = w.Write(built.OutputFiles[0].Contents) // the browser may have left
+	mux.HandleFunc("GET /play", func(w http.ResponseWriter, r *http.Request) {
+		conn, err := wspipe.Admit(w, r, server)
+		if err != nil {
+			log.Printf("a client was refused: %q", err)
+			return
+		}
+		g.play(conn)
+	})
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	httpServer := &http.Server{Handler: mux, ReadHeaderTimeout: 5 * time.Second}
+	go func() { log.Fatal(httpServer.Serve(listener)) }()
+	return listener.Addr(), nil
 }

@@ -1,59 +1,93 @@
-import type { PkVector2, Player } from "./game.pk.js";
+// Draws the world, with the player's own dot in the middle.
 
-const size = 2048;
-const view = 1500; // from one corner of the canvas to the other, which the server's sight covers
-const shown = new Map<number, PkVector2>();
-let players = new Map<number, Player>();
-let self = 0;
+import { Color, Zone } from "./game.pk.js";
+import type { Player } from "./game.pk.js";
+import { element } from "./page.js";
+import { Timeline } from "./timeline.js";
 
-/** Makes the canvas show a world, from the place of one of its players. */
-export function follow(world: Map<number, Player>, id: number): void {
-  [players, self] = [world, id];
-  shown.clear();
+const fieldSize = 2048;
+const gridStep = 128;
+const widestView = 1500; // from one corner of the canvas to the other, which the server's sight covers
+const leastScale = 0.55; // A small screen shows less of the field, so that the dots stay large enough.
+
+export const paints: Record<Color, string> = { [Color.White]: "#ffffff", [Color.Gold]: "#ffd166", [Color.Rose]: "#ff7aa2", [Color.Lime]: "#a3e635" };
+
+const meadow = { ground: "#10151f", grid: "#232e42", firstHue: 170 };
+const cave = { ground: "#1c1210", grid: "#3a2620", firstHue: 330 };
+
+const canvas = element<HTMLCanvasElement>("field");
+const timeline = new Timeline();
+let self: Player | undefined; // as of the newest state
+let isRestarting = false;
+
+/** Adds a state of the world to the picture. own is the client's player, in that state. */
+export function record(tick: number, players: Map<number, Player>, own: Player): void {
+  if (isRestarting || own.zone !== self?.zone) timeline.clear();
+  isRestarting = false;
+  self = own;
+  timeline.record(tick, players);
 }
 
-// States come 20 times a second, so each frame closes a part of the gap to the last one.
-function glide(elapsed: number): void {
-  const part = 1 - Math.exp(-elapsed / 90);
-  for (const id of shown.keys()) if (!players.has(id)) shown.delete(id);
-  for (const { id, at } of players.values()) {
-    const { x, y } = shown.get(id) ?? at;
-    shown.set(id, { x: x + part * (at.x - x), y: y + part * (at.y - y) });
-  }
+/** Makes the next state start a new picture. The old picture stays until then. */
+export function restart(): void {
+  isRestarting = true;
 }
 
-function paint(pen: CanvasRenderingContext2D): void {
-  const { width, height } = pen.canvas;
-  const scale = Math.hypot(width, height) / view;
-  const eye = shown.get(self) ?? { x: size / 2, y: size / 2 };
+function paint(pen: CanvasRenderingContext2D, players: Player[]): void {
+  const width = canvas.clientWidth;
+  const height = canvas.clientHeight;
+  const scale = Math.max(Math.hypot(width, height) / widestView, leastScale);
+  const own = players.find(({ id }) => id === self?.id);
+  const eye = own?.at ?? { x: fieldSize / 2, y: fieldSize / 2 };
+  const look = own?.zone === Zone.Cave ? cave : meadow;
+
   pen.resetTransform();
-  pen.clearRect(0, 0, width, height);
-  pen.setTransform(scale, 0, 0, scale, width / 2 - scale * eye.x, height / 2 - scale * eye.y);
-  pen.fillStyle = "#232e42";
-  for (let at = 0; at <= size; at += 128) {
-    pen.fillRect(at, 0, 2, size);
-    pen.fillRect(0, at, size, 2);
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.fillStyle = look.ground;
+  pen.fillRect(0, 0, width, height);
+  pen.translate(width / 2, height / 2);
+  pen.scale(scale, scale);
+  pen.translate(-eye.x, -eye.y);
+
+  pen.fillStyle = look.grid;
+  for (let at = 0; at <= fieldSize; at += gridStep) {
+    pen.fillRect(at, 0, 2, fieldSize);
+    pen.fillRect(0, at, fieldSize, 2);
   }
-  pen.font = "18px system-ui, sans-serif";
-  pen.textAlign = "center";
-  for (const [id, { x, y }] of shown) {
-    const name = players.get(id)?.name ?? "";
-    pen.fillStyle = id === self ? "#ffffff" : name ? "#ffd166" : `hsl(${170 + ((id * 37) % 110)} 55% 55%)`;
+
+  const disc = ({ at }: Player, radius: number): void => {
     pen.beginPath();
-    pen.arc(x, y, name ? 14 : 8, 0, 2 * Math.PI);
+    pen.arc(at.x, at.y, radius, 0, 2 * Math.PI);
+  };
+  for (const bot of players.filter(({ name }) => name === "")) {
+    pen.fillStyle = `hsl(${look.firstHue + ((bot.id * 37) % 90)} 50% 50%)`;
+    disc(bot, 8);
     pen.fill();
-    pen.fillText(name, x, y - 22);
+  }
+
+  // People come last, so that no bot hides a name. Names keep their size on any screen.
+  pen.font = `${14 / scale}px system-ui, sans-serif`;
+  pen.textAlign = "center";
+  pen.lineWidth = 2;
+  for (const person of players.filter(({ name }) => name !== "")) {
+    pen.fillStyle = paints[person.color] ?? "#ffffff";
+    pen.strokeStyle = pen.fillStyle;
+    disc(person, 14);
+    pen.fill();
+    pen.fillText(person.name, person.at.x, person.at.y - 28);
+    if (person !== own) continue;
+    disc(person, 20);
+    pen.stroke();
   }
 }
 
-/** Draws on a canvas from now on. */
-export function draw(canvas: HTMLCanvasElement, before = performance.now()): void {
-  requestAnimationFrame((now) => {
-    const [width, height] = [Math.round(innerWidth * devicePixelRatio), Math.round(innerHeight * devicePixelRatio)];
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    glide(Math.max(now - before, 0));
-    const pen = canvas.getContext("2d");
-    if (pen) paint(pen);
-    draw(canvas, now);
-  });
+function drawFrame(before: number, now: number): void {
+  const width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const pen = canvas.getContext("2d");
+  if (pen) paint(pen, timeline.advance(now - before));
+  requestAnimationFrame((next) => drawFrame(now, next));
 }
+
+requestAnimationFrame((now) => drawFrame(now, now));

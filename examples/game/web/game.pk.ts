@@ -3,21 +3,38 @@
 /** Join is a client's first message. */
 export interface Join {
   name: string;
+  /**
+   * Token is a random number that the client keeps secret. Joining again with
+   * the same token resumes the same player. A client that never rejoins sends 0.
+   */
+  token: bigint;
+  /**
+   * Heard is the Serial of the last Chat that the client has.
+   * A player who resumes is sent the later lines.
+   */
+  heard: number;
 }
 
-/** Welcome says which of the world's players is the client's. */
+/** Welcome answers a Join. */
 export interface Welcome {
+  /** the key of the client's own Player */
   id: number;
+  /** whether the server knew the token */
+  resumed: boolean;
 }
 
-/** Move is the way that a player wants to go. Clients send it again and again, since it may be lost. */
+/**
+ * Move is the way that a player wants to go. Clients send it again and again,
+ * since it may be lost, and a player stops when no Move has come for a second.
+ */
 export interface Move {
   x: number;
   y: number;
 }
 
-/** Chat is a line of text. The server fills in From. */
+/** Chat is a line that the server has posted. */
 export interface Chat {
+  serial: number;
   from: string;
   text: string;
 }
@@ -35,6 +52,9 @@ export interface ReplicaPacketPlayer {
 export interface Player {
   id: number;
   at: PkVector2;
+  zone: Zone;
+  color: Color;
+  coins: number;
   name: string;
 }
 
@@ -43,10 +63,52 @@ export interface PkVector2 {
   y: number;
 }
 
+/** A Zone is a part of the game with a world of its own. */
+export type Zone = number;
+export const Zone = {
+  Meadow: 0,
+  Cave: 1,
+} as const;
+
+/** A Color is the paint of a person's dot. */
+export type Color = number;
+export const Color = {
+  White: 0,
+  Gold: 1,
+  Rose: 2,
+  Lime: 3,
+} as const;
+
 export interface ReplicaAck {
   sender: number;
   seq: number;
   missed: bigint;
+}
+
+/** A Line is what a player has typed. */
+export interface Line {
+  /**
+   * ID is a random number. The server confirms it on the pipe "posted", and posts
+   * a repeated line only once, so a client may resend after it has rejoined.
+   * A client that never resends sends 0.
+   */
+  id: number;
+  text: string;
+}
+
+/** Travel asks to be moved to a zone. */
+export interface Travel {
+  to: Zone;
+}
+
+/** An Order asks the shop for a color. */
+export interface Order {
+  color: Color;
+}
+
+/** A Receipt answers an Order. */
+export interface Receipt {
+  paid: number;
 }
 
 export function encodeJoin(value: Join): Uint8Array {
@@ -97,6 +159,38 @@ export function decodeReplicaAck(bytes: Uint8Array): ReplicaAck {
   return fromMessage("ReplicaAck", bytes, read_ReplicaAck);
 }
 
+export function encodeLine(value: Line): Uint8Array {
+  return toMessage("Line", value, write_Line);
+}
+
+export function decodeLine(bytes: Uint8Array): Line {
+  return fromMessage("Line", bytes, read_Line);
+}
+
+export function encodeTravel(value: Travel): Uint8Array {
+  return toMessage("Travel", value, write_Travel);
+}
+
+export function decodeTravel(bytes: Uint8Array): Travel {
+  return fromMessage("Travel", bytes, read_Travel);
+}
+
+export function encodeOrder(value: Order): Uint8Array {
+  return toMessage("Order", value, write_Order);
+}
+
+export function decodeOrder(bytes: Uint8Array): Order {
+  return fromMessage("Order", bytes, read_Order);
+}
+
+export function encodeReceipt(value: Receipt): Uint8Array {
+  return toMessage("Receipt", value, write_Receipt);
+}
+
+export function decodeReceipt(bytes: Uint8Array): Receipt {
+  return fromMessage("Receipt", bytes, read_Receipt);
+}
+
 export function encodePlayer(value: Player): Uint8Array {
   return toMessage("Player", value, write_Player);
 }
@@ -109,11 +203,13 @@ export function decodePlayer(bytes: Uint8Array): Player {
 export function playerWorld(maxEntities = 65536): PkWorld<number, Player> {
   const shapes: PkShape[] = [
     { kind: structKind, places: [{ shape: 1 }] },
-    { kind: structKind, places: [{ shape: 2 }, { shape: 3 }, { shape: 6, presence: "optional" }], key: [0] },
+    { kind: structKind, places: [{ shape: 2 }, { shape: 3 }, { shape: 6 }, { shape: 7 }, { shape: 2, presence: "optional" }, { shape: 8, presence: "optional" }], key: [0] },
     { kind: codeKind, form: "bytes", width: 16, difference: 16 },
     { kind: structKind, places: [{ shape: 4 }, { shape: 5 }] },
     { kind: codeKind, form: "bits", width: 13, difference: 13 },
     { kind: codeKind, form: "bits", width: 13, difference: 13 },
+    { kind: codeKind, form: "bits", width: 1, difference: 1 },
+    { kind: codeKind, form: "bits", width: 2, difference: 2 },
     { kind: textKind, extent: "prefixed", most: 48, form: "uvarint", width: 64 },
   ];
   return new PkWorld<number, Player>(shapes, read_Player, (v) => v.id, maxEntities);
@@ -136,19 +232,29 @@ export interface Pipes {
   "chat": Chat;
   "players": ReplicaPacketPlayer;
   "players.ack": ReplicaAck;
+  "line": Line;
+  "posted": number;
+  "travel": Travel;
+  "buy": PkPipeCallMessage<Order>;
+  "buy.reply": PkPipeCallMessage<Receipt>;
 }
 
-export type Connection = PkConnection<Pipes>;
+export type Connection = PkConnection<Pipes, "join" | "move" | "players.ack" | "line" | "travel", "welcome" | "chat" | "players" | "posted">;
 
 const protocol: PkProtocol<Pipes> = {
   version: 1,
   pipes: {
-    "join": { code: 1, fingerprint: 0xec14801737550fa3n, unreliable: false, read: read_Join, write: write_Join },
-    "welcome": { code: 2, fingerprint: 0x1167d55563d50081n, unreliable: false, read: read_Welcome, write: write_Welcome },
-    "move": { code: 3, fingerprint: 0x20e8fa6884cf06abn, unreliable: true, read: read_Move, write: write_Move },
-    "chat": { code: 4, fingerprint: 0x9ffd0bec80a32b03n, unreliable: false, read: read_Chat, write: write_Chat },
-    "players": { code: 5, fingerprint: 0x6381f40731e1a373n, unreliable: true, read: read_ReplicaPacketPlayer, write: write_ReplicaPacketPlayer },
+    "join": { code: 1, fingerprint: 0x1a0444b1b6c139bdn, unreliable: false, maxBytes: 64, read: read_Join, write: write_Join },
+    "welcome": { code: 2, fingerprint: 0xbb88b92df4691696n, unreliable: false, read: read_Welcome, write: write_Welcome },
+    "move": { code: 3, fingerprint: 0x20e8fa6884cf06abn, unreliable: true, maxBytes: 2, read: read_Move, write: write_Move },
+    "chat": { code: 4, fingerprint: 0x64ded5b96e14e67fn, unreliable: false, read: read_Chat, write: write_Chat },
+    "players": { code: 5, fingerprint: 0xeded6065cdc66c26n, unreliable: true, read: read_ReplicaPacketPlayer, write: write_ReplicaPacketPlayer },
     "players.ack": { code: 6, fingerprint: 0xce48ff33bc45db4fn, unreliable: true, read: read_ReplicaAck, write: write_ReplicaAck },
+    "line": { code: 7, fingerprint: 0x8b58f31d6ab9f0ean, unreliable: false, maxBytes: 608, read: read_Line, write: write_Line },
+    "posted": { code: 8, fingerprint: 0x1c06d81634ed9a2en, unreliable: false, read: (r) => r.uint32(), write: (w, v) => w.uint32(integer(v, 0, 4294967295)) },
+    "travel": { code: 9, fingerprint: 0x9d92bd9307cd3947n, unreliable: false, maxBytes: 1, read: read_Travel, write: write_Travel },
+    "buy": { code: 10, fingerprint: 0x635496240b8ed2d6n, unreliable: false, read: (input) => readPipeCall(input, { name: "buy", isReply: false, maxBytes: 1 }, read_Order), write: (output, message) => writePipeCall(output, message, { name: "buy", isReply: false, maxBytes: 1 }, write_Order) },
+    "buy.reply": { code: 11, fingerprint: 0xb629a37fb671a3efn, unreliable: false, read: (input) => readPipeCall(input, { name: "buy.reply", isReply: true, maxBytes: 2147483647 }, read_Receipt), write: (output, message) => writePipeCall(output, message, { name: "buy.reply", isReply: true, maxBytes: 2147483647 }, write_Receipt) },
   },
 };
 
@@ -156,10 +262,16 @@ const protocol: PkProtocol<Pipes> = {
  * Shakes hands with the server. If the protocols differ, it rejects with the name of a pipe.
  * Add handlers before you next await anything.
  */
-export async function connect(transport: PkTransport, options: PkOptions = {}): Promise<Connection> {
+export async function connect(transport: PkTransport, options: PkOptions & PkPipeCallSettings = {}): Promise<Connection> {
   const connection: Connection = new PkConnection(protocol, transport, options);
+  attachPipeCalls(connection, [["buy", "buy.reply"]], options);
   await connection.opened;
   return connection;
+}
+
+/** Makes the call "buy" on the connection, and gives the server's reply. */
+export function callBuy(connection: Connection, request: Order, options: PkPipeCallOptions = {}): Promise<Receipt> {
+  return pipeCallsOf(connection).call("buy", request, options);
 }
 
 function write_Join(w: PkOutput, v: Join): void {
@@ -167,6 +279,10 @@ function write_Join(w: PkOutput, v: Join): void {
   try {
     at = ".name";
     putString(w, v.name, 48);
+    at = ".token";
+    putCode(w, "bytes", 64, bigInteger(v.token, 0n, 18446744073709551615n));
+    at = ".heard";
+    w.uint32(integer(v.heard, 0, 4294967295));
   } catch (error) {
     throw within(error, at);
   }
@@ -177,7 +293,11 @@ function read_Join(r: PkInput): Join {
   try {
     at = ".name";
     const name = r.text(inRange(r.uvarint(), 0, 48));
-    return { name };
+    at = ".token";
+    const token = getCode(r, "bytes", 64);
+    at = ".heard";
+    const heard = r.uint32();
+    return { name, token, heard };
   } catch (error) {
     throw within(error, at, "invalid");
   }
@@ -186,6 +306,9 @@ function read_Join(r: PkInput): Join {
 function write_Welcome(w: PkOutput, v: Welcome): void {
   let at = "";
   try {
+    at = ".resumed";
+    const has_resumed = truth(v.resumed) !== 0;
+    w.bits((has_resumed ? 0x1 : 0), 1);
     at = ".id";
     w.uint16(integer(v.id, 0, 65535));
   } catch (error) {
@@ -196,9 +319,12 @@ function write_Welcome(w: PkOutput, v: Welcome): void {
 function read_Welcome(r: PkInput): Welcome {
   let at = "";
   try {
+    const header_1 = r.bits(1);
     at = ".id";
     const id = r.uint16();
-    return { id };
+    at = ".resumed";
+    const resumed: boolean = (header_1 & 0x1) !== 0;
+    return { id, resumed };
   } catch (error) {
     throw within(error, at, "invalid");
   }
@@ -233,6 +359,8 @@ function read_Move(r: PkInput): Move {
 function write_Chat(w: PkOutput, v: Chat): void {
   let at = "";
   try {
+    at = ".serial";
+    w.uint32(integer(v.serial, 0, 4294967295));
     at = ".from";
     putString(w, v.from, 48);
     at = ".text";
@@ -245,11 +373,13 @@ function write_Chat(w: PkOutput, v: Chat): void {
 function read_Chat(r: PkInput): Chat {
   let at = "";
   try {
+    at = ".serial";
+    const serial = r.uint32();
     at = ".from";
     const from = r.text(inRange(r.uvarint(), 0, 48));
     at = ".text";
     const text = r.text(inRange(r.uvarint(), 0, 600));
-    return { from, text };
+    return { serial, from, text };
   } catch (error) {
     throw within(error, at, "invalid");
   }
@@ -326,16 +456,112 @@ function read_ReplicaAck(r: PkInput): ReplicaAck {
   }
 }
 
+function write_Line(w: PkOutput, v: Line): void {
+  let at = "";
+  try {
+    at = ".id";
+    w.uint32(integer(v.id, 0, 4294967295));
+    at = ".text";
+    putString(w, v.text, 600);
+  } catch (error) {
+    throw within(error, at);
+  }
+}
+
+function read_Line(r: PkInput): Line {
+  let at = "";
+  try {
+    at = ".id";
+    const id = r.uint32();
+    at = ".text";
+    const text = r.text(inRange(r.uvarint(), 0, 600));
+    return { id, text };
+  } catch (error) {
+    throw within(error, at, "invalid");
+  }
+}
+
+function write_Travel(w: PkOutput, v: Travel): void {
+  let at = "";
+  try {
+    at = ".to";
+    w.bits(integer(v.to, 0, 1), 1);
+  } catch (error) {
+    throw within(error, at);
+  }
+}
+
+function read_Travel(r: PkInput): Travel {
+  let at = "";
+  try {
+    at = ".to";
+    const to = r.bits(1);
+    return { to };
+  } catch (error) {
+    throw within(error, at, "invalid");
+  }
+}
+
+function write_Order(w: PkOutput, v: Order): void {
+  let at = "";
+  try {
+    at = ".color";
+    w.bits(integer(v.color, 0, 3), 2);
+  } catch (error) {
+    throw within(error, at);
+  }
+}
+
+function read_Order(r: PkInput): Order {
+  let at = "";
+  try {
+    at = ".color";
+    const color = r.bits(2);
+    return { color };
+  } catch (error) {
+    throw within(error, at, "invalid");
+  }
+}
+
+function write_Receipt(w: PkOutput, v: Receipt): void {
+  let at = "";
+  try {
+    at = ".paid";
+    w.uint8(integer(v.paid, 0, 255));
+  } catch (error) {
+    throw within(error, at);
+  }
+}
+
+function read_Receipt(r: PkInput): Receipt {
+  let at = "";
+  try {
+    at = ".paid";
+    const paid = r.uint8();
+    return { paid };
+  } catch (error) {
+    throw within(error, at, "invalid");
+  }
+}
+
 function write_Player(w: PkOutput, v: Player): void {
   let at = "";
   try {
+    at = ".coins";
+    const has_coins = !(v.coins === 0);
     at = ".name";
     const has_name = !(v.name.length === 0);
-    w.bits((has_name ? 0x1 : 0), 1);
+    w.bits((has_coins ? 0x1 : 0) | (has_name ? 0x2 : 0), 2);
     at = ".id";
     w.uint16(integer(v.id, 0, 65535));
     at = ".at";
     write_PkVector2(w, v.at);
+    at = ".zone";
+    w.bits(integer(v.zone, 0, 1), 1);
+    at = ".color";
+    w.bits(integer(v.color, 0, 3), 2);
+    at = ".coins";
+    if (has_coins) w.uint16(integer(v.coins, 0, 65535));
     at = ".name";
     if (has_name) putString(w, v.name, 48);
   } catch (error) {
@@ -346,14 +572,21 @@ function write_Player(w: PkOutput, v: Player): void {
 function read_Player(r: PkInput): Player {
   let at = "";
   try {
-    const header_1 = r.bits(1);
+    const header_1 = r.bits(2);
     at = ".id";
     const id = r.uint16();
     at = ".at";
     const at_ = read_PkVector2(r);
+    at = ".zone";
+    const bits_3 = r.bits(3);
+    const zone = ((bits_3 >> 0) & 0x1);
+    at = ".color";
+    const color = ((bits_3 >> 1) & 0x3);
+    at = ".coins";
+    const coins: number = (header_1 & 0x1) !== 0 ? r.uint16() : 0;
     at = ".name";
-    const name: string = (header_1 & 0x1) !== 0 ? r.text(inRange(r.uvarint(), 0, 48)) : "";
-    return { id, at: at_, name };
+    const name: string = (header_1 & 0x2) !== 0 ? r.text(inRange(r.uvarint(), 0, 48)) : "";
+    return { id, at: at_, zone, color, coins, name };
   } catch (error) {
     throw within(error, at, "invalid");
   }
@@ -781,6 +1014,10 @@ function beforeZero(r: PkInput): number {
 function refuse(value: unknown, allowed: string): never {
   const shown = typeof value === "string" ? JSON.stringify(value.slice(0, 40)) : String(value);
   fail("range", `${shown} is not ${allowed}`);
+}
+
+function truth(value: boolean): number {
+  return typeof value === "boolean" ? Number(value) : refuse(value, "a boolean");
 }
 
 function integer(value: number, low: number, high: number): number {
@@ -1581,7 +1818,13 @@ export function webTransport(session: PkWebTransport): PkTransport {
     // A browser drops a longer datagram without a word.
     maxDatagram: () => session.datagrams.maxDatagramSize ?? Infinity,
     queued: () => queued,
-    close: (hasFailed) => session.close({ closeCode: hasFailed ? 1 : 0 }),
+    close(hasFailed): void {
+      if (!hasFailed) return session.close({ closeCode: 0 });
+      // Firefox may drop a session without sending its code, which looks like a page that
+      // leaves. So the stream is reset first, and the reset gets a moment to arrive.
+      frameWriter.then((writer) => writer.abort()).catch(ignore);
+      setTimeout(() => session.close({ closeCode: 1 }), 1000);
+    },
   };
 }
 
@@ -2240,6 +2483,249 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
       port.handler?.(value as never);
     }
   }
+}
+
+/** Tunes all the calls on one connection. */
+export interface PkPipeCallSettings {
+  /** How many of this side's calls may wait, and how many of its handlers may run. The default is 64. */
+  maxCalls?: number;
+  /** The milliseconds for which a call waits, unless it has a timeout of its own. The default is 30,000. */
+  callTimeout?: number;
+  /** Gets why a call of the server's has failed here, which the server is not told. The default is console.error. */
+  onCallError?: (call: string, error: unknown) => void;
+}
+
+/** Tunes one call on a connection. */
+export interface PkPipeCallOptions {
+  /** In milliseconds, or Infinity. When it passes, the call rejects with an Error whose name is "TimeoutError". */
+  timeout?: number;
+  /** When it aborts, the call rejects with its reason. */
+  signal?: AbortSignal;
+}
+
+/** What a handler throws to fail the server's call with a text, of up to 1,024 bytes, that the server may read. */
+export class PkRefusal extends Error {}
+
+// A request or a reply.
+interface PkPipeCallMessage<T> {
+  id: number;
+  failure?: { code: number; text: string };
+  // A value that has arrived is decoded only now, so an error fails its call and not its packet.
+  value(): T;
+}
+
+// One of the two pipes of a call.
+interface PkPipeCallPart {
+  name: string;
+  isReply: boolean;
+  maxBytes: number; // of a value
+}
+
+// The codes of failures, by their names.
+const pipeCallCodes = { refused: 1, failed: 2, panicked: 3, unhandled: 4, busy: 5, bad_request: 6, bad_reply: 7 } as const;
+
+const pipeCallLimits = { id: 0xffffffff, text: 1024, timeout: 0x7fffffff } as const;
+
+function checkPipeCallValue(size: number, part: PkPipeCallPart): void {
+  if (size > part.maxBytes) fail("limit", `the value is longer than the ${part.maxBytes} bytes that its call allows`);
+}
+
+function readPipeCallText(r: PkInput): string {
+  const size = r.uvarint();
+  if (size > pipeCallLimits.text) fail("invalid", "the text of a failure is too long");
+  return r.text(size);
+}
+
+function readPipeCall<T>(r: PkInput, part: PkPipeCallPart, read: (r: PkInput) => T): PkPipeCallMessage<T> {
+  const header = new PkInput(r.bytes(r.uvarint()));
+  const id = header.uvarint();
+  if (id === 0 || id > pipeCallLimits.id) fail("invalid", "the header of a call is malformed");
+  const code = part.isReply ? header.uint8() : 0;
+  const body = header.data.subarray(header.pos);
+
+  const value = (): T => {
+    if (code !== 0) {
+      const text = fromMessage(part.name, body, readPipeCallText);
+      const name = Object.entries(pipeCallCodes).find(([, known]) => known === code)?.[0] ?? `code_${code}`;
+      throw Object.assign(new PkError("remote", text || name), { code: name });
+    }
+    return fromMessage(part.name, body, (input) => {
+      checkPipeCallValue(body.length, part);
+      input.version = r.version;
+      return read(input);
+    });
+  };
+  return { id, value };
+}
+
+function writePipeCall<T>(w: PkOutput, message: PkPipeCallMessage<T>, part: PkPipeCallPart, write: (w: PkOutput, value: T) => void): void {
+  const start = w.pos;
+  w.uvarint(message.id);
+  if (part.isReply) w.uint8(message.failure?.code ?? 0);
+  if (message.failure) {
+    const text = utf8.encode(message.failure.text);
+    if (text.length > pipeCallLimits.text) fail("limit", "the text of a refusal is longer than 1,024 bytes");
+    w.uvarint(text.length);
+    w.bytes(text);
+  } else {
+    const valueStart = w.pos;
+    write(w, message.value());
+    checkPipeCallValue(w.pos - valueStart, part);
+  }
+
+  // The size comes first, and is known only now.
+  const written = w.data.slice(start, w.pos);
+  w.pos = start;
+  w.uvarint(written.length);
+  w.bytes(written);
+}
+
+// What calls need of a connection. Its own type hides their pipes from the game.
+interface PkPipeCallLink {
+  readonly closed: Promise<{ error?: PkError }>;
+  on(name: string, handler: (message: PkPipeCallMessage<never>) => void): void;
+  send(name: string, message: PkPipeCallMessage<unknown>): boolean;
+  flush(): void;
+}
+
+// A call of this side that has no reply yet.
+interface PkWaitingCall {
+  name: string;
+  // Ends the call with what outcome returns or throws.
+  settle(outcome: () => never): void;
+}
+
+// The calls of one connection, in both directions.
+class PkPipeCalls {
+  private readonly link: PkPipeCallLink;
+  private readonly settings: PkPipeCallSettings;
+  private readonly maxCalls: number;
+  private readonly waiting = new Map<number, PkWaitingCall>();
+  private lastId = 0;
+  private readonly handlers = new Map<string, (request: never) => unknown>();
+  private running = 0; // handlers whose promises are pending
+
+  constructor(link: PkPipeCallLink, pairs: [string, string][], settings: PkPipeCallSettings) {
+    this.link = link;
+    this.settings = settings;
+    this.maxCalls = settings.maxCalls ?? 64;
+    for (const [requests, replies] of pairs) {
+      link.on(requests, (request) => void this.answer(requests, replies, request));
+      link.on(replies, (reply) => {
+        const call = this.waiting.get(reply.id);
+        if (call?.name === requests) call.settle(reply.value); // Any other reply is late, repeated or forged.
+      });
+    }
+    void link.closed.then(({ error }) => {
+      const detail = "the connection ended before the reply" + (error ? `: ${error.message}` : "");
+      for (const call of this.waiting.values()) call.settle(() => fail("closed", detail));
+    });
+  }
+
+  call<Reply>(name: string, request: unknown, options: PkPipeCallOptions): Promise<Reply> {
+    const { signal, timeout = this.settings.callTimeout ?? 30000 } = options;
+    // What the executor throws rejects the promise.
+    return new Promise((resolve, reject) => {
+      if (signal?.aborted) throw signal.reason;
+      if (this.waiting.size >= this.maxCalls) {
+        throw Object.assign(new PkError("limit", `${this.maxCalls} calls are waiting already`), { code: "too_many_calls" });
+      }
+      const id = this.nextId();
+      const wasAccepted = this.link.send(name, { id, value: () => request });
+      if (!wasAccepted) fail("closed", "the connection has ended");
+
+      const forget = (): void => {
+        this.waiting.delete(id);
+        clearTimeout(timer);
+        signal?.removeEventListener("abort", onAbort);
+      };
+      const onAbort = (): void => {
+        forget();
+        reject(signal?.reason);
+      };
+      const onTimeout = (): void => {
+        forget();
+        reject(Object.assign(new Error(`${name}: no reply came within ${timeout} ms`), { name: "TimeoutError" }));
+      };
+      // A timer that is set for longer than its limit fires at once.
+      const timer = timeout <= pipeCallLimits.timeout ? setTimeout(onTimeout, timeout) : undefined;
+      signal?.addEventListener("abort", onAbort);
+      const settle = (outcome: () => never): void => {
+        forget();
+        try {
+          resolve(outcome());
+        } catch (error) {
+          reject(error);
+        }
+      };
+      this.waiting.set(id, { name, settle });
+      this.link.flush();
+    });
+  }
+
+  handle(name: string, handler: (request: never) => unknown): void {
+    this.handlers.set(name, handler);
+  }
+
+  // An ID is not used again until they wrap around, so a late reply finds no call.
+  private nextId(): number {
+    do {
+      this.lastId = (this.lastId % pipeCallLimits.id) + 1;
+    } while (this.waiting.has(this.lastId));
+    return this.lastId;
+  }
+
+  private async answer(name: string, replies: string, request: PkPipeCallMessage<never>): Promise<void> {
+    const { id } = request;
+    const sendFailure = (code: number, text: string): void => {
+      this.link.send(replies, { id, failure: { code, text }, value: () => undefined });
+    };
+
+    // This is the code that the server gets if the next step throws.
+    let code: number = pipeCallCodes.unhandled;
+    try {
+      const handler = this.handlers.get(name) ?? fail("type", "the call has no handler");
+      code = pipeCallCodes.busy;
+      if (this.running >= this.maxCalls) fail("limit", `${this.maxCalls} handlers are running already`);
+      code = pipeCallCodes.bad_request;
+      const value = request.value();
+      code = pipeCallCodes.failed;
+      try {
+        const result = handler(value);
+        const reply = result instanceof Promise ? await this.counted(result) : result;
+        code = pipeCallCodes.bad_reply;
+        this.link.send(replies, { id, value: () => reply });
+      } catch (error) {
+        if (!(error instanceof PkRefusal)) throw error;
+        code = pipeCallCodes.refused;
+        sendFailure(code, error.message);
+      }
+    } catch (error) {
+      sendFailure(code, "");
+      (this.settings.onCallError ?? console.error)(name, error);
+    }
+    this.link.flush();
+  }
+
+  private async counted(result: Promise<unknown>): Promise<unknown> {
+    this.running++;
+    try {
+      return await result;
+    } finally {
+      this.running--;
+    }
+  }
+}
+
+const pipeCallsByConnection = /* @__PURE__ */ new WeakMap<object, PkPipeCalls>();
+
+// pairs has the names of the two pipes of each call.
+function attachPipeCalls(connection: object, pairs: [string, string][], settings: PkPipeCallSettings): void {
+  pipeCallsByConnection.set(connection, new PkPipeCalls(connection as PkPipeCallLink, pairs, settings));
+}
+
+function pipeCallsOf(connection: object): PkPipeCalls {
+  return pipeCallsByConnection.get(connection) ?? fail("type", "the connection does not come from this module's connect");
 }
 
 const grid_1 = /* @__PURE__ */ new PkGrid(-1, 1, 254, true, "clamp");

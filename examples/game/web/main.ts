@@ -1,87 +1,106 @@
-import { follow, draw } from "./field.js";
+// Joins the game, plays, and rejoins whenever the connection ends.
+
+import { attachChat, lastHeard, note } from "./chat.js";
+import { explainEnding, explainFailure, idleTimeout, noteAwake } from "./endings.js";
+import type { Explanation } from "./endings.js";
+import { record, restart } from "./field.js";
 import { connect, receivePlayers, webSocket } from "./game.pk.js";
-import type { Chat, Connection, Move, Player } from "./game.pk.js";
+import type { Connection } from "./game.pk.js";
+import { element, showStatus, showTrouble } from "./page.js";
+import { Meter, clearPanel, showPlayers } from "./panel.js";
+import { saved, takeName } from "./saved.js";
+import { steering } from "./steering.js";
 
-const element = <T extends HTMLElement>(id: string): T => document.getElementById(id) as T;
-const say = (id: string, text: string): void => void (element(id).textContent = text);
-const line = element<HTMLInputElement>("line");
-const keys = new Set<string>();
-let pointer: Move | undefined;
-let connection: Connection | undefined;
+const maxNameLength = 16; // which always fits the protocol's 48 bytes
+const noticeableSilence = 1500; // milliseconds
 
-function steering(): Move {
-  const held = (...codes: string[]): number => Number(codes.some((code) => keys.has(code)));
-  return pointer ?? { x: held("ArrowRight", "KeyD") - held("ArrowLeft", "KeyA"), y: held("ArrowDown", "KeyS") - held("ArrowUp", "KeyW") };
-}
+const hasTouch = matchMedia("(pointer: coarse)").matches;
+const hint = hasTouch ? "Touch and hold to steer. Catch dots for coins." : "Steer with the arrows or the mouse, and catch dots for coins. Enter opens the chat.";
 
-function showChat({ from, text }: Chat): void {
-  const [log, row, name] = [element("log"), document.createElement("div"), document.createElement("bdi")];
-  name.textContent = from;
-  row.append(name, text);
-  log.append(row);
-  if (log.children.length > 100) log.firstElementChild?.remove();
-  log.scrollTop = log.scrollHeight;
-}
+let hasPlayed = false;
 
-// Plays until the connection ends.
-async function play(name: string): Promise<void> {
-  const c = (connection = await connect(webSocket(new URL("/play", location.href.replace("http", "ws")))));
-  const last = { at: performance.now(), received: 0, json: 0 };
-  const players = receivePlayers(c, ({ change, key, entity }) => {
-    last.json += JSON.stringify(change === "removed" ? key : entity).length + 1;
-  }).entities;
-  c.on("welcome", ({ id }) => follow(players, id));
-  c.on("chat", showChat);
-  c.send("join", { name });
-  say("status", "Steer with the arrows, or the pointer.");
+// Joins, and plays until the connection ends.
+async function play(connection: Connection): Promise<Explanation> {
+  const meter = new Meter(connection);
+  let ownID: number | undefined;
 
-  const moving = setInterval(() => c.send("move", steering()) && c.flush(), 50);
-  const counting = setInterval(() => {
-    const rate = (bytes: number): string => `${Math.round((1000 * bytes) / (performance.now() - last.at)).toLocaleString("en")} B/s`;
-    say("rate", rate(c.stats.bytesReceived - last.received));
-    say("json", rate(last.json));
-    say("ping", `${c.stats.roundTrip.toFixed(1)} ms`);
-    say("seen", String(players.size));
-    say("people", [...players.values()].flatMap((p: Player) => p.name || []).slice(0, 4).join(", "));
-    Object.assign(last, { at: performance.now(), received: c.stats.bytesReceived, json: 0 });
-  }, 1000);
-  await c.closed;
-  clearInterval(moving);
-  clearInterval(counting);
-}
+  const world = receivePlayers(connection, ({ change, key, entity }) => meter.countAsJson(change === "removed" ? key : entity));
+  // Between two events of one packet, some players have moved and others have not. Here all have.
+  world.onApplied = (tick): void => {
+    noteAwake();
+    const own = ownID === undefined ? undefined : world.entities.get(ownID);
+    if (own) record(tick, world.entities, own);
+  };
 
-element("login").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  element("login").hidden = true;
-  element("panel").hidden = element("talk").hidden = false;
-  for (;;) {
-    const failure: unknown = await play(element<HTMLInputElement>("name").value).catch((error: unknown) => error);
-    const isStale = failure instanceof Error && "kind" in failure && failure.kind === "mismatch";
-    say("status", isStale ? "The game has changed. Reload the page." : "The server has stopped. Trying to rejoin…");
-    for (const id of ["rate", "json", "ping"]) say(id, "–");
-    await new Promise((resume) => setTimeout(resume, 1000));
-  }
-});
-
-element("talk").addEventListener("submit", (event) => {
-  event.preventDefault();
-  if (line.value === "" || connection?.send("chat", { from: "", text: line.value })) line.value = "";
-  line.blur();
-});
-
-addEventListener("keydown", (event) => {
-  if (event.target instanceof HTMLInputElement || event.target instanceof HTMLButtonElement) return;
-  keys.add(event.code);
-  if (event.key !== "Enter") return;
-  event.preventDefault();
-  line.focus();
-});
-addEventListener("keyup", ({ code }) => keys.delete(code));
-addEventListener("blur", () => keys.clear());
-for (const kind of ["pointerdown", "pointermove", "pointerup"] as const) {
-  element("field").addEventListener(kind, ({ buttons, x, y }) => {
-    const reach = Math.max(Math.hypot(x - innerWidth / 2, y - innerHeight / 2), 100);
-    pointer = buttons ? { x: (x - innerWidth / 2) / reach, y: (y - innerHeight / 2) / reach } : undefined;
+  connection.on("welcome", ({ id, resumed }) => {
+    ownID = id;
+    restart();
+    attachChat(connection, resumed);
+    if (hasPlayed) note(resumed ? "You have rejoined." : "You have rejoined as a new player.");
+    hasPlayed = true;
   });
+  connection.send("join", { name: saved.name, token: BigInt(saved.token), heard: lastHeard() });
+
+  const moving = setInterval(() => {
+    connection.send("move", steering());
+    connection.flush();
+  }, 50);
+  const reporting = setInterval(() => {
+    const { silence } = connection.stats;
+    const own = ownID === undefined ? undefined : world.entities.get(ownID);
+    if (silence > noticeableSilence) {
+      showTrouble(`No signal from the server for ${Math.round(silence / 1000)} s…`);
+      clearPanel();
+    } else if (own) {
+      showStatus(hint);
+      showPlayers(connection, world.entities, own);
+      meter.showRates();
+    }
+  }, 200);
+
+  // A browser may freeze a page for its Back button, with the socket open. The player would then linger.
+  let hasLeftPage = false;
+  window.onpagehide = (): void => {
+    hasLeftPage = true;
+    void connection.close();
+  };
+
+  const ending = await connection.closed;
+  clearInterval(moving);
+  clearInterval(reporting);
+  clearPanel();
+  const explanation: Explanation = hasLeftPage ? { text: "You left the page." } : explainEnding(connection, ending);
+  // The status soon changes, so the log keeps the cause.
+  if (ownID !== undefined) note(explanation.text);
+  return explanation;
 }
-draw(element("field"));
+
+async function playAndRejoin(): Promise<void> {
+  const url = new URL("/play", location.href.replace("http", "ws"));
+  showStatus("Joining…");
+  for (;;) {
+    const { text, isFinal } = await connect(webSocket(url), { idleTimeout }).then(play, explainFailure);
+    showTrouble(isFinal ? text : `${text} Trying again…`);
+    if (isFinal) return;
+    // Chance keeps all the pages of a restarted server from returning at once.
+    await new Promise((resume) => setTimeout(resume, 1000 + 500 * Math.random()));
+  }
+}
+
+const nameInput = element<HTMLInputElement>("name");
+nameInput.value = saved.name;
+
+element("login").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const name = nameInput.value.trim();
+  if (name === "" || name.length > maxNameLength) {
+    showTrouble(`Enter a name of 1 to ${maxNameLength} characters.`);
+    return;
+  }
+  takeName(name);
+  nameInput.blur();
+  element("login").hidden = true;
+  element("panel").hidden = false;
+  element("talk").hidden = false;
+  void playAndRejoin();
+});
