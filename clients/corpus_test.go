@@ -3,6 +3,8 @@ package clients_test
 import (
 	"flag"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -20,14 +22,32 @@ var (
 func TestTypeScriptCorpus(t *testing.T) {
 	for i, bigInts := range []bool{true, false} {
 		t.Run(fmt.Sprint("bigints-", bigInts), func(t *testing.T) {
-			w := newWorkshop(t, "ts/corpus.ts", "ts/translators.ts")
+			w := newWorkshop(t, "ts/corpus.ts", "ts/corpus-node.ts", "ts/corpus-page.ts", "ts/compare.ts", "ts/translators.ts")
 			model, cases := corpus.New(*seed+i, *count, bigInts)
 			w.write("corpus.pk.ts", must(ts.Print(model, bigInts)))
 			w.write("corpus.txt", cases)
-			t.Log(w.run("node", w.bundle("corpus"), "corpus.txt"))
+			t.Log(w.run("node", w.bundle("corpus-node"), "corpus.txt"))
 			w.checkTypeScript()
+
+			w.run("esbuild", "--bundle", "--format=esm", "--outfile=page.js", "corpus-page.ts")
+			url := serveIsolated(t, w.dir)
+			inEachBrowser(t, func(t *testing.T, b *browser) {
+				b.visit(url)
+				t.Log(b.runModule())
+			})
 		})
 	}
+}
+
+// serveIsolated serves a folder with the headers that let a page have a SharedArrayBuffer.
+func serveIsolated(t *testing.T, dir string) (url string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		w.Header().Set("Cross-Origin-Embedder-Policy", "require-corp")
+		http.FileServer(http.Dir(dir)).ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
 }
 
 func TestCSharpCorpus(t *testing.T) {
@@ -48,11 +68,11 @@ func TestCSharpCorpus(t *testing.T) {
 }
 
 func TestTypeScriptCorpusOfVersions(t *testing.T) {
-	w := newWorkshop(t, "ts/corpus.ts", "ts/translators.ts")
+	w := newWorkshop(t, "ts/corpus.ts", "ts/corpus-node.ts", "ts/compare.ts", "ts/translators.ts")
 	model, cases := corpus.NewVersioned(*seed, *count/4, false)
 	w.write("corpus.pk.ts", must(ts.Print(model, false)))
 	w.write("corpus.txt", cases)
-	t.Log(w.run("node", w.bundle("corpus"), "corpus.txt"))
+	t.Log(w.run("node", w.bundle("corpus-node"), "corpus.txt"))
 	w.checkTypeScript()
 }
 

@@ -1,9 +1,7 @@
 package clients_test
 
 import (
-	"encoding/json"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -21,19 +19,38 @@ func (s *liveServer) requireEndings(t *testing.T, ending string, want int) {
 		defer s.mu.Unlock()
 		others := slices.DeleteFunc(slices.Clone(s.endings), func(e string) bool { return e == ending })
 		assert.Equal(t, want, len(s.endings)-len(others), "%q among %q", ending, s.endings)
-	}, 10*time.Second, 10*time.Millisecond)
+	}, patience, 10*time.Millisecond)
 }
 
 func TestTypeScriptLive(t *testing.T) {
-	w := newWorkshop(t, "ts/live.ts", "ts/node.ts", "ts/page.ts", "ts/browser.ts", "ts/chromium.ts")
+	w := newWorkshop(t, "ts/live.ts", "ts/node.ts", "ts/page.ts")
 	require.NoError(t, pkgen.Write(liveAPI, pkgen.TypeScript(w.path("live.pk.ts"))))
-	s := startLive(t, w.dir)
-	w.run("node", w.bundle("node"), s.tcp, s.other, s.web)
+	t.Run("Node", func(t *testing.T) {
+		s := startLive(t, w.dir)
+		workshop{t, w.dir}.run("node", w.bundle("node"), s.tcp, s.other, s.web)
+		s.requireEndings(t, "bye ✓", 1)
+		s.requireEndings(t, "lost", 1)
+	})
 	w.bundle("page")
-	w.run("node", w.bundle("chromium"), s.web, strconv.Quote(s.webTransport), string(must(json.Marshal(s.hash))))
-	s.requireEndings(t, "bye ✓", 3)
-	s.requireEndings(t, "lost", 3)
-	s.requireEndings(t, "left: <nil>", 2)
+	inEachBrowser(t, func(t *testing.T, b *browser) {
+		s := startLive(t, w.dir)
+		first := b.window()
+		b.openWindow()
+		b.visit(s.web)
+		transports := 1
+		if b.hasWebTransport {
+			transports++
+			b.runModule(s.webTransport, s.hash)
+		} else {
+			b.runModule()
+		}
+		// The browser outlives the page, and tells the server that the page has left.
+		b.command("DELETE", "/window", nil, nil)
+		b.switchTo(first)
+		s.requireEndings(t, "bye ✓", transports)
+		s.requireEndings(t, "lost", transports)
+		s.requireEndings(t, "left: <nil>", transports)
+	})
 	w.checkTypeScript()
 
 	w.write("tsconfig.json", `{"compilerOptions": {"strict": true, "noEmit": true, "module": "nodenext", "target": "es2022", "lib": ["es2022"], "types": ["node"]}, "files": ["live.pk.ts"]}`)

@@ -3,6 +3,7 @@ package clients_test
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -49,7 +50,7 @@ func snapshotMessage() []byte {
 }
 
 func TestTypeScriptPeers(t *testing.T) {
-	w := newWorkshop(t, "ts/peers.ts", "ts/peers.proto", "ts/browser.ts", "ts/chromium.ts")
+	w := newWorkshop(t, "ts/peers.ts", "ts/peers.proto")
 	require.NoError(t, pkgen.Write(peersAPI, pkgen.TypeScript(w.path("peers.pk.ts"))))
 	w.run("pbjs", "--target", "static-module", "--wrap", "es6", "--out", "static.js", "peers.proto")
 	w.run("buf", "generate", "peers.proto", "--template", `{"version": "v2", "plugins": [{"local": "../../node_modules/.bin/protoc-gen-es", "out": ".", "opt": "target=ts"}]}`)
@@ -57,7 +58,9 @@ func TestTypeScriptPeers(t *testing.T) {
 	w.write("node.ts", `import { run } from "./peers.js"; console.log(run(`+message+`, `+*round+`));`)
 	t.Log("Node\n" + w.run("node", w.bundle("node")))
 	w.run("esbuild", "--bundle", "--format=esm", "--outfile=page.js", "peers.ts")
-	t.Log("Chromium\n" + w.run("node", w.bundle("chromium"), startLive(t, w.dir).web, message, *round))
+	b := chromium.launch(t)
+	b.visit(startLive(t, w.dir).web)
+	t.Log("Chromium\n" + b.runModule(json.RawMessage(message), json.RawMessage(*round)))
 }
 
 func TestBundleOfSnapshotsIsSmall(t *testing.T) {

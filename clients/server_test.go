@@ -68,8 +68,6 @@ type liveServer struct {
 	web, webTransport  string // URLs
 	hash               [32]byte
 
-	leaving atomic.Int32 // connections whose clients have said that they will leave
-
 	mu      sync.Mutex
 	endings []string
 }
@@ -87,7 +85,6 @@ func (s *liveServer) play(ctx context.Context, conn *pipe.Conn) {
 			go feed(conn)
 		case "leaving":
 			isLeaving = true
-			s.leaving.Add(1)
 		case "cut": // by a message that overflows the queue
 			for notes.Send(conn, Note{Text: strings.Repeat("x", 900_000)}) == nil {
 				continue
@@ -106,7 +103,6 @@ func (s *liveServer) play(ctx context.Context, conn *pipe.Conn) {
 	case errors.As(err, &closed):
 		s.endings = append(s.endings, closed.Reason)
 	case isLeaving:
-		s.leaving.Add(-1)
 		s.endings = append(s.endings, fmt.Sprint("left: ", err))
 	case errors.Is(err, pipe.ErrLost):
 		s.endings = append(s.endings, "lost")
@@ -157,11 +153,6 @@ func startLive(t *testing.T, dir string) *liveServer {
 	webtransport.ConfigureHTTP3Server(quic.H3)
 	mux.Handle("/", http.FileServer(http.Dir(dir)))
 	mux.HandleFunc("/accepted", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, accepted.Load()) })
-	mux.HandleFunc("/left", func(_ http.ResponseWriter, r *http.Request) {
-		for s.leaving.Load() > 0 && r.Context().Err() == nil {
-			time.Sleep(10 * time.Millisecond)
-		}
-	})
 	mux.HandleFunc("/socket", func(w http.ResponseWriter, r *http.Request) {
 		if conn, err := wspipe.Admit(w, r, server); err == nil {
 			s.play(t.Context(), conn)

@@ -1,7 +1,5 @@
 // Runs a corpus against the client that was generated for it.
-import { deepStrictEqual, equal, ok } from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { runInNewContext } from "node:vm";
+import { requireEqual } from "./compare.js";
 import * as client from "./corpus.pk.js";
 import { translators } from "./translators.js";
 
@@ -11,16 +9,14 @@ const exported: Record<string, any> = client;
 let tokens: string[] = [];
 const next = () => tokens.pop()!;
 const many = <T>(one: () => T) => Array.from({ length: Number(next()) }, one);
-const bytes = () => new Uint8Array(Buffer.from(next().slice(1), "hex"));
+const fromHex = (hex: string) => Uint8Array.from(hex.match(/../g) ?? [], (pair) => parseInt(pair, 16));
+const bytes = () => fromHex(next().slice(1));
 
 // Input takes turns at being each kind of Uint8Array, and lies in the middle of its buffer.
 const holders: ((data: number[]) => Uint8Array)[] = [
   (data) => Uint8Array.from(data),
-  (data) => Buffer.from(data),
-  (data) => foreignArray.from(data),
   (data) => Object.assign(new Uint8Array(new SharedArrayBuffer(data.length)), data),
 ];
-const foreignArray: typeof Uint8Array = runInNewContext("Uint8Array");
 let inputs = 0;
 const input = () => holders[inputs++ % holders.length]!([255, ...bytes(), 255]).subarray(1, -1);
 const is = (token: string) => tokens.at(-1) === token && !!tokens.pop();
@@ -34,7 +30,7 @@ const readers: Record<string, () => unknown> = {
   nil: () => null,
   int: () => Number(next()),
   big: () => BigInt(next()),
-  float: () => Buffer.from(next(), "hex").readDoubleBE(),
+  float: () => new DataView(fromHex(next()).buffer).getFloat64(0),
   text: () => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes()),
   bytes,
   time: () => ({ seconds: BigInt(next()), nanos: Number(next()) }),
@@ -61,15 +57,15 @@ function unordered(v: any, want: any): unknown {
 
 function requireValue(got: unknown) {
   const want = value();
-  deepStrictEqual(unordered(got, want), unordered(want, want));
+  requireEqual(unordered(got, want), unordered(want, want));
 }
 
 function requireRefusal(work: () => unknown) {
   try {
     work();
   } catch (error) {
-    ok(error instanceof client.PkError && error.path !== "", String(error));
-    return;
+    if (error instanceof client.PkError && error.path !== "") return;
+    throw error;
   }
   throw new Error("it was not refused");
 }
@@ -97,7 +93,7 @@ const cases: Record<string, () => void> = {
   encode() {
     const sent = value();
     if (is("refused")) requireRefusal(() => exported["encode" + name](sent, version));
-    else equal("x" + Buffer.from(exported["encode" + name](sent, version)).toString("hex"), next());
+    else requireEqual(exported["encode" + name](sent, version), bytes());
   },
   decode() {
     const data = input();
@@ -120,7 +116,7 @@ const cases: Record<string, () => void> = {
     receiver = exported[lower() + "World"](Number(next()), version);
     applied = 0;
     receiver.onApplied = (tick: number) => {
-      deepStrictEqual(tick, receiver.tick);
+      requireEqual(tick, receiver.tick);
       applied++;
     };
   },
@@ -131,27 +127,30 @@ const cases: Record<string, () => void> = {
       requireRefusal(() => receiver.receive(packet));
     } else {
       const events = receiver.receive(packet);
-      deepStrictEqual([events.length, receiver.entities.size], [Number(next()), Number(next())]);
+      requireEqual([events.length, receiver.entities.size], [Number(next()), Number(next())]);
       for (const event of events) {
-        deepStrictEqual([event.change, event.tick], [next(), Number(next())]);
+        requireEqual([event.change, event.tick], [next(), Number(next())]);
         requireValue(event.entity);
       }
     }
-    deepStrictEqual([receiver.ack().seq, receiver.ack().missed, applied], ack);
+    requireEqual([receiver.ack().seq, receiver.ack().missed, applied], ack);
   },
 };
 
-const lines = readFileSync(process.argv[2]!, "utf8").trimEnd().split("\n");
-const failed = new Set<string>();
-for (const [i, line] of lines.entries()) {
-  tokens = line.split(" ").toReversed();
-  try {
-    cases[next()]!();
-    equal(tokens.length, 0);
-  } catch (error) {
-    if (!failed.has(name)) console.log(`${name}, line ${i + 1}: ${line.slice(0, 300)}\n${String(error).slice(0, 700)}`);
-    failed.add(name);
+/** Runs each line of a corpus, and throws if any fails. arrayTypes are the platform's other kinds of Uint8Array. */
+export function runCorpus(corpus: string, arrayTypes: { from(data: number[]): Uint8Array }[]): string {
+  for (const type of arrayTypes) holders.push((data) => type.from(data));
+  const lines = corpus.trimEnd().split("\n");
+  const failures = new Map<string, string>(); // the first of each type
+  for (const [i, line] of lines.entries()) {
+    tokens = line.split(" ").toReversed();
+    try {
+      cases[next()]!();
+      requireEqual(tokens.length, 0);
+    } catch (error) {
+      if (!failures.has(name)) failures.set(name, `${name}, line ${i + 1}: ${line.slice(0, 300)}\n${String(error).slice(0, 700)}`);
+    }
   }
+  if (failures.size > 0) throw new Error(`${failures.size} types failed:\n${[...failures.values()].join("\n")}`);
+  return `${lines.length} cases`;
 }
-console.log(`${lines.length} cases; ${failed.size} types failed`);
-process.exitCode = failed.size > 0 ? 1 : 0;

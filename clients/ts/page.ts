@@ -13,13 +13,16 @@ function asInSafari(session: WebTransport): PkWebTransport {
   };
 }
 
-export async function run(url: string, hash: number[]) {
+// A browser that has no WebTransport is given no URL for it.
+export async function run(url?: string, hash: number[] = []) {
   const socket = () => webSocket(location.origin.replace("http", "ws") + "/socket");
-  const session = () => new WebTransport(url, { serverCertificateHashes: [{ algorithm: "sha-256", value: Uint8Array.from(hash) }] });
   await play(socket, false);
-  await play(() => webTransport(session()), true);
   await call(location.origin);
   await refuse();
   await stay(socket());
+  if (url === undefined) return;
+
+  const session = () => new WebTransport(url, { serverCertificateHashes: [{ algorithm: "sha-256", value: Uint8Array.from(hash) }] });
+  await play(() => webTransport(session()), true);
   await stay(webTransport(asInSafari(session())), true);
 }
