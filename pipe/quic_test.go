@@ -36,9 +36,11 @@ func TestTheErrorsOfQUIC(t *testing.T) {
 	page := &quicStream{mayBePage: true}
 	native := &quicStream{}
 	require.ErrorIs(t, native.translate(IdleTimeoutError{}), ErrIdle)
+	require.Equal(t, io.EOF, native.translate(io.EOF))
+	require.Equal(t, frame.ErrLeft, page.translate(io.EOF))
 
 	for _, err := range []error{
-		nil, io.EOF, net.ErrClosed, os.ErrDeadlineExceeded, textError("no struct"),
+		nil, net.ErrClosed, os.ErrDeadlineExceeded, textError("no struct"),
 		&ApplicationError{Remote: false}, &StreamError{Remote: true},
 	} {
 		require.Equal(t, err, page.translate(err))
