@@ -33,7 +33,7 @@ type gameTable struct {
 	gopher   *witness
 }
 
-// The pictures in out/TestGame are for a person to look at. Chromium-game.png is docs/game.png.
+// The pictures in out/TestGame are for a person to look at. docs/game.png is one of them.
 func TestGame(t *testing.T) {
 	w := newWorkshop(t, "cs/nuget.config")
 	bot := must(filepath.Abs("../examples/bot"))
