@@ -77,7 +77,8 @@ func classesNamed(words, namespaces []string) string {
 	return text.String()
 }
 
-// The game has a class for each word of the runtime, in the client's own namespace.
+// The game has a class for each word of the runtime, in the client's own namespace, and an
+// extension method with the name of one of .NET's.
 // If this fails for a type of .NET's, add the type to borrowed in internal/gen/cs.
 func TestCSharpBesideAGame(t *testing.T) {
 	w := newWorkshop(t, "cs/Engines.cs")
@@ -93,6 +94,9 @@ func TestCSharpBesideAGame(t *testing.T) {
 	w.write("Game.cs", `global using Godot;
 		namespace Game.System { class Inside {} }
 		namespace Game.Net { class System {} class Godot {} class UnityEngine {}
+		static class Extensions {
+			public static void GetValueOrDefault<K, V>(this global::System.Collections.Generic.Dictionary<K, V> map, K key) where K : notnull {}
+		}
 		`+classesNamed(words, nil)+"}")
 	w.compile("-target:library", "-langversion:10", "-define:UNITY_5_3_OR_NEWER;GODOT4")
 }

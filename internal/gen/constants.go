@@ -162,42 +162,62 @@ func formerShortName(typeName, goName string) string {
 	return Pascal(goName)
 }
 
-// declareLooseConstants declares each enumeration that no field has as its type in the
-// client: the element of a slice that is held as bytes, or the type of a field with const.
-// Those fields keep their types, and the game still gets the constants.
+// declareLooseConstants declares each enumeration that no field has as its type in the client:
+// the element of a slice that is held as bytes, the type of a field with const, or a type whose
+// constants are all of an alias. Those fields keep their types, and the game still gets the constants.
 func (m *Model) declareLooseConstants() {
 	for _, t := range m.reachable() {
 		loose := looseType(t)
-		if loose == nil || m.declByGoType[keyOfDecl(loose)] != nil {
+		if loose == nil || m.constantsOf(loose) == nil || m.declByGoType[keyOfDecl(loose)] != nil {
 			continue
 		}
-		decl := m.declare(loose, "")
-		if decl == nil {
-			continue
-		}
+		// A release generated these APIs without the enumeration, so every other name comes first.
+		taken := m.typeNames()
+		decl := m.addDecl(loose, "")
+		decl.Name = firstFree([]string{decl.Name, decl.Name + "Constants"}, func(name string) bool { return !taken[name] })
 		m.declOf[loose] = decl
-		// An API that has another type of this name must still give a client.
-		if slices.ContainsFunc(m.Decls, func(other *Decl) bool { return other != decl && other.Name == decl.Name }) {
-			decl.Name += "Constants"
-		}
 	}
 }
 
-// looseType returns a description of the named type that t hides, or nil if it hides none.
+// typeNames returns the names of the declared types, of C#'s class for each case, and of each service's client.
+func (m *Model) typeNames() map[string]bool {
+	names := map[string]bool{}
+	for _, decl := range m.Decls {
+		names[decl.Name] = true
+		if desc.Is[*desc.Union](decl.Type) {
+			for _, c := range decl.Members {
+				names[decl.Name+c.Name] = true
+			}
+		}
+	}
+	for _, service := range m.Services {
+		names[service.Name+"Client"] = true
+	}
+	return names
+}
+
+// looseType returns a new description of the number or string in t, or nil if t holds neither.
+// No field has that description, so declaring it changes the type of no field.
 func looseType(t desc.Type) desc.Type {
 	if element := byteElement(t); element != nil {
 		return &desc.Number{GoName: *element, Number: quant.Number{Go: quant.GoType{Family: quant.Unsigned, Size: 1}}}
 	}
+	number, _ := t.(*desc.Number)
 	c, isConst := t.(*desc.Const)
+	if isConst {
+		number = c.Number
+	}
 	switch {
-	case !isConst || c.IsArray:
+	case isConst && c.IsArray:
 		return nil
-	case c.Number == nil:
-		return &desc.String{GoName: c.GoName}
+	case number != nil:
+		loose := *number
+		loose.GoName = *t.Origin()
+		return &loose
+	case isConst || IsPrimitive(t):
+		return &desc.String{GoName: *t.Origin()}
 	default:
-		number := *c.Number
-		number.GoName = c.GoName
-		return &number
+		return nil
 	}
 }
 

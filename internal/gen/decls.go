@@ -65,31 +65,45 @@ func (m *Model) notesOf(origin *desc.GoName) Notes {
 
 // declare returns the declaration of t, which is made the first time, or nil if t needs none.
 func (m *Model) declare(t desc.Type, hint string) *Decl {
-	origin := t.Origin()
-	notes := m.notesOf(origin)
-	isEnumeration := notes.Constants != nil && canBeEnumeration(t)
+	// A release missed the constants of an alias, and left their fields as plain numbers.
+	// Those fields must keep their types, so such constants do not make an enumeration here.
+	isOwnConstant := func(c Constant) bool { return !c.IsOfAlias }
+	isEnumeration := slices.ContainsFunc(m.constantsOf(t), isOwnConstant)
 	isStruct := desc.Is[*desc.Struct](t) && !IsList(t) && Unwrap(t) == nil
 	if !isStruct && !isEnumeration && !desc.Is[*desc.Union](t) && !desc.Is[*desc.Translated](t) {
 		return nil
 	}
-	key := keyOfDecl(t)
-	if decl := m.declByGoType[key]; decl != nil {
+	if decl := m.declByGoType[keyOfDecl(t)]; decl != nil {
 		return decl
 	}
+	return m.addDecl(t, hint)
+}
 
-	decl := &Decl{Doc: notes.Doc, Type: t, Builtin: isStruct && origin.Package == module}
+// addDecl makes the declaration of t. hint is its name if its Go type has none.
+func (m *Model) addDecl(t desc.Type, hint string) *Decl {
+	origin := t.Origin()
+	key := keyOfDecl(t)
+	decl := &Decl{Doc: m.notesOf(origin).Doc, Type: t, Builtin: desc.Is[*desc.Struct](t) && origin.Package == module}
 	decl.Name = m.required(cmp.Or(m.goName(origin), hint), TypeOwner(t))
 	twin := key
 	twin.isTranslated = !key.isTranslated
 	if m.declByGoType[twin] != nil {
 		decl.Name += "Variant"
 	}
-	if isEnumeration {
-		decl.Constants = m.nameConstants(decl, notes.Constants)
+	if constants := m.constantsOf(t); constants != nil {
+		decl.Constants = m.nameConstants(decl, constants)
 	}
 	m.declByGoType[key] = decl
 	m.Decls = append(m.Decls, decl)
 	return decl
+}
+
+// constantsOf returns the named constants of an integer or string type, or nil.
+func (m *Model) constantsOf(t desc.Type) []Constant {
+	if !canBeEnumeration(t) {
+		return nil
+	}
+	return m.notesOf(t.Origin()).Constants
 }
 
 func canBeEnumeration(t desc.Type) bool {

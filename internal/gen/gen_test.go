@@ -4,11 +4,28 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pkwire/pk/internal/desc"
 )
 
 func TestNames(t *testing.T) {
 	require.Equal(t, []string{"ChatAck", "N9Lives", "Élan", ""}, Map([]string{"chat.ack", "9 lives", "élan", "*/"}, Pascal))
 	require.Equal(t, []string{"id", "urlPath", "ids", "hp2", "世界"}, Map([]string{"ID", "URLPath", "IDs", "HP2", "世界"}, Camel))
+}
+
+func TestMessagesOfPackagesWithOneNameAreNotTakenForOne(t *testing.T) {
+	in := Input{Source: func([]string) map[string]*Notes { return nil }}
+	for _, path := range []string{"v1/chat", "v2/chat"} {
+		line := &desc.String{GoName: desc.GoName{Name: "Line", Package: path, Text: "chat.Line"}}
+		in.Messages = append(in.Messages, &desc.Message{Root: &desc.Field{Type: line}})
+	}
+	_, err := NewModel(in)
+	require.ErrorContains(t, err, `{"v2/chat.Line": "OtherLine"}`)
+
+	in.Names = map[string]string{"v2/chat.Line": "OtherLine"}
+	m, err := NewModel(in)
+	require.NoError(t, err)
+	require.Equal(t, []string{"Line", "OtherLine"}, Map(m.Roots, func(root Root) string { return root.Name }))
 }
 
 func TestTextStaysText(t *testing.T) {

@@ -249,7 +249,12 @@ func (m *Model) nameRoots(roots []Root) {
 			m.Roots = append(m.Roots, Root{name, f})
 			return
 		}
+		// Two packages may have one name. That is an error only among Messages, since a
+		// pipe or a call works without a function of its own.
 		isSameGoType := other.Origin().Text == f.Type.Origin().Text
+		if slices.ContainsFunc(m.Messages, func(message *desc.Message) bool { return message.Root == f }) {
+			isSameGoType = isSameGoType && other.Origin().Package == f.Type.Origin().Package
+		}
 		areBothDeclared := m.Decl(other) != nil && m.Decl(f.Type) != nil // checkNames reports these
 		if !isSameGoType && !areBothDeclared {
 			m.errs = append(m.errs, clash(TypeOwner(other), TypeOwner(f.Type), name))

@@ -49,14 +49,16 @@ func (p *printer) nameOf(decl *gen.Decl) string {
 // memberName returns what a field or a string constant of decl is called, given its name in the model.
 func (p *printer) memberName(decl *gen.Decl, name string) string {
 	name = pascal(name)
-	switch {
-	case decl.Builtin && p.Vectors == UnityEngine:
+	if decl.Builtin && p.Vectors == UnityEngine {
 		return strings.ToLower(name)
-	case name == p.nameOf(decl), messageMembers[name], runtimeNames.MatchString(name):
-		return name + "Value"
-	default:
-		return name
 	}
+	if messageMembers[name] || runtimeNames.MatchString(name) {
+		name += "Value"
+	}
+	if name == p.nameOf(decl) { // a member cannot have the name of its type
+		name += "Value"
+	}
+	return name
 }
 
 // caseName returns the class of one case of a union.

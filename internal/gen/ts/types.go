@@ -3,6 +3,7 @@ package ts
 import (
 	"cmp"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -118,13 +119,7 @@ func (p *printer) enumeration(decl *gen.Decl) {
 	p.out.Line("%s = {", start)
 	names := p.exports.Inner()
 	for _, c := range decl.Constants {
-		value := c.Value
-		switch valueType {
-		case "string":
-			value = gen.Quote(value)
-		case "bigint":
-			value += "n"
-		}
+		value := constantLiteral(c.Value, valueType)
 		p.doc(c.Doc)
 		p.out.Line("%s: %s,", names.Claim(c.Name, c.Owner), value)
 		if c.FormerName != "" {
@@ -133,6 +128,20 @@ func (p *printer) enumeration(decl *gen.Decl) {
 		}
 	}
 	p.out.Line("} as const;\n")
+}
+
+// constantLiteral returns the literal for a constant's value. An int that no number holds
+// exactly, such as math.MaxInt, is a bigint even where its type is number.
+func constantLiteral(value, valueType string) string {
+	if valueType == "string" {
+		return gen.Quote(value)
+	}
+	integer, _ := new(big.Int).SetString(value, 10)
+	_, accuracy := integer.Float64()
+	if valueType == "bigint" || accuracy != big.Exact {
+		return value + "n"
+	}
+	return value
 }
 
 // translators prints the interfaces through which the game gives its translated types.

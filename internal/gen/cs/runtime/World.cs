@@ -171,7 +171,7 @@ namespace PkRuntime
             for (int left = PkCodes.GetCount(leads, MaxSlot); left > 0; left--)
             {
                 slot += 1 + PkCodes.GetCount(leads, MaxSlot - slot);
-                var old = isNewSender ? null : slots.GetValueOrDefault(slot);
+                var old = isNewSender ? null : HeldIn(slot);
                 bool isPatch = !leads.NextBit();
                 bool isRemoval = !isPatch && leads.NextBit();
                 if (isRemoval)
@@ -201,6 +201,9 @@ namespace PkRuntime
             leads.Finish();
             return (kept, newKeys.Count);
         }
+
+        // GetValueOrDefault is an extension method, and so a game's own method of that name would replace it.
+        private Held? HeldIn(int slot) => slots.TryGetValue(slot, out var held) ? held : null;
 
         // Reads a patch of baseline, or a whole entity if that is null. It leaves the entity and its key in trial.
         private PkState ReadEntity(PkState? baseline)
