@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/pkgen"
 )
 
@@ -15,6 +16,9 @@ type Replay struct {
 	Thing           Thing
 	Anonymous       struct{ Bytes []byte }
 	Tree            Tree
+	Levels          shapes.RoughList
+	Things          *Thing
+	Forest          map[string]Tree
 }
 
 // The corpus copies every kind of value. This tests what it cannot: methods of unions,

@@ -41,6 +41,7 @@ func (*Torch) isThing() {}
 
 func oddAPI() pkgen.API {
 	r := pk.NewRegistry()
+	check(shapes.Register(r))
 	check(pk.RegisterUnionIn[Thing](r, pk.Case[Crate](1), pk.Case[*Torch](2)))
 	pipes := pipe.List(replica.Define[string, Thing]("things", 1, 2), snapshot.Define[[]Crate]("status", 3, 4), pipe.Define[Torch]("close", 5),
 		pipe.Define[[]string]("__proto__", 6), pipe.Define[bool]("*/ \"é\"\n", 7), pipe.Define[struct{}]("9", 8), pipe.Define[*int]("!", 9))

@@ -1,12 +1,39 @@
+using System.Collections.Generic;
 using System.Linq;
 
 namespace Corpus
 {
+    public sealed class RoughList
+    {
+        public List<byte> Levels { get; } = new List<byte>();
+    }
+
+    // The translator halves each level, so an exact copy needs the game's own method.
+    internal static partial class Translators
+    {
+        internal static partial void WriteRoughList(PkWriter writer, RoughList value) => writer.WriteBytes(value.Levels.Select(level => (byte)(level / 2)).ToArray());
+
+        internal static partial RoughList ReadRoughList(PkReader reader, RoughList old)
+        {
+            old.Levels.Clear();
+            old.Levels.AddRange(reader.ReadBytes());
+            return old;
+        }
+
+        static partial void CopyRoughList(RoughList source, ref RoughList copy, ref bool isCopied)
+        {
+            copy.Levels.Clear();
+            copy.Levels.AddRange(source.Levels);
+            isCopied = true;
+        }
+    }
+
     internal static class Objects
     {
         private static void Main()
         {
             CopiesAreExactAndApart();
+            SharedObjectsAreParted();
             UnionsCopyTheirCases();
             DepthIsLimited();
         }
@@ -27,6 +54,33 @@ namespace Corpus
             replay.Anonymous.Bytes[0] = 9;
             Check.Same("111", $"{clone.Anonymous.Bytes[0]}{copy.Anonymous.Bytes[0]}{anonymous.Bytes[0]}");
             Check.Refused(() => copy.CopyFrom(null!));
+        }
+
+        // A game may have assigned one message's fields to another before it copies.
+        private static void SharedObjectsAreParted()
+        {
+            var torch = new ThingTorch { Value = { Id = "a" } };
+            var source = new Replay { Thing = torch, Things = new PkBox<Thing?>(new ThingCrate()), Levels = { Levels = { 3 } } };
+            source.Anonymous.Bytes = new byte[] { 1 };
+            source.Forest["leaf"] = new Tree();
+            source.Tree.Children.Add(new Tree());
+            var copy = new Replay { Thing = torch, Things = source.Things, Levels = source.Levels };
+            copy.Anonymous.Bytes = source.Anonymous.Bytes;
+            copy.Forest = source.Forest;
+            copy.Tree.Children = source.Tree.Children;
+            string before = Tokens.Spell(source);
+
+            copy.CopyFrom(source);
+            Check.Same(before, Tokens.Spell(source));
+            Check.Same(before, Tokens.Spell(copy));
+
+            torch.Value.Id = "b";
+            source.Things.Value = null;
+            source.Levels.Levels.Clear();
+            source.Anonymous.Bytes[0] = 9;
+            source.Forest.Clear();
+            source.Tree.Children.Clear();
+            Check.Same(before, Tokens.Spell(copy));
         }
 
         private static void UnionsCopyTheirCases()

@@ -32,6 +32,7 @@ func (p *printer) copyOf(t desc.Type, from, old string) string {
 // printCopy prints a method that copies source into v, and returns v or the value that replaces it.
 func (p *printer) printCopy(name string, t desc.Type) {
 	p.out.Line("internal static %s %s(PkReader r, %[1]s source, %[1]s v)\n{", p.typeOf(t), name)
+	p.out.Line("v = PkCopies.AreOneObject(source, v) ? %s : v;", p.fresh(t))
 	switch t := t.(type) {
 	case *desc.Struct:
 		p.copyStruct(t)
@@ -56,9 +57,22 @@ func (p *printer) printCopy(name string, t desc.Type) {
 		p.copyUnion(t)
 	case desc.Leaf:
 		// Only the game knows what is inside a translated type, which is the only leaf left.
-		p.out.Line("v = PkCopies.Translated(source, v, static (w, x) => Translators.Write%s(w, x), static (r, x) => Translators.Read%[1]s(r, x));", p.Decl(t).Name)
+		p.out.Line("v = Translators.Copy_%s(source, v);", p.Decl(t).Name)
 	}
 	p.out.Line("return v;\n}\n")
+}
+
+// translatedCopy prints the methods of Translators that copy a translated type. The game's
+// own method is optional, since the translators of an earlier release do not have it.
+func (p *printer) translatedCopy(decl *gen.Decl) {
+	typeName := p.typeOf(decl.Type)
+	p.out.Line("internal static %s Copy_%s(%[1]s source, %[1]s old)\n{", typeName, decl.Name)
+	p.out.Line("bool isCopied = false;\nCopy%s(source, ref old, ref isCopied);", decl.Name)
+	p.out.Line("return isCopied ? old : PkCopies.Translated(source, old, static (w, x) => Write%s(w, x), static (r, x) => Read%[1]s(r, x));", decl.Name)
+	p.out.Line("}\n")
+	p.doc("Is optional. It makes copy an exact copy of source, and sets isCopied.\n" +
+		"Without it, a value that holds objects is copied by writing and reading it.")
+	p.out.Line("static partial void Copy%s(%s source, ref %[2]s copy, ref bool isCopied);\n", decl.Name, typeName)
 }
 
 func (p *printer) copyStruct(s *desc.Struct) {

@@ -186,6 +186,7 @@ func (p *printer) translators() {
 			p.doc("Returns the zero value, which may reuse old.")
 			p.out.Line("internal static partial %s Reset%s(%[1]s old);\n", p.typeOf(t), decl.Name)
 		}
+		p.translatedCopy(decl)
 	}
 	p.out.Line("}\n")
 }

@@ -68,6 +68,9 @@ namespace PkRuntime
 
     internal static class PkCopies
     {
+        // A game may have put one object in both values. Reusing it would leave it shared, and would empty a map.
+        internal static bool AreOneObject<T>(T source, T old) => !typeof(T).IsValueType && ReferenceEquals(source, old);
+
         // Copies a value of a type that the game declares. If it may hold objects, only the
         // game's translator knows how to reach them, so it is written and read back.
         internal static T Translated<T>(T source, T old, Action<PkWriter, T> write, Func<PkReader, T, T> read)

@@ -167,11 +167,12 @@ namespace PkRuntime
             return a.Count - b.Count;
         }
 
-        // Returns a copy of bytes, in the array of old if that has room.
+        // Returns a copy of bytes, in the array of old if that has room and does not hold the bytes too.
         internal static ArraySegment<byte> Copy(ArraySegment<byte> bytes, ArraySegment<byte> old)
         {
             bool hasRoom = old.Offset == 0 && old.Array?.Length >= bytes.Count;
-            byte[] array = hasRoom ? old.Array! : new byte[Math.Max(bytes.Count, 2 * old.Count)];
+            bool isShared = old.Array == bytes.Array && old.Array?.Length > 0;
+            byte[] array = hasRoom && !isShared ? old.Array! : new byte[Math.Max(bytes.Count, 2 * old.Count)];
             Buffer.BlockCopy(bytes.Array ?? array, bytes.Offset, array, 0, bytes.Count);
             return new ArraySegment<byte>(array, 0, bytes.Count);
         }
