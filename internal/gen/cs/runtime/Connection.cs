@@ -8,11 +8,13 @@ namespace PkRuntime
     /// <summary>Tunes a connection.</summary>
     public sealed class PkOptions
     {
+        private TimeSpan timeout = TimeSpan.FromSeconds(5), idleTimeout = TimeSpan.FromSeconds(30);
+
         /// <summary>For the handshake, and for a close to be confirmed.</summary>
-        public TimeSpan Timeout { get; set; } = TimeSpan.FromSeconds(5);
+        public TimeSpan Timeout { get => timeout; set => timeout = Finite(value); }
 
         /// <summary>How long the server may be silent.</summary>
-        public TimeSpan IdleTimeout { get; set; } = TimeSpan.FromSeconds(30);
+        public TimeSpan IdleTimeout { get => idleTimeout; set => idleTimeout = Finite(value); }
 
         /// <summary>The time between pings.</summary>
         public TimeSpan PingInterval { get; set; } = TimeSpan.FromMilliseconds(500);
@@ -22,6 +24,13 @@ namespace PkRuntime
 
         /// <summary>The bytes that may wait to be written before the connection is given up.</summary>
         public int MaxQueue { get; set; } = 1 << 20;
+
+        // .NET has two ways to say "no limit": InfiniteTimeSpan is negative, and MaxValue overflows a deadline.
+        private static TimeSpan Finite(TimeSpan limit)
+        {
+            var century = TimeSpan.FromDays(36500);
+            return limit == System.Threading.Timeout.InfiniteTimeSpan || limit > century ? century : limit;
+        }
     }
 
     /// <summary>The counters of a connection.</summary>

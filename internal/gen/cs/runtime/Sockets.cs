@@ -43,11 +43,13 @@ namespace PkRuntime
             }
         }
 
+        // With nothing to read, or after an ICMP error, this overload of Receive returns no bytes and does not throw.
         public override bool TryReceiveDatagram(out ArraySegment<byte> datagram)
         {
             try
             {
-                datagram = new ArraySegment<byte>(received, 0, Math.Max(udp?.Receive(received, 0, received.Length, SocketFlags.None, out _) ?? 0, 0));
+                int size = udp?.Receive(received, 0, received.Length, SocketFlags.None, out _) ?? 0;
+                datagram = new ArraySegment<byte>(received, 0, Math.Max(size, 0));
             }
             catch (ObjectDisposedException)
             {
@@ -58,6 +60,7 @@ namespace PkRuntime
 
         private protected override void Connect()
         {
+            // This constructor tries both IPv6 and IPv4. On Mono, the one with no arguments has only IPv4.
             client = new TcpClient(host, port) { NoDelay = true };
             stream = client.GetStream();
             try
@@ -134,6 +137,8 @@ namespace PkRuntime
         }
     }
 
+    // .NET allows a ClientWebSocket one receive and one send at a time, and each has its own thread.
+    // Those threads have no SynchronizationContext, so waiting for a task never needs an engine's main thread.
     internal sealed class PkWebSocket : PkTransport
     {
         private readonly ClientWebSocket socket = new ClientWebSocket();

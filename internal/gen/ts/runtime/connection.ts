@@ -34,6 +34,20 @@ export interface PkOptions {
   maxQueue?: number;
 }
 
+// An option that is given as undefined has its default too.
+function withDefaults(options: PkOptions): Required<PkOptions> {
+  // The HTML standard cuts a timer's delay to 32 bits, so a timer of Infinity would run at once.
+  const longestDelay = 2 ** 31 - 1;
+  return {
+    timeout: Math.min(options.timeout ?? 5000, longestDelay),
+    idleTimeout: options.idleTimeout ?? 30000,
+    pingInterval: Math.min(options.pingInterval ?? 500, longestDelay),
+    maxDelay: Math.min(options.maxDelay ?? 20, longestDelay),
+    maxPacket: options.maxPacket ?? 2 ** 20,
+    maxQueue: options.maxQueue ?? 2 ** 20,
+  };
+}
+
 /** How a connection ended. */
 export interface PkEnding {
   /** The server's reason, which is a stranger's text, or "". */
@@ -248,7 +262,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   constructor(protocol: PkProtocol<P>, transport: PkTransport, options: PkOptions) {
     this.transport = transport;
     this.versions = { clientOldest: protocol.oldest ?? protocol.version, clientNewest: protocol.version, serverOldest: 0, serverNewest: Infinity };
-    this.options = { timeout: 5000, idleTimeout: 30000, pingInterval: 500, maxDelay: 20, maxPacket: 2 ** 20, maxQueue: 2 ** 20, ...options };
+    this.options = withDefaults(options);
     // However low maxPacket is, the longest roster must fit. A frame's header takes up to 11 bytes.
     this.maxFrame = Math.max(this.options.maxPacket, 2 ** 17) + 11;
     for (const [name, pipe] of Object.entries<PkPipe<unknown>>(protocol.pipes)) {

@@ -41,12 +41,13 @@ export function webSocket(target: string | URL | WebSocket): PkTransport {
       });
     },
     sendFrame(frame): void {
+      // By the WebSockets standard, send throws while connecting, and drops the frame once closed.
       const isConnecting = socket.readyState === 0;
       if (isConnecting) early.push(frame);
       else socket.send(frame.slice());
     },
     queued: () => socket.bufferedAmount,
-    // A script may give only 1000, or a code from 3000 to 4999.
+    // The standard lets a script give only 1000, or a code from 3000 to 4999.
     close: (hasFailed) => socket.close(hasFailed ? 4000 : 1000),
   };
 }
@@ -162,6 +163,7 @@ export function webTransport(session: PkWebTransport): PkTransport {
   const frameWriter = stream.then(({ writable }) => writable.getWriter());
   const datagramWriter = (session.datagrams.createWritable?.() ?? session.datagrams.writable)?.getWriter();
   let queued = 0;
+  // A session that fails, or is closed while it connects, rejects ready and closed. Its close never throws.
   session.closed.catch(ignore);
   frameWriter.catch(ignore);
   return {
@@ -176,8 +178,14 @@ export function webTransport(session: PkWebTransport): PkTransport {
       queued += frame.length;
       frameWriter.then((writer) => writer.write(framed(frame))).then(() => (queued -= frame.length), ignore);
     },
-    sendDatagram: (datagram) => void datagramWriter?.write(datagram).catch(ignore),
-    // A browser drops a longer datagram without a word.
+    sendDatagram(datagram): void {
+      // By the WebTransport standard, a datagram that waits in the writer never expires, and
+      // would be sent however stale it is. desiredSize starts at 1, and falls with each that waits.
+      const mostWaiting = 64;
+      const waiting = 1 - (datagramWriter?.desiredSize ?? 1);
+      if (waiting < mostWaiting) datagramWriter?.write(datagram).catch(ignore);
+    },
+    // The standard has a browser drop a longer datagram without a word.
     maxDatagram: () => session.datagrams.maxDatagramSize ?? Infinity,
     queued: () => queued,
     close(hasFailed): void {
