@@ -69,7 +69,12 @@ namespace PkRuntime
     internal static class PkCopies
     {
         // A game may have put one object in both values. Reusing it would leave it shared, and would empty a map.
-        internal static bool AreOneObject<T>(T source, T old) => !typeof(T).IsValueType && ReferenceEquals(source, old);
+        internal static bool AreOneObject(object? source, object? old) => ReferenceEquals(source, old);
+
+        // The compiler picks these two for a struct, which would otherwise be boxed.
+        internal static bool AreOneObject<T>(T source, T old) where T : struct => false;
+
+        internal static bool AreOneObject<T>(T? source, T? old) where T : struct => false;
 
         // Copies a value of a type that the game declares. If it may hold objects, only the
         // game's translator knows how to reach them, so it is written and read back.
