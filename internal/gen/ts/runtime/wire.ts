@@ -74,7 +74,7 @@ export class PkInput {
   held = 0; // the unread bits of the open flag byte
   free = 0; // how many of them there are
   depth = 0;
-  version = Infinity; // which stands for the newest
+  version: number = Infinity; // which stands for the newest
   promised = 0; // the bits that all the counts so far need
   memory: number; // the bytes that the value may still take
   log: PkPiece[] | null = null; // gets each read, while a key or a translated value is read
@@ -211,7 +211,7 @@ export class PkOutput {
   flag = 0; // where the open flag byte is
   free = 0; // the bits that are left in that byte
   depth = 0;
-  version = Infinity; // which stands for the newest
+  version: number = Infinity; // which stands for the newest
 
   // Makes room for size bytes, and returns where they start.
   take(size: number): number {
