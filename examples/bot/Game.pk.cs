@@ -371,6 +371,7 @@ namespace Game.Net
 
         internal static Join Copy_Join(PkReader r, Join source, Join v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Join() : v;
             v.Name = source.Name;
             v.Token = source.Token;
             v.Heard = source.Heard;
@@ -415,6 +416,7 @@ namespace Game.Net
 
         internal static Welcome Copy_Welcome(PkReader r, Welcome source, Welcome v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Welcome() : v;
             v.Id = source.Id;
             v.Resumed = source.Resumed;
             return v;
@@ -457,6 +459,7 @@ namespace Game.Net
 
         internal static Move Copy_Move(PkReader r, Move source, Move v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Move() : v;
             v.X = source.X;
             v.Y = source.Y;
             return v;
@@ -501,6 +504,7 @@ namespace Game.Net
 
         internal static Chat Copy_Chat(PkReader r, Chat source, Chat v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Chat() : v;
             v.Serial = source.Serial;
             v.From = source.From;
             v.Text = source.Text;
@@ -560,6 +564,7 @@ namespace Game.Net
 
         internal static ReplicaPacketPlayer Copy_ReplicaPacketPlayer(PkReader r, ReplicaPacketPlayer source, ReplicaPacketPlayer v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new ReplicaPacketPlayer() : v;
             v.Sender = source.Sender;
             v.Seq = source.Seq;
             v.Back = source.Back;
@@ -641,6 +646,7 @@ namespace Game.Net
 
         internal static Player Copy_Player(PkReader r, Player source, Player v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Player() : v;
             v.Id = source.Id;
             v.At = source.At;
             v.Zone = source.Zone;
@@ -689,6 +695,7 @@ namespace Game.Net
 
         internal static ReplicaAck Copy_ReplicaAck(PkReader r, ReplicaAck source, ReplicaAck v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new ReplicaAck() : v;
             v.Sender = source.Sender;
             v.Seq = source.Seq;
             v.Missed = source.Missed;
@@ -730,6 +737,7 @@ namespace Game.Net
 
         internal static Line Copy_Line(PkReader r, Line source, Line v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Line() : v;
             v.Id = source.Id;
             v.Text = source.Text;
             return v;
@@ -766,6 +774,7 @@ namespace Game.Net
 
         internal static Travel Copy_Travel(PkReader r, Travel source, Travel v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Travel() : v;
             v.To = source.To;
             return v;
         }
@@ -801,6 +810,7 @@ namespace Game.Net
 
         internal static Order Copy_Order(PkReader r, Order source, Order v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Order() : v;
             v.Color = source.Color;
             return v;
         }
@@ -836,6 +846,7 @@ namespace Game.Net
 
         internal static Receipt Copy_Receipt(PkReader r, Receipt source, Receipt v)
         {
+            v = PkCopies.AreOneObject(source, v) ? new Receipt() : v;
             v.Paid = source.Paid;
             return v;
         }
@@ -1897,11 +1908,13 @@ namespace Game.Net
     /// <summary>Tunes a connection.</summary>
     public sealed class PkOptions
     {
+        private global::System.TimeSpan timeout = global::System.TimeSpan.FromSeconds(5), idleTimeout = global::System.TimeSpan.FromSeconds(30);
+
         /// <summary>For the handshake, and for a close to be confirmed.</summary>
-        public global::System.TimeSpan Timeout { get; set; } = global::System.TimeSpan.FromSeconds(5);
+        public global::System.TimeSpan Timeout { get => timeout; set => timeout = Finite(value); }
 
         /// <summary>How long the server may be silent.</summary>
-        public global::System.TimeSpan IdleTimeout { get; set; } = global::System.TimeSpan.FromSeconds(30);
+        public global::System.TimeSpan IdleTimeout { get => idleTimeout; set => idleTimeout = Finite(value); }
 
         /// <summary>The time between pings.</summary>
         public global::System.TimeSpan PingInterval { get; set; } = global::System.TimeSpan.FromMilliseconds(500);
@@ -1911,6 +1924,13 @@ namespace Game.Net
 
         /// <summary>The bytes that may wait to be written before the connection is given up.</summary>
         public int MaxQueue { get; set; } = 1 << 20;
+
+        // .NET has two ways to say "no limit": InfiniteTimeSpan is negative, and MaxValue overflows a deadline.
+        private static global::System.TimeSpan Finite(global::System.TimeSpan limit)
+        {
+            var century = global::System.TimeSpan.FromDays(36500);
+            return limit == global::System.Threading.Timeout.InfiniteTimeSpan || limit > century ? century : limit;
+        }
     }
 
     /// <summary>The counters of a connection.</summary>
@@ -2358,6 +2378,14 @@ namespace Game.Net
 
     internal static class PkCopies
     {
+        // A game may have put one object in both values. Reusing it would leave it shared, and would empty a map.
+        internal static bool AreOneObject(object? source, object? old) => ReferenceEquals(source, old);
+
+        // The compiler picks these two for a struct, which would otherwise be boxed.
+        internal static bool AreOneObject<T>(T source, T old) where T : struct => false;
+
+        internal static bool AreOneObject<T>(T? source, T? old) where T : struct => false;
+
         // Copies a value of a type that the game declares. If it may hold objects, only the
         // game's translator knows how to reach them, so it is written and read back.
         internal static T Translated<T>(T source, T old, global::System.Action<PkWriter, T> write, global::System.Func<PkReader, T, T> read)
@@ -4810,11 +4838,13 @@ namespace Game.Net
             }
         }
 
+        // With nothing to read, or after an ICMP error, this overload of Receive returns no bytes and does not throw.
         public override bool TryReceiveDatagram(out global::System.ArraySegment<byte> datagram)
         {
             try
             {
-                datagram = new global::System.ArraySegment<byte>(received, 0, global::System.Math.Max(udp?.Receive(received, 0, received.Length, global::System.Net.Sockets.SocketFlags.None, out _) ?? 0, 0));
+                int size = udp?.Receive(received, 0, received.Length, global::System.Net.Sockets.SocketFlags.None, out _) ?? 0;
+                datagram = new global::System.ArraySegment<byte>(received, 0, global::System.Math.Max(size, 0));
             }
             catch (global::System.ObjectDisposedException)
             {
@@ -4825,6 +4855,7 @@ namespace Game.Net
 
         private protected override void Connect()
         {
+            // This constructor tries both IPv6 and IPv4. On Mono, the one with no arguments has only IPv4.
             client = new global::System.Net.Sockets.TcpClient(host, port) { NoDelay = true };
             stream = client.GetStream();
             try
@@ -4901,6 +4932,8 @@ namespace Game.Net
         }
     }
 
+    // .NET allows a ClientWebSocket one receive and one send at a time, and each has its own thread.
+    // Those threads have no SynchronizationContext, so waiting for a task never needs an engine's main thread.
     internal sealed class PkWebSocket : PkTransport
     {
         private readonly global::System.Net.WebSockets.ClientWebSocket socket = new global::System.Net.WebSockets.ClientWebSocket();
@@ -5832,11 +5865,12 @@ namespace Game.Net
             return a.Count - b.Count;
         }
 
-        // Returns a copy of bytes, in the array of old if that has room.
+        // Returns a copy of bytes, in the array of old if that has room and does not hold the bytes too.
         internal static global::System.ArraySegment<byte> Copy(global::System.ArraySegment<byte> bytes, global::System.ArraySegment<byte> old)
         {
             bool hasRoom = old.Offset == 0 && old.Array?.Length >= bytes.Count;
-            byte[] array = hasRoom ? old.Array! : new byte[global::System.Math.Max(bytes.Count, 2 * old.Count)];
+            bool isShared = old.Array == bytes.Array && old.Array?.Length > 0;
+            byte[] array = hasRoom && !isShared ? old.Array! : new byte[global::System.Math.Max(bytes.Count, 2 * old.Count)];
             global::System.Buffer.BlockCopy(bytes.Array ?? array, bytes.Offset, array, 0, bytes.Count);
             return new global::System.ArraySegment<byte>(array, 0, bytes.Count);
         }
@@ -6121,7 +6155,7 @@ namespace Game.Net
             for (int left = PkCodes.GetCount(leads, MaxSlot); left > 0; left--)
             {
                 slot += 1 + PkCodes.GetCount(leads, MaxSlot - slot);
-                var old = isNewSender ? null : slots.GetValueOrDefault(slot);
+                var old = isNewSender ? null : HeldIn(slot);
                 bool isPatch = !leads.NextBit();
                 bool isRemoval = !isPatch && leads.NextBit();
                 if (isRemoval)
@@ -6151,6 +6185,9 @@ namespace Game.Net
             leads.Finish();
             return (kept, newKeys.Count);
         }
+
+        // GetValueOrDefault is an extension method, and so a game's own method of that name would replace it.
+        private Held? HeldIn(int slot) => slots.TryGetValue(slot, out var held) ? held : null;
 
         // Reads a patch of baseline, or a whole entity if that is null. It leaves the entity and its key in trial.
         private PkState ReadEntity(PkState? baseline)

@@ -700,7 +700,7 @@ class PkInput {
   held = 0; // the unread bits of the open flag byte
   free = 0; // how many of them there are
   depth = 0;
-  version = Infinity; // which stands for the newest
+  version: number = Infinity; // which stands for the newest
   promised = 0; // the bits that all the counts so far need
   memory: number; // the bytes that the value may still take
   log: PkPiece[] | null = null; // gets each read, while a key or a translated value is read
@@ -837,7 +837,7 @@ class PkOutput {
   flag = 0; // where the open flag byte is
   free = 0; // the bits that are left in that byte
   depth = 0;
-  version = Infinity; // which stands for the newest
+  version: number = Infinity; // which stands for the newest
 
   // Makes room for size bytes, and returns where they start.
   take(size: number): number {
@@ -1679,12 +1679,13 @@ export function webSocket(target: string | URL | WebSocket): PkTransport {
       });
     },
     sendFrame(frame): void {
+      // By the WebSockets standard, send throws while connecting, and drops the frame once closed.
       const isConnecting = socket.readyState === 0;
       if (isConnecting) early.push(frame);
       else socket.send(frame.slice());
     },
     queued: () => socket.bufferedAmount,
-    // A script may give only 1000, or a code from 3000 to 4999.
+    // The standard lets a script give only 1000, or a code from 3000 to 4999.
     close: (hasFailed) => socket.close(hasFailed ? 4000 : 1000),
   };
 }
@@ -1800,6 +1801,7 @@ export function webTransport(session: PkWebTransport): PkTransport {
   const frameWriter = stream.then(({ writable }) => writable.getWriter());
   const datagramWriter = (session.datagrams.createWritable?.() ?? session.datagrams.writable)?.getWriter();
   let queued = 0;
+  // A session that fails, or is closed while it connects, rejects ready and closed. Its close never throws.
   session.closed.catch(ignore);
   frameWriter.catch(ignore);
   return {
@@ -1814,8 +1816,14 @@ export function webTransport(session: PkWebTransport): PkTransport {
       queued += frame.length;
       frameWriter.then((writer) => writer.write(framed(frame))).then(() => (queued -= frame.length), ignore);
     },
-    sendDatagram: (datagram) => void datagramWriter?.write(datagram).catch(ignore),
-    // A browser drops a longer datagram without a word.
+    sendDatagram(datagram): void {
+      // By the WebTransport standard, a datagram that waits in the writer never expires, and
+      // would be sent however stale it is. desiredSize starts at 1, and falls with each that waits.
+      const mostWaiting = 64;
+      const waiting = 1 - (datagramWriter?.desiredSize ?? 1);
+      if (waiting < mostWaiting) datagramWriter?.write(datagram).catch(ignore);
+    },
+    // The standard has a browser drop a longer datagram without a word.
     maxDatagram: () => session.datagrams.maxDatagramSize ?? Infinity,
     queued: () => queued,
     close(hasFailed): void {
@@ -1858,6 +1866,20 @@ export interface PkOptions {
   maxPacket?: number;
   /** What may wait to be written. Past it, a backlog that does not shrink for a second ends the connection. The default is 1 MiB. */
   maxQueue?: number;
+}
+
+// An option that is given as undefined has its default too.
+function withDefaults(options: PkOptions): Required<PkOptions> {
+  // The HTML standard cuts a timer's delay to 32 bits, so a timer of Infinity would run at once.
+  const longestDelay = 2 ** 31 - 1;
+  return {
+    timeout: Math.min(options.timeout ?? 5000, longestDelay),
+    idleTimeout: options.idleTimeout ?? 30000,
+    pingInterval: Math.min(options.pingInterval ?? 500, longestDelay),
+    maxDelay: Math.min(options.maxDelay ?? 20, longestDelay),
+    maxPacket: options.maxPacket ?? 2 ** 20,
+    maxQueue: options.maxQueue ?? 2 ** 20,
+  };
 }
 
 /** How a connection ended. */
@@ -2074,7 +2096,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   constructor(protocol: PkProtocol<P>, transport: PkTransport, options: PkOptions) {
     this.transport = transport;
     this.versions = { clientOldest: protocol.oldest ?? protocol.version, clientNewest: protocol.version, serverOldest: 0, serverNewest: Infinity };
-    this.options = { timeout: 5000, idleTimeout: 30000, pingInterval: 500, maxDelay: 20, maxPacket: 2 ** 20, maxQueue: 2 ** 20, ...options };
+    this.options = withDefaults(options);
     // However low maxPacket is, the longest roster must fit. A frame's header takes up to 11 bytes.
     this.maxFrame = Math.max(this.options.maxPacket, 2 ** 17) + 11;
     for (const [name, pipe] of Object.entries<PkPipe<unknown>>(protocol.pipes)) {
