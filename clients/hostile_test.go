@@ -29,7 +29,7 @@ var hostileWords = slices.Concat(
 		Godot UnityEngine Vector3 Input Timer Http Tcp Equals GetHashCode GetType Finalize`),
 	// What a client has of its own.
 	strings.Fields(`Pk PkError PkCodecs PkWriter PkVector3 Writer Codecs Translators Pipes Connection Client Codec Clone CopyFrom Copy From
-		Encode Decode Write Read Reset TryDecode Value Data Send Receive Received Poll Close Status World Snapshots Message Async
+		Encode Decode Write Read Reset TryDecode Value Data Send Receive Received Poll Close Status Call Answer MaxCalls PkRefusal World Snapshots Message Async
 		r w v e at error count source header1 bits1 list1 grid1 Kind1 has fail single integer protocol connect Form2 Pointer`),
 	// Names that differ by little, and names outside ASCII.
 	strings.Fields(`ID Id id IDs URL Url a_b aB AB _x x_ __ N9 _9 É é ß ſ S ı İ I ǅ 世界 Ω 𠀀 𝒳 xⸯ éfail X٣`),
@@ -152,6 +152,7 @@ func (n namer) goPackage() string {
 		}
 	`, union, leaf, key)
 	fmt.Fprintf(&b, "pipes_ := pipe_.List(pipe_.Define[%s](%q, 1), pipe_.Define[%s](%q, 2), ", leaf, pipe(), n.structOf("bool"), pipe())
+	fmt.Fprintf(&b, "pipe_.DefineCall[%s, %s](%q, 7, 8), pipe_.DefineCall[%s, *%s](%q, 9, 10), ", leaf, union, pipe(), n.structOf(text), list, pipe())
 	fmt.Fprintf(&b, "replica_.Define[uint8, %s](%q, 3, 4), snapshot_.Define[%s](%q, 5, 6))\n", entity, pipe(), list, pipe())
 	fmt.Fprintf(&b, "calls_ := []pkgen_.Call{pkgen_.Unary[%s, %s](%q), pkgen_.Unary[%s, bool](%q), pkgen_.Unary[bool, %s](%q)}\n", leaf, list, call(), key, call(), number, call())
 	b.WriteString("return pkgen_.API{Protocol: pipe_.MustProtocol(pipes_), Types: []any{Probe{}}, Calls: calls_}\n}\n")

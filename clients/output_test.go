@@ -44,7 +44,8 @@ func oddAPI() pkgen.API {
 	check(shapes.Register(r))
 	check(pk.RegisterUnionIn[Thing](r, pk.Case[Crate](1), pk.Case[*Torch](2)))
 	pipes := pipe.List(replica.Define[string, Thing]("things", 1, 2), snapshot.Define[[]Crate]("status", 3, 4), pipe.Define[Torch]("close", 5),
-		pipe.Define[[]string]("__proto__", 6), pipe.Define[bool]("*/ \"é\"\n", 7), pipe.Define[struct{}]("9", 8), pipe.Define[*int]("!", 9))
+		pipe.Define[[]string]("__proto__", 6), pipe.Define[bool]("*/ \"é\"\n", 7), pipe.Define[struct{}]("9", 8), pipe.Define[*int]("!", 9),
+		pipe.DefineCall[Thing, **int]("method", 10, 11), pipe.DefineCall[[]byte, pk.Vector3]("constructor */ \"<\"\n", 12, 13))
 	return pkgen.API{Protocol: pipe.MustProtocol(pipes, pk.WithRegistry(r)), Calls: []pkgen.Call{pkgen.Unary[struct{ N int8 }, []Crate]("/Delete/Default")}}
 }
 
