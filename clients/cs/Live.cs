@@ -21,6 +21,7 @@ namespace Corpus
             Play(() => PkTransport.WebSocket(new Uri(args[0].Replace("http", "ws") + "/socket")), hasDatagrams: false);
             var error = Ending(new CorpusConnection(PkTransport.Tcp("127.0.0.1", other))).Error;
             Check.Same(new object[] { PkErrorKind.Mismatch, "the pipe \"pulse\" carries a different type at the server" }, new object?[] { error?.Kind, error?.Message });
+            Check.Same(new object[] { PkMismatchReason.LayoutDiffers, "pulse" }, new object?[] { error?.Mismatch?.Reason, error?.Mismatch?.Pipe });
             Check.Same(PkErrorKind.Closed, Ending(new CorpusConnection(PkTransport.Tls("127.0.0.1", secure))).Error?.Kind);
             KeepToThePipes(PkTransport.Tcp("127.0.0.1", blocked));
             EndHonestly(() => PkTransport.Tcp("127.0.0.1", blocked));

@@ -119,6 +119,7 @@ export async function stay(transport: PkTransport, hasDatagrams = false) {
 export async function mismatch(transport: PkTransport) {
   const error = await failure(() => connect(transport));
   same([error.kind, error.message], ["mismatch", 'the pipe "pulse" carries a different type at the server']);
+  same([error.mismatch?.reason, error.mismatch?.pipe], ["layoutDiffers", "pulse"]);
 }
 
 export async function call(url: string) {
