@@ -5,14 +5,9 @@ import * as build1 from "./Build1.pk.js";
 import * as build2 from "./Build2.pk.js";
 import * as build3 from "./Build3.pk.js";
 import * as build4 from "./Build4.pk.js";
-
-declare module "./Build1.pk.js" { interface Translated { Rank: number } }
-declare module "./Build2.pk.js" { interface Translated { Rank: number } }
-declare module "./Build3.pk.js" { interface Translated { Rank: number } }
-declare module "./Build4.pk.js" { interface Translated { Rank: number } }
+import { translators } from "./translators.js";
 
 const [address, heroes] = process.argv.slice(2) as [string, string];
-const rankBits = (version: number) => (version < 2 ? 8 : 16);
 
 // These two do for the client what the migration of Purse does in Go.
 function goldOf(purse: build3.Purse, version: number): number {
@@ -26,9 +21,7 @@ function purseOf(gold: number): build3.Purse {
 // The builds differ too little to need a program each, so each is taken for the third.
 async function play(client: typeof build3, build: number): Promise<string> {
   const id = 20 + build;
-  client.useTranslators({
-    Rank: { wireId: "rank", write: (w, rank) => w.writeBits(BigInt(rank), rankBits(w.version)), read: (r) => Number(r.readBits(rankBits(r.version))) },
-  });
+  client.useTranslators(translators);
   let c: build3.Connection;
   try {
     c = await client.connect(client.nodeSocket(tcp(Number(address.split(":")[1]), "127.0.0.1")), { timeout: 60000 });
