@@ -23,7 +23,8 @@ func findMissingComma(items []string) error {
 		mended = append(mended, wrongSeparators.Split(strings.Trim(item, " ;"), -1)...)
 	}
 	if _, err := parseItems(mended); err == nil && len(mended) > len(items) {
-		return fmt.Errorf("items are separated by commas; write %q", strings.Join(mended, ","))
+		err := fmt.Errorf("items are separated by commas; write %q", strings.Join(mended, ","))
+		return schema.Mendable(err, func([]string) []string { return mended })
 	}
 	return nil
 }
@@ -36,7 +37,7 @@ func unknownItem(name string, options []string) error {
 	types := schema.TypeNames()
 	switch {
 	case name == "":
-		return errors.New("an item is empty; remove the stray comma")
+		return schema.Mendable(errors.New("an item is empty; remove the stray comma"), schema.Removing(""))
 	case slices.Contains(types, name):
 		return fmt.Errorf("%s is a TYPE; give just one, first, and with no value", name)
 	}
@@ -47,7 +48,11 @@ func unknownItem(name string, options []string) error {
 	if likely == nil {
 		return fmt.Errorf("unknown item %q; give a TYPE (%s) or an option (%s)", name, strings.Join(types, ", "), strings.Join(options, ", "))
 	}
-	return fmt.Errorf(`unknown item %q; did you mean "%s"?`, name, strings.Join(likely, `" or "`))
+	var rewrites []schema.Rewrite
+	for _, meant := range likely {
+		rewrites = append(rewrites, schema.Renaming(name, meant))
+	}
+	return schema.Mendable(fmt.Errorf(`unknown item %q; did you mean "%s"?`, name, strings.Join(likely, `" or "`)), rewrites...)
 }
 
 // nearestNames returns the candidates that are the fewest edits from name, unless all

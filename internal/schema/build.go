@@ -20,10 +20,7 @@ const maxPassing = 64
 // Schema.Unusable for the rest.
 func Build(t reflect.Type, version int, rules *Rules) (*Schema, *fault.Fault) {
 	b := newBuilder(t, version, rules)
-	root, err := b.field(t, Spec{})
-	for i := 0; err == nil && i < len(b.deferred); i++ {
-		err = b.deferred[i]()
-	}
+	root, err := b.describeRoot(t)
 	if err != nil {
 		return nil, asTagError(err).In(t.Name())
 	}
@@ -44,6 +41,15 @@ func Build(t reflect.Type, version int, rules *Rules) (*Schema, *fault.Fault) {
 	return b.Schema, nil
 }
 
+// describeRoot describes a whole message, and then runs the checks that were left for later.
+func (b *builder) describeRoot(t reflect.Type) (*desc.Field, error) {
+	root, err := b.field(t, Spec{})
+	for i := 0; err == nil && i < len(b.deferred); i++ {
+		err = b.deferred[i]()
+	}
+	return root, err
+}
+
 type builder struct {
 	*Rules
 	*Schema
@@ -53,6 +59,7 @@ type builder struct {
 	missing  map[desc.Type]string       // why each stand-in has no encoding
 	hollow   map[desc.Type]string       // why each struct has nothing to send, which is an error unless it is embedded
 	deferred []func() error             // checks that need every type to be complete
+	doubts   []Finding                  // all of them; Schema.Doubt is the first
 	where    *place                     // of the struct field being described
 	passing  int                        // containers that the tag in hand has passed through
 }
@@ -79,7 +86,7 @@ func newBuilder(t reflect.Type, version int, rules *Rules) *builder {
 type place struct {
 	outer *place
 	step  string
-	owner reflect.Type
+	id    FieldID              // zero for a case
 	field *reflect.StructField // nil for a case
 }
 
@@ -91,10 +98,11 @@ func (p *place) isFolded() bool {
 
 // blame returns the fault for an error in the tag at p, which may be nil.
 func (p *place) blame(err error) *fault.Fault {
+	located := locatedError{error: err, place: p, cause: err}
 	if p != nil && p.field != nil {
-		err = fmt.Errorf("field %s of %s, tagged `%s`: %w", p.field.Name, cmp.Or(p.owner.Name(), "a struct"), p.field.Tag, err)
+		located.error = fmt.Errorf("field %s of %s, tagged `%s`: %w", p.field.Name, cmp.Or(p.id.Struct.Name(), "a struct"), p.field.Tag, err)
 	}
-	f := fault.Typef("%w", err)
+	f := fault.Typef("%w", located)
 	for ; p != nil; p = p.outer {
 		f.In(p.step)
 	}

@@ -15,9 +15,11 @@ import (
 // the first such doubt. Each says how to write either meaning.
 
 func (b *builder) doubt(format string, args ...any) {
+	err := fmt.Errorf(format, args...)
 	if b.Doubt == nil {
-		b.Doubt = b.where.blame(fmt.Errorf(format, args...))
+		b.Doubt = b.where.blame(err)
 	}
+	b.doubts = append(b.doubts, Finding{Fields: b.where.fields(), Err: err, IsDoubt: true})
 }
 
 // doubtPrivateState is for a struct that is sent field by field.

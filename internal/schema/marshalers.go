@@ -32,6 +32,9 @@ func implements(t reflect.Type, name string) bool {
 	if name == "text" {
 		pair = reflect.TypeFor[textPair]()
 	}
+	if source, ok := t.(SourceType); ok {
+		return source.PointerImplements(pair)
+	}
 	return reflect.PointerTo(t).Implements(pair)
 }
 
@@ -78,6 +81,9 @@ func (b *builder) checkUnmarshaler(d *desc.Marshaled, t reflect.Type) {
 	if b.Release != CurrentRelease {
 		return // their saves open as long as they hold no such value, as behind a nil pointer
 	}
+	if _, isSource := t.(SourceType); isSource {
+		return // Findings does not report what has no encoding
+	}
 	unmarshal := unmarshalBinary
 	if d.IsText {
 		unmarshal = unmarshalText
@@ -90,8 +96,8 @@ func (b *builder) checkUnmarshaler(d *desc.Marshaled, t reflect.Type) {
 
 // provider finds the type that gives t a method, by Go's rule that the shallowest wins. It returns
 // how deeply that type is embedded, and the first pointer or interface on the way to it, if any.
-func provider(t reflect.Type, find method, visiting map[reflect.Type]bool) (depth int, nilField string) {
-	if t.Kind() != reflect.Struct || declares(t, find) {
+func provider(t reflect.Type, wanted method, visiting map[reflect.Type]bool) (depth int, nilField string) {
+	if t.Kind() != reflect.Struct || declares(t, wanted) {
 		return 0, ""
 	}
 	visiting[t] = true
@@ -103,10 +109,10 @@ func provider(t reflect.Type, find method, visiting map[reflect.Type]bool) (dept
 		if embedded.Kind() == reflect.Pointer {
 			embedded = embedded.Elem()
 		}
-		if !promotesMethod(sf, find) || visiting[embedded] {
+		if !promotesMethod(sf, wanted) || visiting[embedded] {
 			continue
 		}
-		innerDepth, innerNil := provider(embedded, find, visiting)
+		innerDepth, innerNil := provider(embedded, wanted, visiting)
 		if sf.Type.Kind() == reflect.Pointer || sf.Type.Kind() == reflect.Interface {
 			innerNil = sf.Name
 		}
@@ -118,15 +124,18 @@ func provider(t reflect.Type, find method, visiting map[reflect.Type]bool) (dept
 	return depth, nilField
 }
 
-// promotesMethod reports whether sf is embedded, and has the method that find looks for.
-func promotesMethod(sf reflect.StructField, find method) bool {
-	_, byValue := find(sf.Type)
-	_, byPointer := find(reflect.PointerTo(sf.Type))
+// promotesMethod reports whether sf is embedded, and has the wanted method.
+func promotesMethod(sf reflect.StructField, wanted method) bool {
+	_, byValue := wanted.find(sf.Type)
+	_, byPointer := wanted.find(reflect.PointerTo(sf.Type))
 	return sf.Anonymous && (byValue || byPointer)
 }
 
 func promotesMarshalBinary(sf reflect.StructField) bool {
 	marshaler := reflect.TypeFor[encoding.BinaryMarshaler]()
+	if source, ok := sf.Type.(SourceType); ok {
+		return sf.Anonymous && (source.Implements(marshaler) || source.PointerImplements(marshaler))
+	}
 	return sf.Anonymous && (sf.Type.Implements(marshaler) || reflect.PointerTo(sf.Type).Implements(marshaler))
 }
 
@@ -141,7 +150,7 @@ func (s *Schema) Appends(m *desc.Marshaled) bool {
 		marshal = marshalText
 		appender = appendText
 	}
-	found, ok := appender(reflect.PointerTo(t))
+	found, ok := appender.find(reflect.PointerTo(t))
 	signature := reflect.FuncOf([]reflect.Type{reflect.PointerTo(t), reflect.TypeFor[[]byte]()}, []reflect.Type{reflect.TypeFor[[]byte](), reflect.TypeFor[error]()}, false)
 	if !ok || found.Type != signature {
 		return false
@@ -149,27 +158,35 @@ func (s *Schema) Appends(m *desc.Marshaled) bool {
 	return t.Kind() != reflect.Struct || declares(t, appender) && declares(t, marshal)
 }
 
-// A method finds one by its name. The names are constants where they are looked
+// A method is one that pk may call. The names are constants where they are looked
 // up, so that the linker can still drop the methods that a program never calls.
-type method func(reflect.Type) (reflect.Method, bool)
+type method struct {
+	name string
+	find func(reflect.Type) (reflect.Method, bool)
+}
 
-func marshalBinary(t reflect.Type) (reflect.Method, bool)   { return t.MethodByName("MarshalBinary") }
-func marshalText(t reflect.Type) (reflect.Method, bool)     { return t.MethodByName("MarshalText") }
-func unmarshalBinary(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("UnmarshalBinary") }
-func unmarshalText(t reflect.Type) (reflect.Method, bool)   { return t.MethodByName("UnmarshalText") }
-func appendBinary(t reflect.Type) (reflect.Method, bool)    { return t.MethodByName("AppendBinary") }
-func appendText(t reflect.Type) (reflect.Method, bool)      { return t.MethodByName("AppendText") }
+var (
+	marshalBinary   = method{"MarshalBinary", func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalBinary") }}
+	marshalText     = method{"MarshalText", func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("MarshalText") }}
+	unmarshalBinary = method{"UnmarshalBinary", func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("UnmarshalBinary") }}
+	unmarshalText   = method{"UnmarshalText", func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("UnmarshalText") }}
+	appendBinary    = method{"AppendBinary", func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("AppendBinary") }}
+	appendText      = method{"AppendText", func(t reflect.Type) (reflect.Method, bool) { return t.MethodByName("AppendText") }}
+)
 
 // declares reports whether the struct t has a method of its own, and not a
 // promoted one. Package reflect does not tell, but the compiler makes a wrapper
 // for each promoted method, and the runtime gives such a wrapper no real file.
-func declares(t reflect.Type, find method) bool {
-	m, ok := find(reflect.PointerTo(t))
-	embedded := func(sf reflect.StructField) bool { return promotesMethod(sf, find) }
+func declares(t reflect.Type, wanted method) bool {
+	if source, ok := t.(SourceType); ok {
+		return source.Declares(wanted.name)
+	}
+	m, ok := wanted.find(reflect.PointerTo(t))
+	embedded := func(sf reflect.StructField) bool { return promotesMethod(sf, wanted) }
 	if !ok || !slices.ContainsFunc(reflect.VisibleFields(t), embedded) {
 		return ok
 	}
-	if byValue, ok := find(t); ok {
+	if byValue, ok := wanted.find(t); ok {
 		m = byValue // the method of the pointer is then a wrapper in any case
 	}
 	pc := m.Func.Pointer()

@@ -86,6 +86,8 @@ func runWidth(t desc.Type) (width uint64, isRun bool) {
 	return width, isRun
 }
 
+var errUnfinishedRun = errors.New("a run of bit fields in a plain layout must fill whole bytes")
+
 // checkRuns refuses neighbouring bit fields of a plain layout that do not fill
 // whole bytes.
 func (b *builder) checkRuns(layout desc.StructLayout, fields ...*desc.Field) {
@@ -104,11 +106,10 @@ func (b *builder) checkRuns(layout desc.StructLayout, fields ...*desc.Field) {
 			if f.If != nil {
 				err = errors.New("a bit field of a plain layout takes no if; put the whole run in a struct, and the if on that")
 			} else if run%8 != 0 && !startsRun(fields[i+1:]) {
-				err = fmt.Errorf("a run of bit fields in a plain layout must fill whole bytes, and this one ends after %d bit(s); "+
-					"add a field of bits=%d", run, 8-run%8)
+				err = fmt.Errorf("%w, and this one ends after %d bit(s); add a field of bits=%d", errUnfinishedRun, run, 8-run%8)
 			}
 			if err != nil {
-				b.where = &place{outer: b.where, step: f.Step}
+				b.where = &place{outer: b.where, step: f.Step, id: b.declarations[f].ID}
 				return tagError{b.where.blame(err)}
 			}
 		}

@@ -20,7 +20,8 @@ func sibling(option, name string, members []member, i int) (*desc.Field, error) 
 	if j < 0 {
 		j = slices.IndexFunc(members[:i], func(m member) bool { return strings.EqualFold(m.Name, name) && name != "_" })
 		if j >= 0 {
-			return nil, fmt.Errorf("%s names %s, and names are case-sensitive; write %s", option, name, members[j].Name)
+			err := fmt.Errorf("%s names %s, and names are case-sensitive; write %s", option, name, members[j].Name)
+			return nil, Mendable(err, replacingInValue(option, name, members[j].Name))
 		}
 		return nil, fmt.Errorf("%s names %q, which is no direct field of this struct; name an earlier one", option, name)
 	}

@@ -46,9 +46,9 @@ func (s *Spec) allow(what string, allowed ...string) error {
 	case name == "len" || name == "maxlen":
 		return fmt.Errorf("%s has an entry that does not apply to %s; give at most one per slice, map or string", name, what)
 	case name == "min" || name == "max":
-		return fmt.Errorf("min and max do not apply to %s; remove them", what)
+		return Mendable(fmt.Errorf("min and max do not apply to %s; remove them", what), Removing("min", "max"))
 	default:
-		return fmt.Errorf("%s does not apply to %s; remove it", name, what)
+		return Mendable(fmt.Errorf("%s does not apply to %s; remove it", name, what), Removing(name))
 	}
 }
 

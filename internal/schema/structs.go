@@ -18,7 +18,7 @@ type member struct {
 }
 
 func (m *member) place() place {
-	return place{step: "." + m.Name, owner: m.id.Struct, field: &m.StructField}
+	return place{step: "." + m.Name, id: m.id, field: &m.StructField}
 }
 
 // members parses the tags of the struct t.
