@@ -54,7 +54,7 @@ func (b *bench) run() {
 		run  func()
 	}{
 		{"shooter", b.shooter}, {"rotations", b.rotations}, {"bulk", b.bulk}, {"versions", b.versions}, {"deltas", b.deltas}, {"paths", b.paths}, {"limits", b.limits},
-		{"pipe/send", b.sends}, {"pipe/sessions", b.sessions}, {"worlds", b.worlds}, {"plain", b.plain}, {"rpc", b.rpc},
+		{"pipe/send", b.sends}, {"pipe/sessions", b.sessions}, {"pipe/transfer", b.transfer}, {"worlds", b.worlds}, {"plain", b.plain}, {"rpc", b.rpc},
 	} {
 		if b.wants(part.name) {
 			part.run()
