@@ -21,6 +21,8 @@ func TestStalledLinks(t *testing.T) {
 	})
 	t.Run("cs", func(t *testing.T) {
 		w := workshop{t, w.dir}
-		require.Equal(t, "Connecting\n", w.run("dotnet", w.compile()))
+		// Three strikes, and tries after 60, 120, 240, 480, 960 and then every 1,200 reports.
+		// A path that has mended misses only the first 60.
+		require.Equal(t, "Connecting\n12 7140\n", w.run("dotnet", w.compile()))
 	})
 }

@@ -16,6 +16,30 @@ namespace Corpus
             using var connection = new CorpusConnection(transport, new PkOptions { Timeout = Timeout.InfiniteTimeSpan });
             connection.Poll();
             Console.WriteLine(connection.Status);
+            Console.WriteLine($"{CountReportsWithLargeDatagrams(false)} {CountReportsWithLargeDatagrams(true)}");
+        }
+
+        // Plays an hour of reports on a path that loses large datagrams, and may mend after ten seconds.
+        private static int CountReportsWithLargeDatagrams(bool mends)
+        {
+            var path = new PkPath();
+            ulong arrived = 0;
+            int count = 0;
+            for (int report = 0; report < 7200; report++)
+            {
+                var now = TimeSpan.FromSeconds(report / 2.0);
+                path.Add(now, 20);
+                arrived++;
+                if (!path.LosesLarge)
+                {
+                    path.Add(now, 1000);
+                    arrived += mends && report >= 20 ? 1UL : 0;
+                    count++;
+                }
+                path.Count(arrived);
+                path.Report(now, path.Sent, path.SentLarge);
+            }
+            return count;
         }
     }
 }

@@ -156,3 +156,23 @@ func TestProbesGetTheirTimeBeforeMoreAreSent(t *testing.T) {
 	x.Report(probedAt, x.Mark(probedAt.Add(tick/4)), x.count)
 	require.NotEqual(t, before, x.sizes)
 }
+
+func TestAnOlderPeerGetsLargeDatagramsAgain(t *testing.T) {
+	x := newTrial(1392, false)
+	x.run(8, 30, 15)
+	tries := 0
+	for range 7200 { // an hour
+		x.run(1, 30, 15)
+		if x.Size() > safeSize {
+			tries++
+		}
+	}
+	require.InDelta(t, 9, tries, 1, "intervals in which large datagrams were lost")
+
+	x.mtu = MaxSealed
+	x.run(lastBlindWait, 30, 15)
+	for range 100 {
+		require.Equal(t, MaxSealed, x.Size())
+		x.run(1, 30, 15)
+	}
+}

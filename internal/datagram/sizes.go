@@ -41,6 +41,8 @@ const (
 	testWait       = 4
 	firstClimbWait = 4
 	lastClimbWait  = 60
+	firstBlindWait = 60 // for a peer that does not answer probes
+	lastBlindWait  = 1200
 
 	maxStrikes = 3
 )
@@ -114,9 +116,19 @@ func rungsBetween(low, high int) (sizes []int) {
 
 // infer ends an interval for a peer that does not answer probes, as no peer of
 // the first two releases does. Counts cannot tell which datagrams were lost, so
-// it falls straight to safeSize, and for good, once the losses have matched the
-// large datagrams several times running.
+// it falls straight to safeSize once the losses have matched the large datagrams
+// several times running. Only real packets can show that the path has mended, and
+// those are lost if it has not, so the tries are far apart.
 func (s *sizeSearch) infer(span interval) {
+	if s.limit < s.max {
+		s.untilClimb--
+		if s.untilClimb <= 0 {
+			s.limit = s.max
+			s.strikes = maxStrikes - 1 // One more bad interval ends the try.
+		}
+		return
+	}
+
 	lostAsMany := 4*span.lost >= 3*span.sentLarge
 	switch {
 	case span.sentLarge == 0:
@@ -127,5 +139,7 @@ func (s *sizeSearch) infer(span interval) {
 	}
 	if s.strikes == maxStrikes {
 		s.limit = min(s.limit, safeSize)
+		s.climbWait = min(max(2*s.climbWait, firstBlindWait), lastBlindWait)
+		s.untilClimb = s.climbWait
 	}
 }

@@ -167,11 +167,13 @@ namespace PkRuntime
         internal const int SafeSize = 548;
 
         private const int MissesAllowed = 2, MostStrikes = 3;
+        private const int FirstRetryWait = 60, LastRetryWait = 1200; // reports
         private ulong arrived;
         private ulong sentSinceRise; // These cannot be in the server's last count.
         private TimeSpan enoughSentAt; // when sentSinceRise passed MissesAllowed
         private ulong lastArrived, lastLost, lastSentLarge; // as of the last report
         private int strikes;
+        private int untilRetry, retryWait; // reports
 
         internal ulong Sent { get; private set; }
 
@@ -213,7 +215,11 @@ namespace PkRuntime
             // A late ping understates the loss, so only a new high is news.
             ulong lost = Math.Max(lastLost, sent - Math.Min(sent, arrived));
             ulong newlyLarge = PkValues.InRange(sentLarge, lastSentLarge, SentLarge) - lastSentLarge;
-            if (newlyLarge > 0 && !LosesLarge)
+            if (LosesLarge)
+            {
+                AwaitRetry();
+            }
+            else if (newlyLarge > 0)
             {
                 bool lostAsMany = 4.0 * (lost - lastLost) >= 3.0 * newlyLarge;
                 if (!lostAsMany)
@@ -222,12 +228,33 @@ namespace PkRuntime
                 }
                 else if (arrived > lastArrived || goesDark)
                 {
-                    strikes++; // A long outage counts only once.
+                    Strike(); // A long outage counts only once.
                 }
             }
             lastArrived = arrived;
             lastLost = lost;
             lastSentLarge = sentLarge;
+        }
+
+        private void Strike()
+        {
+            strikes++;
+            if (LosesLarge)
+            {
+                retryWait = Math.Clamp(2 * retryWait, FirstRetryWait, LastRetryWait);
+                untilRetry = retryWait;
+            }
+        }
+
+        // The path may have mended. Large datagrams are lost if it has not, so the tries are
+        // far apart, and one more strike ends a try.
+        private void AwaitRetry()
+        {
+            untilRetry--;
+            if (untilRetry == 0)
+            {
+                strikes = MostStrikes - 1;
+            }
         }
     }
 }
