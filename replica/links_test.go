@@ -252,7 +252,7 @@ func TestUnderASecondBehindWithHalfTheRoom(t *testing.T) {
 		require.Less(g, narrow.meanOthers, 1.0, about)
 		require.Less(g, narrow.meanFirst, narrow.meanOthers+0.02, about)
 		require.InDelta(g, 1, narrow.rate/min(room, wide.rate), 0.35, about)
-		require.Less(g, onset.firstAge, 1.5, about)
+		require.Less(g, onset.firstAge, 1.0, about)
 
 		g.setRate(0)
 		g.run(5)

@@ -124,9 +124,13 @@ func TestOutagesAndNarrowLinks(t *testing.T) {
 			requireCurrent("after an outage")
 
 			f.setRate(usual / 2)
-			f.run(3)
+			_, _, onset := f.run(3)
 			rate, _, worst := f.run(8)
-			require.Less(t, worst, 1.0, about)
+			promised := 1.0
+			if f.hertz < 20 {
+				promised = 1.3 // docs/worlds.md gives this limit, since a state cannot be made smaller
+			}
+			require.Less(t, max(onset, worst), promised, about)
 			require.InDelta(t, 0.5, rate/usual, 0.18, about)
 			stats := f.sender.Stats()
 			require.True(t, stats.Limit > 0 && stats.Skipped > 0, "%+v", stats)

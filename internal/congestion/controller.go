@@ -1,7 +1,9 @@
 // Package congestion decides how much a sender of states may send, from its
 // acknowledgements alone. Worlds and snapshots share it. It reads no clock.
 //
-// A link has no limit until it shows that it is full, in one of three ways:
+// A sender at most doubles its rate in each round trip, and slows down while an
+// acknowledgement is late. Beyond that, a link has no limit until it shows that it is
+// full, in one of three ways:
 //
 //   - Delay: round trips stay above the shortest, so a queue has formed. The sender
 //     lets the queue drain, and goes on a little below the rate that was delivered.
@@ -19,6 +21,7 @@
 package congestion
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -56,6 +59,12 @@ const (
 	// its end is noticed.
 	longestPause = 1.0
 
+	// usualGap is the most time between two packets while the link answers. It is just
+	// under two ticks of the slowest game. A packet that takes long to cross the link is
+	// followed by gapPerTransit times that long, so that a queue still drains.
+	usualGap      = 0.19
+	gapPerTransit = 1.3
+
 	// maxPacketsPerTrip keeps an acknowledged baseline within the 63 packets that a
 	// receiver remembers, with some to spare for jitter and lost acknowledgements.
 	maxPacketsPerTrip = 52
@@ -74,14 +83,19 @@ type Controller struct {
 	now      float64
 	interval float64 // between ticks, smoothed
 
-	flights  ring.Queue[flight] // oldest first
-	inFlight float64            // bytes
-	lastSent float64            // when the last packet was
-	nextDue  float64            // when the next packet may be, on a long round trip
+	flights   ring.Queue[flight] // oldest first
+	inFlight  float64            // bytes
+	lastSent  float64            // when the last packet was
+	hasShrunk bool               // the last packet was held back by its allowance
+	lastSize  float64            // of the last packet
+	nextDue   float64            // when the next packet may be, on a long round trip
 
 	// credit is a token bucket. A packet may be sent while it is not negative, and
 	// may overdraw it.
 	credit float64
+
+	provenRate float64 // the best at which the link has lately carried packets
+	lateness   float64 // how overdue acknowledgements have lately been with no queue
 
 	path  path
 	loss  loss
@@ -94,6 +108,7 @@ type flight struct {
 	sentAt float64
 	gap    float64 // since the packet before
 	size   float64 // with overhead
+	load   load
 
 	// keptRate says that the sender was not making a queue drain.
 	keptRate bool
@@ -126,9 +141,8 @@ func (c *Controller) Skip(now time.Time) bool {
 	c.lastTick = now
 	c.advance(elapsed)
 
-	probeIsDue := c.silence() > c.patience() && c.now-c.lastSent >= longestPause
 	switch {
-	case probeIsDue:
+	case c.now-c.lastSent >= c.longestGap():
 		c.credit = max(c.credit, 0)
 		return false
 	case c.credit < 0:
@@ -138,6 +152,20 @@ func (c *Controller) Skip(now time.Time) bool {
 	}
 	c.stats.Skipped++
 	return true
+}
+
+// longestGap returns the pause after which a packet is sent whatever the credit. A pause
+// leaves the receiver behind just as a queue does, so a queue is not drained at any price.
+func (c *Controller) longestGap() float64 {
+	if c.IsSilent() {
+		return longestPause
+	}
+	linkRate := cmp.Or(c.limit.rate, lateShare*c.provenRate)
+	// Packets that shrink to their allowance are frequent enough as it is.
+	if linkRate == 0 || c.hasShrunk {
+		return math.Inf(1)
+	}
+	return max(usualGap, gapPerTransit*c.lastSize/linkRate)
 }
 
 // Allowance returns how many bytes of data the next packet should have. If it is
@@ -168,16 +196,20 @@ func (c *Controller) Sent(size int, heldBack bool) {
 	if c.flights.Len() == MaxFlights {
 		c.inFlight -= c.flights.Pop().size
 	}
-	f := flight{sentAt: c.now, gap: c.now - c.lastSent, size: float64(size + overhead), keptRate: c.limit.phase == steady && c.overdue() <= c.patience()}
+	f := flight{sentAt: c.now, gap: c.now - c.lastSent, size: float64(size + overhead)}
+	f.keptRate = c.limit.phase == steady && c.overdue() <= c.patience()
+	f.load = c.loadWith(f.size)
+	if !math.IsInf(c.rate(), 1) {
+		c.credit -= f.size
+	}
 	c.flights.Push(f)
 	c.inFlight += f.size
 	c.limit.round.sent += f.size
 	c.lastSent = c.now
+	c.lastSize = f.size
+	c.hasShrunk = heldBack
 	c.stats.Packets++
 
-	if !math.IsInf(c.rate(), 1) {
-		c.credit -= f.size
-	}
 	if heldBack {
 		c.limit.heldBackAt = c.now
 	}
@@ -199,10 +231,12 @@ func (c *Controller) Acknowledge(newer int, missed uint64) {
 	isBacklog := c.limit.cut.afterSilence && c.flights.At(count-1).sentAt < c.limit.cut.at
 	if silence, patience := c.silence(), c.patience(); silence > patience && !isBacklog {
 		c.path.samples.Clear() // a rate that is measured across the silence would be far too low
-		if silence > 2*patience {
+		// Before the first answer there is no usual rate to return to.
+		if silence > 2*patience && c.path.answered {
 			c.resume()
 		}
 	}
+	c.noteLateness(c.flights.At(count - 1))
 	var f flight
 	for before := count - 1; before >= 0; before-- {
 		f = c.flights.Pop()
@@ -214,6 +248,7 @@ func (c *Controller) Acknowledge(newer int, missed uint64) {
 		c.path.settle(f, lost)
 		c.loss.settle(f, lost)
 	}
+	c.prove(&f)
 	c.path.sample(c.now, f, 3*c.tolerance())
 	c.limit.round.add(f.sentAt, c.now-f.sentAt)
 }
@@ -241,11 +276,14 @@ func (c *Controller) advance(elapsed float64) {
 	}
 	burst := rate * max(2*c.interval, 0.1)
 	c.credit = min(c.credit+rate*elapsed, burst)
+	if c.isLate() {
+		c.credit = min(c.credit, rate*elapsed) // Savings would go straight into the queue.
+	}
 }
 
 // rate returns what may be sent now, which is +Inf if there is no limit.
 func (c *Controller) rate() float64 {
-	rate := c.limit.current()
+	rate := min(c.limit.current(), c.cautiousRate())
 	if overdue, patience := c.overdue(), c.patience(); overdue > patience {
 		// The rate starts from the usual, and halves each time patience runs out again.
 		halvings := overdue/patience - 1

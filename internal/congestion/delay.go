@@ -62,7 +62,7 @@ func (c *Controller) drain() {
 		return
 	}
 	c.refineCut()
-	fitsTheLink := c.inFlight <= l.rate*(c.path.base+c.interval)
+	fitsTheLink := c.flights.Len() <= 1 || c.inFlight <= l.rate*(c.path.base+c.interval)
 	backlogIsGone := l.round.trips > 0
 	if fitsTheLink || backlogIsGone && (!c.hasQueue() || c.drainMustShow()) {
 		c.enter(judgingDelay)
@@ -100,12 +100,13 @@ func (c *Controller) judgeDelay() {
 	}
 }
 
+// expectsAnswers is false for a sender with no clock that has never had an answer. Such a
+// sender may have no way back at all, as when it records a replay.
+func (c *Controller) expectsAnswers() bool { return c.timed || c.path.answered }
+
 // overdue returns how long ago the oldest packet should have been acknowledged.
 func (c *Controller) overdue() float64 {
-	// A sender with no clock that has never had an answer may have no way back at
-	// all, as when it records a replay.
-	expectsAnswers := c.timed || c.path.answered
-	if c.flights.Len() == 0 || !expectsAnswers {
+	if c.flights.Len() == 0 || !c.expectsAnswers() {
 		return 0
 	}
 	return c.now - c.flights.At(0).sentAt - c.path.base
@@ -113,6 +114,9 @@ func (c *Controller) overdue() float64 {
 
 // silence returns how long an acknowledgement has been overdue, and none has come.
 func (c *Controller) silence() float64 { return min(c.overdue(), c.now-c.path.answeredAt) }
+
+// IsSilent reports whether the receiver has been silent for longer than chance explains.
+func (c *Controller) IsSilent() bool { return c.silence() > c.patience() }
 
 // patience returns how long an acknowledgement may be overdue by chance.
 func (c *Controller) patience() float64 {

@@ -53,6 +53,7 @@ type cut struct {
 
 	worstTrip float64 // of the packets that were sent before it
 	lossShare float64 // that caused it
+	trialUpTo float64 // the limit up to which a cut for loss is on trial, or 0
 }
 
 // A round is the acknowledgements of the packets that were sent from some time on.
@@ -116,6 +117,7 @@ func (c *Controller) undoCut() {
 	l := &c.limit
 	l.rate = l.cut.formerRate
 	l.step = l.cut.formerStep
+	l.cut.trialUpTo = 0
 	c.enter(steady)
 }
 
@@ -147,6 +149,8 @@ func (c *Controller) watch() {
 	switch {
 	case c.hasQueue():
 		c.cutForDelay()
+	case c.wasTrialLucky():
+		c.judgeLoss()
 	case c.loss.isExcessive():
 		c.cutForLoss(c.loss.run)
 	case l.rate == 0:

@@ -131,7 +131,8 @@ func TestAGoodLinkHasNoLimit(t *testing.T) {
 	forRandomFlows(t, 0.999, 0.999, func(f *flow) float64 {
 		f.path = pipetest.Conditions{Delay: f.path.Delay}
 		f.setRoom(0)
-		s := f.run(10)
+		require.Greater(t, f.run(3).data, 0.8, "while the window opens: %v", f)
+		s := f.run(7)
 		require.Zero(t, f.Stats().Limit)
 		return s.data
 	})
@@ -141,7 +142,7 @@ func TestHalfTheRoom(t *testing.T) {
 	forRandomFlows(t, 0.97, 0.8, func(f *flow) float64 {
 		f.run(4)
 		f.setRoom(0.5)
-		require.Less(t, f.run(3).behind, 1.5, "as the link narrows: %v", f)
+		require.Less(t, f.run(3).behind, 1.0, "as the link narrows: %v", f)
 		narrow := f.run(15)
 		require.Less(t, narrow.behind, 1.0, "%v", f)
 		require.InDelta(t, 0.525, narrow.offered, 0.15, "%v", f)
@@ -151,6 +152,24 @@ func TestHalfTheRoom(t *testing.T) {
 		f.run(5)
 		return f.run(2).data
 	})
+}
+
+// A join may come at the start, or after a quiet time, as when a player changes zone.
+func TestAJoinOfTenTimesTheRoom(t *testing.T) {
+	for _, quiet := range []float64{0, 5} {
+		forRandomFlows(t, 0.08, 0.05, func(f *flow) float64 {
+			const full = 1100
+			f.timed, f.demand = true, full
+			f.setRoom(0.1)
+			f.demand = 20
+			f.run(quiet)
+			f.demand = full
+			s := f.run(20)
+			packetTime := 10 / float64(f.hertz)
+			require.Less(t, s.behind, 2+3*packetTime, "after %v s: %v", quiet, f)
+			return s.offered
+		})
+	}
 }
 
 func TestOutages(t *testing.T) {
@@ -177,7 +196,7 @@ func TestOutages(t *testing.T) {
 }
 
 func TestLossAndJitterAreNotCongestion(t *testing.T) {
-	forRandomFlows(t, 0.85, 0.5, func(f *flow) float64 {
+	forRandomFlows(t, 0.85, 0.7, func(f *flow) float64 {
 		f.path.Loss, f.path.Jitter = 0.3*f.r.Float64(), time.Duration(f.r.IntN(100))*time.Millisecond
 		f.setRoom(0)
 		f.run(5)

@@ -11,6 +11,9 @@ const (
 	// enough that a link which has overflowed must stop losing packets.
 	trialShare = 0.8
 
+	// trialReach is the part of the delivered rate up to which a trial goes on.
+	trialReach = 1.1
+
 	// maxUsualLoss is the greatest share that is ever put down to the link.
 	maxUsualLoss = 0.7
 
@@ -101,7 +104,7 @@ func (f *fates) add(packet flight, streak int) {
 func (l *loss) excess() float64 { return l.run.lost - l.run.packets*(l.usual()+lossMargin) }
 
 // chance returns the excess that bad luck can explain. A lossy link has longer runs of it.
-func (l *loss) chance() float64 { return 4 + 12*l.usual() }
+func (l *loss) chance() float64 { return 4 + 16*min(l.average, maxUsualLoss) }
 
 func (l *loss) isSuspicious() bool { return l.excess() > l.chance()/2 && l.run.streaks >= minStreaks/2 }
 
@@ -117,15 +120,47 @@ func (l *loss) isTrialOver() bool {
 // cutForLoss lowers the limit to below the rate at which the given packets were delivered.
 func (c *Controller) cutForLoss(seen fates) {
 	delivered := seen.delivered / max(seen.span, nominalTick)
-	c.lower(trialShare*delivered/(1-c.loss.usual()), judgingLoss)
-	c.limit.cut.lossShare = seen.lossShare()
+	carried := delivered / (1 - c.loss.usual())
+	earlier, isRepeat := c.limit.cut, c.isLossCutOnTrial()
+	c.lower(trialShare*carried, judgingLoss)
+
+	cut := &c.limit.cut
+	cut.lossShare = seen.lossShare()
+	cut.trialUpTo = trialReach * carried
+	if isRepeat {
+		// If the loss turns out to be the link's own, the earlier cut was as needless.
+		cut.formerRate = earlier.formerRate
+		cut.formerStep = earlier.formerStep
+	}
+}
+
+// isLossCutOnTrial reports whether the limit is still too low to overflow the link
+// that caused the last cut.
+func (c *Controller) isLossCutOnTrial() bool {
+	l := &c.limit
+	return l.rate > 0 && l.rate <= l.cut.trialUpTo
+}
+
+// wasTrialLucky reports whether the loss has come back since a cut seemed to cure it.
+func (c *Controller) wasTrialLucky() bool {
+	trial := &c.loss.trial
+	hasEvidence := c.isLossCutOnTrial() && trial.packets >= trialPackets && trial.streaks >= minStreaks
+	return hasEvidence && c.isLinksOwn(trial.lossShare())
+}
+
+// isLinksOwn reports whether the share that is lost after a cut explains the loss before
+// the cut. That loss was the worst of many runs, so it may be well above the link's mean.
+func (c *Controller) isLinksOwn(after float64) bool {
+	return after > 2*unprovenLoss && c.limit.cut.lossShare < after+3*lossMargin
 }
 
 func (c *Controller) judgeLoss() {
 	l := &c.loss
 	before, after := c.limit.cut.lossShare, l.trial.lossShare()
 	hasHelped := after < before/2
-	stillOverflows := after > maxUsualLoss || c.path.queueDelay() > c.tolerance()/2
+	// On a narrow link, a packet's own time is a part of the delay, and is no queue.
+	hasSomeQueue := c.path.queueDelay() > max(c.tolerance()/2, c.lastSize/c.limit.rate)
+	stillOverflows := after > maxUsualLoss || hasSomeQueue && after > 2*unprovenLoss
 	if stillOverflows && !hasHelped {
 		c.cutForLoss(l.trial)
 		return
@@ -134,9 +169,12 @@ func (c *Controller) judgeLoss() {
 	l.trialWeight = l.trialWeight*0.7 + 1
 	l.proven += (after - l.proven) / l.trialWeight
 	l.average = max(l.average, l.proven)
-	if hasHelped {
-		c.enter(steady)
-	} else {
+	if !hasHelped || c.isLinksOwn(after) {
 		c.undoCut()
+		return
 	}
+	// The packets of the trial go on counting, in case they were only lucky.
+	trial := l.trial
+	c.enter(steady)
+	l.trial = trial
 }
