@@ -221,7 +221,7 @@ func TestSwappedFirstPacketsOfTwoSenders(t *testing.T) {
 	r := newRig(t)
 	old := r.tick(Unit{ID: 1})
 	r.sender = must(r.world.NewSender())
-	r.sync(Unit{ID: 2})
+	r.apply(r.tick(Unit{ID: 2})) // With no acknowledgement and no clock, nothing is ever overdue.
 	require.Equal(t, "-2:0 +1:0", r.apply(old))
 	for range 33 {
 		require.Empty(t, r.sync(Unit{ID: 2}))

@@ -3,7 +3,6 @@ package replica
 import (
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -42,17 +41,21 @@ type Sender[K comparable, T any] struct {
 }
 
 // A rival is another sender whose packet the receiver has applied last. If the first
-// packets of two senders are swapped on their way, the receiver takes the older sender
-// for the newer, and ignores the newer for ever. Its acknowledgement then stands still.
+// packets of two unrelated senders are swapped on their way, the receiver takes the older
+// sender for the newer, and ignores the newer for ever. Its acknowledgement then stands still.
 type rival struct {
 	ack      Ack
 	since    uint64 // this sender's last packet when ack first came
 	restarts int
 }
 
-// rivalPatience is how many packets a sender makes before it concludes that they are
-// ignored. It doubles with each restart, in case the round trip is just very long.
-const rivalPatience = 32
+// These are how many packets a sender makes before it concludes that they are ignored.
+// Once its acknowledgements are overdue it makes only a few packets a second, so fewer
+// must do. Both double with each restart, in case the round trip is just very long.
+const (
+	rivalPatience        = 32
+	overdueRivalPatience = 4
+)
 
 // Stats say how a sender and its link are doing.
 type Stats struct {
@@ -81,7 +84,7 @@ type Stats struct {
 // NewSender returns a sender of the world, with the world's options and then opts.
 // If no other sender uses its version, it sees no entities until the next Commit.
 func (w *World[K, T]) NewSender(opts ...pk.Option) (*Sender[K, T], error) {
-	s := &Sender[K, T]{options: slices.Clone(opts)}
+	s := &Sender[K, T]{options: slices.Clone(opts), id: rand.Uint32()}
 	if err := s.enter(w); err != nil {
 		return nil, err
 	}
@@ -90,7 +93,8 @@ func (w *World[K, T]) NewSender(opts ...pk.Option) (*Sender[K, T], error) {
 
 // SetWorld moves the receiver to another world. The first packet that arrives from now on
 // removes all entities of the old world, and later packets from the old world are ignored.
-// What is known of the link is kept. After an error the sender is as it was.
+// What is known of the link is kept. As with [World.NewSender], the entities may have to
+// wait for the next Commit. After an error the sender is as it was.
 func (s *Sender[K, T]) SetWorld(w *World[K, T]) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -125,9 +129,10 @@ func (s *Sender[K, T]) enter(w *World[K, T]) error {
 	return nil
 }
 
-// restart makes s a new sender in the eyes of the receiver.
+// restart makes s a new sender in the eyes of the receiver. It takes the next number,
+// so that the receiver can tell which is newer in whatever order their packets arrive.
 func (s *Sender[K, T]) restart() {
-	s.id = 1 + rand.Uint32N(math.MaxUint32)
+	s.id = max(s.id+1, 1) // No sender is 0.
 	s.slots = slotTable[K, T]{byWireKey: map[K]*slot[K, T]{}}
 	s.ledger = ledger[K, T]{}
 	s.packer = packer[K, T]{}
@@ -249,12 +254,16 @@ func (s *Sender[K, T]) Ack(a Ack) {
 
 // watchRival restarts s if the receiver is stuck on another sender.
 func (s *Sender[K, T]) watchRival(a Ack) {
+	patience := uint64(rivalPatience)
+	if s.congestion.IsSilent() {
+		patience = overdueRivalPatience
+	}
 	switch {
 	case a.Sender == 0: // the receiver has had no packet at all
 	case a != s.rival.ack:
 		s.rival.ack = a
 		s.rival.since = s.ledger.seq
-	case s.ledger.seq-s.rival.since >= min(uint64(rivalPatience)<<s.rival.restarts, congestion.MaxFlights):
+	case s.ledger.seq-s.rival.since >= min(patience<<s.rival.restarts, congestion.MaxFlights):
 		s.rival.restarts = min(s.rival.restarts+1, 16)
 		s.restart()
 	}

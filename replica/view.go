@@ -34,10 +34,17 @@ type update[K comparable, T any] struct {
 	kept, shown *T // both nil for a removal
 }
 
-// isLate reports whether p is from the view's sender, and no newer than the last packet.
+// maxPredecessors is how many numbers below a sender's are taken for its own earlier numbers.
+// It is small, since the number of an unrelated sender is random and must not fall among them.
+const maxPredecessors = 255
+
+// isLate reports whether the view's sender made p no later than the last packet.
 func (v *view[K, T]) isLate(p Packet[T]) bool {
+	if p.Sender != v.ack.Sender {
+		return v.ack.Sender != 0 && v.ack.Sender-p.Sender <= maxPredecessors
+	}
 	ahead := (p.Seq - v.ack.Seq) & seqMask
-	return p.Sender == v.ack.Sender && (ahead == 0 || ahead > seqMask/2)
+	return ahead == 0 || ahead > seqMask/2
 }
 
 // after returns the view with the header of p applied, and none of its entries.

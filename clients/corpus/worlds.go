@@ -69,6 +69,7 @@ func writeWorld[K comparable, T any](w *writer, packet *subject, change func(*ra
 		x.writeLossyLink()
 	}
 	x.writeFullView()
+	x.writeNeighbouringSenders()
 }
 
 // begin starts a new receiver.
@@ -134,6 +135,20 @@ func (x *world[K, T]) writeFullView() {
 	for range 135 {
 		x.deliver(p)
 		p.Seq++
+	}
+}
+
+// writeNeighbouringSenders writes first packets whose senders are just before and after
+// the receiver's, also where the numbers wrap.
+func (x *world[K, T]) writeNeighbouringSenders() {
+	sender := must(x.source.NewSender())
+	p := must(sender.Next(x.visible(func(i int) bool { return i < 2 }), 1000))
+	for _, present := range []uint32{7, 1 << 31, math.MaxUint32 - 1} {
+		x.begin(2)
+		for _, offset := range []int32{0, -1, -255, -256, 1} {
+			p.Sender = present + uint32(offset)
+			x.deliver(p)
+		}
 	}
 }
 

@@ -2657,11 +2657,13 @@ namespace Game.Net
         internal const int SafeSize = 548;
 
         private const int MissesAllowed = 2, MostStrikes = 3;
+        private const int FirstRetryWait = 60, LastRetryWait = 1200; // reports
         private ulong arrived;
         private ulong sentSinceRise; // These cannot be in the server's last count.
         private global::System.TimeSpan enoughSentAt; // when sentSinceRise passed MissesAllowed
         private ulong lastArrived, lastLost, lastSentLarge; // as of the last report
         private int strikes;
+        private int untilRetry, retryWait; // reports
 
         internal ulong Sent { get; private set; }
 
@@ -2703,7 +2705,11 @@ namespace Game.Net
             // A late ping understates the loss, so only a new high is news.
             ulong lost = global::System.Math.Max(lastLost, sent - global::System.Math.Min(sent, arrived));
             ulong newlyLarge = PkValues.InRange(sentLarge, lastSentLarge, SentLarge) - lastSentLarge;
-            if (newlyLarge > 0 && !LosesLarge)
+            if (LosesLarge)
+            {
+                AwaitRetry();
+            }
+            else if (newlyLarge > 0)
             {
                 bool lostAsMany = 4.0 * (lost - lastLost) >= 3.0 * newlyLarge;
                 if (!lostAsMany)
@@ -2712,12 +2718,33 @@ namespace Game.Net
                 }
                 else if (arrived > lastArrived || goesDark)
                 {
-                    strikes++; // A long outage counts only once.
+                    Strike(); // A long outage counts only once.
                 }
             }
             lastArrived = arrived;
             lastLost = lost;
             lastSentLarge = sentLarge;
+        }
+
+        private void Strike()
+        {
+            strikes++;
+            if (LosesLarge)
+            {
+                retryWait = global::System.Math.Clamp(2 * retryWait, FirstRetryWait, LastRetryWait);
+                untilRetry = retryWait;
+            }
+        }
+
+        // The path may have mended. Large datagrams are lost if it has not, so the tries are
+        // far apart, and one more strike ends a try.
+        private void AwaitRetry()
+        {
+            untilRetry--;
+            if (untilRetry == 0)
+            {
+                strikes = MostStrikes - 1;
+            }
         }
     }
 
@@ -4420,38 +4447,57 @@ namespace Game.Net
         private byte Next() => position < end ? data[position++] : throw PkException.Truncated();
     }
 
-    // Signs or checks the UDP datagrams of one direction with HMAC-SHA256. That is written
-    // out here because the library's makes garbage for each message on Mono.
+    // Signs or checks the UDP datagrams of one direction with HMAC-SHA256, as RFC 2104 and FIPS 180-4
+    // define it. It is written out here because the library's HMAC allocates for each message on Mono.
     internal sealed class PkSeal
     {
         internal const int IdSize = 3, TagSize = 8, KeySize = 16;
-        private static readonly uint[] Initial = Roots(8, global::System.Math.Sqrt), Rounds = Roots(64, prime => global::System.Math.Pow(prime, 1.0 / 3));
-        private readonly uint[] state = new uint[8], words = new uint[64];
+        private const int BlockSize = 64, BlockWords = 16, RoundCount = 64, StateWords = 8;
+        private const byte InnerPad = 0x36, OuterPad = 0x5c;
+
+        private static readonly uint[] InitialState = RootsOfPrimes(StateWords, global::System.Math.Sqrt);
+        private static readonly uint[] RoundConstants = RootsOfPrimes(RoundCount, prime => global::System.Math.Pow(prime, 1.0 / 3));
+
         private readonly byte[] key;
         private readonly PkWriter input = new PkWriter();
+        private readonly uint[] state = new uint[StateWords];
+        private readonly uint[] schedule = new uint[RoundCount];
 
         internal PkSeal(global::System.ArraySegment<byte> key) => this.key = key.ToArray();
 
         // Returns the first 8 bytes of the HMAC, as a big-endian number.
         internal ulong Tag(global::System.ArraySegment<byte> message)
         {
-            StartWithKey(0x36);
+            StartWithKey(InnerPad);
             input.WriteRawBytes(message);
-            Digest();
-            StartWithKey(0x5c);
+            HashInput();
+
+            StartWithKey(OuterPad);
             foreach (uint word in state)
             {
                 input.BigEndian(word, 32);
             }
-            Digest();
+            HashInput();
             return ((ulong)state[0] << 32) | state[1];
         }
 
-        // The constants are the first 32 bits after the point of a root of each of the first primes.
-        private static uint[] Roots(int count, global::System.Func<double, double> root)
+        // Each constant of SHA-256 is the first 32 bits of the fraction of a prime's root.
+        private static uint[] RootsOfPrimes(int count, global::System.Func<double, double> root)
         {
             uint[] constants = new uint[count];
-            for (int found = 0, candidate = 2; found < count; candidate++)
+            int prime = 1;
+            for (int i = 0; i < count; i++)
+            {
+                prime = NextPrime(prime);
+                double fraction = root(prime) % 1;
+                constants[i] = (uint)(fraction * (1L << 32));
+            }
+            return constants;
+        }
+
+        private static int NextPrime(int after)
+        {
+            for (int candidate = after + 1; ; candidate++)
             {
                 int divisor = 2;
                 while (candidate % divisor != 0)
@@ -4460,54 +4506,94 @@ namespace Game.Net
                 }
                 if (divisor == candidate)
                 {
-                    constants[found++] = (uint)(root(candidate) % 1 * 4294967296.0);
+                    return candidate;
                 }
             }
-            return constants;
         }
 
-        private static uint Turn(uint x, int by) => (x >> by) | (x << (32 - by));
+        private static uint RotateRight(uint word, int bits) => (word >> bits) | (word << (32 - bits));
 
+        // Starts the input with one block: the key, filled up with zeros, and XORed with pad.
         private void StartWithKey(byte pad)
         {
             input.Reset();
-            for (int i = 0; i < 64; i++)
+            for (int i = 0; i < BlockSize; i++)
             {
-                input.Bytes((ulong)((i < key.Length ? key[i] : 0) ^ pad), 8);
+                int keyByte = i < key.Length ? key[i] : 0;
+                input.Bytes((ulong)(keyByte ^ pad), 8);
             }
         }
 
-        private void Digest()
+        // Leaves the SHA-256 of the input in state.
+        private void HashInput()
         {
-            int size = input.Length;
+            // The last block is filled up with a 1 bit, zeros, and the input's length in bits.
+            const int LengthSize = 8;
+            ulong bitLength = 8 * (ulong)input.Length;
             input.Bytes(0x80, 8);
-            input.Zeros((55 - size) & 63);
-            input.BigEndian(8 * (ulong)size, 64);
-            global::System.Array.Copy(Initial, state, 8);
-            for (int at = 0; at < input.Length; at += 64)
+            int usedOfBlock = (input.Length + LengthSize) % BlockSize;
+            input.Zeros((BlockSize - usedOfBlock) % BlockSize);
+            input.BigEndian(bitLength, 8 * LengthSize);
+
+            global::System.Array.Copy(InitialState, state, StateWords);
+            for (int offset = 0; offset < input.Length; offset += BlockSize)
             {
-                Compress(input.Written.Array!, at);
+                FillSchedule(input.Written.Array!, offset);
+                Compress();
             }
         }
 
-        private void Compress(byte[] data, int at)
+        // Expands the block at offset to one word for each round.
+        private void FillSchedule(byte[] data, int offset)
+        {
+            unchecked
+            {
+                for (int i = 0; i < BlockWords; i++)
+                {
+                    int at = offset + (4 * i);
+                    schedule[i] = (uint)((data[at] << 24) | (data[at + 1] << 16) | (data[at + 2] << 8) | data[at + 3]);
+                }
+                for (int i = BlockWords; i < RoundCount; i++)
+                {
+                    uint early = schedule[i - 15];
+                    uint late = schedule[i - 2];
+                    uint sigma0 = RotateRight(early, 7) ^ RotateRight(early, 18) ^ (early >> 3);
+                    uint sigma1 = RotateRight(late, 17) ^ RotateRight(late, 19) ^ (late >> 10);
+                    schedule[i] = schedule[i - 16] + sigma0 + schedule[i - 7] + sigma1;
+                }
+            }
+        }
+
+        // Mixes the schedule into the state. The letters are the standard's working variables.
+        private void Compress()
         {
             uint a = state[0], b = state[1], c = state[2], d = state[3], e = state[4], f = state[5], g = state[6], h = state[7];
             unchecked
             {
-                for (int i = 0; i < 64; i++, at += 4)
+                for (int i = 0; i < RoundCount; i++)
                 {
-                    uint early = words[(i - 15) & 63], late = words[(i - 2) & 63];
-                    words[i] = i < 16
-                        ? (uint)((data[at] << 24) | (data[at + 1] << 16) | (data[at + 2] << 8) | data[at + 3])
-                        : words[i - 16] + (Turn(early, 7) ^ Turn(early, 18) ^ (early >> 3)) + words[i - 7] + (Turn(late, 17) ^ Turn(late, 19) ^ (late >> 10));
-                    uint first = h + (Turn(e, 6) ^ Turn(e, 11) ^ Turn(e, 25)) + ((e & f) ^ (~e & g)) + Rounds[i] + words[i];
-                    uint second = (Turn(a, 2) ^ Turn(a, 13) ^ Turn(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
-                    (h, g, f, e) = (g, f, e, d + first);
-                    (d, c, b, a) = (c, b, a, first + second);
+                    uint sum0 = RotateRight(a, 2) ^ RotateRight(a, 13) ^ RotateRight(a, 22);
+                    uint sum1 = RotateRight(e, 6) ^ RotateRight(e, 11) ^ RotateRight(e, 25);
+                    uint choice = (e & f) ^ (~e & g);
+                    uint majority = (a & b) ^ (a & c) ^ (b & c);
+                    uint mixed = h + sum1 + choice + RoundConstants[i] + schedule[i];
+                    h = g;
+                    g = f;
+                    f = e;
+                    e = d + mixed;
+                    d = c;
+                    c = b;
+                    b = a;
+                    a = mixed + sum0 + majority;
                 }
-                (state[0], state[1], state[2], state[3]) = (state[0] + a, state[1] + b, state[2] + c, state[3] + d);
-                (state[4], state[5], state[6], state[7]) = (state[4] + e, state[5] + f, state[6] + g, state[7] + h);
+                state[0] += a;
+                state[1] += b;
+                state[2] += c;
+                state[3] += d;
+                state[4] += e;
+                state[5] += f;
+                state[6] += g;
+                state[7] += h;
             }
         }
     }
@@ -5997,6 +6083,7 @@ namespace Game.Net
         private const int Window = 63; // the greatest Back
         private const int MaxSlot = (1 << 24) - 2;
         private const int MaxRetired = 16;
+        private const int MaxPredecessors = 255; // A sender that starts again, as in another world, takes the next number.
         private const int MaxExcused = 128;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
@@ -6060,7 +6147,8 @@ namespace Game.Net
             }
             bool isNewSender = sender != Ack.Sender;
             int step = isNewSender ? 1 << 24 : PkState.Ahead(Ack.Seq, seq);
-            if (step == 0 || retired.Contains(sender))
+            bool isPredecessor = isNewSender && Ack.Sender != 0 && unchecked(Ack.Sender - sender) <= MaxPredecessors;
+            if (step == 0 || isPredecessor || retired.Contains(sender))
             {
                 return;
             }

@@ -1524,7 +1524,9 @@ export class PkWorld<K, T> {
     if (sender === 0 || packet.coding !== 0) throw within("its header is not one that this client knows", "Packet", "invalid");
     const isNewSender = sender !== this.last.sender;
     const step = isNewSender ? 2 ** 24 : ahead(this.last.seq, packet.seq);
-    if (step === 0 || this.retired.includes(sender)) return undefined;
+    // A sender that starts again, as in another world, takes the next number.
+    const isPredecessor = isNewSender && this.last.sender !== 0 && (this.last.sender - sender) >>> 0 <= 255;
+    if (step === 0 || isPredecessor || this.retired.includes(sender)) return undefined;
 
     const shift = BigInt(Math.min(step, 64));
     const applied = (~this.last.missed << shift) | (1n << (shift - 1n));

@@ -13,6 +13,7 @@ namespace PkRuntime
         private const int Window = 63; // the greatest Back
         private const int MaxSlot = (1 << 24) - 2;
         private const int MaxRetired = 16;
+        private const int MaxPredecessors = 255; // A sender that starts again, as in another world, takes the next number.
         private const int MaxExcused = 128;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
@@ -76,7 +77,8 @@ namespace PkRuntime
             }
             bool isNewSender = sender != Ack.Sender;
             int step = isNewSender ? 1 << 24 : PkState.Ahead(Ack.Seq, seq);
-            if (step == 0 || retired.Contains(sender))
+            bool isPredecessor = isNewSender && Ack.Sender != 0 && unchecked(Ack.Sender - sender) <= MaxPredecessors;
+            if (step == 0 || isPredecessor || retired.Contains(sender))
             {
                 return;
             }
