@@ -3,8 +3,6 @@ package clients_test
 import (
 	"bufio"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,6 +105,7 @@ func (g *gameTable) resize(width, height int) {
 }
 
 func (g *gameTable) join(name string) {
+	g.await(`$("#join")?.disabled === false`)
 	eval[any](g.browser, `($("#name").value = args[0], $("#login").requestSubmit())`, name)
 	g.awaitPlaying()
 }
@@ -297,24 +296,9 @@ func (g *gameTable) testLongOutage(t *testing.T) {
 }
 
 func (g *gameTable) testFrozenPage(t *testing.T) {
-	// A synchronous request stops the page, here until the server has dropped Ada.
-	thaw := make(chan struct{})
-	freezer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Access-Control-Allow-Origin", "*")
-		<-thaw
-	}))
-	defer freezer.Close()
-
 	g.requireRejoin(t, `This page was paused for \d+ s, and lost its connection\.`, func() {
-		go func() {
-			defer close(thaw)
-			assert.Eventually(t, func() bool {
-				g.gopher.mu.Lock()
-				defer g.gopher.mu.Unlock()
-				return len(g.gopher.named("Ada")) == 0
-			}, patience, patience/1000)
-		}()
-		eval[any](g.browser, `((request) => (request.open("GET", args[0], false), request.send()))(new XMLHttpRequest())`, freezer.URL)
+		// Only a busy loop stops a page in every browser. It outlasts the server's wait of 10 seconds.
+		eval[any](g.browser, `((end) => { while (Date.now() < end); })(Date.now() + 13000)`)
 	})
 }
 
@@ -344,7 +328,7 @@ func (g *gameTable) testAnotherTab(t *testing.T) {
 	g.awaitText("#status", "^You have joined in another tab. Reload to play here.$")
 	g.say("kept")
 
-	g.command("POST", "/refresh", object{}, nil)
+	g.reload()
 	g.join("Ada")
 	g.gopher.awaitLine(t, "Ada: kept")
 	assert.Equal(t, before.ID, g.gopher.awaitRest(t, "Ada").ID)
@@ -378,7 +362,6 @@ func (g *gameTable) testSmallScreens(t *testing.T) {
 	eval[any](g.browser, `document.body.replaceChildren(Object.assign(document.createElement("iframe"), { src: "/", style: "border: 0" }))`)
 	enterFrame := func() { g.command("POST", "/frame", object{"id": 0}, nil) }
 	enterFrame()
-	g.await(`$("#field")?.width > 0 && document.readyState === "complete" && location.pathname === "/"`)
 	g.join("Wilhelmina Wolfe")
 	for i := range 4 {
 		joinInGo(t, g.tcp, protocol.Join{Name: fmt.Sprint("Maximiliana Moo", i)}).say("A line that is long enough to need a second row on a phone.")

@@ -39,7 +39,7 @@ func TestTutorial(t *testing.T) {
 
 	// The tutorial ends with a new client in one tab, and the old client in the other.
 	r.switchTo(r.tabs[0])
-	r.command("POST", "/refresh", object{}, nil)
+	r.reload()
 	require.Contains(t, eval[string](r.browser, `fetch("main.js", { cache: "force-cache" }).then((script) => script.text())`), "version: 2")
 	r.play(300)
 

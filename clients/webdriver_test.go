@@ -76,7 +76,20 @@ func (b *browser) command(method, path string, parameters object, result any) {
 
 func (b *browser) visit(url string) {
 	b.t.Helper()
-	b.command("POST", "/url", object{"url": url}, nil)
+	b.navigate("/url", object{"url": url})
+}
+
+func (b *browser) reload() {
+	b.t.Helper()
+	b.navigate("/refresh", object{})
+}
+
+// navigate runs a command, and waits until a new page has loaded. WebKit's driver may answer before that.
+func (b *browser) navigate(path string, parameters object) {
+	b.t.Helper()
+	oldStart := eval[float64](b, "performance.timeOrigin")
+	b.command("POST", path, parameters, nil)
+	b.await(`performance.timeOrigin !== args[0] && document.readyState === "complete"`, oldStart)
 }
 
 // window returns the handle of the current window.

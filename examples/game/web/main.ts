@@ -88,7 +88,10 @@ async function playAndRejoin(): Promise<void> {
 }
 
 const nameInput = element<HTMLInputElement>("name");
-nameInput.value = saved.name;
+nameInput.value ||= saved.name;
+
+// On a slow link the form shows before this script has come, and submitting it would then reload the page.
+element<HTMLButtonElement>("join").disabled = false;
 
 element("login").addEventListener("submit", (event) => {
   event.preventDefault();
