@@ -128,7 +128,27 @@ func (t *track[K, T]) commit(tick uint64, entities []T, fallback *coder[K, T]) (
 		}
 	}
 	clear(t.previous)
+	if fallback != nil && t.coder.migrating == nil {
+		errs = append(errs, t.missingKeys(entities, fallback)...)
+	}
 	return t.dropCollisions(errs)
+}
+
+// missingKeys returns an error for each entity that this version knows only by another key, as
+// when the key has moved to a new field and nothing fills in the old field. A sender that is
+// given the game's key would otherwise find no entity, and report nothing.
+func (t *track[K, T]) missingKeys(entities []T, own *coder[K, T]) (errs []error) {
+	for i := range entities {
+		key, hasKey := own.key(&entities[i])
+		isInPlace := i < len(t.order) && t.order[i].key == key // which saves a map lookup
+		if !hasKey || isInPlace || t.entities[key] != nil {
+			continue
+		}
+		if other, ok := t.coder.key(&entities[i]); ok {
+			errs = append(errs, &KeyError[K]{key, fmt.Errorf("%w: its key is %s there; fill in the old key with a migration", pk.ErrRange, formatKey(other))})
+		}
+	}
+	return errs
 }
 
 // migrateDown returns *v as this version has it, or v itself with an error. The key is the
@@ -153,7 +173,7 @@ func (t *track[K, T]) keylessError(index int, v *T, fallback *coder[K, T]) error
 			return &KeyError[K]{key, fmt.Errorf("%w: it is no case of its union", pk.ErrRange)}
 		}
 	}
-	return fmt.Errorf("replica: %w: entity %d is nil, or is no case of its union in version %d", pk.ErrRange, index, t.coder.binding.Version)
+	return fmt.Errorf("replica: %w: entity %d is nil, or is no case of its union in the world's version", pk.ErrRange, index)
 }
 
 // keepFaults keeps the errors of a commit for this track's senders, except for the

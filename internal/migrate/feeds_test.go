@@ -175,3 +175,46 @@ func TestAWorldsKeyIsWidened(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []*unit{{1, 1}, {255, 255}}, []*unit{receiver.Get(1), receiver.Get(255)})
 }
+
+// The game knows each entity by its new key, and fills in the old key of only one.
+func TestAWorldsKeyIsWidenedWithNoMigration(t *testing.T) {
+	type unit struct {
+		ShortID uint32 `pk:"uint8,key,until=2"`
+		ID      uint32 `pk:"key,since=2"`
+	}
+	world, err := replica.NewWorld[uint32, unit]()
+	require.NoError(t, err)
+	sender, senderErr := world.NewSender(pk.Version(1))
+	receiver, err := replica.NewReceiver[uint32, unit](3, pk.Version(1))
+	require.NoError(t, errors.Join(senderErr, err, world.Commit([]unit{{ID: 1000}, {ShortID: 7, ID: 7}, {ID: 1001}})))
+
+	packet, err := sender.Next([]replica.Interest[uint32]{{Key: 7}, {Key: 1000}, {Key: 1001}}, 500)
+	require.ErrorIs(t, err, pk.ErrRange)
+	require.ErrorContains(t, err, "entity 1001: in the receiver's version, 1: value out of range: its key is 0 there")
+	require.Equal(t, 2, sender.Stats().Unencodable)
+	_, err = receiver.Receive(packet)
+	require.NoError(t, err)
+	require.Equal(t, 1, receiver.Len())
+	require.NotNil(t, receiver.Get(7))
+}
+
+// No tag tells these versions apart, so they have one layout, and must still not share their states.
+func TestAWorldChangesItsUnits(t *testing.T) {
+	type unit struct {
+		ID     uint8 `pk:"key"`
+		Height uint16
+	}
+	registry := registryWith(t, 2, pk.Migration[unit]{Down: func(u unit) (unit, error) { u.Height /= 10; return u, nil }})
+	require.NoError(t, pk.RegisterMigrationIn(registry, 3, pk.Migration[unit]{Down: func(u unit) (unit, error) { u.Height /= 2; return u, nil }}))
+	world, err := replica.NewWorld[uint8, unit](pk.WithRegistry(registry))
+	require.NoError(t, err)
+	for version, want := range map[int]uint16{1: 90, 2: 900, 3: 1800} {
+		sender, senderErr := world.NewSender(pk.Version(version))
+		receiver, err := replica.NewReceiver[uint8, unit](1, pk.WithRegistry(pk.NewRegistry()))
+		require.NoError(t, errors.Join(senderErr, err, world.Commit([]unit{{1, 1800}})))
+		packet, senderErr := sender.Next([]replica.Interest[uint8]{{Key: 1}}, 500)
+		_, err = receiver.Receive(packet)
+		require.NoError(t, errors.Join(senderErr, err))
+		require.Equal(t, want, receiver.Get(1).Height)
+	}
+}
