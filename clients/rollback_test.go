@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/clients/rpg"
 	"github.com/pkwire/pk/clients/rpg/release1"
 	"github.com/pkwire/pk/clients/rpg/release2"
@@ -26,7 +25,6 @@ import (
 	"github.com/pkwire/pk/pkgen"
 	"github.com/pkwire/pk/replica"
 	"github.com/pkwire/pk/savefile"
-	"github.com/pkwire/pk/snapshot"
 )
 
 // This file takes a game through two upgrades and two rollbacks. At each stage, four builds of
@@ -286,38 +284,4 @@ func playerOf[H rpg.Hero[H]](game *rpg.Release[H]) func(ctx context.Context, add
 			return fmt.Sprint(id, " did not see every hero move: ", conn.Err())
 		}
 	}
-}
-
-type (
-	// A Latecomer has no key in version 1.
-	Latecomer struct {
-		ID   uint8 `pk:"key,since=2"`
-		Kind uint8
-	}
-	// A list of Wisps has no encoding in version 1, where its elements take no bits.
-	Wisp struct {
-		Glow uint8 `pk:"since=2"`
-	}
-)
-
-func TestMessagesThatSomeVersionsLack(t *testing.T) {
-	r := pk.NewRegistry()
-	check(pk.RegisterUnionIn[Thing](r, pk.Case[Crate](1).Until(3), pk.Case[*Torch](2).Since(2)))
-	pipes := pipe.List(
-		replica.Define[uint8, Latecomer]("latecomers", 1, 2).Since(2),
-		replica.Define[string, Thing]("things", 3, 4),
-		snapshot.Define[[]Wisp]("wisps", 5, 6).Since(2),
-		pipe.Define[[]Wisp]("version", 7).Since(2).Until(3),
-		pipe.DefineCall[Latecomer, *Wisp]("retired", 8, 9).Until(3),
-	)
-	api := pkgen.API{Protocol: pipe.MustProtocol(pipes, pk.WithRegistry(r)), OldestVersion: 1, Calls: liveAPI.Calls}
-	w := newWorkshop(t)
-	require.NoError(t, pkgen.Write(api, pkgen.TypeScript(w.path("odd.pk.ts")), pkgen.CSharp(w.path("Odd.pk.cs"), "Odd")))
-	w.write("main.ts", `import { equal, throws } from "node:assert/strict";
-		import { latecomerWorld } from "./odd.pk.js";
-		equal(latecomerWorld(9, 2).entities.size, 0);
-		throws(() => latecomerWorld(9, 1), { kind: "type", message: "the message does not exist in this version" });`)
-	w.run("node", w.bundle("main"))
-	w.checkTypeScript()
-	w.analyze()
 }

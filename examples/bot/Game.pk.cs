@@ -3337,37 +3337,65 @@ namespace Game.Net
             output.Bytes(transport.Datagrams == PkDatagrams.Udp ? OfferSession | OfferUdp : OfferSession, 8);
             SendOutput();
 
-            // With one version, the roster need not wait for the server's hello, and so the
-            // handshake does not wait for a slow first frame of the game.
+            // The roster leaves with no Poll, so that the handshake does not wait for a slow first
+            // frame of the game. With one version, it need not even wait for the server's hello.
             if (clientOldest == clientNewest)
             {
-                SendRoster();
+                SendOutput(Roster(clientNewest));
+            }
+            else
+            {
+                (transport as PkTransport)?.WatchFirstFrame(AnswerHello);
             }
         }
 
         private static int ReadVersion(PkReader r) => (int)global::System.Math.Min(r.Uvarint(), int.MaxValue);
 
-        private void SendRoster()
-        {
-            var present = ports.FindAll(port => port.Fingerprint is not null);
-            output.WriteCount(present.Count);
-            foreach (var port in present)
-            {
-                output.WriteUint8(port.Code);
-                output.WriteUint64(port.Fingerprint.GetValueOrDefault());
-                output.WriteString8(port.Name);
-            }
-            SendOutput();
-        }
-
-        private void OnHello(PkReader r)
+        // Reads the start of a hello, which is the versions that the server speaks.
+        private static (int Oldest, int Newest) ReadHello(PkReader r)
         {
             if (r.Remaining < 5 || r.Bytes(24) != HelloMagic)
             {
                 throw new PkException(PkErrorKind.Mismatch, "what the server sent is no handshake");
             }
-            serverOldest = ReadVersion(r);
-            serverNewest = ReadVersion(r);
+            return (ReadVersion(r), ReadVersion(r));
+        }
+
+        private global::System.ArraySegment<byte> Roster(int version)
+        {
+            var roster = new PkWriter();
+            var present = ports.FindAll(port => port.FingerprintOf(version) is not null);
+            roster.WriteCount(present.Count);
+            foreach (var port in present)
+            {
+                roster.WriteUint8(port.Code);
+                roster.WriteUint64(port.FingerprintOf(version).GetValueOrDefault());
+                roster.WriteString8(port.Name);
+            }
+            return roster.Written;
+        }
+
+        // This may run on the transport's thread, so it changes nothing in the connection.
+        private void AnswerHello(global::System.ArraySegment<byte> hello)
+        {
+            try
+            {
+                var server = ReadHello(new PkReader().Reset(hello));
+                int version = global::System.Math.Min(clientNewest, server.Newest);
+                if (version >= global::System.Math.Max(clientOldest, server.Oldest))
+                {
+                    transport.SendFrame(Roster(version));
+                }
+            }
+            catch (PkException)
+            {
+                // OnHello reads the same frame, and reports what is wrong with it.
+            }
+        }
+
+        private void OnHello(PkReader r)
+        {
+            (serverOldest, serverNewest) = ReadHello(r);
             Version = CommonVersion();
             message.In(Version);
             messages.In(Version);
@@ -3376,18 +3404,19 @@ namespace Game.Net
             foreach (var port in ports)
             {
                 port.IsUnreliable &= hasSession;
-                if (port.FingerprintIn is not null)
-                {
-                    port.Fingerprint = port.FingerprintIn(Version);
-                }
+                port.Fingerprint = port.FingerprintOf(Version);
                 if (port.Fingerprint is null)
                 {
                     byCode[port.Code] = null;
                 }
             }
-            if (clientOldest < clientNewest)
+            if (clientOldest < clientNewest && transport is PkTransport)
             {
-                SendRoster();
+                Stats.BytesSent += Roster(Version).Count; // which AnswerHello has sent
+            }
+            else if (clientOldest < clientNewest)
+            {
+                SendOutput(Roster(Version));
             }
         }
 
@@ -3808,6 +3837,8 @@ namespace Game.Net
 
         // The bytes of its longest message in the current flush, or 0 if it has none there.
         internal int Longest { get; set; }
+
+        internal ulong? FingerprintOf(int version) => FingerprintIn is null ? Fingerprint : FingerprintIn(version);
 
         // Decodes a message, and returns its index.
         internal abstract int Stage(PkReader r);
@@ -5325,6 +5356,7 @@ namespace Game.Net
         private volatile bool hasRead;
         private bool hasEnded, isDisposed;
         private global::System.Exception? failure;
+        private global::System.Action<global::System.ArraySegment<byte>>? firstFrameWatcher;
 
         private protected PkTransport()
         {
@@ -5431,6 +5463,23 @@ namespace Game.Net
             return isAlive;
         }
 
+        // Shows the first frame to watcher as soon as it has arrived, on whichever thread, and before
+        // TryReceiveFrame returns it. Call this before the first TryReceiveFrame.
+        internal void WatchFirstFrame(global::System.Action<global::System.ArraySegment<byte>> watcher)
+        {
+            lock (gate)
+            {
+                if (arrived.Count > 0)
+                {
+                    watcher(arrived[0]);
+                }
+                else
+                {
+                    firstFrameWatcher = watcher;
+                }
+            }
+        }
+
         // Gives the writer a moment for the last frames. It usually needs well under a millisecond.
         internal void AwaitWritten()
         {
@@ -5491,6 +5540,8 @@ namespace Game.Net
             lock (gate)
             {
                 arrived.Add(frame);
+                firstFrameWatcher?.Invoke(frame);
+                firstFrameWatcher = null;
                 while (!isDisposed && arrived.Writer.Length + (8L * arrived.Count) > MostWaiting)
                 {
                     global::System.Threading.Monitor.Wait(gate, 10);

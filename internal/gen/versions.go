@@ -166,6 +166,16 @@ func (m *Model) Fingerprints(pipe desc.Pipe, format, none string) []Branch {
 	return branches
 }
 
+// VersionsOf returns the first and the last of the client's versions that have a pipe.
+// The pipe's message may have no encoding in any other version.
+func (m *Model) VersionsOf(pipe desc.Pipe) (first, last int) {
+	last = m.Protocol.Version
+	if pipe.Span.Until != 0 {
+		last = min(last, pipe.Span.Until-1)
+	}
+	return max(m.Oldest, pipe.Span.Since), last
+}
+
 // addRetiredPipes gives the model's protocol each pipe that only older layouts have.
 func (m *Model) addRetiredPipes() {
 	if m.Layouts == nil {

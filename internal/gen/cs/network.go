@@ -110,7 +110,12 @@ func (p *printer) attach(feed gen.Feed, pipes gen.FeedPipes, name string) {
 	r := p.receiver(feed)
 	p.doc("Attaches a receiver to the pipe " + gen.Quote(pipes.Updates.Name) + ", and acknowledges what it gets. Call it once.")
 	p.out.Line("public %s %s(%s)\n{", r.class, name, r.parameters)
-	p.out.Line("var receiver = PkCodecs.%s(%s);\nvar ack = %s;", r.method, r.arguments, p.fresh(pipes.Acks.Message.Root.Type))
+	arguments := r.arguments
+	if p.HasVersions() {
+		_, last := p.VersionsOf(pipes.Updates)
+		arguments = strings.TrimPrefix(fmt.Sprint(arguments, ", version: ", last), ", ")
+	}
+	p.out.Line("var receiver = PkCodecs.%s(%s);\nvar ack = %s;", r.method, arguments, p.fresh(pipes.Acks.Message.Root.Type))
 	p.out.Line("%s += m =>\n{", p.eventName(pipes.Updates))
 	if p.HasVersions() {
 		// The game may attach the receiver before the handshake has settled the version.

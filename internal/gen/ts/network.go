@@ -122,7 +122,7 @@ func (p *printer) attach(feed gen.Feed, pipes gen.FeedPipes, r receiver) {
 		arguments = append(arguments, "maxEntities")
 	}
 	if p.HasVersions() {
-		arguments = append(arguments, "connection.version")
+		arguments = append(arguments, p.receiverVersion(pipes.Updates))
 	}
 	constructor += "(" + strings.Join(arguments, ", ") + ")"
 	if feed.IsWorld {

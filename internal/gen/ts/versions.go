@@ -86,6 +86,20 @@ func (p *printer) fingerprintIn(pipe desc.Pipe) string {
 	return " fingerprintIn: (version) => " + gen.Choose("version", branches) + ","
 }
 
+// receiverVersion returns the version of a receiver that is attached to a pipe. If the agreed
+// version lacks the pipe, nothing arrives, and the nearest version that has the pipe stands in.
+func (p *printer) receiverVersion(pipe desc.Pipe) string {
+	version := "connection.version"
+	first, last := p.VersionsOf(pipe)
+	if first > p.Oldest {
+		version = fmt.Sprintf("Math.max(%s, %d)", version, first)
+	}
+	if last < p.Protocol.Version {
+		version = fmt.Sprintf("Math.min(%s, %d)", version, last)
+	}
+	return version
+}
+
 // keyType returns the type of a world's keys. A tag decides a number's type, so one Go type
 // may be a number in one version and a bigint in another. The world's keys are then bigint.
 func (p *printer) keyType(feed gen.Feed) string {

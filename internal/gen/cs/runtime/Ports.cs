@@ -100,6 +100,8 @@ namespace PkRuntime
         // The bytes of its longest message in the current flush, or 0 if it has none there.
         internal int Longest { get; set; }
 
+        internal ulong? FingerprintOf(int version) => FingerprintIn is null ? Fingerprint : FingerprintIn(version);
+
         // Decodes a message, and returns its index.
         internal abstract int Stage(PkReader r);
 

@@ -55,6 +55,7 @@ namespace PkRuntime
         private volatile bool hasRead;
         private bool hasEnded, isDisposed;
         private Exception? failure;
+        private Action<ArraySegment<byte>>? firstFrameWatcher;
 
         private protected PkTransport()
         {
@@ -161,6 +162,23 @@ namespace PkRuntime
             return isAlive;
         }
 
+        // Shows the first frame to watcher as soon as it has arrived, on whichever thread, and before
+        // TryReceiveFrame returns it. Call this before the first TryReceiveFrame.
+        internal void WatchFirstFrame(Action<ArraySegment<byte>> watcher)
+        {
+            lock (gate)
+            {
+                if (arrived.Count > 0)
+                {
+                    watcher(arrived[0]);
+                }
+                else
+                {
+                    firstFrameWatcher = watcher;
+                }
+            }
+        }
+
         // Gives the writer a moment for the last frames. It usually needs well under a millisecond.
         internal void AwaitWritten()
         {
@@ -221,6 +239,8 @@ namespace PkRuntime
             lock (gate)
             {
                 arrived.Add(frame);
+                firstFrameWatcher?.Invoke(frame);
+                firstFrameWatcher = null;
                 while (!isDisposed && arrived.Writer.Length + (8L * arrived.Count) > MostWaiting)
                 {
                     Monitor.Wait(gate, 10);
