@@ -146,7 +146,7 @@ func (c *Controller) Skip(now time.Time) bool {
 		c.credit = max(c.credit, 0)
 		return false
 	case c.credit < 0:
-		c.limit.heldBackAt = c.now
+		c.noteHeldBack()
 	case c.now >= c.nextDue:
 		return false
 	}
@@ -211,7 +211,7 @@ func (c *Controller) Sent(size int, heldBack bool) {
 	c.stats.Packets++
 
 	if heldBack {
-		c.limit.heldBackAt = c.now
+		c.noteHeldBack()
 	}
 	if c.path.base >= longTrip {
 		trip := c.path.base + c.path.jitter + 2*c.interval

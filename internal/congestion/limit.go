@@ -92,6 +92,14 @@ func (l *limit) current() float64 {
 	}
 }
 
+// noteHeldBack notes that the sender wanted more. That is no reason to raise a limit which
+// is above the cautious rate, or a limit would grow without end on a jittery link.
+func (c *Controller) noteHeldBack() {
+	if c.limit.current() <= max(c.cautiousRate(), windowGain*c.provenRate) {
+		c.limit.heldBackAt = c.now
+	}
+}
+
 // enter starts a phase, in which only packets from now on count.
 func (c *Controller) enter(p phase) {
 	c.limit.phase = p

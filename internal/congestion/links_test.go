@@ -117,11 +117,16 @@ func (f *flow) deliver() {
 
 // forRandomFlows requires that what try measures is at least typical in nine of ten flows, and least in all.
 func forRandomFlows(t *testing.T, typical, least float64, try func(f *flow) float64) {
-	var results []float64
+	// Two of these lose their first full packet, and one has jitter of several ticks and no clock.
+	seeds := []int{397, 503, 528}
 	for seed := range *linkSeeds {
+		seeds = append(seeds, seed)
+	}
+	var results []float64
+	for i, seed := range seeds {
 		f := newFlow(seed)
 		results = append(results, try(f))
-		require.GreaterOrEqual(t, results[seed], least, "seed %d: %v", seed, f)
+		require.GreaterOrEqual(t, results[i], least, "seed %d: %v", seed, f)
 	}
 	slices.Sort(results)
 	require.GreaterOrEqual(t, results[len(results)/10], typical)
@@ -150,6 +155,7 @@ func TestHalfTheRoom(t *testing.T) {
 
 		f.setRoom(0)
 		f.run(5)
+		require.Less(t, f.Stats().Limit, 10*(f.demand+headers), "a limit grows only while it is needed: %v", f)
 		return f.run(2).data
 	})
 }
@@ -166,7 +172,7 @@ func TestAJoinOfTenTimesTheRoom(t *testing.T) {
 			f.demand = full
 			s := f.run(20)
 			packetTime := 10 / float64(f.hertz)
-			require.Less(t, s.behind, 2+3*packetTime, "after %v s: %v", quiet, f)
+			require.Less(t, s.behind, 1.5+3*packetTime, "after %v s: %v", quiet, f)
 			return s.offered
 		})
 	}

@@ -48,6 +48,8 @@ type sample struct {
 // totals are the bytes whose fate has ever become known, and the bytes that have ever arrived.
 type totals struct{ settled, delivered float64 }
 
+func (t totals) lost() float64 { return t.settled - t.delivered }
+
 func (s *sample) trip() float64 { return s.at - s.flight.sentAt }
 
 func (p *path) newest() *sample { return p.samples.At(p.samples.Len() - 1) }

@@ -41,15 +41,19 @@ type load struct {
 	bytes    float64
 	sendSpan float64 // the time that it took to send the bytes
 	from     float64 // when the link may have begun to deliver the bytes
+
+	lostBefore float64 // the bytes that were known to be lost by then
 }
 
 // loadWith returns the load of a packet that is sent now.
 func (c *Controller) loadWith(size float64) load {
-	if c.flights.Len() == 0 {
-		return load{bytes: size, from: c.now}
+	l := load{bytes: c.inFlight + size, from: c.now, lostBefore: c.path.totals.lost()}
+	if c.flights.Len() > 0 {
+		oldest := c.flights.At(0).sentAt
+		l.sendSpan = c.now - oldest
+		l.from = max(oldest, c.path.answeredAt)
 	}
-	oldest := c.flights.At(0).sentAt
-	return load{bytes: c.inFlight + size, sendSpan: c.now - oldest, from: max(oldest, c.path.answeredAt)}
+	return l
 }
 
 // sinceLastAnswer returns the time by which old evidence fades at an acknowledgement.
@@ -66,7 +70,10 @@ func (c *Controller) prove(acknowledged *flight) {
 		return
 	}
 	faded := c.provenRate * math.Exp2(-c.sinceLastAnswer()/provenHalfLife)
-	c.provenRate = max(faded, l.bytes/span)
+	// Among a few packets, one that was lost would make the link seem far wider than it is.
+	lost := c.path.totals.lost() - l.lostBefore
+	carried := min(l.bytes, (l.bytes-lost)/(1-c.loss.average))
+	c.provenRate = max(faded, carried/span)
 }
 
 func (c *Controller) isWindowFull() bool {
@@ -98,7 +105,7 @@ func (c *Controller) isLate() bool {
 	}
 	// A sender with no clock may be given its acknowledgements only every few packets.
 	// So it also needs a round trip that has grown.
-	return c.timed || c.path.samples.Len() > 0 && c.path.newest().trip() > c.path.base+c.interval/2
+	return c.timed || c.path.samples.Len() > 0 && c.path.newest().trip() > c.path.base+max(c.interval/2, c.path.jitter)
 }
 
 // noteLateness learns from a false alarm. If the acknowledged packet met no queue, the
