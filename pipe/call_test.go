@@ -334,9 +334,7 @@ func TestACallFromInsideAHandler(t *testing.T) {
 		}
 		return echoCall.Call(ctx, from, text)
 	})
-	pipe.OnSlowCall(mux, shortCall, func(ctx context.Context, from *pipe.Conn, text string) (string, error) {
-		return echoCall.Call(ctx, from, text)
-	})
+	pipe.OnSlowCall(mux, shortCall, echoCall.Call)
 	pipe.On(mux, Chats, func(from *pipe.Conn, text string) error {
 		ctx, cancel := context.WithTimeout(background, 10*time.Millisecond)
 		defer cancel()

@@ -25,7 +25,8 @@ func (m *Model) speaksAny(span desc.Span) bool {
 
 // speaksOutside reports whether the client's range has a version that span lacks.
 func (m *Model) speaksOutside(span desc.Span) bool {
-	return m.HasVersions() && !(span.Has(m.Oldest) && span.Has(m.Newest))
+	isInEvery := span.Has(m.Oldest) && span.Has(m.Newest)
+	return m.HasVersions() && !isInEvery
 }
 
 // AbsentFields returns the fields that the client's struct has, and the layout s lacks.
