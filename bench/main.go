@@ -31,7 +31,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{out: os.Stdout, data: os.Getenv("PK_DATA")}
-	only := flag.String("only", "", "run the parts that match: codecs/MESSAGE, ordinary/MESSAGE, matrix/ROW, bulk, versions, shooter, rotations, limits, deltas, paths, pipe, worlds, plain, rpc")
+	only := flag.String("only", "", "run the parts that match: codecs/MESSAGE, ordinary/MESSAGE, matrix/ROW, bulk, maps, versions, shooter, rotations, limits, deltas, paths, pipe, worlds, plain, rpc")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.IntVar(&b.rounds, "rounds", 101, "slices of time for each measurement")
 	flag.StringVar(&b.chart, "chart", "", "draw the codecs to this SVG `file`")
@@ -53,7 +53,7 @@ func (b *bench) run() {
 		name string
 		run  func()
 	}{
-		{"shooter", b.shooter}, {"rotations", b.rotations}, {"bulk", b.bulk}, {"versions", b.versions}, {"deltas", b.deltas}, {"paths", b.paths}, {"limits", b.limits},
+		{"shooter", b.shooter}, {"rotations", b.rotations}, {"bulk", b.bulk}, {"maps", b.wholeMaps}, {"versions", b.versions}, {"deltas", b.deltas}, {"paths", b.paths}, {"limits", b.limits},
 		{"pipe/send", b.sends}, {"pipe/sessions", b.sessions}, {"pipe/transfer", b.transfer}, {"worlds", b.worlds}, {"plain", b.plain}, {"rpc", b.rpc},
 	} {
 		if b.wants(part.name) {

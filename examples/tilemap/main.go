@@ -1,5 +1,5 @@
 // Tilemap packs a tile map, unpacks it, verifies it, and prints its size beside
-// that of fixed-width binary and JSON.
+// that of compressed pk, fixed-width binary and JSON.
 //
 //	go run ./examples/tilemap [tiles.csv[.gz]]
 //
@@ -18,17 +18,8 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/gamedata"
+	"github.com/pkwire/pk/internal/mapfile"
 )
-
-// A Tile nearly always has ground and nothing else, so the rest costs a bit each.
-type Tile struct {
-	Blocked bool
-	Ground  uint16 `pk:"bits=15"`
-	Overlay uint16 `pk:"bits=15,default=0"`
-	Object  uint16 `pk:"bits=15,default=0"`
-	Roof    uint16 `pk:"bits=15,default=0"`
-	Trigger int8   `pk:"min=-1,max=7,default=0"`
-}
 
 func main() {
 	if err := run(os.Args[1:], os.Stdout); err != nil {
@@ -46,7 +37,7 @@ func run(args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var unpacked []Tile
+	var unpacked []mapfile.Tile
 	if err := pk.Unmarshal(packet, &unpacked); err != nil {
 		return err
 	}
@@ -58,20 +49,41 @@ func run(args []string, out io.Writer) error {
 		return err
 	}
 
+	compressed, err := compressedSize(tiles)
+	if err != nil {
+		return err
+	}
+
 	fmt.Fprintf(out, "%d tiles packed, unpacked and verified\n", len(tiles))
 	report := func(name string, size int) {
 		fmt.Fprintf(out, "%-12s %9d bytes %6.2f a tile\n", name, size, float64(size)/float64(len(tiles)))
 	}
 	report("pk", len(packet))
+	report("pk, deflated", compressed)
 	report("fixed-width", binary.Size(tiles))
 	report("JSON", len(text))
 	return nil
 }
 
-func load(args []string) (tiles []Tile, err error) {
+// compressedSize returns the bytes that the tiles take as compressed maps of 100 × 100.
+func compressedSize(tiles []mapfile.Tile) (size int, err error) {
+	for one := range slices.Chunk(tiles, 100*100) {
+		packed, err := mapfile.Pack(mapfile.Level{Tiles: one})
+		if err != nil {
+			return 0, err
+		}
+		size += len(packed)
+	}
+	return size, nil
+}
+
+func load(args []string) (tiles []mapfile.Tile, err error) {
 	rows, err := gamedata.LoadTiles(args)
 	for _, t := range rows {
-		tiles = append(tiles, Tile{t.Blocked, uint16(t.Ground), uint16(t.Overlay), uint16(t.Object), uint16(t.Roof), int8(t.Trigger)})
+		tiles = append(tiles, mapfile.Tile{
+			Blocked: t.Blocked, Trigger: int8(t.Trigger),
+			Ground: uint16(t.Ground), Overlay: uint16(t.Overlay), Object: uint16(t.Object), Roof: uint16(t.Roof),
+		})
 	}
 	return tiles, err
 }
