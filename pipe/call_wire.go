@@ -110,7 +110,11 @@ func (d *decoder) addCall(entry *protocol.Entry, packet []byte, offset int, acco
 	own := engine.Account{Left: allowed}
 	msg := message{entry: entry, pointer: entry.Spare.Get(), size: header.size}
 	msg.call.id = header.id
-	msg.call.err = d.decodeCallBody(msg, header, packet[offset:][:header.size], &own)
+	data := packet[offset:][:header.size]
+	msg.call.err = d.decodeCallBody(msg, header, data, &own)
+	if _, isAnswer := msg.call.err.(*CallError); msg.call.err != nil && !isAnswer { //nolint:errorlint // A translator's error may wrap one.
+		msg.call.err = refused(data, d.view, msg.call.err)
+	}
 
 	spent := allowed - own.Left
 	if spent > account.Left {

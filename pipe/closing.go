@@ -165,6 +165,9 @@ func (c *Conn) shutAfter(wait time.Duration) {
 // shut closes the transports. Messages that a session has received are still handled.
 func (c *Conn) shut(cause error) {
 	c.err = cmp.Or(c.err, cause)
+	if c.stopsServing.Load() {
+		c.endTap(c.err) // Nothing more is sent, or handled.
+	}
 	if c.ending.isShut {
 		return
 	}

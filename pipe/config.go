@@ -86,6 +86,9 @@ type Config struct {
 	// AsServer makes [Open] and [Connect] take the server's side of pipes that have
 	// a direction. A [Server] and a [Listener] always take that side.
 	AsServer bool
+
+	// Tap, if not nil, sees the packets of each connection, from its first packet on.
+	Tap Tap
 }
 
 func (c Config) withDefaults(mode Mode) Config {

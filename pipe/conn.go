@@ -22,6 +22,7 @@ import (
 // [Mux.Serve] receives from it.
 type Conn struct {
 	// These fields do not change after the handshake.
+	speaker
 	link      Link
 	mode      Mode // of link.Stream
 	config    Config
@@ -29,6 +30,7 @@ type Conn struct {
 	view      *protocol.View
 	ports     []atomic.Pointer[port] // by index, made at first use
 	session   *sessionDriver         // nil unless both hellos offered a session
+	totals    *totaller              // nil unless a server or a listener has the connection
 	maxWeight int                    // the weight past which a packet is sent
 
 	// Config.IdleTimeout holds if there is a session, and if there is none.
@@ -45,6 +47,8 @@ type Conn struct {
 	queue     queue
 	limits    *session.Limits
 	stats     Stats
+	reported  *counters   // what totals has been told, or nil
+	tap       func(Event) // or nil
 	ending    ending
 	calls     outgoingCalls
 
@@ -57,13 +61,14 @@ type Conn struct {
 	endService   context.CancelFunc
 }
 
+type speaker = protocol.Speaker
+
 func newConn(link Link, view *protocol.View, config Config) *Conn {
 	c := &Conn{
 		link:      link,
 		mode:      link.Stream.Mode(),
 		config:    config,
 		admission: config.admission(),
-		view:      view,
 		ports:     make([]atomic.Pointer[port], len(view.Bindings)),
 		maxWeight: math.MaxInt,
 		outSerial: 1,
@@ -71,6 +76,7 @@ func newConn(link Link, view *protocol.View, config Config) *Conn {
 		limits:    config.newLimits(),
 		ending:    ending{lingerLimit: config.Timeout},
 	}
+	c.speak(view)
 	// A receiver of the first release refuses a packet whose values pass its memory limit.
 	if limit := view.Limits.Memory; limit > 0 {
 		c.maxWeight = limit / 2
@@ -84,6 +90,12 @@ func newConn(link Link, view *protocol.View, config Config) *Conn {
 		c.out.prefix = len(view.Stamp)
 	}
 	return c
+}
+
+// speak settles the version of the connection.
+func (c *Conn) speak(view *protocol.View) {
+	c.view = view
+	*protocol.SpeechOf(c) = protocol.Speech{View: view, IsServer: c.config.AsServer}
 }
 
 // Option returns the version, registry and limits of the connection, for a codec

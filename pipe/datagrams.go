@@ -127,6 +127,7 @@ func (d *datagramDriver) flush() {
 	}
 	d.send(datagram.Packet, d.gathered)
 	d.session.conn.countSent(d.overhead() + len(d.gathered))
+	d.session.conn.tapSent(d.gathered, true)
 	d.gathered = d.gathered[:0]
 	d.flushed++
 }
@@ -228,6 +229,9 @@ func (d *datagramDriver) receive(data []byte) (_ datagram.Sighting, ok bool) {
 	}
 	if err := s.chargeBytes(session.UnreliableClass, len(payload)); err != nil {
 		s.conn.dropLocked(err)
+		if header.Kind == datagram.Packet {
+			s.conn.tapRefused(payload, true, err)
+		}
 	} else {
 		d.receivePayload(header, payload)
 	}

@@ -26,10 +26,10 @@ type decoder struct {
 }
 
 type message struct {
-	entry     *protocol.Entry
-	pointer   any // from entry.Spare
-	size      int
-	isDropped bool // It is late, or past the rate limit.
+	entry   *protocol.Entry
+	pointer any // from entry.Spare
+	size    int
+	dropped error // why it is not handled: errLate or errMessageRate
 
 	call callMessage // if entry belongs to a call
 }

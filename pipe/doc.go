@@ -54,7 +54,7 @@ package pipe
 //
 //	what is said   definition, protocol, pipe, mux, decode, buffer
 //	a connection   conn, config, link, handshake, queue, serve, closing, stats,
-//	               server, and the transports: transport, quic, unframed
+//	               tap, totals, server, and the transports: transport, quic, unframed
 //	its calls      call*.go
 //	its session    session*.go, which drive the logic in internal/session
 //	its datagrams  datagrams*.go, which drive the logic in internal/datagram

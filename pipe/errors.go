@@ -1,10 +1,12 @@
 package pipe
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/protocol"
 	"github.com/pkwire/pk/internal/session"
 )
 
@@ -34,6 +36,7 @@ var (
 var (
 	errMessageRate = fmt.Errorf("%w: too many messages a second", ErrRateLimit)
 	errByteRate    = fmt.Errorf("%w: too many bytes a second", ErrRateLimit)
+	errLate        = errors.New("pipe: a newer message of the pipe has been handled")
 	errInboxFull   = errors.New("pipe: datagrams arrive faster than they are handled")
 	errFull        = errors.New("pipe: there are Config.MaxPeers peers already")
 	errPanicked    = errors.New("pipe: a handler or a translator panicked")
@@ -50,6 +53,38 @@ func (e *CloseError) Error() string { return fmt.Sprintf("%v: %q", ErrClosed, e.
 
 // Unwrap returns [ErrClosed].
 func (*CloseError) Unwrap() error { return ErrClosed }
+
+// A PacketError is the refusal of a packet, with the packet's bytes. Find it with
+// [errors.As] in an error of [Mux.Serve], of [Mux.Dispatch] or of a call, or in a LastDrop.
+// Its text is that of Err alone, so that a log gets no player's secrets.
+type PacketError struct {
+	// Packet is a copy of the messages, as inspect.DumpPipe takes them. If the fault
+	// is in a frame or a stamp, Packet is the whole frame or datagram.
+	Packet []byte
+
+	Version int // of the protocol, in which Packet was read
+	Err     error
+}
+
+// Error returns the text of Err.
+func (e *PacketError) Error() string { return e.Err.Error() }
+
+// Unwrap returns Err.
+func (e *PacketError) Unwrap() error { return e.Err }
+
+// refused returns err with a copy of the packet that it is about.
+func refused(packet []byte, view *protocol.View, err error) error {
+	return &PacketError{Packet: bytes.Clone(packet), Version: view.Version, Err: err}
+}
+
+// handlerFailure returns the error of a handler of packet. A handler that decodes more
+// of its message, as a world's receiver does, may find that the packet is malformed after all.
+func handlerFailure(packet []byte, view *protocol.View, err error) error {
+	if errors.Is(err, pk.ErrInvalid) || errors.Is(err, pk.ErrTruncated) || errors.Is(err, pk.ErrLimit) {
+		return refused(packet, view, err)
+	}
+	return err
+}
 
 // lost returns an ErrLost that says what happened. cause may be nil.
 func lost(what string, cause error) error {

@@ -116,7 +116,7 @@ func (c *Conn) compareRosters(both hellosOfBoth) error {
 	if pipe, err := ours.compare(theirs); err != nil {
 		return both.mismatch(LayoutDiffers, pipe, err.Error())
 	}
-	c.view = view
+	c.speak(view)
 	return nil
 }
 

@@ -109,6 +109,10 @@ func start(ctx context.Context, link Link, p *Protocol, config Config, own terms
 		return nil, errors.Join(err, link.close())
 	}
 
+	if pinned, ok := link.Stream.(protocol.Pinned); ok {
+		view = pinned.View()
+	}
+
 	c := newConn(link, view, config.withDefaults(mode))
 	c.timesOutSession = own.hasTimeout
 	// A stream with no session has no pings, so its silence counts only if the user says so.
@@ -118,5 +122,6 @@ func start(ctx context.Context, link Link, p *Protocol, config Config, own terms
 			return nil, err
 		}
 	}
+	c.SetTap(config.Tap)
 	return c, nil
 }

@@ -25,6 +25,7 @@ type Listener struct {
 	socket *net.UDPConn
 	view   *protocol.View
 	config Config
+	totals *totaller
 
 	mu        sync.Mutex
 	peers     map[netip.AddrPort]*listenerPeer
@@ -58,6 +59,7 @@ func Listen(socket *net.UDPConn, p *Protocol, config Config) (*Listener, error) 
 		socket:    socket,
 		view:      view,
 		config:    config,
+		totals:    newTotaller(view.Table),
 		peers:     map[netip.AddrPort]*listenerPeer{},
 		dismissed: udp.Dismissals{Capacity: config.MaxPeers, Lifetime: config.IdleTimeout},
 		arrival:   make(chan struct{}),
@@ -90,6 +92,7 @@ func (l *Listener) Accept(ctx context.Context) (*Conn, error) {
 			conn := l.backlog[0].conn
 			l.backlog = slices.Delete(l.backlog, 0, 1)
 			l.mu.Unlock()
+			conn.SetTap(l.config.Tap)
 			return conn, nil
 		}
 		l.mu.Unlock()
@@ -219,6 +222,7 @@ func (l *Listener) admit(a udp.Arrival) (*listenerPeer, error) {
 	}
 	p := &listenerPeer{listener: l, route: a.Route(), ready: make(chan struct{}, 1)}
 	p.conn = newConn(Link{Stream: p}, view, l.config)
+	p.conn.totals = l.totals
 	p.expiry = time.AfterFunc(l.config.IdleTimeout, func() { p.conn.abort(ErrIdle) })
 	l.peers[a.From] = p
 	l.backlog = append(l.backlog, p)
@@ -235,13 +239,13 @@ func (l *Listener) vet(datagram []byte) (view *protocol.View, err error) {
 		}
 	}()
 	if len(datagram) > l.config.MaxPacket {
-		return nil, packetTooLarge(len(datagram), l.config.MaxPacket)
+		return nil, refused(datagram, l.view, packetTooLarge(len(datagram), l.config.MaxPacket))
 	}
 	view = l.view
 	if !l.config.NoCheck {
 		view, err = view.Stamped(datagram, l.config.MinVersion)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrMismatch, err)
+			return nil, refused(datagram, l.view, fmt.Errorf("%w: %w", ErrMismatch, err))
 		}
 		datagram = datagram[len(view.Stamp):]
 	}
@@ -250,6 +254,8 @@ func (l *Listener) vet(datagram []byte) (view *protocol.View, err error) {
 	}
 	in := newDecoder(view, l.config.admission())
 	defer in.release()
-	_, err = in.check(datagram)
-	return view, err
+	if _, err := in.check(datagram); err != nil {
+		return nil, refused(datagram, view, err)
+	}
+	return view, nil
 }

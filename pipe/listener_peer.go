@@ -29,11 +29,11 @@ type listenerPeer struct {
 func (p *listenerPeer) receive(datagram []byte) {
 	c := p.conn
 	if len(datagram) > c.config.MaxPacket {
-		c.drop(packetTooLarge(len(datagram), c.config.MaxPacket))
+		c.dropDatagram(datagram, refused(datagram, c.view, packetTooLarge(len(datagram), c.config.MaxPacket)))
 		return
 	}
 	if isKept := p.keep(datagram); !isKept {
-		c.drop(errInboxFull)
+		c.dropDatagram(bytes.TrimPrefix(datagram, c.view.Stamp[:c.out.prefix]), errInboxFull)
 	}
 	p.signal()
 }
@@ -85,6 +85,7 @@ func (p *listenerPeer) WritePacket(packet []byte) error {
 }
 
 func (p *listenerPeer) Close() error {
+	p.conn.reportTotals()
 	p.listener.remove(p, p.conn.Err())
 
 	p.mu.Lock()

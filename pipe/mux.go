@@ -61,7 +61,7 @@ func (m *Mux[P]) Dispatch(from P, packet []byte) error {
 	in := newDecoder(view, admission{maxMessage: math.MaxInt})
 	defer in.release()
 	if _, err := in.decode(packet); err != nil {
-		return err
+		return refused(packet, view, err)
 	}
 	for _, msg := range in.messages {
 		if err := m.handle(from, msg); err != nil {

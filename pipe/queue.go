@@ -53,7 +53,10 @@ func (c *Conn) packetLeft(size int) {
 func (c *Conn) enqueueReliable(packet []byte) {
 	// This comes first, so that a packet which overflows the queue counts as unsent.
 	c.queue.lastReliable = c.queue.queued + 1
-	_ = c.enqueue(nil, packet) // An error stays in c.err.
+	err := c.enqueue(nil, packet)
+	if err == nil { // An error stays in c.err.
+		c.tapSent(packet[c.out.prefix:], c.mode == Datagrams)
+	}
 }
 
 // enqueue queues the packet that is header followed by body. Once one packet has

@@ -33,6 +33,7 @@ func (m *Mux[P]) Serve(ctx context.Context, c *Conn, from P) error {
 	defer calls.goroutines.Wait() // This runs last, when their context has ended.
 	stopWatching := context.AfterFunc(ctx, func() { c.interrupt(context.Cause(ctx)) })
 	defer stopWatching()
+	defer c.reportTotals()     // The server may have let go of c already.
 	defer c.abort(errPanicked) // It changes nothing once c has ended.
 
 	s := serving[P]{mux: m, conn: c, from: from, calls: calls}
@@ -196,20 +197,21 @@ func (s *serving[P]) nextPacket() error {
 		from.arrived = peer.arrived
 	}
 	if len(packet) > c.config.MaxPacket {
-		return s.refuse(packetTooLarge(len(packet), c.config.MaxPacket), from)
+		return s.refuseMalformed(packet, from, packetTooLarge(len(packet), c.config.MaxPacket))
 	}
 	if isStamped := c.out.prefix > 0; isStamped {
 		if !isListeners && isGoodbye(packet, c.view) {
 			return ErrClosed
 		}
 		if err := c.view.Verify(packet); err != nil {
-			return s.refuse(fmt.Errorf("%w: %w", ErrMismatch, err), from)
+			return s.refuseMalformed(packet, from, fmt.Errorf("%w: %w", ErrMismatch, err))
 		}
 	}
+	packet = packet[c.out.prefix:]
 	if !c.allowBytes(from) {
-		return s.refuse(errByteRate, from)
+		return s.refuse(packet, from, errByteRate)
 	}
-	return s.receive(packet[c.out.prefix:], from)
+	return s.receive(packet, from)
 }
 
 // allowBytes counts a packet of a connection with no session against Config.MaxByteRate.
@@ -219,13 +221,22 @@ func (c *Conn) allowBytes(from origin) bool {
 }
 
 // refuse counts a bad datagram, or returns err to end a stream.
-func (s *serving[P]) refuse(err error, from origin) error {
+func (s *serving[P]) refuse(packet []byte, from origin, err error) error {
+	c := s.conn
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tapRefused(packet, from.isDatagram, err)
 	if from.isDatagram {
-		s.conn.drop(err)
+		c.dropLocked(err)
 		return nil
 	}
 	s.refusal = err
 	return err
+}
+
+// refuseMalformed is refuse for a fault in the packet's bytes, which the error then has.
+func (s *serving[P]) refuseMalformed(packet []byte, from origin, err error) error {
+	return s.refuse(packet, from, refused(packet, s.conn.view, err))
 }
 
 // receive handles a packet, if all of it is allowed.
@@ -234,16 +245,17 @@ func (s *serving[P]) receive(packet []byte, from origin) error {
 	defer in.release()
 	holdsAll, err := in.check(packet)
 	if err != nil {
-		return s.refuse(err, from)
+		return s.refuseMalformed(packet, from, err)
 	}
 	if holdsAll {
-		return s.deliver(in.messages, from)
+		return s.deliver(packet, in.messages, from)
 	}
 
 	left := len(packet)
 	err = in.eachAlone(packet, func() error {
-		left -= in.messages[0].size
-		err := s.deliver(in.messages, from)
+		size := in.messages[0].size
+		err := s.deliver(packet[len(packet)-left:][:size], in.messages, from)
+		left -= size
 		from.size = 0
 		return err
 	})
@@ -253,28 +265,34 @@ func (s *serving[P]) receive(packet []byte, from origin) error {
 	return err
 }
 
-// deliver counts messages, and calls their handlers.
-func (s *serving[P]) deliver(messages []message, from origin) error {
+// deliver counts messages, whose bytes are packet, and calls their handlers.
+func (s *serving[P]) deliver(packet []byte, messages []message, from origin) error {
 	c := s.conn
 	if c.session == nil {
 		// A slow handler is not a silent peer.
 		c.waitingSince.Set(time.Time{})
 		defer func() { c.waitingSince.Set(time.Now()) }()
 	}
-	allowed := s.admit(messages, from)
+	allowed := s.admit(packet, messages, from)
 	called, err := s.callHandlers(messages[:allowed], from)
 	if called < len(messages) && from.isReliable() {
 		s.isCutShort = true
 	}
-	if err == nil && allowed < len(messages) {
-		return s.refuse(errMessageRate, from)
+	if err != nil {
+		return handlerFailure(packet, c.view, err)
 	}
-	return err
+	if allowed < len(messages) {
+		for _, msg := range messages[:allowed] {
+			packet = packet[msg.size:]
+		}
+		return s.refuse(packet, from, errMessageRate)
+	}
+	return nil
 }
 
 // admit counts messages, and marks the unreliable ones that are not to be handled.
 // It stops at a reliable message that is past the rate limit, and returns how far it got.
-func (s *serving[P]) admit(messages []message, from origin) (allowed int) {
+func (s *serving[P]) admit(packet []byte, messages []message, from origin) (allowed int) {
 	c := s.conn
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -282,20 +300,22 @@ func (s *serving[P]) admit(messages []message, from origin) (allowed int) {
 		c.stats.Received.Packets++
 		c.stats.Received.Bytes += uint64(from.size)
 	}
+	allowed = len(messages)
 	for i := range messages {
 		msg := &messages[i]
 		p := c.port(msg.entry)
 		if isLate := from.number != 0 && from.number < p.newest; isLate {
-			msg.isDropped = true
+			msg.dropped = errLate
 			c.stats.Late++
 			continue
 		}
 		isWithinRate := c.limits.AllowMessage(from.arrived, from.class())
 		if !isWithinRate && from.isReliable() {
-			return i
+			allowed = i
+			break
 		}
 		if !isWithinRate {
-			msg.isDropped = true
+			msg.dropped = errMessageRate
 			c.dropLocked(errMessageRate)
 			continue
 		}
@@ -305,7 +325,10 @@ func (s *serving[P]) admit(messages []message, from origin) (allowed int) {
 			c.stats.Unhandled++
 		}
 	}
-	return len(messages)
+	if c.tap != nil {
+		c.tapAdmitted(packet, messages[:allowed], from)
+	}
+	return allowed
 }
 
 // callHandlers returns how many messages it got to, including one whose handler failed.
@@ -315,7 +338,7 @@ func (s *serving[P]) callHandlers(messages []message, from origin) (called int, 
 		if c.stopsServing.Load() {
 			return i, ErrClosed
 		}
-		if msg.isDropped {
+		if msg.dropped != nil {
 			continue
 		}
 		// The count comes first, since the handler may be the one that closes.

@@ -24,6 +24,12 @@ type Server struct {
 	stop     context.CancelCauseFunc
 	arrivals chan *Conn
 	tasks    sync.WaitGroup
+	totals   *totaller
+
+	// tapping is held while a connection gets its place and its tap, so that SetTap
+	// neither misses a connection nor taps it twice. It is taken before mu.
+	tapping sync.Mutex
+	tap     Tap
 
 	mu         sync.Mutex
 	conns      map[*Conn]*place
@@ -67,7 +73,10 @@ func NewServer(p *Protocol, config Config) (*Server, error) {
 		config:   config.withDefaults(Frames),
 		arrivals: make(chan *Conn),
 		conns:    map[*Conn]*place{},
+		totals:   newTotaller(p.table()),
+		tap:      config.Tap,
 	}
+	s.given.Tap = nil // A connection is tapped only if it gets a place.
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	return s, nil
 }
@@ -80,6 +89,12 @@ func (s *Server) Stats() ServerStats {
 	stats.Conns = len(s.conns)
 	stats.Handshakes = s.handshakes.Len()
 	return stats
+}
+
+func (s *Server) presentConns() []*Conn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.conns))
 }
 
 // ListenTCP listens at address by TCP, or by TLS if secure is not nil, and by UDP
@@ -219,7 +234,7 @@ func (s *Server) shakeHands(ctx context.Context, open linkOpener, hub *udpHub) (
 	if err == nil {
 		c, err = start(ctx, link, s.protocol, s.given, terms{offersSession: true, hasTimeout: true, hub: hub})
 	}
-	err = s.enrol(c, handshake, err)
+	err = s.enrolAndTap(c, handshake, err)
 	if err == nil {
 		return c, nil
 	}
@@ -244,6 +259,16 @@ func (s *Server) beginHandshake(giveUp context.CancelCauseFunc) *list.Element {
 	return s.handshakes.PushBack(giveUp)
 }
 
+func (s *Server) enrolAndTap(c *Conn, handshake *list.Element, err error) error {
+	s.tapping.Lock()
+	defer s.tapping.Unlock()
+	err = s.enrol(c, handshake, err)
+	if err == nil {
+		c.SetTap(s.tap)
+	}
+	return err
+}
+
 // enrol gives c a place, or counts a refusal. err is the handshake's, and c is nil if that failed.
 func (s *Server) enrol(c *Conn, handshake *list.Element, err error) error {
 	s.mu.Lock()
@@ -261,7 +286,11 @@ func (s *Server) enrol(c *Conn, handshake *list.Element, err error) error {
 		return err
 	}
 	s.conns[c] = new(place)
-	context.AfterFunc(c.life, func() { s.update(c, func(p *place) { p.hasEnded = true }) })
+	c.totals = s.totals
+	context.AfterFunc(c.life, func() {
+		c.reportTotals()
+		s.update(c, func(p *place) { p.hasEnded = true })
+	})
 	return nil
 }
 

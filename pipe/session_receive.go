@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/datagram"
 	"github.com/pkwire/pk/internal/session"
 )
@@ -24,6 +25,10 @@ func (s *sessionDriver) read() {
 		if err == nil {
 			s.heard = time.Now()
 			err = s.receive(data)
+		}
+		if errors.Is(err, pk.ErrInvalid) && len(data) > 0 {
+			err = refused(data, c.view, err)
+			c.tapRefused(data, false, err)
 		}
 		if err != nil {
 			s.readEnded(err)
@@ -97,6 +102,7 @@ func (s *sessionDriver) chargeBytes(class session.Class, size int) error {
 
 func (s *sessionDriver) receiveReliable(packet []byte) error {
 	if err := s.chargeBytes(session.ReliableClass, len(packet)); err != nil {
+		s.conn.tapRefused(packet, false, err)
 		return err
 	}
 	s.postFromStream(session.Parcel{Arrived: s.heard}, packet)
@@ -106,6 +112,7 @@ func (s *sessionDriver) receiveReliable(packet []byte) error {
 func (s *sessionDriver) receiveUnreliable(number uint64, packet []byte) {
 	if err := s.chargeBytes(session.UnreliableClass, len(packet)); err != nil {
 		s.conn.dropLocked(err)
+		s.conn.tapRefused(packet, false, err)
 		s.consume(packet)
 		return
 	}
@@ -137,6 +144,7 @@ func (s *sessionDriver) post(p session.Parcel, packet []byte) {
 	droppedOldest := s.inbox.Add(p, packet)
 	if droppedOldest {
 		s.conn.dropLocked(errInboxFull)
+		s.conn.tapRefused(nil, true, errInboxFull)
 	}
 	s.inboxChanged.Broadcast()
 }

@@ -89,6 +89,7 @@ func (s *sessionDriver) SendUnreliable(packet []byte) {
 	s.number++
 	size := s.send(session.Frame{Kind: session.Unreliable, Number: s.number, Body: packet})
 	s.conn.countSent(size)
+	s.conn.tapSent(packet, false)
 }
 
 // receiveConsumed takes the peer's count of the credits that it has consumed.

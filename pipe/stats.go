@@ -108,6 +108,14 @@ func (c *Conn) drop(reason error) {
 	c.dropLocked(reason)
 }
 
+// dropDatagram is drop for a datagram that has arrived.
+func (c *Conn) dropDatagram(packet []byte, reason error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.dropLocked(reason)
+	c.tapRefused(packet, true, reason)
+}
+
 func (c *Conn) dropLocked(reason error) {
 	c.stats.Dropped++
 	c.stats.LastDrop = reason

@@ -44,16 +44,22 @@ func (s *serving[P]) nextUnframed() error {
 	if used == 0 && mayNeedMore {
 		used, err = s.awaitMessage(in)
 	}
-	if used == 0 {
-		return err
-	}
-	s.feed.Drop(used)
-
 	from := origin{arrived: time.Now(), size: used}
-	if !c.allowBytes(from) {
-		return errByteRate
+	if used == 0 {
+		hasStreamEnded := errors.Is(err, ErrClosed) || errors.Is(err, ErrLost) || errors.Is(err, ErrIdle)
+		if hasStreamEnded {
+			return err
+		}
+		// With no frames, the packet is all that has arrived from the bad message on.
+		return s.refuseMalformed(s.feed.Arrived(), from, err)
 	}
-	return s.deliver(in.messages, from)
+	defer s.feed.Drop(used)
+
+	packet := s.feed.Buffered()[:used]
+	if !c.allowBytes(from) {
+		return s.refuse(packet, from, errByteRate)
+	}
+	return s.deliver(packet, in.messages, from)
 }
 
 // afterCode is a feed without the code byte of its message.
