@@ -34,6 +34,7 @@ type engine struct {
 	hasTouch        bool // whether its driver can act as a finger
 }
 
+// Chromium asks the system whether it has a route for IPv6, by connecting a UDP socket. That sends nothing.
 var chromium = engine{
 	name:   "Chromium",
 	driver: []string{"chromedriver"},

@@ -132,10 +132,11 @@ func (g *game) step() error {
 	return nil
 }
 
-// present lists the people who are connected.
+// present lists the people who are connected. It does not wait for Serve to return, which
+// takes seconds if a page is frozen just after it has closed its connection.
 func (g *game) present() []*person {
 	people := slices.Collect(maps.Values(g.people))
-	return slices.DeleteFunc(people, func(p *person) bool { return p.client == nil })
+	return slices.DeleteFunc(people, func(p *person) bool { return p.client == nil || p.client.conn.Err() != nil })
 }
 
 func (g *game) steer(p *person, move protocol.Move) error {

@@ -37,7 +37,7 @@ type guest struct {
 func joinAs(t *testing.T, g *game, token uint64) *guest {
 	link := pipetest.NewLink(1, pipetest.Conditions{})
 	t.Cleanup(func() { link.Close() })
-	conn, serverEnd, err := link.Connect(context.Background(), protocol.Game, pipe.Config{})
+	conn, serverEnd, err := link.Connect(context.Background(), protocol.Game, pipe.Config{Timeout: time.Hour})
 	check(err)
 	go g.play(serverEnd)
 
@@ -150,7 +150,7 @@ func TestRejoiningLeavesNoGhost(t *testing.T) {
 	await(t, g, func() bool { return len(g.people) == 1 && len(g.present()) == 1 })
 
 	check(second.conn.Close())
-	await(t, g, func() bool { return len(g.present()) == 0 })
+	await(t, g, func() bool { return g.people[second.welcome.ID].client == nil })
 	g.tick += rejoinWindow - 2
 	for _, want := range []int{1, 0} {
 		steps(g, 1)
@@ -158,6 +158,15 @@ func TestRejoiningLeavesNoGhost(t *testing.T) {
 			t.Fatalf("%d people are remembered at tick %d", len(g.people), g.tick)
 		}
 	}
+}
+
+// A page that is frozen for the Back button says that it closes, and then never hangs up.
+func TestAClosingClientLeavesTheFieldAtOnce(t *testing.T) {
+	g := must(newGame())
+	c := joinAs(t, g, 7)
+	c.link.SetDown(pipetest.Conditions{Outage: true})
+	go func() { _ = c.conn.Close() }()
+	await(t, g, func() bool { return len(g.present()) == 0 })
 }
 
 func TestClientsWithNoTokenAreDifferentPeople(t *testing.T) {
