@@ -30,7 +30,7 @@ var hostileWords = slices.Concat(
 	// What a client has of its own.
 	strings.Fields(`Pk PkError PkCodecs PkWriter PkVector3 Writer Codecs Translators Pipes Connection Client Codec Clone CopyFrom Copy From
 		Encode Decode Write Read Reset TryDecode Value Data Send Receive Received Poll Close Status Call Answer MaxCalls PkRefusal World Snapshots Message Async
-		r w v e at error count source header1 bits1 list1 grid1 Kind1 has fail single integer protocol connect Form2 Pointer`),
+		r w v e at error count source header1 bits1 list1 grid1 Kind1 has fail single integer protocol connect Form2 Pointer version Version`),
 	// Names that differ by little, and names outside ASCII.
 	strings.Fields(`ID Id id IDs URL Url a_b aB AB _x x_ __ N9 _9 É é ß ſ S ı İ I ǅ 世界 Ω 𠀀 𝒳 xⸯ éfail X٣`),
 )
@@ -130,7 +130,8 @@ func (n namer) goPackage() string {
 		}
 	}
 	fmt.Fprintln(&b, "type", key, n.structOf("uint8", text))
-	fmt.Fprintln(&b, "type", leaf, n.structOf("bool", "uint8 `pk:\"if=PREVIOUS\"`", "uint8 `pk:\"omitzero\"`", number, "[]"+loose, n.structOf("uint8")))
+	fmt.Fprintln(&b, "type", leaf, n.structOf("bool", "uint8 `pk:\"if=PREVIOUS\"`", "uint8 `pk:\"omitzero\"`", number, "[]"+loose, n.structOf("uint8"),
+		n.structOf(number)+" `pk:\"until=2\"`", text+" `pk:\"since=2\"`"))
 	fmt.Fprintln(&b, "type", list, "[]"+leaf)
 	fmt.Fprintln(&b, "type", union, "interface{}")
 	fmt.Fprintln(&b, "type", entity, n.structOf("uint8 `pk:\"key\"`", "*"+leaf, "map["+key+"]"+text, union, list, leaf+" `pk:\"omitzero\"`", "pk_.Vector3"))
@@ -147,14 +148,16 @@ func (n namer) goPackage() string {
 		return n.next(calls, draw, regexp.MustCompile(`^/\w+/\w+$`).MatchString)
 	}
 	fmt.Fprintf(&b, `func API_() pkgen_.API {
-		if err_ := pk_.RegisterUnion[%[1]s](pk_.Case[%[2]s](1), pk_.Case[*%[2]s](2), pk_.Case[[]%[2]s](3), pk_.Case[%[3]s](4)); err_ != nil {
+		if err_ := pk_.RegisterUnion[%[1]s](pk_.Case[%[2]s](1), pk_.Case[*%[2]s](2), pk_.Case[[]%[2]s](3), pk_.Case[%[3]s](4), pk_.Case[*%[3]s](5).Until(2)); err_ != nil {
 			panic(err_)
 		}
 	`, union, leaf, key)
-	fmt.Fprintf(&b, "pipes_ := pipe_.List(pipe_.Define[%s](%q, 1), pipe_.Define[%s](%q, 2), ", leaf, pipe(), n.structOf("bool"), pipe())
+	fmt.Fprintf(&b, "pipes_ := pipe_.List(pipe_.Define[%s](%q, 1), pipe_.Define[%s](%q, 2).Since(2), ", leaf, pipe(), n.structOf("bool"), pipe())
 	fmt.Fprintf(&b, "pipe_.DefineCall[%s, %s](%q, 7, 8), pipe_.DefineCall[%s, *%s](%q, 9, 10), ", leaf, union, pipe(), n.structOf(text), list, pipe())
 	fmt.Fprintf(&b, "replica_.Define[uint8, %s](%q, 3, 4), snapshot_.Define[%s](%q, 5, 6))\n", entity, pipe(), list, pipe())
 	fmt.Fprintf(&b, "calls_ := []pkgen_.Call{pkgen_.Unary[%s, %s](%q), pkgen_.Unary[%s, bool](%q), pkgen_.Unary[bool, %s](%q)}\n", leaf, list, call(), key, call(), number, call())
-	b.WriteString("return pkgen_.API{Protocol: pipe_.MustProtocol(pipes_), Types: []any{Probe{}}, Calls: calls_}\n}\n")
+
+	// Half of the clients speak both versions.
+	fmt.Fprintf(&b, "return pkgen_.API{Protocol: pipe_.MustProtocol(pipes_), OldestVersion: %d, Types: []any{Probe{}}, Calls: calls_}\n}\n", n.IntN(2))
 	return b.String()
 }
