@@ -109,7 +109,7 @@ func (d *CallDefinition[Request, Reply]) call(ctx context.Context, c *Conn, requ
 	if err != nil {
 		return reply, err
 	}
-	if ctx.Value(holdsUpKey{c}) != nil {
+	if c.isHeldUp(ctx) {
 		return reply, ErrCallInHandler
 	}
 	if ctx.Err() != nil {

@@ -9,7 +9,8 @@ var (
 	// ErrTooManyCalls is a call that was not sent, since Config.MaxCalls calls are waiting already.
 	ErrTooManyCalls = errors.New("pipe: too many calls are waiting")
 	// ErrCallInHandler is a call that was not sent, since its context comes from an
-	// [OnCall] handler of the same connection, and that handler holds up the reply.
+	// [OnCall] handler of the same connection, and that handler has not returned within
+	// a quarter of a second, so it would hold up the reply.
 	ErrCallInHandler = errors.New("pipe: an OnCall handler cannot wait for a call on its own connection; use OnSlowCall")
 )
 

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/pkwire/pk/internal/protocol"
 )
@@ -86,8 +87,25 @@ func addCallHandler[Request, Reply, P any](m *Mux[P], call CallDefinition[Reques
 	return nil
 }
 
-// A holdsUpKey is in the context of a handler that holds up the messages of conn.
+// A holdsUpKey is in the context of a handler that holds up the messages of conn. Its
+// value is a channel that is closed once the handler has returned.
 type holdsUpKey struct{ conn *Conn }
+
+// isHeldUp reports whether ctx is that of a handler which does not let go of c. A call
+// cannot tell the handler's own goroutine from one that the handler has just started, so
+// the handler gets a moment to return.
+func (c *Conn) isHeldUp(ctx context.Context) bool {
+	returned, isHandlers := ctx.Value(holdsUpKey{c}).(chan struct{})
+	if !isHandlers {
+		return false
+	}
+	select {
+	case <-returned:
+		return false
+	case <-time.After(briefWait):
+		return true
+	}
+}
 
 // incomingCalls is what one call of Serve keeps for the peer's calls.
 type incomingCalls struct {
@@ -125,7 +143,9 @@ func (s *serving[P]) receiveCall(msg message) {
 	case msg.call.err != nil:
 		a.fail(CallBadRequest, msg.call.err)
 	case !handler.isSlow:
-		ctx := context.WithValue(s.calls.contextFor(c), holdsUpKey{c}, true)
+		returned := make(chan struct{})
+		defer close(returned)
+		ctx := context.WithValue(s.calls.contextFor(c), holdsUpKey{c}, returned)
 		a.run(ctx, handler.prepare(msg.pointer))
 	case s.calls.slowHandlers.Load() >= int64(c.config.MaxCalls):
 		a.fail(CallBusy, fmt.Errorf("Config.MaxCalls allows %d slow handlers", c.config.MaxCalls))

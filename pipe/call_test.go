@@ -355,6 +355,22 @@ func TestACallFromInsideAHandler(t *testing.T) {
 	require.NoError(t, errorOf(shortCall.Call(background, caller, "back")))
 }
 
+func TestAHandlersContextMayOutliveTheHandler(t *testing.T) {
+	mux, reports := newCallMux(calling)
+	pipe.OnCall(mux, shortCall, func(ctx context.Context, from *pipe.Conn, text string) (string, error) {
+		go func() { reports <- errorOf(echoCall.Call(ctx, from, text)) }()
+		return text, nil
+	})
+	echoMux, _ := newCallMux(calling)
+	pipe.OnCall(echoMux, echoCall, echo)
+	caller, callee := connect(t, calling, calling, manual)
+	serveCalls(t, echoMux, caller)
+	serveCalls(t, mux, callee)
+
+	require.NoError(t, errorOf(shortCall.Call(background, caller, "back")))
+	require.NoError(t, receive(t, reports))
+}
+
 func TestEachCallGetsItsOwnReply(t *testing.T) {
 	mux, _ := newCallMux(calling)
 	pipe.OnSlowCall(mux, echoCall, echo)
