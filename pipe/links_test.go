@@ -473,3 +473,13 @@ func TestPropertyAPeerKeepsToItsLimits(t *testing.T) {
 		})
 	})
 }
+
+// The more a server sends, the more pongs and receipts it is owed.
+func TestAPeerIsNotChargedForTheAnswersThatItOwes(t *testing.T) {
+	s := setup{conditions: pipetest.Conditions{Delay: 20 * millisecond, Rate: 500_000}, config: pipe.Config{MaxByteRate: 100}}
+	play(t, s, func(m match) {
+		go m.server.tick(time.Second/128, 100)
+		require.NoError(m, m.server.transfer(4<<20, 4<<10))
+		require.NoError(m, m.server.Err())
+	})
+}

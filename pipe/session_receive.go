@@ -63,11 +63,22 @@ func (s *sessionDriver) receive(data []byte) error {
 		s.receiveClose(string(f.Body))
 		return nil
 	default:
-		if err := s.chargeBytes(session.ControlClass, len(data)); err != nil {
-			return err
-		}
-		return s.receiveControl(f)
+		return s.receiveAndChargeControl(f, len(data))
 	}
+}
+
+// receiveAndChargeControl leaves a frame out of Config.MaxByteRate if it confirms more of
+// what this side has sent. The peer owes such frames, and this side decides how many.
+func (s *sessionDriver) receiveAndChargeControl(f session.Frame, size int) error {
+	confirmed, repaid := s.flight.Confirmed(), s.lineup.Window.Repaid()
+	if err := s.receiveControl(f); err != nil {
+		return err
+	}
+	confirmsMore := s.flight.Confirmed() > confirmed || s.lineup.Window.Repaid() > repaid
+	if confirmsMore && len(f.Body) <= session.MaxEcho {
+		return nil
+	}
+	return s.chargeBytes(session.ControlClass, size)
 }
 
 func (s *sessionDriver) receiveControl(f session.Frame) error {

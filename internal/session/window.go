@@ -61,6 +61,9 @@ func (w *Window) spend(flush uint64, size int) {
 	w.lastFlush = flush
 }
 
+// Repaid returns the credits that the peer has confirmed.
+func (w *Window) Repaid() uint64 { return w.repaid }
+
 // Repay takes the number of a Consumed frame. It returns false if the peer
 // claims more credits than were spent.
 func (w *Window) Repay(consumed uint64) bool {
