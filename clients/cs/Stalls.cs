@@ -17,6 +17,15 @@ namespace Corpus
             connection.Poll();
             Console.WriteLine(connection.Status);
             Console.WriteLine($"{CountReportsWithLargeDatagrams(false)} {CountReportsWithLargeDatagrams(true)}");
+            Console.WriteLine($"{WindowAt(50)} {WindowAt(500)} {WindowAt(50000)}");
+        }
+
+        // The link carries rate bytes a millisecond, with a round trip of 80 ms. A queue has made that 200.
+        private static long WindowAt(ulong rate)
+        {
+            var flight = new PkFlight();
+            flight.MeasureWindow(TimeSpan.FromMilliseconds(80), 0, 1 << 20);
+            return flight.MeasureWindow(TimeSpan.FromMilliseconds(200), 200 * rate, 1 << 20);
         }
 
         // Plays an hour of reports on a path that loses large datagrams, and may mend after ten seconds.

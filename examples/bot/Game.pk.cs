@@ -1951,8 +1951,11 @@ namespace Game.Net
         /// <summary>Datagrams that were refused, and unreliable messages that a newer one overtook or replaced.</summary>
         public long Dropped { get; internal set; }
 
-        /// <summary>The bytes that the server has not yet proved it has read. Pace a large transfer by keeping it under about 32 KB.</summary>
+        /// <summary>The bytes that the server has not yet proved it has read.</summary>
         public long Unconfirmed { get; internal set; }
+
+        /// <summary>The bytes that the link has room for. Send and flush a part of a large transfer only while Unconfirmed is below this.</summary>
+        public long Window { get; internal set; } = PkFlight.LeastWindow;
 
         /// <summary>How long nothing had arrived, as of the last Poll.</summary>
         public global::System.TimeSpan Silence { get; internal set; }
@@ -4635,7 +4638,6 @@ namespace Game.Net
         private const int PacketRoom = 1145; // bytes of messages, which fit a datagram inside QUIC
         private const int Window = 16; // flushes that the server may be behind
         private const int MostHeldReliable = 16 << 10; // bytes that may wait behind a shut window
-        private const int MostUnpinged = 8 << 10; // bytes after which a ping keeps Stats.Unconfirmed fresh
 
         // The lineup is what is to go by the stream, in the order in which it was sent. While the
         // server is behind, unreliable messages wait there, and a newer flush of the same pipe
@@ -4649,6 +4651,7 @@ namespace Game.Net
         private readonly global::System.Collections.Generic.Queue<(ulong Spent, ulong Weight)> unconfirmedFlushes = new global::System.Collections.Generic.Queue<(ulong, ulong)>(2 * Window);
         private ulong unconfirmedWeight;
         private ulong streamSent, streamPinged, streamConfirmed, reliableEnd; // bytes of the stream
+        private readonly PkFlight flight = new PkFlight();
 
         private enum Frame { Reliable, Unreliable, Consumed, Ping, Pong, Close, Closed, Key, Handled, Probed }
 
@@ -4692,7 +4695,7 @@ namespace Game.Net
             }
             SendLineup(Releasable(forcesReliable: false));
             SendDatagrams();
-            if (hasSession && streamSent - streamPinged > MostUnpinged)
+            if (hasSession && streamSent - streamPinged > PkFlight.MostUnpinged)
             {
                 Ping(isPeriodic: false);
             }
@@ -4799,12 +4802,14 @@ namespace Game.Net
             Ping(isPeriodic: true);
         }
 
-        // The pong echoes the time, the bytes that came before the ping, and for a periodic ping the counts of datagrams.
+        // The pong echoes the time, the bytes that came before the ping, how many of those were unconfirmed,
+        // and for a periodic ping the counts of datagrams.
         private void Ping(bool isPeriodic)
         {
             streamPinged = streamSent;
             Begin(Frame.Ping, (ulong)clock.Elapsed.Ticks);
             output.Uvarint(streamSent);
+            output.Uvarint(streamSent - streamConfirmed);
             if (isPeriodic)
             {
                 output.Uvarint(path.Sent);
@@ -4824,6 +4829,7 @@ namespace Game.Net
                 Stats.RoundTrip += global::System.TimeSpan.FromTicks(Stats.RoundTrip == global::System.TimeSpan.Zero ? change : change / 8);
                 streamConfirmed = PkValues.InRange(r.Uvarint(), 0, streamSent);
                 Stats.Unconfirmed = (long)(streamSent - streamConfirmed);
+                Stats.Window = flight.MeasureWindow(now - pingedAt, r.Uvarint(), options.MaxQueue);
                 if (r.Remaining > 0)
                 {
                     // A ping may overtake the datagrams just before it.
@@ -4916,6 +4922,28 @@ namespace Game.Net
                 reported = consumed;
                 SendControl(Frame.Consumed, consumed);
             }
+        }
+    }
+
+    // Learns from pongs how many bytes a transfer may leave unconfirmed.
+    internal sealed class PkFlight
+    {
+        internal const int LeastWindow = 20 << 10; // lets a part of 16 KB follow another at once
+        internal const int MostUnpinged = 8 << 10; // bytes after which a ping keeps Stats.Unconfirmed fresh
+        private global::System.TimeSpan leastTrip = global::System.TimeSpan.MaxValue;
+
+        // Takes the round trip of a ping, and the unconfirmed bytes that were ahead of it.
+        internal long MeasureWindow(global::System.TimeSpan trip, ulong bytesAhead, int most)
+        {
+            // Routes change, so a ping that had no transfer ahead of it may also raise the least round trip.
+            if (trip < leastTrip || bytesAhead < MostUnpinged)
+            {
+                leastTrip = trip;
+            }
+            // Other messages may have to wait for 25 ms and a quarter of a round trip.
+            double span = (1.25 * leastTrip.TotalMilliseconds) + 25;
+            double rate = bytesAhead / global::System.Math.Max(trip.TotalMilliseconds, 1);
+            return (long)global::System.Math.Max(LeastWindow, global::System.Math.Min(rate * span, most));
         }
     }
 

@@ -51,8 +51,11 @@ namespace PkRuntime
         /// <summary>Datagrams that were refused, and unreliable messages that a newer one overtook or replaced.</summary>
         public long Dropped { get; internal set; }
 
-        /// <summary>The bytes that the server has not yet proved it has read. Pace a large transfer by keeping it under about 32 KB.</summary>
+        /// <summary>The bytes that the server has not yet proved it has read.</summary>
         public long Unconfirmed { get; internal set; }
+
+        /// <summary>The bytes that the link has room for. Send and flush a part of a large transfer only while Unconfirmed is below this.</summary>
+        public long Window { get; internal set; } = PkFlight.LeastWindow;
 
         /// <summary>How long nothing had arrived, as of the last Poll.</summary>
         public TimeSpan Silence { get; internal set; }

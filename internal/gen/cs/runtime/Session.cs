@@ -9,7 +9,6 @@ namespace PkRuntime
         private const int PacketRoom = 1145; // bytes of messages, which fit a datagram inside QUIC
         private const int Window = 16; // flushes that the server may be behind
         private const int MostHeldReliable = 16 << 10; // bytes that may wait behind a shut window
-        private const int MostUnpinged = 8 << 10; // bytes after which a ping keeps Stats.Unconfirmed fresh
 
         // The lineup is what is to go by the stream, in the order in which it was sent. While the
         // server is behind, unreliable messages wait there, and a newer flush of the same pipe
@@ -23,6 +22,7 @@ namespace PkRuntime
         private readonly Queue<(ulong Spent, ulong Weight)> unconfirmedFlushes = new Queue<(ulong, ulong)>(2 * Window);
         private ulong unconfirmedWeight;
         private ulong streamSent, streamPinged, streamConfirmed, reliableEnd; // bytes of the stream
+        private readonly PkFlight flight = new PkFlight();
 
         private enum Frame { Reliable, Unreliable, Consumed, Ping, Pong, Close, Closed, Key, Handled, Probed }
 
@@ -66,7 +66,7 @@ namespace PkRuntime
             }
             SendLineup(Releasable(forcesReliable: false));
             SendDatagrams();
-            if (hasSession && streamSent - streamPinged > MostUnpinged)
+            if (hasSession && streamSent - streamPinged > PkFlight.MostUnpinged)
             {
                 Ping(isPeriodic: false);
             }
@@ -173,12 +173,14 @@ namespace PkRuntime
             Ping(isPeriodic: true);
         }
 
-        // The pong echoes the time, the bytes that came before the ping, and for a periodic ping the counts of datagrams.
+        // The pong echoes the time, the bytes that came before the ping, how many of those were unconfirmed,
+        // and for a periodic ping the counts of datagrams.
         private void Ping(bool isPeriodic)
         {
             streamPinged = streamSent;
             Begin(Frame.Ping, (ulong)clock.Elapsed.Ticks);
             output.Uvarint(streamSent);
+            output.Uvarint(streamSent - streamConfirmed);
             if (isPeriodic)
             {
                 output.Uvarint(path.Sent);
@@ -198,6 +200,7 @@ namespace PkRuntime
                 Stats.RoundTrip += TimeSpan.FromTicks(Stats.RoundTrip == TimeSpan.Zero ? change : change / 8);
                 streamConfirmed = PkValues.InRange(r.Uvarint(), 0, streamSent);
                 Stats.Unconfirmed = (long)(streamSent - streamConfirmed);
+                Stats.Window = flight.MeasureWindow(now - pingedAt, r.Uvarint(), options.MaxQueue);
                 if (r.Remaining > 0)
                 {
                     // A ping may overtake the datagrams just before it.
@@ -290,6 +293,28 @@ namespace PkRuntime
                 reported = consumed;
                 SendControl(Frame.Consumed, consumed);
             }
+        }
+    }
+
+    // Learns from pongs how many bytes a transfer may leave unconfirmed.
+    internal sealed class PkFlight
+    {
+        internal const int LeastWindow = 20 << 10; // lets a part of 16 KB follow another at once
+        internal const int MostUnpinged = 8 << 10; // bytes after which a ping keeps Stats.Unconfirmed fresh
+        private TimeSpan leastTrip = TimeSpan.MaxValue;
+
+        // Takes the round trip of a ping, and the unconfirmed bytes that were ahead of it.
+        internal long MeasureWindow(TimeSpan trip, ulong bytesAhead, int most)
+        {
+            // Routes change, so a ping that had no transfer ahead of it may also raise the least round trip.
+            if (trip < leastTrip || bytesAhead < MostUnpinged)
+            {
+                leastTrip = trip;
+            }
+            // Other messages may have to wait for 25 ms and a quarter of a round trip.
+            double span = (1.25 * leastTrip.TotalMilliseconds) + 25;
+            double rate = bytesAhead / Math.Max(trip.TotalMilliseconds, 1);
+            return (long)Math.Max(LeastWindow, Math.Min(rate * span, most));
         }
     }
 }

@@ -100,7 +100,8 @@ const pkSizes = {
   probe: 8, // A longer probe tests the path's size, and is answered.
   reason: 1024,
   heldReliable: 16 * 1024, // that may wait behind a shut window
-  inFlight: 32 * 1024, // that drain leaves unconfirmed
+  leastWindow: 20 * 1024, // lets a part of 16 KB follow another at once
+  unpinged: 4 * 1024, // that drain sends no ping for
 } as const;
 
 // Returns each number as a uvarint, and then the parts.
@@ -219,6 +220,25 @@ class PkPath {
   }
 }
 
+// The bytes of the stream that the server has not yet proved it has read, and how many a transfer may leave so.
+class PkFlight {
+  sent = 0;
+  pinged = 0;
+  confirmed = 0;
+  window: number = pkSizes.leastWindow;
+  private leastTrip = Infinity;
+
+  // Takes the round trip of a ping, and the unconfirmed bytes that were ahead of it.
+  measure(trip: number, bytesAhead: number, most: number): void {
+    // Routes change, so a ping that had no transfer ahead of it may also raise the least round trip.
+    if (trip < this.leastTrip || bytesAhead < pkSizes.unpinged) this.leastTrip = trip;
+    // Other messages may have to wait for 25 ms and a quarter of a round trip.
+    const span = 1.25 * this.leastTrip + 25;
+    const rate = bytesAhead / Math.max(trip, 1);
+    this.window = Math.max(pkSizes.leastWindow, Math.min(rate * span, most));
+  }
+}
+
 /** A connection to the server. P gives the type of each pipe, and Sent and Received name the pipes of each direction. */
 export class PkConnection<P, Sent extends keyof P = keyof P, Received extends keyof P = keyof P> {
   readonly stats: Required<PkStats> = { bytesSent: 0, bytesReceived: 0, roundTrip: 0, datagrams: false, dropped: 0, silence: 0 };
@@ -244,7 +264,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   private number = 0; // of the last datagram or unreliable frame
   private datagramsAccepted = 0;
   private readonly credits = { consumed: 0, reported: 0 }; // of the server's unreliable frames
-  private readonly flight = { sent: 0, pinged: 0, confirmed: 0 }; // bytes of the stream
+  private readonly flight = new PkFlight();
   private drainers: (() => void)[] = [];
 
   // These count reliable messages, so that a close can tell whether any were lost.
@@ -337,14 +357,14 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     for (const packet of packets(flush.filter(goesByDatagram).map(({ message }) => message), room)) this.sendDatagram(pkDatagrams.packet, packet);
   }
 
-  /** Flushes, and waits until the server has read nearly all that was sent. Await it after each part of a large transfer. */
+  /** Flushes, and waits until the link has room for more. Await it after each part of a large transfer. */
   async drain(): Promise<void> {
     this.flush();
     this.sendLineup("reliable");
     const { flight } = this;
-    const target = flight.sent - pkSizes.inFlight;
-    if (this.state === "open" && this.hasSession && flight.sent - flight.pinged > pkSizes.inFlight / 8) this.ping();
-    while (this.state === "open" && this.hasSession && flight.confirmed < target) {
+    const { sent } = flight;
+    if (this.state === "open" && this.hasSession && flight.sent - flight.pinged > pkSizes.unpinged) this.ping();
+    while (this.state === "open" && this.hasSession && sent - flight.confirmed > flight.window) {
       await new Promise<void>((resume) => this.drainers.push(resume));
     }
   }
@@ -546,10 +566,11 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     this.ping();
   }
 
-  // The pong echoes the time in microseconds, and the bytes that came before the ping.
+  // The pong echoes the time in microseconds, the bytes that came before the ping, and how many of those were unconfirmed.
   private ping(): void {
-    this.flight.pinged = this.flight.sent;
-    this.sendFrame(joined([frames.ping, Math.round(1000 * performance.now()), this.flight.sent]));
+    const { sent, confirmed } = this.flight;
+    this.flight.pinged = sent;
+    this.sendFrame(joined([frames.ping, Math.round(1000 * performance.now()), sent, sent - confirmed]));
   }
 
   private onPong(r: PkInput): void {
@@ -562,6 +583,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
       stats.roundTrip = stats.roundTrip ? stats.roundTrip + (sample - stats.roundTrip) / 8 : sample;
       settled = pingedAt - this.options.pingInterval / 4; // A ping may overtake the datagrams just before it.
       this.flight.confirmed = r.uvarint();
+      this.flight.measure(sample, r.uvarint(), this.options.maxQueue);
       this.wakeDrainers();
     }
     this.path.count(arrived, settled);
