@@ -29,13 +29,13 @@ linters:
     depguard:
       rules:
         unsafe:
-          files: [$all, "!**/internal/{mem,plan,steps,engine,delta,migrate,bind}/*"]
+          files: [$all, "!**/internal/{mem,plan,steps,generated,engine,delta,migrate,bind}/*"]
           deny: [{pkg: unsafe, desc: only the packages that run plans use it}]
         descriptions:
           files: ["**/internal/{fault,wire,quant,desc,gen}/**", "!$test"]
           deny: [{pkg: reflect, desc: a description knows nothing of Go's memory}]
         serializer:
-          files: ["${config-path}/*.go", "**/internal/{fault,wire,quant,desc,schema,mem,plan,steps,engine,delta,migrate,bind,frame}/*", "!$test"]
+          files: ["${config-path}/*.go", "**/internal/{fault,wire,quant,desc,schema,mem,plan,steps,generated,engine,delta,migrate,bind,frame}/*", "**/pkrt/*", "!$test"]
           deny:
             - {pkg: net, desc: who imports only pk builds no networking code}
             - {pkg: github.com/pkwire/pk/pipe, desc: pipes are optional}
@@ -114,6 +114,17 @@ linters:
             - github.com/pkwire/pk/internal/plan
             - github.com/pkwire/pk/internal/quant
             - github.com/pkwire/pk/internal/wire
+        generated:
+          files: ["**/internal/generated/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/pkwire/pk/internal/desc
+            - github.com/pkwire/pk/internal/engine
+            - github.com/pkwire/pk/internal/mem
+            - github.com/pkwire/pk/internal/plan
+            - github.com/pkwire/pk/internal/quant
+            - github.com/pkwire/pk/internal/wire
         engine:
           files: ["**/internal/engine/*.go", "!$test"]
           list-mode: strict
@@ -155,6 +166,7 @@ linters:
             - github.com/pkwire/pk/internal/desc
             - github.com/pkwire/pk/internal/engine
             - github.com/pkwire/pk/internal/fault
+            - github.com/pkwire/pk/internal/generated
             - github.com/pkwire/pk/internal/mem
             - github.com/pkwire/pk/internal/migrate
             - github.com/pkwire/pk/internal/plan

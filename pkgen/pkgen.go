@@ -1,5 +1,5 @@
-// Package pkgen writes clients in TypeScript and C# from a program's Go types.
-// Call it from a test, where it sees all that the program registers:
+// Package pkgen writes clients in TypeScript and C# from a program's Go types, and Go
+// that makes pk quicker on those types. Call it from a test, where it sees all that the program registers:
 //
 //	func TestClients(t *testing.T) {
 //		err := pkgen.Check(pkgen.API{Protocol: protocol}, pkgen.TypeScript("web/game.pk.ts"))
@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/gen"
@@ -73,6 +74,7 @@ func Unary[Request, Reply any](path string) Call {
 type Target struct {
 	path  string
 	print func(*gen.Model, *choices) (string, error)
+	isGo  bool
 	choices
 }
 
@@ -169,16 +171,24 @@ func forFiles(api API, targets []Target, do func(path string, text []byte) error
 	if len(targets) == 0 {
 		return errors.New("pkgen: there is no target")
 	}
-	model, err := api.model()
+	var model *gen.Model
+	var err error
+	if slices.ContainsFunc(targets, func(t Target) bool { return !t.isGo }) {
+		model, err = api.model()
+	}
 	if err != nil {
 		return fmt.Errorf("pkgen: %w", err)
 	}
 	texts := make([]string, len(targets))
 	for i, t := range targets {
-		if t.print == nil {
-			return errors.New("pkgen: a zero Target has no language; make one with TypeScript or CSharp")
+		switch {
+		case t.isGo:
+			texts[i], err = api.printGo(t)
+		case t.print == nil:
+			return errors.New("pkgen: a zero Target has no language; make one with TypeScript, CSharp or Go")
+		default:
+			texts[i], err = t.print(model, &t.choices)
 		}
-		texts[i], err = t.print(model, &t.choices)
 		if err != nil {
 			return fmt.Errorf("pkgen: %s: %w", t.path, err)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pkwire/pk/internal/delta"
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/generated"
 	"github.com/pkwire/pk/internal/migrate"
 	"github.com/pkwire/pk/internal/steps"
 )
@@ -30,6 +31,9 @@ const (
 	NumberRuns
 	CopyFirst
 
+	// Generated is the code from pkgen.Go, where a program has it.
+	Generated
+
 	// AllFastPaths leaves only the general path when it is turned off.
 	AllFastPaths FastPath = 1<<iota - 1
 )
@@ -47,11 +51,14 @@ type linked struct {
 	flat       *steps.Flat // or nil
 	deltas     func() *delta.Coder
 	migrations *migrate.Chain // or nil
+
+	isGenerated bool  // generated code does some or all of the work
+	registered  int64 // what generated.Registered returned as this was made
 }
 
 // link gives c every fast path that it can have, but for those in without.
 func (g *Generation) link(c *compiled, without FastPath) *linked {
-	l := new(linked)
+	l := &linked{registered: generated.Registered()}
 	var accelerator engine.Accelerator
 	if !without.has(Steps) {
 		accelerator, l.flat = steps.Compile(c.plan, steps.Options{
@@ -60,6 +67,13 @@ func (g *Generation) link(c *compiled, without FastPath) *linked {
 			NoBatches: without.has(Batches),
 			NoTuning:  without.has(Tuning),
 		})
+	}
+	// Nothing is quicker than one copy of the value's memory.
+	if !without.has(Generated) && accelerator.CopySize == 0 {
+		l.isGenerated = generated.Link(c.plan, &accelerator)
+	}
+	if l.isGenerated {
+		l.flat = nil
 	}
 	l.executable = engine.Link(c.plan, g.Hooks, accelerator)
 	l.migrations = g.migrationsOf(c)
@@ -76,19 +90,31 @@ func (g *Generation) link(c *compiled, without FastPath) *linked {
 	return l
 }
 
+// isCurrent reports whether l was made after all generated code was registered. It is
+// not if a package-level variable compiled the type, since init functions run later.
+func (l *linked) isCurrent() bool { return l != nil && l.registered == generated.Registered() }
+
 // linkedOf is link with a cache. Two goroutines may both link a type, and either result serves.
 func (g *Generation) linkedOf(c *compiled, without FastPath) *linked {
 	if without == 0 {
-		// pk.Write comes here for each value, so the usual case takes just one load.
-		if c.usual.Load() == nil {
-			c.usual.CompareAndSwap(nil, g.link(c, without))
+		// pk.Write comes here for each value, so the usual case takes no lock.
+		l := c.usual.Load()
+		if !l.isCurrent() {
+			l = g.link(c, without)
+			c.usual.Store(l)
 		}
-		return c.usual.Load()
+		return l
 	}
-	cached, ok := c.others.Load(without)
-	if !ok {
-		cached, _ = c.others.LoadOrStore(without, g.link(c, without))
-	}
+	cached, _ := c.others.Load(without)
 	l, _ := cached.(*linked)
+	if !l.isCurrent() {
+		l = g.link(c, without)
+		c.others.Store(without, l)
+	}
 	return l
+}
+
+// IsGenerated reports whether generated code does some or all of b's work. It is for tests.
+func (b *Binding) IsGenerated() bool {
+	return b.generation.linkedOf(b.compiled, b.scope.Settings.Without).isGenerated
 }

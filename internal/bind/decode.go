@@ -96,18 +96,26 @@ func (b *Binding) consumeGenerally(data []byte, v any, account *engine.Account) 
 	if err != nil {
 		return 0, err
 	}
+	if b.Accelerator.Calling != nil {
+		return b.DecodeCalling(data, p, account)
+	}
 	declined := b.whole != nil && b.isPlainPointer(mem.WordsOf(v))
 	return b.Decode(data, p, account, declined)
 }
 
 // Declines reports whether b's accelerator fails to write *v, or to read its message
-// into *v, although the type calls no user's code. It is for tests.
+// into *v, although it takes such a type whole. It is for tests.
 func (b *Binding) Declines(v any, message []byte) bool {
 	b = b.Unmigrated()
+	p := mem.WordsOf(v).Data
+	if calling := b.Accelerator.Calling; calling != nil {
+		_, putReplay := calling.Append(make([]byte, 0, 2*len(message)+wire.Slack), p, b.Limits.Depth)
+		_, getReplay := calling.Consume(message, p, b.Limits.Depth, &engine.Account{Left: b.Limits.Budget(len(message))})
+		return putReplay != nil || getReplay != nil
+	}
 	if b.whole == nil {
 		return !b.CallsUser
 	}
-	p := mem.WordsOf(v).Data
 	_, wrote := b.whole.Append(nil, p, b.Limits.Depth)
 	length, _ := b.whole.Consume(message, p, b.Limits.Depth, b.Limits.Budget(len(message)))
 	return !wrote || length != len(message)

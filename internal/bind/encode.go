@@ -39,6 +39,9 @@ func (b *Binding) appendGenerally(dst []byte, p unsafe.Pointer) ([]byte, error) 
 	if b.migrating != nil {
 		return b.appendMigrated(dst, p)
 	}
+	if b.Accelerator.Calling != nil {
+		return b.EncodeCalling(dst, p)
+	}
 	w, err := b.Encode(dst, p, b.whole != nil)
 	return w.Buf, err
 }

@@ -24,6 +24,19 @@ func (builtin) Declines(v any, message []byte, opts []pk.Option) bool {
 	return err != nil || c.binding.Declines(v, message)
 }
 
+// Generated is the code from pkgen.Go, which each subject must have. It runs even
+// on a type that is one copy of its memory, which would otherwise keep its Flat.
+var Generated Accelerator = generatedCode{}
+
+type generatedCode struct{}
+
+func (generatedCode) Option() pk.Option { return bind.Without(bind.Flat) }
+
+func (generatedCode) Declines(v any, message []byte, opts []pk.Option) bool {
+	c, err := compile(reflect.TypeOf(v).Elem(), opts)
+	return err != nil || !c.binding.IsGenerated() || c.binding.Declines(v, message)
+}
+
 // General returns the option that turns every accelerator off.
 func General() pk.Option { return bind.Without(bind.AllFastPaths) }
 

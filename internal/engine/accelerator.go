@@ -20,11 +20,14 @@ import (
 //     decoded may have been changed, but is safe to decode into again.
 //   - It calls no translator and no marshal method. After a decline that code would
 //     be called twice, and if it called pk in turn, the cost of a forged message
-//     would double at each level.
+//     would double at each level. Only a CallingCoder is exempt.
 //   - It neither loads from nor stores to a skipped field.
 type Accelerator struct {
 	// Message does a whole message with no Encoder or Decoder. It may be nil.
 	Message MessageCoder
+
+	// Calling stands in for Message where the message has marshaled values. It may be nil.
+	Calling CallingCoder
 
 	// Records has a coder for each record that the accelerator takes whole, by the
 	// record's ID. It is nil for the others.

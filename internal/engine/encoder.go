@@ -24,6 +24,7 @@ type walk struct {
 	running *Executable
 	fault   *fault.Fault
 	keys    KeyChecker // set in deltas, which refuse a repeated key
+	replay  *Replay    // the calls that a CallingCoder has made already, or nil
 	count   uint64     // the length of the counted string or slice that comes next
 	depth   int32      // of pointers, slices, maps, unions and translators
 	lent    int32      // how many calls of translators are under way

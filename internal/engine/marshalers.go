@@ -27,7 +27,10 @@ func (e *Encoder) marshaled(t *desc.Marshaled, n *plan.Node, p unsafe.Pointer) b
 		scratch = mem.Scratch(0)
 		defer mem.GiveBackScratch(scratch)
 	}
-	data, err := marshal(t, n, n.Pointer(p), scratch[:0])
+	data, wasCalled, err := e.replay.next()
+	if !wasCalled {
+		data, err = marshal(t, n, n.Pointer(p), scratch[:0])
+	}
 	if err != nil {
 		return e.fail(fault.ErrRange, "Marshal%s: %w", t.Method(), err)
 	}
@@ -40,17 +43,21 @@ func (d *Decoder) marshaled(t *desc.Marshaled, n *plan.Node, p unsafe.Pointer) b
 	if !ok {
 		return false
 	}
-	n.Reset(p, plan.ToZero)
-	// It gets a copy, in case it keeps what it is given.
-	if err := unmarshal(t, n.Pointer(p), mem.NewBytes(data)); err != nil {
+	_, wasCalled, err := d.replay.next()
+	if !wasCalled {
+		n.Reset(p, plan.ToZero)
+		// It gets a copy, in case it keeps what it is given.
+		err = unmarshal(t, n.Pointer(p), mem.NewBytes(data))
+	}
+	if err != nil {
 		return d.Fail(fault.ErrInvalid, at, "Unmarshal%s: %w", t.Method(), err)
 	}
 	return true
 }
 
-// catch turns a panic into an error. These methods are often another package's,
+// Catch turns a panic into an error. These methods are often another package's,
 // and were not written for strangers' bytes, or for a nil embedded pointer.
-func catch(err *error) {
+func Catch(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("it panicked: %s", fault.Quote(fmt.Sprint(cause)))
 	}
@@ -58,7 +65,7 @@ func catch(err *error) {
 
 // marshal calls a method of v, which has all that t says.
 func marshal(t *desc.Marshaled, n *plan.Node, v any, scratch []byte) (data []byte, err error) {
-	defer catch(&err)
+	defer Catch(&err)
 	switch {
 	case t.IsText && n.Appends:
 		return v.(textAppender).AppendText(scratch)
@@ -72,7 +79,7 @@ func marshal(t *desc.Marshaled, n *plan.Node, v any, scratch []byte) (data []byt
 }
 
 func unmarshal(t *desc.Marshaled, v any, data []byte) (err error) {
-	defer catch(&err)
+	defer Catch(&err)
 	if t.IsText {
 		return v.(encoding.TextUnmarshaler).UnmarshalText(data)
 	}

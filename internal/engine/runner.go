@@ -54,6 +54,11 @@ func isPointerTo(t, elem reflect.Type) bool {
 func (b *Runner) Encode(dst []byte, p unsafe.Pointer, declined bool) (w wire.Writer, err error) {
 	e := b.NewEncoder(dst, nil)
 	e.declined = declined
+	return b.encode(e, dst, p)
+}
+
+// encode writes a whole message with e, which appends to dst, and releases e.
+func (b *Runner) encode(e *Encoder, dst []byte, p unsafe.Pointer) (w wire.Writer, err error) {
 	if e.Record(b.Root, p) {
 		w = e.w
 	} else {

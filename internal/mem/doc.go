@@ -7,6 +7,8 @@
 //     values of one interface type exactly if their dynamic types are. The
 //     second points to the value, unless the value is itself one pointer.
 //   - A bool is a byte that is 0 or 1. A nil pointer or map is a zero word.
+//   - A function value is one pointer, and may be called through a type that differs
+//     only in what its pointers point to, and in the names of structs with the same fields.
 //   - Memory that was allocated as bytes, at a multiple of 8, can hold any
 //     value that has no pointers. On amd64, arm64 and 386, so can any address in it.
 //

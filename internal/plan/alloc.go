@@ -6,13 +6,13 @@ import (
 	"github.com/pkwire/pk/internal/mem"
 )
 
-// maxSharedValue is the size below which a value may lie inside a shared block.
+// MaxSharedValue is the size below which a value may lie inside a shared block.
 // Go's own allocator packs such values together, so runtime.SetFinalizer accepts
 // a pointer to one. For a larger value in a block, it would end the process.
-const maxSharedValue = 16
+const MaxSharedValue = 16
 
 // mayShareBlock reports whether a value of n may be allocated from an arena.
-func (n *Node) mayShareBlock() bool { return n.PointerFree && n.Size > 0 && n.Size < maxSharedValue }
+func (n *Node) mayShareBlock() bool { return n.PointerFree && n.Size > 0 && n.Size < MaxSharedValue }
 
 // Allocate returns a new zero value. A small one comes from arena, if that is not nil.
 func (n *Node) Allocate(arena *mem.Arena) unsafe.Pointer {

@@ -261,6 +261,11 @@ func (e *Entries) repeated() int {
 // any budget if that overflows. It has a header, and a table of at least 8 slots
 // that is as little as 7/16 full.
 func (n *Node) MapCost(count uint64) uint64 {
+	return MapCost(count, uint64(n.Key.Size), uint64(n.Elem.Size))
+}
+
+// MapCost is Node.MapCost for keys and values of the given sizes.
+func MapCost(count, keySize, elemSize uint64) uint64 {
 	if count == 0 {
 		return 0
 	}
@@ -269,7 +274,7 @@ func (n *Node) MapCost(count uint64) uint64 {
 		inlineMost = 128 // a larger key or value lies outside the table
 	)
 	var slot, outside uint64
-	for _, size := range [...]uint64{uint64(n.Key.Size), uint64(n.Elem.Size)} {
+	for _, size := range [...]uint64{keySize, elemSize} {
 		if size > inlineMost {
 			slot += 8
 			outside += size

@@ -28,7 +28,7 @@ func named(name string, s Shape, options ...string) member {
 func unsent[T any](name, tag string) member {
 	m := member{StructField: reflect.StructField{Name: name, Type: typeOf[T](), Tag: Tag([]string{tag})}}
 	if !token.IsExported(name) {
-		m.PkgPath = "shapes"
+		m.PkgPath = typeOf[Shape]().PkgPath()
 	}
 	return m
 }

@@ -1,0 +1,150 @@
+package generated
+
+import (
+	"bytes"
+	"sync"
+	"unsafe"
+
+	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/mem"
+)
+
+// This file is for code that calls marshal methods. It notes each call, so that
+// after a decline the general path repeats none: see engine.CallingCoder.
+
+// A Writer is what a put that calls marshal methods keeps.
+type Writer struct {
+	buffer  []byte // to write in, unless the caller's has more room
+	scratch []byte // for an Append method
+
+	written  []span // where the result of each call lies in the output
+	unplaced []byte // the result of a last call that was not written, or nil
+	err      error  // of a last call that failed
+}
+
+type span struct{ start, end int }
+
+const (
+	firstBufferSize = 4 << 10
+	scratchSize     = 512
+)
+
+var writers = sync.Pool{New: func() any {
+	return &Writer{buffer: make([]byte, firstBufferSize), scratch: make([]byte, 0, scratchSize)}
+}}
+
+// Scratch returns an empty buffer for an Append method.
+func (w *Writer) Scratch() []byte { return w.scratch }
+
+// PutResult writes what a marshal method has returned, after its length.
+func (w *Writer) PutResult(b []byte, pos int, data []byte, err error, maxLen uint64) int {
+	if err != nil {
+		w.err = err
+		return Declined
+	}
+	end := Declined
+	if uint64(len(data)) <= maxLen {
+		end = PutString(b, pos, mem.View(data))
+	}
+	if end < 0 {
+		w.unplaced = append([]byte{}, data...)
+		return end
+	}
+	w.written = append(w.written, span{end - len(data), end})
+	return end
+}
+
+// Argument returns the bytes for an unmarshal method, which follow their length. They are
+// a copy, in case the method keeps them.
+func (r *Reader) Argument(b []byte, pos int, maxLen uint64) (data []byte, end int) {
+	size, pos := shortUvarint(b, pos)
+	if size > maxLen || !r.takes(b, pos, size) {
+		return nil, Declined
+	}
+	end = pos + int(size)
+	if size == 0 || size > mem.MaxShared {
+		return bytes.Clone(b[pos:end]), end
+	}
+	return r.copyOf(b, pos, int(size)), end
+}
+
+// Called notes what an unmarshal method has returned, and reports whether that is nil.
+func (r *Reader) Called(err error) bool {
+	if err != nil {
+		r.err = err
+		return false
+	}
+	r.calls++
+	return true
+}
+
+// A callingCoder implements engine.CallingCoder.
+type callingCoder struct{ *coder }
+
+// Append has one try, since a second would repeat the calls. So it writes where there is more room.
+func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, *engine.Replay) {
+	w, _ := writers.Get().(*Writer)
+	w.written = mem.Recycle(w.written, len(w.written))
+	b := dst[len(dst):cap(dst)]
+	inPlace := len(b) >= len(w.buffer)
+	if !inPlace {
+		b = w.buffer
+	}
+	var replay *engine.Replay
+	switch length := c.guardedPut(w, b, p, depth); {
+	case length >= 0 && inPlace:
+		dst = dst[:len(dst)+length]
+	case length >= 0:
+		dst = appendWithSlack(dst, b[:length])
+	default:
+		replay = w.replay(b)
+		if length == NoRoom && len(w.buffer) < mem.MaxScratch {
+			w.buffer = make([]byte, largerSize(len(w.buffer)))
+		}
+	}
+	writers.Put(w)
+	return dst, replay
+}
+
+func (c callingCoder) guardedPut(w *Writer, b []byte, p unsafe.Pointer, depth int) (length int) {
+	length = Declined
+	defer engine.Catch(&w.err)
+	return c.put(w, b, Out{}, p, depth).Pos
+}
+
+// replay returns the calls of a put that has stopped, and forgets them. b is its output.
+func (w *Writer) replay(b []byte) *engine.Replay {
+	replay := &engine.Replay{Err: w.err}
+	for _, s := range w.written {
+		replay.Results = append(replay.Results, bytes.Clone(b[s.start:s.end]))
+	}
+	if w.unplaced != nil {
+		replay.Results = append(replay.Results, w.unplaced)
+	}
+	replay.Calls = len(replay.Results)
+	w.unplaced = nil
+	w.err = nil
+	return replay
+}
+
+func (c callingCoder) Consume(data []byte, p unsafe.Pointer, depth int, account *engine.Account) (int, *engine.Replay) {
+	share := c.memoryShare(account.Left)
+	r := borrowReader(share, 8*uint64(len(data)))
+	r.calls = 0
+	var replay *engine.Replay
+	length := c.guardedGet(r, data, p, depth)
+	if length == Declined {
+		replay = &engine.Replay{Calls: r.calls, Err: r.err}
+		r.err = nil
+	} else {
+		account.Left -= share - r.memory
+	}
+	readers.Put(r)
+	return length, replay
+}
+
+func (c callingCoder) guardedGet(r *Reader, data []byte, p unsafe.Pointer, depth int) (length int) {
+	length = Declined
+	defer engine.Catch(&r.err)
+	return c.get(r, data, In{}, p, depth).length()
+}

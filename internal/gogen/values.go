@@ -1,0 +1,329 @@
+package gogen
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/plan"
+	"github.com/pkwire/pk/internal/wire"
+)
+
+// The weight of a value is a rough measure of its code: 1 for a number or a header bit.
+const (
+	containerWeight = 3
+
+	// Go inlines hardly any call in a function of more than 5,000 nodes, which this keeps well below.
+	maxFunctionWeight = 64
+
+	maxInlinedWeight = 32 // a heavier struct gets functions of its own, which other types share
+	trivialWeight    = 4  // a struct that is no heavier is cheaper in line than a call
+)
+
+// weightOf returns the weight of n, printed in line. It stops counting at some point past limit.
+func weightOf(n *plan.Node, limit int) int {
+	weight := 1
+	switch n.Desc.(type) {
+	case *desc.Struct:
+		weight = 0
+	case *desc.Array, *desc.Slice, *desc.Map, *desc.Pointer:
+		weight = containerWeight
+	case *desc.Union:
+		return 1
+	case desc.Leaf:
+	}
+	for _, r := range n.Records() {
+		for _, f := range r.Fields {
+			if f.Presence != desc.Always && f.Presence != desc.Flag {
+				weight++
+			}
+			if weight <= limit {
+				weight += weightOf(f.Node, limit-weight)
+			}
+		}
+	}
+	return weight
+}
+
+// value prints the value of f, with no header bit. count is its length, if earlier fields give that.
+func (g *function) value(f *plan.Field, v place, count operand) {
+	n := f.Node
+	if count.text == "" && g.needsCall(n) {
+		g.call(n, v)
+		return
+	}
+	g.enclosing = append(g.enclosing, n)
+	g.inLine(f, v, count)
+	g.enclosing = g.enclosing[:len(g.enclosing)-1]
+}
+
+func (g *function) needsCall(n *plan.Node) bool {
+	switch {
+	case slices.Contains(g.enclosing, n), desc.Is[*desc.Union](n.Desc):
+		return true
+	case n.Fields == nil || n == g.root.Node && g.enclosing == nil:
+		return false
+	}
+	weight := weightOf(n, maxInlinedWeight)
+	return weight > maxInlinedWeight || weight > trivialWeight && g.weight+weight > maxFunctionWeight
+}
+
+// call prints a call of the function for n.
+func (g *function) call(n *plan.Node, v place) {
+	g.weight++
+	field := &plan.Field{Field: &desc.Field{Type: n.Desc}, Node: n}
+	name := g.functionsFor(identityOf("value", bare(n)), g.typeName(n.Go), unknown, func(own *function) {
+		own.enclosing = []*plan.Node{n}
+		own.inLine(field, target, operand{})
+	})
+	depth := "depth"
+	if g.level > 0 {
+		depth = fmt.Sprint("depth-", g.level)
+	}
+	g.settle()
+	if g.reads {
+		g.say("at = pkGet%s(r, b, at, %s, %s)", name, v.address(), depth)
+	} else {
+		g.say("at = pkPut%s(w, b, at, %s, %s)", name, v.address(), depth)
+	}
+	g.stopIfStopped()
+	if slices.ContainsFunc(desc.Reachable(n.Desc), usesFlagByte) {
+		g.forgetFree()
+	}
+}
+
+// usesFlagByte reports whether t itself, or a field directly in it, may fill or close a flag byte.
+func usesFlagByte(t desc.Type) bool {
+	coded, isCoded := t.(desc.Coded)
+	if number := desc.NumberOf(t); number != nil {
+		coded, isCoded = number, true
+	}
+	if isCoded {
+		return coded.CodeFormat().Layout == wire.Bits || coded.CodeFormat().Layout == wire.VarHalf
+	}
+	return desc.Is[*desc.Time](t) || slices.ContainsFunc(desc.Children(t), func(f *desc.Field) bool { return f.Presence != desc.Always || f.Align })
+}
+
+func (g *function) inLine(f *plan.Field, v place, count operand) {
+	n := f.Node
+	if n.Fields == nil {
+		g.weight++
+	}
+	switch t := n.Desc.(type) {
+	case desc.Coded:
+		if g.reads {
+			g.take(t.CodeFormat(), func(code operand) { g.set(n, v, code) })
+		} else {
+			g.put(t.CodeFormat(), g.code(n, v))
+		}
+	case *desc.String:
+		g.text(n, t, v, count)
+	case *desc.Marshaled:
+		g.marshaled(n, t, v)
+	case *desc.Time:
+		g.instant(n, v)
+	case *desc.Const:
+		g.constantField(f, t, v)
+	case *desc.Padding:
+		g.padding(t.Bytes)
+	case *desc.Struct:
+		g.record(n.Fields, v)
+	case *desc.Array:
+		g.array(n, t, v)
+	case *desc.Slice:
+		g.slice(n, v, count)
+	case *desc.Map:
+		g.mapping(n, t, v)
+	case *desc.Pointer:
+		g.pointer(n, v, count)
+	case *desc.Union:
+		g.union(n, t, v)
+	case *desc.Translated:
+		panic("gogen: a translator is an obstacle")
+	}
+}
+
+// timeOf returns the value at v as a time.Time.
+func (g *function) timeOf(n *plan.Node, v place) string {
+	if n.Go == reflect.TypeFor[time.Time]() {
+		return v.primary()
+	}
+	return fmt.Sprintf("%s.Time(%s)", g.time, v)
+}
+
+func (g *function) instant(n *plan.Node, v place) {
+	g.weight += 2
+	if !g.reads {
+		nanos := g.hold("nanos", operand{g.timeOf(n, v) + ".Nanosecond()", "int"})
+		hasNanos := g.bit(nanos.text + " != 0")
+		g.put(oneBit, hasNanos)
+		g.put(desc.SecondsFormat, operand{g.timeOf(n, v) + ".Unix()", "int64"})
+		g.put(desc.NanosFormat, nanos)
+		g.ahead -= 4
+		g.advance()
+		g.say("at.Pos += 4 * int(%s)", hasNanos)
+		return
+	}
+	hasNanos := g.takeNow("hasNanos", oneBit)
+	seconds := g.takeNow("seconds", desc.SecondsFormat)
+	nanos := g.newName("nanos")
+	g.say("var %s int64", nanos)
+	g.choose(arm{fmt.Sprintf("if %s != 0 {", hasNanos), func() {
+		g.take(desc.NanosFormat, func(code operand) { g.say("%s = %s", nanos, code.as("int64")) })
+		g.declineIf("%s >= 1e9", nanos)
+	}}, arm{})
+	g.assign(n, v, operand{fmt.Sprintf("%s.Unix(int64(%s), %s).UTC()", g.time, seconds, nanos), g.time + ".Time"})
+}
+
+func (g *function) constantField(f *plan.Field, t *desc.Const, v place) {
+	isStored := g.reads && !f.Blank() && !f.Align // as the general path has it
+	if number := t.Number; number != nil {
+		if !g.reads {
+			g.put(number.Format, g.constant(number.Default.Code))
+			return
+		}
+		g.take(number.Format, func(code operand) { g.declineIf("%s != %d", code.bare(), number.Default.Code) })
+		if isStored {
+			g.setConstant(f.Node, number.Go, v, number.Default.Raw)
+		}
+		return
+	}
+	if t.Text != "" {
+		g.flush()
+		window, offset := g.reach(len(t.Text))
+		g.ahead += len(t.Text)
+		if g.reads {
+			g.declineIf("string(%s[%d:%d]) != %q", window, offset, g.ahead, t.Text)
+		} else {
+			g.say("copy(%s[%d:], %q)", window, offset, t.Text)
+		}
+	}
+	if isStored && t.IsArray {
+		g.say("%s = %s{%s}", v, g.typeName(f.Node.Go), byteList(t.Text))
+	} else if isStored {
+		g.say("%s = %q", v, t.Text)
+	}
+}
+
+func byteList(text string) string {
+	list := fmt.Sprintf("%#v", []byte(text))
+	return list[len("[]byte{") : len(list)-1]
+}
+
+func (g *function) padding(size int) {
+	if size == 0 {
+		return
+	}
+	g.flush()
+	window, offset := g.reach(size)
+	g.ahead += size
+	if g.reads {
+		g.say("_ = %s[%d:%d] // padding", window, offset, g.ahead)
+	} else {
+		g.say("clear(%s[%d:%d])", window, offset, g.ahead)
+	}
+}
+
+// allocate returns an expression for a new zero value of n.
+func (g *function) allocate(n *plan.Node) string {
+	if n.PointerFree {
+		return fmt.Sprintf("%s.NewShared[%s](r)", g.pkrt, g.typeName(n.Go))
+	}
+	return fmt.Sprintf("new(%s)", g.typeName(n.Go))
+}
+
+func (g *function) sizeOf(n *plan.Node) string {
+	return fmt.Sprintf("%s.Size[%s]()", g.pkrt, g.typeName(n.Go))
+}
+
+func (g *function) pointer(n *plan.Node, v place, count operand) {
+	g.weight += containerWeight - 1
+	elem := n.Elem.Only()
+	if g.reads {
+		g.declineIf("!r.Charge(%s)", g.sizeOf(elem.Node))
+		g.say("if %s == nil {\n%[1]s = %s\n}", v, g.allocate(elem.Node))
+	} else if !g.isKnownNotNil(v) {
+		g.declineIf("%s == nil", v)
+	}
+	pointer := v.String()
+	if n.Go.Name() != "" {
+		pointer = fmt.Sprintf("(*%s)(%s)", g.typeName(elem.Node.Go), v)
+	}
+	own := place{g.let("target", "%s", pointer), true}
+	g.descend("", func() {
+		g.passedCount = count // the count of a pointer is that of its target
+		g.record(n.Elem, own)
+	})
+}
+
+// isKnownNotNil reports whether the line before has just tested the header bit of the pointer at v.
+func (g *function) isKnownNotNil(v place) bool {
+	return slices.ContainsFunc(g.locals, func(l local) bool {
+		return l.ifUnread == fmt.Sprintf("_ = %s != nil", v) && g.lines[len(g.lines)-1] == "if "+l.name+" {"
+	})
+}
+
+func (g *function) union(n *plan.Node, t *desc.Union, v place) {
+	var head string
+	var arms []arm
+	if g.reads {
+		head = fmt.Sprintf("switch %s {", g.takeCount("code", t.Format))
+		if t.Nilable {
+			arms = append(arms, arm{"case 0:", func() { g.say("%s = nil", v) }})
+		}
+		for i := range n.Cases {
+			arms = append(arms, arm{fmt.Sprintf("case %d:", n.Cases[i].Code), func() { g.getCase(n, &n.Cases[i], v) }})
+		}
+	} else {
+		g.settle()
+		held := g.newName("held")
+		head = fmt.Sprintf("switch %s := %s.(type) {", held, v.primary())
+		g.locals = append(g.locals, local{held, fmt.Sprintf("switch %s.(type) {", v.primary()), len(g.lines)})
+		if t.Nilable {
+			arms = append(arms, arm{"case nil:", func() { g.putCaseCode(t.Format, 0) }})
+		}
+		for i := range n.Cases {
+			c := &n.Cases[i]
+			arms = append(arms, arm{fmt.Sprintf("case %s:", g.typeName(c.Go)), func() { g.putCase(t, c, held) }})
+		}
+	}
+	g.settle()
+	g.say("%s", head)
+	g.choose(append(arms, arm{"default:", nil})...)
+}
+
+func (g *function) putCaseCode(format wire.Format, code uint64) {
+	if format.Layout == wire.Uvarint && code < 0x80 {
+		format = wire.Format{Layout: wire.Bytes, Width: 8}
+	}
+	g.put(format, operand{fmt.Sprint(code), unsigned(int(format.Width))})
+}
+
+func (g *function) putCase(t *desc.Union, c *plan.Case, held string) {
+	if c.Indirect {
+		g.declineIf("%s == nil", held)
+	}
+	g.putCaseCode(t.Format, c.Code)
+	g.descend("", func() { g.record(c.Place, place{held, c.Indirect}) })
+}
+
+func (g *function) getCase(union *plan.Node, c *plan.Case, v place) {
+	n, held := c.Place.Only().Node, g.newName("held")
+	g.declineIf("!r.Charge(%s)", g.sizeOf(n))
+	if c.Indirect {
+		g.say("%s, _ := %s.(%s)\nif %[1]s == nil {\n%[1]s = %[4]s\n}", held, v.primary(), g.typeName(c.Go), g.allocate(n))
+	} else {
+		g.say("var %s %s", held, g.typeName(c.Go))
+	}
+	g.descend("", func() { g.record(c.Place, place{held, c.Indirect}) })
+	g.flush()
+	if !c.Indirect && n.PointerFree {
+		typ := g.typeName(c.Go)
+		holder := g.variable(identity{"holder", c.Go, g.typeName(union.Go)}, "pkHolder"+title(c.Go), fmt.Sprintf("%s = *new(%s)", g.typeName(union.Go), typ))
+		g.say("%s.Box(r, %s, %s, %s)", g.pkrt, v.address(), holder, held)
+	} else {
+		g.say("%s = %s", v, held)
+	}
+}
