@@ -110,7 +110,7 @@ func (b *Binding) Declines(v any, message []byte) bool {
 	p := mem.WordsOf(v).Data
 	if calling := b.Accelerator.Calling; calling != nil {
 		_, putReplay := calling.Append(make([]byte, 0, 2*len(message)+wire.Slack), p, b.Limits.Depth)
-		_, getReplay := calling.Consume(message, p, b.Limits.Depth, &engine.Account{Left: b.Limits.Budget(len(message))})
+		_, _, getReplay := calling.Consume(message, p, b.Limits.Depth, b.Limits.Budget(len(message)))
 		return putReplay != nil || getReplay != nil
 	}
 	if b.whole == nil {

@@ -10,9 +10,7 @@ import "unsafe"
 // So no marshaled value may lie in a map or a union, whose values each decode makes anew.
 type CallingCoder interface {
 	Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, *Replay)
-
-	// Consume takes memory from account only if it has done all of the work.
-	Consume(data []byte, p unsafe.Pointer, depth int, account *Account) (length int, _ *Replay)
+	Consume(data []byte, p unsafe.Pointer, depth int, memory uint64) (length int, memoryLeft uint64, _ *Replay)
 }
 
 // A Replay is the outcome of the first calls of marshal methods in a message.
@@ -52,8 +50,9 @@ func (b *Runner) EncodeCalling(dst []byte, p unsafe.Pointer) ([]byte, error) {
 
 // DecodeCalling is Decode for an accelerator that has a CallingCoder.
 func (b *Runner) DecodeCalling(data []byte, p unsafe.Pointer, account *Account) (int, error) {
-	length, replay := b.Accelerator.Calling.Consume(data, p, b.Limits.Depth, account)
+	length, memoryLeft, replay := b.Accelerator.Calling.Consume(data, p, b.Limits.Depth, account.Left)
 	if replay == nil {
+		account.Left = memoryLeft
 		return length, nil
 	}
 	d := b.NewDecoder(data, nil)

@@ -127,20 +127,18 @@ func (w *Writer) replay(b []byte) *engine.Replay {
 	return replay
 }
 
-func (c callingCoder) Consume(data []byte, p unsafe.Pointer, depth int, account *engine.Account) (int, *engine.Replay) {
-	share := c.memoryShare(account.Left)
+func (c callingCoder) Consume(data []byte, p unsafe.Pointer, depth int, memory uint64) (length int, memoryLeft uint64, replay *engine.Replay) {
+	share := c.memoryShare(memory)
 	r := borrowReader(share, 8*uint64(len(data)))
 	r.calls = 0
-	var replay *engine.Replay
-	length := c.guardedGet(r, data, p, depth)
+	length = c.guardedGet(r, data, p, depth)
 	if length == Declined {
 		replay = &engine.Replay{Calls: r.calls, Err: r.err}
 		r.err = nil
-	} else {
-		account.Left -= share - r.memory
 	}
+	memoryLeft = memory - share + r.memory
 	readers.Put(r)
-	return length, replay
+	return length, memoryLeft, replay
 }
 
 func (c callingCoder) guardedGet(r *Reader, data []byte, p unsafe.Pointer, depth int) (length int) {
