@@ -40,33 +40,57 @@ func ProfileOf[T any](samples []T, opts ...pk.Option) (*Profile, error) {
 		return nil, err
 	}
 	p := &Profile{Samples: len(samples)}
-	places := map[string]int{}
+	var spent spendings
 	p.Bytes, err = traceSamples(b, samples, func(s engine.Part) {
 		if s.Role == engine.Padding {
 			s.Shape = "(unused)"
 		}
-		if _, ok := places[s.Shape]; !ok {
-			places[s.Shape] = len(p.Fields)
-			p.Fields = append(p.Fields, Spending{Path: pathOf(s.Shape)})
-		}
-		f := &p.Fields[places[s.Shape]]
-		f.Bits += int64(countBits(s.Pieces))
-		if s.Role != engine.Header {
-			return
-		}
-		// A pointer to a scalar with a default has two bits, for one chance.
-		if !s.Set || s.Last {
-			f.Chances++
-		}
-		if !s.Set {
-			f.Hits++
-		}
+		spent.add(s)
 	})
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(p.Fields, func(a, b Spending) int { return cmp.Compare(b.Bits, a.Bits) })
+	p.Fields = spent.largestFirst()
 	return p, nil
+}
+
+// spendings add up parts by their shapes.
+type spendings struct {
+	fields []Spending
+	places map[string]int
+}
+
+func (s *spendings) of(shape string) *Spending {
+	if s.places == nil {
+		s.places = map[string]int{}
+	}
+	place, isKnown := s.places[shape]
+	if !isKnown {
+		place = len(s.fields)
+		s.places[shape] = place
+		s.fields = append(s.fields, Spending{Path: pathOf(shape)})
+	}
+	return &s.fields[place]
+}
+
+func (s *spendings) add(part engine.Part) {
+	f := s.of(part.Shape)
+	f.Bits += int64(countBits(part.Pieces))
+	if part.Role != engine.Header {
+		return
+	}
+	// A pointer to a scalar with a default has two bits, for one chance.
+	if !part.Set || part.Last {
+		f.Chances++
+	}
+	if !part.Set {
+		f.Hits++
+	}
+}
+
+func (s *spendings) largestFirst() []Spending {
+	slices.SortStableFunc(s.fields, func(a, b Spending) int { return cmp.Compare(b.Bits, a.Bits) })
+	return s.fields
 }
 
 // String returns the profile as a table.

@@ -21,6 +21,7 @@ const (
 	End          // the byte that ends a slice
 	Case         // a union's code
 	Padding      // the unused bits of a flag byte
+	Edit         // bits of a delta that say what has changed, and not into what
 )
 
 // A Part is the bits that the decoder took for one purpose.
@@ -70,12 +71,33 @@ type tracer struct {
 func (b *Runner) Trace(data []byte, name string, emit func(Part)) (int, error) {
 	d := b.NewDecoder(data, nil)
 	defer d.Release()
-	d.declined = true // only the general path can be watched
-	d.trace = &tracer{emit: emit, stack: []Place{{Path: name, Shape: name}}}
+	d.Watch(Place{Path: name, Shape: name}, emit)
 	if !d.Record(b.Root, b.RootNode().New()) || !d.align() {
 		return 0, b.Error(d.fault)
 	}
 	return d.r.Pos, nil
+}
+
+// Watch makes d tell emit what each part of its input is. Places start from root.
+func (d *Decoder) Watch(root Place, emit func(Part)) {
+	d.declined = true // only the general path can be watched
+	d.trace = &tracer{emit: emit, stack: []Place{root}}
+}
+
+// The four methods below are for a walk that reads some bits itself, with a Decoder that is watched.
+
+// Enter goes one step down from the present place. shape is the step without its index.
+func (d *Decoder) Enter(step, shape string) { d.trace.enter(step, shape) }
+
+// EnterField is Enter for the step that leads to f.
+func (d *Decoder) EnterField(f *plan.Field) { d.trace.enterField(f) }
+
+// Leave undoes Enter or EnterField.
+func (d *Decoder) Leave() { d.trace.leave() }
+
+// Report emits all that has been read since the last part, as a part of the present place.
+func (d *Decoder) Report(role Role, text string) {
+	d.trace.report(d.r.Mark(), Part{Role: role, Text: text})
 }
 
 func (t *tracer) here() Place { return t.stack[len(t.stack)-1] }
