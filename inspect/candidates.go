@@ -74,7 +74,7 @@ func (f *field) safeTags() []tag {
 		return nil // omitzero may be all that allows a zero
 	}
 	tags := []tag{own}
-	if !own.has("bits", "min", "oneof", "flag", "clamp") { // these options also refuse values, so they must stay
+	if !own.has("bits", "min", "oneof", "flag", "clamp", "step") { // these options also refuse or change values, so they must stay
 		switch f.family() {
 		case quant.Signed:
 			tags = append(tags, tagWith("varint").with(f.uncoded()))
@@ -176,7 +176,7 @@ func (f *field) values() (values []string) {
 			if err == nil && fitsInTag(text) {
 				values = append(values, text)
 			}
-		case *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:
+		case *desc.Time, *desc.SteppedTime, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:
 		}
 	}
 	return values

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -114,11 +113,10 @@ func extentOf(f *desc.Field, l *desc.Length) string {
 	case desc.Fixed:
 		return fmt.Sprint("x", l.Max)
 	case desc.Counted:
-		names := make([]string, len(f.Count))
-		for i, factor := range f.Count {
-			names[i] = factor.Name
+		if f.Count == nil { // it is behind a pointer, whose field has the count
+			return "xN"
 		}
-		return "x" + cmp.Or(strings.Join(names, "*"), "N")
+		return "x" + f.Count.Text(func(factor *desc.Field) string { return factor.Name })
 	case desc.Rest, desc.Prefixed:
 	}
 	return ".."

@@ -104,9 +104,6 @@ func TestWhatNoClientCanSpeakIsRefusedByName(t *testing.T) {
 			_ struct{} `pk:"layout=be"`
 			N uint16
 		}
-		Rest struct {
-			Tail []byte `pk:"count=rest"`
-		}
 		Ended struct {
 			List []uint8 `pk:"end=255"`
 		}
@@ -122,7 +119,6 @@ func TestWhatNoClientCanSpeakIsRefusedByName(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "game.ts")
 	for want, v := range map[string]any{
 		"Plain: clients have no plain layouts":                     Plain{},
-		"Rest.Tail: clients have no count=rest":                    Rest{},
 		"Ended.List: clients have no end=":                         Ended{},
 		"Twins.ID and pkgen_test.Twins.Id would both be called id": Twins{},
 		"holds itself": Nested{},

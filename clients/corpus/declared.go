@@ -122,6 +122,20 @@ type Omitted struct {
 	List  shapes.RoughList `pk:"omitzero"`
 }
 
+// Tail, Samples and Cells each end where their input does.
+type (
+	Tail struct {
+		Text string `pk:"count=rest,maxlen=9"`
+	}
+	Samples struct {
+		Stereo bool
+		Levels []int16 `pk:"count=rest,bits=12,maxlen=4"`
+	}
+	Cells struct {
+		List []Cell `pk:"count=rest"`
+	}
+)
+
 func declared() []any {
 	leaf := &Tree{Weight: 1}
 	figure := shapes.Figure(shapes.Heap{nil, shapes.Disc{Radius: 2}})
@@ -140,6 +154,9 @@ func declared() []any {
 		&Geometry{At: pk.Vector3{X: 1.005, Y: 2, Z: -3}, Turn: pk.Quaternion{X: 0.6, W: -0.8}, Path: []pk.Vector2{{X: 3, Y: 99}}, Wide: 999999.1234, OffGrid: 0.4, Widened: 1},
 		&Rare{Team: TeamRed, Mood: Angry, Serial: NoSerial, When: time.Unix(-5, 999999999), Wait: time.Hour, Magic: 513, Word: [2]byte{'o', 'k'}, Far: math.MaxUint64, Raw: []byte{1, 2, 3}, On: true},
 		&Omitted{Rough: shapes.NewRough(6)},
+		&Tail{"the end"},
+		&Samples{true, []int16{1, -2, 3, 2047}},
+		&Cells{[]Cell{{1, "a"}, {2, ""}, {3, "bc"}}},
 		&[]Cell{{1, "a"}},
 		new(Team(5)),
 		&[2]Medley{{N: 200, F: 0.3, Text: "é"}, {N: 1, F: 1}},

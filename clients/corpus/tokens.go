@@ -47,7 +47,7 @@ func (s *speller) value(t desc.Type, v reflect.Value) {
 		s.marshaled(t, v)
 	case *desc.Const:
 		s.value(gen.ConstType(t), v)
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		moment, _ := v.Interface().(time.Time)
 		s.add("time", moment.Unix(), moment.Nanosecond())
 	case *desc.Rotation:

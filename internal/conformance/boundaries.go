@@ -88,6 +88,8 @@ func (m mover) value(t desc.Type, v reflect.Value) {
 			seconds := anyOf[int64](m.random, -1, 63, 64, 1<<31, -1<<55, 1<<55)
 			v.Set(reflect.ValueOf(time.Unix(seconds, anyOf[int64](m.random, 0, 1, 999_999_999)).UTC()))
 		}
+	case *desc.SteppedTime:
+		m.steppedTime(t, v)
 	case *desc.Struct:
 		m.fields(t, v)
 	case *desc.Array:
@@ -120,7 +122,7 @@ func (m mover) fields(t *desc.Struct, v reflect.Value) {
 		return stay
 	}}
 	for i, f := range t.Fields {
-		isFactor := slices.ContainsFunc(t.Fields[i:], func(later *desc.Field) bool { return slices.Contains(later.Count, f) })
+		isFactor := slices.ContainsFunc(t.Fields[i:], func(later *desc.Field) bool { return later.Count.Has(f) })
 		switch {
 		case f.Blank() || f.Key: // keys must stay distinct
 		case t.IsArray:
@@ -163,6 +165,16 @@ func (m mover) number(n *quant.Number, v reflect.Value) {
 			raw = n.Low + n.Span
 		}
 		setRaw(n, v, raw)
+	}
+}
+
+func (m mover) steppedTime(t *desc.SteppedTime, v reflect.Value) {
+	moment, _ := v.Interface().(time.Time)
+	count, _ := t.Step.Count(moment.Unix(), int64(moment.Nanosecond()))
+	before := count
+	m.number(&t.Steps.Number, reflect.ValueOf(&count).Elem())
+	if count != before {
+		v.Set(reflect.ValueOf(time.Unix(t.Step.Time(count)).UTC()))
 	}
 }
 

@@ -57,6 +57,18 @@ type (
 		Rest []byte `pk:"count=rest,maxlen=9"`
 	}
 
+	// samples ends where its input does, with elements of one size.
+	samples struct {
+		Stereo bool
+		Levels []int16 `pk:"count=rest,maxlen=9"`
+	}
+
+	// tiling does so with elements that differ in size, and share flag bytes.
+	tiling struct {
+		Wraps bool
+		Tiles []tile `pk:"count=rest,maxlen=5"`
+	}
+
 	// everything has a field of each kind, and holds itself.
 	everything struct {
 		Tiles    []tile `pk:"align"`
@@ -122,6 +134,8 @@ func declared() []conformance.Subject {
 		conformance.Declared(func(r *rand.Rand) tiny { return tiny{1, 2, uint8(r.Uint32())} }),
 		conformance.Declared(func(r *rand.Rand) padded { return padded{r.Uint32(), uint8(r.Uint32())} }),
 		conformance.Declared(func(r *rand.Rand) unit { return unit{r.Uint32(), uint8(r.IntN(101))} }),
+		conformance.Declared(func(r *rand.Rand) samples { return samples{true, []int16{1, -2, int16(r.IntN(3))}[r.IntN(4):]} }),
+		conformance.Declared(func(r *rand.Rand) tiling { return tiling{true, []tile{randomTile(r), {}, randomTile(r)}[r.IntN(4):]} }),
 		conformance.Declared(func(r *rand.Rand) trailing { return trailing{2, []byte("abc")[r.IntN(3):]} }),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/shapes"
@@ -43,6 +44,10 @@ var edges = []edge{
 	{"oneof=5|6|7", "oneof=5|6|7|8", uint8(7), uint8(8)},
 	{"uint8,oneof=5|7,check", "uint8", uint8(7), uint8(6)},
 	{"oneof=a|b|c", "oneof=a|b|c|d", "c", "d"},
+
+	{"min=-10,max=40,step=10", "min=-10,max=60,step=10", int16(40), int16(50)},
+	{"int8,min=-30,max=30,step=3,check", "int8,step=3", int32(-30), int32(-33)},
+	{"min=0s,max=1m,step=100ms,default=5s", "min=0s,max=100s,step=100ms,default=5s", time.Minute, time.Minute + 100*time.Millisecond},
 
 	{"min=0,max=5,step=1", "min=0,max=7,step=1", float32(5), float32(6)},
 	{"min=-1,max=2", "", float32(2), math.Nextafter32(2, 3)},

@@ -157,7 +157,7 @@ func looksSame(n *plan.Node, a, b unsafe.Pointer, hops int) bool {
 		caseA, valueA := n.Open(a)
 		caseB, valueB := n.Open(b)
 		return caseA == caseB && (caseA == nil || targetsLookSame(caseA.Place, valueA, valueB, hops))
-	case *desc.Rotation, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, *desc.Map:
+	case *desc.Rotation, *desc.Time, *desc.SteppedTime, *desc.Const, *desc.Padding, desc.Opaque, *desc.Map:
 	}
 	return true
 }

@@ -64,7 +64,7 @@ func (l *likeness) add(n *plan.Node, offset uintptr) bool {
 		return ok && elem.strings == nil && slices.Equal(elem.stretches, []stretch{{0, n.Elem.Size}})
 	case *desc.Struct:
 		return !slices.ContainsFunc(n.Fields.Fields, func(f *plan.Field) bool { return !l.add(f.Node, offset+f.Offset) })
-	case *desc.Choice, *desc.Rotation, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, *desc.Slice, *desc.Map, *desc.Pointer, *desc.Union:
+	case *desc.Choice, *desc.Rotation, *desc.Time, *desc.SteppedTime, *desc.Const, *desc.Padding, desc.Opaque, *desc.Slice, *desc.Map, *desc.Pointer, *desc.Union:
 	}
 	return false
 }

@@ -20,9 +20,11 @@ const (
 )
 
 // needsCheck reports whether the slice n has a fixed count or an end byte. A patch
-// does not show whether the new slice has that count, or is free of that byte.
+// does not show whether the new slice has that count, or is free of that byte. Nor does it
+// show whether each translated element is long enough for count=rest.
 func needsCheck(n *plan.Node) bool {
-	return n.Length.Extent == desc.Fixed || n.Length.Extent == desc.Terminated
+	mayBeTooShort := n.Length.Extent == desc.Rest && n.ElemBits < n.Length.NeededElemBits()
+	return n.Length.Extent == desc.Fixed || n.Length.Extent == desc.Terminated || mayBeTooShort
 }
 
 func (x *differ) slice(n *plan.Node, base, v unsafe.Pointer) outcome {

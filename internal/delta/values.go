@@ -79,6 +79,8 @@ func (x *differ) value(n *plan.Node, base, v unsafe.Pointer) outcome {
 		return x.text(t, mem.TextAt(base), mem.TextAt(v))
 	case *desc.Time:
 		return x.time(base, v)
+	case *desc.SteppedTime:
+		return x.steppedTime(t, n, base, v)
 	case *desc.Const, *desc.Padding:
 		return same
 	case desc.Opaque:
@@ -126,6 +128,8 @@ func (x *patcher) value(n *plan.Node, dst, base unsafe.Pointer) bool {
 		return x.text(t, dst, mem.TextAt(base))
 	case *desc.Time:
 		return x.time(dst, base)
+	case *desc.SteppedTime:
+		return x.steppedTime(t, n, dst, base)
 	case *desc.Const, *desc.Padding:
 		return x.d.Fail(fault.ErrInvalid, x.r.Pos, "a constant or padding cannot change")
 	case *desc.Struct:
@@ -357,44 +361,6 @@ func (x *patcher) union(n *plan.Node, dst, base unsafe.Pointer, patched bool) bo
 		old.Store(dst, value)
 	}
 	return ok
-}
-
-// timeWidths are the widths of the codes of a time's seconds and nanoseconds.
-var timeWidths = [2]uint{desc.SecondsFormat.Width, desc.NanosFormat.Width}
-
-func timeCodes(p unsafe.Pointer) (codes [2]uint64) {
-	codes[0], codes[1] = plan.SplitTime(p)
-	return codes
-}
-
-func (x *differ) time(base, v unsafe.Pointer) outcome {
-	from, to := timeCodes(base), timeCodes(v)
-	if from == to {
-		return same
-	}
-	for i, width := range timeWidths {
-		if from[i] == to[i] {
-			x.put(0, 1)
-		} else {
-			x.put(1, 1)
-			x.difference(to[i]-from[i], width)
-		}
-	}
-	return changed
-}
-
-func (x *patcher) time(dst, base unsafe.Pointer) bool {
-	at, codes := x.r.Pos, timeCodes(base)
-	for i, width := range timeWidths {
-		differs, ok := x.d.Bit()
-		if differs {
-			codes[i], ok = x.difference(codes[i], width)
-		}
-		if !ok {
-			return false
-		}
-	}
-	return x.d.JoinTime(dst, codes[0], codes[1], at)
 }
 
 // opaque sends a translated or marshaled value whole, unless it has the same

@@ -1,6 +1,9 @@
 package desc
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A Field is a place for a value: a struct's field, or else an element, key,
 // target, case or root, each of which is written as a struct of one field.
@@ -22,9 +25,41 @@ type Field struct {
 	// bit in its struct's header: it is written as a struct of its own.
 	If *Condition
 
-	// Count is the earlier fields whose product is the length of the Counted
-	// string or slice that this field holds or points to.
-	Count []*Field
+	// Count, when not nil, gives the length of the Counted string or slice that this
+	// field holds or points to.
+	Count *Count
+}
+
+// A Count is the product of some earlier fields of the same struct, times Times, plus Plus.
+type Count struct {
+	Factors []*Field
+	Times   uint64 // from 1 to MaxCountConstant
+	Plus    int64  // at most MaxCountConstant from zero
+}
+
+// MaxCountConstant is the greatest number in a count, so that every language holds it.
+const MaxCountConstant = math.MaxInt32
+
+// BadCount stands for a count that is negative, or overflows. No length equals it.
+const BadCount = math.MaxUint64
+
+// IsProduct reports whether c has no constant.
+func (c *Count) IsProduct() bool { return c.Times == 1 && c.Plus == 0 }
+
+// Has reports whether f is a factor of c, which may be nil.
+func (c *Count) Has(f *Field) bool { return c != nil && slices.Contains(c.Factors, f) }
+
+// Of returns the length that a product of the factors gives, or BadCount.
+func (c *Count) Of(product uint64) uint64 {
+	scaled := mul(product, c.Times)
+	switch {
+	case c.Plus >= 0:
+		return add(scaled, uint64(c.Plus))
+	case scaled == BadCount || scaled < uint64(-c.Plus):
+		return BadCount
+	default:
+		return scaled - uint64(-c.Plus)
+	}
 }
 
 // A Presence says what a field's header bit means.

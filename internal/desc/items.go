@@ -2,6 +2,7 @@ package desc
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -44,9 +45,21 @@ func (f *Field) placement() (items []string) {
 		items = append(items, fmt.Sprint("if=@", f.If.Field.Position, f.If.Comparison()))
 	}
 	if f.Count != nil {
-		items = append(items, "count="+joined(f.Count, "*", func(f *Field) string { return fmt.Sprint("@", f.Position) }))
+		items = append(items, "count="+f.Count.Text(func(f *Field) string { return fmt.Sprint("@", f.Position) }))
 	}
 	return items
+}
+
+// Text returns c as a tag would give it, such as "W*H*3-4", with name for each factor.
+func (c *Count) Text(name func(*Field) string) string {
+	text := joined(c.Factors, "*", name)
+	if c.Times != 1 {
+		text += fmt.Sprint("*", c.Times)
+	}
+	if c.Plus != 0 {
+		text += fmt.Sprintf("%+d", c.Plus)
+	}
+	return text
 }
 
 // Comparison returns what follows the field's name in a condition, such as "==1|2".
@@ -82,9 +95,11 @@ func items(t Type) []string {
 		return withDefault(appendIf(t.Length.items("string"), t.Padded(), "padded"), t.Default, quotedDefault)
 	case *Time:
 		return []string{"time"}
+	case *SteppedTime:
+		return withOrder(slices.Concat([]string{"time"}, t.Steps.encoding(), []string{fmt.Sprint("step=", int64(t.Step))}), t.Steps.Format)
 	case *Const:
 		if n := t.Number; n != nil {
-			return append(withOrder(n.encoding(), n.Format), "const="+n.Default.Text)
+			return append(withOrder(n.encoding(), n.Format), "const="+n.Go.Text(n.Default.Raw))
 		}
 		return []string{"bytes", "const=" + quote(t.Text)}
 	case *Padding:
@@ -165,8 +180,14 @@ func (n *Number) encoding() []string {
 			return append([]string{"varfloat16"}, bounds...)
 		}
 		return append([]string{fmt.Sprint("float", n.Format.Width)}, bounds...)
+	case quant.Stepped:
+		return append(n.integerEncoding(bounds), fmt.Sprint("step=", n.Step))
 	case quant.Integer, quant.Checked:
 	}
+	return n.integerEncoding(bounds)
+}
+
+func (n *Number) integerEncoding(bounds []string) []string {
 	width, integer := n.Format.Width, "uint"
 	if n.SignedCode {
 		integer = "int"

@@ -103,6 +103,15 @@ func (z *Sizer) ElemBits(container Type) (sum uint64) {
 	return sum
 }
 
+// FixedElemBytes returns the bytes that every element of s takes, or 0 if their sizes
+// differ, or are not whole bytes.
+func (z *Sizer) FixedElemBytes(s *Slice) uint64 {
+	if least := z.MinBits(s.Elem); least%8 == 0 && least == z.MaxBits(s.Elem) {
+		return least / 8
+	}
+	return 0
+}
+
 // least returns the least size of a length and its elements, of each bits.
 func (l *Length) least(each uint64) uint64 {
 	if l.Extent == Fixed {
@@ -261,6 +270,8 @@ func (z *Sizer) mostOf(t Type) reach {
 		return LengthOf(t).most(reach{before: 8})
 	case *Time:
 		return reach{before: maxTimeBits}
+	case *SteppedTime:
+		return z.mostOf(t.Steps)
 	case *Translated:
 		return reach{before: t.MaxBits}
 	case *Struct:
@@ -287,6 +298,9 @@ func (z *Sizer) mostOf(t Type) reach {
 func maxNumberBits(num *quant.Number) uint64 {
 	if num.Format.Layout == wire.VarHalf {
 		return num.Format.Size(0xffff)
+	}
+	if num.Mode == quant.Stepped {
+		return max(num.Format.Size(num.LowCode), num.Format.Size(num.LowCode+num.Span/num.Step))
 	}
 	most := max(num.Format.Size(num.Low), num.Format.Size(num.Low+num.Span))
 	for _, raw := range num.List {

@@ -118,6 +118,13 @@ var (
 	NanosFormat   = wire.Format{Layout: wire.Bytes, Width: 32}
 )
 
+// A SteppedTime is a time.Time that is written as its count of whole steps since 1970.
+type SteppedTime struct {
+	GoName
+	Step  quant.TimeStep
+	Steps *Number // the encoding of that count, which is an int64
+}
+
 // A Const is written whatever its field holds, and must be there when read.
 type Const struct {
 	GoName
@@ -261,8 +268,17 @@ const (
 	Terminated               // a byte follows the last element
 	Counted                  // earlier fields give it: see Field.Count
 	Fixed                    // it is Length.Max
-	Rest                     // the input ends with the last byte
+	Rest                     // the input ends with the last byte or element
 )
+
+// NeededElemBits returns the least that an element or entry must take, so that the input
+// bounds their count or, with count=rest, tells it.
+func (l *Length) NeededElemBits() uint64 {
+	if l.Extent == Rest {
+		return 8
+	}
+	return 1
+}
 
 // LengthOf returns the length of t, or nil if it has none.
 func LengthOf(t Type) *Length {
@@ -291,7 +307,7 @@ func DefaultOf(t Type) *Default {
 		return t.Default
 	case *String:
 		return t.Default
-	case *Time, *Const, *Padding, Opaque, Composite:
+	case *Time, *SteppedTime, *Const, *Padding, Opaque, Composite:
 	}
 	return nil
 }
@@ -314,6 +330,9 @@ func (c *Choice) CodeFormat() wire.Format { return c.Format }
 // CodeFormat returns how the code is written.
 func (r *Rotation) CodeFormat() wire.Format { return r.Format }
 
+// CodeFormat returns how the code is written.
+func (t *SteppedTime) CodeFormat() wire.Format { return t.Steps.Format }
+
 // DeltaWidth returns the width in which a delta subtracts two codes.
 func (n *Number) DeltaWidth() uint {
 	if n.Go.Family == quant.Bool {
@@ -322,35 +341,38 @@ func (n *Number) DeltaWidth() uint {
 	return n.Format.Width
 }
 
-func (*Number) isType()     {}
-func (*Choice) isType()     {}
-func (*Rotation) isType()   {}
-func (*String) isType()     {}
-func (*Time) isType()       {}
-func (*Const) isType()      {}
-func (*Padding) isType()    {}
-func (*Marshaled) isType()  {}
-func (*Translated) isType() {}
-func (*Struct) isType()     {}
-func (*Array) isType()      {}
-func (*Slice) isType()      {}
-func (*Map) isType()        {}
-func (*Pointer) isType()    {}
-func (*Union) isType()      {}
+func (*Number) isType()      {}
+func (*Choice) isType()      {}
+func (*Rotation) isType()    {}
+func (*String) isType()      {}
+func (*Time) isType()        {}
+func (*SteppedTime) isType() {}
+func (*Const) isType()       {}
+func (*Padding) isType()     {}
+func (*Marshaled) isType()   {}
+func (*Translated) isType()  {}
+func (*Struct) isType()      {}
+func (*Array) isType()       {}
+func (*Slice) isType()       {}
+func (*Map) isType()         {}
+func (*Pointer) isType()     {}
+func (*Union) isType()       {}
 
-func (*Number) isLeaf()     {}
-func (*Choice) isLeaf()     {}
-func (*Rotation) isLeaf()   {}
-func (*String) isLeaf()     {}
-func (*Time) isLeaf()       {}
-func (*Const) isLeaf()      {}
-func (*Padding) isLeaf()    {}
-func (*Marshaled) isLeaf()  {}
-func (*Translated) isLeaf() {}
+func (*Number) isLeaf()      {}
+func (*Choice) isLeaf()      {}
+func (*Rotation) isLeaf()    {}
+func (*String) isLeaf()      {}
+func (*Time) isLeaf()        {}
+func (*SteppedTime) isLeaf() {}
+func (*Const) isLeaf()       {}
+func (*Padding) isLeaf()     {}
+func (*Marshaled) isLeaf()   {}
+func (*Translated) isLeaf()  {}
 
-func (*Number) isCoded()   {}
-func (*Choice) isCoded()   {}
-func (*Rotation) isCoded() {}
+func (*Number) isCoded()      {}
+func (*Choice) isCoded()      {}
+func (*Rotation) isCoded()    {}
+func (*SteppedTime) isCoded() {}
 
 func (*Marshaled) isOpaque()  {}
 func (*Translated) isOpaque() {}

@@ -50,12 +50,17 @@ func CheckCount(e *Encoder, f *plan.Field, p unsafe.Pointer) bool {
 	}
 }
 
-// CheckSlice is the Check of a slice with a fixed count or an end byte. The slice
-// must have an allowed length, and no element may start with its end byte.
+// CheckSlice is the Check of a slice with a fixed count, an end byte or count=rest. The slice
+// must have an allowed length, and no element may start with its end byte or be too short.
 func CheckSlice(e *Encoder, f *plan.Field, p unsafe.Pointer) bool {
 	n, list := f.Node, mem.ElementsAt(p)
 	if !e.length(n.Length, list.Len) {
 		return false
+	}
+	if n.Length.Extent == desc.Rest && list.Len > 0 {
+		ok := e.Descend() && e.Elements(n, list)
+		e.Ascend()
+		return ok
 	}
 	if n.Length.Extent != desc.Terminated {
 		return true

@@ -49,7 +49,7 @@ func (e *Encoder) mapping(n *plan.Node, p unsafe.Pointer) bool {
 func (e *Encoder) Entry(n *plan.Node, entries *plan.Entries, i int) bool {
 	key, value := entries.At(i)
 	before := e.w.Mark().Bits()
-	if !e.Record(n.Key, key) || !e.Record(n.Elem, value) || !e.advanced(before) {
+	if !e.Record(n.Key, key) || !e.Record(n.Elem, value) || !e.advanced(n, before) {
 		return e.In(n.KeyStep(key))
 	}
 	return true
@@ -87,7 +87,7 @@ func (d *Decoder) entry(n *plan.Node, m reflect.Value, scratch *plan.Entries) bo
 		d.trace.enter(n.KeyStep(key), "[]")
 	}
 	n.Elem.Only().Node.Wipe(value) // the map now owns what the last value pointed to
-	if !d.Record(n.Elem, value) || !d.advanced(start.Bits()) {
+	if !d.Record(n.Elem, value) || !d.advanced(n, start.Bits()) {
 		return d.In(n.KeyStep(key))
 	}
 	d.trace.leave()

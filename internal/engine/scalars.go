@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"fmt"
 	"strings"
+	"time"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/desc"
@@ -42,13 +44,21 @@ func badValue(n *plan.Node, p unsafe.Pointer, offset int) *fault.Fault {
 		return badNumber(&t.Number, plan.LoadRaw(p, t.Go), offset)
 	case *desc.Choice:
 		return fault.New(fault.ErrRange, offset, "%s is not one of %s", fault.Quote(mem.TextAt(p)), strings.Join(t.Values, "|"))
+	case *desc.SteppedTime:
+		moment := *(*time.Time)(p) // a copy, so that p does not escape
+		return fault.New(fault.ErrRange, offset, "%s is not %s", moment.Format(time.RFC3339Nano), allowedTimes(t))
 	case *desc.Rotation:
 	}
 	return badRotation(n.Quaternion(p), offset)
 }
 
+// allowedTimes describes the times that have a code.
+func allowedTimes(t *desc.SteppedTime) string {
+	return fmt.Sprintf("%s steps of %s from 1970", t.Steps.Allowed(), time.Duration(t.Step))
+}
+
 func badNumber(num *quant.Number, raw uint64, offset int) *fault.Fault {
-	return fault.New(fault.ErrRange, offset, "%s is not %s", num.Go.Text(raw), num.Allowed())
+	return fault.New(fault.ErrRange, offset, "%s is not %s", num.Literal(raw), num.Allowed())
 }
 
 func badRotation(q [4]float64, offset int) *fault.Fault {
@@ -62,6 +72,8 @@ func BadCode(t desc.Coded, code uint64, offset int) *fault.Fault {
 		return badNumberCode(&t.Number, code, offset)
 	case *desc.Choice:
 		return fault.New(fault.ErrInvalid, offset, "code %d is past the %d values of oneof", code, len(t.Values))
+	case *desc.SteppedTime:
+		return fault.New(fault.ErrInvalid, offset, "code %#x stands for no time that is %s", code, allowedTimes(t))
 	case *desc.Rotation:
 	}
 	return badRotationCode(code, offset)

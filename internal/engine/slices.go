@@ -10,7 +10,10 @@ import (
 	"github.com/pkwire/pk/internal/plan"
 )
 
-const emptyElement = "a translated element took no bits, so nothing would bound the count; write at least one"
+const (
+	emptyElement = "a translated element took no bits, so nothing would bound the count; write at least one"
+	shortElement = "with count=rest, an element must take 8 bits or more, and its translator took fewer"
+)
 
 func (e *Encoder) slice(n *plan.Node, p unsafe.Pointer) bool {
 	list := mem.ElementsAt(p)
@@ -35,8 +38,8 @@ func (e *Encoder) slice(n *plan.Node, p unsafe.Pointer) bool {
 
 func (d *Decoder) slice(n *plan.Node, p unsafe.Pointer) bool {
 	read := d.countedSlice
-	if n.Length.Extent == desc.Terminated {
-		read = d.terminatedSlice
+	if n.Length.Extent == desc.Terminated || n.Length.Extent == desc.Rest && n.RestElemBytes == 0 {
+		read = d.growingSlice
 	}
 	if !read(n, p) {
 		return false
@@ -59,12 +62,17 @@ func (d *Decoder) countedSlice(n *plan.Node, p unsafe.Pointer) bool {
 	return ok
 }
 
-func (d *Decoder) terminatedSlice(n *plan.Node, p unsafe.Pointer) bool {
+// growingSlice reads elements up to the slice's end byte, or to the end of the input.
+func (d *Decoder) growingSlice(n *plan.Node, p unsafe.Pointer) bool {
+	takesRest := n.Length.Extent == desc.Rest
 	for count := 0; ; count++ {
-		if !d.r.HasBytes(1) {
+		switch hasMore := d.r.HasBytes(1); {
+		case !hasMore && takesRest:
+			mem.SetLength(p, count)
+			return true
+		case !hasMore:
 			return d.Truncated(d.r.Pos)
-		}
-		if d.r.Data[d.r.Pos] == n.Length.End {
+		case !takesRest && d.r.Data[d.r.Pos] == n.Length.End:
 			d.r.Pos++
 			d.trace.count(End, d.r.Mark(), uint64(count))
 			mem.SetLength(p, count)
@@ -79,10 +87,14 @@ func (d *Decoder) terminatedSlice(n *plan.Node, p unsafe.Pointer) bool {
 		if count == mem.ElementsAt(p).Len {
 			n.Resize(p, count+1, nil)
 		}
+		before := d.r.Mark().Bits()
 		ok := d.Descend() && d.element(n.Elem, mem.ElementsAt(p).Data, count)
 		d.Ascend()
 		if !ok {
 			return false
+		}
+		if !d.advanced(n, before) {
+			return d.In(fault.Index(count))
 		}
 	}
 }
@@ -90,7 +102,7 @@ func (d *Decoder) terminatedSlice(n *plan.Node, p unsafe.Pointer) bool {
 // elementCount reads the length of a slice or map, and checks it against the input.
 func (d *Decoder) elementCount(n *plan.Node) (uint64, bool) {
 	at := d.r.Pos
-	count, ok := d.length(n.Length)
+	count, ok := d.countOf(n)
 	if !ok || !d.InputHolds(count, max(n.ElemBits, 1), at) {
 		return 0, false
 	}
@@ -101,16 +113,28 @@ func (d *Decoder) elementCount(n *plan.Node) (uint64, bool) {
 	return count, true
 }
 
-// Elements writes elements of the slice n. Each must take a bit, and must not
-// look like the slice's end.
+// countOf is length for a slice or map.
+func (d *Decoder) countOf(n *plan.Node) (uint64, bool) {
+	if n.Length.Extent != desc.Rest {
+		return d.length(n.Length)
+	}
+	count := n.RestCount(len(d.r.Data) - d.r.Pos)
+	if count > n.Length.Max {
+		return 0, d.Fail(fault.ErrInvalid, d.r.Pos, tooLong, count, n.Length.Max)
+	}
+	return count, true
+}
+
+// Elements writes elements of the slice n. Each must take the bits that the slice
+// needs of it, and must not look like the slice's end.
 func (e *Encoder) Elements(n *plan.Node, list mem.Elements) bool {
 	terminated := n.Length.Extent == desc.Terminated
-	if n.ElemBits > 0 && !terminated {
+	if n.ElemBits >= n.Length.NeededElemBits() && !terminated {
 		return e.elements(n.Elem, list)
 	}
 	for i := range list.Len {
 		before := e.w.Mark()
-		ok := e.Record(n.Elem, mem.Index(list.Data, i, n.Elem.Size)) && e.advanced(before.Bits())
+		ok := e.Record(n.Elem, mem.Index(list.Data, i, n.Elem.Size)) && e.advanced(n, before.Bits())
 		if ok && terminated {
 			ok = e.differsFromEnd(n, before.Pos)
 		}
@@ -124,7 +148,7 @@ func (e *Encoder) Elements(n *plan.Node, list mem.Elements) bool {
 // Elements reads the elements of the slice n from index first on, which InputHolds
 // has found room for.
 func (d *Decoder) Elements(n *plan.Node, list mem.Elements, first int) bool {
-	if n.ElemBits > 0 {
+	if n.ElemBits >= n.Length.NeededElemBits() {
 		return d.elements(n.Elem, list, first, n.ElemBits)
 	}
 	d.owed += uint64(list.Len - first)
@@ -134,26 +158,33 @@ func (d *Decoder) Elements(n *plan.Node, list mem.Elements, first int) bool {
 		if !d.element(n.Elem, list.Data, i) {
 			return false
 		}
-		if !d.advanced(before) {
+		if !d.advanced(n, before) {
 			return d.In(fault.Index(i))
 		}
 	}
 	return true
 }
 
-// advanced checks that an element of no known least size took a bit.
-func (e *Encoder) advanced(before uint64) bool {
-	if e.w.Mark().Bits() == before {
-		return e.fail(fault.ErrType, emptyElement)
+// advanced checks that an element of no known least size took the bits that its container n needs.
+func (e *Encoder) advanced(n *plan.Node, before uint64) bool {
+	if e.w.Mark().Bits()-before < n.Length.NeededElemBits() {
+		return e.fail(fault.ErrType, "%s", whyTooShort(n))
 	}
 	return true
 }
 
-func (d *Decoder) advanced(before uint64) bool {
-	if d.r.Mark().Bits() == before {
-		return d.Fail(fault.ErrType, d.r.Pos, emptyElement)
+func (d *Decoder) advanced(n *plan.Node, before uint64) bool {
+	if d.r.Mark().Bits()-before < n.Length.NeededElemBits() {
+		return d.Fail(fault.ErrType, d.r.Pos, "%s", whyTooShort(n))
 	}
 	return true
+}
+
+func whyTooShort(n *plan.Node) string {
+	if n.Length.Extent == desc.Rest {
+		return shortElement
+	}
+	return emptyElement
 }
 
 // elements writes records that lie one after another.

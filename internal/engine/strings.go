@@ -13,7 +13,7 @@ import (
 
 const (
 	tooLong  = "a length of %d is more than the %d that len and maxlen allow"
-	badCount = "the fields that give its count are negative, or too large together"
+	badCount = "the fields that give its count are negative, or make it negative or too large"
 )
 
 // length writes or checks the length of a string or container.

@@ -208,9 +208,6 @@ func whyUnspeakable(t desc.Type) string {
 	const notUTF8 = "a client's strings cannot hold a default or a oneof that is not UTF-8"
 	if length := desc.LengthOf(t); length != nil {
 		isCString := length.End == 0 && !desc.Is[*desc.Slice](t)
-		if length.Extent == desc.Rest {
-			return "clients have no count=rest; give the field a length, or leave the type out"
-		}
 		if length.Extent == desc.Terminated && !isCString {
 			return "clients have no end=; give the field a length, or leave the type out"
 		}

@@ -13,7 +13,7 @@ import (
 // Range returns the least and the greatest value of an integer. Go's int and uint
 // are taken to have 64 bits, whatever the CPU that runs the generator.
 func Range(n *desc.Number) (low, high *big.Int) {
-	if n.Mode != quant.Integer {
+	if !n.HasRange() {
 		values := make([]*big.Int, len(n.List))
 		for i, raw := range n.List {
 			values[i] = Integer(n, raw)
@@ -23,7 +23,7 @@ func Range(n *desc.Number) (low, high *big.Int) {
 	low = Integer(n, n.Low)
 	high = Integer(n, n.Low+n.Span)
 	isOn32BitCPU := n.Native && n.Go.Size == 4
-	isLimitedOnlyByCPU := n.Span == math.MaxUint32 && n.Format.Width == 64 && n.MinText == ""
+	isLimitedOnlyByCPU := n.Mode == quant.Integer && n.Span == math.MaxUint32 && n.Format.Width == 64 && n.MinText == ""
 	if isOn32BitCPU && isLimitedOnlyByCPU {
 		low.Lsh(low, 32)
 		high.Lsh(high, 32)

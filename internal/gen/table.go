@@ -98,12 +98,20 @@ func (r Record) format(f wire.Format) Record {
 }
 
 func (r Record) length(l *desc.Length) Record {
-	extents := map[desc.Extent]Word{desc.Prefixed: "prefixed", desc.Terminated: "terminated", desc.Counted: "counted", desc.Fixed: "fixed"}
+	extents := map[desc.Extent]Word{desc.Prefixed: "prefixed", desc.Terminated: "terminated", desc.Counted: "counted", desc.Fixed: "fixed", desc.Rest: "rest"}
 	r = r.with("extent", extents[l.Extent]).with("most", Int(MaxLength(l)))
 	if l.Extent == desc.Prefixed {
 		return r.format(l.Format)
 	}
 	return r
+}
+
+func (r Record) count(c *desc.Count) Record {
+	r = r.with("count", positions(c.Factors))
+	if c.IsProduct() {
+		return r
+	}
+	return r.with("times", Int(c.Times)).with("plus", Int(c.Plus))
 }
 
 func positions(fields []*desc.Field) (list Ints) {
@@ -136,6 +144,8 @@ func (b *tabulator) shape(t desc.Type) Record {
 		return kind("text").length(&t.Length).flag("whole", true)
 	case *desc.Time:
 		return b.shape(timeShape)
+	case *desc.SteppedTime:
+		return b.shape(t.Steps)
 	case *desc.Const:
 		if t.Number != nil {
 			return number(t.Number).flag("constant", true)
@@ -183,6 +193,9 @@ func number(n *desc.Number) Record {
 		name = "widened"
 	}
 	r := withUsual(kind(name).format(n.Format), n.Default)
+	if n.Mode == quant.Stepped {
+		r = r.with("step", Code(n.Step))
+	}
 	switch {
 	case n.Go.Family == quant.Float:
 		return r
@@ -209,7 +222,7 @@ func (b *tabulator) holding(name string, t desc.Type) Record {
 			place = place.with("test", tests[c.Test]).with("subject", Int(c.Field.Position)).with("values", Codes(c.Values))
 		}
 		if f.Count != nil {
-			place = place.with("count", positions(f.Count))
+			place = place.count(f.Count)
 		}
 		places = append(places, place)
 	}

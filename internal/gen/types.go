@@ -114,10 +114,19 @@ func (m *Model) CountsDepth(t desc.Type) bool {
 	return slices.ContainsFunc(m.Parts(t), func(f *desc.Field) bool { return slices.Contains(m.Reachable(f.Type), t) })
 }
 
-// MayTakeNoBits reports whether an element of the container t could take no bits, as a
-// translated element could. A client must then check that each element does take a bit.
-func MayTakeNoBits(t desc.Type) bool {
-	return !desc.Is[*desc.Array](t) && new(desc.Sizer).ElemBits(t) == 0
+// BitsToCheck returns the bits that each element of the container t must take, if a translated
+// element could take fewer, and otherwise 0. A client must then check each element.
+func BitsToCheck(t desc.Type) uint64 {
+	if length := desc.LengthOf(t); length != nil && new(desc.Sizer).ElemBits(t) < length.NeededElemBits() {
+		return length.NeededElemBits()
+	}
+	return 0
+}
+
+// TakesRest reports whether t is a slice whose elements run to the end of the input.
+func TakesRest(t desc.Type) bool {
+	s, ok := t.(*desc.Slice)
+	return ok && s.Length.Extent == desc.Rest
 }
 
 // LeastBits returns how much input each element of a slice or map needs. It is 0 for a

@@ -112,7 +112,7 @@ func longestRun(fields []*desc.Field, p StructPrinter) Run {
 
 // isSubject reports whether the condition or the count of a later field of s depends on f.
 func isSubject(s *desc.Struct, f *desc.Field) bool {
-	return isTested(s, f) || slices.ContainsFunc(s.Fields, func(later *desc.Field) bool { return slices.Contains(later.Count, f) })
+	return isTested(s, f) || slices.ContainsFunc(s.Fields, func(later *desc.Field) bool { return later.Count.Has(f) })
 }
 
 // isTested reports whether the condition of a later field of s tests f.

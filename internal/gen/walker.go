@@ -46,9 +46,9 @@ type Syntax interface {
 	IsNotDefault(t desc.Type, x string) string
 
 	// SubjectLiteral and SubjectOf return a number in the form in which conditions and
-	// counts use it. If isClamped, SubjectOf returns what clamp makes of x.
+	// counts use it. If isAltered, SubjectOf returns what clamp and step make of x.
 	SubjectLiteral(n *desc.Number, raw uint64) string
-	SubjectOf(n *desc.Number, x string, isClamped bool) string
+	SubjectOf(n *desc.Number, x string, isAltered bool) string
 
 	ReadBit() string
 	ReadCode(f wire.Format) string
@@ -56,6 +56,8 @@ type Syntax interface {
 	ReadValue(at Place) string
 	// ReadAligned returns read, with the flag byte closed before and after it.
 	ReadAligned(read string) string
+	// BytesLeft returns how much of the input has not been read.
+	BytesLeft() string
 	// AtMost returns a length that was read, and refuses the input if it is above most.
 	AtMost(length string, most uint64) string
 
@@ -172,11 +174,11 @@ func (w Walker) SentSubject(at Place) string {
 	switch {
 	case desc.Is[*desc.Const](at.Type):
 		value = w.Syntax.SubjectLiteral(n, n.Default.Raw)
-	case n.Clamp && at.Presence == desc.NotZero:
-		// A zero is left out before it can be clamped.
+	case n.Alters() && at.Presence == desc.NotZero:
+		// A zero is left out before it can be clamped or rounded.
 		value = fmt.Sprintf("%s ? %s : %s", w.Syntax.IsZero(n, at.Value), w.Syntax.SubjectLiteral(n, 0), w.Syntax.SubjectOf(n, at.Value, true))
 	default:
-		value = w.Syntax.SubjectOf(n, at.Value, n.Clamp)
+		value = w.Syntax.SubjectOf(n, at.Value, n.Alters())
 	}
 	if at.If == nil {
 		return value
@@ -224,7 +226,9 @@ func (w Walker) ReadLength(l *desc.Length, count string) string {
 			return prefix
 		}
 		return w.Syntax.AtMost(prefix, MaxLength(l))
-	case desc.Counted, desc.Terminated, desc.Rest:
+	case desc.Rest: // of a string; a printer reads the elements of a slice while BytesLeft is not zero
+		return w.Syntax.AtMost(w.Syntax.BytesLeft(), MaxLength(l))
+	case desc.Counted, desc.Terminated:
 	}
 	return w.Syntax.AtMost(count, MaxLength(l))
 }

@@ -36,6 +36,7 @@ var known = map[reflect.Type]members{
 	reflect.TypeFor[plan.Field]():     {"Field", "ID Node Offset Bit subject factors plainCount"},
 	reflect.TypeFor[desc.Field]():     {"Name Step Presence Align If Count", "Type Key Embedded Span Position"},
 	reflect.TypeFor[desc.Condition](): {"Field Test Values", ""},
+	reflect.TypeFor[desc.Count]():     {"Factors Times Plus", ""},
 	reflect.TypeFor[desc.Case]():      {"Code Indirect", "Span Field"},
 	reflect.TypeFor[desc.Default]():   {"Raw Code Text", ""},
 	reflect.TypeFor[desc.Length]():    {"Extent Format End Max", ""},
@@ -56,7 +57,7 @@ var known = map[reflect.Type]members{
 	reflect.TypeFor[desc.Pointer]():    {"", "GoName Elem"},
 	reflect.TypeFor[desc.Union]():      {"Format Nilable", "GoName Cases Absent"},
 
-	reflect.TypeFor[quant.Number]():   {"Go Format Mode Clamp Low Span Bias SignedCode Bounded Min Max Finite Grid List", ""},
+	reflect.TypeFor[quant.Number]():   {"Go Format Mode Clamp Low Span Bias SignedCode Bounded Min Max Finite Grid List", "HasUnits"},
 	reflect.TypeFor[quant.GoType]():   {"Family Size", ""},
 	reflect.TypeFor[quant.Grid]():     {"Min Max Steps Wrap", "steps scale zero"},
 	reflect.TypeFor[quant.Rotation](): {"Bits", "grid values"},

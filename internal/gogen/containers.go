@@ -143,7 +143,7 @@ func plainSize(f *plan.Field) (size uint64, ok bool) {
 			size += innerSize
 		}
 		return size, f.Node.Overwritten && f.Node.PointerFree
-	case *desc.Choice, *desc.Rotation, *desc.String, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque:
+	case *desc.Choice, *desc.Rotation, *desc.String, *desc.Time, *desc.SteppedTime, *desc.Const, *desc.Padding, desc.Opaque:
 	case *desc.Slice, *desc.Map, *desc.Pointer, *desc.Union:
 	}
 	return 0, false

@@ -54,6 +54,8 @@ func (f *File) obstacle(r *plan.Record, field *plan.Field) string {
 		return f.whyNotUnion(n)
 	case *desc.Rotation:
 		return f.whyNotRotation(n, t)
+	case *desc.SteppedTime:
+		return "it is a time with a step"
 	case *desc.Number, *desc.Choice, *desc.Time, *desc.Array, *desc.Pointer:
 	}
 	return ""
@@ -148,7 +150,13 @@ func isLockedOpaque(n *plan.Node) bool { return isOpaque(n) && n.HasSkipped }
 
 // whyNotDependent looks at the earlier fields that a condition or a count rests on.
 func whyNotDependent(field *plan.Field) string {
-	earlier := slices.Clone(field.Count)
+	var earlier []*desc.Field
+	if count := field.Count; count != nil {
+		if !count.IsProduct() {
+			return "its count has a constant"
+		}
+		earlier = slices.Clone(count.Factors)
+	}
 	if field.If != nil {
 		earlier = append(earlier, field.If.Field)
 	}
@@ -156,6 +164,9 @@ func whyNotDependent(field *plan.Field) string {
 		number := desc.NumberOf(other.Type)
 		if number.Clamp && number.Mode != quant.Integer {
 			return fmt.Sprintf("it depends on %s, which is clamped to a list", other.Name)
+		}
+		if number.Mode == quant.Stepped {
+			return fmt.Sprintf("it depends on %s, which has a step", other.Name)
 		}
 	}
 	return ""

@@ -238,7 +238,7 @@ func (g *function) countOf(r *plan.Record, f *plan.Field, holder place) operand 
 	g.flush()
 	var product operand
 	var negative []string
-	for i, described := range f.Count {
+	for i, described := range f.Count.Factors {
 		factor := g.decoded(r, r.Fields[described.Position], holder)
 		if desc.NumberOf(described.Type).Go.Family == quant.Signed {
 			negative = append(negative, factor.as("int64").text+" < 0")
@@ -250,7 +250,7 @@ func (g *function) countOf(r *plan.Record, f *plan.Field, holder place) operand 
 		}
 	}
 	count := g.let("count", "%s", product.bare())
-	if negative != nil && len(f.Count) > 1 { // a lone negative factor is too large as it is
+	if negative != nil && len(f.Count.Factors) > 1 { // a lone negative factor is too large as it is
 		g.say("if %s {\n%s = %s.MaxUint64\n}", anyOf(negative), count, g.math)
 	}
 	return operand{count, "uint64"}

@@ -27,7 +27,7 @@ func (g *function) signsOfContent(n *plan.Node, v place) (signs []string) {
 		return []string{fmt.Sprintf("len(%s) != 0", v)}
 	case *desc.Pointer, *desc.Union:
 		return []string{v.String() + " != nil"}
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		return []string{"!" + g.timeOf(n, v) + ".IsZero()"}
 	case *desc.Rotation:
 		for _, path := range t.Parts {
@@ -132,7 +132,7 @@ func (g *function) setDefault(n *plan.Node, v place) {
 		g.say("%s = %q", v, n.Default.Text)
 	case *desc.Choice, *desc.Rotation:
 		g.setCode(n, v, n.Default.Code)
-	case *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:
+	case *desc.Time, *desc.SteppedTime, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:
 	}
 }
 

@@ -60,6 +60,16 @@ func SetBytes(p unsafe.Pointer, text, input []byte, arena *mem.Arena) {
 	*b = append((*b)[:0], text...)
 }
 
-// GrowthCost is how many times its size an element is charged in a slice with an
-// end byte. Such a slice is copied as it grows, by a quarter or more each time.
+// GrowthCost is how many times its size an element is charged in a slice whose
+// count is not known in advance. Such a slice is copied as it grows, by a quarter or more each time.
 const GrowthCost = 6
+
+// RestCount returns how many elements of a slice with RestElemBytes begin in so many
+// bytes. The last may be cut off.
+func (n *Node) RestCount(bytes int) uint64 {
+	count := uint64(bytes) / n.RestElemBytes
+	if uint64(bytes)%n.RestElemBytes != 0 {
+		count++
+	}
+	return count
+}

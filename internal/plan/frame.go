@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"math"
 	"math/bits"
 	"unsafe"
 
@@ -23,10 +22,10 @@ func (f *Field) Subject() *Field { return f.subject }
 // IsSent reports whether f has no condition, or one that holds.
 func (fr Frame) IsSent(f *Field) bool { return f.subject == nil || f.If.Holds(fr.decoded(f.subject)) }
 
-// BadCount is the count of a field whose factors are negative, or overflow. No
-// length equals it. It is an error only where a string or slice is sent with it,
+// BadCount is the count of a field that has a negative factor, comes out negative or
+// overflows. No length equals it. It is an error only where a string or slice is sent with it,
 // so a format may give the count -1 to a field that is left out.
-const BadCount = math.MaxUint64
+const BadCount = desc.BadCount
 
 // Count returns the length that earlier fields give f, or BadCount.
 func (fr Frame) Count(f *Field) uint64 {
@@ -45,7 +44,7 @@ func (fr Frame) Count(f *Field) uint64 {
 			count = BadCount // a later factor of zero still makes the product zero
 		}
 	}
-	return count
+	return f.Count.Of(count)
 }
 
 // decoded returns the raw value that a decoder will have for a bool or integer,
@@ -61,9 +60,10 @@ func (fr Frame) decoded(f *Field) uint64 {
 		return n.Default.Raw
 	}
 	raw := LoadRaw(fr.Of(f), n.Go)
-	if n.Clamp && (f.Presence != desc.NotZero || mem.Load(fr.Of(f), n.Go.Size) != 0) {
-		code, _ := n.Code(raw) // with clamp, every integer has one
-		raw, _ = n.Value(code)
+	if n.Alters() && (f.Presence != desc.NotZero || mem.Load(fr.Of(f), n.Go.Size) != 0) {
+		if code, ok := n.Code(raw); ok { // if not, that field's own error comes first
+			raw, _ = n.Value(code)
+		}
 	}
 	return raw
 }

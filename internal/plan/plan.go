@@ -52,6 +52,10 @@ type Node struct {
 	Cases     []Case  // by rising code
 	ElemBits  uint64  // the least that an element or entry takes
 
+	// RestElemBytes is the size of each element of a slice with count=rest, if that is
+	// always the same whole number of bytes. The length of the input then gives their count.
+	RestElemBytes uint64
+
 	// Overwritten reports that decoding overwrites all of the value, and that it holds
 	// no memory to reuse.
 	Overwritten bool
@@ -102,7 +106,7 @@ type Field struct {
 	subject *Field   // that If tests
 	factors []*Field // that Count names
 
-	// plainCount is the only factor, if that is unsigned and decodes to what it holds.
+	// plainCount is the only factor of a count with no constant, if that is unsigned and decodes to what it holds.
 	plainCount *Field
 }
 
@@ -149,6 +153,9 @@ func (c *compiler) node(t desc.Type) *Node {
 		n.Key, n.Elem, n.ElemBits = c.place(t.Key), c.place(t.Elem), c.sizes.ElemBits(t)
 	case *desc.Slice:
 		n.Elem, n.ElemBits = c.place(t.Elem), c.sizes.ElemBits(t)
+		if t.Length.Extent == desc.Rest {
+			n.RestElemBytes = c.sizes.FixedElemBytes(t)
+		}
 	case *desc.Array:
 		n.Elem = c.place(t.Elem)
 	case *desc.Pointer:
@@ -159,7 +166,7 @@ func (c *compiler) node(t desc.Type) *Node {
 		for i := range n.rotation {
 			n.rotation[i].offset, n.rotation[i].size = c.memory.Part(t, i)
 		}
-	case *desc.Number, *desc.Choice, *desc.String, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque:
+	case *desc.Number, *desc.Choice, *desc.String, *desc.Time, *desc.SteppedTime, *desc.Const, *desc.Padding, desc.Opaque:
 	}
 	return n
 }
@@ -180,13 +187,8 @@ func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
 		if d.If != nil {
 			f.subject = r.Fields[d.If.Field.Position]
 		}
-		for _, factor := range d.Count {
-			f.factors = append(f.factors, r.Fields[factor.Position])
-		}
-		if len(d.Count) == 1 && d.Count[0].If == nil {
-			if n, ok := d.Count[0].Type.(*desc.Number); ok && !n.Clamp && n.Go.Family == quant.Unsigned {
-				f.plainCount = f.factors[0]
-			}
+		if d.Count != nil {
+			f.findFactors(r)
 		}
 		r.Fields = append(r.Fields, f)
 	}
@@ -194,6 +196,18 @@ func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
 		r.Absent = append(r.Absent, c.field(d))
 	}
 	return r
+}
+
+// findFactors links f to the earlier fields of r that its count names.
+func (f *Field) findFactors(r *Record) {
+	for _, factor := range f.Count.Factors {
+		f.factors = append(f.factors, r.Fields[factor.Position])
+	}
+	if only := f.factors[0]; len(f.factors) == 1 && f.Count.IsProduct() && only.If == nil {
+		if n, ok := only.Type.(*desc.Number); ok && !n.Alters() && n.Go.Family == quant.Unsigned {
+			f.plainCount = only
+		}
+	}
 }
 
 func (c *compiler) field(d *desc.Field) *Field {

@@ -33,6 +33,11 @@ func (n *Node) Code(p unsafe.Pointer) (code uint64, ok bool) {
 	case *desc.Choice:
 		i := slices.Index(t.Values, *(*string)(p))
 		return uint64(i), i >= 0
+	case *desc.SteppedTime:
+		seconds, nanos := SplitTime(p)
+		if count, ok := t.Step.Count(int64(seconds), int64(nanos)); ok {
+			return t.Steps.Code(uint64(count))
+		}
 	case *desc.String, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:
 	}
 	return 0, false
@@ -57,6 +62,12 @@ func (n *Node) SetCode(p unsafe.Pointer, code uint64) (ok bool) {
 		ok = code < uint64(len(t.Values))
 		if ok {
 			*(*string)(p) = t.Values[code]
+		}
+	case *desc.SteppedTime:
+		var count uint64
+		count, ok = t.Steps.Value(code)
+		if ok {
+			*(*time.Time)(p) = time.Unix(t.Step.Time(int64(count))).UTC()
 		}
 	case *desc.String, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, desc.Composite:
 	}
@@ -163,10 +174,10 @@ func JoinTime(p unsafe.Pointer, seconds, nanos uint64) bool {
 func (n *Node) Describe(p unsafe.Pointer) string {
 	switch t := n.Desc.(type) {
 	case *desc.Number:
-		return t.Go.Text(LoadRaw(p, t.Go))
+		return t.Literal(LoadRaw(p, t.Go))
 	case *desc.String, *desc.Choice:
 		return strconv.Quote(mem.TextAt(p))
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		return (*time.Time)(p).Format(time.RFC3339Nano)
 	case *desc.Const:
 		return t.Literal()

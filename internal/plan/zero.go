@@ -19,7 +19,7 @@ func (n *Node) IsZero(p unsafe.Pointer) bool {
 		return mem.ElementsAt(p).Len == 0
 	case *desc.Pointer, *desc.Union:
 		return mem.Target(p) == nil
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		return (*time.Time)(p).IsZero()
 	case *desc.Struct:
 		frame := Frame{p}

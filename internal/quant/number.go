@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pkwire/pk/internal/wire"
 )
@@ -49,6 +50,7 @@ const (
 	Quantised             // a place on Grid
 	Listed                // an index into List
 	Checked               // the value itself, which must be in List
+	Stepped               // the value less Bias, in whole Steps
 )
 
 // A Number is the encoding of one bool, integer or float.
@@ -58,9 +60,16 @@ type Number struct {
 	Mode   Mode
 	Clamp  bool
 
-	// Integer: the allowed raw values are Low to Low+Span.
+	// Integer and Stepped: the allowed raw values are Low to Low+Span.
 	Low, Span, Bias uint64
 	SignedCode      bool // the code is in two's complement
+
+	// Stepped: Low and Low+Span each lie on a step, and a value between two steps is sent as
+	// the nearer. LowCode is the code of Low, extended by its sign.
+	Step, LowCode uint64
+
+	// HasUnits reports that the tag gave a duration such as 5s, so that errors do too.
+	HasUnits bool
 
 	// IEEE and Quantised: if Bounded, the allowed values are Min to Max, which
 	// are rounded to the Go type.
@@ -75,7 +84,7 @@ type Number struct {
 // Code returns the code of a raw value, unless it is out of range.
 func (n *Number) Code(raw uint64) (uint64, bool) {
 	switch n.Mode {
-	case Integer:
+	case Integer, Stepped:
 		if raw-n.Low > n.Span {
 			if !n.Clamp {
 				return 0, false
@@ -85,6 +94,9 @@ func (n *Number) Code(raw uint64) (uint64, bool) {
 			} else {
 				raw = n.Low + n.Span
 			}
+		}
+		if n.Mode == Stepped {
+			return (n.LowCode + nearestStep(raw-n.Low, n.Step)) & wire.Mask(n.Format.Width), true
 		}
 		return (raw - n.Bias) & wire.Mask(n.Format.Width), true
 	case IEEE:
@@ -120,6 +132,11 @@ func (n *Number) Value(code uint64) (uint64, bool) {
 			return raw, slices.Contains(n.List, raw)
 		}
 		return raw, raw-n.Low <= n.Span
+	case Stepped:
+		if n.SignedCode {
+			code = wire.SignExtend(code, n.Format.Width)
+		}
+		return code*n.Step + n.Bias, code-n.LowCode <= n.Span/n.Step
 	case IEEE:
 		return n.ieeeValue(code)
 	case Quantised:
@@ -130,6 +147,20 @@ func (n *Number) Value(code uint64) (uint64, bool) {
 		}
 	}
 	return 0, false
+}
+
+// HasRange reports whether the allowed values are the integers from Low to Low+Span.
+func (n *Number) HasRange() bool { return n.Mode == Integer || n.Mode == Stepped }
+
+// Alters reports whether an integer may decode to another than the one that was sent.
+func (n *Number) Alters() bool { return n.Clamp || n.Mode == Stepped }
+
+// Literal returns a raw value as a tag would give it.
+func (n *Number) Literal(raw uint64) string {
+	if n.HasUnits {
+		return time.Duration(raw).String()
+	}
+	return n.Go.Text(raw)
 }
 
 // Verbatim reports whether every raw value is allowed and is its own code.
@@ -190,8 +221,8 @@ func (n *Number) nearest(raw uint64) (uint64, bool) {
 // Allowed describes the values that have a code, for error messages.
 func (n *Number) Allowed() string {
 	switch {
-	case n.Mode == Integer:
-		return fmt.Sprintf("within %s to %s", n.Go.Text(n.Low), n.Go.Text(n.Low+n.Span))
+	case n.HasRange():
+		return fmt.Sprintf("within %s to %s", n.Literal(n.Low), n.Literal(n.Low+n.Span))
 	case n.Mode == Listed || n.Mode == Checked:
 		return "one of " + n.ListText()
 	case n.Bounded && !n.Grid.Wrap:
@@ -209,7 +240,7 @@ func (n *Number) Allowed() string {
 func (n *Number) ListText() string {
 	texts := make([]string, len(n.List))
 	for i, raw := range n.List {
-		texts[i] = n.Go.Text(raw)
+		texts[i] = n.Literal(raw)
 	}
 	return strings.Join(texts, "|")
 }

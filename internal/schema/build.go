@@ -244,7 +244,7 @@ func (b *builder) byKind(t reflect.Type, s Spec) (desc.Type, error) {
 	case t.Kind() == reflect.Interface:
 		return b.union(t, s)
 	case t == reflect.TypeFor[time.Time]():
-		return enter(b, new(desc.Time), t, s), s.allow("a time.Time")
+		return b.time(t, s)
 	case t.Kind() == reflect.Struct && s.beyond() != "":
 		return b.vector(t, s)
 	case t.Kind() == reflect.Struct:

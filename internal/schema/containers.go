@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -46,7 +45,7 @@ func (b *builder) slice(t reflect.Type, s Spec) (_ desc.Type, err error) {
 	}
 	switch d.Length.Extent {
 	case desc.Rest:
-		return nil, errors.New("count=rest is for a string or bytes; give a slice a count or an end")
+		b.later(func() error { return checkRestElements(d) })
 	case desc.Terminated:
 		b.later(func() error { return checkTerminable(d.Elem) })
 	case desc.Prefixed, desc.Counted, desc.Fixed:
@@ -115,7 +114,7 @@ func (b *builder) takeLength(s *Spec) (l desc.Length, err error) {
 		l.Extent = desc.Rest
 	case namesFields(*s.Count):
 		l.Extent = desc.Counted
-		l.Max = s.factors
+		l.Max = s.longest
 	default:
 		count, err := b.integer(interval{intervalOf(1, false).high, intervalOf(31, false).high}, "count", *s.Count)
 		if err != nil {
@@ -126,7 +125,7 @@ func (b *builder) takeLength(s *Spec) (l desc.Length, err error) {
 	}
 	s.Count = nil
 	s.End = nil
-	s.factors = 0
+	s.longest = 0
 	text, ok := shift(&s.MaxLen)
 	if !ok {
 		return l, nil

@@ -137,6 +137,8 @@ func holdsLittleEndian(t desc.Type, seen map[desc.Type]bool) bool {
 	var format wire.Format
 	if n := desc.NumberOf(t); n != nil {
 		format = n.Format
+	} else if stepped, ok := t.(*desc.SteppedTime); ok {
+		format = stepped.CodeFormat()
 	} else if l := desc.LengthOf(t); l != nil {
 		format = l.Format
 	}

@@ -38,6 +38,9 @@ func (b *builder) parseInteger(option, text string) (*big.Int, error) {
 	if isFloat && isExactInteger {
 		return big.NewInt(int64(v)), nil
 	}
+	if _, hasUnit := durationLiteral(text); hasUnit {
+		return nil, fmt.Errorf("%s=%s is not an integer, and only a time.Duration takes a unit; write a whole number", option, text)
+	}
 	return nil, fmt.Errorf("%s=%s is not an integer; write a whole number", option, text)
 }
 

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/quant"
@@ -57,8 +58,17 @@ func (b *builder) number(t reflect.Type, goType quant.GoType, s Spec) (*desc.Num
 		return nil, err
 	}
 	n := enter(b, &desc.Number{Number: quant.Number{Go: goType, Format: wt.format, Clamp: s.Clamp}, Native: isNative(t)}, t, s)
+	if t == reflect.TypeFor[time.Duration]() {
+		var err error
+		if n.HasUnits, err = s.inNanoseconds(); err != nil {
+			return nil, err
+		}
+	}
 
 	build := b.buildInteger
+	if s.Step != nil {
+		build = b.buildStepped
+	}
 	if wt.family == bools {
 		build = b.buildBool
 	}
@@ -89,6 +99,17 @@ func (b *builder) number(t reflect.Type, goType quant.GoType, s Spec) (*desc.Num
 // A literal reads the value of an option as a raw number.
 type literal func(option, text string) (uint64, error)
 
+// integerIn returns the literal for the integers of an interval.
+func (b *builder) integerIn(i interval) literal {
+	return func(option, text string) (uint64, error) {
+		v, err := b.integer(i, option, text)
+		if err != nil {
+			return 0, err
+		}
+		return rawOf(v), nil
+	}
+}
+
 // setDefault gives n its default, and a flag the default zero if it has none.
 func setDefault(n *desc.Number, s Spec, parse literal) (err error) {
 	var raw uint64
@@ -102,13 +123,18 @@ func setDefault(n *desc.Number, s Spec, parse literal) (err error) {
 	}
 	strict := n.Number
 	strict.Clamp = false
-	text := strict.Go.Text(raw)
+	text := strict.Literal(raw)
 	code, ok := strict.Code(raw)
 	if !ok {
 		return fmt.Errorf("%s=%s is not allowed here; give a value that is %s", option, text, strict.Allowed())
 	}
 	if v := strict.Go.Float(raw); strict.Grid.Wrap && (v < strict.Min || v > strict.Max) {
 		return fmt.Errorf("default=%s is outside min and max; give the same angle within them", text)
+	}
+	if strict.Mode == quant.Stepped {
+		if nearest, _ := strict.Value(code); nearest != raw {
+			return fmt.Errorf("%s=%s lies between two steps; write %s", option, text, strict.Literal(nearest))
+		}
 	}
 	n.Default = &desc.Default{Raw: raw, Code: code, Text: text}
 	return nil
@@ -142,14 +168,7 @@ func (b *builder) buildInteger(n *desc.Number, wt wireType, s Spec) error {
 	num := &n.Number
 	declared := intervalOf(wt.format.Width, wt.signed)
 	allowed := declared.intersect(intervalOf(uint(num.Go.Size)*8, num.Go.Family == quant.Signed))
-	fitting := allowed
-	parse := func(option, text string) (uint64, error) {
-		v, err := b.integer(fitting, option, text)
-		if err != nil {
-			return 0, err
-		}
-		return rawOf(v), nil
-	}
+	parse := b.integerIn(allowed)
 	num.SignedCode = wt.signed
 
 	keepsBytesOfType := s.Type != "" && s.Bits == nil && !s.Flag
@@ -190,8 +209,8 @@ func (b *builder) buildInteger(n *desc.Number, wt wireType, s Spec) error {
 	return setDefault(n, s, parse)
 }
 
-// buildRange makes n an integer that is written as its distance from min.
-func (b *builder) buildRange(n *desc.Number, declared interval, s Spec) (given interval, err error) {
+// parseRange reads the min and max of an integer, which must lie in declared.
+func (b *builder) parseRange(declared interval, s Spec) (given interval, err error) {
 	if given.low, err = b.integer(declared, "min", s.Min[0]); err != nil {
 		return given, err
 	}
@@ -201,8 +220,14 @@ func (b *builder) buildRange(n *desc.Number, declared interval, s Spec) (given i
 	if given.low.Cmp(given.high) >= 0 {
 		return given, errors.New("min must be less than max; change one")
 	}
-	if s.Check {
-		return given, nil
+	return given, nil
+}
+
+// buildRange makes n an integer that is written as its distance from min.
+func (b *builder) buildRange(n *desc.Number, declared interval, s Spec) (interval, error) {
+	given, err := b.parseRange(declared, s)
+	if err != nil || s.Check {
+		return given, err
 	}
 	width := uint(bits.Len64(rawOf(given.high) - rawOf(given.low)))
 	if s.Bits != nil {

@@ -52,7 +52,7 @@ type Spec struct {
 	bigEndianUsed bool              // by the length of a container on the way here
 	layout        desc.StructLayout // of the struct that holds the value
 	defaultName   string            // the option that Default came from, if that is not default
-	factors       uint64            // the greatest product of the fields that Count names
+	longest       uint64            // the greatest length that the fields in Count can give
 }
 
 // A Role is what an option is about.

@@ -42,9 +42,11 @@ func applyLayout(f *desc.Field, layout desc.StructLayout) error {
 		t.Format = inLayout(t.Format, layout)
 	case *desc.Rotation:
 		t.Format = inLayout(t.Format, layout)
+	case *desc.SteppedTime:
+		t.Steps.Format = inLayout(t.Steps.Format, layout)
 	case *desc.Time:
 		if plain {
-			return errors.New("a time has no plain form; send its seconds as an integer, or give it a translator")
+			return errors.New("a time has no plain form; give it a TYPE and a step, as in uint32,step=1s")
 		}
 	case *desc.String, *desc.Const, *desc.Padding, *desc.Marshaled, *desc.Array, *desc.Slice, *desc.Map, *desc.Pointer, *desc.Union:
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 // This file is the options that name another field of the same struct.
 
 // sibling returns the field that an option of the i-th member names.
-func sibling(option, name string, members []member, i int) (*desc.Field, error) {
+func (b *builder) sibling(option, name string, members []member, i int) (*desc.Field, error) {
 	j := slices.IndexFunc(members, func(m member) bool { return m.Name == name && name != "_" })
 	if j < 0 {
 		j = slices.IndexFunc(members[:i], func(m member) bool { return strings.EqualFold(m.Name, name) && name != "_" })
@@ -62,7 +61,7 @@ func (b *builder) condition(text string, members []member, i int) (c *desc.Condi
 	if !token.IsIdentifier(name) {
 		return nil, fmt.Errorf("if=%s is not a condition; write F, !F, F==1|2, F!=0 or F&4", text)
 	}
-	if c.Field, err = sibling("if", name, members, i); err != nil {
+	if c.Field, err = b.sibling("if", name, members, i); err != nil {
 		return nil, err
 	}
 	goType := desc.NumberOf(c.Field.Type).Go
@@ -95,48 +94,4 @@ func (b *builder) operand(t quant.GoType, test desc.Test, text string) (uint64, 
 		return 0, err
 	}
 	return rawOf(v), nil
-}
-
-func isRest(count string) bool { return strings.TrimSpace(count) == "rest" }
-
-// namesFields reports whether the value of count is a product of fields.
-func namesFields(count string) bool {
-	first, _, _ := strings.Cut(count, "*")
-	return !isRest(count) && token.IsIdentifier(strings.TrimSpace(first))
-}
-
-// factorsOf returns the fields that the count of the i-th member names, and
-// notes their greatest product in s.
-func factorsOf(s *Spec, members []member, i int) (factors []*desc.Field, err error) {
-	if s.Count == nil || !namesFields(*s.Count) {
-		return nil, nil
-	}
-	s.factors = 1
-	for _, name := range strings.Split(*s.Count, "*") {
-		f, err := sibling("count", strings.TrimSpace(name), members, i)
-		if err != nil {
-			return nil, err
-		}
-		high, low := bits.Mul64(s.factors, greatest(desc.NumberOf(f.Type)))
-		s.factors = low
-		factors = append(factors, f)
-		if high != 0 {
-			s.factors = desc.Unbounded
-		}
-	}
-	return factors, nil
-}
-
-// greatest returns the greatest value of an integer, or 0 if all are negative.
-func greatest(n *desc.Number) (most uint64) {
-	candidates := n.List
-	if n.Mode == quant.Integer {
-		candidates = []uint64{n.Low + n.Span}
-	}
-	for _, raw := range candidates {
-		if n.Go.Family != quant.Signed || int64(raw) > 0 {
-			most = max(most, raw)
-		}
-	}
-	return most
 }

@@ -114,7 +114,7 @@ func (b *builder) structField(d *desc.Struct, members []member, i int) (err erro
 	if d.Layout != desc.Ordinary && tag.Has("flag", "default", "omitzero") {
 		return errors.New("a plain layout has no header, so no flag, default or omitzero; use if, or put the field in a struct tagged align")
 	}
-	count, err := factorsOf(&spec, members, i)
+	count, err := b.countOf(&spec, members, i)
 	if err != nil {
 		return err
 	}

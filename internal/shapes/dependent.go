@@ -1,6 +1,7 @@
 package shapes
 
 import (
+	"fmt"
 	"go/token"
 	"maps"
 	"math/rand/v2"
@@ -81,18 +82,22 @@ func countedShape(t *rapid.T, elem Shape) Shape {
 	small := valueShape(pick(t, "", "min=0,max=2", "default=1"), func(r *rand.Rand) int16 { return int16(r.IntN(3)) })
 	list := Shape{Type: reflect.SliceOf(elem.Type), tag: elem.tag, fill: func(Dice, reflect.Value) {}}
 	list.Agrees = func(sent, got reflect.Value) bool { return pairwise(sent, got, elem.Agrees) }
-	s := record(named("W", small), named("H", small), named("List", list, "count=W*H"), named("Text", valueShape("count=H", randomText)),
+	times, plus := pick(t, 1, 1, 2), pick(t, 0, 0, 1)
+	s := record(named("W", small), named("H", small), named("List", list, fmt.Sprintf("count=W*H*%d+%d", times, plus)), named("Text", valueShape("count=H", randomText)),
 		named("Name", valueShape("count=5", func(r *rand.Rand) string { return anyOf(r, "", "ab", "jello") })),
-		named("Pair", valueShape("count=2", func(r *rand.Rand) []int16 { return []int16{1, int16(r.IntN(3))} })))
+		named("Pair", valueShape("count=2", func(r *rand.Rand) []int16 { return []int16{1, int16(r.IntN(3))} })),
+		named("Size", valueShape("step=2", func(r *rand.Rand) uint8 { return uint8(4 + 2*r.IntN(3)) })),
+		named("Data", valueShape("count=Size-4", randomText)))
 	fill := s.fill
 	s.fill = func(d Dice, v reflect.Value) {
 		fill(d, v)
-		count := int(v.Field(0).Int() * v.Field(1).Int())
+		count := int(v.Field(0).Int()*v.Field(1).Int())*times + plus
 		v.Field(2).Set(reflect.MakeSlice(list.Type, count, count))
 		for i := range count {
 			elem.fill(d.Part(10+i), v.Field(2).Index(i))
 		}
 		v.Field(3).SetString("xy"[:v.Field(1).Int()])
+		v.FieldByName("Data").SetString("data"[:v.FieldByName("Size").Uint()-4])
 	}
 	return s
 }

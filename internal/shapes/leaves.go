@@ -137,7 +137,7 @@ func rotationShape(t *rapid.T) Shape {
 }
 
 func leafShape(t *rapid.T) Shape {
-	switch between(t, 0, 18) {
+	switch between(t, 0, 20) {
 	case 0, 1:
 		return valueShape(pick(t, "", "", "bool", "bits=1", "default=true"), func(r *rand.Rand) bool { return r.IntN(2) == 0 })
 	case 2, 3, 4:
@@ -176,6 +176,8 @@ func leafShape(t *rapid.T) Shape {
 		return checkedShape(t)
 	case 11:
 		return declaredShape(t)
+	case 12, 13:
+		return steppedShape(t)
 	default:
 		return integerShape(t)
 	}

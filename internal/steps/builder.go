@@ -209,7 +209,7 @@ func (b *builder) conditional(fields []*plan.Field, base uintptr) {
 func subjectOf(f *plan.Field) subject {
 	tested, c := f.Subject(), f.If
 	n, isNumber := tested.Type.(*desc.Number)
-	decodesToItself := isNumber && !n.Clamp && tested.If == nil
+	decodesToItself := isNumber && !n.Alters() && tested.If == nil
 	if !decodesToItself || len(c.Values) > 1 {
 		return subject{}
 	}
@@ -281,6 +281,8 @@ func (b *builder) value(f *plan.Field, offset uintptr) {
 	case *desc.Number:
 		b.number(t, it)
 	case *desc.Choice:
+		b.coded(t, it)
+	case *desc.SteppedTime:
 		b.coded(t, it)
 	case *desc.Rotation:
 		b.rotation(t, it)
@@ -428,6 +430,11 @@ func (b *builder) slice(t *desc.Slice, it item) {
 	it.elements = b.Records[elem.ID].elements
 	if t.Length.Extent != desc.Fixed {
 		it.width = it.node.ElemBits
+	}
+	if t.Length.Extent == desc.Rest && it.node.RestElemBytes == 0 {
+		it.target = b.stepOf(elem)
+		b.add(&restLists, 0, it)
+		return
 	}
 	b.add(&lists, 0, it)
 }

@@ -16,7 +16,7 @@ var understood = strings.Fields(`
 	bool int uint int8 int16 int32 int64 uint8 uint16 uint32 uint64 varint uvarint
 	float float16 float32 float64 varfloat16 quat string cstring bytes time padding
 	struct array slice map pointer union
-	bits min max steps wrap oneof be default flag omitzero align len codes code
+	bits min max step steps wrap oneof be default flag omitzero align len codes code
 	if count counted end padded const pad layout required maxlen clamp finite`)
 
 func takes(f *desc.Field) bool {

@@ -235,7 +235,7 @@ func probeFor(f *plan.Field) (t probe, ok bool) {
 	}
 	t.usual = n.Default.Raw & wire.Mask(uint(t.size)*8)
 	rounds := n.Mode == quant.Quantised || n.Mode == quant.IEEE && n.Format.Width < uint(t.size)*8
-	return t, !n.Clamp && !rounds
+	return t, !n.Alters() && !rounds
 }
 
 // addDecoding notes what to store in f when bit is clear, and in a flag when it is set.

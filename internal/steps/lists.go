@@ -3,6 +3,7 @@ package steps
 import (
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
 )
@@ -53,7 +54,7 @@ func getList(r in, it *item, p unsafe.Pointer, src source) in {
 	if short {
 		r.pos++
 	} else {
-		r, count = r.length(it.node.Length, src)
+		r, count = r.count(it.node, src)
 		// Each element takes a bit at least, and an open flag byte holds 7 at most.
 		if r.declined() || uint64(count) > 8*uint64(r.end-r.pos)+7 {
 			return declinedIn()
@@ -76,6 +77,50 @@ func getList(r in, it *item, p unsafe.Pointer, src source) in {
 	r = it.elements.get(r, it.elements, mem.ElementsAt(list).Data, count, src)
 	src.depth++
 	return r
+}
+
+// count is length for the slice n.
+func (r in) count(n *plan.Node, src source) (_ in, count int) {
+	if n.Length.Extent != desc.Rest {
+		return r.length(n.Length, src)
+	}
+	if r.declined() || n.RestCount(r.end-r.pos) > n.Length.Max {
+		return declinedIn(), 0
+	}
+	return r, int(n.RestCount(r.end - r.pos))
+}
+
+// restLists is the op of slices with count=rest whose elements differ in size.
+var restLists = op{put: putList, touchesBits: true,
+	get: func(r in, it *item, p unsafe.Pointer, src source) in {
+		list := unsafe.Add(p, it.offset)
+		count := 0
+		src.depth--
+		for ; r.pos < r.end; count++ {
+			r = getAnother(r, it, list, count, src)
+		}
+		src.depth++
+		if r.declined() {
+			return r // the last element that was counted may not be there
+		}
+		mem.SetLength(list, count)
+		return r
+	},
+}
+
+// getAnother reads the element that follows the first count, for a slice that grows as it is read.
+func getAnother(r in, it *item, list unsafe.Pointer, count int, src source) in {
+	if src.depth < 0 || uint64(count) == it.node.Length.Max || !src.charge(plan.GrowthCost, it.size) {
+		return declinedIn()
+	}
+	if count == mem.ElementsAt(list).Len {
+		if it.reusable && count < mem.Capacity(list) {
+			mem.SetLength(list, count+1)
+		} else {
+			it.node.Resize(list, count+1, nil)
+		}
+	}
+	return it.target.get(r, it.target.first, mem.Index(mem.ElementsAt(list).Data, count, it.size), src)
 }
 
 // endedLists is the op of slices that an end byte follows.
@@ -107,19 +152,12 @@ var endedLists = op{touchesBits: true,
 		count := 0
 		src.depth--
 		for ; r.pos < r.end && *(*byte)(r.next()) != l.End; count++ {
-			if src.depth < 0 || uint64(count) == l.Max || !src.charge(plan.GrowthCost, it.size) {
-				return declinedIn()
-			}
-			if count == mem.ElementsAt(list).Len {
-				if it.reusable && count < mem.Capacity(list) {
-					mem.SetLength(list, count+1)
-				} else {
-					it.node.Resize(list, count+1, nil)
-				}
-			}
-			r = it.target.get(r, it.target.first, mem.Index(mem.ElementsAt(list).Data, count, it.size), src)
+			r = getAnother(r, it, list, count, src)
 		}
 		src.depth++
+		if r.declined() {
+			return r // the last element that was counted may not be there
+		}
 		mem.SetLength(list, count)
 		r.pos++
 		return r

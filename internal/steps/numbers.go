@@ -68,7 +68,7 @@ func (b *builder) number(n *desc.Number, general item) {
 				kind = &listed
 			}
 		}
-	case quant.Checked:
+	case quant.Checked, quant.Stepped:
 	}
 	last := b.lastStep()
 	followsSwaps := last != nil && last.kind == &swaps

@@ -142,8 +142,18 @@ func (p *printer) allowed(n *desc.Number, x string) string {
 	switch {
 	case n.Go.Family == quant.Bool:
 		return x
+	case n.Mode == quant.Stepped:
+		return p.integerValue(n, p.code(n, x))
 	case n.Mode != quant.Integer:
 		return fmt.Sprintf("%s[%s]", p.list(n), p.index(n, x))
+	default:
+		return p.withinRange(n, x)
+	}
+}
+
+// withinRange returns the integer x, or what clamp makes of it, and throws if that is out of range.
+func (p *printer) withinRange(n *desc.Number, x string) string {
+	switch {
 	case n.Span == wire.Mask(8*uint(size(n))):
 		return p.widen(n, x)
 	case n.Clamp:
@@ -176,6 +186,9 @@ func (p *printer) code(t desc.Type, x string) string {
 		components := gen.Join(gen.Components(rotation), func(c gen.Component) string { return p.asGo(c.Number, p.walker.Component(c, x)) })
 		return p.rotation(rotation) + ".Code(" + components + ")"
 	}
+	if stepped, ok := t.(*desc.SteppedTime); ok {
+		return p.code(stepped.Steps, fmt.Sprintf("%s.Steps(%d)", x, stepped.Step))
+	}
 	n := desc.NumberOf(t)
 	x = p.asGo(n, x)
 	switch {
@@ -188,10 +201,18 @@ func (p *printer) code(t desc.Type, x string) string {
 	case n.Mode == quant.IEEE:
 		return p.floatTag(n) + ".Code(" + x + ")"
 	case n.SignedCode && n.Format.Width < 64:
-		return fmt.Sprintf("(%s & %#x)", lessBias(n, p.allowed(n, x), n.Bias), wire.Mask(n.Format.Width))
+		return fmt.Sprintf("(%s & %#x)", p.integerCode(n, x), wire.Mask(n.Format.Width))
 	default:
-		return lessBias(n, p.allowed(n, x), n.Bias)
+		return p.integerCode(n, x)
 	}
+}
+
+// integerCode returns the code of the integer x, which is not yet cut to its width.
+func (p *printer) integerCode(n *desc.Number, x string) string {
+	if n.Mode == quant.Stepped {
+		return fmt.Sprintf("PkValues.NearestStep(%s, %d, %d)", gen.Bare(lessBias(n, p.withinRange(n, x), n.Low)), n.Step, n.LowCode)
+	}
+	return lessBias(n, p.allowed(n, x), n.Bias)
 }
 
 // value returns the value that code stands for. The expression throws if there is none.
@@ -219,6 +240,9 @@ func (p *printer) integerValue(n *desc.Number, code string) string {
 	if n.SignedCode && n.Format.Width < 64 {
 		code = fmt.Sprintf("PkValues.Extend(%s, %d)", code, n.Format.Width)
 	}
+	if n.Mode == quant.Stepped {
+		code = fmt.Sprintf("PkValues.Distance(%s, %d, %d, %d)", code, n.Step, n.LowCode, n.Span/n.Step)
+	}
 	value := code
 	isSigned := n.Go.Family == quant.Signed
 	switch {
@@ -232,7 +256,7 @@ func (p *printer) integerValue(n *desc.Number, code string) string {
 	switch {
 	case n.Mode == quant.Checked:
 		return fmt.Sprintf("PkValues.Among(%s, %s)", p.list(n), value)
-	case gen.EveryCodeIsValid(n):
+	case gen.EveryCodeIsValid(n), n.Mode == quant.Stepped:
 		return value
 	default:
 		return fmt.Sprintf("PkValues.InRange(%s, %s)", gen.Bare(value), bounds(n))

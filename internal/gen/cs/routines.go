@@ -36,18 +36,23 @@ func (p *printer) traced(t desc.Type, cursor, step string, print func()) {
 	p.out.Line("}\ncatch when (%s.Trace(%s))\n{\nthrow;\n}", cursor, step)
 }
 
-// loop prints a loop over the elements of t, with the check that each takes a bit.
+// loop prints a loop over so many elements of t.
 func (p *printer) loop(t desc.Type, cursor, length string, print func()) {
-	mayTakeNoBits := gen.MayTakeNoBits(t)
+	p.loopWhile(t, cursor, "i < "+length, print)
+}
+
+// loopWhile prints a loop over the elements of t, with the check that each takes enough bits.
+func (p *printer) loopWhile(t desc.Type, cursor, condition string, print func()) {
+	leastBits := gen.BitsToCheck(t)
 	p.out.Line("int i = 0;")
 	p.traced(t, cursor, "i", func() {
-		p.out.Line("for (; i < %s; i++)\n{", length)
-		if mayTakeNoBits {
+		p.out.Line("for (; %s; i++)\n{", condition)
+		if leastBits > 0 {
 			p.out.Line("long before = %s.BitPosition;", cursor)
 		}
 		print()
-		if mayTakeNoBits {
-			p.out.Line("PkValues.Advanced(before, %s.BitPosition);", cursor)
+		if leastBits > 0 {
+			p.out.Line("PkValues.Advanced(before, %s.BitPosition, %d);", cursor, leastBits)
 		}
 		p.out.Line("}")
 	})
@@ -180,11 +185,25 @@ func (p *printer) readCount(t desc.Type) string {
 }
 
 func (p *printer) readSlice(t *desc.Slice) {
+	if gen.TakesRest(t) {
+		p.readRest(t)
+		return
+	}
 	p.out.Line("int length = %s;\nr.Cut(v, length, %s);", p.readCount(t), p.elementKind(t))
 	p.loop(t, "r", "length", func() {
 		p.growList(t)
 		p.store(alone(t.Elem, "v[i]"), p.readAlone(t.Elem, "v[i]"))
 	})
+}
+
+// readRest prints a loop that reads elements to the end of the input.
+func (p *printer) readRest(t *desc.Slice) {
+	p.loopWhile(t, "r", "r.Remaining > 0", func() {
+		p.out.Line("%s;\nr.Charge(%d);", p.AtMost("i + 1L", gen.MaxLength(&t.Length)), p.ElementWeight(t))
+		p.growList(t)
+		p.store(alone(t.Elem, "v[i]"), p.readAlone(t.Elem, "v[i]"))
+	})
+	p.out.Line("r.Cut(v, i, %s);", p.elementKind(t))
 }
 
 // growList prints the statement that gives the list v an element at i, if it has none.

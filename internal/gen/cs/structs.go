@@ -51,7 +51,7 @@ func (b body) isSet(bit gen.HeaderBit) string {
 func (body) RunLimit(*desc.Number) uint { return maxRun }
 
 func (b body) place(f *desc.Field) gen.Place {
-	at := gen.Place{Field: f, Value: b.Select(b.s, f, b.x), Count: product(f.Count)}
+	at := gen.Place{Field: f, Value: b.Select(b.s, f, b.x), Count: countOf(f.Count)}
 	if f.If != nil {
 		at.Condition = condition(f.If)
 	}
@@ -78,16 +78,19 @@ func condition(c *desc.Condition) string {
 	return "(" + strings.Join(compare(" == "), " || ") + ")"
 }
 
-// product returns the length that some earlier fields give.
-func product(factors []*desc.Field) string {
-	if len(factors) == 0 {
+// countOf returns the length that some earlier fields give. c may be nil.
+func countOf(c *desc.Count) string {
+	if c == nil {
 		return ""
 	}
-	result := subjectName(factors[0])
-	for _, factor := range factors[1:] {
+	result := subjectName(c.Factors[0])
+	for _, factor := range c.Factors[1:] {
 		result = "PkValues.Product(" + result + ", " + subjectName(factor) + ")"
 	}
-	return result
+	if c.IsProduct() {
+		return result
+	}
+	return fmt.Sprintf("PkValues.Scaled(%s, %d, %d)", result, c.Times, c.Plus)
 }
 
 // A structReader reads each field into its place in the old value.

@@ -57,8 +57,8 @@ func (p *printer) IsNotDefault(t desc.Type, x string) string {
 // SubjectLiteral returns a ulong, since C# tests and multiplies raw numbers.
 func (*printer) SubjectLiteral(_ *desc.Number, raw uint64) string { return fmt.Sprint(raw, "UL") }
 
-func (p *printer) SubjectOf(n *desc.Number, x string, isClamped bool) string {
-	if isClamped {
+func (p *printer) SubjectOf(n *desc.Number, x string, isAltered bool) string {
+	if isAltered {
 		return lessBias(n, p.allowed(n, x), 0)
 	}
 	return lessBias(n, p.widen(n, x), 0)
@@ -80,6 +80,8 @@ func (p *printer) ReadValue(at gen.Place) string {
 		return fmt.Sprintf("PkValues.Listed(%s, %s)", p.choices(t), p.ReadCode(t.Format))
 	case *desc.Time:
 		return "PkTime.Read(r)"
+	case *desc.SteppedTime:
+		return fmt.Sprintf("PkTime.After(%s, %d)", p.value(t.Steps, p.ReadCode(t.Steps.Format)), t.Step)
 	case *desc.Const:
 		if n := t.Number; n != nil {
 			return fmt.Sprintf("PkValues.Expect(%s == %d, %s)", p.ReadCode(n.Format), n.Default.Code, p.Literal(n, n.Default.Raw))
@@ -122,6 +124,8 @@ func holding(t desc.Type, bytes, old string) string {
 }
 
 func (*printer) ReadAligned(read string) string { return "r.Aligned().Aligned(" + read + ")" }
+
+func (*printer) BytesLeft() string { return "(ulong)r.Remaining" }
 
 func (*printer) AtMost(length string, most uint64) string {
 	return fmt.Sprintf("PkValues.InRange(%s, 0, %d)", length, most)

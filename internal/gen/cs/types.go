@@ -24,7 +24,7 @@ func (p *printer) typeOf(t desc.Type) string {
 		return "string"
 	case *desc.Rotation:
 		return p.typeOf(t.Shape)
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		return "PkTime"
 	case *desc.Const:
 		return p.typeOf(gen.ConstType(t))

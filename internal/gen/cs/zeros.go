@@ -21,7 +21,7 @@ func (p *printer) defaultIsZero(t desc.Type) bool {
 		needsMaking := func(f *desc.Field) bool { return gen.HasValue(t, f) && !p.defaultIsZero(f.Type) }
 		return !slices.ContainsFunc(p.Parts(t), needsMaking)
 	}
-	return desc.NumberOf(t) != nil || desc.Is[*desc.Time](t) || gen.IsNilable(t)
+	return desc.NumberOf(t) != nil || desc.Is[*desc.Time](t) || desc.Is[*desc.SteppedTime](t) || gen.IsNilable(t)
 }
 
 // bytes returns the name of a constant array.
@@ -187,7 +187,7 @@ func (p *printer) IsZero(t desc.Type, x string) string {
 		return x + ".Count == 0"
 	case *desc.Rotation:
 		return p.IsZero(t.Shape, x)
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		return x + " == default"
 	case *desc.Translated:
 		p.needsZero[p.Decl(t)] = true

@@ -50,6 +50,9 @@ func (p *printer) isWide(n *desc.Number) bool {
 	if !n.Go.IsInteger() || n.Mode == quant.Listed {
 		return false
 	}
+	if n.Mode == quant.Stepped && n.Span > 1<<52 {
+		return true // a number would not hold its distances exactly
+	}
 	hasHugeBias := gen.Integer(n, n.Bias).CmpAbs(big.NewInt(1<<52)) > 0
 	isVarint := n.Format.Layout == wire.Uvarint || n.Format.Layout == wire.Varint
 	return p.isBig(n) || hasHugeBias || n.Format.Width > 32 && !isVarint
@@ -124,9 +127,18 @@ func (p *printer) allowed(n *desc.Number, x string) string {
 	switch {
 	case n.Go.Family == quant.Bool:
 		return x
+	case n.Mode == quant.Stepped:
+		return p.valueAt(n, p.code(n, x))
 	case n.Mode != quant.Integer:
 		return fmt.Sprintf("listed(%s, %s)", p.list(n), p.index(n, x))
-	case n.Clamp:
+	default:
+		return p.withinRange(n, x)
+	}
+}
+
+// withinRange returns the integer x, or what clamp makes of it, and throws if that is out of range.
+func (p *printer) withinRange(n *desc.Number, x string) string {
+	if n.Clamp {
 		x = fmt.Sprintf("clamped<%s>(%s, %s)", p.numberType(n), x, p.bounds(n))
 	}
 	if p.isBig(n) {
@@ -174,11 +186,51 @@ func (p *printer) code(n *desc.Number, x string) string {
 	case n.Mode == quant.IEEE:
 		return fmt.Sprintf("fitFloat(%s, %s)", p.floatTag(n), x)
 	}
-	x = p.allowed(n, x)
+	if n.Mode == quant.Stepped {
+		x = p.withinRange(n, x)
+	} else {
+		x = p.allowed(n, x)
+	}
 	if p.isWide(n) && !p.isBig(n) {
 		x = "BigInt(" + x + ")"
 	}
-	return offset(x, new(big.Int).Neg(gen.Integer(n, n.Bias)), p.isWide(n))
+	x = offset(x, new(big.Int).Neg(gen.Integer(n, n.Bias)), p.isWide(n))
+	switch {
+	case n.Mode != quant.Stepped:
+		return x
+	case p.isWide(n):
+		return fmt.Sprintf("nearestBigStep(%s, %dn)", x, n.Step)
+	default:
+		return fmt.Sprintf("nearestStep(%s, %d)", x, n.Step)
+	}
+}
+
+// valueAt returns the integer that a code stands for, once that has its sign. It checks nothing.
+func (p *printer) valueAt(n *desc.Number, code string) string {
+	isWide := p.isWide(n)
+	if n.Mode == quant.Stepped {
+		code = "(" + gen.Bare(code) + ") * " + integer(new(big.Int).SetUint64(n.Step), isWide)
+	}
+	value := offset(code, gen.Integer(n, n.Bias), isWide)
+	if isWide && !p.isBig(n) {
+		return "Number(" + value + ")"
+	}
+	return value
+}
+
+// writeSteppedTime and readSteppedTime hold the count of steps as a bigint, whatever its range.
+func writeSteppedTime(t *desc.SteppedTime, x string) string {
+	low, high := gen.Range(t.Steps)
+	return writeWideCode(t.Steps.Format, fmt.Sprintf("bigInteger(stepsTo(%s, %dn), %vn, %vn)", x, t.Step, low, high))
+}
+
+func readSteppedTime(t *desc.SteppedTime) string {
+	count := readWideCode(t.Steps.Format)
+	if t.Steps.SignedCode {
+		count = fmt.Sprintf("BigInt.asIntN(%d, %s)", t.Steps.Format.Width, count)
+	}
+	low, high := gen.Range(t.Steps)
+	return fmt.Sprintf("timeAfter(inRange(%s, %vn, %vn), %dn)", count, low, high, t.Step)
 }
 
 // numberIsNotDefault returns whether the code of x differs from the code of the default.
@@ -300,10 +352,7 @@ func (p *printer) integerValue(n *desc.Number, code string) string {
 	} else if n.SignedCode && n.Format.Layout != wire.Varint {
 		value = fmt.Sprintf("(%s << %d) >> %[2]d", code, 32-width) // extends the sign
 	}
-	value = offset(value, gen.Integer(n, n.Bias), isWide)
-	if isWide && !p.isBig(n) {
-		value = "Number(" + value + ")"
-	}
+	value = p.valueAt(n, value)
 
 	// A number needs a check even if Go allows every code, since it may be past 2⁵³.
 	alwaysFits := p.isBig(n) || !isWide && width <= 32

@@ -55,15 +55,15 @@ func (p *printer) traced(t desc.Type, cursor, step string, print func()) {
 	p.out.Line("}")
 }
 
-// element prints the statements for one element of t, with the check that it takes a bit.
+// element prints the statements for one element of t, with the check that it takes enough bits.
 func (p *printer) element(t desc.Type, cursor string, statements []string) {
-	if !gen.MayTakeNoBits(t) {
+	if gen.BitsToCheck(t) == 0 {
 		p.out.Lines(statements)
 		return
 	}
 	p.out.Line("const before = 8 * %s.pos - %[1]s.free;", cursor)
 	p.out.Lines(statements)
-	p.out.Line("advanced(%s, before);", cursor)
+	p.out.Line("advanced(%s, before, %d);", cursor, gen.BitsToCheck(t))
 }
 
 func (p *printer) printWrite(name string, t desc.Type) {
@@ -159,7 +159,7 @@ func (p *printer) printRead(name string, t desc.Type) {
 		case *desc.Array:
 			p.readElements(t, fmt.Sprint(t.Len), "[]", "list.push("+p.readAlone(t.Elem)+");")
 		case *desc.Slice:
-			p.readElements(t, p.readCount(t), "[]", "list.push("+p.readAlone(t.Elem)+");")
+			p.readSlice(t)
 		case *desc.Map:
 			p.readMap(t)
 		case *desc.Pointer:
@@ -186,6 +186,21 @@ func (p *printer) readElements(t desc.Type, count, empty, add string) {
 	p.out.Line("const length = %s;\nconst list: %s = %s;\nlet i = 0;", count, p.typeOf(t), empty)
 	p.traced(t, "r", "`[${i}]`", func() {
 		p.out.Line("for (; i < length; i++) {")
+		p.element(t, "r", []string{add})
+		p.out.Line("}\nreturn list;")
+	})
+}
+
+func (p *printer) readSlice(t *desc.Slice) {
+	add := "list.push(" + p.readAlone(t.Elem) + ");"
+	if !gen.TakesRest(t) {
+		p.readElements(t, p.readCount(t), "[]", add)
+		return
+	}
+	p.out.Line("const list: %s = [];", p.typeOf(t))
+	p.traced(t, "r", "`[${list.length}]`", func() {
+		p.out.Line("while (%s > 0) {", p.BytesLeft())
+		p.out.Line("%s;\nr.charge(%d);", p.AtMost("list.length + 1", gen.MaxLength(&t.Length)), p.ElementWeight(t))
 		p.element(t, "r", []string{add})
 		p.out.Line("}\nreturn list;")
 	})

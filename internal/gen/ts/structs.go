@@ -47,11 +47,23 @@ func (b body) step(f *desc.Field) {
 }
 
 func (b body) place(f *desc.Field) gen.Place {
-	at := gen.Place{Field: f, Value: b.Select(b.s, f, "v"), Count: "product(" + gen.Join(f.Count, b.variable) + ")"}
+	at := gen.Place{Field: f, Value: b.Select(b.s, f, "v")}
+	if f.Count != nil {
+		at.Count = b.count(f.Count)
+	}
 	if f.If != nil {
 		at.Condition = b.condition(f.If)
 	}
 	return at
+}
+
+// count returns the length that the variables of earlier fields give.
+func (b body) count(c *desc.Count) string {
+	product := "product(" + gen.Join(c.Factors, b.variable) + ")"
+	if c.IsProduct() {
+		return product
+	}
+	return fmt.Sprintf("scaledCount(%s, %d, %d)", product, c.Times, c.Plus)
 }
 
 // condition returns c, as a test of the variable of an earlier field.

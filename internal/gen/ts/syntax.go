@@ -66,8 +66,8 @@ func (p *printer) IsNotDefault(t desc.Type, x string) string {
 
 func (p *printer) SubjectLiteral(n *desc.Number, raw uint64) string { return p.Literal(n, raw) }
 
-func (p *printer) SubjectOf(n *desc.Number, x string, isClamped bool) string {
-	if isClamped {
+func (p *printer) SubjectOf(n *desc.Number, x string, isAltered bool) string {
+	if isAltered {
 		return p.allowed(n, x)
 	}
 	return x
@@ -88,6 +88,8 @@ func (p *printer) ReadValue(at gen.Place) string {
 		return fmt.Sprintf("listed(%s, %s)", p.choices(t), p.ReadCode(t.Format))
 	case *desc.Time:
 		return "getTime(r)"
+	case *desc.SteppedTime:
+		return readSteppedTime(t)
 	case *desc.Const:
 		return p.readConst(t)
 	case *desc.Padding:
@@ -130,6 +132,8 @@ func (p *printer) readText(t desc.Type, count string) string {
 
 func (*printer) ReadAligned(read string) string { return "aligned(r.align(), " + read + ", r)" }
 
+func (*printer) BytesLeft() string { return "r.data.length - r.pos" }
+
 func (*printer) AtMost(length string, most uint64) string {
 	return fmt.Sprintf("inRange(%s, 0, %d)", length, most)
 }
@@ -155,6 +159,8 @@ func (p *printer) WriteValue(at gen.Place) string {
 		return p.rotationCode(t, x) + ".put(w);"
 	case *desc.Time:
 		return "putTime(w, " + x + ");"
+	case *desc.SteppedTime:
+		return writeSteppedTime(t, x)
 	case *desc.Const:
 		if n := t.Number; n != nil {
 			return writeWideCode(n.Format, fmt.Sprint(n.Default.Code, "n"))

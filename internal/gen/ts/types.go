@@ -36,7 +36,7 @@ func (p *printer) typeOf(t desc.Type) string {
 			return "Uint8Array"
 		}
 		return "string"
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		return "PkTime"
 	case *desc.Const:
 		return p.typeOf(gen.ConstType(t))

@@ -35,7 +35,7 @@ func (p *printer) Zero(t desc.Type, withDefaults bool, _ string) string {
 			return p.rotationOf(t, [4]string{"0", "0", "0", "1"})
 		}
 		return p.rotationOf(t, [4]string{"0", "0", "0", "0"})
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		return "{ seconds: yearOne, nanos: 0 }"
 	case *desc.Const:
 		if t.IsArray {
@@ -78,7 +78,7 @@ func (p *printer) IsZero(t desc.Type, x string) string {
 		return fmt.Sprintf("compareBytes(%s, [%s]) === 0", x, gen.Join(p.Zeros[t], gen.Decimal))
 	case *desc.Rotation:
 		return p.IsZero(t.Shape, x)
-	case *desc.Time:
+	case *desc.Time, *desc.SteppedTime:
 		return fmt.Sprintf("%s.seconds === yearOne && %[1]s.nanos === 0", x)
 	case *desc.Translated:
 		p.needsZero[p.Decl(t)] = true

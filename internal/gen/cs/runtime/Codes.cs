@@ -108,7 +108,8 @@ namespace PkRuntime
             {
                 return PkValues.Listed(shape.List, code);
             }
-            return shape.Signed ? PkValues.Extend(code, shape.Width) : PkValues.Unsigned(code, shape.Bias);
+            ulong steps = shape.Signed ? PkValues.Extend(code, shape.Width) : code;
+            return unchecked((steps * shape.Step) + shape.Bias);
         }
 
         // Says whether a field of a struct is sent. If earlier fields give its length, it also sets counted.
@@ -121,6 +122,7 @@ namespace PkRuntime
                 {
                     counted = PkValues.Product(counted, Subject(holder, node, first, factor));
                 }
+                counted = PkValues.Scaled(counted, place.Times, place.Plus);
             }
             if (place.Test == PkTest.None)
             {
@@ -163,6 +165,7 @@ namespace PkRuntime
         {
             PkExtent.Prefixed => r.Code(shape.Form, shape.Width),
             PkExtent.Counted => counted,
+            PkExtent.Rest => (ulong)r.Remaining,
             _ => (ulong)shape.Most,
         };
 
@@ -196,6 +199,12 @@ namespace PkRuntime
                         Tree.Open.Add(Get(r, shape.Places[0]));
                     }
                     return Tree.Close(first);
+                case PkShapeKind.Slice when shape.Extent == PkExtent.Rest:
+                    while (r.Remaining > 0)
+                    {
+                        GetMore(r, shape, 1);
+                    }
+                    return WithUniqueKeys(shape, Tree.Close(first));
                 case PkShapeKind.Slice or PkShapeKind.Map:
                     GetMore(r, shape, GetLength(r, shape));
                     return WithUniqueKeys(shape, Tree.Close(first));

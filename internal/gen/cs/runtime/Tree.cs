@@ -5,7 +5,7 @@ namespace PkRuntime
 {
     internal enum PkShapeKind { Code, Widened, Text, Translated, Struct, Fixed, Slice, Map, Pointer, Union }
 
-    internal enum PkExtent { None, Prefixed, Terminated, Counted, Fixed }
+    internal enum PkExtent { None, Prefixed, Terminated, Counted, Fixed, Rest }
 
     internal enum PkPresence { Always, Flag, Optional, Unusual }
 
@@ -21,7 +21,8 @@ namespace PkRuntime
         internal ulong? Usual { get; set; } // the code of its default
         internal byte[]? UsualText { get; set; }
         internal ulong[]? List { get; set; } // the values of oneof, or the codes of a union
-        internal ulong Bias { get; set; } // what is added to a code to give the value
+        internal ulong Step { get; set; } = 1; // what a code is multiplied by
+        internal ulong Bias { get; set; } // what is then added to give the value
         internal bool Signed { get; set; } // the code is in two's complement
         internal bool Constant { get; set; }
         internal PkExtent Extent { get; set; } // how its length is known
@@ -51,6 +52,8 @@ namespace PkRuntime
         internal int Subject { get; set; } // the index of the field that Test looks at
         internal ulong[] Values { get; set; } = Array.Empty<ulong>();
         internal int[]? Count { get; set; } // the indexes of the fields whose product is the length
+        internal int Times { get; set; } = 1; // what that product is multiplied by
+        internal int Plus { get; set; } // what is then added
 
         // A field with a condition has its bit just before it, and not in the header.
         internal bool IsInHeader => Presence != PkPresence.Always && Test == PkTest.None;

@@ -6,7 +6,7 @@ namespace PkRuntime
     public readonly struct PkTime : IEquatable<PkTime>
     {
         private const long UnixEpoch = 62135596800; // in seconds since the year 1
-        private const int NanosPerTick = 100, MostNanos = 999999999;
+        private const int NanosPerTick = 100, MostNanos = 999999999, NanosPerSecond = 1000000000;
         private readonly long sinceYearOne;
 
         /// <summary>Makes a time from the seconds since 1970, and 0 to 999,999,999 nanoseconds more.</summary>
@@ -54,6 +54,34 @@ namespace PkRuntime
             return new PkTime(seconds, hasNanos ? (int)PkValues.InRange(r.Bytes(32), 0, MostNanos) : 0);
         }
 
+        // Returns the time that lies so many steps after 1970. A step is in nanoseconds, and
+        // divides a second or is whole seconds.
+        internal static PkTime After(long steps, long step)
+        {
+            if (step >= NanosPerSecond)
+            {
+                return new PkTime(steps * (step / NanosPerSecond), 0);
+            }
+            long perSecond = NanosPerSecond / step;
+            long seconds = FloorDivide(steps, perSecond);
+            return new PkTime(seconds, (int)(unchecked(steps - (seconds * perSecond)) * step));
+        }
+
+        // Undoes After, and rounds towards the past.
+        internal long Steps(long step)
+        {
+            long nanos = PkValues.Fit(Nanos, 0, MostNanos);
+            if (step >= NanosPerSecond)
+            {
+                return FloorDivide(Seconds, step / NanosPerSecond);
+            }
+            long perSecond = NanosPerSecond / step;
+            long steps = unchecked((Seconds * perSecond) + (nanos / step));
+
+            // A count that has wrapped around leads back to another second.
+            return FloorDivide(steps, perSecond) == Seconds ? steps : throw new PkException(PkErrorKind.Range, "the time is too many steps from 1970");
+        }
+
         internal void Write(PkWriter w)
         {
             bool hasNanos = PkValues.Fit(Nanos, 0, MostNanos) > 0;
@@ -64,6 +92,8 @@ namespace PkRuntime
                 w.Bytes((ulong)Nanos, 32);
             }
         }
+
+        private static long FloorDivide(long dividend, long divisor) => (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
     }
 
     /// <summary>What a pointer points to, where the target can itself be null.</summary>

@@ -48,6 +48,17 @@ namespace PkRuntime
 
         internal static ulong Unsigned(ulong code, ulong bias) => unchecked(code + bias);
 
+        // Returns the code of the step that is nearest to a distance from the lowest value. A tie goes up.
+        internal static ulong NearestStep(ulong distance, ulong step, ulong lowCode)
+        {
+            ulong rest = distance % step;
+            return unchecked(lowCode + (distance / step) + Code(rest >= step - rest));
+        }
+
+        // Returns how far the step of a code lies from that of code 0. The codes run from lowCode for so many steps.
+        internal static ulong Distance(ulong code, ulong step, ulong lowCode, ulong steps) =>
+            unchecked(code - lowCode) <= steps ? unchecked(code * step) : throw PkException.Invalid("this code is past the last step");
+
         internal static float Float32(ulong code) => BitConverter.Int32BitsToSingle(unchecked((int)code));
 
         internal static double Float64(ulong code) => BitConverter.Int64BitsToDouble(unchecked((long)code));
@@ -136,12 +147,19 @@ namespace PkRuntime
             return isNegative || isTooLarge ? ulong.MaxValue : first * second;
         }
 
-        // Refuses an element that took no bits, since nothing would bound the count.
-        internal static void Advanced(long before, long after)
+        // Returns the length that a product gives with a count's constants, or the greatest ulong if no value can have it.
+        internal static ulong Scaled(ulong product, int times, int plus)
         {
-            if (before == after)
+            long length = product >> 32 != 0 ? -1 : ((long)product * times) + plus;
+            return length < 0 ? ulong.MaxValue : (ulong)length;
+        }
+
+        // Refuses an element that took too few bits for the input to bound the count.
+        internal static void Advanced(long before, long after, int leastBits)
+        {
+            if (after - before < leastBits)
             {
-                throw new PkException(PkErrorKind.Type, "a translated element took no bits");
+                throw new PkException(PkErrorKind.Type, "a translated element took too few bits");
             }
         }
 

@@ -133,6 +133,13 @@ function getMore(c: PkCodes, r: PkInput, shape: PkShape, items: PkSlot[], count:
   return items;
 }
 
+// Reads elements to the end of the input.
+function getRest(c: PkCodes, r: PkInput, shape: PkShape): PkSlot[] {
+  const items: PkSlot[] = [];
+  while (r.pos < r.data.length) getMore(c, r, shape, items, 1);
+  return items;
+}
+
 // Returns the node of a list, unless it is in a delta and two of its elements have the same key.
 function listOf(c: PkCodes, shape: PkShape, items: PkSlot[]): PkNode {
   const keys = shape.unique && c.inDelta ? items.flatMap((item) => (item ? identity(keyOf(c, placeOf(shape), item)) : [])) : [];
@@ -182,7 +189,7 @@ export const fixedKind: PkKind = {
 };
 
 export const sliceKind: PkKind = {
-  get: (c, r, shape) => listOf(c, shape, getMore(c, r, shape, [], getLength(c, r, shape))),
+  get: (c, r, shape) => listOf(c, shape, shape.extent === "rest" ? getRest(c, r, shape) : getMore(c, r, shape, [], getLength(c, r, shape))),
   patch: (c, r, shape, old) => patchList(c, r, shape, old.items, r.bool()),
   put: putItems,
 };

@@ -24,6 +24,19 @@ export function clamped<T extends number | bigint>(value: T, low: T, high: T): T
   return value > high ? high : value;
 }
 
+// Returns how many steps come closest to distance. A tie goes up.
+export function nearestStep(distance: number, step: number): number {
+  return Math.floor((distance + Math.floor(step / 2)) / step);
+}
+
+export function nearestBigStep(distance: bigint, step: bigint): bigint {
+  return floorDivide(distance + step / 2n, step);
+}
+
+function floorDivide(dividend: bigint, divisor: bigint): bigint {
+  return dividend / divisor - (dividend % divisor < 0n ? 1n : 0n);
+}
+
 // Checks a value that has been read. A value to be written is checked by integer or bigInteger.
 export function inRange<T extends number | bigint>(value: T, low: T, high: T): T {
   return value >= low && value <= high ? value : fail("invalid", `${value} is not from ${low} to ${high}`);
@@ -99,6 +112,17 @@ export function getTime(r: PkInput): PkTime {
   return { seconds, nanos: hasNanos ? inRange(r.uint32(), 0, 999999999) : 0 };
 }
 
+// Returns the whole steps from 1970 to a time, rounded towards the past. A step is in nanoseconds.
+export function stepsTo(time: PkTime, step: bigint): bigint {
+  const seconds = bigInteger(time.seconds, -(2n ** 63n), 2n ** 63n - 1n);
+  return floorDivide(seconds * 1000000000n + BigInt(integer(time.nanos, 0, 999999999)), step);
+}
+
+export function timeAfter(count: bigint, step: bigint): PkTime {
+  const seconds = floorDivide(count * step, 1000000000n);
+  return { seconds, nanos: Number(count * step - seconds * 1000000000n) };
+}
+
 export function toUtf8(text: string): Uint8Array {
   return typeof text === "string" ? utf8.encode(text) : refuse(text, "a string");
 }
@@ -156,13 +180,18 @@ export function product(...factors: (number | bigint | boolean)[]): number {
   return factors.some((factor) => Number(factor) < 0) ? -1 : factors.reduce<number>((all, factor) => all * Number(factor), 1);
 }
 
+// Returns the length that the product of some fields gives with a count's constants. No value has a negative length.
+export function scaledCount(ofFields: number, times: number, plus: number): number {
+  return ofFields < 0 ? -1 : ofFields * times + plus;
+}
+
 export function expected<T>(isRight: boolean, value: T): T {
   return isRight ? value : fail("invalid", "this is not the constant that belongs here");
 }
 
-// Refuses an element that took no bits, since nothing would bound the count.
-export function advanced(at: { pos: number; free: number }, before: number): void {
-  if (8 * at.pos - at.free === before) fail("type", "a translated element took no bits");
+// Refuses an element that took too few bits for the input to bound the count.
+export function advanced(at: { pos: number; free: number }, before: number, leastBits: number): void {
+  if (8 * at.pos - at.free - before < leastBits) fail("type", "a translated element took too few bits");
 }
 
 // Returns a map's entries in the order of their keys.
