@@ -32,10 +32,10 @@ linters:
           files: [$all, "!**/internal/{mem,plan,steps,generated,engine,delta,migrate,bind}/*"]
           deny: [{pkg: unsafe, desc: only the packages that run plans use it}]
         descriptions:
-          files: ["**/internal/{fault,wire,quant,desc,gen}/**", "!$test"]
+          files: ["**/internal/{fault,wire,quant,desc,parts,gen}/**", "!$test"]
           deny: [{pkg: reflect, desc: a description knows nothing of Go's memory}]
         serializer:
-          files: ["${config-path}/*.go", "**/internal/{fault,wire,quant,desc,schema,mem,plan,steps,generated,engine,delta,migrate,bind,frame}/*", "**/pkrt/*", "!$test"]
+          files: ["${config-path}/*.go", "**/internal/{fault,wire,quant,desc,parts,schema,mem,plan,steps,generated,engine,delta,migrate,bind,frame}/*", "**/pkrt/*", "!$test"]
           deny:
             - {pkg: net, desc: who imports only pk builds no networking code}
             - {pkg: github.com/pkwire/pk/pipe, desc: pipes are optional}
@@ -69,6 +69,12 @@ linters:
             - $gostd
             - github.com/pkwire/pk/internal/quant
             - github.com/pkwire/pk/internal/wire
+        parts:
+          files: ["**/internal/parts/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/pkwire/pk/internal/desc
         gen:
           files: ["**/internal/gen/**", "!$test"]
           list-mode: strict
@@ -76,6 +82,7 @@ linters:
             - $gostd
             - github.com/pkwire/pk/internal/desc
             - github.com/pkwire/pk/internal/gen
+            - github.com/pkwire/pk/internal/parts
             - github.com/pkwire/pk/internal/quant
             - github.com/pkwire/pk/internal/wire
         schema:
@@ -145,6 +152,7 @@ linters:
             - github.com/pkwire/pk/internal/engine
             - github.com/pkwire/pk/internal/fault
             - github.com/pkwire/pk/internal/mem
+            - github.com/pkwire/pk/internal/parts
             - github.com/pkwire/pk/internal/plan
             - github.com/pkwire/pk/internal/quant
             - github.com/pkwire/pk/internal/wire

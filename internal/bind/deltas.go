@@ -2,8 +2,11 @@ package bind
 
 import (
 	"reflect"
+	"unsafe"
 
+	"github.com/pkwire/pk/internal/delta"
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -66,3 +69,19 @@ func (b *Binding) KeyTypes() []reflect.Type { return b.deltas().KeyTypes(&b.Runn
 
 // Key returns a pointer to the key of *v, or nil if a nil lies on the way there.
 func (b *Binding) Key(v any) any { return b.deltas().Key(&b.Runner, v) }
+
+// Divide returns the type in the forms that learned patches work on.
+func (b *Binding) Divide() *delta.Divided { return b.deltas().Divide(&b.Runner) }
+
+// DependsOnMemoryAlone reports whether values for which [SameMemory] holds have the same message,
+// and all of a value may be copied and compared. A skipped field may be another goroutine's.
+func (b *Binding) DependsOnMemoryAlone() bool {
+	root := b.RootNode()
+	return root.Immutable && !root.HasSkipped && !b.CallsUser && b.migrating == nil
+}
+
+// SameMemory reports whether two values are equal byte for byte.
+func SameMemory[T any](a, b *T) bool {
+	size := unsafe.Sizeof(*a)
+	return string(mem.Bytes(unsafe.Pointer(a), size)) == string(mem.Bytes(unsafe.Pointer(b), size))
+}

@@ -192,9 +192,11 @@ func (x *patcher) number(t *desc.Number, dst, base unsafe.Pointer) bool {
 		return x.wrongBase("is out of range")
 	}
 	code, ok := x.difference(from, t.DeltaWidth())
-	if !ok {
-		return false
-	}
+	return ok && x.storeNumber(t, dst, code, at)
+}
+
+// storeNumber stores the value of a code that a patch has led to.
+func (x *patcher) storeNumber(t *desc.Number, dst unsafe.Pointer, code uint64, at int) bool {
 	raw, ok := t.Value(code)
 	if !ok {
 		return x.d.SetFault(engine.BadCode(t, code, at))
@@ -280,9 +282,11 @@ func (x *patcher) member(f *plan.Field, dst, base plan.Frame) bool {
 		return x.d.AsOwnStruct(f, dst.Of(f))
 	}
 	differs, ok := x.d.Bit()
-	if !ok || !x.derive(f, dst.Of(f), base.Of(f), differs) {
-		return false
-	}
+	return ok && x.derive(f, dst.Of(f), base.Of(f), differs) && x.checkCount(f, dst)
+}
+
+// checkCount refuses a field whose length is not the one that earlier fields give it.
+func (x *patcher) checkCount(f *plan.Field, dst plan.Frame) bool {
 	if f.Count == nil {
 		return true
 	}
