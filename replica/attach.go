@@ -8,50 +8,18 @@ import (
 	"github.com/pkwire/pk/pipe"
 )
 
-// A Definition is the two unreliable pipes of a world. [Define] makes one, and
-// [pipe.List] puts it in a protocol.
-type Definition[K comparable, T any] struct {
-	packets pipe.Definition[Packet[T]]
-	acks    pipe.Definition[Ack]
-}
-
-// Define returns the pipe name, which carries entities of type T, and the pipe
-// name+".ack", which carries their acknowledgements.
-func Define[K comparable, T any](name string, code, ackCode byte) Definition[K, T] {
-	return Definition[K, T]{pipe.Define[Packet[T]](name, code).Unreliable(), pipe.Define[Ack](name+".ack", ackCode).Unreliable()}
-}
-
-// FromServer returns d with its entities only from the server, and its acknowledgements only
-// from clients. Without a direction, either side may send either.
-func (d Definition[K, T]) FromServer() Definition[K, T] {
-	return Definition[K, T]{d.packets.FromServer(), d.acks.FromClient()}
-}
-
-// FromClient returns d with its entities only from clients, and its acknowledgements only
-// from the server.
-func (d Definition[K, T]) FromClient() Definition[K, T] {
-	return Definition[K, T]{d.packets.FromClient(), d.acks.FromServer()}
-}
-
-// Since returns d for the protocol versions from n on.
-func (d Definition[K, T]) Since(n int) Definition[K, T] {
-	return Definition[K, T]{d.packets.Since(n), d.acks.Since(n)}
-}
-
-// Until returns d for the protocol versions before n.
-func (d Definition[K, T]) Until(n int) Definition[K, T] {
-	return Definition[K, T]{d.packets.Until(n), d.acks.Until(n)}
-}
-
-// Declarations implements [pipe.Declarer].
-func (d Definition[K, T]) Declarations() []pipe.Declaration { return pipe.List(d.packets, d.acks) }
-
 // A ConnSender is a [Sender] on a connection. It is safe for concurrent use.
 type ConnSender[K comparable, T any] struct {
 	mu      sync.Mutex // keeps a packet's Data until it is sent
 	sender  *Sender[K, T]
 	packets pipe.Definition[Packet[T]]
 	conn    *pipe.Conn
+
+	// These are for a connection whose version has the pipe of models.
+	models    pipe.Pipe[Model]
+	hasModels bool
+	offered   *compiledModel // the last that was sent
+	awaited   bool           // the receiver has yet to confirm it
 
 	// packetSize is the greatest that the connection has had. Its present size is less
 	// while the path loses large datagrams.
@@ -65,10 +33,15 @@ func (d Definition[K, T]) Sender(conn *pipe.Conn, world *World[K, T]) (*ConnSend
 	if err != nil {
 		return nil, err
 	}
+	s := &ConnSender[K, T]{sender: sender, packets: d.packets, conn: conn, packetSize: conn.PacketSize()}
 	err = d.acks.Attach(conn, func(a Ack) error {
 		sender.Ack(a)
 		return nil
 	})
+	s.models, s.hasModels = d.modelPipe(conn)
+	if err == nil && s.hasModels {
+		err = d.confirmations().Attach(conn, s.confirm)
+	}
 	if err != nil {
 		sender.Close()
 		return nil, err
@@ -77,7 +50,7 @@ func (d Definition[K, T]) Sender(conn *pipe.Conn, world *World[K, T]) (*ConnSend
 		<-conn.Done()
 		sender.Close()
 	}()
-	return &ConnSender[K, T]{sender: sender, packets: d.packets, conn: conn, packetSize: conn.PacketSize()}, nil
+	return s, nil
 }
 
 // messageOverhead is what a connection adds to a packet: its own header, and the pipe's code.
@@ -104,7 +77,33 @@ func (s *ConnSender[K, T]) Send(visible []Interest[K], budget int) error {
 	if errors.Is(err, errSenderClosed) {
 		return s.conn.Err()
 	}
-	return errors.Join(err, s.packets.Send(s.conn, p))
+	return errors.Join(err, s.packets.Send(s.conn, p), s.offer())
+}
+
+// offer sends the world's model, if the receiver needs it and is ready for it.
+func (s *ConnSender[K, T]) offer() error {
+	if !s.hasModels || s.awaited {
+		return nil
+	}
+	model := s.sender.modelToOffer()
+	if model == nil || model == s.offered {
+		return nil
+	}
+	err := s.models.Send(model.Model)
+	s.offered = model
+	s.awaited = err == nil
+	return err
+}
+
+// confirm changes over to the model that was offered, if the receiver has named that.
+func (s *ConnSender[K, T]) confirm(id uint32) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.awaited && id == s.offered.ID {
+		s.awaited = false
+		s.sender.changeOver(s.offered)
+	}
+	return nil
 }
 
 // SetWorld is [Sender.SetWorld]. The next Send takes the visible entities of the new world.
@@ -127,6 +126,19 @@ func (d Definition[K, T]) Receive(conn *pipe.Conn, maxEntities int, handler func
 	receiver, err := NewReceiver[K, T](maxEntities, conn.Option())
 	if err != nil {
 		return nil, err
+	}
+	// This comes first, since a sender takes an acknowledgement as a sign that it may send a model.
+	if _, hasModels := d.modelPipe(conn); hasModels {
+		err := d.models().Attach(conn, func(model Model) error {
+			if err := receiver.Use(model); err != nil {
+				return err
+			}
+			_ = d.confirmations().Send(conn, model.ID) // Serve reports a connection that has ended
+			return nil
+		})
+		if err != nil {
+			return receiver, err
+		}
 	}
 	return receiver, d.packets.Attach(conn, func(p Packet[T]) error {
 		events, isApplied, err := receiver.apply(p)

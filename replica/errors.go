@@ -39,8 +39,3 @@ func formatKey[K comparable](key K) string {
 	quoted := fmt.Sprintf("%q", fmt.Sprint(key))
 	return quoted[1 : len(quoted)-1]
 }
-
-// packetError returns the error for a packet that is refused at an offset of its data.
-func packetError(kind error, offset int, format string, args ...any) error {
-	return &pk.Error{Path: "Packet", Offset: offset, Err: fmt.Errorf("%w: %s", kind, fmt.Sprintf(format, args...))}
-}

@@ -10,7 +10,19 @@ func (s *Sender[K, T]) Slots() int { return len(s.slots.byWireKey) }
 func (w *World[K, T]) Versions() int { return len(w.tracks) }
 
 // States returns how many states of an entity the world keeps.
-func (w *World[K, T]) States(key K) int { return len(w.tracks[0].entities[key].states) }
+func (w *World[K, T]) States(key K) (count int) {
+	for s := w.tracks[0].entities[key].newest; s != nil; s = s.before() {
+		count++
+	}
+	return count
+}
 
 // States returns how many states of an entity the receiver keeps.
-func (r *Receiver[K, T]) States(key K) int { return len(r.view.byKey[key].states) }
+func (r *Receiver[K, T]) States(key K) int {
+	for _, slot := range r.view.Slots {
+		if slot.Held.key == key {
+			return slot.States()
+		}
+	}
+	return 0
+}

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"github.com/pkwire/pk/internal/congestion"
+	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/internal/ring"
 )
 
@@ -18,20 +19,25 @@ type ledger[K comparable, T any] struct {
 	settled uint64 // the packets up to this number are no longer on their way
 	acked   uint64 // the newest packet that was acknowledged, or 0
 
-	flights ring.Queue[flight]       // the packets after settled
-	records ring.Queue[record[K, T]] // the entries of those packets
+	flights ring.Queue[flight]    // the packets after settled
+	records ring.Queue[record[T]] // the entries of those packets
+
+	// These are the model of the packet acked, and the slots to which it gave a state if it had a model.
+	ackedModel *learn.Model
+	ackedSlots []int32
 }
 
 // A flight is one packet.
 type flight struct {
 	tick    uint64 // of the world
 	records int
+	model   *learn.Model // or nil
 }
 
 // A record is one entry of a packet.
-type record[K comparable, T any] struct {
-	slot *slot[K, T]
-	tick uint64 // of the state, or removal
+type record[T any] struct {
+	slot  int32
+	state *state[T] // nil for a removal
 }
 
 // A fate is what became of a packet.
@@ -60,27 +66,29 @@ func (l *ledger[K, T]) open(slots *slotTable[K, T]) {
 }
 
 // note records the entries of the packet that was opened last.
-func (l *ledger[K, T]) note(tick uint64, entries []entry[K, T]) {
+func (l *ledger[K, T]) note(tick uint64, model *learn.Model, entries []entry, slots *slotTable[K, T]) {
 	before := l.records.Len()
-	for i := range entries {
-		e := &entries[i]
+	for _, e := range entries {
 		if e.kind == repeatedRemoval {
 			// The first removal decides when the slot is free. If each repeat moved that
 			// on, the slot would never be.
 			continue
 		}
-		sl := e.slot
-		l.records.Push(record[K, T]{sl, e.tick})
-		sl.sent = e.tick
+		sl, w := &slots.slots[e.slot], &slots.watches[e.slot]
 		sl.lastSeq = l.seq
 		sl.waited = 0
-		if e.tick == removal {
-			sl.baseline = 0
+		if e.body.lead == learn.Removal {
+			l.records.Push(record[T]{slot: e.slot})
+			w.sent = removal
+			sl.baseline = unknownHolding[T]()
 			sl.held = false
 			sl.removedAt = l.seq
+		} else {
+			l.records.Push(record[T]{e.slot, w.entity.newest})
+			w.sent = w.entity.tick
 		}
 	}
-	l.flights.Push(flight{tick: tick, records: l.records.Len() - before})
+	l.flights.Push(flight{tick: tick, records: l.records.Len() - before, model: model})
 }
 
 // newerThan returns how many packets were sent after the packet that a names. It fails
@@ -109,30 +117,48 @@ func (l *ledger[K, T]) acknowledge(newer int, missedBits uint64, slots *slotTabl
 		}
 	}
 	tick = l.flights.At(0).tick
+	l.keepAcked()
 	l.settle(applied, slots)
 	l.acked = l.settled
 	return tick, true
 }
 
+// keepAcked keeps what a later packet may take over from the oldest packet on its way.
+func (l *ledger[K, T]) keepAcked() {
+	oldest := l.flights.At(0)
+	l.ackedModel = oldest.model
+	l.ackedSlots = l.ackedSlots[:0]
+	if oldest.model == nil {
+		return
+	}
+	for i := range oldest.records {
+		if r := l.records.At(i); r.state != nil {
+			l.ackedSlots = append(l.ackedSlots, r.slot)
+		}
+	}
+}
+
 // settle ends the flight of the oldest packet.
 func (l *ledger[K, T]) settle(f fate, slots *slotTable[K, T]) {
 	l.settled++
-	for range l.flights.Pop().records {
+	packet := l.flights.Pop()
+	for range packet.records {
 		r := l.records.Pop()
-		sl := r.slot
+		sl := &slots.slots[r.slot]
 		if f == applied && l.settled > sl.removedAt {
-			sl.baseline = r.tick
+			sl.older = sl.baseline
+			sl.baseline = holding[T]{r.state, packet.tick}
 			sl.held = true
 		} else if f == unknown {
 			// The client may have this state or the one before, so neither is a baseline.
-			sl.baseline = 0
+			sl.baseline = unknownHolding[T]()
 		}
 		switch {
 		case sl.lastSeq != l.settled: // a later entry is on its way, and replaces this one
 		case f != applied:
-			sl.sent = 0
-		case r.tick == removal:
-			slots.release(sl)
+			slots.watches[r.slot].sent = 0
+		case r.state == nil:
+			slots.release(r.slot)
 		}
 	}
 }

@@ -11,7 +11,7 @@ func TestAPacketThatWasGivenUpOnIsNotAcknowledged(t *testing.T) {
 		var l ledger[int, int]
 		for range 4 {
 			l.open(nil)
-			l.note(1, nil)
+			l.note(1, nil, nil, nil)
 		}
 		l.settle(unknown, nil)
 		l.settle(unknown, nil)
@@ -28,9 +28,9 @@ func TestTheLastNumberCanBeAcknowledged(t *testing.T) {
 }
 
 func TestHistoryIsKeptForTheSlowestSender(t *testing.T) {
-	var track track[int, int]
+	var states stateStore[int]
 	for _, c := range []struct{ asked, want uint64 }{{63, 0}, {64, 64}, {200, 200}, {100, 200}, {256, 255}} {
-		track.wantDepth(c.asked)
-		require.Equal(t, c.want, track.wantedDepth.Load())
+		states.wantDepth(c.asked)
+		require.Equal(t, c.want, states.wantedDepth.Load())
 	}
 }

@@ -77,7 +77,9 @@ func TestForgedPacketsAreRefused(t *testing.T) {
 		"no sender":             func(p *packet) { p.Sender = 0 },
 		"a long number":         func(p *packet) { p.Seq += 1 << 24 },
 		"a long Back":           func(p *packet) { p.Back, p.Data = 64, []byte{1} },
-		"a coding":              func(p *packet) { p.Coding = 1 },
+		"a coding":              func(p *packet) { p.Coding = 3 },
+		"no model to take over": func(p *packet) { p.Coding = 1 },
+		"an unknown model":      func(p *packet) { p.Coding, p.Data = 2, []byte{1, 2, 3, 4, 1} },
 		"a base never applied":  func(p *packet) { p.Back = 1 },
 		"a new sender's base":   func(p *packet) { p.Sender, p.Data = p.Sender%99+1, []byte{1} },
 		"a patch with no Back":  func(p *packet) { p.Back = 0 },
@@ -154,12 +156,16 @@ func TestTheLimitOnEntitiesAtItsBound(t *testing.T) {
 
 // The receiver here has no limit, so this holds for receivers that excuse nothing.
 func TestNoLossTakesAClientPastTheLargestVisibleSet(t *testing.T) {
-	for seed := range uint64(20) {
+	models := unitModels(t)
+	for seed := range uint64(40) {
 		r, random := newRig(t), rand.New(rand.NewPCG(seed, 0))
 		var acks []replica.Ack
 		size, lag, budget := 1+random.IntN(20), random.IntN(8), 24+random.IntN(100)
 		all := unitsFrom(0, 3*size)
 		for tick := range 300 {
+			if seed%2 == 1 && tick%30 == 0 {
+				r.use(models[random.IntN(len(models))])
+			}
 			for range random.IntN(4) {
 				i, j := random.IntN(len(all)), random.IntN(len(all))
 				all[i], all[j] = all[j], all[i]
@@ -210,11 +216,11 @@ func TestHistoryIsBounded(t *testing.T) {
 	for x := range uint8(200) {
 		r.apply(r.tick(Unit{ID: 1, X: x}))
 	}
-	require.Equal(t, 65, r.world.States(1), "the newest, and those replaced in this tick and the 63 before")
-	require.Equal(t, 64, r.receiver.States(1))
+	require.Equal(t, 66, r.world.States(1), "the newest, those replaced in this tick and the 63 before, and an older state")
+	require.Equal(t, 65, r.receiver.States(1))
 	r.sync(Unit{ID: 1, X: 200})
 	r.sync(Unit{ID: 1, X: 201})
-	require.Equal(t, 2, r.receiver.States(1))
+	require.Equal(t, 3, r.receiver.States(1))
 }
 
 func TestSwappedFirstPacketsOfTwoSenders(t *testing.T) {
@@ -315,8 +321,12 @@ func TestOddPrioritiesStarveNone(t *testing.T) {
 func TestSendersShareTheirPatchesInParallel(t *testing.T) {
 	first := newRig(t)
 	rigs := []*rig{first}
-	for range 3 {
+	for range 7 {
 		rigs = append(rigs, &rig{t, first.world, must(first.world.NewSender()), must(replica.NewReceiver[uint16, Unit](50))})
+	}
+	models := unitModels(t)
+	for i, r := range rigs[3:] {
+		r.use(models[i/4])
 	}
 	units := unitsFrom(0, 50)
 	for tick := range 50 {

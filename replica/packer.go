@@ -5,29 +5,31 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pkwire/pk/internal/learn"
+	"github.com/pkwire/pk/internal/weave"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // A packer chooses the entries of a packet, and writes them.
 type packer[K comparable, T any] struct {
-	entries []entry[K, T] // by rising slot number
-	seating seating       // before any of the entries
-	weaver  weaver
+	entries []entry // by rising slot number
+	seating seating // before any of the entries
+	patches patchMaker[K, T]
+	writer  packetWriter
 
 	// These are scratch.
-	removalsInFlight []*slot[K, T]
+	due              []int32
+	removalsInFlight []int32
 	ranking          []ranked
-	chosen           []entry[K, T]
+	chosen           []entry
 }
 
 // An entry is the change of one slot.
-type entry[K comparable, T any] struct {
-	slot    *slot[K, T]
-	tick    uint64 // of the state, or removal
-	body    *wire.Writer
-	kind    entryKind
-	isPatch bool
-	rank    int32 // among the entries that are taken, from 1; 0 if it is not taken
+type entry struct {
+	body *body
+	slot int32
+	rank int32 // among the entries that are taken, from 1; 0 if it is not taken
+	kind entryKind
 }
 
 // An entryKind is what an entry may do to the number of entities at the client.
@@ -78,7 +80,7 @@ type ranked struct {
 }
 
 // noBody is the body of a removal.
-var noBody wire.Writer
+var noBody = body{lead: learn.Removal}
 
 // dataRoom returns the longest Data of a packet whose message takes budget bytes.
 func dataRoom(budget int, tick uint32) int {
@@ -89,41 +91,29 @@ func dataRoom(budget int, tick uint32) int {
 
 // gather makes an entry for each slot that the client is not up to date with, and
 // returns the seating that a packet with all those entries would have.
-func (p *packer[K, T]) gather(slots *slotTable[K, T], t *track[K, T], mayPatch bool) (all seating) {
+func (p *packer[K, T]) gather(slots *slotTable[K, T]) (all seating) {
 	p.entries = p.entries[:0]
 	p.removalsInFlight = p.removalsInFlight[:0]
 	slots.leaving = 0
-	// The length is read each time, since a release may shorten the table.
-	for i := 0; i < len(slots.byNumber); i++ {
-		sl := slots.byNumber[i]
-		if sl == nil {
-			continue
-		}
-		isVisible := sl.seen == slots.round
-		switch {
-		case isVisible && sl.sent == sl.entity.tick:
-			sl.waited = 0
-		case isVisible:
-			var baseline uint64
-			if mayPatch {
-				baseline = sl.baseline
-			}
-			body, isPatch := t.body(sl.entity, baseline)
+	p.due = slots.appendDue(p.due[:0])
+	for _, number := range p.due {
+		switch sl := &slots.slots[number]; {
+		case slots.stale.has(number):
 			kind := change
 			if !sl.held {
 				kind = sl.arrivalKind()
 				all = all.after(kind)
 			}
-			p.entries = append(p.entries, entry[K, T]{slot: sl, tick: sl.entity.tick, body: body, kind: kind, isPatch: isPatch})
+			p.entries = append(p.entries, entry{slot: number, kind: kind})
 		case sl.lastSeq == 0: // the client has never heard of it
-			slots.release(sl)
-		case sl.sent == removal:
+			slots.release(number)
+		case slots.watches[number].sent == removal:
 			slots.leaving++
-			p.removalsInFlight = append(p.removalsInFlight, sl)
+			p.removalsInFlight = append(p.removalsInFlight, number)
 		default:
 			slots.leaving++
 			all = all.after(sl.removalKind())
-			p.entries = append(p.entries, removalEntry(sl, sl.removalKind()))
+			p.entries = append(p.entries, entry{body: &noBody, slot: number, kind: sl.removalKind()})
 		}
 	}
 
@@ -141,22 +131,32 @@ func (p *packer[K, T]) gather(slots *slotTable[K, T], t *track[K, T], mayPatch b
 	return all
 }
 
-func (sl *slot[K, T]) arrivalKind() entryKind {
+// findBodies gives a body to each entry that is no removal.
+func (p *packer[K, T]) findBodies(slots *slotTable[K, T], mayPatch bool) {
+	for i := range p.entries {
+		e := &p.entries[i]
+		switch entity := slots.watches[e.slot].entity; {
+		case e.body == &noBody:
+		case mayPatch:
+			e.body = p.patches.body(entity, &slots.slots[e.slot], p.writer.model)
+		default:
+			e.body = &entity.whole
+		}
+	}
+}
+
+func (sl *slot[T]) arrivalKind() entryKind {
 	if sl.lastSeq == 0 {
 		return firstArrival
 	}
 	return repeatedArrival
 }
 
-func (sl *slot[K, T]) removalKind() entryKind {
+func (sl *slot[T]) removalKind() entryKind {
 	if sl.held {
 		return certainRemoval
 	}
 	return possibleRemoval
-}
-
-func removalEntry[K comparable, T any](sl *slot[K, T], kind entryKind) entry[K, T] {
-	return entry[K, T]{slot: sl, tick: removal, body: &noBody, kind: kind}
 }
 
 // repeatRemovals makes vacancies by repeating removals that are on their way. If that
@@ -165,9 +165,9 @@ func (p *packer[K, T]) repeatRemovals(all seating, room int) seating {
 	count := min(-all.vacancies, len(p.removalsInFlight))
 	repeats := p.removalsInFlight[:count]
 	bits, nextSlot := 0, int32(0)
-	for _, sl := range repeats {
-		bits += countBits(int(sl.number-nextSlot)) + 2
-		nextSlot = sl.number + 1
+	for _, number := range repeats {
+		bits += weave.CountBits(int(number-nextSlot)) + p.writer.bitsOf(&noBody)
+		nextSlot = number + 1
 	}
 	if bits/8 > room {
 		return all
@@ -177,11 +177,11 @@ func (p *packer[K, T]) repeatRemovals(all seating, room int) seating {
 	p.entries = slices.Grow(p.entries, count)[:unmoved+count]
 	for len(repeats) > 0 {
 		place, repeat := unmoved+len(repeats)-1, repeats[len(repeats)-1]
-		if unmoved > 0 && p.entries[unmoved-1].slot.number > repeat.number {
+		if unmoved > 0 && p.entries[unmoved-1].slot > repeat {
 			p.entries[place] = p.entries[unmoved-1]
 			unmoved--
 		} else {
-			p.entries[place] = removalEntry(repeat, repeatedRemoval)
+			p.entries[place] = entry{body: &noBody, slot: repeat, kind: repeatedRemoval}
 			repeats = repeats[:len(repeats)-1]
 		}
 	}
@@ -196,22 +196,35 @@ type space struct {
 	allowance int // what the link has room for; only removals and one entity may pass it
 }
 
+// needsOrdinaryCoding reports whether an entry might fit a packet of its own only with no model.
+func (p *packer[K, T]) needsOrdinaryCoding(room space) bool {
+	for _, e := range p.entries {
+		// The first test is quick, and rules out nearly all.
+		if len(e.body.data)+maxSlotBytes+maxModelOverhead > room.alone {
+			if size := p.writer.sizeAlone(e); size > room.alone && size <= room.alone+maxModelOverhead {
+				return true
+			}
+		}
+	}
+	return room.shared < maxModelOverhead
+}
+
 // pack writes the most urgent entries, and keeps only those. all is the result of gather.
 // pack returns how many entries must wait, and an error for each entity that can never fit.
-func (p *packer[K, T]) pack(all seating, room space) (waiting int, errs []error) {
+func (p *packer[K, T]) pack(slots *slotTable[K, T], all seating, room space) (waiting int, errs []error) {
 	wanted, size := len(p.entries), min(room.shared, room.allowance)
 	if !all.isSafe() {
 		all = p.repeatRemovals(all, size-size/4)
 	}
-	bodies := 0
+	bodyBits := 0
 	for i := range p.entries {
-		bodies += len(p.entries[i].body.Buf)
+		bodyBits += p.entries[i].body.size()
 	}
-	if all.isSafe() && bodies <= size && p.write(p.entries) <= size {
+	if all.isSafe() && bodyBits/8 <= size && p.writer.write(p.entries) <= size {
 		return 0, nil
 	}
 
-	errs = p.rank(room.alone)
+	errs = p.rank(slots, room.alone)
 	taken := 0
 	if room.allowance > 0 {
 		taken = p.choose(room.shared, size)
@@ -224,7 +237,7 @@ func (p *packer[K, T]) pack(all seating, room space) (waiting int, errs []error)
 				p.chosen = append(p.chosen, e)
 			}
 		}
-		written := p.write(p.chosen)
+		written := p.writer.write(p.chosen)
 		if written <= room.shared || taken <= 1 {
 			break
 		}
@@ -243,19 +256,18 @@ func (p *packer[K, T]) pack(all seating, room space) (waiting int, errs []error)
 
 // rank sorts the entries by urgency: removals, and then the entities that have waited
 // most. It leaves out each entity that would not fit room alone, and returns its error.
-func (p *packer[K, T]) rank(room int) (errs []error) {
+func (p *packer[K, T]) rank(slots *slotTable[K, T], room int) (errs []error) {
 	p.ranking = p.ranking[:0]
 	for i := range p.entries {
 		e := &p.entries[i]
-		leadBits := countBits(1) + countBits(int(e.slot.number)) + 2
-		if size := len(e.body.Buf) + (leadBits+7)/8; size > room {
-			errs = append(errs, &KeyError[K]{e.slot.key, fmt.Errorf("%w: it takes %d bytes, and there is room for %d", ErrTooLarge, size, room)})
+		if size := p.writer.sizeAlone(*e); size > room {
+			errs = append(errs, &KeyError[K]{slots.watches[e.slot].key, fmt.Errorf("%w: it takes %d bytes, and there is room for %d", ErrTooLarge, size, room)})
 			continue
 		}
-		urgency := e.slot.waited
+		urgency := slots.slots[e.slot].waited
 		if e.kind == repeatedRemoval {
 			urgency = math.MaxFloat64
-		} else if e.tick == removal {
+		} else if e.body == &noBody {
 			urgency = math.Inf(1)
 		}
 		p.ranking = append(p.ranking, ranked{urgency, i})
@@ -285,20 +297,20 @@ func (p *packer[K, T]) choose(room, size int) (taken int) {
 	}
 	total := 0
 	for _, r := range p.ranking {
-		total += len(p.entries[r.index].body.Buf) + 1
+		total += len(p.entries[r.index].body.data) + 1
 	}
 	expected := max(1, min(len(p.ranking), int(int64(len(p.ranking))*int64(size)/int64(total))))
-	usualGap := int(p.entries[len(p.entries)-1].slot.number) / expected
-	leadBits := countBits(usualGap) + 1
+	usualGap := int(p.entries[len(p.entries)-1].slot) / expected
+	gapBits := weave.CountBits(usualGap)
 
-	seats, usedBits, hasEntity := p.seating, 0, false
+	seats, usedBits, hasEntity := p.seating, p.writer.headBits(), false
 	for _, r := range p.ranking {
 		e := &p.entries[r.index]
 		limit := room
 		if hasEntity {
 			limit = size
 		}
-		bits := leadBits + int(e.body.Mark().Bits())
+		bits := gapBits + p.writer.bitsOf(e.body)
 		fits := (usedBits+bits+7)/8 <= limit || taken == 0
 		if !fits {
 			continue
@@ -309,32 +321,9 @@ func (p *packer[K, T]) choose(room, size int) (taken int) {
 		}
 		seats = next
 		usedBits += bits
-		hasEntity = e.tick != removal
+		hasEntity = e.body != &noBody
 		taken++
 		e.rank = int32(taken)
 	}
 	return taken
-}
-
-// write makes entries the packet's data, and returns its size.
-func (p *packer[K, T]) write(entries []entry[K, T]) (size int) {
-	w := &p.weaver
-	w.reset()
-	w.count(len(entries), 0, 0)
-	nextSlot := 0
-	for i := range entries {
-		e := &entries[i]
-		gap := int(e.slot.number) - nextSlot
-		nextSlot = int(e.slot.number) + 1
-		switch {
-		case e.tick == removal:
-			w.count(gap, leadRemove, 2)
-		case e.isPatch:
-			w.count(gap, leadPatch, 1)
-		default:
-			w.count(gap, leadWhole, 2)
-		}
-		w.body(e.body)
-	}
-	return len(w.data)
 }

@@ -3,11 +3,13 @@ package replica
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/entries"
 )
 
 // A Change is what happened to an entity.
@@ -50,7 +52,9 @@ type Receiver[K comparable, T any] struct {
 	maxEntities int
 
 	mu        sync.Mutex
-	view      view[K, T]
+	decoder   entries.Decoder
+	view      entries.View[heldEntity[K, T]]
+	byKey     map[K]*heldEntity[K, T]
 	retired   []uint32 // the last few senders, whose late packets are ignored
 	excused   int      // packets in a row that passed maxEntities after a loss
 	onApplied func(tick uint32) error
@@ -71,7 +75,18 @@ func NewReceiver[K comparable, T any](maxEntities int, opts ...pk.Option) (*Rece
 	if err != nil {
 		return nil, err
 	}
-	return &Receiver[K, T]{coder: c, maxEntities: maxEntities}, nil
+	decoder := entries.Decoder{Binding: c.binding, New: func() any { return new(T) }}
+	return &Receiver[K, T]{coder: c, maxEntities: maxEntities, decoder: decoder}, nil
+}
+
+// Use lets the receiver read packets that are coded with model. Call it before [Sender.Use].
+// A receiver keeps its last four models, so that packets which are on their way can still
+// be read. It refuses a model that is damaged, or is of another type or version, and is
+// then as it was. On a connection with [Definition.WithModels], there is no need to call it.
+func (r *Receiver[K, T]) Use(model Model) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.decoder.Use(model.Fingerprint, model.ID, model.Data)
 }
 
 // OnApplied makes the receiver call handler once each packet has been applied in full,
@@ -109,26 +124,28 @@ func (r *Receiver[K, T]) announce(tick uint32) error {
 func (r *Receiver[K, T]) apply(p Packet[T]) (events []Event[K, T], isApplied bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if p.Sender == 0 || p.Seq > seqMask || p.Back > window || p.Coding != 0 {
-		return nil, false, packetError(pk.ErrInvalid, 0, "its header is not one that this release writes")
+	header := entries.Header{Sender: p.Sender, Seq: p.Seq, Back: p.Back, Coding: p.Coding, Tick: p.Tick}
+	if err := header.Check(); err != nil {
+		return nil, false, err
 	}
-	if r.view.isLate(p) || slices.Contains(r.retired, p.Sender) {
+	if r.view.IsLate(header) || slices.Contains(r.retired, p.Sender) {
 		return nil, false, nil
 	}
 
-	// next shares its maps with the view, and they stay untouched until all of p has been read.
-	next := r.view.after(p)
-	if p.Back > 0 && next.ack.Missed>>(p.Back-1)&1 != 0 {
-		return nil, false, packetError(pk.ErrInvalid, 0, "it is based on a packet that this receiver has not applied")
+	// next shares its memory with the view, and that stays untouched until all of p has been read.
+	next := r.view.After(header)
+	isNewSender := p.Sender != r.view.Sender
+	check := admission[K, T]{coder: &r.coder, byKey: r.byKey, maxEntities: r.maxEntities, total: len(next.Slots), added: map[K]bool{}}
+	if isNewSender {
+		check.byKey = map[K]*heldEntity[K, T]{}
 	}
-	reader := newPacketReader(&r.coder, &next, p, r.maxEntities)
-	updates, err := reader.readAll()
+	packet, err := entries.Read(&r.decoder, &next, p.Data, check.accept)
 	if err != nil {
 		return nil, false, err
 	}
-	if reader.total > r.maxEntities {
-		if !next.hasUnreportedLoss(p) || r.excused == maxExcused {
-			return nil, false, reader.tooMany()
+	if check.total > r.maxEntities {
+		if !next.HasUnreportedLoss() || r.excused == maxExcused {
+			return nil, false, check.tooMany(len(p.Data))
 		}
 		// A sender of an earlier release adds entities while a removal may still be lost.
 		// If this packet counts as lost too, the sender sends both again.
@@ -136,17 +153,48 @@ func (r *Receiver[K, T]) apply(p Packet[T]) (events []Event[K, T], isApplied boo
 		return nil, false, nil
 	}
 
-	isNewSender := p.Sender != r.view.ack.Sender
-	if isNewSender && r.view.ack.Sender != 0 {
-		events = r.view.removalsOfAll(p.Tick)
-		r.retire(r.view.ack.Sender)
+	if isNewSender && r.view.Sender != 0 {
+		events = r.removalsOfAll(p.Tick)
+		r.retire(r.view.Sender)
 	}
 	r.view = next
+	r.byKey = check.byKey
 	r.excused = 0
-	for _, u := range updates {
-		events = r.view.apply(u, p.Back, events)
+	r.view.Apply(packet)
+	events = slices.Grow(events, len(packet.Entries))
+	for i := range packet.Entries {
+		events = r.show(&packet.Entries[i], events)
 	}
 	return events, true, nil
+}
+
+// removalsOfAll returns the events of removing every entity, by slot.
+func (r *Receiver[K, T]) removalsOfAll(tick uint32) (events []Event[K, T]) {
+	for _, number := range slices.Sorted(maps.Keys(r.view.Slots)) {
+		held := r.view.Slots[number].Held
+		events = append(events, Event[K, T]{Removed, held.key, tick, held.shown})
+	}
+	return events
+}
+
+// show gives the game an entry that the view has applied, and appends its event.
+func (r *Receiver[K, T]) show(e *entries.Entry[heldEntity[K, T]], events []Event[K, T]) []Event[K, T] {
+	if e.Slot == nil { // the removal is a repeat, or its entity never arrived
+		return events
+	}
+	held, change := &e.Slot.Held, Changed
+	value, hasValue := e.Value.(*T)
+	if !hasValue {
+		delete(r.byKey, held.key)
+		return append(events, Event[K, T]{Removed, held.key, r.view.Tick, held.shown})
+	}
+	if held.shown == nil {
+		change = Added
+		held.key, _ = r.coder.key(value)
+		r.byKey[held.key] = held
+	}
+	held.shown, _ = e.Copy.(*T)
+	return append(events, Event[K, T]{change, held.key, r.view.Tick, held.shown})
 }
 
 func (r *Receiver[K, T]) retire(sender uint32) {
@@ -161,28 +209,28 @@ func (r *Receiver[K, T]) retire(sender uint32) {
 func (r *Receiver[K, T]) Ack() Ack {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.view.ack
+	return Ack{Sender: r.view.Sender, Seq: r.view.Seq, Missed: r.view.Missed}
 }
 
 // Tick returns the server's tick as of the newest packet.
 func (r *Receiver[K, T]) Tick() uint32 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.view.tick
+	return r.view.Tick
 }
 
 // Len returns the number of entities.
 func (r *Receiver[K, T]) Len() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.view.byKey)
+	return len(r.byKey)
 }
 
 // Get returns the entity with the given key, or nil.
 func (r *Receiver[K, T]) Get(key K) *T {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if h := r.view.byKey[key]; h != nil {
+	if h := r.byKey[key]; h != nil {
 		return h.shown
 	}
 	return nil
@@ -192,9 +240,9 @@ func (r *Receiver[K, T]) Get(key K) *T {
 func (r *Receiver[K, T]) All() iter.Seq2[K, *T] {
 	return func(yield func(K, *T) bool) {
 		r.mu.Lock()
-		all := make([]heldEntity[K, T], 0, len(r.view.byKey))
-		for _, h := range r.view.byKey {
-			all = append(all, heldEntity[K, T]{key: h.key, shown: h.shown})
+		all := make([]heldEntity[K, T], 0, len(r.byKey))
+		for _, h := range r.byKey {
+			all = append(all, *h)
 		}
 		r.mu.Unlock()
 		for _, h := range all {

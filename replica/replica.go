@@ -12,10 +12,15 @@
 // a struct, or a union of them. Every entity that a receiver holds is exactly as it
 // would decode from some tick of the server, and never goes back in time.
 //
+// A [Model] makes patches about half as long. [World.Learn] and a [Learner] train one on the
+// game's own entities.
+//
 // None of these types knows about transports. On a connection, [Define] gives pipes
 // that do the rest in one call. There is no spatial index, prediction or
-// interpolation. docs/worlds.md specifies the bytes.
+// interpolation. docs/worlds.md and docs/learned-format.md specify the bytes.
 package replica
+
+import "github.com/pkwire/pk/internal/entries"
 
 // A Packet carries some entities of type T to one client.
 type Packet[T any] struct {
@@ -29,7 +34,7 @@ type Packet[T any] struct {
 	// The baseline of each patch is the entity as it stood after that packet.
 	Back uint8 `pk:"bits=6"`
 
-	// Coding says how Data is coded. It is 0.
+	// Coding says how Data is coded. It is 0, unless a [Model] is used.
 	Coding uint8 `pk:"bits=2"`
 
 	// Tick counts the commits of the world.
@@ -51,7 +56,7 @@ type Ack struct {
 
 const (
 	// window is the greatest Back, and the number of bits in Missed.
-	window = 63
+	window = entries.Window
 
-	seqMask = 1<<24 - 1
+	seqMask = entries.SeqMask
 )

@@ -89,52 +89,57 @@ func TestBytes(t *testing.T) {
 }
 
 func TestAValueGoesAndComesBackWhileUnacknowledged(t *testing.T) {
-	r := newRig(t)
-	r.sync(Unit{ID: 1, X: 1})
-	require.Equal(t, "~1:2", r.apply(r.tick(Unit{ID: 1, X: 2})))
-	require.Equal(t, "~1:1", r.apply(r.tick(Unit{ID: 1, X: 1})))
+	inEachCoding(t, func(r *rig) {
+		r.sync(Unit{ID: 1, X: 1})
+		require.Equal(r, "~1:2", r.apply(r.tick(Unit{ID: 1, X: 2})))
+		require.Equal(r, "~1:1", r.apply(r.tick(Unit{ID: 1, X: 1})))
+	})
 }
 
 func TestALostRemovalIsSentAgain(t *testing.T) {
-	r := newRig(t)
-	r.sync(Unit{ID: 1})
-	r.tick()
-	require.Equal(t, "-1:0", r.sync()+r.sync())
-	require.Zero(t, r.sender.Slots())
+	inEachCoding(t, func(r *rig) {
+		r.sync(Unit{ID: 1})
+		r.tick()
+		require.Equal(r, "-1:0", r.sync()+r.sync())
+		require.Zero(r, r.sender.Slots())
+	})
 }
 
 func TestALatePacketRevivesNothing(t *testing.T) {
-	r := newRig(t)
-	r.sync(Unit{ID: 1})
-	late := r.tick(Unit{ID: 1, X: 9})
-	require.Equal(t, "-1:0", r.sync())
-	require.Empty(t, r.apply(late))
-	require.Nil(t, r.receiver.Get(1))
+	inEachCoding(t, func(r *rig) {
+		r.sync(Unit{ID: 1})
+		late := r.tick(Unit{ID: 1, X: 9})
+		require.Equal(r, "-1:0", r.sync())
+		require.Empty(r, r.apply(late))
+		require.Nil(r, r.receiver.Get(1))
+	})
 }
 
 func TestAKeyLeavesAndReturns(t *testing.T) {
-	r := newRig(t)
-	r.sync(Unit{ID: 1, X: 1})
-	require.Equal(t, "-1:1", r.apply(r.tick()))
-	require.Equal(t, "+1:1", r.sync(Unit{ID: 1, X: 1}))
-	r.tick() // this removal is lost
-	require.Equal(t, "~1:5", r.sync(Unit{ID: 1, X: 5, Name: "another"}))
-	require.Equal(t, "-1:5 +2:0", r.sync(Unit{ID: 2}))
-	require.Equal(t, "+1:6", r.sync(Unit{ID: 2}, Unit{ID: 1, X: 6}))
+	inEachCoding(t, func(r *rig) {
+		r.sync(Unit{ID: 1, X: 1})
+		require.Equal(r, "-1:1", r.apply(r.tick()))
+		require.Equal(r, "+1:1", r.sync(Unit{ID: 1, X: 1}))
+		r.tick() // this removal is lost
+		require.Equal(r, "~1:5", r.sync(Unit{ID: 1, X: 5, Name: "another"}))
+		require.Equal(r, "-1:5 +2:0", r.sync(Unit{ID: 2}))
+		require.Equal(r, "+1:6", r.sync(Unit{ID: 2}, Unit{ID: 1, X: 6}))
+	})
 }
 
 func TestOneBadEntityStopsNoOther(t *testing.T) {
-	r := newRig(t)
-	units := []Unit{{ID: 1, Name: strings.Repeat("a", 600)}, {ID: 2}, {ID: 2, X: 1}}
-	var named *replica.KeyError[uint16]
-	err := r.world.Commit(units)
-	require.ErrorAs(t, err, &named)
-	require.Equal(t, &replica.KeyError[uint16]{Key: 2, Err: replica.ErrRepeated}, named)
-	p, err := r.sender.Next(seeing(units), 500)
-	require.ErrorIs(t, err, replica.ErrRepeated)
-	require.ErrorIs(t, err, replica.ErrTooLarge)
-	require.ErrorContains(t, err, "entity 1: ")
-	require.Equal(t, "+2:0", r.apply(p))
+	inEachCoding(t, func(r *rig) {
+		units := []Unit{{ID: 1, Name: strings.Repeat("a", 600)}, {ID: 2}, {ID: 2, X: 1}}
+		var named *replica.KeyError[uint16]
+		err := r.world.Commit(units)
+		require.ErrorAs(r, err, &named)
+		require.Equal(r, &replica.KeyError[uint16]{Key: 2, Err: replica.ErrRepeated}, named)
+		p, err := r.sender.Next(seeing(units), 500)
+		require.ErrorIs(r, err, replica.ErrRepeated)
+		require.ErrorIs(r, err, replica.ErrTooLarge)
+		require.ErrorContains(r, err, "entity 1: ")
+		require.Equal(r, "+2:0", r.apply(p))
+	})
 }
 
 func TestANewSenderMeetsAnOldReceiver(t *testing.T) {
@@ -149,28 +154,32 @@ func TestANewSenderMeetsAnOldReceiver(t *testing.T) {
 }
 
 func TestAnAckOfWhatWasNeverSentIsIgnored(t *testing.T) {
-	r := newRig(t)
-	lost := r.tick(Unit{ID: 1})
-	r.sender.Ack(replica.Ack{Sender: lost.Sender, Seq: 2})
-	require.Equal(t, "+1:1", r.sync(Unit{ID: 1, X: 1}))
+	inEachCoding(t, func(r *rig) {
+		lost := r.tick(Unit{ID: 1})
+		r.sender.Ack(replica.Ack{Sender: lost.Sender, Seq: 2})
+		require.Equal(r, "+1:1", r.sync(Unit{ID: 1, X: 1}))
+	})
 }
 
 func TestAClientThatNeverAcknowledgesCostsBoundedMemory(t *testing.T) {
-	r := newRig(t)
-	for id := range uint16(3000) {
-		units := []Unit{{ID: id}}
-		require.NoError(t, r.world.Commit(units))
-		must(r.sender.Next(seeing(units), 1000))
-	}
-	require.Equal(t, 1024+2+2, r.sender.Slots(), "the spare removals, two for the visible entity, and the last two admitted")
-	for range 70 {
-		r.sync(Unit{ID: 30_000})
-	}
-	require.Equal(t, []int{1, 1}, []int{r.sender.Slots(), r.receiver.Len()})
+	inEachCoding(t, func(r *rig) {
+		for id := range uint16(3000) {
+			units := []Unit{{ID: id}}
+			require.NoError(r, r.world.Commit(units))
+			must(r.sender.Next(seeing(units), 1000))
+		}
+		require.Equal(r, 1024+2+2, r.sender.Slots(), "the spare removals, two for the visible entity, and the last two admitted")
+		for range 70 {
+			r.sync(Unit{ID: 30_000})
+		}
+		require.Equal(r, []int{1, 1}, []int{r.sender.Slots(), r.receiver.Len()})
+	})
 }
 
-func TestPriorityAddsUpSoNoneStarves(t *testing.T) {
-	r, units, sent := newRig(t), make([]Unit, 40), map[uint16]int{}
+func TestPriorityAddsUpSoNoneStarves(t *testing.T) { inEachCoding(t, testNoneStarves) }
+
+func testNoneStarves(r *rig) {
+	t, units, sent := r.T, make([]Unit, 80), map[uint16]int{}
 	for tick := range 300 {
 		for i := range units {
 			units[i] = Unit{ID: uint16(i), X: uint8(tick * 77)}
@@ -217,8 +226,10 @@ func TestVersionsShareAWorld(t *testing.T) {
 	}
 }
 
-func TestASteadyServerDoesNotAllocate(t *testing.T) {
-	r, units := newRig(t), make([]Unit, 100)
+func TestASteadyServerDoesNotAllocate(t *testing.T) { inEachCoding(t, testNoAllocation) }
+
+func testNoAllocation(r *rig) {
+	units := make([]Unit, 100)
 	for i := range units {
 		units[i].ID = uint16(i)
 	}
@@ -235,7 +246,7 @@ func TestASteadyServerDoesNotAllocate(t *testing.T) {
 	for range 2000 {
 		tick()
 	}
-	testutil.RequireAllocs(t, 0, tick)
+	testutil.RequireAllocs(r.T, 0, tick)
 }
 
 type (
@@ -257,7 +268,22 @@ func TestInvariant(t *testing.T) {
 	registry := pk.NewRegistry()
 	require.NoError(t, errors.Join(shapes.Register(registry), pk.RegisterUnionIn[any](registry, pk.Case[*ship](1), pk.Case[rock](2))))
 	for seed := range uint64(12) {
-		runInvariant(t, registry, rand.New(rand.NewPCG(seed, 0)))
+		runInvariant(t, registry, rand.New(rand.NewPCG(seed, 0)), nil)
+	}
+
+	option := pk.WithRegistry(registry)
+	models := []replica.Model{randomModel[any](t, 1, option), randomModel[any](t, 2, option)}
+	for seed := range uint64(4) { // more than a receiver keeps
+		r, entities := rand.New(rand.NewPCG(seed, 1)), make([]any, 5)
+		models = append(models, train[uint16](t, 60, func(tick int) []any {
+			for id := range entities {
+				entities[id] = randomEntity(r, uint16(id), uint32(tick)<<(2*seed))
+			}
+			return entities
+		}, option))
+	}
+	for seed := range uint64(12) {
+		runInvariant(t, registry, rand.New(rand.NewPCG(seed, 0)), models)
 	}
 }
 
@@ -276,7 +302,8 @@ func stampOf(entity any) uint32 {
 	return entity.(rock).Stamp
 }
 
-func runInvariant(t *testing.T, registry *pk.Registry, r *rand.Rand) {
+// runInvariant changes among the given models, if there are any.
+func runInvariant(t *testing.T, registry *pk.Registry, r *rand.Rand, models []replica.Model) {
 	const busy, calm = 500, 250 // ticks
 	option, budget := pk.WithRegistry(registry), 60+r.IntN(300)
 	world, receiver := must(replica.NewWorld[uint16, any](option)), must(replica.NewReceiver[uint16, any](100, option))
@@ -286,7 +313,12 @@ func runInvariant(t *testing.T, registry *pk.Registry, r *rand.Rand) {
 	down, up := gamedata.Link[[]byte]{Network: network}, gamedata.Link[replica.Ack]{Network: network}
 	live, hidden, decoded, mirror := map[uint16]any{}, map[uint16]bool{}, map[[2]uint32]any{}, map[uint16]any{}
 	var visible []replica.Interest[uint16]
+	codings := map[uint8]bool{}
 	for tick := uint32(1); tick <= busy+calm; tick++ {
+		if models != nil && tick%20 == 10 {
+			model := models[r.IntN(len(models))]
+			require.NoError(t, errors.Join(receiver.Use(model), sender.Use(model)))
+		}
 		for i := 0; i < 8 && tick <= busy; i++ {
 			switch id := uint16(r.IntN(60)); r.IntN(8) {
 			case 0:
@@ -320,6 +352,7 @@ func runInvariant(t *testing.T, registry *pk.Registry, r *rand.Rand) {
 		for _, message := range down.Tick() {
 			var p replica.Packet[any]
 			require.NoError(t, registry.Unmarshal(message, &p))
+			codings[p.Coding] = true
 			for _, e := range must(receiver.Receive(p)) {
 				old, had := mirror[e.Key]
 				require.Equal(t, had, e.Change != replica.Added)
@@ -337,6 +370,7 @@ func runInvariant(t *testing.T, registry *pk.Registry, r *rand.Rand) {
 			sender.Ack(ack)
 		}
 	}
+	require.Equal(t, models != nil, codings[1] && codings[2])
 	require.Len(t, mirror, len(visible))
 	require.Equal(t, len(visible), receiver.Len())
 	for id, entity := range receiver.All() {

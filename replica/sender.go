@@ -11,6 +11,7 @@ import (
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/congestion"
+	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/pipe"
 )
 
@@ -24,10 +25,13 @@ type Sender[K comparable, T any] struct {
 	track   *track[K, T] // nil once the sender is closed
 	version int          // of the receiver
 
+	model *compiledModel // that the receiver is known to have, or nil
+
 	// These start anew with each restart.
-	id     uint32
-	slots  slotTable[K, T]
-	ledger ledger[K, T]
+	id         uint32
+	slots      slotTable[K, T]
+	ledger     ledger[K, T]
+	modelSince uint64 // the last packet before the model changed
 
 	packer     packer[K, T]
 	congestion congestion.Controller
@@ -79,6 +83,9 @@ type Stats struct {
 
 	// Unencodable is the visible entities that the receiver's version cannot encode.
 	Unencodable int
+
+	// Model is the ID of the model that the sender uses, or 0 if it uses none.
+	Model uint32
 }
 
 // NewSender returns a sender of the world, with the world's options and then opts.
@@ -93,7 +100,7 @@ func (w *World[K, T]) NewSender(opts ...pk.Option) (*Sender[K, T], error) {
 
 // SetWorld moves the receiver to another world. The first packet that arrives from now on
 // removes all entities of the old world, and later packets from the old world are ignored.
-// What is known of the link is kept. As with [World.NewSender], the entities may have to
+// The model, and what is known of the link, are kept. As with [World.NewSender], the entities may have to
 // wait for the next Commit. After an error the sender is as it was.
 func (s *Sender[K, T]) SetWorld(w *World[K, T]) error {
 	s.mu.Lock()
@@ -119,6 +126,9 @@ func (s *Sender[K, T]) enter(w *World[K, T]) error {
 	}
 	s.world = w
 	s.track = t
+	if s.model != nil && s.model.Fingerprint != t.coder.binding.Fingerprint() {
+		s.model = nil
+	}
 	s.version = bind.Extend(w.settings, s.options).Version
 	s.restart()
 
@@ -133,9 +143,10 @@ func (s *Sender[K, T]) enter(w *World[K, T]) error {
 // so that the receiver can tell which is newer in whatever order their packets arrive.
 func (s *Sender[K, T]) restart() {
 	s.id = max(s.id+1, 1) // No sender is 0.
-	s.slots = slotTable[K, T]{byWireKey: map[K]*slot[K, T]{}}
+	s.slots = slotTable[K, T]{byWireKey: map[K]int32{}}
 	s.ledger = ledger[K, T]{}
-	s.packer = packer[K, T]{}
+	s.modelSince = 0
+	s.packer = packer[K, T]{patches: patchMaker[K, T]{track: s.track}}
 	s.congestion.Forget()
 	s.rival = rival{restarts: s.rival.restarts}
 }
@@ -203,19 +214,36 @@ func (s *Sender[K, T]) next(visible []Interest[K], budget, preferred int) (Packe
 	s.ledger.open(&s.slots)
 	p := Packet[T]{Sender: s.id, Seq: uint32(s.ledger.seq & seqMask), Back: s.ledger.back(), Tick: uint32(s.tick)}
 	// A baseline is as old as the round trip, and a little more if its entity had to wait.
-	s.track.wantDepth(s.tripTicks + s.tripTicks/4)
+	s.track.states.wantDepth(s.tripTicks + s.tripTicks/4)
 
 	errs := s.slots.markVisible(visible, s.track.entities)
 	errs = append(errs, s.faultsAmong(visible)...)
-	all := s.packer.gather(&s.slots, s.track, p.Back > 0)
+	all := s.packer.gather(&s.slots)
 
 	room := space{alone: dataRoom(budget, p.Tick), shared: dataRoom(preferred, p.Tick), allowance: s.congestion.Allowance()}
-	waiting, tooLarge := s.packer.pack(all, room)
-	p.Data = s.packer.weaver.data
+	model := s.findBodies(p.Back > 0, room)
+	waiting, tooLarge := s.packer.pack(&s.slots, all, room)
+	p.Coding = s.packer.writer.coding
+	p.Data = s.packer.writer.out.Data
 	s.waiting = waiting
-	s.ledger.note(s.tick, s.packer.entries)
+	s.ledger.note(s.tick, model, s.packer.entries, &s.slots)
 	s.congestion.Sent(len(p.Data), waiting > 0 && room.allowance < room.shared)
 	return p, errors.Join(append(errs, tooLarge...)...)
+}
+
+// findBodies chooses the coding of the packet, and gives its entries their bodies. It returns
+// the packet's model. A packet that can have no patch has no use for one.
+func (s *Sender[K, T]) findBodies(mayPatch bool, room space) *learn.Model {
+	if s.model != nil && mayPatch {
+		s.packer.writer.start(s.model.compiled, s.ledger.ackedModel, s.ledger.ackedSlots)
+		s.packer.findBodies(&s.slots, true)
+		if !s.packer.needsOrdinaryCoding(room) {
+			return s.model.compiled
+		}
+	}
+	s.packer.writer.start(nil, nil, nil)
+	s.packer.findBodies(&s.slots, mayPatch)
+	return nil
 }
 
 // faultsAmong returns an error for each visible entity that only this sender's version cannot encode.
@@ -283,8 +311,8 @@ func (s *Sender[K, T]) Holds(key K) bool {
 	if e := s.track.entities[key]; e != nil && e.keyAltered {
 		wireKey = e.wireKey
 	}
-	sl := s.slots.byWireKey[wireKey]
-	return sl != nil && sl.held && sl.key == key
+	number, ok := s.slots.byWireKey[wireKey]
+	return ok && s.slots.slots[number].held && s.slots.watches[number].key == key
 }
 
 // Stats returns the counters as they stand.
@@ -294,8 +322,12 @@ func (s *Sender[K, T]) Stats() Stats {
 	s.world.mu.RLock()
 	defer s.world.mu.RUnlock()
 	link := s.congestion.Stats()
-	return Stats{
+	stats := Stats{
 		Packets: link.Packets, Lost: link.Lost, Skipped: link.Skipped, Unacknowledged: link.Unacknowledged, Limit: link.Limit,
 		Behind: int(s.world.tick - s.ackedTick), Waiting: s.waiting, Unencodable: s.unencoded,
 	}
+	if s.model != nil {
+		stats.Model = s.model.ID
+	}
+	return stats
 }

@@ -2,7 +2,7 @@ package replica
 
 import (
 	"math"
-	"slices"
+	"math/bits"
 )
 
 // An Interest is an entity that a client can see.
@@ -26,71 +26,103 @@ const (
 )
 
 // A slot is the number by which one client knows an entity, and what the client has of it.
-type slot[K comparable, T any] struct {
-	entity *entity[K, T]
-	seen   uint64  // the last round in which it was visible
+type slot[T any] struct {
 	waited float64 // the sum of its priorities since it was last up to date
-	number int32
-	held   bool // the client has acknowledged the entity, and no removal has been sent since
-	key    K
+	held   bool    // the client has acknowledged the entity, and no removal has been sent since
 
-	baseline  uint64 // the tick of the state that the client had at the acknowledged packet, or 0
-	sent      uint64 // the tick of the last state that was sent and is not known to be lost, removal, or 0
+	baseline holding[T] // what the client had at the acknowledged packet
+	older    holding[T] // what it had before that
+
 	lastSeq   uint64 // of the last packet with an entry for the slot, or 0
 	removedAt uint64 // the last packet that removed it; no packet up to that gives it a baseline
 }
 
-// removal takes the place of a tick in an entry that removes its entity.
+// A watch is the part of a slot that is read in every tick. Most entities rest, and the
+// rest of their slots then stays out of the CPU's cache.
+type watch[K comparable, T any] struct {
+	entity *entity[K, T] // nil if the slot is free
+	sent   uint64        // the tick of the last state that was sent and is not known to be lost, removal, or 0
+	place  int32         // among the visible slots, when it was last visible
+	key    K
+}
+
+// removal takes the place of a tick in a slot whose removal has been sent.
 const removal = math.MaxUint64
 
 // A slotTable has the slots of one client.
 type slotTable[K comparable, T any] struct {
-	byWireKey map[K]*slot[K, T]
-	byNumber  []*slot[K, T] // nil where a number is free
-	wireKeys  []K           // by number; kept apart so that a slot fits one cache line
-	firstFree int           // no lower number is free
+	// These are by number.
+	slots    []slot[T]
+	watches  []watch[K, T]
+	wireKeys []K
 
-	round   uint64        // counts the calls of markVisible
-	visible []*slot[K, T] // as in the last round, which the next mostly repeats
-	leaving int           // slots whose removal has not been acknowledged
+	byWireKey map[K]int32
+	firstFree int32 // no lower number is free
+
+	used    slotSet
+	visible slotSet // in this round
+	stale   slotSet // visible, and not up to date
+
+	order    []int32 // the visible slots, as the game listed them in this round
+	previous []int32 // the same for the round before, which this one mostly repeats
+	leaving  int     // slots whose removal has not been acknowledged
 
 	// mostVisible is the size of the largest visible set so far. A client's limit on
 	// entities must allow for that many, and may allow no more.
 	mostVisible int
-
-	released []*slot[K, T]
-	unused   []slot[K, T] // the rest of the last block
 }
 
-// markVisible starts a round, and marks the slots of the visible entities. It returns
-// an error for each entity that is visible twice.
+// A slotSet has a bit for each slot.
+type slotSet []uint64
+
+func (s slotSet) has(number int32) bool { return s[uint32(number)/64]>>(uint32(number)%64)&1 != 0 }
+func (s slotSet) add(number int32)      { s[uint32(number)/64] |= 1 << (uint32(number) % 64) }
+func (s slotSet) remove(number int32)   { s[uint32(number)/64] &^= 1 << (uint32(number) % 64) }
+
+// noSlot is the number of no slot.
+const noSlot = -1
+
+// markVisible starts a round, and finds the slots that are visible and those that are stale.
+// It returns an error for each entity that is visible twice.
 func (t *slotTable[K, T]) markVisible(visible []Interest[K], entities map[K]*entity[K, T]) (errs []error) {
-	t.round++
-	if extra := len(visible) - len(t.visible); extra > 0 {
-		t.visible = slices.Grow(t.visible, extra)
-	}
-	t.visible = t.visible[:len(visible)]
+	clear(t.visible)
+	clear(t.stale)
+	previous, order := t.order, t.previous[:0]
 	admitsNew := t.leaving <= spareLeaving+2*len(visible)
 
-	count, infinite := 0, 0.0
-	for i, interest := range visible {
-		sl := t.visible[i]
-		isCached := sl != nil && sl.entity != nil && sl.key == interest.Key && sl.entity.tick != 0
-		if !isCached {
-			sl = t.slotOf(entities[interest.Key], admitsNew)
-			if sl == nil {
+	// Each entity is expected to follow the one that it followed in the last round. That
+	// saves two look-ups, and one that comes or goes disturbs no other.
+	place, infinite := 0, 0.0
+	for _, interest := range visible {
+		number := int32(noSlot)
+		if place < len(previous) && t.watches[previous[place]].isOf(interest.Key) {
+			number = previous[place]
+			place++
+		} else {
+			number = t.slotOf(entities[interest.Key], admitsNew)
+			if number == noSlot {
 				continue
 			}
-			t.visible[i] = sl
+			if was := int(t.watches[number].place); was < len(previous) && previous[was] == number {
+				place = was + 1
+			}
 		}
-		if sl.seen == t.round {
-			errs = append(errs, &KeyError[K]{sl.key, ErrRepeated})
+		if t.visible.has(number) {
+			errs = append(errs, &KeyError[K]{interest.Key, ErrRepeated})
 			continue
 		}
-		sl.seen = t.round
-		count++
+		t.visible.add(number)
+		w := &t.watches[number]
+		if int(w.place) != len(order) { // a store that changes nothing would still cost a write to memory
+			w.place = int32(len(order))
+		}
+		order = append(order, number)
+		if w.sent == w.entity.tick {
+			continue
+		}
 
-		switch priority := interest.Priority; {
+		t.stale.add(number)
+		switch sl, priority := &t.slots[number], interest.Priority; {
 		case priority > math.MaxFloat32:
 			// Infinite sums would all tie, and the same entities would win each time.
 			if infinite == 0 {
@@ -103,8 +135,22 @@ func (t *slotTable[K, T]) markVisible(visible []Interest[K], entities map[K]*ent
 			sl.waited += minPriority
 		}
 	}
-	t.mostVisible = max(t.mostVisible, count)
+	t.previous, t.order = previous, order
+	t.mostVisible = max(t.mostVisible, len(order))
 	return errs
+}
+
+// isOf reports whether w watches the entity that the world now has under key.
+func (w *watch[K, T]) isOf(key K) bool { return w.key == key && w.entity != nil && w.entity.tick != 0 }
+
+// appendDue appends the slots that are stale, or are in use and not visible, in rising order.
+func (t *slotTable[K, T]) appendDue(due []int32) []int32 {
+	for i, used := range t.used {
+		for word := t.stale[i] | used&^t.visible[i]; word != 0; word &= word - 1 {
+			due = append(due, int32(64*i+bits.TrailingZeros64(word)))
+		}
+	}
+	return due
 }
 
 func greatestFinite[K comparable](visible []Interest[K]) float64 {
@@ -117,66 +163,56 @@ func greatestFinite[K comparable](visible []Interest[K]) float64 {
 	return float64(greatest)
 }
 
-// slotOf returns the slot of e. It returns nil if e is nil or has no state, or if it
+// slotOf returns the slot of e. It returns noSlot if e is nil or has no state, or if it
 // would need a new slot and admitsNew is false.
-func (t *slotTable[K, T]) slotOf(e *entity[K, T], admitsNew bool) *slot[K, T] {
+func (t *slotTable[K, T]) slotOf(e *entity[K, T], admitsNew bool) int32 {
 	if e == nil || e.tick == 0 {
-		return nil
+		return noSlot
 	}
-	sl := t.byWireKey[e.wireKey]
-	if sl == nil {
+	number, ok := t.byWireKey[e.wireKey]
+	if !ok {
 		if !admitsNew {
-			return nil
+			return noSlot
 		}
-		sl = t.add(e.wireKey)
+		number = t.add(e.wireKey)
 	}
-	sl.entity = e
-	sl.key = e.key
-	return sl
+	t.watches[number].entity = e
+	t.watches[number].key = e.key
+	return number
 }
 
 // add returns a new slot with the lowest free number.
-func (t *slotTable[K, T]) add(wireKey K) *slot[K, T] {
-	for t.firstFree < len(t.byNumber) && t.byNumber[t.firstFree] != nil {
+func (t *slotTable[K, T]) add(wireKey K) int32 {
+	for int(t.firstFree) < len(t.slots) && t.used.has(t.firstFree) {
 		t.firstFree++
 	}
-	if t.firstFree == len(t.byNumber) {
-		t.byNumber = append(t.byNumber, nil)
+	number := t.firstFree
+	if int(number) == len(t.slots) {
+		t.grow()
 	}
-	sl := t.allocate()
-	if t.firstFree == len(t.wireKeys) {
-		t.wireKeys = append(t.wireKeys, wireKey)
-	}
-	t.wireKeys[t.firstFree] = wireKey
-	sl.number = int32(t.firstFree)
-	t.byNumber[sl.number] = sl
-	t.byWireKey[wireKey] = sl
-	return sl
+	t.used.add(number)
+	t.wireKeys[number] = wireKey
+	t.byWireKey[wireKey] = number
+	return number
 }
 
-// allocate takes slots from blocks, so that slots which are walked together lie together.
-func (t *slotTable[K, T]) allocate() *slot[K, T] {
-	if last := len(t.released) - 1; last >= 0 {
-		sl := t.released[last]
-		t.released = t.released[:last]
-		return sl
+// grow adds one free slot at the end.
+func (t *slotTable[K, T]) grow() {
+	if len(t.slots) == 64*len(t.used) {
+		t.used = append(t.used, 0)
+		t.visible = append(t.visible, 0)
+		t.stale = append(t.stale, 0)
 	}
-	if len(t.unused) == 0 {
-		t.unused = make([]slot[K, T], min(max(len(t.byNumber), 8), 256))
-	}
-	sl := &t.unused[0]
-	t.unused = t.unused[1:]
-	return sl
+	t.slots = append(t.slots, slot[T]{})
+	t.watches = append(t.watches, watch[K, T]{})
+	t.wireKeys = append(t.wireKeys, *new(K))
 }
 
 // release frees a slot that the client does not have, and that the ledger no longer refers to.
-func (t *slotTable[K, T]) release(sl *slot[K, T]) {
-	delete(t.byWireKey, t.wireKeys[sl.number])
-	t.byNumber[sl.number] = nil
-	t.firstFree = min(t.firstFree, int(sl.number))
-	for len(t.byNumber) > 0 && t.byNumber[len(t.byNumber)-1] == nil {
-		t.byNumber = t.byNumber[:len(t.byNumber)-1]
-	}
-	*sl = slot[K, T]{}
-	t.released = append(t.released, sl)
+func (t *slotTable[K, T]) release(number int32) {
+	delete(t.byWireKey, t.wireKeys[number])
+	t.used.remove(number)
+	t.firstFree = min(t.firstFree, number)
+	t.slots[number] = slot[T]{}
+	t.watches[number] = watch[K, T]{}
 }

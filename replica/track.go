@@ -4,25 +4,29 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
-	"github.com/pkwire/pk/internal/wire"
+	"github.com/pkwire/pk/internal/delta"
+	"github.com/pkwire/pk/internal/learn"
 )
-
-// maxDepth is the most ticks for which a replaced state is kept: two seconds at 128 ticks.
-const maxDepth = 255
 
 // A track is the world in one version. It is guarded by the world's lock.
 type track[K comparable, T any] struct {
-	coder coder[K, T]
-	users int
+	coder   coder[K, T]
+	divided *delta.Divided
+	users   int
 
+	// offered is the model that the world has for this version, or nil. It is read without the lock.
+	offered atomic.Pointer[compiledModel]
+
+	tick     uint64 // of the last commit
 	entities map[K]*entity[K, T]
 	order    []*entity[K, T] // as in the last commit, which the next mostly repeats
 	previous []*entity[K, T] // as in the commit before that
+	changed  []*state[T]     // the states that the last commit made
+	states   stateStore[T]
 
 	// faults has the entities of the last commit that only this version could not encode.
 	faults map[K]error
@@ -31,107 +35,133 @@ type track[K comparable, T any] struct {
 	altered   []*entity[K, T]
 	takenKeys map[K]struct{} // scratch for dropCollisions
 
-	// depth is the ticks for which a replaced state is kept as a baseline. It is
-	// window, unless a sender has asked for more through wantedDepth.
-	depth       uint64
-	wantedDepth atomic.Uint64
+	// comparesMemory reports that an entity whose memory has not changed need not be encoded.
+	comparesMemory bool
 
-	spare   []*state[T]
-	scratch []byte
+	scratch, recoded []byte
 }
 
-// An entity is the recent states under one key. A world's states are far larger than
-// a CPU's cache, so the one field that senders read in every tick is kept apart from them.
+// An entity is what a track has under one key. A world is far larger than a CPU's cache,
+// so what senders read in every tick is kept apart from the details.
 type entity[K comparable, T any] struct {
-	tick uint64 // of the newest state, or 0 if there is none
-	*history[K, T]
+	tick   uint64 // of the newest state, or 0 if there is none
+	newest *state[T]
+	*details[K, T]
 }
 
-type history[K comparable, T any] struct {
+type details[K comparable, T any] struct {
+	committed uint64 // the last tick that had the entity
+	place     int    // in the order of that tick
+
+	// input is the entity as the game last gave it. It is nil unless the track compares
+	// memory, and the same input would again give the newest state and no error.
+	input *T
+
 	key        K
-	wireKey    K      // the key as a receiver decodes it
-	keyAltered bool   // wireKey differs from key
-	committed  uint64 // the last tick that had the entity
+	wireKey    K    // the key as a receiver decodes it
+	keyAltered bool // wireKey differs from key
 
-	encoding       []byte   // of the newest state
-	inlineEncoding [16]byte // holds a short encoding, to save an allocation
-
-	states  []datedState[T] // oldest first
-	patches patchCache
-}
-
-// A state is one entity as it was for some ticks.
-type state[T any] struct {
-	whole wire.Writer // its message
-	value T           // as a receiver decodes that message
-
-	// patchable reports whether value encodes to whole again. A rotation near a tie
-	// or a lossy translator may not, and then a patch could not give a receiver value.
-	patchable bool
-
+	whole       body     // of the newest state
 	inlineWhole [16]byte // holds a short message, to save an allocation
 }
 
-// A datedState is a state with the tick in which it began.
-type datedState[T any] struct {
-	tick uint64
-	*state[T]
-}
-
-func (e *entity[K, T]) newest() *state[T] { return e.states[len(e.states)-1].state }
-
 func newTrack[K comparable, T any](c coder[K, T]) *track[K, T] {
-	return &track[K, T]{coder: c, entities: map[K]*entity[K, T]{}, faults: map[K]error{}, takenKeys: map[K]struct{}{}, depth: window}
+	return &track[K, T]{
+		coder: c, divided: c.binding.Divide(),
+		entities: map[K]*entity[K, T]{}, faults: map[K]error{}, takenKeys: map[K]struct{}{},
+		comparesMemory: c.migrating == nil && c.binding.DependsOnMemoryAlone(),
+	}
 }
 
 // commit returns the errors of entities. If fallback is not nil, it supplies the key
 // for the error of an entity that is no case of its union in this version.
 func (t *track[K, T]) commit(tick uint64, entities []T, fallback *coder[K, T]) (errs []error) {
+	t.tick = tick
 	t.previous, t.order = t.order, t.previous[:0]
-	t.depth = max(window, t.depth-1, t.wantedDepth.Swap(0))
+	clear(t.changed)
+	t.changed = t.changed[:0]
+	t.states.expire(tick, len(t.entities))
+
+	// Each entity is expected to follow the one that it followed in the last commit. That
+	// saves a look-up, and one that comes or goes disturbs no other.
+	place := 0
 	for i := range entities {
 		v := &entities[i]
-		var key K
-		var ok bool
-		var migrationErr error
-		if t.coder.migrating == nil {
-			key, ok = t.coder.key(v)
-		} else {
-			v, key, ok, migrationErr = t.migrateDown(v, fallback)
+		var expected *entity[K, T]
+		if place < len(t.previous) && t.previous[place].committed != tick {
+			expected = t.previous[place]
 		}
-		if !ok {
-			errs = append(errs, t.keylessError(i, v, fallback))
-			continue
+		e := expected
+		if e == nil || e.input == nil || !bind.SameMemory(e.input, v) {
+			var err error
+			e, err = t.commitOne(i, v, expected, fallback)
+			if err != nil {
+				errs = append(errs, err)
+			}
+			if e == nil {
+				continue
+			}
 		}
-		e := t.findOrAdd(key, len(t.order))
-		if e.committed == tick {
-			errs = append(errs, &KeyError[K]{key, ErrRepeated})
-			continue
+		if e.committed != 0 {
+			place = e.place + 1
 		}
 		e.committed = tick
+		e.place = len(t.order)
 		t.order = append(t.order, e)
-		err := migrationErr
-		if err == nil {
-			err = t.update(e, tick, v)
-		}
-		if err != nil {
-			errs = append(errs, &KeyError[K]{key, err})
-		}
-		if e.keyAltered {
-			t.altered = append(t.altered, e)
-		}
 	}
-	for _, e := range t.previous {
-		if e.committed != tick {
+	t.dropAbsent()
+	if fallback != nil && t.coder.migrating == nil {
+		errs = append(errs, t.missingKeys(entities, fallback)...)
+	}
+	return t.dropCollisions(errs)
+}
+
+// commitOne encodes the entity at an index of the commit. It returns nil if that is left out.
+func (t *track[K, T]) commitOne(index int, v *T, expected *entity[K, T], fallback *coder[K, T]) (e *entity[K, T], err error) {
+	var key K
+	var hasKey bool
+	if t.coder.migrating == nil {
+		key, hasKey = t.coder.key(v)
+	} else {
+		v, key, hasKey, err = t.migrateDown(v, fallback)
+	}
+	if !hasKey {
+		return nil, t.keylessError(index, v, fallback)
+	}
+	e = expected
+	if e == nil || e.key != key {
+		e = t.findOrAdd(key)
+	}
+	if e.committed == t.tick {
+		return nil, &KeyError[K]{key, ErrRepeated}
+	}
+	if err == nil {
+		err = t.update(e, v)
+	}
+	if e.keyAltered {
+		t.altered = append(t.altered, e)
+	}
+	switch {
+	case err != nil:
+		return e, &KeyError[K]{key, err}
+	case !t.comparesMemory || e.keyAltered: // an altered key may collide in any commit
+		return e, nil
+	case e.input == nil:
+		e.input = new(T)
+	}
+	*e.input = *v
+	return e, nil
+}
+
+// dropAbsent forgets the entities that the last commit did not have.
+func (t *track[K, T]) dropAbsent() {
+	for i := 0; len(t.entities) > len(t.order) && i < len(t.previous); i++ {
+		if e := t.previous[i]; e.committed != t.tick {
 			t.dropStates(e)
 			delete(t.entities, e.key)
 		}
 	}
 	clear(t.previous)
-	if fallback != nil && t.coder.migrating == nil {
-		errs = append(errs, t.missingKeys(entities, fallback)...)
-	}
-	return t.dropCollisions(errs)
 }
 
 // missingKeys returns an error for each entity that this version knows only by another key, as
@@ -214,40 +244,35 @@ func (t *track[K, T]) dropCollisions(errs []error) []error {
 	return errs
 }
 
-// findOrAdd returns the entity of a key. It first tries the place that the entity
-// would have had in the last commit, which saves a map lookup.
-func (t *track[K, T]) findOrAdd(key K, place int) *entity[K, T] {
-	if place < len(t.previous) && t.previous[place].key == key {
-		return t.previous[place]
-	}
+func (t *track[K, T]) findOrAdd(key K) *entity[K, T] {
 	e := t.entities[key]
 	if e == nil {
-		e = &entity[K, T]{history: &history[K, T]{key: key}}
-		e.encoding = e.inlineEncoding[:0]
+		e = &entity[K, T]{details: &details[K, T]{key: key}}
+		e.whole.data = e.inlineWhole[:0]
 		t.entities[key] = e
 	}
 	return e
 }
 
 // update gives e a new state, unless *v encodes as its newest state does.
-func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
-	expired := 0
-	for expired+1 < len(e.states) && e.states[expired+1].tick+t.depth < tick {
-		expired++
+func (t *track[K, T]) update(e *entity[K, T], v *T) (err error) {
+	binding := t.coder.binding
+	// Most entities that get this far have changed if memory is compared, and have not
+	// otherwise. Append is the quicker way to find that out.
+	if !t.comparesMemory && e.tick != 0 {
+		t.scratch, err = binding.Append(t.scratch[:0], v)
+		if err != nil || bytes.Equal(t.scratch, e.whole.data) {
+			return err
+		}
 	}
-	if expired > 0 {
-		t.retire(e, expired)
-	}
-
-	t.scratch, err = t.coder.binding.Append(t.scratch[:0], v)
-	if err != nil {
+	whole, err := binding.AppendOpen(t.scratch[:0], v)
+	t.scratch = whole.Buf
+	if err != nil || e.tick != 0 && bytes.Equal(whole.Buf, e.whole.data) {
 		return err
 	}
-	if e.tick != 0 && bytes.Equal(t.scratch, e.encoding) {
-		return nil
-	}
-	s, err := t.newState(v)
-	if err != nil {
+
+	s := t.states.spareState()
+	if err := binding.Unmarshal(whole.Buf, &s.value); err != nil {
 		return err
 	}
 	if e.tick == 0 || t.coder.keyMayChange {
@@ -255,10 +280,16 @@ func (t *track[K, T]) update(e *entity[K, T], tick uint64, v *T) (err error) {
 			return err
 		}
 	}
-	e.states = append(e.states, datedState[T]{tick, s})
-	e.tick = tick
-	e.encoding = append(e.encoding[:0], s.whole.Buf...)
-	e.patches.reset()
+	t.recoded, err = binding.Append(t.recoded[:0], &s.value)
+	s.patchable = err == nil && bytes.Equal(t.recoded, whole.Buf)
+
+	whole.Buf = append(e.whole.data[:0], whole.Buf...)
+	e.whole = ordinaryBody(learn.Whole, whole)
+	s.wholeBits = uint32(e.whole.size())
+	t.states.follow(e.newest, s, t.tick)
+	e.newest = s
+	e.tick = t.tick
+	t.changed = append(t.changed, s)
 	return nil
 }
 
@@ -273,61 +304,11 @@ func (t *track[K, T]) noteWireKey(e *entity[K, T], s *state[T]) error {
 	return nil
 }
 
-// newState encodes *v, and decodes it again to get the value that receivers will hold.
-func (t *track[K, T]) newState(v *T) (*state[T], error) {
-	binding := t.coder.binding
-	whole, err := binding.AppendOpen(t.scratch[:0], v)
-	if err != nil {
-		return nil, err
-	}
-	s := t.spareState()
-	whole.Buf = append(s.whole.Buf[:0], whole.Buf...)
-	s.whole = whole
-	if err := binding.Unmarshal(whole.Buf, &s.value); err != nil {
-		return nil, err
-	}
-	t.scratch, err = binding.Append(t.scratch[:0], &s.value)
-	s.patchable = err == nil && bytes.Equal(t.scratch, whole.Buf)
-	return s, nil
-}
-
-func (t *track[K, T]) spareState() *state[T] {
-	last := len(t.spare) - 1
-	if last < 0 {
-		s := new(state[T])
-		s.whole.Buf = s.inlineWhole[:]
-		return s
-	}
-	s := t.spare[last]
-	t.spare[last] = nil
-	t.spare = t.spare[:last]
-	return s
-}
-
 // dropStates makes e invisible to senders.
 func (t *track[K, T]) dropStates(e *entity[K, T]) {
-	t.retire(e, len(e.states))
+	t.states.end(e.newest, t.tick)
+	e.newest = nil
 	e.tick = 0
 	e.keyAltered = false
-}
-
-// retire drops the oldest count states of e. It keeps their memory for later states,
-// up to an eighth of what the whole history can take.
-func (t *track[K, T]) retire(e *entity[K, T], count int) {
-	room := max(window*len(t.entities)/8+window-len(t.spare), 0)
-	for _, old := range e.states[:min(count, room)] {
-		t.spare = append(t.spare, old.state)
-	}
-	e.states = slices.Delete(e.states, 0, count)
-}
-
-// wantDepth asks that replaced states be kept for so many ticks. Senders call it in parallel.
-func (t *track[K, T]) wantDepth(ticks uint64) {
-	ticks = min(ticks, maxDepth)
-	for {
-		wanted := t.wantedDepth.Load()
-		if ticks <= max(wanted, window) || t.wantedDepth.CompareAndSwap(wanted, ticks) {
-			return
-		}
-	}
+	e.input = nil
 }

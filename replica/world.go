@@ -20,12 +20,16 @@ type World[K comparable, T any] struct {
 
 	// tracks has the world's own version first, and then each other layout that a sender uses.
 	tracks []*track[K, T]
+
+	models  map[uint64]*compiledModel // that connections are offered, by fingerprint
+	recent  []*compiledModel          // the last few that were compiled, for senders to share
+	lessons []*lesson[K, T]           // one for each call of Learn that is still observing
 }
 
 // NewWorld returns an empty world. It takes options, and fails, as [pk.Compile]
 // does, but its translators and unions must have been registered by now.
 func NewWorld[K comparable, T any](opts ...pk.Option) (*World[K, T], error) {
-	w := &World[K, T]{settings: bind.Resolve(opts)}
+	w := &World[K, T]{settings: bind.Resolve(opts), models: map[uint64]*compiledModel{}}
 	// The world never leaves this track, so it stays first.
 	if _, err := w.join(nil); err != nil {
 		return nil, err
@@ -51,6 +55,9 @@ func (w *World[K, T]) Commit(entities []T) error {
 	for _, t := range w.tracks[1:] {
 		t.keepFaults(t.commit(w.tick, entities, &own.coder), errs)
 	}
+	for _, l := range w.lessons {
+		l.observe(w.tracks)
+	}
 	return errors.Join(errs...)
 }
 
@@ -68,6 +75,7 @@ func (w *World[K, T]) join(opts []pk.Option) (*track[K, T], error) {
 	if i < 0 {
 		i = len(w.tracks)
 		w.tracks = append(w.tracks, newTrack(c))
+		w.tracks[i].offered.Store(w.models[c.binding.Fingerprint()])
 	}
 	w.tracks[i].users++
 	return w.tracks[i], nil

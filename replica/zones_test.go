@@ -2,6 +2,7 @@ package replica_test
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 func TestMovingBackAndForthOnABadLink(t *testing.T) {
 	const size, hertz = 20, 128
 	bad := pipetest.Conditions{Delay: 100 * time.Millisecond, Jitter: 50 * time.Millisecond, Loss: 0.2, Duplicate: 0.3, Reorder: 0.5}
+	models := unitModels(t)
 	for seed := range uint64(20) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		zones := [2][]Unit{unitsFrom(0, size), unitsFrom(size/2, size)}
@@ -41,6 +43,13 @@ func TestMovingBackAndForthOnABadLink(t *testing.T) {
 				zone = 1 - zone
 				require.NoError(t, sender.SetWorld(worlds[zone]))
 				require.False(t, sender.Holds(size/2), "the key is in both worlds")
+			}
+			if seed%2 == 1 && tick%hertz == hertz/2 {
+				model := models[tick/hertz%len(models)]
+				require.NoError(t, errors.Join(receiver.Use(model), sender.Use(model)))
+			}
+			if tick < 4*hertz {
+				zones[zone][r.IntN(size)].X++
 			}
 			require.NoError(t, worlds[zone].Commit(zones[zone]))
 			if !sender.Skip(now) {

@@ -89,12 +89,19 @@ func TestNoMigrationPutsAWorldOutOfStep(t *testing.T) {
 		sender, senderErr := world.NewSender(pk.Version(1))
 		receiver, err := replica.NewReceiver[uint8, creature](2, pk.WithRegistry(registry), pk.Version(1))
 		require.NoError(t, errors.Join(senderErr, err))
+		learner, err := replica.NewLearner[uint8, creature](pk.WithRegistry(registry), pk.Version(1))
+		require.NoError(t, err)
 		r := rand.New(rand.NewPCG(1, 2))
 		for tick := range 50 {
+			if tick == 25 {
+				model, err := learner.Model()
+				require.NoError(t, errors.Join(err, world.Use(model), receiver.Use(model), sender.Use(model)))
+			}
 			creatures := []creature{goblin{1, randomHero(r)}, dragon{2, 1 + r.Uint32N(300)}}
-			require.NoError(t, world.Commit(creatures))
+			require.NoError(t, errors.Join(world.Commit(creatures), learner.Observe(creatures)))
 			packet, err := sender.Next(visible, 500)
 			require.NoError(t, err)
+			require.Equal(t, tick >= 25, packet.Coding != 0)
 			_, err = receiver.Receive(packet)
 			require.NoError(t, err)
 			for i, c := range creatures {
