@@ -66,6 +66,9 @@ func (c *Conn) end(ctx context.Context, cause error, reason string) error {
 
 	c.mu.Lock()
 	c.stopServing()
+	if c.session != nil {
+		c.session.board()
+	}
 	_ = c.flush() // An error shows below, as something unsent.
 	if c.err == nil {
 		c.ending.isByThisSide = true

@@ -150,6 +150,10 @@ func (c *Conn) Flush() error {
 }
 
 func (c *Conn) flush() error {
+	// This comes first, since it may start the timer.
+	if s := c.session; s != nil && s.riders.waiting != nil && s.hasRide() {
+		s.board()
+	}
 	if c.timer != nil && c.isTiming {
 		c.timer.Stop()
 		c.isTiming = false

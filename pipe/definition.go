@@ -16,6 +16,11 @@ func Define[T any](name string, code byte) Definition[T] {
 // its pipe. It goes by datagram where it can, and is dropped rather than delayed.
 func (d Definition[T]) Unreliable() Definition[T] { return Definition[T]{d.declaration.Unreliable()} }
 
+// Riding returns d for unreliable messages that are not worth a packet of their own, such
+// as acknowledgements. Each waits for a flush that has other messages, or else for 60 ms.
+// Only the sending side needs to know this.
+func (d Definition[T]) Riding() Definition[T] { return Definition[T]{d.declaration.Riding()} }
+
 // FromClient returns d for messages that only a client sends. A server's Send
 // returns [ErrDirection], and generated clients get no handler for the pipe.
 func (d Definition[T]) FromClient() Definition[T] { return Definition[T]{d.declaration.FromClient()} }

@@ -37,6 +37,12 @@ func (d Declaration) Unreliable() Declaration {
 	return d
 }
 
+// Riding is [Definition.Riding].
+func (d Declaration) Riding() Declaration {
+	d.entry.Rides = true
+	return d.Unreliable()
+}
+
 // FromClient is [Definition.FromClient].
 func (d Declaration) FromClient() Declaration {
 	d.entry.From = desc.Client

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pkwire/pk/internal/frame"
+	"github.com/pkwire/pk/internal/protocol"
 	"github.com/pkwire/pk/internal/session"
 )
 
@@ -23,6 +24,7 @@ type sessionDriver struct {
 	heard  time.Time // when the last frame or authentic datagram arrived
 	flight session.Flight
 
+	riders      riders
 	lineup      session.Lineup
 	number      uint64 // of the last datagram or unreliable frame
 	reliableEnd uint64 // what flight.Sent was after the last reliable frame
@@ -50,6 +52,7 @@ func (c *Conn) beginSession(hub *udpHub) {
 	s.inboxChanged.L = &c.mu
 	s.pinger = time.AfterFunc(0, s.tick)
 	c.session = s
+	protocol.SpeechOf(c).HasPings = true
 	c.out.buf = session.Frame{Kind: session.Reliable}.AppendHeader(nil)
 	c.out.prefix = len(c.out.buf)
 

@@ -13,6 +13,14 @@ const maxFlush = 64 << 10
 // addUnreliable accepts buf, which is the datagram that is being gathered,
 // followed by a message of p that has size bytes.
 func (s *sessionDriver) addUnreliable(p *port, buf []byte, size int) error {
+	if p.entry.Rides {
+		return s.addRider(buf[len(buf)-size:])
+	}
+	return s.gatherUnreliable(p, buf, size)
+}
+
+// gatherUnreliable is addUnreliable for a message that goes with the next flush.
+func (s *sessionDriver) gatherUnreliable(p *port, buf []byte, size int) error {
 	c := s.conn
 	code := p.entry.Code
 	c.stats.Superseded += uint64(s.lineup.Supersede(code))

@@ -2071,6 +2071,7 @@ namespace Game.Net
             {
                 End(null);
             }
+            Board();
             Flush();
             if (Status == PkStatus.Open && hasSession)
             {
@@ -2128,8 +2129,12 @@ namespace Game.Net
             {
                 return false;
             }
-            gathered.Add(port, message.Written);
-            port.Longest = global::System.Math.Max(port.Longest, message.Length);
+            if (port.Rides && port.IsUnreliable)
+            {
+                AddRider(port, message.Written);
+                return true;
+            }
+            AddToFlush(port, message.Written);
             if (!port.IsUnreliable)
             {
                 accepted++;
@@ -3829,6 +3834,9 @@ namespace Game.Net
         // On a connection with no session, every pipe is reliable.
         internal bool IsUnreliable { get; set; }
 
+        // Its messages wait for other traffic, if they are unreliable.
+        internal bool Rides { get; set; }
+
         // The bytes of the longest value that may be sent.
         internal int MaxBytes { get; set; }
 
@@ -4637,6 +4645,7 @@ namespace Game.Net
     {
         private const int PacketRoom = 1145; // bytes of messages, which fit a datagram inside QUIC
         private const int Window = 16; // flushes that the server may be behind
+        private const int MaxRideWait = 45; // milliseconds; with the wait for the next Poll, it is about 60
         private const int MostHeldReliable = 16 << 10; // bytes that may wait behind a shut window
 
         // The lineup is what is to go by the stream, in the order in which it was sent. While the
@@ -4644,6 +4653,10 @@ namespace Game.Net
         // replaces them. A reliable message never overtakes them.
         private readonly PkOutbox gathered = new PkOutbox();
         private PkOutbox lineup = new PkOutbox(), spareLineup = new PkOutbox();
+
+        // Riders are the messages that wait for other traffic.
+        private readonly PkOutbox riders = new PkOutbox();
+        private global::System.TimeSpan rideWaitEnds;
 
         private ulong number; // of the last datagram or unreliable frame
         private ulong spent, repaid; // credits of this side's unreliable frames
@@ -4673,8 +4686,40 @@ namespace Game.Net
             SendOutput();
         }
 
+        private void AddToFlush(PkPort port, global::System.ArraySegment<byte> encoded)
+        {
+            gathered.Add(port, encoded);
+            port.Longest = global::System.Math.Max(port.Longest, encoded.Count);
+        }
+
+        private void AddRider(PkPort port, global::System.ArraySegment<byte> encoded)
+        {
+            if (riders.Count == 0)
+            {
+                rideWaitEnds = clock.Elapsed + global::System.TimeSpan.FromMilliseconds(MaxRideWait);
+            }
+            riders.Add(port, encoded);
+        }
+
+        // Reports whether the next flush sends something by the way that riders go.
+        private bool HasRide() => Stats.Datagrams ? gathered.Ports.Exists(port => port.IsUnreliable) : gathered.Count > 0;
+
+        // Adds the riders to the next flush.
+        private void Board()
+        {
+            for (int i = 0; i < riders.Count; i++)
+            {
+                AddToFlush(riders.Ports[i], riders.Messages[i]);
+            }
+            riders.Clear();
+        }
+
         private void SendGathered()
         {
+            if (riders.Count > 0 && (clock.Elapsed >= rideWaitEnds || HasRide()))
+            {
+                Board();
+            }
             Stats.Dropped += KeepLineup(0, dropsRenewed: true);
             for (int i = 0; i < gathered.Count; i++)
             {

@@ -80,6 +80,7 @@ type Pipe struct {
 	Code       byte
 	Span       Span
 	Unreliable bool
+	Rides      bool // its messages wait for other traffic
 	From       Side // that may send on it
 	MaxMessage int  // bytes, with the code; 0 if the pipe sets no limit
 	Message    *Message

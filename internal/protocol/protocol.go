@@ -27,6 +27,7 @@ type Entry struct {
 	Type       reflect.Type
 	Span       desc.Span
 	Unreliable bool
+	Rides      bool      // its messages wait for other traffic
 	From       desc.Side // that may send on it
 
 	// MaxMessage is the bytes of the longest message, with its code. It is 0 if the

@@ -8,6 +8,7 @@ type Speaker struct{ speech Speech }
 type Speech struct {
 	View     *View
 	IsServer bool
+	HasPings bool // so each side knows that the other lives, with no message
 }
 
 // A SpeakerHolder is a pointer to what embeds a Speaker.

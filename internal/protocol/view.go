@@ -134,6 +134,7 @@ func (v *View) Describe() *desc.Protocol {
 				Code:       e.Code,
 				Span:       e.Span,
 				Unreliable: e.Unreliable,
+				Rides:      e.Rides,
 				From:       e.From,
 				MaxMessage: e.MaxMessage,
 				Message:    &b.Schema.Message,

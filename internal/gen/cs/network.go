@@ -45,6 +45,9 @@ func (p *printer) connection() {
 		}
 		p.out.Line("port%d = AddPort(%s, %[1]d, %#[3]x, isUnreliable: %t, %s, %s%s);",
 			pipe.Code, gen.Quote(pipe.Name), pipe.Message.Fingerprint(), pipe.Unreliable, p.messageCodec(pipe), handler, limit)
+		if pipe.Rides {
+			p.out.Line("port%d.Rides = true;", pipe.Code)
+		}
 	}
 	p.startConnection()
 	p.pipeCalls(members)

@@ -35,6 +35,9 @@ func (p *printer) connection() {
 		if pipe.MaxMessage > 0 {
 			limit = fmt.Sprintf(" maxBytes: %d,", pipe.MaxMessage-1)
 		}
+		if pipe.Rides {
+			limit += " rides: true,"
+		}
 		read, write := p.messageCoders(pipe)
 		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t,%s read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, limit+p.fingerprintIn(pipe), read, write)
 	}

@@ -171,6 +171,7 @@ namespace PkRuntime
             {
                 End(null);
             }
+            Board();
             Flush();
             if (Status == PkStatus.Open && hasSession)
             {
@@ -228,8 +229,12 @@ namespace PkRuntime
             {
                 return false;
             }
-            gathered.Add(port, message.Written);
-            port.Longest = Math.Max(port.Longest, message.Length);
+            if (port.Rides && port.IsUnreliable)
+            {
+                AddRider(port, message.Written);
+                return true;
+            }
+            AddToFlush(port, message.Written);
             if (!port.IsUnreliable)
             {
                 accepted++;
