@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pkwire/pk/internal/protocol"
 	"github.com/pkwire/pk/pipe"
 )
 
@@ -13,40 +14,64 @@ import (
 type Definition[T any] struct {
 	updates pipe.Definition[Update[T]]
 	acks    pipe.Definition[Ack]
+	isQuiet bool
 }
 
 // Define returns the pipe name, which carries updates of a T, and the pipe
 // name+".ack", which carries their acknowledgements.
 func Define[T any](name string, code, ackCode byte) Definition[T] {
-	return Definition[T]{pipe.Define[Update[T]](name, code).Unreliable(), pipe.Define[Ack](name+".ack", ackCode).Unreliable()}
+	return Definition[T]{
+		updates: pipe.Define[Update[T]](name, code).Unreliable(),
+		acks:    pipe.Define[Ack](name+".ack", ackCode).Unreliable(),
+	}
 }
 
 // FromServer returns d with its updates only from the server, and its acknowledgements only
 // from clients. Without a direction, either side may send either.
 func (d Definition[T]) FromServer() Definition[T] {
-	return Definition[T]{d.updates.FromServer(), d.acks.FromClient()}
+	d.updates, d.acks = d.updates.FromServer(), d.acks.FromClient()
+	return d
 }
 
 // FromClient returns d with its updates only from clients, and its acknowledgements only
 // from the server.
 func (d Definition[T]) FromClient() Definition[T] {
-	return Definition[T]{d.updates.FromClient(), d.acks.FromServer()}
+	d.updates, d.acks = d.updates.FromClient(), d.acks.FromServer()
+	return d
 }
 
 // MaxBytes returns d with a greatest size for the message that carries its updates.
 // See [pipe.Definition.MaxBytes].
 func (d Definition[T]) MaxBytes(n int) Definition[T] {
-	return Definition[T]{d.updates.MaxBytes(n), d.acks}
+	d.updates = d.updates.MaxBytes(n)
+	return d
+}
+
+// Quiet returns d with a sender that sends nothing while the receiver is known to have the
+// state. The receiver's handler is then not called. It has no effect on a connection without
+// pings, where updates are the only sign of life.
+func (d Definition[T]) Quiet() Definition[T] {
+	d.isQuiet = true
+	return d
+}
+
+// RidingAcks returns d with acknowledgements that wait for the receiver's other messages, and
+// share their packet. See [pipe.Definition.Riding].
+func (d Definition[T]) RidingAcks() Definition[T] {
+	d.acks = d.acks.Riding()
+	return d
 }
 
 // Since returns d for the protocol versions from n on.
 func (d Definition[T]) Since(n int) Definition[T] {
-	return Definition[T]{d.updates.Since(n), d.acks.Since(n)}
+	d.updates, d.acks = d.updates.Since(n), d.acks.Since(n)
+	return d
 }
 
 // Until returns d for the protocol versions before n.
 func (d Definition[T]) Until(n int) Definition[T] {
-	return Definition[T]{d.updates.Until(n), d.acks.Until(n)}
+	d.updates, d.acks = d.updates.Until(n), d.acks.Until(n)
+	return d
 }
 
 // Declarations implements [pipe.Declarer].
@@ -57,6 +82,7 @@ type ConnSender[T any] struct {
 	sender  *Sender[T]
 	updates pipe.Definition[Update[T]]
 	conn    *pipe.Conn
+	isQuiet bool
 
 	mu       sync.Mutex
 	skipped  *T          // a copy of the last state, if that has not been sent
@@ -82,7 +108,8 @@ func (d Definition[T]) Sender(conn *pipe.Conn) (*ConnSender[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &ConnSender[T]{sender: sender, updates: d.updates, conn: conn}, nil
+	isQuiet := d.isQuiet && protocol.SpeechOf(conn).HasPings
+	return &ConnSender[T]{sender: sender, updates: d.updates, conn: conn, isQuiet: isQuiet}, nil
 }
 
 // Send adds the update for *v to the connection's next flush. While the link is full,
@@ -108,11 +135,14 @@ func (s *ConnSender[T]) Send(v *T) error {
 }
 
 func (s *ConnSender[T]) send(v *T) error {
-	u, err := s.sender.next(v)
+	u, isNeeded, err := s.sender.next(v, s.isQuiet)
 	if err != nil {
 		return err
 	}
 	s.skipped = nil
+	if !isNeeded {
+		return s.conn.Err()
+	}
 	return s.updates.Send(s.conn, u)
 }
 

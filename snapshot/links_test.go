@@ -34,6 +34,11 @@ type feed struct {
 	up          *pipetest.Lane[snapshot.Ack]
 	now         time.Time
 	sent, shown board
+	ticks       int
+
+	ackDelay  time.Duration // for which an acknowledgement waits, so that later ones can leave with it
+	heldAcks  []snapshot.Ack
+	acksLeave time.Time
 }
 
 func newFeed(t *testing.T, seed int) *feed {
@@ -61,15 +66,14 @@ func (f *feed) run(seconds float64) (rate, mean, worst float64) {
 	ticks := int(seconds * float64(f.hertz))
 	for range ticks {
 		f.sent.Tick++
-		f.now = time.Time{}.Add(time.Duration(f.sent.Tick) * time.Second / time.Duration(f.hertz))
-		f.deliver()
+		for i := range f.sent.Cells {
+			f.sent.Cells[i] = byte(f.sent.Tick)
+		}
+		f.advance()
 		behind := float64(f.sent.Tick-f.shown.Tick) / float64(f.hertz)
 		mean, worst = mean+behind/float64(ticks), max(worst, behind)
 		if f.sender.Skip(f.now) {
 			continue
-		}
-		for i := range f.sent.Cells {
-			f.sent.Cells[i] = byte(f.sent.Tick)
 		}
 		u, err := f.sender.Next(&f.sent)
 		check(err)
@@ -79,24 +83,42 @@ func (f *feed) run(seconds float64) (rate, mean, worst float64) {
 	return rate, mean, worst
 }
 
-func (f *feed) deliver() {
+// advance moves on by a tick, and delivers what has arrived by then.
+func (f *feed) advance() {
+	f.ticks++
+	f.now = time.Time{}.Add(time.Duration(f.ticks) * time.Second / time.Duration(f.hertz))
 	for at, ok := f.down.Next(); ok && !at.After(f.now); at, ok = f.down.Next() {
 		u, arrived := f.down.Receive(at)
 		if !arrived {
 			continue
 		}
+		f.releaseAcks(at)
 		state, err := f.receiver.Receive(u)
 		if check(err); state != nil {
-			if state.Tick <= f.shown.Tick || state.Cells[0] != byte(state.Tick) {
+			if state.Tick < f.shown.Tick || state.Cells[0] != byte(state.Tick) {
 				f.Fatalf("a wrong or older state, of tick %d", state.Tick)
 			}
 			f.shown = *state
-			f.up.Send(at, f.receiver.Ack(), 20)
+			if len(f.heldAcks) == 0 {
+				f.acksLeave = at.Add(f.ackDelay)
+			}
+			f.heldAcks = append(f.heldAcks, f.receiver.Ack())
 		}
 	}
+	f.releaseAcks(f.now)
 	for ack, ok := f.up.Receive(f.now); ok; ack, ok = f.up.Receive(f.now) {
 		f.sender.Ack(ack)
 	}
+}
+
+func (f *feed) releaseAcks(now time.Time) {
+	if now.Before(f.acksLeave) {
+		return
+	}
+	for _, ack := range f.heldAcks {
+		f.up.Send(f.acksLeave, ack, 20)
+	}
+	f.heldAcks = nil
 }
 
 func TestOutagesAndNarrowLinks(t *testing.T) {

@@ -70,7 +70,18 @@ func (s *Sender[T]) Next(v *T) (u Update[T], err error) {
 	if err != nil {
 		return Update[T]{}, err
 	}
-	return s.next(v)
+	u, _, err = s.next(v, false)
+	return u, err
+}
+
+// NextIfNeeded is [Sender.Next], but makes no update while the receiver is known to have the
+// state. The transport must then show by other means that the sender lives.
+func (s *Sender[T]) NextIfNeeded(v *T) (u Update[T], isNeeded bool, err error) {
+	v, err = s.migrateDown(v)
+	if err != nil {
+		return Update[T]{}, false, err
+	}
+	return s.next(v, true)
 }
 
 // migrateDown returns *v as the receiver's version has it. Both sides keep their baselines
@@ -88,9 +99,13 @@ func (s *Sender[T]) migrateDown(v *T) (*T, error) {
 	return v, err
 }
 
-func (s *Sender[T]) next(v *T) (u Update[T], err error) {
+func (s *Sender[T]) next(v *T, mayRest bool) (u Update[T], isNeeded bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if mayRest && s.isKnownToHave(v) {
+		s.congestion.Rest()
+		return Update[T]{}, false, nil
+	}
 	u.Seq = (s.seq + 1) & seqMask
 	var baseline *T
 	if s.hasBaseline {
@@ -99,7 +114,7 @@ func (s *Sender[T]) next(v *T) (u Update[T], err error) {
 	}
 	own, err := s.encode(baseline, v)
 	if err != nil {
-		return Update[T]{}, err
+		return Update[T]{}, false, err
 	}
 	u.Data = bytes.Clone(s.buf)
 
@@ -109,8 +124,26 @@ func (s *Sender[T]) next(v *T) (u Update[T], err error) {
 		s.hasBaseline = false
 	}
 	s.congestion.Sent(len(u.Data), false)
-	return u, nil
+	return u, true, nil
 }
+
+// isKnownToHave reports whether the receiver has *v, whichever of the updates on their way
+// arrive. An error is left for encode to find.
+func (s *Sender[T]) isKnownToHave(v *T) bool {
+	binding, err := s.codec.Binding()
+	if err != nil || !s.hasBaseline {
+		return false
+	}
+	for _, sent := range s.sent {
+		s.buf, err = binding.Unmigrated().AppendDelta(s.buf[:0], sent.value, v)
+		if err != nil || string(s.buf) != unchangedDelta {
+			return false
+		}
+	}
+	return true
+}
+
+const unchangedDelta = "\x00"
 
 // encode leaves in s.buf the delta from *baseline to *v, or the whole of *v if baseline
 // is nil. It returns a copy of *v.
