@@ -1662,7 +1662,8 @@ namespace Game.Net
             {
                 return PkValues.Listed(shape.List, code);
             }
-            return shape.Signed ? PkValues.Extend(code, shape.Width) : PkValues.Unsigned(code, shape.Bias);
+            ulong steps = shape.Signed ? PkValues.Extend(code, shape.Width) : code;
+            return unchecked((steps * shape.Step) + shape.Bias);
         }
 
         // Says whether a field of a struct is sent. If earlier fields give its length, it also sets counted.
@@ -1675,6 +1676,7 @@ namespace Game.Net
                 {
                     counted = PkValues.Product(counted, Subject(holder, node, first, factor));
                 }
+                counted = PkValues.Scaled(counted, place.Times, place.Plus);
             }
             if (place.Test == PkTest.None)
             {
@@ -1717,6 +1719,7 @@ namespace Game.Net
         {
             PkExtent.Prefixed => r.Code(shape.Form, shape.Width),
             PkExtent.Counted => counted,
+            PkExtent.Rest => (ulong)r.Remaining,
             _ => (ulong)shape.Most,
         };
 
@@ -1750,6 +1753,12 @@ namespace Game.Net
                         Tree.Open.Add(Get(r, shape.Places[0]));
                     }
                     return Tree.Close(first);
+                case PkShapeKind.Slice when shape.Extent == PkExtent.Rest:
+                    while (r.Remaining > 0)
+                    {
+                        GetMore(r, shape, 1);
+                    }
+                    return WithUniqueKeys(shape, Tree.Close(first));
                 case PkShapeKind.Slice or PkShapeKind.Map:
                     GetMore(r, shape, GetLength(r, shape));
                     return WithUniqueKeys(shape, Tree.Close(first));
@@ -5654,7 +5663,7 @@ namespace Game.Net
 
     internal enum PkShapeKind { Code, Widened, Text, Translated, Struct, Fixed, Slice, Map, Pointer, Union }
 
-    internal enum PkExtent { None, Prefixed, Terminated, Counted, Fixed }
+    internal enum PkExtent { None, Prefixed, Terminated, Counted, Fixed, Rest }
 
     internal enum PkPresence { Always, Flag, Optional, Unusual }
 
@@ -5670,7 +5679,8 @@ namespace Game.Net
         internal ulong? Usual { get; set; } // the code of its default
         internal byte[]? UsualText { get; set; }
         internal ulong[]? List { get; set; } // the values of oneof, or the codes of a union
-        internal ulong Bias { get; set; } // what is added to a code to give the value
+        internal ulong Step { get; set; } = 1; // what a code is multiplied by
+        internal ulong Bias { get; set; } // what is then added to give the value
         internal bool Signed { get; set; } // the code is in two's complement
         internal bool Constant { get; set; }
         internal PkExtent Extent { get; set; } // how its length is known
@@ -5700,6 +5710,8 @@ namespace Game.Net
         internal int Subject { get; set; } // the index of the field that Test looks at
         internal ulong[] Values { get; set; } = global::System.Array.Empty<ulong>();
         internal int[]? Count { get; set; } // the indexes of the fields whose product is the length
+        internal int Times { get; set; } = 1; // what that product is multiplied by
+        internal int Plus { get; set; } // what is then added
 
         // A field with a condition has its bit just before it, and not in the header.
         internal bool IsInHeader => Presence != PkPresence.Always && Test == PkTest.None;
@@ -5842,7 +5854,7 @@ namespace Game.Net
     public readonly struct PkTime : global::System.IEquatable<PkTime>
     {
         private const long UnixEpoch = 62135596800; // in seconds since the year 1
-        private const int NanosPerTick = 100, MostNanos = 999999999;
+        private const int NanosPerTick = 100, MostNanos = 999999999, NanosPerSecond = 1000000000;
         private readonly long sinceYearOne;
 
         /// <summary>Makes a time from the seconds since 1970, and 0 to 999,999,999 nanoseconds more.</summary>
@@ -5890,6 +5902,34 @@ namespace Game.Net
             return new PkTime(seconds, hasNanos ? (int)PkValues.InRange(r.Bytes(32), 0, MostNanos) : 0);
         }
 
+        // Returns the time that lies so many steps after 1970. A step is in nanoseconds, and
+        // divides a second or is whole seconds.
+        internal static PkTime After(long steps, long step)
+        {
+            if (step >= NanosPerSecond)
+            {
+                return new PkTime(steps * (step / NanosPerSecond), 0);
+            }
+            long perSecond = NanosPerSecond / step;
+            long seconds = FloorDivide(steps, perSecond);
+            return new PkTime(seconds, (int)(unchecked(steps - (seconds * perSecond)) * step));
+        }
+
+        // Undoes After, and rounds towards the past.
+        internal long Steps(long step)
+        {
+            long nanos = PkValues.Fit(Nanos, 0, MostNanos);
+            if (step >= NanosPerSecond)
+            {
+                return FloorDivide(Seconds, step / NanosPerSecond);
+            }
+            long perSecond = NanosPerSecond / step;
+            long steps = unchecked((Seconds * perSecond) + (nanos / step));
+
+            // A count that has wrapped around leads back to another second.
+            return FloorDivide(steps, perSecond) == Seconds ? steps : throw new PkException(PkErrorKind.Range, "the time is too many steps from 1970");
+        }
+
         internal void Write(PkWriter w)
         {
             bool hasNanos = PkValues.Fit(Nanos, 0, MostNanos) > 0;
@@ -5900,6 +5940,8 @@ namespace Game.Net
                 w.Bytes((ulong)Nanos, 32);
             }
         }
+
+        private static long FloorDivide(long dividend, long divisor) => (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
     }
 
     /// <summary>What a pointer points to, where the target can itself be null.</summary>
@@ -5955,6 +5997,17 @@ namespace Game.Net
         internal static long Signed(ulong code, long bias = 0) => unchecked((long)code + bias);
 
         internal static ulong Unsigned(ulong code, ulong bias) => unchecked(code + bias);
+
+        // Returns the code of the step that is nearest to a distance from the lowest value. A tie goes up.
+        internal static ulong NearestStep(ulong distance, ulong step, ulong lowCode)
+        {
+            ulong rest = distance % step;
+            return unchecked(lowCode + (distance / step) + Code(rest >= step - rest));
+        }
+
+        // Returns how far the step of a code lies from that of code 0. The codes run from lowCode for so many steps.
+        internal static ulong Distance(ulong code, ulong step, ulong lowCode, ulong steps) =>
+            unchecked(code - lowCode) <= steps ? unchecked(code * step) : throw PkException.Invalid("this code is past the last step");
 
         internal static float Float32(ulong code) => global::System.BitConverter.Int32BitsToSingle(unchecked((int)code));
 
@@ -6044,12 +6097,19 @@ namespace Game.Net
             return isNegative || isTooLarge ? ulong.MaxValue : first * second;
         }
 
-        // Refuses an element that took no bits, since nothing would bound the count.
-        internal static void Advanced(long before, long after)
+        // Returns the length that a product gives with a count's constants, or the greatest ulong if no value can have it.
+        internal static ulong Scaled(ulong product, int times, int plus)
         {
-            if (before == after)
+            long length = product >> 32 != 0 ? -1 : ((long)product * times) + plus;
+            return length < 0 ? ulong.MaxValue : (ulong)length;
+        }
+
+        // Refuses an element that took too few bits for the input to bound the count.
+        internal static void Advanced(long before, long after, int leastBits)
+        {
+            if (after - before < leastBits)
             {
-                throw new PkException(PkErrorKind.Type, "a translated element took no bits");
+                throw new PkException(PkErrorKind.Type, "a translated element took too few bits");
             }
         }
 

@@ -1149,10 +1149,11 @@ interface PkShape {
   usual?: bigint; // the code of its default
   usualText?: number[];
   list?: bigint[]; // the values of oneof, or the codes of a union
-  bias?: bigint; // what is added to a code to give the value
+  step?: bigint; // what a code is multiplied by
+  bias?: bigint; // what is then added to give the value
   signed?: boolean; // the code is in two's complement
   constant?: boolean;
-  extent?: "prefixed" | "terminated" | "counted" | "fixed"; // how its length is known
+  extent?: "prefixed" | "terminated" | "counted" | "fixed" | "rest"; // how its length is known
   most?: number; // the greatest length
   padded?: boolean; // zeros fill the text out to most
   whole?: boolean; // the text is never patched, only sent anew
@@ -1171,6 +1172,8 @@ interface PkPlace {
   subject?: number; // the index of the field that test looks at
   values?: bigint[];
   count?: number[]; // the indexes of the fields whose product is the length
+  times?: number; // what that product is multiplied by
+  plus?: number; // what is then added
   due?: typeof isDue; // is set if it has a test or a count
 }
 
@@ -1237,13 +1240,17 @@ function subjectOf(c: PkCodes, holder: PkShape, items: PkSlot[], index: number):
   const code = items[index]?.code ?? shape.usual;
   if (code === undefined) return 0n;
   if (shape.list) return present(shape.list[Number(code)]);
-  const value = shape.signed ? BigInt.asIntN(shape.width ?? 0, code) : code + (shape.bias ?? 0n);
-  return BigInt.asUintN(64, value);
+  const steps = shape.signed ? BigInt.asIntN(shape.width ?? 0, code) : code;
+  return BigInt.asUintN(64, steps * (shape.step ?? 1n) + (shape.bias ?? 0n));
 }
 
 // Says whether a field of a struct is sent. If earlier fields give its length, it also sets c.counted.
 function isDue(c: PkCodes, holder: PkShape, items: PkSlot[], place: PkPlace): boolean {
-  if (place.count) c.counted = place.count.reduce((all, index) => all * Number(subjectOf(c, holder, items, index)), 1);
+  if (place.count) {
+    const scaled = place.count.reduce((all, index) => all * Number(subjectOf(c, holder, items, index)), place.times ?? 1);
+    const length = scaled + (place.plus ?? 0);
+    c.counted = length < 0 ? Number.MAX_SAFE_INTEGER : length; // which no input holds
+  }
   if (!place.test) return true;
   const value = subjectOf(c, holder, items, place.subject ?? 0);
   const values = place.values ?? [];
@@ -1296,12 +1303,13 @@ function putPlace(c: PkCodes, w: PkOutput, place: PkPlace, slot: PkSlot | undefi
 
 function getLength(c: PkCodes, r: PkInput, { form, width = 0, extent, most = 0 }: PkShape): number {
   if (form) return Number(getCode(r, form, width));
+  if (extent === "rest") return r.data.length - r.pos;
   return extent === "counted" ? (c.counted ?? 0) : most;
 }
 
 function putLength(c: PkCodes, w: PkOutput, { form, width = 0, extent, most }: PkShape, length: number): void {
   if (form) putCode(w, form, width, BigInt(length));
-  else if (length !== (extent === "counted" ? c.counted : most)) fail("invalid", "the value has the wrong length");
+  else if (extent !== "rest" && length !== (extent === "counted" ? c.counted : most)) fail("invalid", "the value has the wrong length");
 }
 
 // Returns the key that a value leads to, through pointers and unions.
