@@ -195,6 +195,8 @@ func (x *tracer) value(n *plan.Node, s states) bool {
 		return x.text(t) && x.report(n, s, "edited")
 	case *desc.Time:
 		return x.time() && x.report(n, s, "moved")
+	case *desc.SteppedTime:
+		return x.number(n, t.Steps.DeltaWidth(), s)
 	case *desc.Const, *desc.Padding:
 		return x.d.Fail(fault.ErrInvalid, x.r.Pos, "a constant or padding cannot change")
 	case *desc.Struct:
