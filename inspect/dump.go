@@ -100,32 +100,29 @@ func (p *Packet) messages(view *protocol.View, at int) error {
 // trace adds the parts of the message at start, with name at the head of their paths.
 func (p *Packet) trace(b *bind.Binding, start int, name string) (int, error) {
 	return b.Trace(p.data[start:], name, func(s engine.Part) {
-		p.addTraced(shifted(s, start))
+		for i := range s.Pieces {
+			s.Pieces[i].Index += start
+		}
+		path, value := describe(s)
+		p.add(path, value, s.Pieces...)
 	})
 }
 
-// shifted returns a part of some bytes as a part of the packet that has those bytes from start on.
-func shifted(s engine.Part, start int) engine.Part {
-	for i := range s.Pieces {
-		s.Pieces[i].Index += start
-	}
-	return s
-}
-
-func (p *Packet) addTraced(s engine.Part) {
-	path := pathOf(s.Path)
+// describe returns the path and the value of a part, as they are shown.
+func describe(s engine.Part) (path, value string) {
+	path = pathOf(s.Path)
 	switch s.Role {
 	case engine.Padding:
-		p.add("", "unused", s.Pieces...)
+		return "", "unused"
 	case engine.Length:
-		p.add(path, "length "+s.Text, s.Pieces...)
+		return path, "length " + s.Text
 	case engine.Case:
-		p.add(path, "case "+s.Text, s.Pieces...)
+		return path, "case " + s.Text
 	case engine.End:
-		p.add(path, "end, after "+s.Text, s.Pieces...)
+		return path, "end, after " + s.Text
 	case engine.Value, engine.Header, engine.Edit:
-		p.add(path, printable(s.Text), s.Pieces...)
 	}
+	return path, printable(s.Text)
 }
 
 func (p *Packet) add(path, value string, pieces ...engine.Piece) {

@@ -1,9 +1,10 @@
 // Package inspect shows where a type's bits go, and how to spend fewer.
 //
 // [LayoutOf] describes a type, [Dump] takes a packet apart, [ProfileOf] adds up
-// the bits of sample values, and [Suggest] finds better tags for them. Each
-// result prints as a table. They all read the schema and watch the decoder that
-// package pk uses, so they cannot disagree with it.
+// the bits of sample values, and [Suggest] finds better tags for them.
+// [ListCapture] and [ProfileCapture] take apart and add up real traffic. Each
+// result can be printed. They all read the schema and watch the decoder that
+// package pk uses.
 //
 // Text that comes from a packet is escaped for a terminal. For a web page, use
 // [Packet.SVG], or escape the text as HTML.

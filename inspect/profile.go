@@ -45,7 +45,7 @@ func ProfileOf[T any](samples []T, opts ...pk.Option) (*Profile, error) {
 		if s.Role == engine.Padding {
 			s.Shape = "(unused)"
 		}
-		spent.add(s)
+		spent.add(s, countBits(s.Pieces))
 	})
 	if err != nil {
 		return nil, err
@@ -73,9 +73,9 @@ func (s *spendings) of(shape string) *Spending {
 	return &s.fields[place]
 }
 
-func (s *spendings) add(part engine.Part) {
+func (s *spendings) add(part engine.Part, bits int) {
 	f := s.of(part.Shape)
-	f.Bits += int64(countBits(part.Pieces))
+	f.Bits += int64(bits)
 	if part.Role != engine.Header {
 		return
 	}

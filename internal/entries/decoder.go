@@ -21,6 +21,10 @@ type Decoder struct {
 	// Trace, if it is not nil, is told what each bit of a packet's data is for.
 	Trace func(Span)
 
+	// PassesUnknownBases is for a view that may have missed the start of its sender. An ordinary
+	// patch whose base the view lacks is then passed over, and leaves its slot empty.
+	PassesUnknownBases bool
+
 	divided *delta.Divided
 	models  []*learn.Model // oldest first
 
@@ -38,7 +42,7 @@ type Span struct {
 	Path string // of a Miss or a Rest, from the entity, such as ".At.X"
 	Bits int
 	Body []byte // of a Whole or a Patch; the unused bits of its last flag byte are lent out
-	Base any    // of a Patch; a pointer to an entity, which must not be changed
+	Base any    // of a Patch; a pointer to an entity, which must not be changed, or nil if it is unknown
 }
 
 // A Role is what a Span is for.

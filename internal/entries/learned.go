@@ -139,6 +139,7 @@ func (r *reader[H]) rest(e *Entry[H], change delta.Change, base any) error {
 		traceRest = func(path string, bits int) { r.emit(Span{Role: Rest, Path: path, Bits: bits}) }
 	}
 	e.Value, e.Copy = r.New(), r.New()
+	e.Base = base
 	data, secondAccount := r.in.Rest(), r.account
 	body, err := r.divided.ConsumeRest(data, change, base, e.Value, &r.account, traceRest)
 	if err == nil {

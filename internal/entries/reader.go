@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/delta"
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/internal/weave"
@@ -25,6 +26,9 @@ type Entry[H any] struct {
 	// Value, so it must not be changed. Both are nil for a removal.
 	Value, Copy any
 
+	// Base is the state of which Value is a learned patch, or nil.
+	Base any
+
 	form  int32
 	codes []uint32
 }
@@ -45,7 +49,8 @@ type reader[H any] struct {
 // Read decodes and checks the data of the packet whose header v has. It gives each entry to
 // accept, which may refuse the packet, along with the offset in data at which the entry ends.
 func Read[H any](d *Decoder, v *View[H], data []byte, accept func(e *Entry[H], offset int) error) (Packet[H], error) {
-	if v.Back > 0 && v.Missed>>(v.Back-1)&1 != 0 {
+	isBaseMissed := v.Back > 0 && v.Missed>>(v.Back-1)&1 != 0
+	if isBaseMissed && !d.PassesUnknownBases {
 		return Packet[H]{}, Refuse(pk.ErrInvalid, 0, "it is based on a packet that this receiver has not applied")
 	}
 	r := reader[H]{
@@ -121,6 +126,8 @@ func (r *reader[H]) entry(lead learn.Lead) error {
 		r.trace(Lead, "")
 	case lead == learn.Whole:
 		err = r.ordinaryBody(e, nil)
+	case base < 0 && lead == learn.Ordinary && r.PassesUnknownBases:
+		err = r.passPatch()
 	case base < 0:
 		err = Refuse(pk.ErrInvalid, r.in.Pos, "slot %d is patched, and has no base", r.number)
 	case lead == learn.Ordinary:
@@ -155,6 +162,17 @@ func (r *reader[H]) ordinaryBody(e *Entry[H], base any) error {
 		span.Bits = int(body.Mark().Bits())
 		span.Body = data[:body.Pos]
 		r.emit(span)
+	}
+	return r.passBody(body, err)
+}
+
+// passPatch moves past an ordinary patch whose base is unknown.
+func (r *reader[H]) passPatch() error {
+	r.trace(Lead, "")
+	data := r.in.Rest()
+	_, body, err := r.Binding.TraceOpen(data, nil, true, &r.account, delta.Watcher{Emit: func(engine.Part) {}})
+	if err == nil {
+		r.emit(Span{Role: Patch, Bits: int(body.Mark().Bits()), Body: data[:body.Pos]})
 	}
 	return r.passBody(body, err)
 }

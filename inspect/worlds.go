@@ -1,0 +1,240 @@
+package inspect
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/internal/congestion"
+	"github.com/pkwire/pk/internal/entries"
+	"github.com/pkwire/pk/replica"
+)
+
+// A worldFeed reads the packets of a world.
+//
+// The base of a patch depends on which earlier packets the receiver applied, and a sender's
+// capture also has the packets that were lost. So each packet is read twice: at once, to report
+// its parts, and again to apply it, if an acknowledgement says that the receiver did. No packet
+// builds on a packet that is not acknowledged, so this works at both ends of a connection.
+type worldFeed struct {
+	decoder entries.Decoder
+
+	view     entries.View[heldEntity] // has the packets that were acknowledged
+	firstSeq uint32                   // of the first packet in view
+	pending  []worldPacket            // not acknowledged yet, oldest first
+	memory   share                    // for view and pending
+
+	// After a gap, the view lacks states of the sender that was under way. The next packet
+	// tells which sender that is. A later sender starts from nothing, and so lacks none.
+	isAfterGap    bool
+	partialSender uint32
+
+	findModel   func(id uint32) (replica.Model, bool)
+	modelMemory *share // which lasts as long as the connection
+	lastModel   uint32 // the ID that the decoder was last given
+	hasModel    bool
+}
+
+type worldPacket struct {
+	entries.Header
+	data []byte
+}
+
+func (p worldPacket) weight() uint64 { return stateOverhead + uint64(len(p.data)) }
+
+// A heldEntity is what a worldFeed keeps with each slot.
+type heldEntity struct {
+	key      string
+	heaviest uint64 // the weight of its heaviest state so far
+	weight   uint64 // at least that of all its states
+}
+
+// modelGrowth is about how many times larger a model is, at most, once it has been compiled.
+const modelGrowth = 128
+
+var errLearnedAfterGap = errors.New("a learned packet cannot be read without all the earlier packets of its zone, and the capture lacks some")
+
+func newWorldFeed(binding *bind.Binding, findModel func(uint32) (replica.Model, bool), lasting *share, isAfterGap bool) *worldFeed {
+	newEntity := func() any { return reflect.New(binding.Type()).Interface() }
+	return &worldFeed{
+		decoder:   entries.Decoder{Binding: binding, New: newEntity, PassesUnknownBases: true},
+		memory:    share{of: lasting.of},
+		findModel: findModel, modelMemory: lasting, isAfterGap: isAfterGap,
+	}
+}
+
+func (f *worldFeed) read(m feedMessage) error {
+	p := worldPacket{data: m.data, Header: entries.Header{
+		Sender: m.number("Sender"), Seq: m.number("Seq"), Tick: m.number("Tick"),
+		Back: uint8(m.number("Back")), Coding: uint8(m.number("Coding")),
+	}}
+	if err := p.Check(); err != nil {
+		return err
+	}
+	if !m.isRefused {
+		f.hold(p)
+	}
+
+	reporter := entityReporter{binding: f.decoder.Binding, message: m}
+	f.decoder.Trace = reporter.take
+	view, _ := f.viewFor(p.Header)
+	_, err := f.decode(&view, p, reporter.endEntry)
+	f.decoder.Trace = nil
+	return errors.Join(err, reporter.flush(""))
+}
+
+// hold keeps a packet until an acknowledgement settles it.
+func (f *worldFeed) hold(p worldPacket) {
+	if f.isAfterGap {
+		f.partialSender = p.Sender
+		f.isAfterGap = false
+	}
+	// A sender gives up on a packet that is this old, and builds on nothing that it brought.
+	if len(f.pending) > congestion.MaxFlights {
+		f.release(1)
+	}
+	if hasRoom := f.memory.take(p.weight()); !hasRoom {
+		f.forget()
+		return
+	}
+	f.pending = append(f.pending, p)
+}
+
+// release drops the oldest of the pending packets.
+func (f *worldFeed) release(count int) {
+	for _, p := range f.pending[:count] {
+		f.memory.give(p.weight())
+	}
+	f.pending = slices.Delete(f.pending, 0, count)
+}
+
+// viewFor returns the view in which to read a packet. That is an empty view, unless the packet
+// goes on from the feed's view.
+func (f *worldFeed) viewFor(h entries.Header) (view entries.View[heldEntity], goesOn bool) {
+	if h.Sender == f.view.Sender && !f.view.IsLate(h) {
+		view = f.view.After(h)
+		isBaseApplied := h.Back == 0 || view.Missed>>(h.Back-1)&1 == 0
+		isBaseBeforeView := uint32(h.Back) > (h.Seq-f.firstSeq)&seqMask
+		if isBaseApplied || isBaseBeforeView {
+			return view, true
+		}
+	}
+	return new(entries.View[heldEntity]).After(h), false
+}
+
+// decode reads a packet, and gives each of its entries to accept.
+func (f *worldFeed) decode(view *entries.View[heldEntity], p worldPacket, accept func(*entries.Entry[heldEntity]) error) (packet entries.Packet[heldEntity], err error) {
+	// A learned patch also builds on the state before its base. Nothing in the patch would show that this is missing.
+	if p.Coding != entries.Ordinary && (f.isAfterGap || p.Sender == f.partialSender) {
+		return packet, errLearnedAfterGap
+	}
+	if p.Coding == entries.NamedModel && len(p.data) >= 4 {
+		if err := f.useModel(binary.LittleEndian.Uint32(p.data)); err != nil {
+			return packet, err
+		}
+	}
+	decoded := share{of: f.memory.of}
+	defer decoded.giveAll()
+	return entries.Read(&f.decoder, view, p.data, func(e *entries.Entry[heldEntity], _ int) error {
+		if hasRoom := decoded.take(2 * weightOf(f.decoder.Binding, e.Value)); !hasRoom {
+			return errNoMemory
+		}
+		return accept(e)
+	})
+}
+
+func (f *worldFeed) useModel(id uint32) error {
+	if f.hasModel && f.lastModel == id {
+		return nil
+	}
+	model, ok := f.findModel(id)
+	if !ok {
+		return fmt.Errorf("the packet needs model %08x, which the capture lacks", id)
+	}
+	if hasRoom := f.modelMemory.take(feedWeight + modelGrowth*uint64(len(model.Data))); !hasRoom {
+		return errNoMemory
+	}
+	if err := f.decoder.Use(model.Fingerprint, model.ID, model.Data); err != nil {
+		return err
+	}
+	f.lastModel = id
+	f.hasModel = true
+	return nil
+}
+
+// acknowledge settles the packet that ack names, and all earlier packets.
+func (f *worldFeed) acknowledge(ack replica.Ack) {
+	named := slices.IndexFunc(f.pending, func(p worldPacket) bool { return p.Sender == ack.Sender && p.Seq == ack.Seq })
+	if named < 0 {
+		return
+	}
+	settled := slices.Clone(f.pending[:named+1])
+	f.release(named + 1)
+	for _, p := range settled {
+		behind := (ack.Seq - p.Seq) & seqMask
+		isApplied := behind == 0 || (behind <= entries.Window && ack.Missed>>(behind-1)&1 == 0)
+		isRepeat := p.Sender == f.view.Sender && f.view.IsLate(p.Header)
+		if p.Sender != ack.Sender || !isApplied || isRepeat {
+			continue
+		}
+		if err := f.apply(p); err != nil {
+			// The receiver now has states that the view lacks. The packet's own entry has shown the error.
+			f.forgetView()
+			f.partialSender = p.Sender
+		}
+	}
+}
+
+func (f *worldFeed) apply(p worldPacket) error {
+	view, goesOn := f.viewFor(p.Header)
+	if !goesOn {
+		f.forgetView()
+		f.firstSeq = p.Seq
+		if p.Back > 0 {
+			f.partialSender = p.Sender
+		}
+	}
+	packet, err := f.decode(&view, p, func(*entries.Entry[heldEntity]) error { return nil })
+	if err != nil {
+		return err
+	}
+	f.view = view
+	f.view.Apply(packet)
+	for _, e := range packet.Entries {
+		if e.Slot == nil {
+			continue
+		}
+		held := &e.Slot.Held
+		f.memory.give(held.weight)
+		held.weight = 0
+		if e.Value == nil {
+			continue
+		}
+		held.key = keyOf(f.decoder.Binding, e.Value)
+		held.heaviest = max(held.heaviest, weightOf(f.decoder.Binding, e.Value))
+		weight := held.heaviest * uint64(e.Slot.States())
+		if hasRoom := f.memory.take(weight); !hasRoom {
+			return errNoMemory
+		}
+		held.weight = weight
+	}
+	return nil
+}
+
+func (f *worldFeed) forgetView() {
+	f.view = entries.View[heldEntity]{}
+	var pending uint64
+	for _, p := range f.pending {
+		pending += p.weight()
+	}
+	f.memory.give(f.memory.held - pending)
+}
+
+func (f *worldFeed) forget() {
+	f.pending = nil
+	f.forgetView()
+	f.isAfterGap = true
+}
