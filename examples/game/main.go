@@ -36,13 +36,14 @@ func main() {
 	webAddress := flag.String("web", "127.0.0.1:8080", "the address of the page")
 	tcpAddress := flag.String("tcp", "127.0.0.1:8081", "the address for TCP and UDP")
 	link := flag.String("link", "", "a bad link to put in front of both addresses: mobile, narrow or tunnel")
+	capturePath := flag.String("capture", "", "a file to record all traffic in, with players' tokens and chat")
 	flag.Parse()
-	if err := run(*webAddress, *tcpAddress, *link); err != nil {
+	if err := run(*webAddress, *tcpAddress, *link, *capturePath); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(webAddress, tcpAddress, link string) error {
+func run(webAddress, tcpAddress, link, capturePath string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	front, err := newFront(ctx, link)
@@ -53,6 +54,11 @@ func run(webAddress, tcpAddress, link string) error {
 	if err != nil {
 		return err
 	}
+	finishCapture, err := record(&config, capturePath)
+	if err != nil {
+		return err
+	}
+	defer finishCapture()
 	server, err := pipe.NewServer(protocol.Game, config)
 	if err != nil {
 		return err
