@@ -34,7 +34,7 @@ var known = map[reflect.Type]members{
 	},
 	reflect.TypeFor[plan.Case]():      {"Case", "Index Go Place word inWord"},
 	reflect.TypeFor[plan.Field]():     {"Field", "ID Node Offset Bit subject factors plainCount"},
-	reflect.TypeFor[desc.Field]():     {"Name Step Presence Align If Count", "Type Key Embedded Span Position"},
+	reflect.TypeFor[desc.Field]():     {"Name Presence Align If Count", "Step Type Key Embedded Span Position"},
 	reflect.TypeFor[desc.Condition](): {"Field Test Values", ""},
 	reflect.TypeFor[desc.Count]():     {"Factors Times Plus", ""},
 	reflect.TypeFor[desc.Case]():      {"Code Indirect", "Span Field"},
@@ -97,6 +97,15 @@ func Nodes(root *plan.Node) []*plan.Node {
 	return nodes
 }
 
+// Selector returns the Go that leads from a record to its field f, such as ".Life" or "[2]".
+// It is empty for an element, a target or a union's case, which is all of its record.
+func Selector(f *plan.Field) string {
+	if strings.HasPrefix(f.Step, ".(") {
+		return ""
+	}
+	return f.Step
+}
+
 // Signature returns a hash of all that the printer may read of f, and of what lies below it.
 //
 // It has no offset and no size of a struct, since those depend on the CPU, and generated code
@@ -116,7 +125,7 @@ func Signature(f *plan.Field) string {
 		for _, r := range n.Records() {
 			fmt.Fprintln(hash, "record", len(r.Fields))
 			for _, inner := range slices.Concat(r.Fields, r.Absent) {
-				fmt.Fprintln(hash, indexes[inner.Node], d.text(reflect.ValueOf(inner)))
+				fmt.Fprintln(hash, indexes[inner.Node], Selector(inner), d.text(reflect.ValueOf(inner)))
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pkwire/pk/internal/generated"
 	"github.com/pkwire/pk/internal/plan"
 )
 
@@ -49,7 +50,7 @@ func (p place) at(path string) place {
 }
 
 // field returns the place of f in the struct at p.
-func (p place) field(f *plan.Field) place { return p.at(f.Step) }
+func (p place) field(f *plan.Field) place { return p.at(generated.Selector(f)) }
 
 // An operand is an expression for a number. Any operator may be applied to its text.
 type operand struct{ text, typ string }
