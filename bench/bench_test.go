@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"fmt"
 	"testing"
 	"time"
 
@@ -45,41 +44,40 @@ func TestEveryServiceEchoes(t *testing.T) {
 	}
 }
 
-func TestEveryRowDecodesWhatItEncodes(t *testing.T) {
-	var pools []func() matrix.Pool
+func TestGeneratedCodeAgreesWithTheStepsOnEveryRow(t *testing.T) {
+	messages := matrix.Messages()
 	for _, row := range matrix.Rows() {
-		pools = append(pools, row.Struct, row.List)
+		messages = append(messages, row.Struct, row.List)
 	}
-	for _, m := range matrix.Messages() {
-		pools = append(pools, m.Pool)
-	}
-	for i, pool := range pools {
-		p := pool()
-		for _, c := range []matrix.Coder{p.PK, p.Msgp} {
+	for _, m := range messages {
+		p := m.Pool()
+		for i := 0; i < p.Size; i += 16 {
+			data := must(p.Steps.Encode(nil, i))
+			check(p.Steps.Decode(data))
+			check(p.Generated.Decode(data))
+			if !bytes.Equal(data, must(p.Generated.Encode(nil, i))) || !equalValues(&p.Steps.Target, &p.Generated.Target) {
+				t.Fatalf("%s differs at value %d", m.Name, i)
+			}
+		}
+		for _, c := range []matrix.Coder{p.Steps, p.Generated, p.Msgp} {
 			if data, err := c.Encode(nil, p.Size-1); err != nil || c.Decode(data) != nil || c.Decode(data[:len(data)-1]) == nil {
-				t.Errorf("pool %d: %v", i, err)
+				t.Errorf("%s: %v", m.Name, err)
 			}
 		}
 	}
 }
 
-func TestStraightLineCodeAgreesWithPK(t *testing.T) {
-	compared := 0
-	for _, row := range matrix.Rows() {
-		for _, p := range []matrix.Pool{row.Struct(), row.List()} {
-			for i := 0; i < p.Size && p.Straight.Encode != nil; i++ {
-				data := must(p.PK.Encode(nil, i))
-				check(p.PK.Decode(data))
-				want := fmt.Sprint(p.Decoded())
-				check(p.PK.Decode(must(p.PK.Encode(nil, (i+1)%p.Size))))
-				check(p.Straight.Decode(data))
-				if compared++; !bytes.Equal(data, must(p.Straight.Encode(nil, i))) || fmt.Sprint(p.Decoded()) != want {
-					t.Fatalf("%s differs at value %d", row.Name, i)
+func TestMusAndBencLoseNothingOfOrdinaryMessages(t *testing.T) {
+	for _, m := range matrix.Messages() {
+		p := m.Pool()
+		for _, library := range []string{"mus-go", "benc"} {
+			c := p.Primitives[library]
+			for i := range 50 {
+				check(c.Decode(must(c.Encode(nil, i))))
+				if sent := p.Value(i); !equalValues(&sent, &c.Target) {
+					t.Fatalf("%s changes value %d of %s", library, i, m.Name)
 				}
 			}
 		}
-	}
-	if compared == 0 {
-		t.Error("no row has straight-line code")
 	}
 }

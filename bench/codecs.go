@@ -21,28 +21,23 @@ func generatedMessages() []message {
 	return []message{
 		{"Tile", func() []contender {
 			v := pool(smallPool, newTile)
-			return slices.Concat(ours(v, appendTile, readTile), protobufs(tileProtos(v), zero), peers(v),
-				[]contender{mus(v, musSizeTile, musPutTile, musGetTile)})
+			return slices.Concat(ours(v, appendTile, readTile), protobufs(tileProtos(v), zero), peers(v))
 		}},
 		{"PhysicsState", func() []contender {
 			v := pool(smallPool, newPhysicsState)
-			return slices.Concat(ours(v, appendPhysicsState, readPhysicsState), protobufs(convert[pb.PhysicsState](v), resetPhysicsState), peers(v),
-				[]contender{mus(v, musSizePhysicsState, musPutPhysicsState, musGetPhysicsState)})
+			return slices.Concat(ours(v, appendPhysicsState, readPhysicsState), protobufs(convert[pb.PhysicsState](v), resetPhysicsState), peers(v))
 		}},
 		{"Chat", func() []contender {
 			v := pool(smallPool, newChat)
-			return slices.Concat(ours(v, appendChat, readChat), protobufs(convert[pb.Chat](v), zero), peers(v),
-				[]contender{mus(v, musSizeChat, musPutChat, musGetChat)})
+			return slices.Concat(ours(v, appendChat, readChat), protobufs(convert[pb.Chat](v), zero), peers(v))
 		}},
 		{"Person", func() []contender {
 			v := pool(smallPool, newPerson)
-			return slices.Concat(ours(v, appendPerson, readPerson), protobufs(personProtos(v), zero), peers(v),
-				[]contender{mus(v, musSizePerson, musPutPerson, musGetPerson)})
+			return slices.Concat(ours(v, appendPerson, readPerson), protobufs(personProtos(v), zero), peers(v))
 		}},
 		{"Snapshot", func() []contender {
 			v := pool(largePool, newSnapshot)
-			return slices.Concat(ours(v, appendSnapshot, readSnapshot), protobufs(convert[pb.Snapshot](v), resetSnapshot), peers(v),
-				[]contender{mus(v, musSizeSnapshot, musPutSnapshot, musGetSnapshot)})
+			return slices.Concat(ours(v, appendSnapshot, readSnapshot), protobufs(convert[pb.Snapshot](v), resetSnapshot), peers(v))
 		}},
 		{"Quantised Snapshot", func() []contender {
 			return ours(pool(largePool, newQuantisedSnapshot), appendQuantised, readQuantised)
@@ -99,14 +94,15 @@ func (b *bench) codecs() {
 		messages = append(messages, gameMessages(must(gamedata.ReadTiles(filepath.Join(b.data, "tiles.csv.gz"))), b.match())...)
 	}
 	var standings []standing
-	summary := table{{"Message", "Codec ÷ hand-written", "Codec ÷ faster of vtprotobuf, msgp", "Best reflection peer ÷ pk.Append, Unmarshal"}}
+	summary := table{{"Message", "Codec ÷ hand-written", "Codec ÷ faster of vtprotobuf, msgp", "Generated ÷ fastest peer", "Best reflection peer ÷ pk.Append, Unmarshal"}}
 	for _, m := range messages {
 		if !b.wants("codecs/" + m.name) {
 			continue
 		}
 		s := b.measure(m)
 		codec := s.best(named(codecName))
-		summary.add("%s|%s|%s|%s", m.name, ratio(codec, s.best(named(handName))), ratio(codec, s.best(named("vtprotobuf", "msgp"))),
+		summary.add("%s|%s|%s|%s|%s", m.name, ratio(codec, s.best(named(handName))), ratio(codec, s.best(named("vtprotobuf", "msgp"))),
+			ratio(s.best(named(generatedName)), s.best(named("vtprotobuf", "msgp", "mus-go", "benc"))),
 			ratio(s.best(func(r result) bool { return r.reflective }), s.best(named(funcsName))))
 		standings = append(standings, s)
 	}

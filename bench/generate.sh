@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes the generated code of the peers again. It needs protoc on the PATH.
+# Makes all generated code again. It needs protoc on the PATH.
 set -euo pipefail
 cd "$(dirname "$0")"
 GOBIN=$(mktemp -d)
@@ -17,3 +17,4 @@ protoc --go_out=. --go_opt=paths=source_relative --go-vtproto_out=. \
 msgp -file messages.go -o messages_msgp.go -io=false -tests=false
 msgp -file matrix/types.go -o matrix/types_msgp.go -io=false -tests=false
 msgp -file matrix/messages.go -o matrix/messages_msgp.go -io=false -tests=false
+PK_GEN=write go test -tags nopkgen -count=1 -run IsCurrent .

@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"runtime"
+	"strings"
 
 	"github.com/pkwire/pk/bench/matrix"
 )
@@ -18,58 +20,104 @@ func coderWork(p matrix.Pool, c matrix.Coder) (encode, decode work, size float64
 	return each(p.Size, func(i int) { must(c.Encode(buffer, i)) }), each(p.Size, func(i int) { check(c.Decode(messages[i])) }), size
 }
 
-// A duel is what one pool costs pk and another.
-type duel struct{ encode, decode, theirEncode, theirDecode cost }
+// raceCoders returns what a pool costs each of some coders, in their order.
+func (b *bench) raceCoders(p matrix.Pool, coders ...matrix.Coder) []result {
+	results := make([]result, len(coders))
+	var works []work
+	for i, c := range coders {
+		encode, decode, size := coderWork(p, c)
+		results[i].bytes = size
+		works = append(works, encode, decode)
+	}
+	runtime.GC() // so that no slice pays for the making of the pool
+	costs := race(b.rounds, works...)
+	for i := range results {
+		results[i].encoding = costs[2*i]
+		results[i].decoding = costs[2*i+1]
+	}
+	return results
+}
 
-func (d duel) ns() float64    { return d.encode.ns + d.decode.ns }
-func (d duel) ratio() float64 { return d.ns() / (d.theirEncode.ns + d.theirDecode.ns) }
+// ratioColumns are columns of ratios, with a geometric mean for each.
+type ratioColumns struct {
+	logs []float64
+	rows int
+}
 
-func (b *bench) duel(p matrix.Pool, other matrix.Coder) duel {
-	encode, decode, _ := coderWork(p, p.PK)
-	theirEncode, theirDecode, _ := coderWork(p, other)
-	c := race(b.rounds, encode, decode, theirEncode, theirDecode)
-	return duel{c[0], c[1], c[2], c[3]}
+// add returns the cells of one more row.
+func (c *ratioColumns) add(ratios ...float64) string {
+	if c.logs == nil {
+		c.logs = make([]float64, len(ratios))
+	}
+	c.rows++
+	var cells []string
+	for i, ratio := range ratios {
+		c.logs[i] += math.Log(ratio)
+		cells = append(cells, fmt.Sprintf("%.2f", ratio))
+	}
+	return strings.Join(cells, "|")
+}
+
+func (c *ratioColumns) means() string {
+	var cells []string
+	for _, sum := range c.logs {
+		cells = append(cells, fmt.Sprintf("%.2f", math.Exp(sum/float64(c.rows))))
+	}
+	return strings.Join(cells, "|")
 }
 
 func (b *bench) matrix() {
-	t := table{{"Row", "8 fields: encode ns", "decode ns", "÷ msgp", "64 structs: ns", "÷ msgp", "Allocations to encode"}}
-	straight := table{{"Row", "8 fields", "64 structs"}}
-	var logs [2]float64
+	t := table{{"Row", "8 fields", "8 fields, generated", "64 structs", "64 structs, generated", "Allocations to encode, generated"}}
+	var ratios ratioColumns
 	for _, row := range matrix.Rows() {
-		if b.wants("matrix/" + row.Name) {
-			structs, lists := row.Struct(), row.List()
-			one, list := b.duel(structs, structs.Msgp), b.duel(lists, lists.Msgp)
-			if structs.Straight.Encode != nil {
-				straight.add("%s|%.2f|%.2f", row.Name, b.duel(structs, structs.Straight).ratio(), b.duel(lists, lists.Straight).ratio())
-			}
-			t.add("%s|%.0f|%.0f|%.2f|%.0f|%.2f|%.0f", row.Name, one.encode.ns, one.decode.ns, one.ratio(), list.ns(), list.ratio(), one.encode.allocs)
-			logs[0], logs[1] = logs[0]+math.Log(one.ratio()), logs[1]+math.Log(list.ratio())
+		if !b.wants("matrix/" + row.Name) {
+			continue
 		}
+		var cells []float64
+		var allocations float64
+		for _, p := range []matrix.Pool{row.Struct.Pool(), row.List.Pool()} {
+			results := b.raceCoders(p, p.Steps, p.Generated, p.Msgp)
+			steps, generated, msgp := results[0], results[1], results[2]
+			cells = append(cells, steps.ns()/msgp.ns(), generated.ns()/msgp.ns())
+			allocations += generated.encoding.allocs
+		}
+		t.add("%s|%s|%.0f", row.Name, ratios.add(cells...), allocations)
 	}
-	if rows := float64(len(t) - 1); rows > 0 {
-		t.add("Geometric mean|||%.2f||%.2f|", math.Exp(logs[0]/rows), math.Exp(logs[1]/rows))
-		t.print(b.out, "Every TYPE, option and container")
-	}
-	if len(straight) > 1 {
-		straight.print(b.out, "Rows of arithmetic, over straight-line code")
+	if ratios.rows > 0 {
+		t.add("Geometric mean|%s|", ratios.means())
+		t.print(b.out, "Every TYPE, option and container, over msgp")
 	}
 }
 
 func (b *bench) ordinary() {
-	t := table{{"Message", "Encode ns", "Decode ns", "÷ msgp", "Bytes", "msgp's bytes", "Marshal ÷ (Append + copy)"}}
+	times := table{{"Message", "msgp ns", "pk", "pk, generated", "mus-go", "benc"}}
+	sizes := table{{"Message", "pk", "msgp", "mus-go", "benc"}}
+	halves := table{{"Message", "Encode", "Decode", "Encode, generated", "Decode, generated", "Encode, msgp", "Decode, msgp", "Marshal ÷ (Append + copy)"}}
+	var ratios ratioColumns
 	for _, m := range matrix.Messages() {
 		if !b.wants("ordinary/" + m.Name) {
 			continue
 		}
-		p, buffer := m.Pool(), make([]byte, 0, 1<<16)
-		_, _, size := coderWork(p, p.PK)
-		_, _, theirSize := coderWork(p, p.Msgp)
-		d, c := b.duel(p, p.Msgp), race(b.rounds,
-			each(p.Size, func(i int) { must(p.Marshal(i)) }),
-			each(p.Size, func(i int) { runtime.KeepAlive(bytes.Clone(must(p.Append(buffer, i)))) }))
-		t.add("%s|%.0f|%.0f|%.2f|%.1f|%.1f|%.2f", m.Name, d.encode.ns, d.decode.ns, d.ratio(), size, theirSize, c[0].ns/c[1].ns)
+		p := m.Pool()
+		results := b.raceCoders(p, p.Steps, p.Generated, p.Msgp, p.Primitives["mus-go"], p.Primitives["benc"])
+		steps, generated, msgp, mus, benc := results[0], results[1], results[2], results[3], results[4]
+		times.add("%s|%.0f|%s", m.Name, msgp.ns(), ratios.add(steps.ns()/msgp.ns(), generated.ns()/msgp.ns(), mus.ns()/msgp.ns(), benc.ns()/msgp.ns()))
+		sizes.add("%s|%.1f|%.1f|%.1f|%.1f", m.Name, steps.bytes, msgp.bytes, mus.bytes, benc.bytes)
+		halves.add("%s|%.0f|%.0f|%.0f|%.0f|%.0f|%.0f|%.2f", m.Name, steps.encoding.ns, steps.decoding.ns,
+			generated.encoding.ns, generated.decoding.ns, msgp.encoding.ns, msgp.decoding.ns, b.marshalOverAppend(p))
 	}
-	if len(t) > 1 {
-		t.print(b.out, "Ordinary messages")
+	if ratios.rows > 0 {
+		times.add("Geometric mean||%s", ratios.means())
+		times.print(b.out, "Ordinary messages, over msgp")
+		sizes.print(b.out, "Bytes of ordinary messages")
+		halves.print(b.out, "Nanoseconds of ordinary messages")
 	}
+}
+
+func (b *bench) marshalOverAppend(p matrix.Pool) float64 {
+	buffer := make([]byte, 0, 1<<16)
+	costs := race(b.rounds,
+		each(p.Size, func(i int) { must(p.Marshal(i)) }),
+		each(p.Size, func(i int) { runtime.KeepAlive(bytes.Clone(must(p.Append(buffer, i)))) }))
+	return costs[0].ns / costs[1].ns
 }

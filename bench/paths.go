@@ -64,7 +64,7 @@ func messageShapes() []switchable {
 		shapes = append(shapes, poolShape(m.Name, m.Pool))
 	}
 	for _, row := range matrix.Rows() {
-		shapes = append(shapes, poolShape(row.Name, row.Struct), poolShape("64 × "+row.Name, row.List))
+		shapes = append(shapes, poolShape(row.Name, row.Struct.Pool), poolShape("64 × "+row.Name, row.List.Pool))
 	}
 	return shapes
 }

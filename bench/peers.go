@@ -16,15 +16,33 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/bench/primitives"
 )
 
 const (
-	handName  = "hand-written"
-	codecName = "pk Codec"
-	funcsName = "pk.Append, Unmarshal"
+	handName      = "hand-written"
+	codecName     = "pk Codec"
+	generatedName = "pk Codec, generated"
+	funcsName     = "pk.Append, Unmarshal"
 )
 
-// ours returns the hand-written baseline and both ways to call pk.
+// withCode holds a message, and adds no byte to it. The file pk_gen.go has code for these
+// alone, so that the bare messages still show what pk does without it.
+type withCode[T any] struct{ Message T }
+
+func generatedContender[T any](values []T, equal func(sent, got *T) bool) contender {
+	wrapped := make([]withCode[T], len(values))
+	for i, v := range values {
+		wrapped[i].Message = v
+	}
+	codec := pk.MustCompile[withCode[T]]()
+	return contenderWith(generatedName, wrapped,
+		func(sent, got *withCode[T]) bool { return equal(&sent.Message, &got.Message) },
+		func(b []byte, v *withCode[T]) ([]byte, error) { return codec.Append(b, v) },
+		func(b []byte, v *withCode[T]) error { return codec.Unmarshal(b, v) })
+}
+
+// ours returns the hand-written baseline and each way to call pk.
 func ours[T any](values []T, encode func([]byte, *T) ([]byte, error), decode func([]byte, *T) error) []contender {
 	codec := pk.MustCompile[T]()
 	equal := equalValues[T]
@@ -45,6 +63,7 @@ func ours[T any](values []T, encode func([]byte, *T) ([]byte, error), decode fun
 		contenderWith(funcsName, values, equal,
 			func(b []byte, v *T) ([]byte, error) { return pk.Append(b, v) },
 			func(b []byte, v *T) error { return pk.Unmarshal(b, v) }),
+		generatedContender(values, equal),
 	}
 }
 
@@ -65,6 +84,9 @@ func peers[T any, P msgpMessage[T]](values []T) []contender {
 			}),
 		reflective(avroPeer(values)), reflective(kelindarPeer(values)), reflective(cborPeer(values)),
 		reflective(gobPeer(values)), reflective(jsonPeer(values)),
+	}
+	for _, code := range primitives.Of[T]() {
+		all = append(all, newContender(code.Library, values, code.Append, code.Unmarshal))
 	}
 	if binary.Size(new(T)) > 0 { // it has no strings or slices
 		all = append(all, reflective(newContender("encoding/binary", values,

@@ -5,8 +5,7 @@ import (
 	"math/rand/v2"
 )
 
-//msgp:tuple Update Vessel Helm Pose Patch Player Stack Powers Ship Lobby Seat Input
-//msgp:ignore Message
+//msgp:tuple Update Vessel Helm Pose Patch Player Stack Powers Ship Lobby Seat Input Bodies Body Point Turn Scores
 
 // An Update is what a naval game sends each tick, in the manner of mk48.io.
 type Update struct {
@@ -109,17 +108,36 @@ type Input struct {
 	Jump, Fire    bool
 }
 
-// A Message is one of the five ordinary messages.
-type Message struct {
-	Name string
-	Pool func() Pool
+// Bodies are what a physics game sends each tick.
+type Bodies struct {
+	Tick uint32
+	List []Body
 }
 
-// Messages returns those five.
+// These are the parts of Bodies.
+type (
+	Body struct {
+		ID       uint16
+		Position Point `pk:"min=-512,max=512,step=0.01"`
+		Rotation Turn  `pk:"quat32"`
+		Velocity Point `pk:"float16"`
+	}
+	Point struct{ X, Y, Z float32 }
+	Turn  struct{ X, Y, Z, W float32 }
+)
+
+// Scores has maps of 100 entries.
+type Scores struct {
+	ByName map[string]int32
+	ByID   map[uint32]uint16
+}
+
+// Messages returns the ordinary messages.
 func Messages() []Message {
 	return []Message{
-		{"Update", poolOf(256, newUpdate)}, {"Player", poolOf(256, newPlayer)}, {"Ship", poolOf(4096, newShip)},
-		{"Lobby", poolOf(256, newLobby)}, {"Input", poolOf(4096, newInput)},
+		messageOf(largeMessages, newUpdate), messageOf(largeMessages, newPlayer), messageOf(smallMessages, newShip),
+		messageOf(largeMessages, newLobby), messageOf(smallMessages, newInput),
+		messageOf(largeMessages, newBodies), messageOf(largeMessages, newScores),
 	}
 }
 
@@ -172,4 +190,29 @@ func newInput(r *rand.Rand) Input {
 		Tick: r.Uint32N(100_000), Side: r.Float32(), Forward: -r.Float32(), Yaw: 360 * r.Float32(), Pitch: r.Float32(),
 		Slot: uint8(r.IntN(3)), Jump: r.IntN(9) == 0, Fire: r.IntN(3) == 0,
 	}
+}
+
+func newBodies(r *rand.Rand) Bodies {
+	point := func(reach float32) Point {
+		return Point{reach * (2*r.Float32() - 1), reach * (2*r.Float32() - 1), reach * (2*r.Float32() - 1)}
+	}
+	body := func(r *rand.Rand) Body {
+		b := Body{ID: whole[uint16](r), Position: point(500), Rotation: Turn(rotation(r))}
+		if isMoving := r.IntN(4) > 0; isMoving {
+			b.Velocity = point(30)
+		}
+		return b
+	}
+	return Bodies{r.Uint32N(1e6), several(r, 8+r.IntN(48), body)}
+}
+
+func newScores(r *rand.Rand) Scores {
+	s := Scores{ByName: map[string]int32{}, ByID: map[uint32]uint16{}}
+	for len(s.ByName) < 100 {
+		s.ByName[fmt.Sprint(word(r), r.IntN(1000))] = r.Int32N(100_000)
+	}
+	for len(s.ByID) < 100 {
+		s.ByID[r.Uint32N(1e6)] = uint16(r.IntN(1000))
+	}
+	return s
 }

@@ -7,6 +7,177 @@ import (
 )
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Bodies) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 2
+	o = append(o, 0x92)
+	o = msgp.AppendUint32(o, z.Tick)
+	o = msgp.AppendArrayHeader(o, uint32(len(z.List)))
+	for za0001 := range z.List {
+		o, err = z.List[za0001].MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "List", za0001)
+			return
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Bodies) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 2 {
+		err = msgp.ArrayError{Wanted: 2, Got: zb0001}
+		return
+	}
+	z.Tick, bts, err = msgp.ReadUint32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Tick")
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "List")
+		return
+	}
+	if cap(z.List) >= int(zb0002) {
+		z.List = (z.List)[:zb0002]
+	} else {
+		z.List = make([]Body, zb0002)
+	}
+	for za0001 := range z.List {
+		bts, err = z.List[za0001].UnmarshalMsg(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "List", za0001)
+			return
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Bodies) Msgsize() (s int) {
+	s = 1 + msgp.Uint32Size + msgp.ArrayHeaderSize
+	for za0001 := range z.List {
+		s += z.List[za0001].Msgsize()
+	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 4
+	o = append(o, 0x94)
+	o = msgp.AppendUint16(o, z.ID)
+	// array header, size 3
+	o = append(o, 0x93)
+	o = msgp.AppendFloat32(o, z.Position.X)
+	o = msgp.AppendFloat32(o, z.Position.Y)
+	o = msgp.AppendFloat32(o, z.Position.Z)
+	o, err = z.Rotation.MarshalMsg(o)
+	if err != nil {
+		err = msgp.WrapError(err, "Rotation")
+		return
+	}
+	// array header, size 3
+	o = append(o, 0x93)
+	o = msgp.AppendFloat32(o, z.Velocity.X)
+	o = msgp.AppendFloat32(o, z.Velocity.Y)
+	o = msgp.AppendFloat32(o, z.Velocity.Z)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 4 {
+		err = msgp.ArrayError{Wanted: 4, Got: zb0001}
+		return
+	}
+	z.ID, bts, err = msgp.ReadUint16Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ID")
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Position")
+		return
+	}
+	if zb0002 != 3 {
+		err = msgp.ArrayError{Wanted: 3, Got: zb0002}
+		return
+	}
+	z.Position.X, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Position", "X")
+		return
+	}
+	z.Position.Y, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Position", "Y")
+		return
+	}
+	z.Position.Z, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Position", "Z")
+		return
+	}
+	bts, err = z.Rotation.UnmarshalMsg(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Rotation")
+		return
+	}
+	var zb0003 uint32
+	zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Velocity")
+		return
+	}
+	if zb0003 != 3 {
+		err = msgp.ArrayError{Wanted: 3, Got: zb0003}
+		return
+	}
+	z.Velocity.X, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Velocity", "X")
+		return
+	}
+	z.Velocity.Y, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Velocity", "Y")
+		return
+	}
+	z.Velocity.Z, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Velocity", "Z")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Body) Msgsize() (s int) {
+	s = 1 + msgp.Uint16Size + 1 + msgp.Float32Size + msgp.Float32Size + msgp.Float32Size + z.Rotation.Msgsize() + 1 + msgp.Float32Size + msgp.Float32Size + msgp.Float32Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Helm) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// array header, size 3
@@ -524,6 +695,54 @@ func (z *Player) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Point) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 3
+	o = append(o, 0x93)
+	o = msgp.AppendFloat32(o, z.X)
+	o = msgp.AppendFloat32(o, z.Y)
+	o = msgp.AppendFloat32(o, z.Z)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Point) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 3 {
+		err = msgp.ArrayError{Wanted: 3, Got: zb0001}
+		return
+	}
+	z.X, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "X")
+		return
+	}
+	z.Y, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Y")
+		return
+	}
+	z.Z, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Z")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Point) Msgsize() (s int) {
+	s = 1 + msgp.Float32Size + msgp.Float32Size + msgp.Float32Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Pose) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// array header, size 4
@@ -661,6 +880,76 @@ func (z *Powers) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Powers) Msgsize() (s int) {
 	s = 1 + msgp.Float32Size + msgp.Float32Size + msgp.BoolSize + msgp.BoolSize + msgp.BoolSize + msgp.BoolSize + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Scores) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 1
+	o = append(o, 0x91)
+	o = msgp.AppendMapHeader(o, uint32(len(z.ByName)))
+	for za0001, za0002 := range z.ByName {
+		o = msgp.AppendString(o, za0001)
+		o = msgp.AppendInt32(o, za0002)
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Scores) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 1 {
+		err = msgp.ArrayError{Wanted: 1, Got: zb0001}
+		return
+	}
+	var zb0002 uint32
+	zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ByName")
+		return
+	}
+	if z.ByName == nil {
+		z.ByName = make(map[string]int32, zb0002)
+	} else if len(z.ByName) > 0 {
+		clear(z.ByName)
+	}
+	var field []byte
+	_ = field
+	for zb0002 > 0 {
+		var za0002 int32
+		zb0002--
+		var za0001 string
+		za0001, bts, err = msgp.ReadStringBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "ByName")
+			return
+		}
+		za0002, bts, err = msgp.ReadInt32Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "ByName", za0001)
+			return
+		}
+		z.ByName[za0001] = za0002
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Scores) Msgsize() (s int) {
+	s = 1 + msgp.MapHeaderSize
+	if z.ByName != nil {
+		for za0001, za0002 := range z.ByName {
+			_ = za0002
+			s += msgp.StringPrefixSize + len(za0001) + msgp.Int32Size
+		}
+	}
 	return
 }
 
@@ -886,6 +1175,60 @@ func (z *Stack) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Stack) Msgsize() (s int) {
 	s = 1 + msgp.Int8Size + msgp.Uint8Size + msgp.StringPrefixSize + len(z.Item)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Turn) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 4
+	o = append(o, 0x94)
+	o = msgp.AppendFloat32(o, z.X)
+	o = msgp.AppendFloat32(o, z.Y)
+	o = msgp.AppendFloat32(o, z.Z)
+	o = msgp.AppendFloat32(o, z.W)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Turn) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 != 4 {
+		err = msgp.ArrayError{Wanted: 4, Got: zb0001}
+		return
+	}
+	z.X, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "X")
+		return
+	}
+	z.Y, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Y")
+		return
+	}
+	z.Z, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "Z")
+		return
+	}
+	z.W, bts, err = msgp.ReadFloat32Bytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "W")
+		return
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Turn) Msgsize() (s int) {
+	s = 1 + msgp.Float32Size + msgp.Float32Size + msgp.Float32Size + msgp.Float32Size
 	return
 }
 

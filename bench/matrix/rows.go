@@ -1,5 +1,5 @@
-// Package matrix has a message for each TYPE, option and container, and five
-// ordinary ones, each with the code that msgp generates for the same Go type.
+// Package matrix has a message for each TYPE, option and container, and some ordinary
+// ones, each with the code that pkgen and msgp generate for the same Go type.
 package matrix
 
 import (
@@ -9,30 +9,50 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/bench/primitives"
+	"github.com/pkwire/pk/internal/bind"
 )
 
 // A Coder is one serializer, with a pool of values and one to decode into.
 type Coder struct {
 	Encode func(dst []byte, i int) ([]byte, error)
 	Decode func(data []byte) error
+	Target any // points to the value that Decode reuses
 }
 
 // A Pool is some values of one type, as each serializer sees them.
 type Pool struct {
-	Size     int
-	PK, Msgp Coder
-	Straight Coder                                   // for a few rows: hand-written code with the bytes of pk
-	Decoded  func() any                              // returns what PK or Straight decoded last
-	Marshal  func(i int) ([]byte, error)             // is pk.Marshal
-	Append   func(dst []byte, i int) ([]byte, error) // is pk.Append
-	With     func(pk.Option) Coder                   // is PK with an option
+	Size       int
+	Steps      Coder            // is a pk.Codec that does without the generated code
+	Generated  Coder            // is a pk.Codec
+	Msgp       Coder            // is msgp's generated code
+	Primitives map[string]Coder // are mus-go and benc, for the ordinary messages
+
+	Value   func(i int) any                         // returns a pointer to the i-th value
+	Marshal func(i int) ([]byte, error)             // is pk.Marshal
+	Append  func(dst []byte, i int) ([]byte, error) // is pk.Append
+	With    func(pk.Option) Coder                   // is Steps with an option
 }
 
-// A Row makes its pools on demand, so that the others do not weigh on the collector.
+// A Message is a type. It makes its pool on demand, so that the others do not weigh on the collector.
+type Message struct {
+	Name string
+	Zero any
+	Pool func() Pool
+}
+
+// A Row is a struct of eight like fields, and a slice of 64 such structs.
 type Row struct {
 	Name         string
-	Struct, List func() Pool
+	Struct, List Message
 }
+
+// The sizes of pools. Each has more than 100,000 fields, so that a branch predictor cannot learn it by heart.
+const (
+	smallMessages = 16384
+	largeMessages = 2048
+	longLists     = 256
+)
 
 type generated[T any] interface {
 	*T
@@ -46,55 +66,57 @@ func init() {
 	}
 }
 
-func poolOf[T any, P generated[T]](size int, one func(*rand.Rand) T, hand ...straight[T]) func() Pool {
-	return func() Pool {
-		r, values := rand.New(rand.NewPCG(1, 2)), make([]T, size)
-		for i := range values {
-			values[i] = one(r)
-		}
-		ours, theirs := new(T), P(new(T))
-		var beside Coder
-		for _, s := range hand {
-			beside = Coder{
-				func(dst []byte, i int) ([]byte, error) { return s.put(dst, &values[i]) },
-				func(data []byte) error {
-					_, err := s.get(data, ours)
-					return err
-				},
-			}
-		}
-		with := func(option pk.Option) Coder {
-			codec := pk.MustCompile[T](option)
-			return Coder{
-				Encode: func(dst []byte, i int) ([]byte, error) { return codec.Append(dst, &values[i]) },
-				Decode: func(data []byte) error { return codec.Unmarshal(data, ours) },
-			}
-		}
-		return Pool{
-			Size: size,
-			PK:   with(nil),
-			Msgp: Coder{
-				Encode: func(dst []byte, i int) ([]byte, error) { return P(&values[i]).MarshalMsg(dst) },
-				Decode: func(data []byte) error {
-					_, err := theirs.UnmarshalMsg(data)
-					return err
-				},
-			},
-			Straight: beside,
-			Decoded:  func() any { return *ours },
-			Marshal:  func(i int) ([]byte, error) { return pk.Marshal(&values[i]) },
-			Append:   func(dst []byte, i int) ([]byte, error) { return pk.Append(dst, &values[i]) },
-			With:     with,
-		}
-	}
+func messageOf[T any, P generated[T]](size int, one func(*rand.Rand) T) Message {
+	return Message{reflect.TypeFor[T]().Name(), *new(T), func() Pool {
+		return poolOf[T, P](several(rand.New(rand.NewPCG(1, 2)), size, one))
+	}}
 }
 
-// row fills each of the eight fields of a T with what field returns.
-func row[T any, L ~[]T, PT generated[T], PL generated[L], F any](field func(*rand.Rand) F, hand ...straight[T]) Row {
+func poolOf[T any, P generated[T]](values []T) Pool {
+	codecWith := func(options ...pk.Option) Coder {
+		codec, own := pk.MustCompile[T](options...), new(T)
+		return Coder{
+			Encode: func(dst []byte, i int) ([]byte, error) { return codec.Append(dst, &values[i]) },
+			Decode: func(data []byte) error { return codec.Unmarshal(data, own) },
+			Target: own,
+		}
+	}
+	theirs := P(new(T))
+	p := Pool{
+		Size:      len(values),
+		Steps:     codecWith(bind.Without(bind.Generated)),
+		Generated: codecWith(),
+		Msgp: Coder{
+			Encode: func(dst []byte, i int) ([]byte, error) { return P(&values[i]).MarshalMsg(dst) },
+			Decode: func(data []byte) error {
+				_, err := theirs.UnmarshalMsg(data)
+				return err
+			},
+			Target: theirs,
+		},
+		Primitives: map[string]Coder{},
+		Value:      func(i int) any { return &values[i] },
+		Marshal:    func(i int) ([]byte, error) { return pk.Marshal(&values[i]) },
+		Append:     func(dst []byte, i int) ([]byte, error) { return pk.Append(dst, &values[i]) },
+		With:       func(option pk.Option) Coder { return codecWith(bind.Without(bind.Generated), option) },
+	}
+	for _, code := range primitives.Of[T]() {
+		own := new(T)
+		p.Primitives[code.Library] = Coder{
+			Encode: func(dst []byte, i int) ([]byte, error) { return code.Append(dst, &values[i]) },
+			Decode: func(data []byte) error { return code.Unmarshal(data, own) },
+			Target: own,
+		}
+	}
+	return p
+}
+
+// row fills each of the last eight fields of a T with what field returns.
+func row[T any, L ~[]T, PT generated[T], PL generated[L], F any](field func(*rand.Rand) F) Row {
 	one := func(r *rand.Rand) (v T) {
 		s := reflect.ValueOf(&v).Elem()
-		for _, name := range "ABCDEFGH" {
-			s.FieldByName(string(name)).Set(reflect.ValueOf(new(field(r))).Elem())
+		for i := s.NumField() - 8; i < s.NumField(); i++ {
+			*s.Field(i).Addr().Interface().(*F) = field(r)
 		}
 		switch v := any(&v).(type) {
 		case *If:
@@ -104,12 +126,8 @@ func row[T any, L ~[]T, PT generated[T], PL generated[L], F any](field func(*ran
 		}
 		return v
 	}
-	var handLists []straight[L]
-	for _, s := range hand {
-		handLists = append(handLists, listOf[L](s))
-	}
 	list := func(r *rand.Rand) L { return several(r, 64, one) }
-	return Row{reflect.TypeFor[T]().Name(), poolOf[T, PT](4096, one, hand...), poolOf[L, PL](64, list, handLists...)}
+	return Row{reflect.TypeFor[T]().Name(), messageOf[T, PT](smallMessages, one), messageOf[L, PL](longLists, list)}
 }
 
 // Rows returns the matrix.
@@ -134,10 +152,10 @@ func Rows() []Row {
 		row[Float64, Float64List](unit[float64]),
 		row[NarrowedFloat, NarrowedFloatList](unit[float64]),
 		row[Float16, Float16List](unit[float32]),
-		row[VarFloat16, VarFloat16List](unit[float32], straightVarFloat16),
+		row[VarFloat16, VarFloat16List](unit[float32]),
 		row[Norm8, Norm8List](unit[float32]),
-		row[Quat32, Quat32List](rotation, straightQuat32),
-		row[Quat64, Quat64List](rotation, straightQuat64),
+		row[Quat32, Quat32List](rotation),
+		row[Quat64, Quat64List](rotation),
 		row[String, StringList](word),
 		row[Bytes, BytesList](blob),
 		row[CString, CStringList](word),
