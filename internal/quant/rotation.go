@@ -2,6 +2,8 @@ package quant
 
 import (
 	"math"
+	"math/bits"
+	"sync"
 
 	"github.com/pkwire/pk/internal/wire"
 )
@@ -17,14 +19,48 @@ const (
 type Rotation struct {
 	Bits uint
 	grid Grid
+
+	// fixedScale and fixedMiddle turn a component into its place on the grid, in fixed point.
+	// The place has half a step added, to round it, and doubt, to shorten the test for a border.
+	fixedScale  float64
+	fixedMiddle int64
+
+	values []float64 // of each of the grid's codes, or nil if there are too many
 }
+
+// maxTabledBits is the most bits for which a grid's values are looked up. They then take 8 KB.
+const maxTabledBits = 10
+
+// rotations has a *Rotation for each number of bits, so that all fields share its table.
+var rotations sync.Map
 
 // NewRotation returns the rotation with n bits a component.
 func NewRotation(n uint) *Rotation {
+	shared, ok := rotations.Load(n)
+	if !ok {
+		shared, _ = rotations.LoadOrStore(n, makeRotation(n))
+	}
+	r, _ := shared.(*Rotation)
+	return r
+}
+
+func makeRotation(n uint) *Rotation {
 	const reach = 0.7071067811865476
 	// No n in the allowed range makes a grid that NewGrid refuses.
 	grid, _ := NewGrid(-reach, reach, StepsForBits(-reach, reach, n, false), false, 8)
-	return &Rotation{Bits: n, grid: grid}
+	r := &Rotation{
+		Bits:        n,
+		grid:        grid,
+		fixedScale:  grid.scale * (1 << fractionBits),
+		fixedMiddle: int64(grid.Steps+1)<<(fractionBits-1) + doubt,
+	}
+	if n <= maxTabledBits {
+		r.values = make([]float64, grid.Steps+1)
+		for code := range r.values {
+			r.values[code] = grid.Value(uint64(code))
+		}
+	}
+	return r
 }
 
 // Format returns how a code is written.
@@ -34,11 +70,63 @@ func (r *Rotation) Format() wire.Format { return wire.Format{Layout: wire.Bits, 
 var others = [4][3]uint8{{1, 2, 3}, {0, 2, 3}, {0, 1, 3}, {0, 1, 2}}
 
 // Code returns the code of q, unless q cannot be normalised.
-func (r *Rotation) Code(q *[4]float64) (uint64, bool) {
-	x, y, z, w := q[0], q[1], q[2], q[3]
+func (r *Rotation) Code(q *[4]float64) (uint64, bool) { return r.CodeOf(q[0], q[1], q[2], q[3]) }
+
+// CodeOf estimates each component's place on the grid in fixed point, with these many bits
+// after the point. The estimate is off by less than two of the last of them.
+const (
+	fractionBits = 24
+	fractionMask = 1<<fractionBits - 1
+	doubt        = 4 // a place that is this near to the border of two codes is worked out exactly
+)
+
+// CodeOf is Code for the components of a quaternion. It gives what exactCode does, with one
+// division in place of four, and with no branch on which component is the largest.
+func (r *Rotation) CodeOf(x, y, z, w float64) (uint64, bool) {
+	sum := float64(x*x) + float64(y*y) + float64(z*z) + float64(w*w)
+	if !(sum > 1e-100 && sum < 1e100) {
+		return r.exactCode(x, y, z, w)
+	}
+	scale := r.fixedScale / math.Sqrt(sum)
+
+	// Magnitudes order as their bits do. Each key ends with 3 less the index, so that
+	// the first of two equals wins, and then with the sign.
+	xBits, yBits, zBits, wBits := math.Float64bits(x), math.Float64bits(y), math.Float64bits(z), math.Float64bits(w)
+	key := func(float, index uint64) uint64 { return bits.RotateLeft64(float, 1) | 6 ^ index<<1 }
+	lead := max(max(key(xBits, 0), key(yBits, 1)), max(key(zBits, 2), key(wBits, 3)))
+	largest := ^lead >> 1 & 3
+	scale = math.Float64frombits(math.Float64bits(scale) | lead<<63)
+
+	// These compile to conditional moves.
+	first, second, third := xBits, yBits, zBits
+	if largest < 1 {
+		first = yBits
+	}
+	if largest < 2 {
+		second = zBits
+	}
+	if largest < 3 {
+		third = wBits
+	}
+	// Two magnitudes that differ only in their last bits may be equal once they are divided.
+	// Those that came from a float32 end in zeros, so they are equal or far apart.
+	if (xBits|yBits|zBits|wBits)&0xff != 0 && max(first<<1, second<<1, third<<1)+0x100 > lead {
+		return r.exactCode(x, y, z, w)
+	}
+	place := func(float uint64) uint64 { return uint64(int64(math.Float64frombits(float)*scale) + r.fixedMiddle) }
+	a, b, c := place(first), place(second), place(third)
+	if a&fractionMask < 2*doubt || b&fractionMask < 2*doubt || c&fractionMask < 2*doubt {
+		return r.exactCode(x, y, z, w)
+	}
+	n := r.Bits & 31
+	return largest | (a>>fractionBits|(b>>fractionBits|c>>fractionBits<<n)<<n)<<2, true
+}
+
+// exactCode does the arithmetic that the format prescribes.
+func (r *Rotation) exactCode(x, y, z, w float64) (uint64, bool) {
 	sum := float64(x*x) + float64(y*y) + float64(z*z) + float64(w*w)
 	if !(sum > 0 && sum <= math.MaxFloat64) {
-		if *q != [4]float64{} {
+		if [4]float64{x, y, z, w} != [4]float64{} {
 			return 0, false
 		}
 		w = 1
@@ -67,16 +155,19 @@ func (r *Rotation) Code(q *[4]float64) (uint64, bool) {
 // any bits above those of a code.
 func (r *Rotation) Value(code uint64, q *[4]float64) bool {
 	n := r.Bits & 31
-	mask := wire.Mask(n)
+	mask := uint64(1)<<n - 1
 	i := code >> 2 & mask
 	j := code >> 2 >> n & mask
 	k := code >> 2 >> n >> n & mask
-	if max(i, j, k) > r.grid.Steps {
+	var a, b, c float64
+	switch count := uint64(len(r.values)); {
+	case i < count && j < count && k < count:
+		a, b, c = r.values[i], r.values[j], r.values[k]
+	case max(i, j, k) <= r.grid.Steps:
+		a, b, c = r.grid.Value(i), r.grid.Value(j), r.grid.Value(k)
+	default:
 		return false
 	}
-	a := r.grid.Value(i)
-	b := r.grid.Value(j)
-	c := r.grid.Value(k)
 	sum := float64(a*a) + float64(b*b) + float64(c*c)
 	if sum > 1 {
 		return false

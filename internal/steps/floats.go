@@ -129,7 +129,7 @@ var rotations = op{loops: true, touchesBits: true,
 	put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 		for ; it != nil; it = it.next {
 			q := (*[4]float32)(unsafe.Add(p, it.offset))
-			code, ok := it.extra.rotation.Code(&[4]float64{float64(q[0]), float64(q[1]), float64(q[2]), float64(q[3])})
+			code, ok := it.extra.rotation.CodeOf(float64(q[0]), float64(q[1]), float64(q[2]), float64(q[3]))
 			if !ok {
 				return declinedOut()
 			}
