@@ -70,7 +70,6 @@ func pkPutWithCodeTile(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Tile],
 		pkrt.Bit(hasLight1)<<2 |
 		pkrt.Bit(v.Message.CanWalkOn)<<3 |
 		pkrt.Bit(!v.Message.CanSeePast)<<4
-
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
 	}
@@ -80,14 +79,12 @@ func pkPutWithCodeTile(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Tile],
 	binary.LittleEndian.PutUint16(window1[1:], uint16(v.Message.Graphic1))
 	at.Pos++
 	at.Pos += 2 * int(pkrt.Bit(hasGraphic1))
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
 	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 	binary.LittleEndian.PutUint16(window2[0:], uint16(v.Message.Graphic2))
 	at.Pos += 2 * int(pkrt.Bit(hasGraphic2))
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -114,7 +111,6 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 	at.Pos++
 	at.Free = 3
 	if hasGraphic1 {
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -125,7 +121,6 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 		v.Message.Graphic1 = 0
 	}
 	if hasGraphic2 {
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -136,7 +131,6 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 		v.Message.Graphic2 = 0
 	}
 	if hasLight1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -196,7 +190,6 @@ func pkPutWithCodeChat(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Chat],
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -211,7 +204,6 @@ func pkGetWithCodeChat(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Chat], 
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
 	}
@@ -223,7 +215,6 @@ func pkGetWithCodeChat(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Chat], 
 
 func pkPutWithCodePerson(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Person], depth int) pkrt.Out {
 	bits1 := pkrt.Bit(v.Message.Spouse)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -247,7 +238,6 @@ func pkPutWithCodePerson(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Pers
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -259,7 +249,6 @@ func pkPutWithCodePerson(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Pers
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
 	}
@@ -300,7 +289,6 @@ func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Perso
 	var nanos1 int64
 	at.Free = 6
 	if hasNanos1 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -318,7 +306,6 @@ func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Perso
 		return at
 	}
 	v.Message.Siblings = int(code2>>1 ^ -(code2 & 1))
-
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
 	}
@@ -349,32 +336,31 @@ func pkPutWithCodeSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Sn
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		hasName2 := len(element2.Name) != 0
-		bits2 := pkrt.Bit(element2.Alive) |
-			pkrt.Bit(element2.Crouching)<<1 |
-			pkrt.Bit(element2.Firing)<<2 |
-			pkrt.Bit(hasName2)<<3
+		element1 := &list1[i1]
+		hasName1 := len(element1.Name) != 0
+		bits1 := pkrt.Bit(element1.Alive) |
+			pkrt.Bit(element1.Crouching)<<1 |
+			pkrt.Bit(element1.Firing)<<2 |
+			pkrt.Bit(hasName1)<<3
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits2)
+		at.StoreBits(b, bits1)
 		at = at.Pass(4)
-
 		if len(b)-at.Pos < 22 {
 			return at.NoRoom()
 		}
-		window3 := (*[22]byte)(b[at.Pos : at.Pos+22 : at.Pos+22])
-		binary.LittleEndian.PutUint32(window3[0:], element2.ID)
-		binary.LittleEndian.PutUint32(window3[4:], math.Float32bits(element2.Position.X))
-		binary.LittleEndian.PutUint32(window3[8:], math.Float32bits(element2.Position.Y))
-		binary.LittleEndian.PutUint32(window3[12:], math.Float32bits(element2.Position.Z))
-		binary.LittleEndian.PutUint32(window3[16:], math.Float32bits(element2.Yaw))
-		window3[20] = element2.Health
-		window3[21] = element2.Weapon
+		window2 := (*[22]byte)(b[at.Pos : at.Pos+22 : at.Pos+22])
+		binary.LittleEndian.PutUint32(window2[0:], element1.ID)
+		binary.LittleEndian.PutUint32(window2[4:], math.Float32bits(element1.Position.X))
+		binary.LittleEndian.PutUint32(window2[8:], math.Float32bits(element1.Position.Y))
+		binary.LittleEndian.PutUint32(window2[12:], math.Float32bits(element1.Position.Z))
+		binary.LittleEndian.PutUint32(window2[16:], math.Float32bits(element1.Yaw))
+		window2[20] = element1.Health
+		window2[21] = element1.Weapon
 		at.Pos += 22
-		if hasName2 {
-			at.Pos = pkrt.PutString(b, at.Pos, element2.Name)
+		if hasName1 {
+			at.Pos = pkrt.PutString(b, at.Pos, element1.Name)
 			if at.Pos < 0 {
 				return at
 			}
@@ -400,7 +386,7 @@ func pkGetWithCodeSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Sna
 			return at
 		}
 	}
-	if !r.Reserve(count1, 180, pkrt.Size[Entity]()) {
+	if !r.Reserve(count1, 180, pkrt.ElemSize(v.Message.Entities)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.Message.Entities) {
@@ -413,36 +399,35 @@ func pkGetWithCodeSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Sna
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		bits2 := at.PeekByte(b)
-		at = at.Pass(bits2, 4)
+		element1 := &list1[i1]
+		bits1 := at.PeekByte(b)
+		at = at.Pass(bits1, 4)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element2.Alive = bits2&0x1 != 0
-		element2.Crouching = bits2>>1&0x1 != 0
-		element2.Firing = bits2>>2&0x1 != 0
-		hasName2 := bits2>>3&0x1 != 0
-
+		element1.Alive = bits1&0x1 != 0
+		element1.Crouching = bits1>>1&0x1 != 0
+		element1.Firing = bits1>>2&0x1 != 0
+		hasName1 := bits1>>3&0x1 != 0
 		if len(b)-at.Pos < 22 {
 			return at.Decline()
 		}
-		window3 := (*[22]byte)(b[at.Pos : at.Pos+22 : at.Pos+22])
-		element2.ID = binary.LittleEndian.Uint32(window3[0:])
-		element2.Position.X = math.Float32frombits(binary.LittleEndian.Uint32(window3[4:]))
-		element2.Position.Y = math.Float32frombits(binary.LittleEndian.Uint32(window3[8:]))
-		element2.Position.Z = math.Float32frombits(binary.LittleEndian.Uint32(window3[12:]))
-		element2.Yaw = math.Float32frombits(binary.LittleEndian.Uint32(window3[16:]))
-		element2.Health = window3[20]
-		element2.Weapon = window3[21]
+		window2 := (*[22]byte)(b[at.Pos : at.Pos+22 : at.Pos+22])
+		element1.ID = binary.LittleEndian.Uint32(window2[0:])
+		element1.Position.X = math.Float32frombits(binary.LittleEndian.Uint32(window2[4:]))
+		element1.Position.Y = math.Float32frombits(binary.LittleEndian.Uint32(window2[8:]))
+		element1.Position.Z = math.Float32frombits(binary.LittleEndian.Uint32(window2[12:]))
+		element1.Yaw = math.Float32frombits(binary.LittleEndian.Uint32(window2[16:]))
+		element1.Health = window2[20]
+		element1.Weapon = window2[21]
 		at.Pos += 22
-		if hasName2 {
-			at.Pos = r.String(&element2.Name, b, at.Pos, math.MaxUint64)
+		if hasName1 {
+			at.Pos = r.String(&element1.Name, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
 			}
 		} else {
-			element2.Name = ""
+			element1.Name = ""
 		}
 	}
 	return at
@@ -469,67 +454,65 @@ func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *wi
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		hasName2 := len(element2.Name) != 0
-		bits4 := pkrt.Bit(element2.Alive) |
-			pkrt.Bit(element2.Crouching)<<1 |
-			pkrt.Bit(element2.Firing)<<2 |
-			pkrt.Bit(hasName2)<<3
+		element1 := &list1[i1]
+		hasName1 := len(element1.Name) != 0
+		bits1 := pkrt.Bit(element1.Alive) |
+			pkrt.Bit(element1.Crouching)<<1 |
+			pkrt.Bit(element1.Firing)<<2 |
+			pkrt.Bit(hasName1)<<3
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits4)
+		at.StoreBits(b, bits1)
 		at = at.Pass(4)
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
-		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint32(window3[0:], element2.ID)
-		x4 := float64(element2.Position.X)
-		if !(x4 >= -500 && x4 <= 500) {
+		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+		binary.LittleEndian.PutUint32(window2[0:], element1.ID)
+		x1 := float64(element1.Position.X)
+		if !(x1 >= -500 && x1 <= 500) {
 			return at.Decline()
 		}
-		code5 := uint64(int64(float64((x4+500)*100) + 0.5))
-		x5 := float64(element2.Position.Y)
-		if !(x5 >= -500 && x5 <= 500) {
+		code1 := uint64(int64(float64((x1+500)*100) + 0.5))
+		x2 := float64(element1.Position.Y)
+		if !(x2 >= -500 && x2 <= 500) {
 			return at.Decline()
 		}
-		code6 := uint64(int64(float64((x5+500)*100) + 0.5))
-		x6 := float64(element2.Position.Z)
-		if !(x6 >= -500 && x6 <= 500) {
+		code2 := uint64(int64(float64((x2+500)*100) + 0.5))
+		x3 := float64(element1.Position.Z)
+		if !(x3 >= -500 && x3 <= 500) {
 			return at.Decline()
 		}
-		code7 := uint64(int64(float64((x6+500)*100) + 0.5))
-		code8, ok := pkEncoding.RotationCode(float64(element2.Rotation.X), float64(element2.Rotation.Y), float64(element2.Rotation.Z), float64(element2.Rotation.W))
+		code3 := uint64(int64(float64((x3+500)*100) + 0.5))
+		code4, ok := pkEncoding.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
-		bits5 := code5 |
-			code6<<17 |
-			code7<<34
+		bits2 := code1 |
+			code2<<17 |
+			code3<<34
 		at.Pos += 4
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits5)
+		at.StoreBits(b, bits2)
 		at = at.Pass(51)
-		bits6 := code8
+		bits3 := code4
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits6)
+		at.StoreBits(b, bits3)
 		at = at.Pass(32)
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
-		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		window4[0] = element2.Health
-		window4[1] = element2.Weapon
+		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		window3[0] = element1.Health
+		window3[1] = element1.Weapon
 		at.Pos += 2
-		if hasName2 {
-			at.Pos = pkrt.PutString(b, at.Pos, element2.Name)
+		if hasName1 {
+			at.Pos = pkrt.PutString(b, at.Pos, element1.Name)
 			if at.Pos < 0 {
 				return at
 			}
@@ -555,7 +538,7 @@ func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *wit
 			return at
 		}
 	}
-	if !r.Reserve(count1, 135, pkrt.Size[quantisedEntity]()) {
+	if !r.Reserve(count1, 135, pkrt.ElemSize(v.Message.Entities)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.Message.Entities) {
@@ -568,71 +551,69 @@ func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *wit
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		bits4 := at.PeekByte(b)
-		at = at.Pass(bits4, 4)
+		element1 := &list1[i1]
+		bits1 := at.PeekByte(b)
+		at = at.Pass(bits1, 4)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element2.Alive = bits4&0x1 != 0
-		element2.Crouching = bits4>>1&0x1 != 0
-		element2.Firing = bits4>>2&0x1 != 0
-		hasName2 := bits4>>3&0x1 != 0
-
+		element1.Alive = bits1&0x1 != 0
+		element1.Crouching = bits1>>1&0x1 != 0
+		element1.Firing = bits1>>2&0x1 != 0
+		hasName1 := bits1>>3&0x1 != 0
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
-		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		element2.ID = binary.LittleEndian.Uint32(window3[0:])
+		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+		element1.ID = binary.LittleEndian.Uint32(window2[0:])
 		at.Pos += 4
-		bits5 := at.Peek(b)
-		at = at.Pass(bits5, 51)
+		bits2 := at.Peek(b)
+		at = at.Pass(bits2, 51)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code4 := bits5 & 0x1ffff
-		if code4 > 100000 {
+		code1 := bits2 & 0x1ffff
+		if code1 > 100000 {
 			return at.Decline()
 		}
-		element2.Position.X = float32(float64(float64(int64(code4))*0.01) - 500)
-		code5 := bits5 >> 17 & 0x1ffff
-		if code5 > 100000 {
+		element1.Position.X = float32(float64(float64(int64(code1))*0.01) - 500)
+		code2 := bits2 >> 17 & 0x1ffff
+		if code2 > 100000 {
 			return at.Decline()
 		}
-		element2.Position.Y = float32(float64(float64(int64(code5))*0.01) - 500)
-		code6 := bits5 >> 34 & 0x1ffff
-		if code6 > 100000 {
+		element1.Position.Y = float32(float64(float64(int64(code2))*0.01) - 500)
+		code3 := bits2 >> 34 & 0x1ffff
+		if code3 > 100000 {
 			return at.Decline()
 		}
-		element2.Position.Z = float32(float64(float64(int64(code6))*0.01) - 500)
-		bits6 := at.Peek(b)
-		at = at.Pass(bits6, 32)
+		element1.Position.Z = float32(float64(float64(int64(code3))*0.01) - 500)
+		bits3 := at.Peek(b)
+		at = at.Pass(bits3, 32)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		var q2 [4]float64
-		if !pkEncoding.Rotation(bits6&0xffffffff, &q2) {
+		var q1 [4]float64
+		if !pkEncoding.Rotation(bits3&0xffffffff, &q1) {
 			return at.Decline()
 		}
-		element2.Rotation.X = float32(q2[0])
-		element2.Rotation.Y = float32(q2[1])
-		element2.Rotation.Z = float32(q2[2])
-		element2.Rotation.W = float32(q2[3])
-
+		element1.Rotation.X = float32(q1[0])
+		element1.Rotation.Y = float32(q1[1])
+		element1.Rotation.Z = float32(q1[2])
+		element1.Rotation.W = float32(q1[3])
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
-		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element2.Health = window4[0]
-		element2.Weapon = window4[1]
+		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element1.Health = window3[0]
+		element1.Weapon = window3[1]
 		at.Pos += 2
-		if hasName2 {
-			at.Pos = r.String(&element2.Name, b, at.Pos, math.MaxUint64)
+		if hasName1 {
+			at.Pos = r.String(&element1.Name, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
 			}
 		} else {
-			element2.Name = ""
+			element1.Name = ""
 		}
 	}
 	return at
@@ -653,67 +634,67 @@ func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapR
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		if element2.Overlay > 32767 {
+		element1 := &list1[i1]
+		if element1.Overlay > 32767 {
 			return at.Decline()
 		}
-		hasOverlay2 := element2.Overlay != 0
-		if element2.Object > 32767 {
+		hasOverlay1 := element1.Overlay != 0
+		if element1.Object > 32767 {
 			return at.Decline()
 		}
-		hasObject2 := element2.Object != 0
-		if element2.Roof > 32767 {
+		hasObject1 := element1.Object != 0
+		if element1.Roof > 32767 {
 			return at.Decline()
 		}
-		hasRoof2 := element2.Roof != 0
-		if element2.Trigger < -1 || element2.Trigger > 7 {
+		hasRoof1 := element1.Roof != 0
+		if element1.Trigger < -1 || element1.Trigger > 7 {
 			return at.Decline()
 		}
-		hasTrigger2 := (uint64(element2.Trigger) + 1) != 1
-		if element2.Ground > 32767 {
+		hasTrigger1 := (uint64(element1.Trigger) + 1) != 1
+		if element1.Ground > 32767 {
 			return at.Decline()
 		}
-		bits6 := pkrt.Bit(element2.Blocked) |
-			pkrt.Bit(hasOverlay2)<<1 |
-			pkrt.Bit(hasObject2)<<2 |
-			pkrt.Bit(hasRoof2)<<3 |
-			pkrt.Bit(hasTrigger2)<<4 |
-			uint64(element2.Ground)<<5
+		bits1 := pkrt.Bit(element1.Blocked) |
+			pkrt.Bit(hasOverlay1)<<1 |
+			pkrt.Bit(hasObject1)<<2 |
+			pkrt.Bit(hasRoof1)<<3 |
+			pkrt.Bit(hasTrigger1)<<4 |
+			uint64(element1.Ground)<<5
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits6)
+		at.StoreBits(b, bits1)
 		at = at.Pass(20)
-		if hasOverlay2 {
-			bits7 := uint64(element2.Overlay)
+		if hasOverlay1 {
+			bits2 := uint64(element1.Overlay)
 			if len(b)-at.Pos < 8 {
 				return at.NoRoom()
 			}
-			at.StoreBits(b, bits7)
+			at.StoreBits(b, bits2)
 			at = at.Pass(15)
 		}
-		if hasObject2 {
-			bits8 := uint64(element2.Object)
+		if hasObject1 {
+			bits3 := uint64(element1.Object)
 			if len(b)-at.Pos < 8 {
 				return at.NoRoom()
 			}
-			at.StoreBits(b, bits8)
+			at.StoreBits(b, bits3)
 			at = at.Pass(15)
 		}
-		if hasRoof2 {
-			bits9 := uint64(element2.Roof)
+		if hasRoof1 {
+			bits4 := uint64(element1.Roof)
 			if len(b)-at.Pos < 8 {
 				return at.NoRoom()
 			}
-			at.StoreBits(b, bits9)
+			at.StoreBits(b, bits4)
 			at = at.Pass(15)
 		}
-		if hasTrigger2 {
-			bits10 := uint64(element2.Trigger) + 1
+		if hasTrigger1 {
+			bits5 := uint64(element1.Trigger) + 1
 			if len(b)-at.Pos < 8 {
 				return at.NoRoom()
 			}
-			at.StoreBits(b, bits10)
+			at.StoreBits(b, bits5)
 			at = at.Pass(4)
 		}
 	}
@@ -731,7 +712,7 @@ func pkGetWithCodeMapRow(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[MapRo
 			return at
 		}
 	}
-	if !r.Reserve(count1, 20, pkrt.Size[MapTile]()) {
+	if !r.Reserve(count1, 20, pkrt.ElemSize(v.Message.Tiles)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.Message.Tiles) {
@@ -744,61 +725,61 @@ func pkGetWithCodeMapRow(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[MapRo
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		bits6 := at.Peek(b)
-		at = at.Pass(bits6, 20)
+		element1 := &list1[i1]
+		bits1 := at.Peek(b)
+		at = at.Pass(bits1, 20)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element2.Blocked = bits6&0x1 != 0
-		hasOverlay2 := bits6>>1&0x1 != 0
-		hasObject2 := bits6>>2&0x1 != 0
-		hasRoof2 := bits6>>3&0x1 != 0
-		hasTrigger2 := bits6>>4&0x1 != 0
-		element2.Ground = uint16(bits6 >> 5 & 0x7fff)
-		if hasOverlay2 {
-			bits7 := at.Peek(b)
-			at = at.Pass(bits7, 15)
+		element1.Blocked = bits1&0x1 != 0
+		hasOverlay1 := bits1>>1&0x1 != 0
+		hasObject1 := bits1>>2&0x1 != 0
+		hasRoof1 := bits1>>3&0x1 != 0
+		hasTrigger1 := bits1>>4&0x1 != 0
+		element1.Ground = uint16(bits1 >> 5 & 0x7fff)
+		if hasOverlay1 {
+			bits2 := at.Peek(b)
+			at = at.Pass(bits2, 15)
 			if at.Pos > len(b) {
 				return at.Decline()
 			}
-			element2.Overlay = uint16(bits7 & 0x7fff)
+			element1.Overlay = uint16(bits2 & 0x7fff)
 		} else {
-			element2.Overlay = 0
+			element1.Overlay = 0
 		}
-		if hasObject2 {
-			bits8 := at.Peek(b)
-			at = at.Pass(bits8, 15)
+		if hasObject1 {
+			bits3 := at.Peek(b)
+			at = at.Pass(bits3, 15)
 			if at.Pos > len(b) {
 				return at.Decline()
 			}
-			element2.Object = uint16(bits8 & 0x7fff)
+			element1.Object = uint16(bits3 & 0x7fff)
 		} else {
-			element2.Object = 0
+			element1.Object = 0
 		}
-		if hasRoof2 {
-			bits9 := at.Peek(b)
-			at = at.Pass(bits9, 15)
+		if hasRoof1 {
+			bits4 := at.Peek(b)
+			at = at.Pass(bits4, 15)
 			if at.Pos > len(b) {
 				return at.Decline()
 			}
-			element2.Roof = uint16(bits9 & 0x7fff)
+			element1.Roof = uint16(bits4 & 0x7fff)
 		} else {
-			element2.Roof = 0
+			element1.Roof = 0
 		}
-		if hasTrigger2 {
-			bits10 := at.PeekByte(b)
-			at = at.Pass(bits10, 4)
+		if hasTrigger1 {
+			bits5 := at.PeekByte(b)
+			at = at.Pass(bits5, 4)
 			if at.Pos > len(b) {
 				return at.Decline()
 			}
-			code2 := bits10 & 0xf
-			if code2 > 8 {
+			code1 := bits5 & 0xf
+			if code1 > 8 {
 				return at.Decline()
 			}
-			element2.Trigger = int8(code2 - 1)
+			element1.Trigger = int8(code1 - 1)
 		} else {
-			element2.Trigger = 0
+			element1.Trigger = 0
 		}
 	}
 	return at
@@ -829,109 +810,108 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		if element2.Actor > 1023 {
+		element1 := &list1[i1]
+		if element1.Actor > 1023 {
 			return at.Decline()
 		}
-		if element2.Kind > 1 {
+		if element1.Kind > 1 {
 			return at.Decline()
 		}
-		if element2.Position.X < -1000000 || element2.Position.X > 1000000 {
+		if element1.Position.X < -1000000 || element1.Position.X > 1000000 {
 			return at.Decline()
 		}
-		if element2.Position.Y < -1000000 || element2.Position.Y > 1000000 {
+		if element1.Position.Y < -1000000 || element1.Position.Y > 1000000 {
 			return at.Decline()
 		}
-		bits7 := pkrt.Bit(element2.Sleeping) |
-			pkrt.Bit(element2.Handbrake)<<1 |
-			pkrt.Bit(element2.Boosting)<<2 |
-			pkrt.Bit(element2.Jumping)<<3 |
-			pkrt.Bit(element2.Dodging)<<4 |
-			uint64(element2.Actor)<<5 |
-			uint64(element2.Kind)<<15 |
-			(uint64(element2.Position.X)+1000000)<<16
+		bits1 := pkrt.Bit(element1.Sleeping) |
+			pkrt.Bit(element1.Handbrake)<<1 |
+			pkrt.Bit(element1.Boosting)<<2 |
+			pkrt.Bit(element1.Jumping)<<3 |
+			pkrt.Bit(element1.Dodging)<<4 |
+			uint64(element1.Actor)<<5 |
+			uint64(element1.Kind)<<15 |
+			(uint64(element1.Position.X)+1000000)<<16
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits7)
+		at.StoreBits(b, bits1)
 		at = at.Pass(37)
-		if element2.Position.Z < 0 || element2.Position.Z > 262143 {
+		if element1.Position.Z < 0 || element1.Position.Z > 262143 {
 			return at.Decline()
 		}
-		if element2.Rotation.Largest > 3 {
+		if element1.Rotation.Largest > 3 {
 			return at.Decline()
 		}
-		if element2.Rotation.A > 262143 {
+		if element1.Rotation.A > 262143 {
 			return at.Decline()
 		}
-		bits8 := (uint64(element2.Position.Y) + 1000000) |
-			uint64(element2.Position.Z)<<21 |
-			uint64(element2.Rotation.Largest)<<39
+		bits2 := (uint64(element1.Position.Y) + 1000000) |
+			uint64(element1.Position.Z)<<21 |
+			uint64(element1.Rotation.Largest)<<39
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits8)
+		at.StoreBits(b, bits2)
 		at = at.Pass(41)
-		if element2.Rotation.B > 262143 {
+		if element1.Rotation.B > 262143 {
 			return at.Decline()
 		}
-		if element2.Rotation.C > 262143 {
+		if element1.Rotation.C > 262143 {
 			return at.Decline()
 		}
-		if element2.Velocity.X < -524287 || element2.Velocity.X > 524287 {
+		if element1.Velocity.X < -524287 || element1.Velocity.X > 524287 {
 			return at.Decline()
 		}
-		bits9 := uint64(element2.Rotation.A) |
-			uint64(element2.Rotation.B)<<18 |
-			uint64(element2.Rotation.C)<<36
+		bits3 := uint64(element1.Rotation.A) |
+			uint64(element1.Rotation.B)<<18 |
+			uint64(element1.Rotation.C)<<36
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits9)
+		at.StoreBits(b, bits3)
 		at = at.Pass(54)
-		if element2.Velocity.Y < -524287 || element2.Velocity.Y > 524287 {
+		if element1.Velocity.Y < -524287 || element1.Velocity.Y > 524287 {
 			return at.Decline()
 		}
-		if element2.Velocity.Z < -524287 || element2.Velocity.Z > 524287 {
+		if element1.Velocity.Z < -524287 || element1.Velocity.Z > 524287 {
 			return at.Decline()
 		}
-		bits10 := (uint64(element2.Velocity.X) + 524287) | (uint64(element2.Velocity.Y)+524287)<<20
+		bits4 := (uint64(element1.Velocity.X) + 524287) | (uint64(element1.Velocity.Y)+524287)<<20
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits10)
+		at.StoreBits(b, bits4)
 		at = at.Pass(40)
-		if element2.Spin.X < -65535 || element2.Spin.X > 65535 {
+		if element1.Spin.X < -65535 || element1.Spin.X > 65535 {
 			return at.Decline()
 		}
-		if element2.Spin.Y < -65535 || element2.Spin.Y > 65535 {
+		if element1.Spin.Y < -65535 || element1.Spin.Y > 65535 {
 			return at.Decline()
 		}
-		if element2.Spin.Z < -65535 || element2.Spin.Z > 65535 {
+		if element1.Spin.Z < -65535 || element1.Spin.Z > 65535 {
 			return at.Decline()
 		}
-		bits11 := (uint64(element2.Velocity.Z) + 524287) |
-			(uint64(element2.Spin.X)+65535)<<20 |
-			(uint64(element2.Spin.Y)+65535)<<37
+		bits5 := (uint64(element1.Velocity.Z) + 524287) |
+			(uint64(element1.Spin.X)+65535)<<20 |
+			(uint64(element1.Spin.Y)+65535)<<37
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits11)
+		at.StoreBits(b, bits5)
 		at = at.Pass(54)
-		bits12 := uint64(element2.Spin.Z) + 65535
+		bits6 := uint64(element1.Spin.Z) + 65535
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits12)
+		at.StoreBits(b, bits6)
 		at = at.Pass(17)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
-		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		window3[0] = element2.Throttle
-		window3[1] = element2.Steer
-		window3[2] = element2.Boost
+		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		window2[0] = element1.Throttle
+		window2[1] = element1.Steer
+		window2[2] = element1.Boost
 		at.Pos += 3
 	}
 	return at
@@ -958,7 +938,7 @@ func pkGetWithCodeFrame(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[gameda
 	if count1 > 1024 {
 		return at.Decline()
 	}
-	if !r.Reserve(count1, 267, pkrt.Size[gamedata.Body]()) {
+	if !r.Reserve(count1, 267, pkrt.ElemSize(v.Message.Bodies)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.Message.Bodies) {
@@ -971,97 +951,96 @@ func pkGetWithCodeFrame(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[gameda
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		bits7 := at.Peek(b)
-		at = at.Pass(bits7, 37)
+		element1 := &list1[i1]
+		bits1 := at.Peek(b)
+		at = at.Pass(bits1, 37)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element2.Sleeping = bits7&0x1 != 0
-		element2.Handbrake = bits7>>1&0x1 != 0
-		element2.Boosting = bits7>>2&0x1 != 0
-		element2.Jumping = bits7>>3&0x1 != 0
-		element2.Dodging = bits7>>4&0x1 != 0
-		element2.Actor = uint16(bits7 >> 5 & 0x3ff)
-		element2.Kind = uint8(bits7 >> 15 & 0x1)
-		code9 := bits7 >> 16 & 0x1fffff
-		if code9 > 2000000 {
+		element1.Sleeping = bits1&0x1 != 0
+		element1.Handbrake = bits1>>1&0x1 != 0
+		element1.Boosting = bits1>>2&0x1 != 0
+		element1.Jumping = bits1>>3&0x1 != 0
+		element1.Dodging = bits1>>4&0x1 != 0
+		element1.Actor = uint16(bits1 >> 5 & 0x3ff)
+		element1.Kind = uint8(bits1 >> 15 & 0x1)
+		code1 := bits1 >> 16 & 0x1fffff
+		if code1 > 2000000 {
 			return at.Decline()
 		}
-		element2.Position.X = int32(code9 - 1000000)
-		bits8 := at.Peek(b)
-		at = at.Pass(bits8, 41)
+		element1.Position.X = int32(code1 - 1000000)
+		bits2 := at.Peek(b)
+		at = at.Pass(bits2, 41)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code10 := bits8 & 0x1fffff
-		if code10 > 2000000 {
+		code2 := bits2 & 0x1fffff
+		if code2 > 2000000 {
 			return at.Decline()
 		}
-		element2.Position.Y = int32(code10 - 1000000)
-		element2.Position.Z = int32(bits8 >> 21 & 0x3ffff)
-		element2.Rotation.Largest = uint8(bits8 >> 39 & 0x3)
-		bits9 := at.Peek(b)
-		at = at.Pass(bits9, 54)
+		element1.Position.Y = int32(code2 - 1000000)
+		element1.Position.Z = int32(bits2 >> 21 & 0x3ffff)
+		element1.Rotation.Largest = uint8(bits2 >> 39 & 0x3)
+		bits3 := at.Peek(b)
+		at = at.Pass(bits3, 54)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element2.Rotation.A = uint32(bits9 & 0x3ffff)
-		element2.Rotation.B = uint32(bits9 >> 18 & 0x3ffff)
-		element2.Rotation.C = uint32(bits9 >> 36 & 0x3ffff)
-		bits10 := at.Peek(b)
-		at = at.Pass(bits10, 40)
+		element1.Rotation.A = uint32(bits3 & 0x3ffff)
+		element1.Rotation.B = uint32(bits3 >> 18 & 0x3ffff)
+		element1.Rotation.C = uint32(bits3 >> 36 & 0x3ffff)
+		bits4 := at.Peek(b)
+		at = at.Pass(bits4, 40)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code11 := bits10 & 0xfffff
-		if code11 > 1048574 {
+		code3 := bits4 & 0xfffff
+		if code3 > 1048574 {
 			return at.Decline()
 		}
-		element2.Velocity.X = int32(code11 - 524287)
-		code12 := bits10 >> 20 & 0xfffff
-		if code12 > 1048574 {
+		element1.Velocity.X = int32(code3 - 524287)
+		code4 := bits4 >> 20 & 0xfffff
+		if code4 > 1048574 {
 			return at.Decline()
 		}
-		element2.Velocity.Y = int32(code12 - 524287)
-		bits11 := at.Peek(b)
-		at = at.Pass(bits11, 54)
+		element1.Velocity.Y = int32(code4 - 524287)
+		bits5 := at.Peek(b)
+		at = at.Pass(bits5, 54)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code13 := bits11 & 0xfffff
-		if code13 > 1048574 {
+		code5 := bits5 & 0xfffff
+		if code5 > 1048574 {
 			return at.Decline()
 		}
-		element2.Velocity.Z = int32(code13 - 524287)
-		code14 := bits11 >> 20 & 0x1ffff
-		if code14 > 131070 {
+		element1.Velocity.Z = int32(code5 - 524287)
+		code6 := bits5 >> 20 & 0x1ffff
+		if code6 > 131070 {
 			return at.Decline()
 		}
-		element2.Spin.X = int32(code14 - 65535)
-		code15 := bits11 >> 37 & 0x1ffff
-		if code15 > 131070 {
+		element1.Spin.X = int32(code6 - 65535)
+		code7 := bits5 >> 37 & 0x1ffff
+		if code7 > 131070 {
 			return at.Decline()
 		}
-		element2.Spin.Y = int32(code15 - 65535)
-		bits12 := at.Peek(b)
-		at = at.Pass(bits12, 17)
+		element1.Spin.Y = int32(code7 - 65535)
+		bits6 := at.Peek(b)
+		at = at.Pass(bits6, 17)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code16 := bits12 & 0x1ffff
-		if code16 > 131070 {
+		code8 := bits6 & 0x1ffff
+		if code8 > 131070 {
 			return at.Decline()
 		}
-		element2.Spin.Z = int32(code16 - 65535)
-
+		element1.Spin.Z = int32(code8 - 65535)
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
-		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		element2.Throttle = window3[0]
-		element2.Steer = window3[1]
-		element2.Boost = window3[2]
+		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		element1.Throttle = window2[0]
+		element1.Steer = window2[1]
+		element1.Boost = window2[2]
 		at.Pos += 3
 	}
 	return at

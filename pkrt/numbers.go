@@ -14,7 +14,7 @@ func PutUvarint(b []byte, pos int, v uint64) int { return generated.PutUvarint(b
 func Uvarint(b []byte, pos int) (v uint64, end int) { return generated.Uvarint(b, pos) }
 
 // Clamp returns the number from least to most that is nearest to v.
-func Clamp[T integer](v, least, most T) T { return min(max(v, least), most) }
+func Clamp[T generated.Integer](v, least, most T) T { return min(max(v, least), most) }
 
 // Product returns a × b, or the greatest uint64 if that overflows.
 func Product(a, b uint64) uint64 {
@@ -64,9 +64,17 @@ func (e *Encoding) Code(raw uint64) (code uint64, ok bool) { return e.own.Number
 // Value returns the raw number that a code stands for, if there is one.
 func (e *Encoding) Value(code uint64) (raw uint64, ok bool) { return e.own.Number.Value(code) }
 
+// Decoded returns what a raw number decodes to, or the number itself if it has no code.
+func (e *Encoding) Decoded(raw uint64) uint64 {
+	if code, ok := e.Code(raw); ok {
+		raw, _ = e.Value(code)
+	}
+	return raw
+}
+
 // RotationCode is Code for a rotation.
 func (e *Encoding) RotationCode(x, y, z, w float64) (code uint64, ok bool) {
-	return e.own.Rotation.Code(&[4]float64{x, y, z, w})
+	return e.own.Rotation.CodeOf(x, y, z, w)
 }
 
 // Rotation is Value for a rotation. It sets q to x, y, z and w.

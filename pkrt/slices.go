@@ -4,11 +4,13 @@ import (
 	"slices"
 
 	"github.com/pkwire/pk/internal/generated"
-	"github.com/pkwire/pk/internal/mem"
 )
 
 // Size returns the size of a T, in bytes.
 func Size[T any]() uint64 { return generated.Size[T]() }
+
+// ElemSize is Size for the elements of a slice.
+func ElemSize[E any]([]E) uint64 { return generated.Size[E]() }
 
 // Charge takes size bytes from the limit on memory, and reports whether the get may go on.
 func (r *Reader) Charge(size uint64) bool { return r.own.Charge(size) }
@@ -43,7 +45,7 @@ func Extend[S ~[]E, E any](s S, length int) S {
 
 // IsPlain reports whether the memory of an E is its encoding on this CPU. E must be
 // made of little-endian numbers that are sent as they are, in size bytes.
-func IsPlain[E any](size uint64) bool { return Size[E]() == size && mem.LittleEndian }
+func IsPlain[E any](s []E, size uint64) bool { return ElemSize(s) == size && generated.LittleEndian }
 
 // PutPlain writes elements that IsPlain has accepted.
 func PutPlain[E any](b []byte, pos int, s []E) int {

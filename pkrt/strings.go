@@ -1,9 +1,6 @@
 package pkrt
 
-import (
-	"github.com/pkwire/pk/internal/generated"
-	"github.com/pkwire/pk/internal/mem"
-)
+import "github.com/pkwire/pk/internal/generated"
 
 // A Writer notes the calls that a put makes of marshal methods.
 type Writer struct{ own generated.Writer }
@@ -18,7 +15,7 @@ func (r *Reader) Header() uint64 { return r.own.Header() }
 func PutString(b []byte, pos int, s string) int { return generated.PutString(b, pos, s) }
 
 // PutBytes is PutString for bytes.
-func PutBytes(b []byte, pos int, s []byte) int { return generated.PutString(b, pos, mem.View(s)) }
+func PutBytes(b []byte, pos int, s []byte) int { return generated.PutBytes(b, pos, s) }
 
 // String reads what PutString wrote.
 func (r *Reader) String(to *string, b []byte, pos int, maxLen uint64) int {

@@ -711,12 +711,12 @@ func init() {
 	)
 
 	// Count
-	pkrt.Register("b1abfa57896141fc37570eb848be839a",
+	pkrt.Register("09c5d969b7e35f4c95dbdb2110d463e6",
 		pkrt.Message(pkPutCount, pkGetCount),
 	)
 
 	// CountList
-	pkrt.Register("0ffd450bed74f93787eee7773ebc83d3",
+	pkrt.Register("a5b67b5a8792d026bb54c5fdcf39fd7f",
 		pkrt.Message(pkPutCountList, pkGetCountList),
 	)
 
@@ -814,137 +814,131 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element3 := &list1[i1]
-		hasHarm2 := element3.Harm != 0
-		hasClass2 := element3.Class != nil
-		hasCaptain2 := element3.Captain != nil
-		bits4 := pkrt.Bit(hasHarm2) |
-			pkrt.Bit(hasClass2)<<1 |
-			pkrt.Bit(hasCaptain2)<<2
+		element1 := &list1[i1]
+		hasHarm1 := element1.Harm != 0
+		hasClass1 := element1.Class != nil
+		hasCaptain1 := element1.Captain != nil
+		bits1 := pkrt.Bit(hasHarm1) |
+			pkrt.Bit(hasClass1)<<1 |
+			pkrt.Bit(hasCaptain1)<<2
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits4)
+		at.StoreBits(b, bits1)
 		at = at.Pass(3)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
-		window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		window6[0] = element3.Harm
-		at.Pos += 1 * int(pkrt.Bit(hasHarm2))
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(element3.ID))
+		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window1[0] = element1.Harm
+		at.Pos += 1 * int(pkrt.Bit(hasHarm1))
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(element1.ID))
 		if at.Pos < 0 {
 			return at
 		}
-		if hasClass2 {
-			target3 := element3.Class
+		if hasClass1 {
+			target1 := element1.Class
 			if depth < 2 {
 				return at.Decline()
 			}
-			if *target3 > 15 {
+			if *target1 > 15 {
 				return at.Decline()
 			}
-			bits5 := uint64(*target3)
+			bits2 := uint64(*target1)
 			if len(b)-at.Pos < 8 {
 				return at.NoRoom()
 			}
-			at.StoreBits(b, bits5)
+			at.StoreBits(b, bits2)
 			at = at.Pass(4)
 		}
-		bits6 := pkrt.Bit(element3.Helm.Dive)
+		bits3 := pkrt.Bit(element1.Helm.Dive)
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits6)
+		at.StoreBits(b, bits3)
 		at = at.Pass(1)
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
-		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint16(window7[0:], element3.Helm.Course)
-		binary.LittleEndian.PutUint16(window7[2:], uint16(element3.Helm.Speed))
+		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+		binary.LittleEndian.PutUint16(window2[0:], element1.Helm.Course)
+		binary.LittleEndian.PutUint16(window2[2:], uint16(element1.Helm.Speed))
 		at.Pos += 4
-		if hasCaptain2 {
-			target4 := element3.Captain
+		if hasCaptain1 {
+			target2 := element1.Captain
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
-			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			binary.LittleEndian.PutUint16(window8[0:], *target4)
+			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			binary.LittleEndian.PutUint16(window3[0:], *target2)
 			at.Pos += 2
 		}
-		if len(element3.Loaded) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element3.Loaded))
+		if len(element1.Loaded) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.Loaded))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element3.Loaded)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.Loaded)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list4 := element3.Loaded
-		if depth < 2 && len(list4) > 0 {
+		list2 := element1.Loaded
+		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list4)
+		at = pkrt.PutBools(b, at, list2)
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 13 {
 			return at.NoRoom()
 		}
-		window9 := (*[13]byte)(b[at.Pos : at.Pos+13 : at.Pos+13])
-		window9[0] = uint8(element3.Pose.Height)
-		binary.LittleEndian.PutUint16(window9[1:], element3.Pose.Heading)
-		binary.LittleEndian.PutUint32(window9[3:], math.Float32bits(element3.Pose.Place[0]))
-		binary.LittleEndian.PutUint32(window9[7:], math.Float32bits(element3.Pose.Place[1]))
-		binary.LittleEndian.PutUint16(window9[11:], uint16(element3.Pose.Speed))
+		window4 := (*[13]byte)(b[at.Pos : at.Pos+13 : at.Pos+13])
+		window4[0] = uint8(element1.Pose.Height)
+		binary.LittleEndian.PutUint16(window4[1:], element1.Pose.Heading)
+		binary.LittleEndian.PutUint32(window4[3:], math.Float32bits(element1.Pose.Place[0]))
+		binary.LittleEndian.PutUint32(window4[7:], math.Float32bits(element1.Pose.Place[1]))
+		binary.LittleEndian.PutUint16(window4[11:], uint16(element1.Pose.Speed))
 		at.Pos += 13
-		if len(element3.Guns) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element3.Guns))
+		if len(element1.Guns) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.Guns))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element3.Guns)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.Guns)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list5 := element3.Guns
-		if depth < 2 && len(list5) > 0 {
+		list3 := element1.Guns
+		if depth < 2 && len(list3) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[uint16](2) {
-			at.Pos = pkrt.PutPlain(b, at.Pos, list5)
+		if pkrt.IsPlain(list3, 2) {
+			at.Pos = pkrt.PutPlain(b, at.Pos, list3)
 			if at.Pos < 0 {
 				return at
 			}
 		} else {
-			for i3 := range list5 {
-				element4 := &list5[i3]
-
+			for i2 := range list3 {
+				element2 := &list3[i2]
 				if len(b)-at.Pos < 2 {
 					return at.NoRoom()
 				}
-				window10 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-				binary.LittleEndian.PutUint16(window10[0:], *element4)
+				window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+				binary.LittleEndian.PutUint16(window5[0:], *element2)
 				at.Pos += 2
 			}
 		}
 	}
-
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
 	}
-	window11 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
-	binary.LittleEndian.PutUint32(window11[0:], v.Score)
-	binary.LittleEndian.PutUint32(window11[4:], math.Float32bits(v.Reach))
+	window6 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
+	binary.LittleEndian.PutUint32(window6[0:], v.Score)
+	binary.LittleEndian.PutUint32(window6[4:], math.Float32bits(v.Reach))
 	at.Pos += 8
 	if len(v.Patches) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Patches))
@@ -955,21 +949,20 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 			return at
 		}
 	}
-	list6 := v.Patches
-	if depth < 1 && len(list6) > 0 {
+	list4 := v.Patches
+	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list6 {
-		element5 := &list6[i4]
-
+	for i3 := range list4 {
+		element3 := &list4[i3]
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
-		window12 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		window12[0] = uint8(element5.Column)
-		window12[1] = uint8(element5.Row)
+		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		window7[0] = uint8(element3.Column)
+		window7[1] = uint8(element3.Row)
 		at.Pos += 2
-		at.Pos = pkrt.PutBytes(b, at.Pos, element5.Heights)
+		at.Pos = pkrt.PutBytes(b, at.Pos, element3.Heights)
 		if at.Pos < 0 {
 			return at
 		}
@@ -988,7 +981,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 			return at
 		}
 	}
-	if !r.Reserve(count1, 164, pkrt.Size[Vessel]()) {
+	if !r.Reserve(count1, 164, pkrt.ElemSize(v.Vessels)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(v.Vessels) {
@@ -1001,208 +994,201 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element3 := &list1[i1]
-		bits4 := at.PeekByte(b)
-		at = at.Pass(bits4, 3)
+		element1 := &list1[i1]
+		bits1 := at.PeekByte(b)
+		at = at.Pass(bits1, 3)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		hasHarm2 := bits4&0x1 != 0
-		hasClass2 := bits4>>1&0x1 != 0
-		hasCaptain2 := bits4>>2&0x1 != 0
-		if hasHarm2 {
-
+		hasHarm1 := bits1&0x1 != 0
+		hasClass1 := bits1>>1&0x1 != 0
+		hasCaptain1 := bits1>>2&0x1 != 0
+		if hasHarm1 {
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
-			window7 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element3.Harm = window7[0]
+			window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element1.Harm = window1[0]
 			at.Pos++
 		} else {
-			element3.Harm = 0
+			element1.Harm = 0
 		}
-		var code2 uint64
-		code2, at.Pos = pkrt.Uvarint(b, at.Pos)
+		var code1 uint64
+		code1, at.Pos = pkrt.Uvarint(b, at.Pos)
 		if at.Pos < 0 {
 			return at
 		}
-		if code2 > 4294967295 {
+		if code1 > 4294967295 {
 			return at.Decline()
 		}
-		element3.ID = uint32(code2)
-		if hasClass2 {
+		element1.ID = uint32(code1)
+		if hasClass1 {
 			if !r.Charge(pkrt.Size[uint8]()) {
 				return at.Decline()
 			}
-			if element3.Class == nil {
-				element3.Class = pkrt.NewShared[uint8](r)
+			if element1.Class == nil {
+				element1.Class = pkrt.NewShared[uint8](r)
 			}
-			target3 := element3.Class
+			target1 := element1.Class
 			if depth < 2 {
 				return at.Decline()
 			}
-			bits5 := at.PeekByte(b)
-			at = at.Pass(bits5, 4)
+			bits2 := at.PeekByte(b)
+			at = at.Pass(bits2, 4)
 			if at.Pos > len(b) {
 				return at.Decline()
 			}
-			*target3 = uint8(bits5 & 0xf)
+			*target1 = uint8(bits2 & 0xf)
 		} else {
-			element3.Class = nil
+			element1.Class = nil
 		}
-		bits6 := at.PeekByte(b)
-		at = at.Pass(bits6, 1)
+		bits3 := at.PeekByte(b)
+		at = at.Pass(bits3, 1)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element3.Helm.Dive = bits6&0x1 != 0
-
+		element1.Helm.Dive = bits3&0x1 != 0
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
-		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		element3.Helm.Course = binary.LittleEndian.Uint16(window8[0:])
-		element3.Helm.Speed = int16(binary.LittleEndian.Uint16(window8[2:]))
+		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+		element1.Helm.Course = binary.LittleEndian.Uint16(window2[0:])
+		element1.Helm.Speed = int16(binary.LittleEndian.Uint16(window2[2:]))
 		at.Pos += 4
-		if hasCaptain2 {
+		if hasCaptain1 {
 			if !r.Charge(pkrt.Size[uint16]()) {
 				return at.Decline()
 			}
-			if element3.Captain == nil {
-				element3.Captain = pkrt.NewShared[uint16](r)
+			if element1.Captain == nil {
+				element1.Captain = pkrt.NewShared[uint16](r)
 			}
-			target4 := element3.Captain
+			target2 := element1.Captain
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
-			window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*target4 = binary.LittleEndian.Uint16(window9[0:])
+			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*target2 = binary.LittleEndian.Uint16(window3[0:])
 			at.Pos += 2
 		} else {
-			element3.Captain = nil
+			element1.Captain = nil
 		}
-		var count4 uint64
+		var count2 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count4 = uint64(b[at.Pos])
+			count2 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count4, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count2, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count4, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count2, 1, pkrt.ElemSize(element1.Loaded)) {
 			return at.Decline()
 		}
-		if int(count4) <= cap(element3.Loaded) {
-			element3.Loaded = element3.Loaded[:count4]
+		if int(count2) <= cap(element1.Loaded) {
+			element1.Loaded = element1.Loaded[:count2]
 		} else {
-			element3.Loaded = pkrt.MakeShared[bool](r, int(count4))
+			element1.Loaded = pkrt.MakeShared[bool](r, int(count2))
 		}
-		list4 := element3.Loaded
-		if depth < 2 && len(list4) > 0 {
+		list2 := element1.Loaded
+		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list4)
+		at = pkrt.GetBools(b, at, list2)
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 13 {
 			return at.Decline()
 		}
-		window10 := (*[13]byte)(b[at.Pos : at.Pos+13 : at.Pos+13])
-		element3.Pose.Height = int8(window10[0])
-		element3.Pose.Heading = binary.LittleEndian.Uint16(window10[1:])
-		element3.Pose.Place[0] = math.Float32frombits(binary.LittleEndian.Uint32(window10[3:]))
-		element3.Pose.Place[1] = math.Float32frombits(binary.LittleEndian.Uint32(window10[7:]))
-		element3.Pose.Speed = int16(binary.LittleEndian.Uint16(window10[11:]))
+		window4 := (*[13]byte)(b[at.Pos : at.Pos+13 : at.Pos+13])
+		element1.Pose.Height = int8(window4[0])
+		element1.Pose.Heading = binary.LittleEndian.Uint16(window4[1:])
+		element1.Pose.Place[0] = math.Float32frombits(binary.LittleEndian.Uint32(window4[3:]))
+		element1.Pose.Place[1] = math.Float32frombits(binary.LittleEndian.Uint32(window4[7:]))
+		element1.Pose.Speed = int16(binary.LittleEndian.Uint16(window4[11:]))
 		at.Pos += 13
-		var count5 uint64
+		var count3 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count5 = uint64(b[at.Pos])
+			count3 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count5, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count3, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count5, 16, pkrt.Size[uint16]()) {
+		if !r.Reserve(count3, 16, pkrt.ElemSize(element1.Guns)) {
 			return at.Decline()
 		}
-		if int(count5) <= cap(element3.Guns) {
-			element3.Guns = element3.Guns[:count5]
+		if int(count3) <= cap(element1.Guns) {
+			element1.Guns = element1.Guns[:count3]
 		} else {
-			element3.Guns = pkrt.MakeShared[uint16](r, int(count5))
+			element1.Guns = pkrt.MakeShared[uint16](r, int(count3))
 		}
-		list5 := element3.Guns
-		if depth < 2 && len(list5) > 0 {
+		list3 := element1.Guns
+		if depth < 2 && len(list3) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[uint16](2) {
-			at.Pos = pkrt.GetPlain(b, at.Pos, list5)
+		if pkrt.IsPlain(list3, 2) {
+			at.Pos = pkrt.GetPlain(b, at.Pos, list3)
 			if at.Pos < 0 {
 				return at
 			}
 		} else {
-			for i3 := range list5 {
-				element4 := &list5[i3]
-
+			for i2 := range list3 {
+				element2 := &list3[i2]
 				if len(b)-at.Pos < 2 {
 					return at.Decline()
 				}
-				window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-				*element4 = binary.LittleEndian.Uint16(window11[0:])
+				window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+				*element2 = binary.LittleEndian.Uint16(window5[0:])
 				at.Pos += 2
 			}
 		}
 	}
-
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
 	}
-	window12 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
-	v.Score = binary.LittleEndian.Uint32(window12[0:])
-	v.Reach = math.Float32frombits(binary.LittleEndian.Uint32(window12[4:]))
+	window6 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
+	v.Score = binary.LittleEndian.Uint32(window6[0:])
+	v.Reach = math.Float32frombits(binary.LittleEndian.Uint32(window6[4:]))
 	at.Pos += 8
-	var count6 uint64
+	var count4 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count6 = uint64(b[at.Pos])
+		count4 = uint64(b[at.Pos])
 		at.Pos++
 	} else {
-		count6, at.Pos = pkrt.Uvarint(b, at.Pos)
+		count4, at.Pos = pkrt.Uvarint(b, at.Pos)
 		if at.Pos < 0 {
 			return at
 		}
 	}
-	if !r.Reserve(count6, 24, pkrt.Size[Patch]()) {
+	if !r.Reserve(count4, 24, pkrt.ElemSize(v.Patches)) {
 		return at.Decline()
 	}
-	if int(count6) <= len(v.Patches) {
-		v.Patches = v.Patches[:count6]
+	if int(count4) <= len(v.Patches) {
+		v.Patches = v.Patches[:count4]
 	} else {
-		v.Patches = pkrt.Extend(v.Patches, int(count6))
+		v.Patches = pkrt.Extend(v.Patches, int(count4))
 	}
-	list6 := v.Patches
-	if depth < 1 && len(list6) > 0 {
+	list4 := v.Patches
+	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list6 {
-		element5 := &list6[i4]
-
+	for i3 := range list4 {
+		element3 := &list4[i3]
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
-		window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element5.Column = int8(window13[0])
-		element5.Row = int8(window13[1])
+		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element3.Column = int8(window7[0])
+		element3.Row = int8(window7[1])
 		at.Pos += 2
-		at.Pos = r.Bytes(&element5.Heights, b, at.Pos, math.MaxUint64)
+		at.Pos = r.Bytes(&element3.Heights, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
 		}
@@ -1217,7 +1203,6 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	}
 	code1 := uint64(v.Points)
 	bits1 := pkrt.Bit(hasBed1) | uint64(v.Mode)<<1
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -1233,7 +1218,6 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -1256,7 +1240,6 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 			return at
 		}
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -1282,7 +1265,6 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -1301,7 +1283,6 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 		pkrt.Bit(v.Powers.Edits)<<3 |
 		pkrt.Bit(v.Powers.Fast)<<4
 	b[at.Flag] |= byte(bits2 << 3)
-
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
 	}
@@ -1330,7 +1311,6 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 			return at
 		}
 	}
-
 	if len(b)-at.Pos < 24 {
 		return at.NoRoom()
 	}
@@ -1363,7 +1343,6 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -1394,7 +1373,6 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	} else {
 		v.Bed = nil
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.Decline()
 	}
@@ -1420,7 +1398,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 			return at
 		}
 	}
-	if !r.Reserve(count1, 24, pkrt.Size[Stack]()) {
+	if !r.Reserve(count1, 24, pkrt.ElemSize(v.Pack)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.Pack) {
@@ -1434,7 +1412,6 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -1454,7 +1431,6 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	v.Powers.Immune = bits2>>2&0x1 != 0
 	v.Powers.Edits = bits2>>3&0x1 != 0
 	v.Powers.Fast = bits2>>4&0x1 != 0
-
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
 	}
@@ -1472,7 +1448,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 			return at
 		}
 	}
-	if !r.Reserve(count2, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count2, 8, pkrt.ElemSize(v.Known)) {
 		return at.Decline()
 	}
 	if int(count2) <= cap(v.Known) {
@@ -1492,7 +1468,6 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 			return at
 		}
 	}
-
 	if len(b)-at.Pos < 24 {
 		return at.Decline()
 	}
@@ -1525,7 +1500,6 @@ func pkPutShip(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ship, depth int) pkrt.O
 		uint64(v.Hull)<<1 |
 		(uint64(v.At[0])+8388608)<<4 |
 		(uint64(v.At[1])+8388608)<<29
-
 	if len(b)-at.Pos < 27 {
 		return at.NoRoom()
 	}
@@ -1721,29 +1695,29 @@ func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt
 			return at.Decline()
 		}
 		entries1 := pkrt.SortByText(&pkSorterSeatMap, v.Seats)
-		for i1 := range entries1.Len() {
-			key2, value2 := entries1.At(i1)
-			at.Pos = pkrt.PutString(b, at.Pos, *key2)
+		for i1 := range len(v.Seats) {
+			key1, value1 := entries1.At(i1)
+			at.Pos = pkrt.PutString(b, at.Pos, *key1)
 			if at.Pos < 0 {
 				return at
 			}
-			bits2 := pkrt.Bit(value2.Ready)
+			bits1 := pkrt.Bit(value1.Ready)
 			if len(b)-at.Pos < 8 {
 				return at.NoRoom()
 			}
-			at.StoreBits(b, bits2)
+			at.StoreBits(b, bits1)
 			at = at.Pass(1)
-			at.Pos = pkrt.PutString(b, at.Pos, value2.Nick)
+			at.Pos = pkrt.PutString(b, at.Pos, value1.Nick)
 			if at.Pos < 0 {
 				return at
 			}
-			code3 := uint64(int64(value2.Rank))
-			at.Pos = pkrt.PutUvarint(b, at.Pos, code3<<1^uint64(int64(code3)>>63))
+			code1 := uint64(int64(value1.Rank))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, code1<<1^uint64(int64(code1)>>63))
 			if at.Pos < 0 {
 				return at
 			}
-			code4 := uint64(int64(value2.Lag))
-			at.Pos = pkrt.PutUvarint(b, at.Pos, code4<<1^uint64(int64(code4)>>63))
+			code2 := uint64(int64(value1.Lag))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, code2<<1^uint64(int64(code2)>>63))
 			if at.Pos < 0 {
 				return at
 			}
@@ -1764,14 +1738,14 @@ func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt
 			return at.Decline()
 		}
 		entries2 := pkrt.SortByText(&pkSorterIntMap, v.Rules)
-		for i2 := range entries2.Len() {
-			key3, value3 := entries2.At(i2)
-			at.Pos = pkrt.PutString(b, at.Pos, *key3)
+		for i2 := range len(v.Rules) {
+			key2, value2 := entries2.At(i2)
+			at.Pos = pkrt.PutString(b, at.Pos, *key2)
 			if at.Pos < 0 {
 				return at
 			}
-			code5 := uint64(int64(*value3))
-			at.Pos = pkrt.PutUvarint(b, at.Pos, code5<<1^uint64(int64(code5)>>63))
+			code3 := uint64(int64(*value2))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, code3<<1^uint64(int64(code3)>>63))
 			if at.Pos < 0 {
 				return at
 			}
@@ -1796,7 +1770,7 @@ func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, Seat](r, count1, 33) {
+	if !pkrt.ReserveMap(r, v.Seats, count1, 33) {
 		return at.Decline()
 	}
 	if v.Seats != nil {
@@ -1808,35 +1782,35 @@ func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.
 		return at.Decline()
 	}
 	for range count1 {
-		var key2 string
-		var value2 Seat
-		at.Pos = r.String(&key2, b, at.Pos, math.MaxUint64)
+		var key1 string
+		var value1 Seat
+		at.Pos = r.String(&key1, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
 		}
-		bits2 := at.PeekByte(b)
-		at = at.Pass(bits2, 1)
+		bits1 := at.PeekByte(b)
+		at = at.Pass(bits1, 1)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		value2.Ready = bits2&0x1 != 0
-		at.Pos = r.String(&value2.Nick, b, at.Pos, math.MaxUint64)
+		value1.Ready = bits1&0x1 != 0
+		at.Pos = r.String(&value1.Nick, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
 		}
-		var code3 uint64
-		code3, at.Pos = pkrt.Uvarint(b, at.Pos)
+		var code1 uint64
+		code1, at.Pos = pkrt.Uvarint(b, at.Pos)
 		if at.Pos < 0 {
 			return at
 		}
-		value2.Rank = int(code3>>1 ^ -(code3 & 1))
-		var code4 uint64
-		code4, at.Pos = pkrt.Uvarint(b, at.Pos)
+		value1.Rank = int(code1>>1 ^ -(code1 & 1))
+		var code2 uint64
+		code2, at.Pos = pkrt.Uvarint(b, at.Pos)
 		if at.Pos < 0 {
 			return at
 		}
-		value2.Lag = int(code4>>1 ^ -(code4 & 1))
-		v.Seats[key2] = value2
+		value1.Lag = int(code2>>1 ^ -(code2 & 1))
+		v.Seats[key1] = value1
 	}
 	if uint64(len(v.Seats)) != count1 {
 		return at.Decline() // a key is repeated
@@ -1851,7 +1825,7 @@ func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int](r, count2, 16) {
+	if !pkrt.ReserveMap(r, v.Rules, count2, 16) {
 		return at.Decline()
 	}
 	if v.Rules != nil {
@@ -1863,19 +1837,19 @@ func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.
 		return at.Decline()
 	}
 	for range count2 {
-		var key3 string
-		var value3 int
-		at.Pos = r.String(&key3, b, at.Pos, math.MaxUint64)
+		var key2 string
+		var value2 int
+		at.Pos = r.String(&key2, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
 		}
-		var code5 uint64
-		code5, at.Pos = pkrt.Uvarint(b, at.Pos)
+		var code3 uint64
+		code3, at.Pos = pkrt.Uvarint(b, at.Pos)
 		if at.Pos < 0 {
 			return at
 		}
-		value3 = int(code5>>1 ^ -(code5 & 1))
-		v.Rules[key3] = value3
+		value2 = int(code3>>1 ^ -(code3 & 1))
+		v.Rules[key2] = value2
 	}
 	if uint64(len(v.Rules)) != count2 {
 		return at.Decline() // a key is repeated
@@ -1885,7 +1859,6 @@ func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.
 
 func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt.Out {
 	bits1 := pkrt.Bit(v.Jump) | pkrt.Bit(v.Fire)<<1
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -1928,7 +1901,6 @@ func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt
 		code2<<8 |
 		code3<<16
 	b[at.Flag] |= byte(bits2 << 2)
-
 	if len(b)-at.Pos < 5 {
 		return at.NoRoom()
 	}
@@ -1969,7 +1941,6 @@ func pkGetInput(r *pkrt.Reader, b []byte, at pkrt.In, v *Input, depth int) pkrt.
 		return at.Decline()
 	}
 	v.Tick = uint32(code1)
-
 	if len(b)-at.Pos < 5 {
 		return at.Decline()
 	}
@@ -2031,79 +2002,77 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-
+		element1 := &list1[i1]
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
-		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window3[0:], element2.ID)
-		x4 := float64(element2.Position.X)
-		if !(x4 >= -512 && x4 <= 512) {
+		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		binary.LittleEndian.PutUint16(window2[0:], element1.ID)
+		x1 := float64(element1.Position.X)
+		if !(x1 >= -512 && x1 <= 512) {
 			return at.Decline()
 		}
-		code8 := uint64(int64(float64((x4+512)*100) + 0.5))
-		x5 := float64(element2.Position.Y)
-		if !(x5 >= -512 && x5 <= 512) {
+		code1 := uint64(int64(float64((x1+512)*100) + 0.5))
+		x2 := float64(element1.Position.Y)
+		if !(x2 >= -512 && x2 <= 512) {
 			return at.Decline()
 		}
-		code9 := uint64(int64(float64((x5+512)*100) + 0.5))
-		x6 := float64(element2.Position.Z)
-		if !(x6 >= -512 && x6 <= 512) {
+		code2 := uint64(int64(float64((x2+512)*100) + 0.5))
+		x3 := float64(element1.Position.Z)
+		if !(x3 >= -512 && x3 <= 512) {
 			return at.Decline()
 		}
-		code10 := uint64(int64(float64((x6+512)*100) + 0.5))
-		code11, ok := pkEncoding_3.RotationCode(float64(element2.Rotation.X), float64(element2.Rotation.Y), float64(element2.Rotation.Z), float64(element2.Rotation.W))
+		code3 := uint64(int64(float64((x3+512)*100) + 0.5))
+		code4, ok := pkEncoding_3.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
-		bits3 := code8 |
-			code9<<17 |
-			code10<<34
+		bits1 := code1 |
+			code2<<17 |
+			code3<<34
 		at.Pos += 2
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits3)
+		at.StoreBits(b, bits1)
 		at = at.Pass(51)
-		code12, ok := pkrt.Half(element2.Velocity.X)
+		code5, ok := pkrt.Half(element1.Velocity.X)
 		if !ok {
 			var ok bool
-			code12, ok = pkEncoding_2.Code(uint64(math.Float32bits(element2.Velocity.X)))
+			code5, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.Velocity.X)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		bits4 := code11
+		bits2 := code4
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits4)
+		at.StoreBits(b, bits2)
 		at = at.Pass(32)
-
 		if len(b)-at.Pos < 6 {
 			return at.NoRoom()
 		}
-		window4 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		binary.LittleEndian.PutUint16(window4[0:], uint16(code12))
-		code13, ok := pkrt.Half(element2.Velocity.Y)
+		window3 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		binary.LittleEndian.PutUint16(window3[0:], uint16(code5))
+		code6, ok := pkrt.Half(element1.Velocity.Y)
 		if !ok {
 			var ok bool
-			code13, ok = pkEncoding_2.Code(uint64(math.Float32bits(element2.Velocity.Y)))
+			code6, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.Velocity.Y)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		binary.LittleEndian.PutUint16(window4[2:], uint16(code13))
-		code14, ok := pkrt.Half(element2.Velocity.Z)
+		binary.LittleEndian.PutUint16(window3[2:], uint16(code6))
+		code7, ok := pkrt.Half(element1.Velocity.Z)
 		if !ok {
 			var ok bool
-			code14, ok = pkEncoding_2.Code(uint64(math.Float32bits(element2.Velocity.Z)))
+			code7, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.Velocity.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		binary.LittleEndian.PutUint16(window4[4:], uint16(code14))
+		binary.LittleEndian.PutUint16(window3[4:], uint16(code7))
 		at.Pos += 6
 	}
 	return at
@@ -2126,7 +2095,7 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 			return at
 		}
 	}
-	if !r.Reserve(count1, 147, pkrt.Size[Body]()) {
+	if !r.Reserve(count1, 147, pkrt.ElemSize(v.List)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.List) {
@@ -2139,81 +2108,79 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-
+		element1 := &list1[i1]
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
-		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element2.ID = binary.LittleEndian.Uint16(window3[0:])
+		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element1.ID = binary.LittleEndian.Uint16(window2[0:])
 		at.Pos += 2
-		bits3 := at.Peek(b)
-		at = at.Pass(bits3, 51)
+		bits1 := at.Peek(b)
+		at = at.Pass(bits1, 51)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code7 := bits3 & 0x1ffff
-		if code7 > 102400 {
+		code1 := bits1 & 0x1ffff
+		if code1 > 102400 {
 			return at.Decline()
 		}
-		element2.Position.X = float32(float64(float64(int64(code7))*0.01) - 512)
-		code8 := bits3 >> 17 & 0x1ffff
-		if code8 > 102400 {
+		element1.Position.X = float32(float64(float64(int64(code1))*0.01) - 512)
+		code2 := bits1 >> 17 & 0x1ffff
+		if code2 > 102400 {
 			return at.Decline()
 		}
-		element2.Position.Y = float32(float64(float64(int64(code8))*0.01) - 512)
-		code9 := bits3 >> 34 & 0x1ffff
-		if code9 > 102400 {
+		element1.Position.Y = float32(float64(float64(int64(code2))*0.01) - 512)
+		code3 := bits1 >> 34 & 0x1ffff
+		if code3 > 102400 {
 			return at.Decline()
 		}
-		element2.Position.Z = float32(float64(float64(int64(code9))*0.01) - 512)
-		bits4 := at.Peek(b)
-		at = at.Pass(bits4, 32)
+		element1.Position.Z = float32(float64(float64(int64(code3))*0.01) - 512)
+		bits2 := at.Peek(b)
+		at = at.Pass(bits2, 32)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		var q2 [4]float64
-		if !pkEncoding_3.Rotation(bits4&0xffffffff, &q2) {
+		var q1 [4]float64
+		if !pkEncoding_3.Rotation(bits2&0xffffffff, &q1) {
 			return at.Decline()
 		}
-		element2.Rotation.X = float32(q2[0])
-		element2.Rotation.Y = float32(q2[1])
-		element2.Rotation.Z = float32(q2[2])
-		element2.Rotation.W = float32(q2[3])
-
+		element1.Rotation.X = float32(q1[0])
+		element1.Rotation.Y = float32(q1[1])
+		element1.Rotation.Z = float32(q1[2])
+		element1.Rotation.W = float32(q1[3])
 		if len(b)-at.Pos < 6 {
 			return at.Decline()
 		}
-		window4 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		code10 := uint64(binary.LittleEndian.Uint16(window4[0:]))
-		if x4, ok := pkrt.Single(code10); ok {
-			element2.Velocity.X = x4
+		window3 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		code4 := uint64(binary.LittleEndian.Uint16(window3[0:]))
+		if x1, ok := pkrt.Single(code4); ok {
+			element1.Velocity.X = x1
 		} else {
-			raw, ok := pkEncoding_2.Value(code10)
+			raw, ok := pkEncoding_2.Value(code4)
 			if !ok {
 				return at.Decline()
 			}
-			element2.Velocity.X = math.Float32frombits(uint32(raw))
+			element1.Velocity.X = math.Float32frombits(uint32(raw))
 		}
-		code11 := uint64(binary.LittleEndian.Uint16(window4[2:]))
-		if x5, ok := pkrt.Single(code11); ok {
-			element2.Velocity.Y = x5
+		code5 := uint64(binary.LittleEndian.Uint16(window3[2:]))
+		if x2, ok := pkrt.Single(code5); ok {
+			element1.Velocity.Y = x2
 		} else {
-			raw, ok := pkEncoding_2.Value(code11)
+			raw, ok := pkEncoding_2.Value(code5)
 			if !ok {
 				return at.Decline()
 			}
-			element2.Velocity.Y = math.Float32frombits(uint32(raw))
+			element1.Velocity.Y = math.Float32frombits(uint32(raw))
 		}
-		code12 := uint64(binary.LittleEndian.Uint16(window4[4:]))
-		if x6, ok := pkrt.Single(code12); ok {
-			element2.Velocity.Z = x6
+		code6 := uint64(binary.LittleEndian.Uint16(window3[4:]))
+		if x3, ok := pkrt.Single(code6); ok {
+			element1.Velocity.Z = x3
 		} else {
-			raw, ok := pkEncoding_2.Value(code12)
+			raw, ok := pkEncoding_2.Value(code6)
 			if !ok {
 				return at.Decline()
 			}
-			element2.Velocity.Z = math.Float32frombits(uint32(raw))
+			element1.Velocity.Z = math.Float32frombits(uint32(raw))
 		}
 		at.Pos += 6
 	}
@@ -2235,13 +2202,12 @@ func pkPutScores(w *pkrt.Writer, b []byte, at pkrt.Out, v *Scores, depth int) pk
 			return at.Decline()
 		}
 		entries1 := pkrt.SortByText(&pkSorterInt32Map, v.ByName)
-		for i1 := range entries1.Len() {
+		for i1 := range len(v.ByName) {
 			key1, value1 := entries1.At(i1)
 			at.Pos = pkrt.PutString(b, at.Pos, *key1)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -2265,9 +2231,8 @@ func pkPutScores(w *pkrt.Writer, b []byte, at pkrt.Out, v *Scores, depth int) pk
 			return at.Decline()
 		}
 		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.ByID)
-		for i2 := range entries2.Len() {
+		for i2 := range len(v.ByID) {
 			key2, value2 := entries2.At(i2)
-
 			if len(b)-at.Pos < 6 {
 				return at.NoRoom()
 			}
@@ -2292,7 +2257,7 @@ func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkr
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count1, 40) {
+	if !pkrt.ReserveMap(r, v.ByName, count1, 40) {
 		return at.Decline()
 	}
 	if v.ByName != nil {
@@ -2310,7 +2275,6 @@ func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkr
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -2332,7 +2296,7 @@ func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkr
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[uint32, uint16](r, count2, 48) {
+	if !pkrt.ReserveMap(r, v.ByID, count2, 48) {
 		return at.Decline()
 	}
 	if v.ByID != nil {
@@ -2346,7 +2310,6 @@ func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkr
 	for range count2 {
 		var key2 uint32
 		var value2 uint16
-
 		if len(b)-at.Pos < 6 {
 			return at.Decline()
 		}
@@ -2371,7 +2334,6 @@ func pkPutBool(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bool, depth int) pkrt.O
 		pkrt.Bit(v.F)<<5 |
 		pkrt.Bit(v.G)<<6 |
 		pkrt.Bit(v.H)<<7
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -2424,7 +2386,6 @@ func pkPutBoolList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolList, depth int
 			pkrt.Bit(element1.F)<<5 |
 			pkrt.Bit(element1.G)<<6 |
 			pkrt.Bit(element1.H)<<7
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -2446,7 +2407,7 @@ func pkGetBoolList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolList, depth int)
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[Bool]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -2460,7 +2421,6 @@ func pkGetBoolList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -2562,7 +2522,6 @@ func pkPutBoolByteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByteList, d
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
@@ -2591,7 +2550,7 @@ func pkGetBoolByteList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByteList, de
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[BoolByte]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -2605,7 +2564,6 @@ func pkGetBoolByteList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByteList, de
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 8 {
 			return at.Decline()
 		}
@@ -2664,7 +2622,6 @@ func pkPutBoolDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefault, dep
 		pkrt.Bit(!v.F)<<5 |
 		pkrt.Bit(!v.G)<<6 |
 		pkrt.Bit(!v.H)<<7
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -2717,7 +2674,6 @@ func pkPutBoolDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefaultL
 			pkrt.Bit(!element1.F)<<5 |
 			pkrt.Bit(!element1.G)<<6 |
 			pkrt.Bit(!element1.H)<<7
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -2739,7 +2695,7 @@ func pkGetBoolDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefaultLi
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[BoolDefault]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -2753,7 +2709,6 @@ func pkGetBoolDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefaultLi
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -2821,7 +2776,7 @@ func pkPutInt8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8List, depth int
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Int8](8) {
+	if pkrt.IsPlain(list1, 8) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -2829,7 +2784,6 @@ func pkPutInt8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8List, depth int
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 8 {
 				return at.NoRoom()
 			}
@@ -2859,7 +2813,7 @@ func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int)
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Int8]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -2871,7 +2825,7 @@ func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int)
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Int8](8) {
+	if pkrt.IsPlain(list1, 8) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -2879,7 +2833,6 @@ func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int)
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 8 {
 				return at.Decline()
 			}
@@ -2946,7 +2899,7 @@ func pkPutUint8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8List, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Uint8](8) {
+	if pkrt.IsPlain(list1, 8) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -2954,7 +2907,6 @@ func pkPutUint8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8List, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 8 {
 				return at.NoRoom()
 			}
@@ -2984,7 +2936,7 @@ func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Uint8]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -2996,7 +2948,7 @@ func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Uint8](8) {
+	if pkrt.IsPlain(list1, 8) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3004,7 +2956,6 @@ func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 8 {
 				return at.Decline()
 			}
@@ -3071,7 +3022,7 @@ func pkPutInt16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16List, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Int16](16) {
+	if pkrt.IsPlain(list1, 16) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3079,7 +3030,6 @@ func pkPutInt16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16List, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 16 {
 				return at.NoRoom()
 			}
@@ -3109,7 +3059,7 @@ func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Int16]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -3121,7 +3071,7 @@ func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Int16](16) {
+	if pkrt.IsPlain(list1, 16) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3129,7 +3079,6 @@ func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 16 {
 				return at.Decline()
 			}
@@ -3196,7 +3145,7 @@ func pkPutUint16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16List, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Uint16](16) {
+	if pkrt.IsPlain(list1, 16) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3204,7 +3153,6 @@ func pkPutUint16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16List, depth
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 16 {
 				return at.NoRoom()
 			}
@@ -3234,7 +3182,7 @@ func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Uint16]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -3246,7 +3194,7 @@ func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Uint16](16) {
+	if pkrt.IsPlain(list1, 16) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3254,7 +3202,6 @@ func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth 
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 16 {
 				return at.Decline()
 			}
@@ -3321,7 +3268,7 @@ func pkPutInt32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32List, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Int32](32) {
+	if pkrt.IsPlain(list1, 32) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3329,7 +3276,6 @@ func pkPutInt32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32List, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 32 {
 				return at.NoRoom()
 			}
@@ -3359,7 +3305,7 @@ func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 256, pkrt.Size[Int32]()) {
+	if !r.Reserve(count1, 256, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -3371,7 +3317,7 @@ func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Int32](32) {
+	if pkrt.IsPlain(list1, 32) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3379,7 +3325,6 @@ func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 32 {
 				return at.Decline()
 			}
@@ -3446,7 +3391,7 @@ func pkPutUint32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32List, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Uint32](32) {
+	if pkrt.IsPlain(list1, 32) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3454,7 +3399,6 @@ func pkPutUint32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32List, depth
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 32 {
 				return at.NoRoom()
 			}
@@ -3484,7 +3428,7 @@ func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 256, pkrt.Size[Uint32]()) {
+	if !r.Reserve(count1, 256, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -3496,7 +3440,7 @@ func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Uint32](32) {
+	if pkrt.IsPlain(list1, 32) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3504,7 +3448,6 @@ func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth 
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 32 {
 				return at.Decline()
 			}
@@ -3571,7 +3514,7 @@ func pkPutInt64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64List, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Int64](64) {
+	if pkrt.IsPlain(list1, 64) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3579,7 +3522,6 @@ func pkPutInt64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64List, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 64 {
 				return at.NoRoom()
 			}
@@ -3609,7 +3551,7 @@ func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 512, pkrt.Size[Int64]()) {
+	if !r.Reserve(count1, 512, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -3621,7 +3563,7 @@ func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Int64](64) {
+	if pkrt.IsPlain(list1, 64) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3629,7 +3571,6 @@ func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 64 {
 				return at.Decline()
 			}
@@ -3696,7 +3637,7 @@ func pkPutUint64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64List, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Uint64](64) {
+	if pkrt.IsPlain(list1, 64) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3704,7 +3645,6 @@ func pkPutUint64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64List, depth
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 64 {
 				return at.NoRoom()
 			}
@@ -3734,7 +3674,7 @@ func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 512, pkrt.Size[Uint64]()) {
+	if !r.Reserve(count1, 512, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -3746,7 +3686,7 @@ func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Uint64](64) {
+	if pkrt.IsPlain(list1, 64) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -3754,7 +3694,6 @@ func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth 
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 64 {
 				return at.Decline()
 			}
@@ -3940,7 +3879,7 @@ func pkGetVarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *VarintList, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Varint]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -4181,7 +4120,7 @@ func pkGetUvarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *UvarintList, dept
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Uvarint]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -4275,7 +4214,6 @@ func pkPutNarrowed(w *pkrt.Writer, b []byte, at pkrt.Out, v *Narrowed, depth int
 	if int64(v.A) < -32768 || int64(v.A) > 32767 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 16 {
 		return at.NoRoom()
 	}
@@ -4349,7 +4287,6 @@ func pkPutNarrowedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedList, d
 		if int64(element1.A) < -32768 || int64(element1.A) > 32767 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 16 {
 			return at.NoRoom()
 		}
@@ -4399,7 +4336,7 @@ func pkGetNarrowedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedList, de
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Narrowed]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -4413,7 +4350,6 @@ func pkGetNarrowedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedList, de
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 16 {
 			return at.Decline()
 		}
@@ -4481,7 +4417,6 @@ func pkPutBigEndianList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndianList,
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 32 {
 			return at.NoRoom()
 		}
@@ -4510,7 +4445,7 @@ func pkGetBigEndianList(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndianList, 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 256, pkrt.Size[BigEndian]()) {
+	if !r.Reserve(count1, 256, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -4524,7 +4459,6 @@ func pkGetBigEndianList(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndianList, 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 32 {
 			return at.Decline()
 		}
@@ -4590,7 +4524,7 @@ func pkPutFloat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32List, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Float32](32) {
+	if pkrt.IsPlain(list1, 32) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -4598,7 +4532,6 @@ func pkPutFloat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32List, dep
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 32 {
 				return at.NoRoom()
 			}
@@ -4628,7 +4561,7 @@ func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, dept
 			return at
 		}
 	}
-	if !r.Reserve(count1, 256, pkrt.Size[Float32]()) {
+	if !r.Reserve(count1, 256, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -4640,7 +4573,7 @@ func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Float32](32) {
+	if pkrt.IsPlain(list1, 32) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -4648,7 +4581,6 @@ func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, dept
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 32 {
 				return at.Decline()
 			}
@@ -4715,7 +4647,7 @@ func pkPutFloat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64List, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Float64](64) {
+	if pkrt.IsPlain(list1, 64) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -4723,7 +4655,6 @@ func pkPutFloat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64List, dep
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 64 {
 				return at.NoRoom()
 			}
@@ -4753,7 +4684,7 @@ func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, dept
 			return at
 		}
 	}
-	if !r.Reserve(count1, 512, pkrt.Size[Float64]()) {
+	if !r.Reserve(count1, 512, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -4765,7 +4696,7 @@ func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Float64](64) {
+	if pkrt.IsPlain(list1, 64) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -4773,7 +4704,6 @@ func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, dept
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 64 {
 				return at.Decline()
 			}
@@ -4801,7 +4731,6 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 			return at.Decline()
 		}
 	}
-
 	if len(b)-at.Pos < 32 {
 		return at.NoRoom()
 	}
@@ -4987,7 +4916,6 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 				return at.Decline()
 			}
 		}
-
 		if len(b)-at.Pos < 32 {
 			return at.NoRoom()
 		}
@@ -5072,7 +5000,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 			return at
 		}
 	}
-	if !r.Reserve(count1, 256, pkrt.Size[NarrowedFloat]()) {
+	if !r.Reserve(count1, 256, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -5086,7 +5014,6 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 32 {
 			return at.Decline()
 		}
@@ -5185,7 +5112,6 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 			return at.Decline()
 		}
 	}
-
 	if len(b)-at.Pos < 16 {
 		return at.NoRoom()
 	}
@@ -5371,7 +5297,6 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 				return at.Decline()
 			}
 		}
-
 		if len(b)-at.Pos < 16 {
 			return at.NoRoom()
 		}
@@ -5456,7 +5381,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Float16]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -5470,7 +5395,6 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 16 {
 			return at.Decline()
 		}
@@ -5571,7 +5495,6 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	}
 	hasLow1 := (code1&0xff + 0xff) >> 8
 	bits1 := hasLow1
-
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
 	}
@@ -5592,7 +5515,6 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	hasLow2 := (code2&0xff + 0xff) >> 8
 	bits2 := hasLow2
 	b[at.Flag] |= byte(bits2 << 1)
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -5611,7 +5533,6 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	hasLow3 := (code3&0xff + 0xff) >> 8
 	bits3 := hasLow3
 	b[at.Flag] |= byte(bits3 << 2)
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -5630,7 +5551,6 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	hasLow4 := (code4&0xff + 0xff) >> 8
 	bits4 := hasLow4
 	b[at.Flag] |= byte(bits4 << 3)
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -5649,7 +5569,6 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	hasLow5 := (code5&0xff + 0xff) >> 8
 	bits5 := hasLow5
 	b[at.Flag] |= byte(bits5 << 4)
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -5668,7 +5587,6 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	hasLow6 := (code6&0xff + 0xff) >> 8
 	bits6 := hasLow6
 	b[at.Flag] |= byte(bits6 << 5)
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -5687,7 +5605,6 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	hasLow7 := (code7&0xff + 0xff) >> 8
 	bits7 := hasLow7
 	b[at.Flag] |= byte(bits7 << 6)
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -5706,7 +5623,6 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	hasLow8 := (code8&0xff + 0xff) >> 8
 	bits8 := hasLow8
 	b[at.Flag] |= byte(bits8 << 7)
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -5889,7 +5805,6 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		}
 		hasLow1 := (code1&0xff + 0xff) >> 8
 		bits1 := hasLow1
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -5910,7 +5825,6 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		hasLow2 := (code2&0xff + 0xff) >> 8
 		bits2 := hasLow2
 		b[at.Flag] |= byte(bits2 << 1)
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -5929,7 +5843,6 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		hasLow3 := (code3&0xff + 0xff) >> 8
 		bits3 := hasLow3
 		b[at.Flag] |= byte(bits3 << 2)
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -5948,7 +5861,6 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		hasLow4 := (code4&0xff + 0xff) >> 8
 		bits4 := hasLow4
 		b[at.Flag] |= byte(bits4 << 3)
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -5967,7 +5879,6 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		hasLow5 := (code5&0xff + 0xff) >> 8
 		bits5 := hasLow5
 		b[at.Flag] |= byte(bits5 << 4)
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -5986,7 +5897,6 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		hasLow6 := (code6&0xff + 0xff) >> 8
 		bits6 := hasLow6
 		b[at.Flag] |= byte(bits6 << 5)
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -6005,7 +5915,6 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		hasLow7 := (code7&0xff + 0xff) >> 8
 		bits7 := hasLow7
 		b[at.Flag] |= byte(bits7 << 6)
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -6024,7 +5933,6 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		hasLow8 := (code8&0xff + 0xff) >> 8
 		bits8 := hasLow8
 		b[at.Flag] |= byte(bits8 << 7)
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -6047,7 +5955,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 			return at
 		}
 	}
-	if !r.Reserve(count1, 72, pkrt.Size[VarFloat16]()) {
+	if !r.Reserve(count1, 72, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -6061,7 +5969,6 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -6256,7 +6163,6 @@ func pkPutNorm8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8, depth int) pkrt
 		code5<<32 |
 		code6<<40 |
 		code7<<48
-
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
 	}
@@ -6360,7 +6266,6 @@ func pkPutNorm8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8List, depth i
 			code5<<32 |
 			code6<<40 |
 			code7<<48
-
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
@@ -6384,7 +6289,7 @@ func pkGetNorm8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8List, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Norm8]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -6398,7 +6303,6 @@ func pkGetNorm8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8List, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 8 {
 			return at.Decline()
 		}
@@ -6438,7 +6342,6 @@ func pkPutQuat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32, depth int) pk
 		return at.Decline()
 	}
 	bits1 := code1
-
 	if len(b)-at.Pos < 32 {
 		return at.NoRoom()
 	}
@@ -6600,7 +6503,6 @@ func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth
 			return at.Decline()
 		}
 		bits1 := code1
-
 		if len(b)-at.Pos < 32 {
 			return at.NoRoom()
 		}
@@ -6660,7 +6562,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 256, pkrt.Size[Quat32]()) {
+	if !r.Reserve(count1, 256, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -6674,7 +6576,6 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 32 {
 			return at.Decline()
 		}
@@ -6770,7 +6671,6 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 		return at.Decline()
 	}
 	bits1 := uint64(uint32(code1))
-
 	if len(b)-at.Pos < 63 {
 		return at.NoRoom()
 	}
@@ -7000,7 +6900,6 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 			return at.Decline()
 		}
 		bits1 := uint64(uint32(code1))
-
 		if len(b)-at.Pos < 63 {
 			return at.NoRoom()
 		}
@@ -7104,7 +7003,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 496, pkrt.Size[Quat64]()) {
+	if !r.Reserve(count1, 496, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -7118,7 +7017,6 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 62 {
 			return at.Decline()
 		}
@@ -7371,7 +7269,7 @@ func pkGetStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *StringList, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[String]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -7556,7 +7454,7 @@ func pkGetBytesList(r *pkrt.Reader, b []byte, at pkrt.In, v *BytesList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Bytes]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -7614,7 +7512,6 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.A)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -7628,7 +7525,6 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.B)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -7642,7 +7538,6 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.C)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -7656,7 +7551,6 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.D)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -7670,7 +7564,6 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.E)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -7684,7 +7577,6 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.F)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -7698,7 +7590,6 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.G)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -7712,7 +7603,6 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.H)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -7813,7 +7703,6 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.A)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -7827,7 +7716,6 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.B)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -7841,7 +7729,6 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.C)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -7855,7 +7742,6 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.D)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -7869,7 +7755,6 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.E)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -7883,7 +7768,6 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.F)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -7897,7 +7781,6 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.G)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -7911,7 +7794,6 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.H)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -7933,7 +7815,7 @@ func pkGetCStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *CStringList, dept
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[CString]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -8019,7 +7901,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	nanos1 := uint64(v.A.Nanosecond())
 	code1 := uint64(v.A.Unix())
 	bits1 := pkrt.Bit(nanos1 != 0)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -8031,7 +7912,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -8046,7 +7926,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -8061,7 +7940,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -8076,7 +7954,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -8091,7 +7968,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -8106,7 +7982,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -8121,7 +7996,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -8136,7 +8010,6 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -8165,7 +8038,6 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos1 int64
 	at.Free = 7
 	if hasNanos1 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -8189,7 +8061,6 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos2 int64
 	at.Free = 6
 	if hasNanos2 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -8213,7 +8084,6 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos3 int64
 	at.Free = 5
 	if hasNanos3 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -8237,7 +8107,6 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos4 int64
 	at.Free = 4
 	if hasNanos4 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -8261,7 +8130,6 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos5 int64
 	at.Free = 3
 	if hasNanos5 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -8285,7 +8153,6 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos6 int64
 	at.Free = 2
 	if hasNanos6 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -8309,7 +8176,6 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos7 int64
 	at.Free = 1
 	if hasNanos7 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -8333,7 +8199,6 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos8 int64
 	at.Free = 0
 	if hasNanos8 != 0 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -8367,7 +8232,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		nanos1 := uint64(element1.A.Nanosecond())
 		code1 := uint64(element1.A.Unix())
 		bits1 := pkrt.Bit(nanos1 != 0)
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -8379,7 +8243,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -8394,7 +8257,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -8409,7 +8271,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -8424,7 +8285,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -8439,7 +8299,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -8454,7 +8313,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -8469,7 +8327,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -8484,7 +8341,6 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -8506,7 +8362,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 			return at
 		}
 	}
-	if !r.Reserve(count1, 72, pkrt.Size[Time]()) {
+	if !r.Reserve(count1, 72, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -8520,7 +8376,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -8539,7 +8394,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos1 int64
 		at.Free = 7
 		if hasNanos1 != 0 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -8563,7 +8417,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos2 int64
 		at.Free = 6
 		if hasNanos2 != 0 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -8587,7 +8440,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos3 int64
 		at.Free = 5
 		if hasNanos3 != 0 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -8611,7 +8463,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos4 int64
 		at.Free = 4
 		if hasNanos4 != 0 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -8635,7 +8486,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos5 int64
 		at.Free = 3
 		if hasNanos5 != 0 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -8659,7 +8509,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos6 int64
 		at.Free = 2
 		if hasNanos6 != 0 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -8683,7 +8532,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos7 int64
 		at.Free = 1
 		if hasNanos7 != 0 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -8707,7 +8555,6 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos8 int64
 		at.Free = 0
 		if hasNanos8 != 0 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -8843,6 +8690,126 @@ func pkGetBinary(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int) pkr
 	return at
 }
 
+func pkPutBinaryValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth int) pkrt.Out {
+	data1, err := v.A.MarshalBinary()
+	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data2, err := v.B.MarshalBinary()
+	at.Pos = w.PutResult(b, at.Pos, data2, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data3, err := v.C.MarshalBinary()
+	at.Pos = w.PutResult(b, at.Pos, data3, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data4, err := v.D.MarshalBinary()
+	at.Pos = w.PutResult(b, at.Pos, data4, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data5, err := v.E.MarshalBinary()
+	at.Pos = w.PutResult(b, at.Pos, data5, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data6, err := v.F.MarshalBinary()
+	at.Pos = w.PutResult(b, at.Pos, data6, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data7, err := v.G.MarshalBinary()
+	at.Pos = w.PutResult(b, at.Pos, data7, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data8, err := v.H.MarshalBinary()
+	at.Pos = w.PutResult(b, at.Pos, data8, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	return at
+}
+
+func pkGetBinaryValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int) pkrt.In {
+	var data1 []byte
+	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.A)
+	if !r.Called(v.A.UnmarshalBinary(data1)) {
+		return at.Decline()
+	}
+	var data2 []byte
+	data2, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.B)
+	if !r.Called(v.B.UnmarshalBinary(data2)) {
+		return at.Decline()
+	}
+	var data3 []byte
+	data3, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.C)
+	if !r.Called(v.C.UnmarshalBinary(data3)) {
+		return at.Decline()
+	}
+	var data4 []byte
+	data4, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.D)
+	if !r.Called(v.D.UnmarshalBinary(data4)) {
+		return at.Decline()
+	}
+	var data5 []byte
+	data5, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.E)
+	if !r.Called(v.E.UnmarshalBinary(data5)) {
+		return at.Decline()
+	}
+	var data6 []byte
+	data6, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.F)
+	if !r.Called(v.F.UnmarshalBinary(data6)) {
+		return at.Decline()
+	}
+	var data7 []byte
+	data7, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.G)
+	if !r.Called(v.G.UnmarshalBinary(data7)) {
+		return at.Decline()
+	}
+	var data8 []byte
+	data8, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.H)
+	if !r.Called(v.H.UnmarshalBinary(data8)) {
+		return at.Decline()
+	}
+	return at
+}
+
 func pkPutBinaryList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BinaryList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -8859,43 +8826,7 @@ func pkPutBinaryList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BinaryList, depth
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		data1, err := element1.A.MarshalBinary()
-		at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data2, err := element1.B.MarshalBinary()
-		at.Pos = w.PutResult(b, at.Pos, data2, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data3, err := element1.C.MarshalBinary()
-		at.Pos = w.PutResult(b, at.Pos, data3, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data4, err := element1.D.MarshalBinary()
-		at.Pos = w.PutResult(b, at.Pos, data4, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data5, err := element1.E.MarshalBinary()
-		at.Pos = w.PutResult(b, at.Pos, data5, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data6, err := element1.F.MarshalBinary()
-		at.Pos = w.PutResult(b, at.Pos, data6, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data7, err := element1.G.MarshalBinary()
-		at.Pos = w.PutResult(b, at.Pos, data7, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data8, err := element1.H.MarshalBinary()
-		at.Pos = w.PutResult(b, at.Pos, data8, err, math.MaxUint64)
+		at = pkPutBinaryValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -8914,7 +8845,7 @@ func pkGetBinaryList(r *pkrt.Reader, b []byte, at pkrt.In, v *BinaryList, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Binary]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -8928,77 +8859,9 @@ func pkGetBinaryList(r *pkrt.Reader, b []byte, at pkrt.In, v *BinaryList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		var data1 []byte
-		data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+		at = pkGetBinaryValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
-		}
-		pkrt.Zero(&element1.A)
-		if !r.Called(element1.A.UnmarshalBinary(data1)) {
-			return at.Decline()
-		}
-		var data2 []byte
-		data2, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.B)
-		if !r.Called(element1.B.UnmarshalBinary(data2)) {
-			return at.Decline()
-		}
-		var data3 []byte
-		data3, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.C)
-		if !r.Called(element1.C.UnmarshalBinary(data3)) {
-			return at.Decline()
-		}
-		var data4 []byte
-		data4, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.D)
-		if !r.Called(element1.D.UnmarshalBinary(data4)) {
-			return at.Decline()
-		}
-		var data5 []byte
-		data5, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.E)
-		if !r.Called(element1.E.UnmarshalBinary(data5)) {
-			return at.Decline()
-		}
-		var data6 []byte
-		data6, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.F)
-		if !r.Called(element1.F.UnmarshalBinary(data6)) {
-			return at.Decline()
-		}
-		var data7 []byte
-		data7, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.G)
-		if !r.Called(element1.G.UnmarshalBinary(data7)) {
-			return at.Decline()
-		}
-		var data8 []byte
-		data8, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.H)
-		if !r.Called(element1.H.UnmarshalBinary(data8)) {
-			return at.Decline()
 		}
 	}
 	return at
@@ -9124,6 +8987,126 @@ func pkGetText(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pkrt.In
 	return at
 }
 
+func pkPutTextValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) pkrt.Out {
+	data1, err := v.A.MarshalText()
+	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data2, err := v.B.MarshalText()
+	at.Pos = w.PutResult(b, at.Pos, data2, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data3, err := v.C.MarshalText()
+	at.Pos = w.PutResult(b, at.Pos, data3, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data4, err := v.D.MarshalText()
+	at.Pos = w.PutResult(b, at.Pos, data4, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data5, err := v.E.MarshalText()
+	at.Pos = w.PutResult(b, at.Pos, data5, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data6, err := v.F.MarshalText()
+	at.Pos = w.PutResult(b, at.Pos, data6, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data7, err := v.G.MarshalText()
+	at.Pos = w.PutResult(b, at.Pos, data7, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	data8, err := v.H.MarshalText()
+	at.Pos = w.PutResult(b, at.Pos, data8, err, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	return at
+}
+
+func pkGetTextValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pkrt.In {
+	var data1 []byte
+	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.A)
+	if !r.Called(v.A.UnmarshalText(data1)) {
+		return at.Decline()
+	}
+	var data2 []byte
+	data2, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.B)
+	if !r.Called(v.B.UnmarshalText(data2)) {
+		return at.Decline()
+	}
+	var data3 []byte
+	data3, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.C)
+	if !r.Called(v.C.UnmarshalText(data3)) {
+		return at.Decline()
+	}
+	var data4 []byte
+	data4, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.D)
+	if !r.Called(v.D.UnmarshalText(data4)) {
+		return at.Decline()
+	}
+	var data5 []byte
+	data5, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.E)
+	if !r.Called(v.E.UnmarshalText(data5)) {
+		return at.Decline()
+	}
+	var data6 []byte
+	data6, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.F)
+	if !r.Called(v.F.UnmarshalText(data6)) {
+		return at.Decline()
+	}
+	var data7 []byte
+	data7, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.G)
+	if !r.Called(v.G.UnmarshalText(data7)) {
+		return at.Decline()
+	}
+	var data8 []byte
+	data8, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	pkrt.Zero(&v.H)
+	if !r.Called(v.H.UnmarshalText(data8)) {
+		return at.Decline()
+	}
+	return at
+}
+
 func pkPutTextList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TextList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -9140,43 +9123,7 @@ func pkPutTextList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TextList, depth int
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		data1, err := element1.A.MarshalText()
-		at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data2, err := element1.B.MarshalText()
-		at.Pos = w.PutResult(b, at.Pos, data2, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data3, err := element1.C.MarshalText()
-		at.Pos = w.PutResult(b, at.Pos, data3, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data4, err := element1.D.MarshalText()
-		at.Pos = w.PutResult(b, at.Pos, data4, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data5, err := element1.E.MarshalText()
-		at.Pos = w.PutResult(b, at.Pos, data5, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data6, err := element1.F.MarshalText()
-		at.Pos = w.PutResult(b, at.Pos, data6, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data7, err := element1.G.MarshalText()
-		at.Pos = w.PutResult(b, at.Pos, data7, err, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		data8, err := element1.H.MarshalText()
-		at.Pos = w.PutResult(b, at.Pos, data8, err, math.MaxUint64)
+		at = pkPutTextValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -9195,7 +9142,7 @@ func pkGetTextList(r *pkrt.Reader, b []byte, at pkrt.In, v *TextList, depth int)
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Text]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -9209,77 +9156,9 @@ func pkGetTextList(r *pkrt.Reader, b []byte, at pkrt.In, v *TextList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		var data1 []byte
-		data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
+		at = pkGetTextValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
-		}
-		pkrt.Zero(&element1.A)
-		if !r.Called(element1.A.UnmarshalText(data1)) {
-			return at.Decline()
-		}
-		var data2 []byte
-		data2, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.B)
-		if !r.Called(element1.B.UnmarshalText(data2)) {
-			return at.Decline()
-		}
-		var data3 []byte
-		data3, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.C)
-		if !r.Called(element1.C.UnmarshalText(data3)) {
-			return at.Decline()
-		}
-		var data4 []byte
-		data4, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.D)
-		if !r.Called(element1.D.UnmarshalText(data4)) {
-			return at.Decline()
-		}
-		var data5 []byte
-		data5, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.E)
-		if !r.Called(element1.E.UnmarshalText(data5)) {
-			return at.Decline()
-		}
-		var data6 []byte
-		data6, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.F)
-		if !r.Called(element1.F.UnmarshalText(data6)) {
-			return at.Decline()
-		}
-		var data7 []byte
-		data7, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.G)
-		if !r.Called(element1.G.UnmarshalText(data7)) {
-			return at.Decline()
-		}
-		var data8 []byte
-		data8, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		pkrt.Zero(&element1.H)
-		if !r.Called(element1.H.UnmarshalText(data8)) {
-			return at.Decline()
 		}
 	}
 	return at
@@ -9318,7 +9197,6 @@ func pkPutFlag(w *pkrt.Writer, b []byte, at pkrt.Out, v *Flag, depth int) pkrt.O
 		pkrt.Bit(v.F != 0)<<5 |
 		pkrt.Bit(v.G != 0)<<6 |
 		pkrt.Bit(v.H != 0)<<7
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -9395,7 +9273,6 @@ func pkPutFlagList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FlagList, depth int
 			pkrt.Bit(element1.F != 0)<<5 |
 			pkrt.Bit(element1.G != 0)<<6 |
 			pkrt.Bit(element1.H != 0)<<7
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -9417,7 +9294,7 @@ func pkGetFlagList(r *pkrt.Reader, b []byte, at pkrt.In, v *FlagList, depth int)
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[Flag]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -9431,7 +9308,6 @@ func pkGetFlagList(r *pkrt.Reader, b []byte, at pkrt.In, v *FlagList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -9468,7 +9344,6 @@ func pkPutDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *Default, depth int) 
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-
 	if len(b)-at.Pos < 5 {
 		return at.NoRoom()
 	}
@@ -9477,49 +9352,42 @@ func pkPutDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *Default, depth int) 
 	binary.LittleEndian.PutUint32(window1[1:], uint32(v.A))
 	at.Pos++
 	at.Pos += 4 * int(pkrt.Bit(hasA1))
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
 	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window2[0:], uint32(v.B))
 	at.Pos += 4 * int(pkrt.Bit(hasB1))
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
 	window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window3[0:], uint32(v.C))
 	at.Pos += 4 * int(pkrt.Bit(hasC1))
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
 	window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window4[0:], uint32(v.D))
 	at.Pos += 4 * int(pkrt.Bit(hasD1))
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
 	window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window5[0:], uint32(v.E))
 	at.Pos += 4 * int(pkrt.Bit(hasE1))
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
 	window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window6[0:], uint32(v.F))
 	at.Pos += 4 * int(pkrt.Bit(hasF1))
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
 	window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window7[0:], uint32(v.G))
 	at.Pos += 4 * int(pkrt.Bit(hasG1))
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -9546,7 +9414,6 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 	hasH1 := bits1>>7&0x1 != 0
 	at.Pos++
 	if hasA1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -9557,7 +9424,6 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.A = 0
 	}
 	if hasB1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -9568,7 +9434,6 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.B = 0
 	}
 	if hasC1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -9579,7 +9444,6 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.C = 0
 	}
 	if hasD1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -9590,7 +9454,6 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.D = 0
 	}
 	if hasE1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -9601,7 +9464,6 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.E = 0
 	}
 	if hasF1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -9612,7 +9474,6 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.F = 0
 	}
 	if hasG1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -9623,7 +9484,6 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.G = 0
 	}
 	if hasH1 {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -9668,7 +9528,6 @@ func pkPutDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultList, dep
 			pkrt.Bit(hasF1)<<5 |
 			pkrt.Bit(hasG1)<<6 |
 			pkrt.Bit(hasH1)<<7
-
 		if len(b)-at.Pos < 5 {
 			return at.NoRoom()
 		}
@@ -9677,49 +9536,42 @@ func pkPutDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultList, dep
 		binary.LittleEndian.PutUint32(window1[1:], uint32(element1.A))
 		at.Pos++
 		at.Pos += 4 * int(pkrt.Bit(hasA1))
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window2[0:], uint32(element1.B))
 		at.Pos += 4 * int(pkrt.Bit(hasB1))
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window3[0:], uint32(element1.C))
 		at.Pos += 4 * int(pkrt.Bit(hasC1))
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window4[0:], uint32(element1.D))
 		at.Pos += 4 * int(pkrt.Bit(hasD1))
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window5[0:], uint32(element1.E))
 		at.Pos += 4 * int(pkrt.Bit(hasE1))
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window6[0:], uint32(element1.F))
 		at.Pos += 4 * int(pkrt.Bit(hasF1))
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window7[0:], uint32(element1.G))
 		at.Pos += 4 * int(pkrt.Bit(hasG1))
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -9741,7 +9593,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[Default]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -9755,7 +9607,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -9772,7 +9623,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 		hasH1 := bits1>>7&0x1 != 0
 		at.Pos++
 		if hasA1 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -9783,7 +9633,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.A = 0
 		}
 		if hasB1 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -9794,7 +9643,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.B = 0
 		}
 		if hasC1 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -9805,7 +9653,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.C = 0
 		}
 		if hasD1 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -9816,7 +9663,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.D = 0
 		}
 		if hasE1 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -9827,7 +9673,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.E = 0
 		}
 		if hasF1 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -9838,7 +9683,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.F = 0
 		}
 		if hasG1 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -9849,7 +9693,6 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.G = 0
 		}
 		if hasH1 {
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -9880,7 +9723,6 @@ func pkPutDefaultString(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultString,
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -10053,7 +9895,6 @@ func pkPutDefaultStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultStr
 			pkrt.Bit(hasF1)<<5 |
 			pkrt.Bit(hasG1)<<6 |
 			pkrt.Bit(hasH1)<<7
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -10123,7 +9964,7 @@ func pkGetDefaultStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultStri
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[DefaultString]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -10137,7 +9978,6 @@ func pkGetDefaultStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultStri
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -10238,7 +10078,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -10246,7 +10085,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 	window1[0] = uint8(bits1)
 	at.Pos++
 	if hasA1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.NoRoom()
 		}
@@ -10257,7 +10095,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasB1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.NoRoom()
 		}
@@ -10268,7 +10105,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasC1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.NoRoom()
 		}
@@ -10279,7 +10115,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasD1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.NoRoom()
 		}
@@ -10290,7 +10125,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasE1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.NoRoom()
 		}
@@ -10301,7 +10135,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasF1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.NoRoom()
 		}
@@ -10312,7 +10145,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasG1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.NoRoom()
 		}
@@ -10323,7 +10155,6 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasH1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.NoRoom()
 		}
@@ -10353,7 +10184,6 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 	hasH1 := bits1>>7&0x1 != 0
 	at.Pos++
 	if hasA1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -10366,7 +10196,6 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.A)
 	}
 	if hasB1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -10379,7 +10208,6 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.B)
 	}
 	if hasC1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -10392,7 +10220,6 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.C)
 	}
 	if hasD1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -10405,7 +10232,6 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.D)
 	}
 	if hasE1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -10418,7 +10244,6 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.E)
 	}
 	if hasF1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -10431,7 +10256,6 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.F)
 	}
 	if hasG1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -10444,7 +10268,6 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.G)
 	}
 	if hasH1 {
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -10491,7 +10314,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			pkrt.Bit(hasF1)<<5 |
 			pkrt.Bit(hasG1)<<6 |
 			pkrt.Bit(hasH1)<<7
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -10499,7 +10321,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 		window1[0] = uint8(bits1)
 		at.Pos++
 		if hasA1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.NoRoom()
 			}
@@ -10510,7 +10331,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasB1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.NoRoom()
 			}
@@ -10521,7 +10341,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasC1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.NoRoom()
 			}
@@ -10532,7 +10351,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasD1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.NoRoom()
 			}
@@ -10543,7 +10361,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasE1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.NoRoom()
 			}
@@ -10554,7 +10371,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasF1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.NoRoom()
 			}
@@ -10565,7 +10381,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasG1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.NoRoom()
 			}
@@ -10576,7 +10391,6 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasH1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.NoRoom()
 			}
@@ -10601,7 +10415,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[OmitZero]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -10615,7 +10429,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -10632,7 +10445,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 		hasH1 := bits1>>7&0x1 != 0
 		at.Pos++
 		if hasA1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.Decline()
 			}
@@ -10645,7 +10457,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.A)
 		}
 		if hasB1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.Decline()
 			}
@@ -10658,7 +10469,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.B)
 		}
 		if hasC1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.Decline()
 			}
@@ -10671,7 +10481,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.C)
 		}
 		if hasD1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.Decline()
 			}
@@ -10684,7 +10493,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.D)
 		}
 		if hasE1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.Decline()
 			}
@@ -10697,7 +10505,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.E)
 		}
 		if hasF1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.Decline()
 			}
@@ -10710,7 +10517,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.F)
 		}
 		if hasG1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.Decline()
 			}
@@ -10723,7 +10529,6 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.G)
 		}
 		if hasH1 {
-
 			if len(b)-at.Pos < 12 {
 				return at.Decline()
 			}
@@ -10763,7 +10568,6 @@ func pkPutBits(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bits, depth int) pkrt.O
 		uint64(v.C)<<22 |
 		uint64(v.D)<<33 |
 		uint64(v.E)<<44
-
 	if len(b)-at.Pos < 11 {
 		return at.NoRoom()
 	}
@@ -10846,7 +10650,6 @@ func pkPutBitsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BitsList, depth int
 			uint64(element1.C)<<22 |
 			uint64(element1.D)<<33 |
 			uint64(element1.E)<<44
-
 		if len(b)-at.Pos < 11 {
 			return at.NoRoom()
 		}
@@ -10880,7 +10683,7 @@ func pkGetBitsList(r *pkrt.Reader, b []byte, at pkrt.In, v *BitsList, depth int)
 			return at
 		}
 	}
-	if !r.Reserve(count1, 88, pkrt.Size[Bits]()) {
+	if !r.Reserve(count1, 88, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -10894,7 +10697,6 @@ func pkGetBitsList(r *pkrt.Reader, b []byte, at pkrt.In, v *BitsList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 11 {
 			return at.Decline()
 		}
@@ -10941,7 +10743,6 @@ func pkPutRanged(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ranged, depth int) pk
 		(uint64(v.C)+100)<<20 |
 		(uint64(v.D)+100)<<30 |
 		(uint64(v.E)+100)<<40
-
 	if len(b)-at.Pos < 11 {
 		return at.NoRoom()
 	}
@@ -11056,7 +10857,6 @@ func pkPutRangedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *RangedList, depth
 			(uint64(element1.C)+100)<<20 |
 			(uint64(element1.D)+100)<<30 |
 			(uint64(element1.E)+100)<<40
-
 		if len(b)-at.Pos < 11 {
 			return at.NoRoom()
 		}
@@ -11090,7 +10890,7 @@ func pkGetRangedList(r *pkrt.Reader, b []byte, at pkrt.In, v *RangedList, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 80, pkrt.Size[Ranged]()) {
+	if !r.Reserve(count1, 80, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -11104,7 +10904,6 @@ func pkGetRangedList(r *pkrt.Reader, b []byte, at pkrt.In, v *RangedList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 10 {
 			return at.Decline()
 		}
@@ -11163,7 +10962,6 @@ func pkPutChecked(w *pkrt.Writer, b []byte, at pkrt.Out, v *Checked, depth int) 
 	if v.A < 0 || v.A > 900 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 16 {
 		return at.NoRoom()
 	}
@@ -11269,7 +11067,6 @@ func pkPutCheckedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CheckedList, dep
 		if element1.A < 0 || element1.A > 900 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 16 {
 			return at.NoRoom()
 		}
@@ -11319,7 +11116,7 @@ func pkGetCheckedList(r *pkrt.Reader, b []byte, at pkrt.In, v *CheckedList, dept
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Checked]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -11333,7 +11130,6 @@ func pkGetCheckedList(r *pkrt.Reader, b []byte, at pkrt.In, v *CheckedList, dept
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 16 {
 			return at.Decline()
 		}
@@ -11419,7 +11215,6 @@ func pkPutQuantised(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quantised, depth i
 		code3<<20 |
 		code4<<30 |
 		code5<<40
-
 	if len(b)-at.Pos < 11 {
 		return at.NoRoom()
 	}
@@ -11550,7 +11345,6 @@ func pkPutQuantisedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *QuantisedList,
 			code3<<20 |
 			code4<<30 |
 			code5<<40
-
 		if len(b)-at.Pos < 11 {
 			return at.NoRoom()
 		}
@@ -11588,7 +11382,7 @@ func pkGetQuantisedList(r *pkrt.Reader, b []byte, at pkrt.In, v *QuantisedList, 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 80, pkrt.Size[Quantised]()) {
+	if !r.Reserve(count1, 80, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -11602,7 +11396,6 @@ func pkGetQuantisedList(r *pkrt.Reader, b []byte, at pkrt.In, v *QuantisedList, 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 10 {
 			return at.Decline()
 		}
@@ -11722,7 +11515,6 @@ func pkPutOneOf(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOf, depth int) pkrt
 		code6<<15 |
 		code7<<18 |
 		code8<<21
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -11863,7 +11655,6 @@ func pkPutOneOfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfList, depth i
 			code6<<15 |
 			code7<<18 |
 			code8<<21
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -11885,7 +11676,7 @@ func pkGetOneOfList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 24, pkrt.Size[OneOf]()) {
+	if !r.Reserve(count1, 24, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -11899,7 +11690,6 @@ func pkGetOneOfList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -12064,7 +11854,6 @@ func pkPutOneOfString(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfString, dep
 		code6<<10 |
 		code7<<12 |
 		code8<<14
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -12253,7 +12042,6 @@ func pkPutOneOfStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfStringL
 			code6<<10 |
 			code7<<12 |
 			code8<<14
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -12275,7 +12063,7 @@ func pkGetOneOfStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfStringLi
 			return at
 		}
 	}
-	if !r.Reserve(count1, 16, pkrt.Size[OneOfString]()) {
+	if !r.Reserve(count1, 16, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -12289,7 +12077,6 @@ func pkGetOneOfStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfStringLi
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -12350,7 +12137,6 @@ func pkPutClamp(w *pkrt.Writer, b []byte, at pkrt.Out, v *Clamp, depth int) pkrt
 		uint64(pkrt.Clamp(v.F, 0, 100))<<35 |
 		uint64(pkrt.Clamp(v.G, 0, 100))<<42 |
 		uint64(pkrt.Clamp(v.H, 0, 100))<<49
-
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
 	}
@@ -12435,7 +12221,6 @@ func pkPutClampList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ClampList, depth i
 			uint64(pkrt.Clamp(element1.F, 0, 100))<<35 |
 			uint64(pkrt.Clamp(element1.G, 0, 100))<<42 |
 			uint64(pkrt.Clamp(element1.H, 0, 100))<<49
-
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
@@ -12457,7 +12242,7 @@ func pkGetClampList(r *pkrt.Reader, b []byte, at pkrt.In, v *ClampList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 56, pkrt.Size[Clamp]()) {
+	if !r.Reserve(count1, 56, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -12471,7 +12256,6 @@ func pkGetClampList(r *pkrt.Reader, b []byte, at pkrt.In, v *ClampList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 7 {
 			return at.Decline()
 		}
@@ -12573,7 +12357,6 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 		code2<<12 |
 		code3<<24 |
 		code4<<36
-
 	if len(b)-at.Pos < 14 {
 		return at.NoRoom()
 	}
@@ -12709,7 +12492,6 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 			code2<<12 |
 			code3<<24 |
 			code4<<36
-
 		if len(b)-at.Pos < 14 {
 			return at.NoRoom()
 		}
@@ -12763,7 +12545,7 @@ func pkGetWrapList(r *pkrt.Reader, b []byte, at pkrt.In, v *WrapList, depth int)
 			return at
 		}
 	}
-	if !r.Reserve(count1, 96, pkrt.Size[Wrap]()) {
+	if !r.Reserve(count1, 96, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -12777,7 +12559,6 @@ func pkGetWrapList(r *pkrt.Reader, b []byte, at pkrt.In, v *WrapList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 12 {
 			return at.Decline()
 		}
@@ -12816,7 +12597,6 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 			return at.Decline()
 		}
 	}
-
 	if len(b)-at.Pos < 32 {
 		return at.NoRoom()
 	}
@@ -13002,7 +12782,6 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 				return at.Decline()
 			}
 		}
-
 		if len(b)-at.Pos < 32 {
 			return at.NoRoom()
 		}
@@ -13087,7 +12866,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 256, pkrt.Size[Finite]()) {
+	if !r.Reserve(count1, 256, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -13101,7 +12880,6 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 32 {
 			return at.Decline()
 		}
@@ -13195,7 +12973,6 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.A)) > 64 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -13209,7 +12986,6 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.B)) > 64 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -13223,7 +12999,6 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.C)) > 64 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -13237,7 +13012,6 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.D)) > 64 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -13251,7 +13025,6 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.E)) > 64 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -13265,7 +13038,6 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.F)) > 64 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -13279,7 +13051,6 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.G)) > 64 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -13293,7 +13064,6 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.H)) > 64 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
 	}
@@ -13321,7 +13091,6 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -13335,7 +13104,6 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -13349,7 +13117,6 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -13363,7 +13130,6 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -13377,7 +13143,6 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -13391,7 +13156,6 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -13405,7 +13169,6 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -13441,7 +13204,6 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.A)) > 64 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -13455,7 +13217,6 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.B)) > 64 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -13469,7 +13230,6 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.C)) > 64 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -13483,7 +13243,6 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.D)) > 64 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -13497,7 +13256,6 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.E)) > 64 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -13511,7 +13269,6 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.F)) > 64 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -13525,7 +13282,6 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.G)) > 64 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -13539,7 +13295,6 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.H)) > 64 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -13565,7 +13320,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Len]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -13579,7 +13334,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -13593,7 +13347,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -13607,7 +13360,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -13621,7 +13373,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -13635,7 +13386,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -13649,7 +13399,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -13663,7 +13412,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -13677,7 +13425,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -13698,7 +13445,6 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt.Out {
 	hasLevel1 := uint8(v.A.Level) != 0
 	bits1 := pkrt.Bit(v.A.Ready) | pkrt.Bit(hasLevel1)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -13711,7 +13457,6 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	at.Pos += 1 * int(pkrt.Bit(hasLevel1))
 	hasLevel2 := uint8(v.B.Level) != 0
 	bits2 := pkrt.Bit(v.B.Ready) | pkrt.Bit(hasLevel2)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -13724,7 +13469,6 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	at.Pos += 1 * int(pkrt.Bit(hasLevel2))
 	hasLevel3 := uint8(v.C.Level) != 0
 	bits3 := pkrt.Bit(v.C.Ready) | pkrt.Bit(hasLevel3)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -13737,7 +13481,6 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	at.Pos += 1 * int(pkrt.Bit(hasLevel3))
 	hasLevel4 := uint8(v.D.Level) != 0
 	bits4 := pkrt.Bit(v.D.Ready) | pkrt.Bit(hasLevel4)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -13750,7 +13493,6 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	at.Pos += 1 * int(pkrt.Bit(hasLevel4))
 	hasLevel5 := uint8(v.E.Level) != 0
 	bits5 := pkrt.Bit(v.E.Ready) | pkrt.Bit(hasLevel5)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -13763,7 +13505,6 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	at.Pos += 1 * int(pkrt.Bit(hasLevel5))
 	hasLevel6 := uint8(v.F.Level) != 0
 	bits6 := pkrt.Bit(v.F.Ready) | pkrt.Bit(hasLevel6)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -13776,7 +13517,6 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	at.Pos += 1 * int(pkrt.Bit(hasLevel6))
 	hasLevel7 := uint8(v.G.Level) != 0
 	bits7 := pkrt.Bit(v.G.Ready) | pkrt.Bit(hasLevel7)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -13789,7 +13529,6 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	at.Pos += 1 * int(pkrt.Bit(hasLevel7))
 	hasLevel8 := uint8(v.H.Level) != 0
 	bits8 := pkrt.Bit(v.H.Ready) | pkrt.Bit(hasLevel8)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -13817,7 +13556,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	at.Pos += 3
 	at.Free = 6
 	if hasLevel1 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -13830,7 +13568,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -13843,7 +13580,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.B.ID = binary.LittleEndian.Uint16(window3[1:])
 	at.Pos += 3
 	if hasLevel2 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -13856,7 +13592,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -13869,7 +13604,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.C.ID = binary.LittleEndian.Uint16(window5[1:])
 	at.Pos += 3
 	if hasLevel3 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -13882,7 +13616,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -13895,7 +13628,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.D.ID = binary.LittleEndian.Uint16(window7[1:])
 	at.Pos += 3
 	if hasLevel4 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -13908,7 +13640,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -13921,7 +13652,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.E.ID = binary.LittleEndian.Uint16(window9[1:])
 	at.Pos += 3
 	if hasLevel5 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -13934,7 +13664,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -13947,7 +13676,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.F.ID = binary.LittleEndian.Uint16(window11[1:])
 	at.Pos += 3
 	if hasLevel6 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -13960,7 +13688,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -13973,7 +13700,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.G.ID = binary.LittleEndian.Uint16(window13[1:])
 	at.Pos += 3
 	if hasLevel7 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -13986,7 +13712,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -13999,7 +13724,6 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.H.ID = binary.LittleEndian.Uint16(window15[1:])
 	at.Pos += 3
 	if hasLevel8 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14034,7 +13758,6 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		element1 := &list1[i1]
 		hasLevel1 := uint8(element1.A.Level) != 0
 		bits1 := pkrt.Bit(element1.A.Ready) | pkrt.Bit(hasLevel1)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14047,7 +13770,6 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		at.Pos += 1 * int(pkrt.Bit(hasLevel1))
 		hasLevel2 := uint8(element1.B.Level) != 0
 		bits2 := pkrt.Bit(element1.B.Ready) | pkrt.Bit(hasLevel2)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14060,7 +13782,6 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
 		hasLevel3 := uint8(element1.C.Level) != 0
 		bits3 := pkrt.Bit(element1.C.Ready) | pkrt.Bit(hasLevel3)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14073,7 +13794,6 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
 		hasLevel4 := uint8(element1.D.Level) != 0
 		bits4 := pkrt.Bit(element1.D.Ready) | pkrt.Bit(hasLevel4)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14086,7 +13806,6 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
 		hasLevel5 := uint8(element1.E.Level) != 0
 		bits5 := pkrt.Bit(element1.E.Ready) | pkrt.Bit(hasLevel5)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14099,7 +13818,6 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
 		hasLevel6 := uint8(element1.F.Level) != 0
 		bits6 := pkrt.Bit(element1.F.Ready) | pkrt.Bit(hasLevel6)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14112,7 +13830,6 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
 		hasLevel7 := uint8(element1.G.Level) != 0
 		bits7 := pkrt.Bit(element1.G.Ready) | pkrt.Bit(hasLevel7)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14125,7 +13842,6 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
 		hasLevel8 := uint8(element1.H.Level) != 0
 		bits8 := pkrt.Bit(element1.H.Ready) | pkrt.Bit(hasLevel8)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14151,7 +13867,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 144, pkrt.Size[Align]()) {
+	if !r.Reserve(count1, 144, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -14165,7 +13881,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14179,7 +13894,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		at.Pos += 3
 		at.Free = 6
 		if hasLevel1 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14192,7 +13906,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14205,7 +13918,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.B.ID = binary.LittleEndian.Uint16(window3[1:])
 		at.Pos += 3
 		if hasLevel2 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14218,7 +13930,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14231,7 +13942,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.C.ID = binary.LittleEndian.Uint16(window5[1:])
 		at.Pos += 3
 		if hasLevel3 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14244,7 +13954,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14257,7 +13966,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.D.ID = binary.LittleEndian.Uint16(window7[1:])
 		at.Pos += 3
 		if hasLevel4 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14270,7 +13978,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14283,7 +13990,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.E.ID = binary.LittleEndian.Uint16(window9[1:])
 		at.Pos += 3
 		if hasLevel5 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14296,7 +14002,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14309,7 +14014,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.F.ID = binary.LittleEndian.Uint16(window11[1:])
 		at.Pos += 3
 		if hasLevel6 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14322,7 +14026,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14335,7 +14038,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.G.ID = binary.LittleEndian.Uint16(window13[1:])
 		at.Pos += 3
 		if hasLevel7 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14348,7 +14050,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14361,7 +14062,6 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.H.ID = binary.LittleEndian.Uint16(window15[1:])
 		at.Pos += 3
 		if hasLevel8 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14443,7 +14143,7 @@ func pkPutSinceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SinceList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Since](16) {
+	if pkrt.IsPlain(list1, 16) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -14451,7 +14151,6 @@ func pkPutSinceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SinceList, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 16 {
 				return at.NoRoom()
 			}
@@ -14481,7 +14180,7 @@ func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Since]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -14493,7 +14192,7 @@ func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Since](16) {
+	if pkrt.IsPlain(list1, 16) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -14501,7 +14200,6 @@ func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 16 {
 				return at.Decline()
 			}
@@ -14523,7 +14221,6 @@ func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth in
 func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pkrt.Out {
 	hasLevel1 := uint8(v.A.Level) != 0
 	bits1 := pkrt.Bit(v.A.Ready) | pkrt.Bit(hasLevel1)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -14537,7 +14234,6 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	hasLevel2 := uint8(v.B.Level) != 0
 	bits2 := pkrt.Bit(v.B.Ready) | pkrt.Bit(hasLevel2)<<1
 	b[at.Flag] |= byte(bits2 << 2)
-
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
 	}
@@ -14549,7 +14245,6 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	hasLevel3 := uint8(v.C.Level) != 0
 	bits3 := pkrt.Bit(v.C.Ready) | pkrt.Bit(hasLevel3)<<1
 	b[at.Flag] |= byte(bits3 << 4)
-
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
 	}
@@ -14561,7 +14256,6 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	hasLevel4 := uint8(v.D.Level) != 0
 	bits4 := pkrt.Bit(v.D.Ready) | pkrt.Bit(hasLevel4)<<1
 	b[at.Flag] |= byte(bits4 << 6)
-
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
 	}
@@ -14572,7 +14266,6 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	at.Pos += 1 * int(pkrt.Bit(hasLevel4))
 	hasLevel5 := uint8(v.E.Level) != 0
 	bits5 := pkrt.Bit(v.E.Ready) | pkrt.Bit(hasLevel5)<<1
-
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
 	}
@@ -14586,7 +14279,6 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	hasLevel6 := uint8(v.F.Level) != 0
 	bits6 := pkrt.Bit(v.F.Ready) | pkrt.Bit(hasLevel6)<<1
 	b[at.Flag] |= byte(bits6 << 2)
-
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
 	}
@@ -14598,7 +14290,6 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	hasLevel7 := uint8(v.G.Level) != 0
 	bits7 := pkrt.Bit(v.G.Ready) | pkrt.Bit(hasLevel7)<<1
 	b[at.Flag] |= byte(bits7 << 4)
-
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
 	}
@@ -14610,7 +14301,6 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	hasLevel8 := uint8(v.H.Level) != 0
 	bits8 := pkrt.Bit(v.H.Ready) | pkrt.Bit(hasLevel8)<<1
 	b[at.Flag] |= byte(bits8 << 6)
-
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
 	}
@@ -14636,7 +14326,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 3
 	at.Free = 6
 	if hasLevel1 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14650,7 +14339,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits2 >> 2
 	v.B.Ready = bits2&0x1 != 0
 	hasLevel2 := bits2>>1&0x1 != 0
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -14659,7 +14347,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 4
 	if hasLevel2 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14673,7 +14360,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits3 >> 2
 	v.C.Ready = bits3&0x1 != 0
 	hasLevel3 := bits3>>1&0x1 != 0
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -14682,7 +14368,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 2
 	if hasLevel3 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14696,7 +14381,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits4 >> 2
 	v.D.Ready = bits4&0x1 != 0
 	hasLevel4 := bits4>>1&0x1 != 0
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -14705,7 +14389,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 0
 	if hasLevel4 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14715,7 +14398,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	} else {
 		v.D.Level = 0
 	}
-
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -14729,7 +14411,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 3
 	at.Free = 6
 	if hasLevel5 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14743,7 +14424,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits6 >> 2
 	v.F.Ready = bits6&0x1 != 0
 	hasLevel6 := bits6>>1&0x1 != 0
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -14752,7 +14432,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 4
 	if hasLevel6 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14766,7 +14445,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits7 >> 2
 	v.G.Ready = bits7&0x1 != 0
 	hasLevel7 := bits7>>1&0x1 != 0
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -14775,7 +14453,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 2
 	if hasLevel7 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14789,7 +14466,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits8 >> 2
 	v.H.Ready = bits8&0x1 != 0
 	hasLevel8 := bits8>>1&0x1 != 0
-
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
 	}
@@ -14798,7 +14474,6 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 0
 	if hasLevel8 {
-
 		if len(b)-at.Pos < 1 {
 			return at.Decline()
 		}
@@ -14829,7 +14504,6 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		element1 := &list1[i1]
 		hasLevel1 := uint8(element1.A.Level) != 0
 		bits1 := pkrt.Bit(element1.A.Ready) | pkrt.Bit(hasLevel1)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14843,7 +14517,6 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		hasLevel2 := uint8(element1.B.Level) != 0
 		bits2 := pkrt.Bit(element1.B.Ready) | pkrt.Bit(hasLevel2)<<1
 		b[at.Flag] |= byte(bits2 << 2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -14855,7 +14528,6 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		hasLevel3 := uint8(element1.C.Level) != 0
 		bits3 := pkrt.Bit(element1.C.Ready) | pkrt.Bit(hasLevel3)<<1
 		b[at.Flag] |= byte(bits3 << 4)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -14867,7 +14539,6 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		hasLevel4 := uint8(element1.D.Level) != 0
 		bits4 := pkrt.Bit(element1.D.Ready) | pkrt.Bit(hasLevel4)<<1
 		b[at.Flag] |= byte(bits4 << 6)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -14878,7 +14549,6 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
 		hasLevel5 := uint8(element1.E.Level) != 0
 		bits5 := pkrt.Bit(element1.E.Ready) | pkrt.Bit(hasLevel5)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -14892,7 +14562,6 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		hasLevel6 := uint8(element1.F.Level) != 0
 		bits6 := pkrt.Bit(element1.F.Ready) | pkrt.Bit(hasLevel6)<<1
 		b[at.Flag] |= byte(bits6 << 2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -14904,7 +14573,6 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		hasLevel7 := uint8(element1.G.Level) != 0
 		bits7 := pkrt.Bit(element1.G.Ready) | pkrt.Bit(hasLevel7)<<1
 		b[at.Flag] |= byte(bits7 << 4)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -14916,7 +14584,6 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		hasLevel8 := uint8(element1.H.Level) != 0
 		bits8 := pkrt.Bit(element1.H.Ready) | pkrt.Bit(hasLevel8)<<1
 		b[at.Flag] |= byte(bits8 << 6)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -14940,7 +14607,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 144, pkrt.Size[Nested]()) {
+	if !r.Reserve(count1, 144, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -14954,7 +14621,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -14968,7 +14634,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 3
 		at.Free = 6
 		if hasLevel1 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -14982,7 +14647,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits2 >> 2
 		element1.B.Ready = bits2&0x1 != 0
 		hasLevel2 := bits2>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -14991,7 +14655,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 4
 		if hasLevel2 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -15005,7 +14668,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits3 >> 2
 		element1.C.Ready = bits3&0x1 != 0
 		hasLevel3 := bits3>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -15014,7 +14676,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 2
 		if hasLevel3 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -15028,7 +14689,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits4 >> 2
 		element1.D.Ready = bits4&0x1 != 0
 		hasLevel4 := bits4>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -15037,7 +14697,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 0
 		if hasLevel4 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -15047,7 +14706,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		} else {
 			element1.D.Level = 0
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -15061,7 +14719,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 3
 		at.Free = 6
 		if hasLevel5 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -15075,7 +14732,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits6 >> 2
 		element1.F.Ready = bits6&0x1 != 0
 		hasLevel6 := bits6>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -15084,7 +14740,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 4
 		if hasLevel6 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -15098,7 +14753,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits7 >> 2
 		element1.G.Ready = bits7&0x1 != 0
 		hasLevel7 := bits7>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -15107,7 +14761,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 2
 		if hasLevel7 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -15121,7 +14774,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits8 >> 2
 		element1.H.Ready = bits8&0x1 != 0
 		hasLevel8 := bits8>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -15130,7 +14782,6 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 0
 		if hasLevel8 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -15180,7 +14831,6 @@ func pkPutVector(w *pkrt.Writer, b []byte, at pkrt.Out, v *Vector, depth int) pk
 		code3<<20 |
 		code4<<30 |
 		code5<<40
-
 	if len(b)-at.Pos < 33 {
 		return at.NoRoom()
 	}
@@ -15430,7 +15080,6 @@ func pkPutVectorList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VectorList, depth
 			code3<<20 |
 			code4<<30 |
 			code5<<40
-
 		if len(b)-at.Pos < 33 {
 			return at.NoRoom()
 		}
@@ -15571,7 +15220,7 @@ func pkGetVectorList(r *pkrt.Reader, b []byte, at pkrt.In, v *VectorList, depth 
 			return at
 		}
 	}
-	if !r.Reserve(count1, 240, pkrt.Size[Vector]()) {
+	if !r.Reserve(count1, 240, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -15585,7 +15234,6 @@ func pkGetVectorList(r *pkrt.Reader, b []byte, at pkrt.In, v *VectorList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 30 {
 			return at.Decline()
 		}
@@ -15673,7 +15321,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -15685,7 +15332,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -15698,7 +15344,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -15711,7 +15356,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -15724,7 +15368,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -15737,7 +15380,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -15750,7 +15392,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -15763,7 +15404,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -15776,7 +15416,6 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -15814,7 +15453,6 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -15835,7 +15473,6 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -15856,7 +15493,6 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -15877,7 +15513,6 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -15898,7 +15533,6 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -15919,7 +15553,6 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -15940,7 +15573,6 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -15961,7 +15593,6 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16001,7 +15632,6 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16014,7 +15644,6 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16027,7 +15656,6 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16040,7 +15668,6 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16053,7 +15680,6 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16066,7 +15692,6 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16079,7 +15704,6 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16092,7 +15716,6 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16128,7 +15751,6 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16149,7 +15771,6 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16170,7 +15791,6 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16191,7 +15811,6 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16212,7 +15831,6 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16233,7 +15851,6 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16254,7 +15871,6 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16275,7 +15891,6 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -16303,8 +15918,8 @@ func pkPutPointerList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerList, dep
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		at = pkPutPointerValue(w, b, at, element2, depth-1)
+		element1 := &list1[i1]
+		at = pkPutPointerValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -16323,7 +15938,7 @@ func pkGetPointerList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerList, dept
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[Pointer]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -16336,8 +15951,8 @@ func pkGetPointerList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerList, dept
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		at = pkGetPointerValue(r, b, at, element2, depth-1)
+		element1 := &list1[i1]
+		at = pkGetPointerValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -16362,7 +15977,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -16376,7 +15990,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel1 := uint8(target1.Level) != 0
 		bits2 := pkrt.Bit(target1.Ready) | pkrt.Bit(hasLevel1)<<1
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -16401,7 +16014,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16423,7 +16035,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		at.StoreBits(b, bits4)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16445,7 +16056,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16467,7 +16077,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		at.StoreBits(b, bits6)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16489,7 +16098,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		at.StoreBits(b, bits7)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16511,7 +16119,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		at.StoreBits(b, bits8)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16533,7 +16140,6 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		at.StoreBits(b, bits9)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16573,7 +16179,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 3 {
 			return at.Decline()
 		}
@@ -16587,7 +16192,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		at.Pos += 3
 		at.Free = 6
 		if hasLevel1 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -16618,7 +16222,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target2.Ready = bits3&0x1 != 0
 		hasLevel2 := bits3>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -16626,7 +16229,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		target2.ID = binary.LittleEndian.Uint16(window4[0:])
 		at.Pos += 2
 		if hasLevel2 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -16657,7 +16259,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target3.Ready = bits4&0x1 != 0
 		hasLevel3 := bits4>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -16665,7 +16266,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		target3.ID = binary.LittleEndian.Uint16(window6[0:])
 		at.Pos += 2
 		if hasLevel3 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -16696,7 +16296,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target4.Ready = bits5&0x1 != 0
 		hasLevel4 := bits5>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -16704,7 +16303,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		target4.ID = binary.LittleEndian.Uint16(window8[0:])
 		at.Pos += 2
 		if hasLevel4 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -16735,7 +16333,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target5.Ready = bits6&0x1 != 0
 		hasLevel5 := bits6>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -16743,7 +16340,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		target5.ID = binary.LittleEndian.Uint16(window10[0:])
 		at.Pos += 2
 		if hasLevel5 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -16774,7 +16370,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target6.Ready = bits7&0x1 != 0
 		hasLevel6 := bits7>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -16782,7 +16377,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		target6.ID = binary.LittleEndian.Uint16(window12[0:])
 		at.Pos += 2
 		if hasLevel6 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -16813,7 +16407,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target7.Ready = bits8&0x1 != 0
 		hasLevel7 := bits8>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -16821,7 +16414,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		target7.ID = binary.LittleEndian.Uint16(window14[0:])
 		at.Pos += 2
 		if hasLevel7 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -16852,7 +16444,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target8.Ready = bits9&0x1 != 0
 		hasLevel8 := bits9>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -16860,7 +16451,6 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		target8.ID = binary.LittleEndian.Uint16(window16[0:])
 		at.Pos += 2
 		if hasLevel8 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -16910,7 +16500,6 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		at.StoreBits(b, bits2)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16932,7 +16521,6 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16954,7 +16542,6 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		at.StoreBits(b, bits4)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16976,7 +16563,6 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -16998,7 +16584,6 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		at.StoreBits(b, bits6)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -17020,7 +16605,6 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		at.StoreBits(b, bits7)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -17042,7 +16626,6 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		at.StoreBits(b, bits8)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -17064,7 +16647,6 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		at.StoreBits(b, bits9)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -17109,7 +16691,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target1.Ready = bits2&0x1 != 0
 		hasLevel1 := bits2>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -17117,7 +16698,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		target1.ID = binary.LittleEndian.Uint16(window1[0:])
 		at.Pos += 2
 		if hasLevel1 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -17148,7 +16728,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target2.Ready = bits3&0x1 != 0
 		hasLevel2 := bits3>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -17156,7 +16735,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		target2.ID = binary.LittleEndian.Uint16(window3[0:])
 		at.Pos += 2
 		if hasLevel2 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -17187,7 +16765,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target3.Ready = bits4&0x1 != 0
 		hasLevel3 := bits4>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -17195,7 +16772,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		target3.ID = binary.LittleEndian.Uint16(window5[0:])
 		at.Pos += 2
 		if hasLevel3 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -17226,7 +16802,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target4.Ready = bits5&0x1 != 0
 		hasLevel4 := bits5>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -17234,7 +16809,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		target4.ID = binary.LittleEndian.Uint16(window7[0:])
 		at.Pos += 2
 		if hasLevel4 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -17265,7 +16839,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target5.Ready = bits6&0x1 != 0
 		hasLevel5 := bits6>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -17273,7 +16846,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		target5.ID = binary.LittleEndian.Uint16(window9[0:])
 		at.Pos += 2
 		if hasLevel5 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -17304,7 +16876,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target6.Ready = bits7&0x1 != 0
 		hasLevel6 := bits7>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -17312,7 +16883,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		target6.ID = binary.LittleEndian.Uint16(window11[0:])
 		at.Pos += 2
 		if hasLevel6 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -17343,7 +16913,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target7.Ready = bits8&0x1 != 0
 		hasLevel7 := bits8>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -17351,7 +16920,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		target7.ID = binary.LittleEndian.Uint16(window13[0:])
 		at.Pos += 2
 		if hasLevel7 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -17382,7 +16950,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target8.Ready = bits9&0x1 != 0
 		hasLevel8 := bits9>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -17390,7 +16957,6 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		target8.ID = binary.LittleEndian.Uint16(window15[0:])
 		at.Pos += 2
 		if hasLevel8 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -17421,8 +16987,8 @@ func pkPutPointerToStructList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerT
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		at = pkPutPointerToStructValue(w, b, at, element2, depth-1)
+		element1 := &list1[i1]
+		at = pkPutPointerToStructValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -17441,7 +17007,7 @@ func pkGetPointerToStructList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerTo
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[PointerToStruct]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -17454,8 +17020,8 @@ func pkGetPointerToStructList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerTo
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		at = pkGetPointerToStructValue(r, b, at, element2, depth-1)
+		element1 := &list1[i1]
+		at = pkGetPointerToStructValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -17559,7 +17125,7 @@ func pkPutArrayList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ArrayList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Array](64) {
+	if pkrt.IsPlain(list1, 64) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -17567,7 +17133,6 @@ func pkPutArrayList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ArrayList, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 64 {
 				return at.NoRoom()
 			}
@@ -17621,7 +17186,7 @@ func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 512, pkrt.Size[Array]()) {
+	if !r.Reserve(count1, 512, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -17633,7 +17198,7 @@ func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[Array](64) {
+	if pkrt.IsPlain(list1, 64) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -17641,7 +17206,6 @@ func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 64 {
 				return at.Decline()
 			}
@@ -17698,7 +17262,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list1, 4) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -17706,7 +17270,6 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -17728,7 +17291,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list2, 4) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list2)
 		if at.Pos < 0 {
 			return at
@@ -17736,7 +17299,6 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -17758,7 +17320,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list3, 4) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list3)
 		if at.Pos < 0 {
 			return at
@@ -17766,7 +17328,6 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -17788,7 +17349,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list4, 4) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list4)
 		if at.Pos < 0 {
 			return at
@@ -17796,7 +17357,6 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -17818,7 +17378,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list5, 4) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list5)
 		if at.Pos < 0 {
 			return at
@@ -17826,7 +17386,6 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -17848,7 +17407,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list6, 4) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list6)
 		if at.Pos < 0 {
 			return at
@@ -17856,7 +17415,6 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -17878,7 +17436,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list7, 4) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list7)
 		if at.Pos < 0 {
 			return at
@@ -17886,7 +17444,6 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -17908,7 +17465,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list8, 4) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list8)
 		if at.Pos < 0 {
 			return at
@@ -17916,7 +17473,6 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -17939,7 +17495,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	}
-	if !r.Reserve(count1, 32, pkrt.Size[int32]()) {
+	if !r.Reserve(count1, 32, pkrt.ElemSize(v.A)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.A) {
@@ -17951,7 +17507,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list1, 4) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -17959,7 +17515,6 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -17978,7 +17533,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	}
-	if !r.Reserve(count2, 32, pkrt.Size[int32]()) {
+	if !r.Reserve(count2, 32, pkrt.ElemSize(v.B)) {
 		return at.Decline()
 	}
 	if int(count2) <= cap(v.B) {
@@ -17990,7 +17545,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list2, 4) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list2)
 		if at.Pos < 0 {
 			return at
@@ -17998,7 +17553,6 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -18017,7 +17571,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	}
-	if !r.Reserve(count3, 32, pkrt.Size[int32]()) {
+	if !r.Reserve(count3, 32, pkrt.ElemSize(v.C)) {
 		return at.Decline()
 	}
 	if int(count3) <= cap(v.C) {
@@ -18029,7 +17583,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list3, 4) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list3)
 		if at.Pos < 0 {
 			return at
@@ -18037,7 +17591,6 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -18056,7 +17609,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	}
-	if !r.Reserve(count4, 32, pkrt.Size[int32]()) {
+	if !r.Reserve(count4, 32, pkrt.ElemSize(v.D)) {
 		return at.Decline()
 	}
 	if int(count4) <= cap(v.D) {
@@ -18068,7 +17621,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list4, 4) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list4)
 		if at.Pos < 0 {
 			return at
@@ -18076,7 +17629,6 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -18095,7 +17647,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	}
-	if !r.Reserve(count5, 32, pkrt.Size[int32]()) {
+	if !r.Reserve(count5, 32, pkrt.ElemSize(v.E)) {
 		return at.Decline()
 	}
 	if int(count5) <= cap(v.E) {
@@ -18107,7 +17659,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list5, 4) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list5)
 		if at.Pos < 0 {
 			return at
@@ -18115,7 +17667,6 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -18134,7 +17685,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	}
-	if !r.Reserve(count6, 32, pkrt.Size[int32]()) {
+	if !r.Reserve(count6, 32, pkrt.ElemSize(v.F)) {
 		return at.Decline()
 	}
 	if int(count6) <= cap(v.F) {
@@ -18146,7 +17697,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list6, 4) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list6)
 		if at.Pos < 0 {
 			return at
@@ -18154,7 +17705,6 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -18173,7 +17723,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	}
-	if !r.Reserve(count7, 32, pkrt.Size[int32]()) {
+	if !r.Reserve(count7, 32, pkrt.ElemSize(v.G)) {
 		return at.Decline()
 	}
 	if int(count7) <= cap(v.G) {
@@ -18185,7 +17735,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list7, 4) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list7)
 		if at.Pos < 0 {
 			return at
@@ -18193,7 +17743,6 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -18212,7 +17761,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	}
-	if !r.Reserve(count8, 32, pkrt.Size[int32]()) {
+	if !r.Reserve(count8, 32, pkrt.ElemSize(v.H)) {
 		return at.Decline()
 	}
 	if int(count8) <= cap(v.H) {
@@ -18224,7 +17773,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int32](4) {
+	if pkrt.IsPlain(list8, 4) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list8)
 		if at.Pos < 0 {
 			return at
@@ -18232,7 +17781,6 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
@@ -18273,7 +17821,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list2, 4) {
 			at.Pos = pkrt.PutPlain(b, at.Pos, list2)
 			if at.Pos < 0 {
 				return at
@@ -18281,7 +17829,6 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i2 := range list2 {
 				element2 := &list2[i2]
-
 				if len(b)-at.Pos < 4 {
 					return at.NoRoom()
 				}
@@ -18303,7 +17850,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		if depth < 2 && len(list3) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list3, 4) {
 			at.Pos = pkrt.PutPlain(b, at.Pos, list3)
 			if at.Pos < 0 {
 				return at
@@ -18311,7 +17858,6 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i3 := range list3 {
 				element3 := &list3[i3]
-
 				if len(b)-at.Pos < 4 {
 					return at.NoRoom()
 				}
@@ -18333,7 +17879,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		if depth < 2 && len(list4) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list4, 4) {
 			at.Pos = pkrt.PutPlain(b, at.Pos, list4)
 			if at.Pos < 0 {
 				return at
@@ -18341,7 +17887,6 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i4 := range list4 {
 				element4 := &list4[i4]
-
 				if len(b)-at.Pos < 4 {
 					return at.NoRoom()
 				}
@@ -18363,7 +17908,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		if depth < 2 && len(list5) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list5, 4) {
 			at.Pos = pkrt.PutPlain(b, at.Pos, list5)
 			if at.Pos < 0 {
 				return at
@@ -18371,7 +17916,6 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i5 := range list5 {
 				element5 := &list5[i5]
-
 				if len(b)-at.Pos < 4 {
 					return at.NoRoom()
 				}
@@ -18393,7 +17937,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		if depth < 2 && len(list6) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list6, 4) {
 			at.Pos = pkrt.PutPlain(b, at.Pos, list6)
 			if at.Pos < 0 {
 				return at
@@ -18401,7 +17945,6 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i6 := range list6 {
 				element6 := &list6[i6]
-
 				if len(b)-at.Pos < 4 {
 					return at.NoRoom()
 				}
@@ -18423,7 +17966,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		if depth < 2 && len(list7) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list7, 4) {
 			at.Pos = pkrt.PutPlain(b, at.Pos, list7)
 			if at.Pos < 0 {
 				return at
@@ -18431,7 +17974,6 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i7 := range list7 {
 				element7 := &list7[i7]
-
 				if len(b)-at.Pos < 4 {
 					return at.NoRoom()
 				}
@@ -18453,7 +17995,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		if depth < 2 && len(list8) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list8, 4) {
 			at.Pos = pkrt.PutPlain(b, at.Pos, list8)
 			if at.Pos < 0 {
 				return at
@@ -18461,7 +18003,6 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i8 := range list8 {
 				element8 := &list8[i8]
-
 				if len(b)-at.Pos < 4 {
 					return at.NoRoom()
 				}
@@ -18483,7 +18024,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		if depth < 2 && len(list9) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list9, 4) {
 			at.Pos = pkrt.PutPlain(b, at.Pos, list9)
 			if at.Pos < 0 {
 				return at
@@ -18491,7 +18032,6 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i9 := range list9 {
 				element9 := &list9[i9]
-
 				if len(b)-at.Pos < 4 {
 					return at.NoRoom()
 				}
@@ -18515,7 +18055,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Slice]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -18539,7 +18079,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		}
-		if !r.Reserve(count2, 32, pkrt.Size[int32]()) {
+		if !r.Reserve(count2, 32, pkrt.ElemSize(element1.A)) {
 			return at.Decline()
 		}
 		if int(count2) <= cap(element1.A) {
@@ -18551,7 +18091,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list2, 4) {
 			at.Pos = pkrt.GetPlain(b, at.Pos, list2)
 			if at.Pos < 0 {
 				return at
@@ -18559,7 +18099,6 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i2 := range list2 {
 				element2 := &list2[i2]
-
 				if len(b)-at.Pos < 4 {
 					return at.Decline()
 				}
@@ -18578,7 +18117,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		}
-		if !r.Reserve(count3, 32, pkrt.Size[int32]()) {
+		if !r.Reserve(count3, 32, pkrt.ElemSize(element1.B)) {
 			return at.Decline()
 		}
 		if int(count3) <= cap(element1.B) {
@@ -18590,7 +18129,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		if depth < 2 && len(list3) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list3, 4) {
 			at.Pos = pkrt.GetPlain(b, at.Pos, list3)
 			if at.Pos < 0 {
 				return at
@@ -18598,7 +18137,6 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i3 := range list3 {
 				element3 := &list3[i3]
-
 				if len(b)-at.Pos < 4 {
 					return at.Decline()
 				}
@@ -18617,7 +18155,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		}
-		if !r.Reserve(count4, 32, pkrt.Size[int32]()) {
+		if !r.Reserve(count4, 32, pkrt.ElemSize(element1.C)) {
 			return at.Decline()
 		}
 		if int(count4) <= cap(element1.C) {
@@ -18629,7 +18167,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		if depth < 2 && len(list4) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list4, 4) {
 			at.Pos = pkrt.GetPlain(b, at.Pos, list4)
 			if at.Pos < 0 {
 				return at
@@ -18637,7 +18175,6 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i4 := range list4 {
 				element4 := &list4[i4]
-
 				if len(b)-at.Pos < 4 {
 					return at.Decline()
 				}
@@ -18656,7 +18193,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		}
-		if !r.Reserve(count5, 32, pkrt.Size[int32]()) {
+		if !r.Reserve(count5, 32, pkrt.ElemSize(element1.D)) {
 			return at.Decline()
 		}
 		if int(count5) <= cap(element1.D) {
@@ -18668,7 +18205,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		if depth < 2 && len(list5) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list5, 4) {
 			at.Pos = pkrt.GetPlain(b, at.Pos, list5)
 			if at.Pos < 0 {
 				return at
@@ -18676,7 +18213,6 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i5 := range list5 {
 				element5 := &list5[i5]
-
 				if len(b)-at.Pos < 4 {
 					return at.Decline()
 				}
@@ -18695,7 +18231,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		}
-		if !r.Reserve(count6, 32, pkrt.Size[int32]()) {
+		if !r.Reserve(count6, 32, pkrt.ElemSize(element1.E)) {
 			return at.Decline()
 		}
 		if int(count6) <= cap(element1.E) {
@@ -18707,7 +18243,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		if depth < 2 && len(list6) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list6, 4) {
 			at.Pos = pkrt.GetPlain(b, at.Pos, list6)
 			if at.Pos < 0 {
 				return at
@@ -18715,7 +18251,6 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i6 := range list6 {
 				element6 := &list6[i6]
-
 				if len(b)-at.Pos < 4 {
 					return at.Decline()
 				}
@@ -18734,7 +18269,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		}
-		if !r.Reserve(count7, 32, pkrt.Size[int32]()) {
+		if !r.Reserve(count7, 32, pkrt.ElemSize(element1.F)) {
 			return at.Decline()
 		}
 		if int(count7) <= cap(element1.F) {
@@ -18746,7 +18281,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		if depth < 2 && len(list7) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list7, 4) {
 			at.Pos = pkrt.GetPlain(b, at.Pos, list7)
 			if at.Pos < 0 {
 				return at
@@ -18754,7 +18289,6 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i7 := range list7 {
 				element7 := &list7[i7]
-
 				if len(b)-at.Pos < 4 {
 					return at.Decline()
 				}
@@ -18773,7 +18307,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		}
-		if !r.Reserve(count8, 32, pkrt.Size[int32]()) {
+		if !r.Reserve(count8, 32, pkrt.ElemSize(element1.G)) {
 			return at.Decline()
 		}
 		if int(count8) <= cap(element1.G) {
@@ -18785,7 +18319,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		if depth < 2 && len(list8) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list8, 4) {
 			at.Pos = pkrt.GetPlain(b, at.Pos, list8)
 			if at.Pos < 0 {
 				return at
@@ -18793,7 +18327,6 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i8 := range list8 {
 				element8 := &list8[i8]
-
 				if len(b)-at.Pos < 4 {
 					return at.Decline()
 				}
@@ -18812,7 +18345,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		}
-		if !r.Reserve(count9, 32, pkrt.Size[int32]()) {
+		if !r.Reserve(count9, 32, pkrt.ElemSize(element1.H)) {
 			return at.Decline()
 		}
 		if int(count9) <= cap(element1.H) {
@@ -18824,7 +18357,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		if depth < 2 && len(list9) > 0 {
 			return at.Decline()
 		}
-		if pkrt.IsPlain[int32](4) {
+		if pkrt.IsPlain(list9, 4) {
 			at.Pos = pkrt.GetPlain(b, at.Pos, list9)
 			if at.Pos < 0 {
 				return at
@@ -18832,7 +18365,6 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i9 := range list9 {
 				element9 := &list9[i9]
-
 				if len(b)-at.Pos < 4 {
 					return at.Decline()
 				}
@@ -18996,7 +18528,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 			return at
 		}
 	}
-	if !r.Reserve(count1, 1, pkrt.Size[bool]()) {
+	if !r.Reserve(count1, 1, pkrt.ElemSize(v.A)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.A) {
@@ -19022,7 +18554,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 			return at
 		}
 	}
-	if !r.Reserve(count2, 1, pkrt.Size[bool]()) {
+	if !r.Reserve(count2, 1, pkrt.ElemSize(v.B)) {
 		return at.Decline()
 	}
 	if int(count2) <= cap(v.B) {
@@ -19048,7 +18580,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 			return at
 		}
 	}
-	if !r.Reserve(count3, 1, pkrt.Size[bool]()) {
+	if !r.Reserve(count3, 1, pkrt.ElemSize(v.C)) {
 		return at.Decline()
 	}
 	if int(count3) <= cap(v.C) {
@@ -19074,7 +18606,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 			return at
 		}
 	}
-	if !r.Reserve(count4, 1, pkrt.Size[bool]()) {
+	if !r.Reserve(count4, 1, pkrt.ElemSize(v.D)) {
 		return at.Decline()
 	}
 	if int(count4) <= cap(v.D) {
@@ -19100,7 +18632,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 			return at
 		}
 	}
-	if !r.Reserve(count5, 1, pkrt.Size[bool]()) {
+	if !r.Reserve(count5, 1, pkrt.ElemSize(v.E)) {
 		return at.Decline()
 	}
 	if int(count5) <= cap(v.E) {
@@ -19126,7 +18658,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 			return at
 		}
 	}
-	if !r.Reserve(count6, 1, pkrt.Size[bool]()) {
+	if !r.Reserve(count6, 1, pkrt.ElemSize(v.F)) {
 		return at.Decline()
 	}
 	if int(count6) <= cap(v.F) {
@@ -19152,7 +18684,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 			return at
 		}
 	}
-	if !r.Reserve(count7, 1, pkrt.Size[bool]()) {
+	if !r.Reserve(count7, 1, pkrt.ElemSize(v.G)) {
 		return at.Decline()
 	}
 	if int(count7) <= cap(v.G) {
@@ -19178,7 +18710,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 			return at
 		}
 	}
-	if !r.Reserve(count8, 1, pkrt.Size[bool]()) {
+	if !r.Reserve(count8, 1, pkrt.ElemSize(v.H)) {
 		return at.Decline()
 	}
 	if int(count8) <= cap(v.H) {
@@ -19212,140 +18744,140 @@ func pkPutSliceOfBoolsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBool
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		if len(element2.A) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element2.A))
+		element1 := &list1[i1]
+		if len(element1.A) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.A))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element2.A)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.A)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list10 := element2.A
-		if depth < 2 && len(list10) > 0 {
+		list2 := element1.A
+		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list10)
+		at = pkrt.PutBools(b, at, list2)
 		if at.Pos < 0 {
 			return at
 		}
-		if len(element2.B) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element2.B))
+		if len(element1.B) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.B))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element2.B)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.B)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list11 := element2.B
-		if depth < 2 && len(list11) > 0 {
+		list3 := element1.B
+		if depth < 2 && len(list3) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list11)
+		at = pkrt.PutBools(b, at, list3)
 		if at.Pos < 0 {
 			return at
 		}
-		if len(element2.C) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element2.C))
+		if len(element1.C) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.C))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element2.C)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.C)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list12 := element2.C
-		if depth < 2 && len(list12) > 0 {
+		list4 := element1.C
+		if depth < 2 && len(list4) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list12)
+		at = pkrt.PutBools(b, at, list4)
 		if at.Pos < 0 {
 			return at
 		}
-		if len(element2.D) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element2.D))
+		if len(element1.D) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.D))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element2.D)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.D)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list13 := element2.D
-		if depth < 2 && len(list13) > 0 {
+		list5 := element1.D
+		if depth < 2 && len(list5) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list13)
+		at = pkrt.PutBools(b, at, list5)
 		if at.Pos < 0 {
 			return at
 		}
-		if len(element2.E) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element2.E))
+		if len(element1.E) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.E))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element2.E)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.E)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list14 := element2.E
-		if depth < 2 && len(list14) > 0 {
+		list6 := element1.E
+		if depth < 2 && len(list6) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list14)
+		at = pkrt.PutBools(b, at, list6)
 		if at.Pos < 0 {
 			return at
 		}
-		if len(element2.F) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element2.F))
+		if len(element1.F) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.F))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element2.F)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.F)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list15 := element2.F
-		if depth < 2 && len(list15) > 0 {
+		list7 := element1.F
+		if depth < 2 && len(list7) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list15)
+		at = pkrt.PutBools(b, at, list7)
 		if at.Pos < 0 {
 			return at
 		}
-		if len(element2.G) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element2.G))
+		if len(element1.G) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.G))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element2.G)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.G)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list16 := element2.G
-		if depth < 2 && len(list16) > 0 {
+		list8 := element1.G
+		if depth < 2 && len(list8) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list16)
+		at = pkrt.PutBools(b, at, list8)
 		if at.Pos < 0 {
 			return at
 		}
-		if len(element2.H) < 0x80 && at.Pos < len(b) {
-			b[at.Pos] = byte(len(element2.H))
+		if len(element1.H) < 0x80 && at.Pos < len(b) {
+			b[at.Pos] = byte(len(element1.H))
 			at.Pos++
 		} else {
-			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element2.H)))
+			at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(element1.H)))
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		list17 := element2.H
-		if depth < 2 && len(list17) > 0 {
+		list9 := element1.H
+		if depth < 2 && len(list9) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.PutBools(b, at, list17)
+		at = pkrt.PutBools(b, at, list9)
 		if at.Pos < 0 {
 			return at
 		}
@@ -19364,7 +18896,7 @@ func pkGetSliceOfBoolsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[SliceOfBools]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -19377,212 +18909,212 @@ func pkGetSliceOfBoolsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		var count10 uint64
+		element1 := &list1[i1]
+		var count2 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count10 = uint64(b[at.Pos])
+			count2 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count10, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count2, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count10, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count2, 1, pkrt.ElemSize(element1.A)) {
 			return at.Decline()
 		}
-		if int(count10) <= cap(element2.A) {
-			element2.A = element2.A[:count10]
+		if int(count2) <= cap(element1.A) {
+			element1.A = element1.A[:count2]
 		} else {
-			element2.A = pkrt.MakeShared[bool](r, int(count10))
+			element1.A = pkrt.MakeShared[bool](r, int(count2))
 		}
-		list10 := element2.A
-		if depth < 2 && len(list10) > 0 {
+		list2 := element1.A
+		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list10)
+		at = pkrt.GetBools(b, at, list2)
 		if at.Pos < 0 {
 			return at
 		}
-		var count11 uint64
+		var count3 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count11 = uint64(b[at.Pos])
+			count3 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count11, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count3, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count11, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count3, 1, pkrt.ElemSize(element1.B)) {
 			return at.Decline()
 		}
-		if int(count11) <= cap(element2.B) {
-			element2.B = element2.B[:count11]
+		if int(count3) <= cap(element1.B) {
+			element1.B = element1.B[:count3]
 		} else {
-			element2.B = pkrt.MakeShared[bool](r, int(count11))
+			element1.B = pkrt.MakeShared[bool](r, int(count3))
 		}
-		list11 := element2.B
-		if depth < 2 && len(list11) > 0 {
+		list3 := element1.B
+		if depth < 2 && len(list3) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list11)
+		at = pkrt.GetBools(b, at, list3)
 		if at.Pos < 0 {
 			return at
 		}
-		var count12 uint64
+		var count4 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count12 = uint64(b[at.Pos])
+			count4 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count12, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count4, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count12, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count4, 1, pkrt.ElemSize(element1.C)) {
 			return at.Decline()
 		}
-		if int(count12) <= cap(element2.C) {
-			element2.C = element2.C[:count12]
+		if int(count4) <= cap(element1.C) {
+			element1.C = element1.C[:count4]
 		} else {
-			element2.C = pkrt.MakeShared[bool](r, int(count12))
+			element1.C = pkrt.MakeShared[bool](r, int(count4))
 		}
-		list12 := element2.C
-		if depth < 2 && len(list12) > 0 {
+		list4 := element1.C
+		if depth < 2 && len(list4) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list12)
+		at = pkrt.GetBools(b, at, list4)
 		if at.Pos < 0 {
 			return at
 		}
-		var count13 uint64
+		var count5 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count13 = uint64(b[at.Pos])
+			count5 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count13, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count5, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count13, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count5, 1, pkrt.ElemSize(element1.D)) {
 			return at.Decline()
 		}
-		if int(count13) <= cap(element2.D) {
-			element2.D = element2.D[:count13]
+		if int(count5) <= cap(element1.D) {
+			element1.D = element1.D[:count5]
 		} else {
-			element2.D = pkrt.MakeShared[bool](r, int(count13))
+			element1.D = pkrt.MakeShared[bool](r, int(count5))
 		}
-		list13 := element2.D
-		if depth < 2 && len(list13) > 0 {
+		list5 := element1.D
+		if depth < 2 && len(list5) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list13)
+		at = pkrt.GetBools(b, at, list5)
 		if at.Pos < 0 {
 			return at
 		}
-		var count14 uint64
+		var count6 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count14 = uint64(b[at.Pos])
+			count6 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count14, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count6, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count14, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count6, 1, pkrt.ElemSize(element1.E)) {
 			return at.Decline()
 		}
-		if int(count14) <= cap(element2.E) {
-			element2.E = element2.E[:count14]
+		if int(count6) <= cap(element1.E) {
+			element1.E = element1.E[:count6]
 		} else {
-			element2.E = pkrt.MakeShared[bool](r, int(count14))
+			element1.E = pkrt.MakeShared[bool](r, int(count6))
 		}
-		list14 := element2.E
-		if depth < 2 && len(list14) > 0 {
+		list6 := element1.E
+		if depth < 2 && len(list6) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list14)
+		at = pkrt.GetBools(b, at, list6)
 		if at.Pos < 0 {
 			return at
 		}
-		var count15 uint64
+		var count7 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count15 = uint64(b[at.Pos])
+			count7 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count15, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count7, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count15, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count7, 1, pkrt.ElemSize(element1.F)) {
 			return at.Decline()
 		}
-		if int(count15) <= cap(element2.F) {
-			element2.F = element2.F[:count15]
+		if int(count7) <= cap(element1.F) {
+			element1.F = element1.F[:count7]
 		} else {
-			element2.F = pkrt.MakeShared[bool](r, int(count15))
+			element1.F = pkrt.MakeShared[bool](r, int(count7))
 		}
-		list15 := element2.F
-		if depth < 2 && len(list15) > 0 {
+		list7 := element1.F
+		if depth < 2 && len(list7) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list15)
+		at = pkrt.GetBools(b, at, list7)
 		if at.Pos < 0 {
 			return at
 		}
-		var count16 uint64
+		var count8 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count16 = uint64(b[at.Pos])
+			count8 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count16, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count8, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count16, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count8, 1, pkrt.ElemSize(element1.G)) {
 			return at.Decline()
 		}
-		if int(count16) <= cap(element2.G) {
-			element2.G = element2.G[:count16]
+		if int(count8) <= cap(element1.G) {
+			element1.G = element1.G[:count8]
 		} else {
-			element2.G = pkrt.MakeShared[bool](r, int(count16))
+			element1.G = pkrt.MakeShared[bool](r, int(count8))
 		}
-		list16 := element2.G
-		if depth < 2 && len(list16) > 0 {
+		list8 := element1.G
+		if depth < 2 && len(list8) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list16)
+		at = pkrt.GetBools(b, at, list8)
 		if at.Pos < 0 {
 			return at
 		}
-		var count17 uint64
+		var count9 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
-			count17 = uint64(b[at.Pos])
+			count9 = uint64(b[at.Pos])
 			at.Pos++
 		} else {
-			count17, at.Pos = pkrt.Uvarint(b, at.Pos)
+			count9, at.Pos = pkrt.Uvarint(b, at.Pos)
 			if at.Pos < 0 {
 				return at
 			}
 		}
-		if !r.Reserve(count17, 1, pkrt.Size[bool]()) {
+		if !r.Reserve(count9, 1, pkrt.ElemSize(element1.H)) {
 			return at.Decline()
 		}
-		if int(count17) <= cap(element2.H) {
-			element2.H = element2.H[:count17]
+		if int(count9) <= cap(element1.H) {
+			element1.H = element1.H[:count9]
 		} else {
-			element2.H = pkrt.MakeShared[bool](r, int(count17))
+			element1.H = pkrt.MakeShared[bool](r, int(count9))
 		}
-		list17 := element2.H
-		if depth < 2 && len(list17) > 0 {
+		list9 := element1.H
+		if depth < 2 && len(list9) > 0 {
 			return at.Decline()
 		}
-		at = pkrt.GetBools(b, at, list17)
+		at = pkrt.GetBools(b, at, list9)
 		if at.Pos < 0 {
 			return at
 		}
@@ -19765,7 +19297,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(v.A)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.A) {
@@ -19794,7 +19326,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 			return at
 		}
 	}
-	if !r.Reserve(count2, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count2, 8, pkrt.ElemSize(v.B)) {
 		return at.Decline()
 	}
 	if int(count2) <= cap(v.B) {
@@ -19823,7 +19355,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 			return at
 		}
 	}
-	if !r.Reserve(count3, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count3, 8, pkrt.ElemSize(v.C)) {
 		return at.Decline()
 	}
 	if int(count3) <= cap(v.C) {
@@ -19852,7 +19384,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 			return at
 		}
 	}
-	if !r.Reserve(count4, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count4, 8, pkrt.ElemSize(v.D)) {
 		return at.Decline()
 	}
 	if int(count4) <= cap(v.D) {
@@ -19881,7 +19413,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 			return at
 		}
 	}
-	if !r.Reserve(count5, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count5, 8, pkrt.ElemSize(v.E)) {
 		return at.Decline()
 	}
 	if int(count5) <= cap(v.E) {
@@ -19910,7 +19442,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 			return at
 		}
 	}
-	if !r.Reserve(count6, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count6, 8, pkrt.ElemSize(v.F)) {
 		return at.Decline()
 	}
 	if int(count6) <= cap(v.F) {
@@ -19939,7 +19471,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 			return at
 		}
 	}
-	if !r.Reserve(count7, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count7, 8, pkrt.ElemSize(v.G)) {
 		return at.Decline()
 	}
 	if int(count7) <= cap(v.G) {
@@ -19968,7 +19500,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 			return at
 		}
 	}
-	if !r.Reserve(count8, 8, pkrt.Size[string]()) {
+	if !r.Reserve(count8, 8, pkrt.ElemSize(v.H)) {
 		return at.Decline()
 	}
 	if int(count8) <= cap(v.H) {
@@ -20181,7 +19713,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[SliceOfStrings]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -20205,7 +19737,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 				return at
 			}
 		}
-		if !r.Reserve(count2, 8, pkrt.Size[string]()) {
+		if !r.Reserve(count2, 8, pkrt.ElemSize(element1.A)) {
 			return at.Decline()
 		}
 		if int(count2) <= cap(element1.A) {
@@ -20234,7 +19766,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 				return at
 			}
 		}
-		if !r.Reserve(count3, 8, pkrt.Size[string]()) {
+		if !r.Reserve(count3, 8, pkrt.ElemSize(element1.B)) {
 			return at.Decline()
 		}
 		if int(count3) <= cap(element1.B) {
@@ -20263,7 +19795,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 				return at
 			}
 		}
-		if !r.Reserve(count4, 8, pkrt.Size[string]()) {
+		if !r.Reserve(count4, 8, pkrt.ElemSize(element1.C)) {
 			return at.Decline()
 		}
 		if int(count4) <= cap(element1.C) {
@@ -20292,7 +19824,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 				return at
 			}
 		}
-		if !r.Reserve(count5, 8, pkrt.Size[string]()) {
+		if !r.Reserve(count5, 8, pkrt.ElemSize(element1.D)) {
 			return at.Decline()
 		}
 		if int(count5) <= cap(element1.D) {
@@ -20321,7 +19853,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 				return at
 			}
 		}
-		if !r.Reserve(count6, 8, pkrt.Size[string]()) {
+		if !r.Reserve(count6, 8, pkrt.ElemSize(element1.E)) {
 			return at.Decline()
 		}
 		if int(count6) <= cap(element1.E) {
@@ -20350,7 +19882,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 				return at
 			}
 		}
-		if !r.Reserve(count7, 8, pkrt.Size[string]()) {
+		if !r.Reserve(count7, 8, pkrt.ElemSize(element1.F)) {
 			return at.Decline()
 		}
 		if int(count7) <= cap(element1.F) {
@@ -20379,7 +19911,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 				return at
 			}
 		}
-		if !r.Reserve(count8, 8, pkrt.Size[string]()) {
+		if !r.Reserve(count8, 8, pkrt.ElemSize(element1.G)) {
 			return at.Decline()
 		}
 		if int(count8) <= cap(element1.G) {
@@ -20408,7 +19940,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 				return at
 			}
 		}
-		if !r.Reserve(count9, 8, pkrt.Size[string]()) {
+		if !r.Reserve(count9, 8, pkrt.ElemSize(element1.H)) {
 			return at.Decline()
 		}
 		if int(count9) <= cap(element1.H) {
@@ -20446,670 +19978,6 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		hasLevel2 := uint8(element2.Level) != 0
-		bits2 := pkrt.Bit(element2.Ready) | pkrt.Bit(hasLevel2)<<1
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits2)
-		at = at.Pass(2)
-
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window2[0:], element2.ID)
-		window2[2] = uint8(element2.Level)
-		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
-	}
-	if len(v.B) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.B))
-		at.Pos++
-	} else {
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.B)))
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	list2 := v.B
-	if depth < 1 && len(list2) > 0 {
-		return at.Decline()
-	}
-	for i2 := range list2 {
-		element3 := &list2[i2]
-		hasLevel3 := uint8(element3.Level) != 0
-		bits3 := pkrt.Bit(element3.Ready) | pkrt.Bit(hasLevel3)<<1
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits3)
-		at = at.Pass(2)
-
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window3[0:], element3.ID)
-		window3[2] = uint8(element3.Level)
-		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
-	}
-	if len(v.C) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.C))
-		at.Pos++
-	} else {
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.C)))
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	list3 := v.C
-	if depth < 1 && len(list3) > 0 {
-		return at.Decline()
-	}
-	for i3 := range list3 {
-		element4 := &list3[i3]
-		hasLevel4 := uint8(element4.Level) != 0
-		bits4 := pkrt.Bit(element4.Ready) | pkrt.Bit(hasLevel4)<<1
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits4)
-		at = at.Pass(2)
-
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window4 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window4[0:], element4.ID)
-		window4[2] = uint8(element4.Level)
-		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
-	}
-	if len(v.D) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.D))
-		at.Pos++
-	} else {
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.D)))
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	list4 := v.D
-	if depth < 1 && len(list4) > 0 {
-		return at.Decline()
-	}
-	for i4 := range list4 {
-		element5 := &list4[i4]
-		hasLevel5 := uint8(element5.Level) != 0
-		bits5 := pkrt.Bit(element5.Ready) | pkrt.Bit(hasLevel5)<<1
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits5)
-		at = at.Pass(2)
-
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window5 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window5[0:], element5.ID)
-		window5[2] = uint8(element5.Level)
-		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
-	}
-	if len(v.E) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.E))
-		at.Pos++
-	} else {
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.E)))
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	list5 := v.E
-	if depth < 1 && len(list5) > 0 {
-		return at.Decline()
-	}
-	for i5 := range list5 {
-		element6 := &list5[i5]
-		hasLevel6 := uint8(element6.Level) != 0
-		bits6 := pkrt.Bit(element6.Ready) | pkrt.Bit(hasLevel6)<<1
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits6)
-		at = at.Pass(2)
-
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window6 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window6[0:], element6.ID)
-		window6[2] = uint8(element6.Level)
-		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
-	}
-	if len(v.F) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.F))
-		at.Pos++
-	} else {
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.F)))
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	list6 := v.F
-	if depth < 1 && len(list6) > 0 {
-		return at.Decline()
-	}
-	for i6 := range list6 {
-		element7 := &list6[i6]
-		hasLevel7 := uint8(element7.Level) != 0
-		bits7 := pkrt.Bit(element7.Ready) | pkrt.Bit(hasLevel7)<<1
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits7)
-		at = at.Pass(2)
-
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window7[0:], element7.ID)
-		window7[2] = uint8(element7.Level)
-		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
-	}
-	if len(v.G) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.G))
-		at.Pos++
-	} else {
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.G)))
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	list7 := v.G
-	if depth < 1 && len(list7) > 0 {
-		return at.Decline()
-	}
-	for i7 := range list7 {
-		element8 := &list7[i7]
-		hasLevel8 := uint8(element8.Level) != 0
-		bits8 := pkrt.Bit(element8.Ready) | pkrt.Bit(hasLevel8)<<1
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits8)
-		at = at.Pass(2)
-
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window8 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window8[0:], element8.ID)
-		window8[2] = uint8(element8.Level)
-		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel8))
-	}
-	if len(v.H) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.H))
-		at.Pos++
-	} else {
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.H)))
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	list8 := v.H
-	if depth < 1 && len(list8) > 0 {
-		return at.Decline()
-	}
-	for i8 := range list8 {
-		element9 := &list8[i8]
-		hasLevel9 := uint8(element9.Level) != 0
-		bits9 := pkrt.Bit(element9.Ready) | pkrt.Bit(hasLevel9)<<1
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits9)
-		at = at.Pass(2)
-
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window9 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window9[0:], element9.ID)
-		window9[2] = uint8(element9.Level)
-		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel9))
-	}
-	return at
-}
-
-func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs, depth int) pkrt.In {
-	var count1 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count1 = uint64(b[at.Pos])
-		at.Pos++
-	} else {
-		count1, at.Pos = pkrt.Uvarint(b, at.Pos)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if !r.Reserve(count1, 18, pkrt.Size[Inner]()) {
-		return at.Decline()
-	}
-	if int(count1) <= cap(v.A) {
-		v.A = v.A[:count1]
-	} else {
-		v.A = pkrt.MakeShared[Inner](r, int(count1))
-	}
-	list1 := v.A
-	if depth < 1 && len(list1) > 0 {
-		return at.Decline()
-	}
-	for i1 := range list1 {
-		element2 := &list1[i1]
-		bits2 := at.PeekByte(b)
-		at = at.Pass(bits2, 2)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element2.Ready = bits2&0x1 != 0
-		hasLevel2 := bits2>>1&0x1 != 0
-
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element2.ID = binary.LittleEndian.Uint16(window3[0:])
-		at.Pos += 2
-		if hasLevel2 {
-
-			if len(b)-at.Pos < 1 {
-				return at.Decline()
-			}
-			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element2.Level = int8(window4[0])
-			at.Pos++
-		} else {
-			element2.Level = 0
-		}
-	}
-	var count2 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count2 = uint64(b[at.Pos])
-		at.Pos++
-	} else {
-		count2, at.Pos = pkrt.Uvarint(b, at.Pos)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if !r.Reserve(count2, 18, pkrt.Size[Inner]()) {
-		return at.Decline()
-	}
-	if int(count2) <= cap(v.B) {
-		v.B = v.B[:count2]
-	} else {
-		v.B = pkrt.MakeShared[Inner](r, int(count2))
-	}
-	list2 := v.B
-	if depth < 1 && len(list2) > 0 {
-		return at.Decline()
-	}
-	for i2 := range list2 {
-		element3 := &list2[i2]
-		bits3 := at.PeekByte(b)
-		at = at.Pass(bits3, 2)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element3.Ready = bits3&0x1 != 0
-		hasLevel3 := bits3>>1&0x1 != 0
-
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element3.ID = binary.LittleEndian.Uint16(window5[0:])
-		at.Pos += 2
-		if hasLevel3 {
-
-			if len(b)-at.Pos < 1 {
-				return at.Decline()
-			}
-			window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element3.Level = int8(window6[0])
-			at.Pos++
-		} else {
-			element3.Level = 0
-		}
-	}
-	var count3 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count3 = uint64(b[at.Pos])
-		at.Pos++
-	} else {
-		count3, at.Pos = pkrt.Uvarint(b, at.Pos)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if !r.Reserve(count3, 18, pkrt.Size[Inner]()) {
-		return at.Decline()
-	}
-	if int(count3) <= cap(v.C) {
-		v.C = v.C[:count3]
-	} else {
-		v.C = pkrt.MakeShared[Inner](r, int(count3))
-	}
-	list3 := v.C
-	if depth < 1 && len(list3) > 0 {
-		return at.Decline()
-	}
-	for i3 := range list3 {
-		element4 := &list3[i3]
-		bits4 := at.PeekByte(b)
-		at = at.Pass(bits4, 2)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element4.Ready = bits4&0x1 != 0
-		hasLevel4 := bits4>>1&0x1 != 0
-
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element4.ID = binary.LittleEndian.Uint16(window7[0:])
-		at.Pos += 2
-		if hasLevel4 {
-
-			if len(b)-at.Pos < 1 {
-				return at.Decline()
-			}
-			window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element4.Level = int8(window8[0])
-			at.Pos++
-		} else {
-			element4.Level = 0
-		}
-	}
-	var count4 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count4 = uint64(b[at.Pos])
-		at.Pos++
-	} else {
-		count4, at.Pos = pkrt.Uvarint(b, at.Pos)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if !r.Reserve(count4, 18, pkrt.Size[Inner]()) {
-		return at.Decline()
-	}
-	if int(count4) <= cap(v.D) {
-		v.D = v.D[:count4]
-	} else {
-		v.D = pkrt.MakeShared[Inner](r, int(count4))
-	}
-	list4 := v.D
-	if depth < 1 && len(list4) > 0 {
-		return at.Decline()
-	}
-	for i4 := range list4 {
-		element5 := &list4[i4]
-		bits5 := at.PeekByte(b)
-		at = at.Pass(bits5, 2)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element5.Ready = bits5&0x1 != 0
-		hasLevel5 := bits5>>1&0x1 != 0
-
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element5.ID = binary.LittleEndian.Uint16(window9[0:])
-		at.Pos += 2
-		if hasLevel5 {
-
-			if len(b)-at.Pos < 1 {
-				return at.Decline()
-			}
-			window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element5.Level = int8(window10[0])
-			at.Pos++
-		} else {
-			element5.Level = 0
-		}
-	}
-	var count5 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count5 = uint64(b[at.Pos])
-		at.Pos++
-	} else {
-		count5, at.Pos = pkrt.Uvarint(b, at.Pos)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if !r.Reserve(count5, 18, pkrt.Size[Inner]()) {
-		return at.Decline()
-	}
-	if int(count5) <= cap(v.E) {
-		v.E = v.E[:count5]
-	} else {
-		v.E = pkrt.MakeShared[Inner](r, int(count5))
-	}
-	list5 := v.E
-	if depth < 1 && len(list5) > 0 {
-		return at.Decline()
-	}
-	for i5 := range list5 {
-		element6 := &list5[i5]
-		bits6 := at.PeekByte(b)
-		at = at.Pass(bits6, 2)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element6.Ready = bits6&0x1 != 0
-		hasLevel6 := bits6>>1&0x1 != 0
-
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element6.ID = binary.LittleEndian.Uint16(window11[0:])
-		at.Pos += 2
-		if hasLevel6 {
-
-			if len(b)-at.Pos < 1 {
-				return at.Decline()
-			}
-			window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element6.Level = int8(window12[0])
-			at.Pos++
-		} else {
-			element6.Level = 0
-		}
-	}
-	var count6 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count6 = uint64(b[at.Pos])
-		at.Pos++
-	} else {
-		count6, at.Pos = pkrt.Uvarint(b, at.Pos)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if !r.Reserve(count6, 18, pkrt.Size[Inner]()) {
-		return at.Decline()
-	}
-	if int(count6) <= cap(v.F) {
-		v.F = v.F[:count6]
-	} else {
-		v.F = pkrt.MakeShared[Inner](r, int(count6))
-	}
-	list6 := v.F
-	if depth < 1 && len(list6) > 0 {
-		return at.Decline()
-	}
-	for i6 := range list6 {
-		element7 := &list6[i6]
-		bits7 := at.PeekByte(b)
-		at = at.Pass(bits7, 2)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element7.Ready = bits7&0x1 != 0
-		hasLevel7 := bits7>>1&0x1 != 0
-
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element7.ID = binary.LittleEndian.Uint16(window13[0:])
-		at.Pos += 2
-		if hasLevel7 {
-
-			if len(b)-at.Pos < 1 {
-				return at.Decline()
-			}
-			window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element7.Level = int8(window14[0])
-			at.Pos++
-		} else {
-			element7.Level = 0
-		}
-	}
-	var count7 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count7 = uint64(b[at.Pos])
-		at.Pos++
-	} else {
-		count7, at.Pos = pkrt.Uvarint(b, at.Pos)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if !r.Reserve(count7, 18, pkrt.Size[Inner]()) {
-		return at.Decline()
-	}
-	if int(count7) <= cap(v.G) {
-		v.G = v.G[:count7]
-	} else {
-		v.G = pkrt.MakeShared[Inner](r, int(count7))
-	}
-	list7 := v.G
-	if depth < 1 && len(list7) > 0 {
-		return at.Decline()
-	}
-	for i7 := range list7 {
-		element8 := &list7[i7]
-		bits8 := at.PeekByte(b)
-		at = at.Pass(bits8, 2)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element8.Ready = bits8&0x1 != 0
-		hasLevel8 := bits8>>1&0x1 != 0
-
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element8.ID = binary.LittleEndian.Uint16(window15[0:])
-		at.Pos += 2
-		if hasLevel8 {
-
-			if len(b)-at.Pos < 1 {
-				return at.Decline()
-			}
-			window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element8.Level = int8(window16[0])
-			at.Pos++
-		} else {
-			element8.Level = 0
-		}
-	}
-	var count8 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count8 = uint64(b[at.Pos])
-		at.Pos++
-	} else {
-		count8, at.Pos = pkrt.Uvarint(b, at.Pos)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if !r.Reserve(count8, 18, pkrt.Size[Inner]()) {
-		return at.Decline()
-	}
-	if int(count8) <= cap(v.H) {
-		v.H = v.H[:count8]
-	} else {
-		v.H = pkrt.MakeShared[Inner](r, int(count8))
-	}
-	list8 := v.H
-	if depth < 1 && len(list8) > 0 {
-		return at.Decline()
-	}
-	for i8 := range list8 {
-		element9 := &list8[i8]
-		bits9 := at.PeekByte(b)
-		at = at.Pass(bits9, 2)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element9.Ready = bits9&0x1 != 0
-		hasLevel9 := bits9>>1&0x1 != 0
-
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window17 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		element9.ID = binary.LittleEndian.Uint16(window17[0:])
-		at.Pos += 2
-		if hasLevel9 {
-
-			if len(b)-at.Pos < 1 {
-				return at.Decline()
-			}
-			window18 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			element9.Level = int8(window18[0])
-			at.Pos++
-		} else {
-			element9.Level = 0
-		}
-	}
-	return at
-}
-
-func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStructs, depth int) pkrt.Out {
-	if len(v.A) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.A))
-		at.Pos++
-	} else {
-		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.A)))
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	list1 := v.A
-	if depth < 1 && len(list1) > 0 {
-		return at.Decline()
-	}
-	for i1 := range list1 {
 		element1 := &list1[i1]
 		hasLevel1 := uint8(element1.Level) != 0
 		bits1 := pkrt.Bit(element1.Ready) | pkrt.Bit(hasLevel1)<<1
@@ -21118,7 +19986,6 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -21150,7 +20017,6 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		}
 		at.StoreBits(b, bits2)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -21182,7 +20048,6 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -21214,7 +20079,6 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		}
 		at.StoreBits(b, bits4)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -21246,7 +20110,6 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -21278,7 +20141,6 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		}
 		at.StoreBits(b, bits6)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -21310,7 +20172,6 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		}
 		at.StoreBits(b, bits7)
 		at = at.Pass(2)
-
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -21342,7 +20203,646 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		}
 		at.StoreBits(b, bits8)
 		at = at.Pass(2)
+		if len(b)-at.Pos < 3 {
+			return at.NoRoom()
+		}
+		window8 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		binary.LittleEndian.PutUint16(window8[0:], element8.ID)
+		window8[2] = uint8(element8.Level)
+		at.Pos += 2
+		at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+	}
+	return at
+}
 
+func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs, depth int) pkrt.In {
+	var count1 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count1 = uint64(b[at.Pos])
+		at.Pos++
+	} else {
+		count1, at.Pos = pkrt.Uvarint(b, at.Pos)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if !r.Reserve(count1, 18, pkrt.ElemSize(v.A)) {
+		return at.Decline()
+	}
+	if int(count1) <= cap(v.A) {
+		v.A = v.A[:count1]
+	} else {
+		v.A = pkrt.MakeShared[Inner](r, int(count1))
+	}
+	list1 := v.A
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		bits1 := at.PeekByte(b)
+		at = at.Pass(bits1, 2)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element1.Ready = bits1&0x1 != 0
+		hasLevel1 := bits1>>1&0x1 != 0
+		if len(b)-at.Pos < 2 {
+			return at.Decline()
+		}
+		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element1.ID = binary.LittleEndian.Uint16(window1[0:])
+		at.Pos += 2
+		if hasLevel1 {
+			if len(b)-at.Pos < 1 {
+				return at.Decline()
+			}
+			window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element1.Level = int8(window2[0])
+			at.Pos++
+		} else {
+			element1.Level = 0
+		}
+	}
+	var count2 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count2 = uint64(b[at.Pos])
+		at.Pos++
+	} else {
+		count2, at.Pos = pkrt.Uvarint(b, at.Pos)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if !r.Reserve(count2, 18, pkrt.ElemSize(v.B)) {
+		return at.Decline()
+	}
+	if int(count2) <= cap(v.B) {
+		v.B = v.B[:count2]
+	} else {
+		v.B = pkrt.MakeShared[Inner](r, int(count2))
+	}
+	list2 := v.B
+	if depth < 1 && len(list2) > 0 {
+		return at.Decline()
+	}
+	for i2 := range list2 {
+		element2 := &list2[i2]
+		bits2 := at.PeekByte(b)
+		at = at.Pass(bits2, 2)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element2.Ready = bits2&0x1 != 0
+		hasLevel2 := bits2>>1&0x1 != 0
+		if len(b)-at.Pos < 2 {
+			return at.Decline()
+		}
+		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element2.ID = binary.LittleEndian.Uint16(window3[0:])
+		at.Pos += 2
+		if hasLevel2 {
+			if len(b)-at.Pos < 1 {
+				return at.Decline()
+			}
+			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element2.Level = int8(window4[0])
+			at.Pos++
+		} else {
+			element2.Level = 0
+		}
+	}
+	var count3 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count3 = uint64(b[at.Pos])
+		at.Pos++
+	} else {
+		count3, at.Pos = pkrt.Uvarint(b, at.Pos)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if !r.Reserve(count3, 18, pkrt.ElemSize(v.C)) {
+		return at.Decline()
+	}
+	if int(count3) <= cap(v.C) {
+		v.C = v.C[:count3]
+	} else {
+		v.C = pkrt.MakeShared[Inner](r, int(count3))
+	}
+	list3 := v.C
+	if depth < 1 && len(list3) > 0 {
+		return at.Decline()
+	}
+	for i3 := range list3 {
+		element3 := &list3[i3]
+		bits3 := at.PeekByte(b)
+		at = at.Pass(bits3, 2)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element3.Ready = bits3&0x1 != 0
+		hasLevel3 := bits3>>1&0x1 != 0
+		if len(b)-at.Pos < 2 {
+			return at.Decline()
+		}
+		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element3.ID = binary.LittleEndian.Uint16(window5[0:])
+		at.Pos += 2
+		if hasLevel3 {
+			if len(b)-at.Pos < 1 {
+				return at.Decline()
+			}
+			window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element3.Level = int8(window6[0])
+			at.Pos++
+		} else {
+			element3.Level = 0
+		}
+	}
+	var count4 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count4 = uint64(b[at.Pos])
+		at.Pos++
+	} else {
+		count4, at.Pos = pkrt.Uvarint(b, at.Pos)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if !r.Reserve(count4, 18, pkrt.ElemSize(v.D)) {
+		return at.Decline()
+	}
+	if int(count4) <= cap(v.D) {
+		v.D = v.D[:count4]
+	} else {
+		v.D = pkrt.MakeShared[Inner](r, int(count4))
+	}
+	list4 := v.D
+	if depth < 1 && len(list4) > 0 {
+		return at.Decline()
+	}
+	for i4 := range list4 {
+		element4 := &list4[i4]
+		bits4 := at.PeekByte(b)
+		at = at.Pass(bits4, 2)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element4.Ready = bits4&0x1 != 0
+		hasLevel4 := bits4>>1&0x1 != 0
+		if len(b)-at.Pos < 2 {
+			return at.Decline()
+		}
+		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element4.ID = binary.LittleEndian.Uint16(window7[0:])
+		at.Pos += 2
+		if hasLevel4 {
+			if len(b)-at.Pos < 1 {
+				return at.Decline()
+			}
+			window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element4.Level = int8(window8[0])
+			at.Pos++
+		} else {
+			element4.Level = 0
+		}
+	}
+	var count5 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count5 = uint64(b[at.Pos])
+		at.Pos++
+	} else {
+		count5, at.Pos = pkrt.Uvarint(b, at.Pos)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if !r.Reserve(count5, 18, pkrt.ElemSize(v.E)) {
+		return at.Decline()
+	}
+	if int(count5) <= cap(v.E) {
+		v.E = v.E[:count5]
+	} else {
+		v.E = pkrt.MakeShared[Inner](r, int(count5))
+	}
+	list5 := v.E
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	for i5 := range list5 {
+		element5 := &list5[i5]
+		bits5 := at.PeekByte(b)
+		at = at.Pass(bits5, 2)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element5.Ready = bits5&0x1 != 0
+		hasLevel5 := bits5>>1&0x1 != 0
+		if len(b)-at.Pos < 2 {
+			return at.Decline()
+		}
+		window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element5.ID = binary.LittleEndian.Uint16(window9[0:])
+		at.Pos += 2
+		if hasLevel5 {
+			if len(b)-at.Pos < 1 {
+				return at.Decline()
+			}
+			window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element5.Level = int8(window10[0])
+			at.Pos++
+		} else {
+			element5.Level = 0
+		}
+	}
+	var count6 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count6 = uint64(b[at.Pos])
+		at.Pos++
+	} else {
+		count6, at.Pos = pkrt.Uvarint(b, at.Pos)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if !r.Reserve(count6, 18, pkrt.ElemSize(v.F)) {
+		return at.Decline()
+	}
+	if int(count6) <= cap(v.F) {
+		v.F = v.F[:count6]
+	} else {
+		v.F = pkrt.MakeShared[Inner](r, int(count6))
+	}
+	list6 := v.F
+	if depth < 1 && len(list6) > 0 {
+		return at.Decline()
+	}
+	for i6 := range list6 {
+		element6 := &list6[i6]
+		bits6 := at.PeekByte(b)
+		at = at.Pass(bits6, 2)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element6.Ready = bits6&0x1 != 0
+		hasLevel6 := bits6>>1&0x1 != 0
+		if len(b)-at.Pos < 2 {
+			return at.Decline()
+		}
+		window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element6.ID = binary.LittleEndian.Uint16(window11[0:])
+		at.Pos += 2
+		if hasLevel6 {
+			if len(b)-at.Pos < 1 {
+				return at.Decline()
+			}
+			window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element6.Level = int8(window12[0])
+			at.Pos++
+		} else {
+			element6.Level = 0
+		}
+	}
+	var count7 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count7 = uint64(b[at.Pos])
+		at.Pos++
+	} else {
+		count7, at.Pos = pkrt.Uvarint(b, at.Pos)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if !r.Reserve(count7, 18, pkrt.ElemSize(v.G)) {
+		return at.Decline()
+	}
+	if int(count7) <= cap(v.G) {
+		v.G = v.G[:count7]
+	} else {
+		v.G = pkrt.MakeShared[Inner](r, int(count7))
+	}
+	list7 := v.G
+	if depth < 1 && len(list7) > 0 {
+		return at.Decline()
+	}
+	for i7 := range list7 {
+		element7 := &list7[i7]
+		bits7 := at.PeekByte(b)
+		at = at.Pass(bits7, 2)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element7.Ready = bits7&0x1 != 0
+		hasLevel7 := bits7>>1&0x1 != 0
+		if len(b)-at.Pos < 2 {
+			return at.Decline()
+		}
+		window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element7.ID = binary.LittleEndian.Uint16(window13[0:])
+		at.Pos += 2
+		if hasLevel7 {
+			if len(b)-at.Pos < 1 {
+				return at.Decline()
+			}
+			window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element7.Level = int8(window14[0])
+			at.Pos++
+		} else {
+			element7.Level = 0
+		}
+	}
+	var count8 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count8 = uint64(b[at.Pos])
+		at.Pos++
+	} else {
+		count8, at.Pos = pkrt.Uvarint(b, at.Pos)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if !r.Reserve(count8, 18, pkrt.ElemSize(v.H)) {
+		return at.Decline()
+	}
+	if int(count8) <= cap(v.H) {
+		v.H = v.H[:count8]
+	} else {
+		v.H = pkrt.MakeShared[Inner](r, int(count8))
+	}
+	list8 := v.H
+	if depth < 1 && len(list8) > 0 {
+		return at.Decline()
+	}
+	for i8 := range list8 {
+		element8 := &list8[i8]
+		bits8 := at.PeekByte(b)
+		at = at.Pass(bits8, 2)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element8.Ready = bits8&0x1 != 0
+		hasLevel8 := bits8>>1&0x1 != 0
+		if len(b)-at.Pos < 2 {
+			return at.Decline()
+		}
+		window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		element8.ID = binary.LittleEndian.Uint16(window15[0:])
+		at.Pos += 2
+		if hasLevel8 {
+			if len(b)-at.Pos < 1 {
+				return at.Decline()
+			}
+			window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			element8.Level = int8(window16[0])
+			at.Pos++
+		} else {
+			element8.Level = 0
+		}
+	}
+	return at
+}
+
+func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStructs, depth int) pkrt.Out {
+	if len(v.A) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.A))
+		at.Pos++
+	} else {
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.A)))
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	list1 := v.A
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		hasLevel1 := uint8(element1.Level) != 0
+		bits1 := pkrt.Bit(element1.Ready) | pkrt.Bit(hasLevel1)<<1
+		if len(b)-at.Pos < 8 {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits1)
+		at = at.Pass(2)
+		if len(b)-at.Pos < 3 {
+			return at.NoRoom()
+		}
+		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		binary.LittleEndian.PutUint16(window1[0:], element1.ID)
+		window1[2] = uint8(element1.Level)
+		at.Pos += 2
+		at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+	}
+	if len(v.B) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.B))
+		at.Pos++
+	} else {
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.B)))
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	list2 := v.B
+	if depth < 1 && len(list2) > 0 {
+		return at.Decline()
+	}
+	for i2 := range list2 {
+		element2 := &list2[i2]
+		hasLevel2 := uint8(element2.Level) != 0
+		bits2 := pkrt.Bit(element2.Ready) | pkrt.Bit(hasLevel2)<<1
+		if len(b)-at.Pos < 8 {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits2)
+		at = at.Pass(2)
+		if len(b)-at.Pos < 3 {
+			return at.NoRoom()
+		}
+		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		binary.LittleEndian.PutUint16(window2[0:], element2.ID)
+		window2[2] = uint8(element2.Level)
+		at.Pos += 2
+		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+	}
+	if len(v.C) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.C))
+		at.Pos++
+	} else {
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.C)))
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	list3 := v.C
+	if depth < 1 && len(list3) > 0 {
+		return at.Decline()
+	}
+	for i3 := range list3 {
+		element3 := &list3[i3]
+		hasLevel3 := uint8(element3.Level) != 0
+		bits3 := pkrt.Bit(element3.Ready) | pkrt.Bit(hasLevel3)<<1
+		if len(b)-at.Pos < 8 {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits3)
+		at = at.Pass(2)
+		if len(b)-at.Pos < 3 {
+			return at.NoRoom()
+		}
+		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		binary.LittleEndian.PutUint16(window3[0:], element3.ID)
+		window3[2] = uint8(element3.Level)
+		at.Pos += 2
+		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+	}
+	if len(v.D) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.D))
+		at.Pos++
+	} else {
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.D)))
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	list4 := v.D
+	if depth < 1 && len(list4) > 0 {
+		return at.Decline()
+	}
+	for i4 := range list4 {
+		element4 := &list4[i4]
+		hasLevel4 := uint8(element4.Level) != 0
+		bits4 := pkrt.Bit(element4.Ready) | pkrt.Bit(hasLevel4)<<1
+		if len(b)-at.Pos < 8 {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits4)
+		at = at.Pass(2)
+		if len(b)-at.Pos < 3 {
+			return at.NoRoom()
+		}
+		window4 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		binary.LittleEndian.PutUint16(window4[0:], element4.ID)
+		window4[2] = uint8(element4.Level)
+		at.Pos += 2
+		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+	}
+	if len(v.E) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.E))
+		at.Pos++
+	} else {
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.E)))
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	list5 := v.E
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	for i5 := range list5 {
+		element5 := &list5[i5]
+		hasLevel5 := uint8(element5.Level) != 0
+		bits5 := pkrt.Bit(element5.Ready) | pkrt.Bit(hasLevel5)<<1
+		if len(b)-at.Pos < 8 {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits5)
+		at = at.Pass(2)
+		if len(b)-at.Pos < 3 {
+			return at.NoRoom()
+		}
+		window5 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		binary.LittleEndian.PutUint16(window5[0:], element5.ID)
+		window5[2] = uint8(element5.Level)
+		at.Pos += 2
+		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+	}
+	if len(v.F) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.F))
+		at.Pos++
+	} else {
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.F)))
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	list6 := v.F
+	if depth < 1 && len(list6) > 0 {
+		return at.Decline()
+	}
+	for i6 := range list6 {
+		element6 := &list6[i6]
+		hasLevel6 := uint8(element6.Level) != 0
+		bits6 := pkrt.Bit(element6.Ready) | pkrt.Bit(hasLevel6)<<1
+		if len(b)-at.Pos < 8 {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits6)
+		at = at.Pass(2)
+		if len(b)-at.Pos < 3 {
+			return at.NoRoom()
+		}
+		window6 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		binary.LittleEndian.PutUint16(window6[0:], element6.ID)
+		window6[2] = uint8(element6.Level)
+		at.Pos += 2
+		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+	}
+	if len(v.G) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.G))
+		at.Pos++
+	} else {
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.G)))
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	list7 := v.G
+	if depth < 1 && len(list7) > 0 {
+		return at.Decline()
+	}
+	for i7 := range list7 {
+		element7 := &list7[i7]
+		hasLevel7 := uint8(element7.Level) != 0
+		bits7 := pkrt.Bit(element7.Ready) | pkrt.Bit(hasLevel7)<<1
+		if len(b)-at.Pos < 8 {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits7)
+		at = at.Pass(2)
+		if len(b)-at.Pos < 3 {
+			return at.NoRoom()
+		}
+		window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+		binary.LittleEndian.PutUint16(window7[0:], element7.ID)
+		window7[2] = uint8(element7.Level)
+		at.Pos += 2
+		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+	}
+	if len(v.H) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.H))
+		at.Pos++
+	} else {
+		at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.H)))
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	list8 := v.H
+	if depth < 1 && len(list8) > 0 {
+		return at.Decline()
+	}
+	for i8 := range list8 {
+		element8 := &list8[i8]
+		hasLevel8 := uint8(element8.Level) != 0
+		bits8 := pkrt.Bit(element8.Ready) | pkrt.Bit(hasLevel8)<<1
+		if len(b)-at.Pos < 8 {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits8)
+		at = at.Pass(2)
 		if len(b)-at.Pos < 3 {
 			return at.NoRoom()
 		}
@@ -21366,7 +20866,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 			return at
 		}
 	}
-	if !r.Reserve(count1, 18, pkrt.Size[Inner]()) {
+	if !r.Reserve(count1, 18, pkrt.ElemSize(v.A)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.A) {
@@ -21387,7 +20887,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element1.Ready = bits1&0x1 != 0
 		hasLevel1 := bits1>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -21395,7 +20894,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		element1.ID = binary.LittleEndian.Uint16(window1[0:])
 		at.Pos += 2
 		if hasLevel1 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -21416,7 +20914,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 			return at
 		}
 	}
-	if !r.Reserve(count2, 18, pkrt.Size[Inner]()) {
+	if !r.Reserve(count2, 18, pkrt.ElemSize(v.B)) {
 		return at.Decline()
 	}
 	if int(count2) <= cap(v.B) {
@@ -21437,7 +20935,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element2.Ready = bits2&0x1 != 0
 		hasLevel2 := bits2>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -21445,7 +20942,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		element2.ID = binary.LittleEndian.Uint16(window3[0:])
 		at.Pos += 2
 		if hasLevel2 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -21466,7 +20962,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 			return at
 		}
 	}
-	if !r.Reserve(count3, 18, pkrt.Size[Inner]()) {
+	if !r.Reserve(count3, 18, pkrt.ElemSize(v.C)) {
 		return at.Decline()
 	}
 	if int(count3) <= cap(v.C) {
@@ -21487,7 +20983,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element3.Ready = bits3&0x1 != 0
 		hasLevel3 := bits3>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -21495,7 +20990,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		element3.ID = binary.LittleEndian.Uint16(window5[0:])
 		at.Pos += 2
 		if hasLevel3 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -21516,7 +21010,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 			return at
 		}
 	}
-	if !r.Reserve(count4, 18, pkrt.Size[Inner]()) {
+	if !r.Reserve(count4, 18, pkrt.ElemSize(v.D)) {
 		return at.Decline()
 	}
 	if int(count4) <= cap(v.D) {
@@ -21537,7 +21031,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element4.Ready = bits4&0x1 != 0
 		hasLevel4 := bits4>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -21545,7 +21038,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		element4.ID = binary.LittleEndian.Uint16(window7[0:])
 		at.Pos += 2
 		if hasLevel4 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -21566,7 +21058,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 			return at
 		}
 	}
-	if !r.Reserve(count5, 18, pkrt.Size[Inner]()) {
+	if !r.Reserve(count5, 18, pkrt.ElemSize(v.E)) {
 		return at.Decline()
 	}
 	if int(count5) <= cap(v.E) {
@@ -21587,7 +21079,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element5.Ready = bits5&0x1 != 0
 		hasLevel5 := bits5>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -21595,7 +21086,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		element5.ID = binary.LittleEndian.Uint16(window9[0:])
 		at.Pos += 2
 		if hasLevel5 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -21616,7 +21106,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 			return at
 		}
 	}
-	if !r.Reserve(count6, 18, pkrt.Size[Inner]()) {
+	if !r.Reserve(count6, 18, pkrt.ElemSize(v.F)) {
 		return at.Decline()
 	}
 	if int(count6) <= cap(v.F) {
@@ -21637,7 +21127,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element6.Ready = bits6&0x1 != 0
 		hasLevel6 := bits6>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -21645,7 +21134,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		element6.ID = binary.LittleEndian.Uint16(window11[0:])
 		at.Pos += 2
 		if hasLevel6 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -21666,7 +21154,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 			return at
 		}
 	}
-	if !r.Reserve(count7, 18, pkrt.Size[Inner]()) {
+	if !r.Reserve(count7, 18, pkrt.ElemSize(v.G)) {
 		return at.Decline()
 	}
 	if int(count7) <= cap(v.G) {
@@ -21687,7 +21175,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element7.Ready = bits7&0x1 != 0
 		hasLevel7 := bits7>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -21695,7 +21182,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		element7.ID = binary.LittleEndian.Uint16(window13[0:])
 		at.Pos += 2
 		if hasLevel7 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -21716,7 +21202,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 			return at
 		}
 	}
-	if !r.Reserve(count8, 18, pkrt.Size[Inner]()) {
+	if !r.Reserve(count8, 18, pkrt.ElemSize(v.H)) {
 		return at.Decline()
 	}
 	if int(count8) <= cap(v.H) {
@@ -21737,7 +21223,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element8.Ready = bits8&0x1 != 0
 		hasLevel8 := bits8>>1&0x1 != 0
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -21745,7 +21230,6 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		element8.ID = binary.LittleEndian.Uint16(window15[0:])
 		at.Pos += 2
 		if hasLevel8 {
-
 			if len(b)-at.Pos < 1 {
 				return at.Decline()
 			}
@@ -21774,8 +21258,8 @@ func pkPutSliceOfStructsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		at = pkPutSliceOfStructsValue(w, b, at, element2, depth-1)
+		element1 := &list1[i1]
+		at = pkPutSliceOfStructsValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -21794,7 +21278,7 @@ func pkGetSliceOfStructsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[SliceOfStructs]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -21807,8 +21291,8 @@ func pkGetSliceOfStructsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		at = pkGetSliceOfStructsValue(r, b, at, element2, depth-1)
+		element1 := &list1[i1]
+		at = pkGetSliceOfStructsValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -21831,13 +21315,12 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			return at.Decline()
 		}
 		entries1 := pkrt.SortByText(&pkSorterInt32Map, v.A)
-		for i1 := range entries1.Len() {
+		for i1 := range len(v.A) {
 			key1, value1 := entries1.At(i1)
 			at.Pos = pkrt.PutString(b, at.Pos, *key1)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -21861,13 +21344,12 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			return at.Decline()
 		}
 		entries2 := pkrt.SortByText(&pkSorterInt32Map, v.B)
-		for i2 := range entries2.Len() {
+		for i2 := range len(v.B) {
 			key2, value2 := entries2.At(i2)
 			at.Pos = pkrt.PutString(b, at.Pos, *key2)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -21891,13 +21373,12 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			return at.Decline()
 		}
 		entries3 := pkrt.SortByText(&pkSorterInt32Map, v.C)
-		for i3 := range entries3.Len() {
+		for i3 := range len(v.C) {
 			key3, value3 := entries3.At(i3)
 			at.Pos = pkrt.PutString(b, at.Pos, *key3)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -21921,13 +21402,12 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			return at.Decline()
 		}
 		entries4 := pkrt.SortByText(&pkSorterInt32Map, v.D)
-		for i4 := range entries4.Len() {
+		for i4 := range len(v.D) {
 			key4, value4 := entries4.At(i4)
 			at.Pos = pkrt.PutString(b, at.Pos, *key4)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -21951,13 +21431,12 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			return at.Decline()
 		}
 		entries5 := pkrt.SortByText(&pkSorterInt32Map, v.E)
-		for i5 := range entries5.Len() {
+		for i5 := range len(v.E) {
 			key5, value5 := entries5.At(i5)
 			at.Pos = pkrt.PutString(b, at.Pos, *key5)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -21981,13 +21460,12 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			return at.Decline()
 		}
 		entries6 := pkrt.SortByText(&pkSorterInt32Map, v.F)
-		for i6 := range entries6.Len() {
+		for i6 := range len(v.F) {
 			key6, value6 := entries6.At(i6)
 			at.Pos = pkrt.PutString(b, at.Pos, *key6)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22011,13 +21489,12 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			return at.Decline()
 		}
 		entries7 := pkrt.SortByText(&pkSorterInt32Map, v.G)
-		for i7 := range entries7.Len() {
+		for i7 := range len(v.G) {
 			key7, value7 := entries7.At(i7)
 			at.Pos = pkrt.PutString(b, at.Pos, *key7)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22041,13 +21518,12 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			return at.Decline()
 		}
 		entries8 := pkrt.SortByText(&pkSorterInt32Map, v.H)
-		for i8 := range entries8.Len() {
+		for i8 := range len(v.H) {
 			key8, value8 := entries8.At(i8)
 			at.Pos = pkrt.PutString(b, at.Pos, *key8)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22071,7 +21547,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count1, 40) {
+	if !pkrt.ReserveMap(r, v.A, count1, 40) {
 		return at.Decline()
 	}
 	if v.A != nil {
@@ -22089,7 +21565,6 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22111,7 +21586,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count2, 40) {
+	if !pkrt.ReserveMap(r, v.B, count2, 40) {
 		return at.Decline()
 	}
 	if v.B != nil {
@@ -22129,7 +21604,6 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22151,7 +21625,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count3, 40) {
+	if !pkrt.ReserveMap(r, v.C, count3, 40) {
 		return at.Decline()
 	}
 	if v.C != nil {
@@ -22169,7 +21643,6 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22191,7 +21664,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count4, 40) {
+	if !pkrt.ReserveMap(r, v.D, count4, 40) {
 		return at.Decline()
 	}
 	if v.D != nil {
@@ -22209,7 +21682,6 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22231,7 +21703,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count5, 40) {
+	if !pkrt.ReserveMap(r, v.E, count5, 40) {
 		return at.Decline()
 	}
 	if v.E != nil {
@@ -22249,7 +21721,6 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22271,7 +21742,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count6, 40) {
+	if !pkrt.ReserveMap(r, v.F, count6, 40) {
 		return at.Decline()
 	}
 	if v.F != nil {
@@ -22289,7 +21760,6 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22311,7 +21781,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count7, 40) {
+	if !pkrt.ReserveMap(r, v.G, count7, 40) {
 		return at.Decline()
 	}
 	if v.G != nil {
@@ -22329,7 +21799,6 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22351,7 +21820,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count8, 40) {
+	if !pkrt.ReserveMap(r, v.H, count8, 40) {
 		return at.Decline()
 	}
 	if v.H != nil {
@@ -22369,7 +21838,6 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22399,13 +21867,12 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			return at.Decline()
 		}
 		entries1 := pkrt.SortByText(&pkSorterInt32Map, v.A)
-		for i1 := range entries1.Len() {
+		for i1 := range len(v.A) {
 			key1, value1 := entries1.At(i1)
 			at.Pos = pkrt.PutString(b, at.Pos, *key1)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22429,13 +21896,12 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			return at.Decline()
 		}
 		entries2 := pkrt.SortByText(&pkSorterInt32Map, v.B)
-		for i2 := range entries2.Len() {
+		for i2 := range len(v.B) {
 			key2, value2 := entries2.At(i2)
 			at.Pos = pkrt.PutString(b, at.Pos, *key2)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22459,13 +21925,12 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			return at.Decline()
 		}
 		entries3 := pkrt.SortByText(&pkSorterInt32Map, v.C)
-		for i3 := range entries3.Len() {
+		for i3 := range len(v.C) {
 			key3, value3 := entries3.At(i3)
 			at.Pos = pkrt.PutString(b, at.Pos, *key3)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22489,13 +21954,12 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			return at.Decline()
 		}
 		entries4 := pkrt.SortByText(&pkSorterInt32Map, v.D)
-		for i4 := range entries4.Len() {
+		for i4 := range len(v.D) {
 			key4, value4 := entries4.At(i4)
 			at.Pos = pkrt.PutString(b, at.Pos, *key4)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22519,13 +21983,12 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			return at.Decline()
 		}
 		entries5 := pkrt.SortByText(&pkSorterInt32Map, v.E)
-		for i5 := range entries5.Len() {
+		for i5 := range len(v.E) {
 			key5, value5 := entries5.At(i5)
 			at.Pos = pkrt.PutString(b, at.Pos, *key5)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22549,13 +22012,12 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			return at.Decline()
 		}
 		entries6 := pkrt.SortByText(&pkSorterInt32Map, v.F)
-		for i6 := range entries6.Len() {
+		for i6 := range len(v.F) {
 			key6, value6 := entries6.At(i6)
 			at.Pos = pkrt.PutString(b, at.Pos, *key6)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22579,13 +22041,12 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			return at.Decline()
 		}
 		entries7 := pkrt.SortByText(&pkSorterInt32Map, v.G)
-		for i7 := range entries7.Len() {
+		for i7 := range len(v.G) {
 			key7, value7 := entries7.At(i7)
 			at.Pos = pkrt.PutString(b, at.Pos, *key7)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22609,13 +22070,12 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			return at.Decline()
 		}
 		entries8 := pkrt.SortByText(&pkSorterInt32Map, v.H)
-		for i8 := range entries8.Len() {
+		for i8 := range len(v.H) {
 			key8, value8 := entries8.At(i8)
 			at.Pos = pkrt.PutString(b, at.Pos, *key8)
 			if at.Pos < 0 {
 				return at
 			}
-
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
@@ -22639,7 +22099,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count1, 40) {
+	if !pkrt.ReserveMap(r, v.A, count1, 40) {
 		return at.Decline()
 	}
 	if v.A != nil {
@@ -22657,7 +22117,6 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22679,7 +22138,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count2, 40) {
+	if !pkrt.ReserveMap(r, v.B, count2, 40) {
 		return at.Decline()
 	}
 	if v.B != nil {
@@ -22697,7 +22156,6 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22719,7 +22177,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count3, 40) {
+	if !pkrt.ReserveMap(r, v.C, count3, 40) {
 		return at.Decline()
 	}
 	if v.C != nil {
@@ -22737,7 +22195,6 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22759,7 +22216,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count4, 40) {
+	if !pkrt.ReserveMap(r, v.D, count4, 40) {
 		return at.Decline()
 	}
 	if v.D != nil {
@@ -22777,7 +22234,6 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22799,7 +22255,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count5, 40) {
+	if !pkrt.ReserveMap(r, v.E, count5, 40) {
 		return at.Decline()
 	}
 	if v.E != nil {
@@ -22817,7 +22273,6 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22839,7 +22294,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count6, 40) {
+	if !pkrt.ReserveMap(r, v.F, count6, 40) {
 		return at.Decline()
 	}
 	if v.F != nil {
@@ -22857,7 +22312,6 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22879,7 +22333,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count7, 40) {
+	if !pkrt.ReserveMap(r, v.G, count7, 40) {
 		return at.Decline()
 	}
 	if v.G != nil {
@@ -22897,7 +22351,6 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22919,7 +22372,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 			return at
 		}
 	}
-	if !pkrt.ReserveMap[string, int32](r, count8, 40) {
+	if !pkrt.ReserveMap(r, v.H, count8, 40) {
 		return at.Decline()
 	}
 	if v.H != nil {
@@ -22937,7 +22390,6 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -22987,7 +22439,7 @@ func pkGetMapList(r *pkrt.Reader, b []byte, at pkrt.In, v *MapList, depth int) p
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Map]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -23012,7 +22464,6 @@ func pkGetMapList(r *pkrt.Reader, b []byte, at pkrt.In, v *MapList, depth int) p
 func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth int) pkrt.Out {
 	switch held1 := (*v).(type) {
 	case nil:
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -23020,7 +22471,6 @@ func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth in
 		window1[0] = 0
 		at.Pos++
 	case int64:
-
 		if len(b)-at.Pos < 9 {
 			return at.NoRoom()
 		}
@@ -23032,7 +22482,6 @@ func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth in
 		binary.LittleEndian.PutUint64(window2[1:], uint64(held1))
 		at.Pos += 9
 	case float64:
-
 		if len(b)-at.Pos < 9 {
 			return at.NoRoom()
 		}
@@ -23044,7 +22493,6 @@ func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth in
 		binary.LittleEndian.PutUint64(window3[1:], math.Float64bits(held1))
 		at.Pos += 9
 	case string:
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -23086,7 +22534,6 @@ func pkGetInterfaceValue(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 8 {
 			return at.Decline()
 		}
@@ -23102,7 +22549,6 @@ func pkGetInterfaceValue(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 8 {
 			return at.Decline()
 		}
@@ -23264,7 +22710,7 @@ func pkGetUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *UnionList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[Union]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -23317,7 +22763,6 @@ func pkGetUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *UnionList, depth in
 func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth int) pkrt.Out {
 	switch held1 := (*v).(type) {
 	case int64:
-
 		if len(b)-at.Pos < 9 {
 			return at.NoRoom()
 		}
@@ -23329,7 +22774,6 @@ func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth 
 		binary.LittleEndian.PutUint64(window1[1:], uint64(held1))
 		at.Pos += 9
 	case float64:
-
 		if len(b)-at.Pos < 9 {
 			return at.NoRoom()
 		}
@@ -23341,7 +22785,6 @@ func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth 
 		binary.LittleEndian.PutUint64(window2[1:], math.Float64bits(held1))
 		at.Pos += 9
 	case string:
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -23377,7 +22820,6 @@ func pkGetInterfaceValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 8 {
 			return at.Decline()
 		}
@@ -23393,7 +22835,6 @@ func pkGetInterfaceValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 8 {
 			return at.Decline()
 		}
@@ -23555,7 +22996,7 @@ func pkGetTypedUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnionList
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[TypedUnion]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -23607,7 +23048,6 @@ func pkGetTypedUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnionList
 
 func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 	bits1 := pkrt.Bit(v.On)
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -23617,7 +23057,6 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 	at.Pos++
 	at.Free = 7
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -23626,7 +23065,6 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -23635,7 +23073,6 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -23644,7 +23081,6 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -23653,7 +23089,6 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -23662,7 +23097,6 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -23671,7 +23105,6 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -23680,7 +23113,6 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.NoRoom()
 		}
@@ -23703,7 +23135,6 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 	at.Pos++
 	at.Free = 7
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -23714,7 +23145,6 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.A = 0
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -23725,7 +23155,6 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.B = 0
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -23736,7 +23165,6 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.C = 0
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -23747,7 +23175,6 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.D = 0
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -23758,7 +23185,6 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.E = 0
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -23769,7 +23195,6 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.F = 0
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -23780,7 +23205,6 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.G = 0
 	}
 	if v.On {
-
 		if len(b)-at.Pos < 4 {
 			return at.Decline()
 		}
@@ -23808,83 +23232,75 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		bits2 := pkrt.Bit(element2.On)
+		element1 := &list1[i1]
+		bits1 := pkrt.Bit(element1.On)
 		if len(b)-at.Pos < 8 {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits2)
+		at.StoreBits(b, bits1)
 		at = at.Pass(1)
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
-			window10 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			binary.LittleEndian.PutUint32(window10[0:], uint32(element2.A))
+			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			binary.LittleEndian.PutUint32(window1[0:], uint32(element1.A))
 			at.Pos += 4
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
-			window11 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			binary.LittleEndian.PutUint32(window11[0:], uint32(element2.B))
+			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			binary.LittleEndian.PutUint32(window2[0:], uint32(element1.B))
 			at.Pos += 4
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
-			window12 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			binary.LittleEndian.PutUint32(window12[0:], uint32(element2.C))
+			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			binary.LittleEndian.PutUint32(window3[0:], uint32(element1.C))
 			at.Pos += 4
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
-			window13 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			binary.LittleEndian.PutUint32(window13[0:], uint32(element2.D))
+			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			binary.LittleEndian.PutUint32(window4[0:], uint32(element1.D))
 			at.Pos += 4
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
-			window14 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			binary.LittleEndian.PutUint32(window14[0:], uint32(element2.E))
+			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			binary.LittleEndian.PutUint32(window5[0:], uint32(element1.E))
 			at.Pos += 4
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
-			window15 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			binary.LittleEndian.PutUint32(window15[0:], uint32(element2.F))
+			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			binary.LittleEndian.PutUint32(window6[0:], uint32(element1.F))
 			at.Pos += 4
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
-			window16 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			binary.LittleEndian.PutUint32(window16[0:], uint32(element2.G))
+			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			binary.LittleEndian.PutUint32(window7[0:], uint32(element1.G))
 			at.Pos += 4
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.NoRoom()
 			}
-			window17 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			binary.LittleEndian.PutUint32(window17[0:], uint32(element2.H))
+			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			binary.LittleEndian.PutUint32(window8[0:], uint32(element1.H))
 			at.Pos += 4
 		}
 	}
@@ -23902,7 +23318,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 			return at
 		}
 	}
-	if !r.Reserve(count1, 1, pkrt.Size[If]()) {
+	if !r.Reserve(count1, 1, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -23915,100 +23331,92 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 		return at.Decline()
 	}
 	for i1 := range list1 {
-		element2 := &list1[i1]
-		bits2 := at.PeekByte(b)
-		at = at.Pass(bits2, 1)
+		element1 := &list1[i1]
+		bits1 := at.PeekByte(b)
+		at = at.Pass(bits1, 1)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element2.On = bits2&0x1 != 0
-		if element2.On {
-
+		element1.On = bits1&0x1 != 0
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
-			window10 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			element2.A = int32(binary.LittleEndian.Uint32(window10[0:]))
+			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			element1.A = int32(binary.LittleEndian.Uint32(window1[0:]))
 			at.Pos += 4
 		} else {
-			element2.A = 0
+			element1.A = 0
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
-			window11 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			element2.B = int32(binary.LittleEndian.Uint32(window11[0:]))
+			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			element1.B = int32(binary.LittleEndian.Uint32(window2[0:]))
 			at.Pos += 4
 		} else {
-			element2.B = 0
+			element1.B = 0
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
-			window12 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			element2.C = int32(binary.LittleEndian.Uint32(window12[0:]))
+			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			element1.C = int32(binary.LittleEndian.Uint32(window3[0:]))
 			at.Pos += 4
 		} else {
-			element2.C = 0
+			element1.C = 0
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
-			window13 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			element2.D = int32(binary.LittleEndian.Uint32(window13[0:]))
+			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			element1.D = int32(binary.LittleEndian.Uint32(window4[0:]))
 			at.Pos += 4
 		} else {
-			element2.D = 0
+			element1.D = 0
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
-			window14 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			element2.E = int32(binary.LittleEndian.Uint32(window14[0:]))
+			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			element1.E = int32(binary.LittleEndian.Uint32(window5[0:]))
 			at.Pos += 4
 		} else {
-			element2.E = 0
+			element1.E = 0
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
-			window15 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			element2.F = int32(binary.LittleEndian.Uint32(window15[0:]))
+			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			element1.F = int32(binary.LittleEndian.Uint32(window6[0:]))
 			at.Pos += 4
 		} else {
-			element2.F = 0
+			element1.F = 0
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
-			window16 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			element2.G = int32(binary.LittleEndian.Uint32(window16[0:]))
+			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			element1.G = int32(binary.LittleEndian.Uint32(window7[0:]))
 			at.Pos += 4
 		} else {
-			element2.G = 0
+			element1.G = 0
 		}
-		if element2.On {
-
+		if element1.On {
 			if len(b)-at.Pos < 4 {
 				return at.Decline()
 			}
-			window17 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-			element2.H = int32(binary.LittleEndian.Uint32(window17[0:]))
+			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+			element1.H = int32(binary.LittleEndian.Uint32(window8[0:]))
 			at.Pos += 4
 		} else {
-			element2.H = 0
+			element1.H = 0
 		}
 	}
 	return at
@@ -24032,7 +23440,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 		return at.Decline()
 	}
 	at.Pos++
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list1, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -24040,7 +23448,6 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24060,7 +23467,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list2, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list2)
 		if at.Pos < 0 {
 			return at
@@ -24068,7 +23475,6 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24088,7 +23494,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list3, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list3)
 		if at.Pos < 0 {
 			return at
@@ -24096,7 +23502,6 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24116,7 +23521,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list4, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list4)
 		if at.Pos < 0 {
 			return at
@@ -24124,7 +23529,6 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24144,7 +23548,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list5, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list5)
 		if at.Pos < 0 {
 			return at
@@ -24152,7 +23556,6 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24172,7 +23575,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list6, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list6)
 		if at.Pos < 0 {
 			return at
@@ -24180,7 +23583,6 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24200,7 +23602,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list7, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list7)
 		if at.Pos < 0 {
 			return at
@@ -24208,7 +23610,6 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24228,7 +23629,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list8, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list8)
 		if at.Pos < 0 {
 			return at
@@ -24236,7 +23637,6 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24258,7 +23658,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if count1 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count1, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count1, 16, pkrt.ElemSize(v.A)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.A) {
@@ -24271,7 +23671,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 		return at.Decline()
 	}
 	at.Pos++
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list1, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -24279,7 +23679,6 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24292,7 +23691,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if count2 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count2, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count2, 16, pkrt.ElemSize(v.B)) {
 		return at.Decline()
 	}
 	if int(count2) <= cap(v.B) {
@@ -24304,7 +23703,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list2, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list2)
 		if at.Pos < 0 {
 			return at
@@ -24312,7 +23711,6 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24325,7 +23723,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if count3 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count3, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count3, 16, pkrt.ElemSize(v.C)) {
 		return at.Decline()
 	}
 	if int(count3) <= cap(v.C) {
@@ -24337,7 +23735,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list3, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list3)
 		if at.Pos < 0 {
 			return at
@@ -24345,7 +23743,6 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24358,7 +23755,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if count4 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count4, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count4, 16, pkrt.ElemSize(v.D)) {
 		return at.Decline()
 	}
 	if int(count4) <= cap(v.D) {
@@ -24370,7 +23767,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list4, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list4)
 		if at.Pos < 0 {
 			return at
@@ -24378,7 +23775,6 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24391,7 +23787,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if count5 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count5, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count5, 16, pkrt.ElemSize(v.E)) {
 		return at.Decline()
 	}
 	if int(count5) <= cap(v.E) {
@@ -24403,7 +23799,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list5, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list5)
 		if at.Pos < 0 {
 			return at
@@ -24411,7 +23807,6 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24424,7 +23819,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if count6 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count6, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count6, 16, pkrt.ElemSize(v.F)) {
 		return at.Decline()
 	}
 	if int(count6) <= cap(v.F) {
@@ -24436,7 +23831,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list6, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list6)
 		if at.Pos < 0 {
 			return at
@@ -24444,7 +23839,6 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24457,7 +23851,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if count7 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count7, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count7, 16, pkrt.ElemSize(v.G)) {
 		return at.Decline()
 	}
 	if int(count7) <= cap(v.G) {
@@ -24469,7 +23863,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list7, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list7)
 		if at.Pos < 0 {
 			return at
@@ -24477,7 +23871,6 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24490,7 +23883,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if count8 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count8, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count8, 16, pkrt.ElemSize(v.H)) {
 		return at.Decline()
 	}
 	if int(count8) <= cap(v.H) {
@@ -24502,7 +23895,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list8, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list8)
 		if at.Pos < 0 {
 			return at
@@ -24510,7 +23903,6 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24540,7 +23932,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 		return at.Decline()
 	}
 	at.Pos++
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list1, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -24548,7 +23940,6 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24568,7 +23959,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list2, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list2)
 		if at.Pos < 0 {
 			return at
@@ -24576,7 +23967,6 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24596,7 +23986,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list3, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list3)
 		if at.Pos < 0 {
 			return at
@@ -24604,7 +23994,6 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24624,7 +24013,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list4, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list4)
 		if at.Pos < 0 {
 			return at
@@ -24632,7 +24021,6 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24652,7 +24040,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list5, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list5)
 		if at.Pos < 0 {
 			return at
@@ -24660,7 +24048,6 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24680,7 +24067,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list6, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list6)
 		if at.Pos < 0 {
 			return at
@@ -24688,7 +24075,6 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24708,7 +24094,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list7, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list7)
 		if at.Pos < 0 {
 			return at
@@ -24716,7 +24102,6 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24736,7 +24121,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list8, 2) {
 		at.Pos = pkrt.PutPlain(b, at.Pos, list8)
 		if at.Pos < 0 {
 			return at
@@ -24744,7 +24129,6 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -24766,7 +24150,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if count1 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count1, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count1, 16, pkrt.ElemSize(v.A)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(v.A) {
@@ -24779,7 +24163,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 		return at.Decline()
 	}
 	at.Pos++
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list1, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list1)
 		if at.Pos < 0 {
 			return at
@@ -24787,7 +24171,6 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24800,7 +24183,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if count2 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count2, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count2, 16, pkrt.ElemSize(v.B)) {
 		return at.Decline()
 	}
 	if int(count2) <= cap(v.B) {
@@ -24812,7 +24195,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list2, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list2)
 		if at.Pos < 0 {
 			return at
@@ -24820,7 +24203,6 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24833,7 +24215,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if count3 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count3, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count3, 16, pkrt.ElemSize(v.C)) {
 		return at.Decline()
 	}
 	if int(count3) <= cap(v.C) {
@@ -24845,7 +24227,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list3, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list3)
 		if at.Pos < 0 {
 			return at
@@ -24853,7 +24235,6 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24866,7 +24247,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if count4 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count4, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count4, 16, pkrt.ElemSize(v.D)) {
 		return at.Decline()
 	}
 	if int(count4) <= cap(v.D) {
@@ -24878,7 +24259,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list4, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list4)
 		if at.Pos < 0 {
 			return at
@@ -24886,7 +24267,6 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24899,7 +24279,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if count5 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count5, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count5, 16, pkrt.ElemSize(v.E)) {
 		return at.Decline()
 	}
 	if int(count5) <= cap(v.E) {
@@ -24911,7 +24291,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list5, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list5)
 		if at.Pos < 0 {
 			return at
@@ -24919,7 +24299,6 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24932,7 +24311,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if count6 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count6, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count6, 16, pkrt.ElemSize(v.F)) {
 		return at.Decline()
 	}
 	if int(count6) <= cap(v.F) {
@@ -24944,7 +24323,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list6, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list6)
 		if at.Pos < 0 {
 			return at
@@ -24952,7 +24331,6 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24965,7 +24343,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if count7 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count7, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count7, 16, pkrt.ElemSize(v.G)) {
 		return at.Decline()
 	}
 	if int(count7) <= cap(v.G) {
@@ -24977,7 +24355,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list7, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list7)
 		if at.Pos < 0 {
 			return at
@@ -24985,7 +24363,6 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -24998,7 +24375,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if count8 > 255 {
 		return at.Decline()
 	}
-	if !r.Reserve(count8, 16, pkrt.Size[int16]()) {
+	if !r.Reserve(count8, 16, pkrt.ElemSize(v.H)) {
 		return at.Decline()
 	}
 	if int(count8) <= cap(v.H) {
@@ -25010,7 +24387,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	if pkrt.IsPlain[int16](2) {
+	if pkrt.IsPlain(list8, 2) {
 		at.Pos = pkrt.GetPlain(b, at.Pos, list8)
 		if at.Pos < 0 {
 			return at
@@ -25018,7 +24395,6 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -25065,7 +24441,7 @@ func pkGetCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *CountList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 8, pkrt.Size[Count]()) {
+	if !r.Reserve(count1, 8, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -25094,7 +24470,6 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 	if len(v.A) > 12 {
 		return at.Decline()
 	}
-
 	if len(b)-at.Pos < 96 {
 		return at.NoRoom()
 	}
@@ -25275,7 +24650,6 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 		if len(element1.A) > 12 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 96 {
 			return at.NoRoom()
 		}
@@ -25354,7 +24728,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 			return at
 		}
 	}
-	if !r.Reserve(count1, 768, pkrt.Size[FixedCount]()) {
+	if !r.Reserve(count1, 768, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -25468,7 +24842,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		start1 := at.Pos
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -25479,7 +24852,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -25493,7 +24865,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i2 := range list2 {
 		element2 := &list2[i2]
 		start2 := at.Pos
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -25504,7 +24875,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -25518,7 +24888,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i3 := range list3 {
 		element3 := &list3[i3]
 		start3 := at.Pos
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -25529,7 +24898,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -25543,7 +24911,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i4 := range list4 {
 		element4 := &list4[i4]
 		start4 := at.Pos
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -25554,7 +24921,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -25568,7 +24934,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i5 := range list5 {
 		element5 := &list5[i5]
 		start5 := at.Pos
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -25579,7 +24944,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -25593,7 +24957,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i6 := range list6 {
 		element6 := &list6[i6]
 		start6 := at.Pos
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -25604,7 +24967,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -25618,7 +24980,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i7 := range list7 {
 		element7 := &list7[i7]
 		start7 := at.Pos
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -25629,7 +24990,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -25643,7 +25003,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i8 := range list8 {
 		element8 := &list8[i8]
 		start8 := at.Pos
-
 		if len(b)-at.Pos < 2 {
 			return at.NoRoom()
 		}
@@ -25654,7 +25013,6 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
 	}
@@ -25667,7 +25025,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 	count1 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count1++ {
-		if !r.Charge(6 * pkrt.Size[uint16]()) {
+		if !r.Charge(6 * pkrt.ElemSize(v.A)) {
 			return at.Decline()
 		}
 		if count1 == len(v.A) {
@@ -25677,7 +25035,6 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -25685,14 +25042,14 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element1 = binary.LittleEndian.Uint16(window1[0:])
 		at.Pos += 2
 	}
+	v.A = v.A[:count1]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
 	at.Pos++
-	v.A = v.A[:count1]
 	count2 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count2++ {
-		if !r.Charge(6 * pkrt.Size[uint16]()) {
+		if !r.Charge(6 * pkrt.ElemSize(v.B)) {
 			return at.Decline()
 		}
 		if count2 == len(v.B) {
@@ -25702,7 +25059,6 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -25710,14 +25066,14 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element2 = binary.LittleEndian.Uint16(window2[0:])
 		at.Pos += 2
 	}
+	v.B = v.B[:count2]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
 	at.Pos++
-	v.B = v.B[:count2]
 	count3 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count3++ {
-		if !r.Charge(6 * pkrt.Size[uint16]()) {
+		if !r.Charge(6 * pkrt.ElemSize(v.C)) {
 			return at.Decline()
 		}
 		if count3 == len(v.C) {
@@ -25727,7 +25083,6 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -25735,14 +25090,14 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element3 = binary.LittleEndian.Uint16(window3[0:])
 		at.Pos += 2
 	}
+	v.C = v.C[:count3]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
 	at.Pos++
-	v.C = v.C[:count3]
 	count4 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count4++ {
-		if !r.Charge(6 * pkrt.Size[uint16]()) {
+		if !r.Charge(6 * pkrt.ElemSize(v.D)) {
 			return at.Decline()
 		}
 		if count4 == len(v.D) {
@@ -25752,7 +25107,6 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -25760,14 +25114,14 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element4 = binary.LittleEndian.Uint16(window4[0:])
 		at.Pos += 2
 	}
+	v.D = v.D[:count4]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
 	at.Pos++
-	v.D = v.D[:count4]
 	count5 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count5++ {
-		if !r.Charge(6 * pkrt.Size[uint16]()) {
+		if !r.Charge(6 * pkrt.ElemSize(v.E)) {
 			return at.Decline()
 		}
 		if count5 == len(v.E) {
@@ -25777,7 +25131,6 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -25785,14 +25138,14 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element5 = binary.LittleEndian.Uint16(window5[0:])
 		at.Pos += 2
 	}
+	v.E = v.E[:count5]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
 	at.Pos++
-	v.E = v.E[:count5]
 	count6 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count6++ {
-		if !r.Charge(6 * pkrt.Size[uint16]()) {
+		if !r.Charge(6 * pkrt.ElemSize(v.F)) {
 			return at.Decline()
 		}
 		if count6 == len(v.F) {
@@ -25802,7 +25155,6 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -25810,14 +25162,14 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element6 = binary.LittleEndian.Uint16(window6[0:])
 		at.Pos += 2
 	}
+	v.F = v.F[:count6]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
 	at.Pos++
-	v.F = v.F[:count6]
 	count7 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
-		if !r.Charge(6 * pkrt.Size[uint16]()) {
+		if !r.Charge(6 * pkrt.ElemSize(v.G)) {
 			return at.Decline()
 		}
 		if count7 == len(v.G) {
@@ -25827,7 +25179,6 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -25835,14 +25186,14 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element7 = binary.LittleEndian.Uint16(window7[0:])
 		at.Pos += 2
 	}
+	v.G = v.G[:count7]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
 	at.Pos++
-	v.G = v.G[:count7]
 	count8 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count8++ {
-		if !r.Charge(6 * pkrt.Size[uint16]()) {
+		if !r.Charge(6 * pkrt.ElemSize(v.H)) {
 			return at.Decline()
 		}
 		if count8 == len(v.H) {
@@ -25852,7 +25203,6 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-
 		if len(b)-at.Pos < 2 {
 			return at.Decline()
 		}
@@ -25860,11 +25210,11 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element8 = binary.LittleEndian.Uint16(window8[0:])
 		at.Pos += 2
 	}
+	v.H = v.H[:count8]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
 	at.Pos++
-	v.H = v.H[:count8]
 	return at
 }
 
@@ -25891,7 +25241,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i2 := range list2 {
 			element2 := &list2[i2]
 			start1 := at.Pos
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -25902,7 +25251,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -25916,7 +25264,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i3 := range list3 {
 			element3 := &list3[i3]
 			start2 := at.Pos
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -25927,7 +25274,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -25941,7 +25287,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i4 := range list4 {
 			element4 := &list4[i4]
 			start3 := at.Pos
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -25952,7 +25297,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -25966,7 +25310,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i5 := range list5 {
 			element5 := &list5[i5]
 			start4 := at.Pos
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -25977,7 +25320,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -25991,7 +25333,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i6 := range list6 {
 			element6 := &list6[i6]
 			start5 := at.Pos
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -26002,7 +25343,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -26016,7 +25356,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i7 := range list7 {
 			element7 := &list7[i7]
 			start6 := at.Pos
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -26027,7 +25366,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -26041,7 +25379,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i8 := range list8 {
 			element8 := &list8[i8]
 			start7 := at.Pos
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -26052,7 +25389,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -26066,7 +25402,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i9 := range list9 {
 			element9 := &list9[i9]
 			start8 := at.Pos
-
 			if len(b)-at.Pos < 2 {
 				return at.NoRoom()
 			}
@@ -26077,7 +25412,6 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-
 		if len(b)-at.Pos < 1 {
 			return at.NoRoom()
 		}
@@ -26099,7 +25433,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			return at
 		}
 	}
-	if !r.Reserve(count1, 64, pkrt.Size[End]()) {
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= len(*v) {
@@ -26115,7 +25449,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 		element1 := &list1[i1]
 		count2 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count2++ {
-			if !r.Charge(6 * pkrt.Size[uint16]()) {
+			if !r.Charge(6 * pkrt.ElemSize(element1.A)) {
 				return at.Decline()
 			}
 			if count2 == len(element1.A) {
@@ -26125,7 +25459,6 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -26133,14 +25466,14 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element2 = binary.LittleEndian.Uint16(window1[0:])
 			at.Pos += 2
 		}
+		element1.A = element1.A[:count2]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
 		at.Pos++
-		element1.A = element1.A[:count2]
 		count3 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count3++ {
-			if !r.Charge(6 * pkrt.Size[uint16]()) {
+			if !r.Charge(6 * pkrt.ElemSize(element1.B)) {
 				return at.Decline()
 			}
 			if count3 == len(element1.B) {
@@ -26150,7 +25483,6 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -26158,14 +25490,14 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element3 = binary.LittleEndian.Uint16(window2[0:])
 			at.Pos += 2
 		}
+		element1.B = element1.B[:count3]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
 		at.Pos++
-		element1.B = element1.B[:count3]
 		count4 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count4++ {
-			if !r.Charge(6 * pkrt.Size[uint16]()) {
+			if !r.Charge(6 * pkrt.ElemSize(element1.C)) {
 				return at.Decline()
 			}
 			if count4 == len(element1.C) {
@@ -26175,7 +25507,6 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -26183,14 +25514,14 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element4 = binary.LittleEndian.Uint16(window3[0:])
 			at.Pos += 2
 		}
+		element1.C = element1.C[:count4]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
 		at.Pos++
-		element1.C = element1.C[:count4]
 		count5 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count5++ {
-			if !r.Charge(6 * pkrt.Size[uint16]()) {
+			if !r.Charge(6 * pkrt.ElemSize(element1.D)) {
 				return at.Decline()
 			}
 			if count5 == len(element1.D) {
@@ -26200,7 +25531,6 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -26208,14 +25538,14 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element5 = binary.LittleEndian.Uint16(window4[0:])
 			at.Pos += 2
 		}
+		element1.D = element1.D[:count5]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
 		at.Pos++
-		element1.D = element1.D[:count5]
 		count6 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count6++ {
-			if !r.Charge(6 * pkrt.Size[uint16]()) {
+			if !r.Charge(6 * pkrt.ElemSize(element1.E)) {
 				return at.Decline()
 			}
 			if count6 == len(element1.E) {
@@ -26225,7 +25555,6 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -26233,14 +25562,14 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element6 = binary.LittleEndian.Uint16(window5[0:])
 			at.Pos += 2
 		}
+		element1.E = element1.E[:count6]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
 		at.Pos++
-		element1.E = element1.E[:count6]
 		count7 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
-			if !r.Charge(6 * pkrt.Size[uint16]()) {
+			if !r.Charge(6 * pkrt.ElemSize(element1.F)) {
 				return at.Decline()
 			}
 			if count7 == len(element1.F) {
@@ -26250,7 +25579,6 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -26258,14 +25586,14 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element7 = binary.LittleEndian.Uint16(window6[0:])
 			at.Pos += 2
 		}
+		element1.F = element1.F[:count7]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
 		at.Pos++
-		element1.F = element1.F[:count7]
 		count8 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count8++ {
-			if !r.Charge(6 * pkrt.Size[uint16]()) {
+			if !r.Charge(6 * pkrt.ElemSize(element1.G)) {
 				return at.Decline()
 			}
 			if count8 == len(element1.G) {
@@ -26275,7 +25603,6 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -26283,14 +25610,14 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element8 = binary.LittleEndian.Uint16(window7[0:])
 			at.Pos += 2
 		}
+		element1.G = element1.G[:count8]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
 		at.Pos++
-		element1.G = element1.G[:count8]
 		count9 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count9++ {
-			if !r.Charge(6 * pkrt.Size[uint16]()) {
+			if !r.Charge(6 * pkrt.ElemSize(element1.H)) {
 				return at.Decline()
 			}
 			if count9 == len(element1.H) {
@@ -26300,7 +25627,6 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-
 			if len(b)-at.Pos < 2 {
 				return at.Decline()
 			}
@@ -26308,18 +25634,17 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element9 = binary.LittleEndian.Uint16(window8[0:])
 			at.Pos += 2
 		}
+		element1.H = element1.H[:count9]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
 		at.Pos++
-		element1.H = element1.H[:count9]
 	}
 	return at
 }
 
 func pkPutConst(w *pkrt.Writer, b []byte, at pkrt.Out, v *Const, depth int) pkrt.Out {
 	code1 := uint64(7)
-
 	if len(b)-at.Pos < 16 {
 		return at.NoRoom()
 	}
@@ -26401,7 +25726,6 @@ func pkPutConstList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ConstList, depth i
 	for i1 := range list1 {
 		_ = &list1[i1]
 		code1 := uint64(7)
-
 		if len(b)-at.Pos < 16 {
 			return at.NoRoom()
 		}
@@ -26437,7 +25761,7 @@ func pkGetConstList(r *pkrt.Reader, b []byte, at pkrt.In, v *ConstList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Const]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -26451,7 +25775,6 @@ func pkGetConstList(r *pkrt.Reader, b []byte, at pkrt.In, v *ConstList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 16 {
 			return at.Decline()
 		}
@@ -26543,7 +25866,6 @@ func pkPutPlainList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PlainList, depth i
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 16 {
 			return at.NoRoom()
 		}
@@ -26572,7 +25894,7 @@ func pkGetPlainList(r *pkrt.Reader, b []byte, at pkrt.In, v *PlainList, depth in
 			return at
 		}
 	}
-	if !r.Reserve(count1, 128, pkrt.Size[Plain]()) {
+	if !r.Reserve(count1, 128, pkrt.ElemSize(*v)) {
 		return at.Decline()
 	}
 	if int(count1) <= cap(*v) {
@@ -26586,7 +25908,6 @@ func pkGetPlainList(r *pkrt.Reader, b []byte, at pkrt.In, v *PlainList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-
 		if len(b)-at.Pos < 16 {
 			return at.Decline()
 		}

@@ -44,7 +44,7 @@ func (w *Writer) PutResult(b []byte, pos int, data []byte, err error, maxLen uin
 	}
 	end := Declined
 	if uint64(len(data)) <= maxLen {
-		end = PutString(b, pos, mem.View(data))
+		end = PutBytes(b, pos, data)
 	}
 	if end < 0 {
 		w.unplaced = append([]byte{}, data...)

@@ -9,6 +9,9 @@ import (
 
 // This file moves many elements at once.
 
+// LittleEndian reports whether numbers lie in memory as they do on the wire.
+var LittleEndian = mem.LittleEndian
+
 // Memory views the elements of s as bytes. They must hold no pointer.
 func Memory[E any](s []E) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(s[0])))

@@ -5,11 +5,11 @@ import "math/bits"
 // maxCounted is the most ranks that are quicker to sort by counting than by merging.
 const maxCounted = 16
 
-// SortRanks sorts numbers that all differ. spare must be at least as long as ranks.
+// sortRanks sorts numbers that all differ. spare must be at least as long as ranks.
 //
 // A map gives its entries in a random order, so a branch on a comparison would be
 // mispredicted half of the time. This takes none, and is several times as quick as slices.Sort.
-func SortRanks(ranks, spare []uint64) {
+func sortRanks(ranks, spare []uint64) {
 	spare = spare[:len(ranks)]
 	copy(spare, ranks)
 	sortInto(ranks, spare)
@@ -44,9 +44,9 @@ func sortInto(to, from []uint64) {
 	copy(to[j:], from[j:])
 }
 
-// NextAlike returns the first neighbours among ranks that differ only within mask,
+// nextAlike returns the first neighbours among ranks that differ only within mask,
 // and the ranks that follow them. It returns nil if there are none.
-func NextAlike(ranks []uint64, mask uint64) (alike, rest []uint64) {
+func nextAlike(ranks []uint64, mask uint64) (alike, rest []uint64) {
 	for start := 0; start+1 < len(ranks); start++ {
 		end := start + 1
 		for end < len(ranks) && ranks[end]^ranks[start] <= mask {

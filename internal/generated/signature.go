@@ -29,7 +29,7 @@ type members struct {
 // A member that is zero adds nothing to a signature, so a new member leaves old files in use.
 var known = map[reflect.Type]members{
 	reflect.TypeFor[plan.Node](): {
-		"Desc ElemBits Overwritten HasSkipped Appends Cases",
+		"Desc ElemBits RestElemBytes Overwritten HasSkipped Appends Cases",
 		"Type ID Default Length Fields Elem Key Skipped state content rotation byWord entries",
 	},
 	reflect.TypeFor[plan.Case]():      {"Case", "Index Go Place word inWord"},
@@ -41,26 +41,27 @@ var known = map[reflect.Type]members{
 	reflect.TypeFor[desc.Default]():   {"Raw Code Text", ""},
 	reflect.TypeFor[desc.Length]():    {"Extent Format End Max", ""},
 
-	reflect.TypeFor[desc.Number]():     {"Number Default Native", "GoName IsFlag MinText MaxText"},
-	reflect.TypeFor[desc.Choice]():     {"Format Values Default", "GoName IsFlag"},
-	reflect.TypeFor[desc.Rotation]():   {"Rotation Format Default Parts", "GoName Shape"},
-	reflect.TypeFor[desc.String]():     {"Length IsBytes Default", "GoName Element"},
-	reflect.TypeFor[desc.Time]():       {"", "GoName"},
-	reflect.TypeFor[desc.Const]():      {"Number Text IsArray", "GoName"},
-	reflect.TypeFor[desc.Padding]():    {"Bytes", "GoName"},
-	reflect.TypeFor[desc.Marshaled]():  {"Length IsText", "GoName"},
-	reflect.TypeFor[desc.Translated](): {"", "GoName Translator"},
-	reflect.TypeFor[desc.Struct]():     {"Vector", "GoName Fields Absent Layout IsArray"},
-	reflect.TypeFor[desc.Array]():      {"Len", "GoName Elem"},
-	reflect.TypeFor[desc.Slice]():      {"Length", "GoName Elem"},
-	reflect.TypeFor[desc.Map]():        {"Length Order", "GoName Key Elem"},
-	reflect.TypeFor[desc.Pointer]():    {"", "GoName Elem"},
-	reflect.TypeFor[desc.Union]():      {"Format Nilable", "GoName Cases Absent"},
+	reflect.TypeFor[desc.Number]():      {"Number Default Native", "GoName IsFlag MinText MaxText"},
+	reflect.TypeFor[desc.Choice]():      {"Format Values Default", "GoName IsFlag"},
+	reflect.TypeFor[desc.Rotation]():    {"Rotation Format Default Parts", "GoName Shape"},
+	reflect.TypeFor[desc.String]():      {"Length IsBytes Default", "GoName Element"},
+	reflect.TypeFor[desc.Time]():        {"", "GoName"},
+	reflect.TypeFor[desc.SteppedTime](): {"Step Steps", "GoName"},
+	reflect.TypeFor[desc.Const]():       {"Number Text IsArray", "GoName"},
+	reflect.TypeFor[desc.Padding]():     {"Bytes", "GoName"},
+	reflect.TypeFor[desc.Marshaled]():   {"Length IsText", "GoName"},
+	reflect.TypeFor[desc.Translated]():  {"", "GoName Translator"},
+	reflect.TypeFor[desc.Struct]():      {"Vector", "GoName Fields Absent Layout IsArray"},
+	reflect.TypeFor[desc.Array]():       {"Len", "GoName Elem"},
+	reflect.TypeFor[desc.Slice]():       {"Length", "GoName Elem"},
+	reflect.TypeFor[desc.Map]():         {"Length Order", "GoName Key Elem"},
+	reflect.TypeFor[desc.Pointer]():     {"", "GoName Elem"},
+	reflect.TypeFor[desc.Union]():       {"Format Nilable", "GoName Cases Absent"},
 
-	reflect.TypeFor[quant.Number]():   {"Go Format Mode Clamp Low Span Bias SignedCode Bounded Min Max Finite Grid List", "HasUnits"},
+	reflect.TypeFor[quant.Number]():   {"Go Format Mode Clamp Low Span Bias SignedCode Bounded Min Max Finite Grid List Step LowCode", "HasUnits"},
 	reflect.TypeFor[quant.GoType]():   {"Family Size", ""},
 	reflect.TypeFor[quant.Grid]():     {"Min Max Steps Wrap", "steps scale zero"},
-	reflect.TypeFor[quant.Rotation](): {"Bits", "grid values"},
+	reflect.TypeFor[quant.Rotation](): {"Bits", "grid fixedScale fixedMiddle values"},
 	reflect.TypeFor[wire.Format]():    {"Layout Width BigEndian", ""},
 }
 
@@ -71,7 +72,7 @@ var lastKnown = map[reflect.Type]uint64{
 	reflect.TypeFor[desc.Extent]():     uint64(desc.Rest),
 	reflect.TypeFor[desc.KeyOrder]():   uint64(desc.ByText),
 	reflect.TypeFor[quant.Family]():    uint64(quant.Bool),
-	reflect.TypeFor[quant.Mode]():      uint64(quant.Checked),
+	reflect.TypeFor[quant.Mode]():      uint64(quant.Stepped),
 	reflect.TypeFor[wire.CodeLayout](): uint64(wire.HighBits),
 }
 

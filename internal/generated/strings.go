@@ -98,6 +98,9 @@ func PutString(b []byte, pos int, s string) int {
 	return pos + 1 + size
 }
 
+// PutBytes is PutString for bytes.
+func PutBytes(b []byte, pos int, s []byte) int { return PutString(b, pos, mem.View(s)) }
+
 func putLongString(b []byte, pos int, s string) int {
 	pos = PutUvarint(b, pos, uint64(len(s)))
 	if pos < 0 || len(s) > len(b)-pos {

@@ -25,9 +25,22 @@ func (g *function) array(n *plan.Node, t *desc.Array, v place) {
 func (g *function) slice(n *plan.Node, v place, count operand) {
 	g.weight += containerWeight - 1
 	switch {
-	case n.Length.Extent == desc.Terminated:
-		g.terminatedSlice(n, v)
+	case n.Length.Extent == desc.Terminated && !g.reads:
+		g.putTerminatedSlice(n, v)
 		return
+	case n.Length.Extent == desc.Terminated:
+		g.growSlice(n, v, fmt.Sprintf("at.Pos < len(b) && b[at.Pos] != %d", n.Length.End))
+		g.declineIf("at.Pos == len(b)")
+		g.say("at.Pos++")
+		return
+	case g.reads && n.Length.Extent == desc.Rest && n.RestElemBytes == 0:
+		g.growSlice(n, v, "at.Pos < len(b)")
+		return
+	case g.reads && n.Length.Extent == desc.Rest:
+		g.catchUp()
+		count = g.hold("count", wide("(uint64(len(b)-at.Pos) + %d) / %d", n.RestElemBytes-1, n.RestElemBytes))
+		g.checkCount(n.Length, count)
+		g.resize(n, v, count)
 	case g.reads:
 		g.resize(n, v, g.takeLength(n.Length, count))
 	default:
@@ -46,7 +59,7 @@ func (g *function) resize(n *plan.Node, v place, count operand) {
 		g.declineIf("%s.Product(%s, %d) > 8*uint64(len(b)-at.Pos)+7", g.pkrt, count, leastBits)
 		leastBits = 0
 	}
-	g.declineIf("!r.Reserve(%s, %d, %s)", count, leastBits, g.sizeOf(elem))
+	g.declineIf("!r.Reserve(%s, %d, %s)", count, leastBits, g.elemSize(v))
 
 	reusable, longer := "len", fmt.Sprintf("%s.Extend(%s, int(%s))", g.pkrt, v, count)
 	if elem.Overwritten {
@@ -58,35 +71,38 @@ func (g *function) resize(n *plan.Node, v place, count operand) {
 	g.say("if int(%s) <= %s(%s) {\n%[3]s = %s[:%[1]s]\n} else {\n%[3]s = %[5]s\n}", count, reusable, v, v.primary(), longer)
 }
 
-func (g *function) terminatedSlice(n *plan.Node, v place) {
-	l := n.Length
-	if !g.reads {
-		g.checkLength(l, v, operand{})
-		list := g.let("list", "%s", v)
-		g.descend(fmt.Sprintf("len(%s) > 0", list), func() {
-			g.forEach(list, func(element place) {
-				start := g.let("start", "at.Pos")
-				g.record(n.Elem, element)
-				g.flush()
-				g.declineIf("b[%s] == %d", start, l.End)
-			})
+func (g *function) putTerminatedSlice(n *plan.Node, v place) {
+	g.checkLength(n.Length, v, operand{})
+	list := g.let("list", "%s", v)
+	g.descend(fmt.Sprintf("len(%s) > 0", list), func() {
+		g.forEach(list, func(element place) {
+			start := g.let("start", "at.Pos")
+			g.record(n.Elem, element)
+			g.flush()
+			g.declineIf("b[%s] == %d", start, n.Length.End)
 		})
-		g.store(operand{fmt.Sprint(l.End), "uint8"}, 1, false)
-		return
-	}
+	})
+	g.store(operand{fmt.Sprint(n.Length.End), "uint8"}, 1, false)
+}
+
+// growSlice reads elements for as long as a condition holds.
+func (g *function) growSlice(n *plan.Node, v place, hasMore string) {
 	count := g.let("count", "0")
-	g.loop(fmt.Sprintf("for ; at.Pos < len(b) && b[at.Pos] != %d; %s++ {", l.End, count), func() {
-		if isBounded(l) {
-			g.declineIf("uint64(%s) == %d", count, l.Max)
+	g.loop(fmt.Sprintf("for ; %s; %s++ {", hasMore, count), func() {
+		if isBounded(n.Length) {
+			g.declineIf("uint64(%s) == %d", count, n.Length.Max)
 		}
-		g.declineIf("!r.Charge(%d * %s)", plan.GrowthCost, g.sizeOf(n.Elem.Only().Node))
+		g.declineIf("!r.Charge(%d * %s)", plan.GrowthCost, g.elemSize(v))
 		g.say("if %s == len(%s) {\n%[2]s = %s.Extend(%[2]s, %[1]s+1)\n}", count, v, g.pkrt)
 		element := place{g.let("element", "&%s[%s]", v.primary(), count), true}
 		g.descend("", func() { g.record(n.Elem, element) })
 	})
-	g.declineIf("at.Pos == len(b)")
-	g.say("at.Pos++\n%s = %s[:%s]", v, v.primary(), count)
+	g.say("%s = %s[:%s]", v, v.primary(), count)
 }
+
+// elemSize returns the size of the elements of the slice at v. It names no type: after an
+// edit, the name could stand for another type than the slice holds, and yet compile.
+func (g *function) elemSize(v place) string { return fmt.Sprintf("%s.ElemSize(%s)", g.pkrt, v) }
 
 // elements prints the records in the slice that a variable holds.
 func (g *function) elements(r *plan.Record, list string) {
@@ -107,7 +123,7 @@ func (g *function) elements(r *plan.Record, list string) {
 		each()
 		return
 	}
-	copied := arm{fmt.Sprintf("if %s.IsPlain[%s](%d) {", g.pkrt, g.typeName(f.Node.Go), size), func() {
+	copied := arm{fmt.Sprintf("if %s.IsPlain(%s, %d) {", g.pkrt, list, size), func() {
 		g.say("at.Pos = %s.%sPlain(b, at.Pos, %s)", g.pkrt, direction, list)
 		g.stopIfStopped()
 	}}
@@ -151,11 +167,11 @@ func plainSize(f *plan.Field) (size uint64, ok bool) {
 
 func (g *function) mapping(n *plan.Node, t *desc.Map, v place) {
 	g.weight += containerWeight
-	types := g.typeName(n.Go.Key()) + ", " + g.typeName(n.Go.Elem())
 	if g.reads {
-		g.getMap(n, v, types)
+		g.getMap(n, v)
 		return
 	}
+	types := g.typeName(n.Go.Key()) + ", " + g.typeName(n.Go.Elem())
 	sort := "SortByNumber"
 	if t.Order == desc.ByText {
 		sort = "SortByText"
@@ -165,7 +181,7 @@ func (g *function) mapping(n *plan.Node, t *desc.Map, v place) {
 	g.choose(arm{fmt.Sprintf("if len(%s) > 0 {", v), func() {
 		g.descend("", func() {
 			entries, i := g.let("entries", "%s.%s(&%s, %s)", g.pkrt, sort, sorter, v), g.newName("i")
-			g.loop(fmt.Sprintf("for %s := range %s.Len() {", i, entries), func() {
+			g.loop(fmt.Sprintf("for %s := range len(%s) {", i, v), func() {
 				key, value := g.newName("key"), g.newName("value")
 				g.locals = append(g.locals, local{value, fmt.Sprintf("%s, _ := %s.At(%s)", key, entries, i), len(g.lines)})
 				g.say("%s, %s := %s.At(%s)", key, value, entries, i)
@@ -177,9 +193,9 @@ func (g *function) mapping(n *plan.Node, t *desc.Map, v place) {
 	}}, arm{})
 }
 
-func (g *function) getMap(n *plan.Node, v place, types string) {
+func (g *function) getMap(n *plan.Node, v place) {
 	count := g.takeLength(n.Length, operand{})
-	g.declineIf("!%s.ReserveMap[%s](r, %s, %d)", g.pkrt, types, count, n.ElemBits)
+	g.declineIf("!%s.ReserveMap(r, %s, %s, %d)", g.pkrt, v, count, n.ElemBits)
 	g.say("if %s != nil {\nclear(%[1]s)\n} else if %s > 0 {\n%[1]s = make(%[3]s, %[2]s)\n}", v, count, g.typeName(n.Go))
 	g.descend(count.text+" > 0", func() {
 		g.loop(fmt.Sprintf("for range %s {", count), func() {

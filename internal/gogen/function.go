@@ -2,6 +2,7 @@ package gogen
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ type function struct {
 	pending   []bitField   // that wait to be moved together
 	highBits  []bitField   // the same for big-endian bit fields
 	level     int          // of nesting, as the limit on depth counts it
+	loops     int          // that enclose what is being printed
 	weight    int          // of what has been printed
 	enclosing []*plan.Node // the values that are being printed in line
 
@@ -156,7 +158,7 @@ func (g *function) reach(size int) (window string, offset int) {
 		g.say("")
 	}
 	g.windowSize = max(g.windowSize, g.ahead+size)
-	g.lines[g.windowLine] = fmt.Sprintf("\n%s\n%s := (*[%d]byte)(b[at.Pos : at.Pos+%[3]d : at.Pos+%[3]d])",
+	g.lines[g.windowLine] = fmt.Sprintf("%s\n%s := (*[%d]byte)(b[at.Pos : at.Pos+%[3]d : at.Pos+%[3]d])",
 		g.need(fmt.Sprint(g.windowSize)), g.window, g.windowSize)
 	return g.window, g.ahead
 }
@@ -230,13 +232,17 @@ func (g *function) choose(arms ...arm) {
 func (g *function) loop(head string, body func()) {
 	g.settle()
 	lines, locals, weight, free := len(g.lines), len(g.locals), g.weight, g.free
+	names := maps.Clone(g.names)
 	g.say("%s", head)
+	g.loops++
 	body()
+	g.loops--
 	g.settle()
 	if g.free != free && free != unknown {
 		g.lines = g.lines[:lines]
 		g.locals = g.locals[:locals]
 		g.weight = weight
+		g.names = names
 		g.forgetFree()
 		g.loop(head, body)
 		return

@@ -25,10 +25,15 @@ func (g *function) code(n *plan.Node, v place) operand {
 		return g.choiceCode(t, v)
 	case *desc.Rotation:
 		return g.rotationCode(n, t, v)
+	case *desc.SteppedTime:
+		return g.integerCode(t.Steps, g.timeSteps(n, t.Step, v))
 	case *desc.Number:
 		switch t.Mode {
-		case quant.Integer:
-			return g.integerCode(n, t, v)
+		case quant.Integer, quant.Stepped:
+			if t.Go.Family == quant.Bool {
+				return g.rawOf(n, v)
+			}
+			return g.integerCode(t, g.comparable(n, v))
 		case quant.Listed, quant.Checked:
 			return g.listedCode(n, t, v)
 		case quant.IEEE:
@@ -48,10 +53,12 @@ func (g *function) set(n *plan.Node, v place, code operand) {
 		g.setListed(n, v, code, quoted(t.Values))
 	case *desc.Rotation:
 		g.setRotation(n, t, v, code)
+	case *desc.SteppedTime:
+		g.setTimeSteps(n, t.Step, v, g.integerValue(t.Steps, code))
 	case *desc.Number:
 		switch t.Mode {
-		case quant.Integer, quant.Checked:
-			g.setInteger(n, t, v, code)
+		case quant.Integer, quant.Checked, quant.Stepped:
+			g.setRaw(n, v, g.integerValue(t, code))
 		case quant.Listed:
 			g.setListedNumber(n, t, v, code)
 		case quant.IEEE:
@@ -125,18 +132,8 @@ func boundsOf(t *desc.Number) (least, most string) {
 	return least, most
 }
 
-// clamped returns the integer at v, moved into its range.
-func (g *function) clamped(n *plan.Node, v place) operand {
-	t, x := desc.NumberOf(n.Desc), g.comparable(n, v)
-	x.text = fmt.Sprintf("%s.Clamp(%s, %s, %s)", g.pkrt, x, t.Go.Text(t.Low), t.Go.Text(t.Low+t.Span))
-	return x
-}
-
-func (g *function) integerCode(n *plan.Node, t *desc.Number, v place) operand {
-	if t.Go.Family == quant.Bool {
-		return g.rawOf(n, v)
-	}
-	x := g.comparable(n, v)
+// integerCode returns the code of the integer x, and declines if it has none.
+func (g *function) integerCode(t *desc.Number, x operand) operand {
 	var outside []string
 	least, most := boundsOf(t)
 	if least != "" {
@@ -146,11 +143,17 @@ func (g *function) integerCode(n *plan.Node, t *desc.Number, v place) operand {
 		outside = append(outside, x.text+" > "+most)
 	}
 	if outside != nil && t.Clamp {
-		x = g.clamped(n, v)
+		x.text = fmt.Sprintf("%s.Clamp(%s, %s, %s)", g.pkrt, x, t.Go.Text(t.Low), t.Go.Text(t.Low+t.Span))
 	} else if outside != nil {
 		g.declineIf("%s", anyOf(outside))
 	}
-	x = x.plus(-t.Bias)
+	if t.Mode == quant.Stepped {
+		distance := g.hold("distance", x.plus(-t.Low))
+		roundsUp := g.bit(fmt.Sprintf("%s%%%d >= %d", distance, t.Step, t.Step-t.Step/2))
+		x = wide("%s/%d + %s", distance, t.Step, roundsUp).plus(t.LowCode)
+	} else {
+		x = x.plus(-t.Bias)
+	}
 	switch width := t.Format.Width; {
 	case !t.SignedCode && t.Go.Family == quant.Unsigned && t.Bias == 0 && width <= 8*uint(t.Go.Size):
 		return x
@@ -163,7 +166,8 @@ func (g *function) integerCode(n *plan.Node, t *desc.Number, v place) operand {
 	}
 }
 
-func (g *function) setInteger(n *plan.Node, t *desc.Number, v place, code operand) {
+// integerValue undoes integerCode, and returns a raw value.
+func (g *function) integerValue(t *desc.Number, code operand) operand {
 	raw, width := code, t.Format.Width
 	switch {
 	case !t.SignedCode || width == 64:
@@ -180,6 +184,10 @@ func (g *function) setInteger(n *plan.Node, t *desc.Number, v place, code operan
 	case t.Mode == quant.Checked:
 		raw = g.hold("raw", raw.plus(t.Bias))
 		g.say("switch %s {\ncase %s:\ndefault:\n%s\n}", raw, strings.Join(decimal(sortedSet(t.List)), ", "), g.decline)
+	case t.Mode == quant.Stepped:
+		raw = g.hold("code", raw)
+		g.declineIf("%s > %d", raw.plus(-t.LowCode).bare(), t.Span/t.Step)
+		raw = wide("%s * %d", raw, t.Step).plus(t.Bias)
 	case t.Span < greatestCode:
 		raw = g.hold("code", raw)
 		g.declineIf("%s > %d", raw.plus(t.Bias-t.Low).bare(), t.Span)
@@ -187,7 +195,7 @@ func (g *function) setInteger(n *plan.Node, t *desc.Number, v place, code operan
 	default:
 		raw = raw.plus(t.Bias)
 	}
-	g.setRaw(n, v, raw)
+	return raw
 }
 
 func sortedSet(values []uint64) []uint64 { return slices.Compact(slices.Sorted(slices.Values(values))) }

@@ -10,7 +10,6 @@ import (
 	"github.com/pkwire/pk/internal/generated"
 	"github.com/pkwire/pk/internal/mem"
 	"github.com/pkwire/pk/internal/plan"
-	"github.com/pkwire/pk/internal/quant"
 	"github.com/pkwire/pk/internal/wire"
 )
 
@@ -22,9 +21,6 @@ const maxWindow = 1 << 20
 func (f *File) obstacle(r *plan.Record, field *plan.Field) string {
 	n := field.Node
 	if why := f.whyUnreachable(field); why != "" {
-		return why
-	}
-	if why := whyNotDependent(field); why != "" {
 		return why
 	}
 	if hasHighBits(field) && !slices.Contains(wholeHighBits(r), field) {
@@ -47,16 +43,14 @@ func (f *File) obstacle(r *plan.Record, field *plan.Field) string {
 	case *desc.Struct:
 		return f.whyNotStruct(n)
 	case *desc.Slice:
-		return whyIf(t.Length.Extent == desc.Rest, "it runs to the end of the input")
+		return whyIf(n.ElemBits < t.Length.NeededElemBits(), "its elements may be too short to count")
 	case *desc.Map:
 		return whyNotMap(n, t)
 	case *desc.Union:
 		return f.whyNotUnion(n)
 	case *desc.Rotation:
 		return f.whyNotRotation(n, t)
-	case *desc.SteppedTime:
-		return "it is a time with a step"
-	case *desc.Number, *desc.Choice, *desc.Time, *desc.Array, *desc.Pointer:
+	case *desc.Number, *desc.Choice, *desc.Time, *desc.SteppedTime, *desc.Array, *desc.Pointer:
 	}
 	return ""
 }
@@ -147,30 +141,6 @@ func holdsInPlace(n *plan.Node, match func(*plan.Node) bool) bool {
 
 func isOpaque(n *plan.Node) bool       { return desc.Is[desc.Opaque](n.Desc) }
 func isLockedOpaque(n *plan.Node) bool { return isOpaque(n) && n.HasSkipped }
-
-// whyNotDependent looks at the earlier fields that a condition or a count rests on.
-func whyNotDependent(field *plan.Field) string {
-	var earlier []*desc.Field
-	if count := field.Count; count != nil {
-		if !count.IsProduct() {
-			return "its count has a constant"
-		}
-		earlier = slices.Clone(count.Factors)
-	}
-	if field.If != nil {
-		earlier = append(earlier, field.If.Field)
-	}
-	for _, other := range earlier {
-		number := desc.NumberOf(other.Type)
-		if number.Clamp && number.Mode != quant.Integer {
-			return fmt.Sprintf("it depends on %s, which is clamped to a list", other.Name)
-		}
-		if number.Mode == quant.Stepped {
-			return fmt.Sprintf("it depends on %s, which has a step", other.Name)
-		}
-	}
-	return ""
-}
 
 func (f *File) whyNotRotation(n *plan.Node, t *desc.Rotation) string {
 	for _, path := range t.Parts {

@@ -249,7 +249,14 @@ func (g *function) countOf(r *plan.Record, f *plan.Field, holder place) operand 
 			product = wide("%s.Product(%s, %s)", g.pkrt, product.bare(), factor.bare())
 		}
 	}
-	count := g.let("count", "%s", product.bare())
+	if f.Count.Times != 1 {
+		product = wide("%s.Product(%s, %d)", g.pkrt, product.bare(), f.Count.Times)
+	}
+	// No length is as large as a count that has overflowed, or has gone below zero.
+	if f.Count.Plus > 0 {
+		product = operand{fmt.Sprintf("%s.Clamp(%s, 0, %s.MaxInt64)", g.pkrt, product.bare(), g.math), "uint64"}
+	}
+	count := g.let("count", "%s", product.plus(uint64(f.Count.Plus)).bare())
 	if negative != nil && len(f.Count.Factors) > 1 { // a lone negative factor is too large as it is
 		g.say("if %s {\n%s = %s.MaxUint64\n}", anyOf(negative), count, g.math)
 	}
@@ -294,10 +301,11 @@ func (g *function) decoded(r *plan.Record, f *plan.Field, holder place) operand 
 		return g.rawOf(f.Node, v).wide()
 	default:
 		raw = g.rawOf(f.Node, v).wide()
-		if number.Clamp && f.Presence == desc.NotZero {
-			raw = wide("%s * %s", g.clamped(f.Node, v).wide(), g.bit(v.String()+" != 0"))
-		} else if number.Clamp {
-			raw = g.clamped(f.Node, v).wide()
+		if number.Alters() {
+			raw = operand{fmt.Sprintf("%s.Decoded(%s)", g.encoding(f.Node), raw.bare()), "uint64"}
+		}
+		if number.Alters() && f.Presence == desc.NotZero {
+			raw = wide("%s * %s", raw, g.bit(g.isNotZero(f.Node, v)))
 		}
 	}
 	if f.If == nil {

@@ -56,10 +56,14 @@ func (g *function) takeLength(l *desc.Length, count operand) operand {
 		count = g.hold("count", wide("uint64(len(b) - at.Pos)"))
 	case desc.Counted, desc.Terminated:
 	}
+	g.checkCount(l, count)
+	return count
+}
+
+func (g *function) checkCount(l *desc.Length, count operand) {
 	if isBounded(l) {
 		g.declineIf("%s > %d", count, l.Max)
 	}
-	return count
 }
 
 func (g *function) text(n *plan.Node, t *desc.String, v place, count operand) {

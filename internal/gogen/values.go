@@ -2,9 +2,7 @@ package gogen
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
-	"time"
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/plan"
@@ -63,12 +61,17 @@ func (g *function) needsCall(n *plan.Node) bool {
 	switch {
 	case slices.Contains(g.enclosing, n), desc.Is[*desc.Union](n.Desc):
 		return true
+	case g.loops > 0 && holdsInPlace(n, returnsNewBytes):
+		// Go keeps the result of an inlined method on the stack, but only once in each call of a function.
+		return true
 	case n.Fields == nil || n == g.root.Node && g.enclosing == nil:
 		return false
 	}
 	weight := weightOf(n, maxInlinedWeight)
 	return weight > maxInlinedWeight || weight > trivialWeight && g.weight+weight > maxFunctionWeight
 }
+
+func returnsNewBytes(n *plan.Node) bool { return desc.Is[*desc.Marshaled](n.Desc) && !n.Appends }
 
 // call prints a call of the function for n.
 func (g *function) call(n *plan.Node, v place) {
@@ -143,38 +146,6 @@ func (g *function) inLine(f *plan.Field, v place, count operand) {
 	case *desc.Translated:
 		panic("gogen: a translator is an obstacle")
 	}
-}
-
-// timeOf returns the value at v as a time.Time.
-func (g *function) timeOf(n *plan.Node, v place) string {
-	if n.Go == reflect.TypeFor[time.Time]() {
-		return v.primary()
-	}
-	return fmt.Sprintf("%s.Time(%s)", g.time, v)
-}
-
-func (g *function) instant(n *plan.Node, v place) {
-	g.weight += 2
-	if !g.reads {
-		nanos := g.hold("nanos", operand{g.timeOf(n, v) + ".Nanosecond()", "int"})
-		hasNanos := g.bit(nanos.text + " != 0")
-		g.put(oneBit, hasNanos)
-		g.put(desc.SecondsFormat, operand{g.timeOf(n, v) + ".Unix()", "int64"})
-		g.put(desc.NanosFormat, nanos)
-		g.ahead -= 4
-		g.advance()
-		g.say("at.Pos += 4 * int(%s)", hasNanos)
-		return
-	}
-	hasNanos := g.takeNow("hasNanos", oneBit)
-	seconds := g.takeNow("seconds", desc.SecondsFormat)
-	nanos := g.newName("nanos")
-	g.say("var %s int64", nanos)
-	g.choose(arm{fmt.Sprintf("if %s != 0 {", hasNanos), func() {
-		g.take(desc.NanosFormat, func(code operand) { g.say("%s = %s", nanos, code.as("int64")) })
-		g.declineIf("%s >= 1e9", nanos)
-	}}, arm{})
-	g.assign(n, v, operand{fmt.Sprintf("%s.Unix(int64(%s), %s).UTC()", g.time, seconds, nanos), g.time + ".Time"})
 }
 
 func (g *function) constantField(f *plan.Field, t *desc.Const, v place) {
