@@ -54,7 +54,8 @@ func TestAReplayEndsItsConnectionsWhenTheLoopStops(t *testing.T) {
 		conns = append(conns, conn)
 		return 0, nil
 	}
-	for record := range capture.Replay(bytes.NewReader(twoConnections()), minimal, pipe.NewMux[int](minimal), join) {
+	for record, err := range capture.Replay(bytes.NewReader(twoConnections()), minimal, pipe.NewMux[int](minimal), join) {
+		require.NoError(t, err)
 		if record.Kind == pipe.EventSent {
 			require.NoError(t, errors.Join(conns[0].Err(), conns[1].Err()))
 			break

@@ -175,7 +175,8 @@ func TestAConnectionIsReadInItsOwnVersion(t *testing.T) {
 	entries, profile := messagesIn(t, file, small)
 	require.Equal(t, []string{"received step 2B X=7"}, linesOf(entries))
 	require.Equal(t, map[string]int64{"step.(code)": 8, "step.X": 5, "step.(unused)": 3}, bitsByField(profile))
-	for e := range inspect.ListCapture(bytes.NewReader(file), small) {
+	for e, err := range inspect.ListCapture(bytes.NewReader(file), small) {
+		require.NoError(t, err)
 		require.Contains(t, e.String(), "#1 began as server in version 1")
 		break
 	}

@@ -262,6 +262,35 @@ func TestAWorldAfterAGapShowsNoWrongValue(t *testing.T) {
 	}
 }
 
+// A ship changes in packets 2 and 4. Without packet 2, the older state must not pass for the base of packet 4.
+func TestAStaleStateIsNoBase(t *testing.T) {
+	lastLine := func(capturesPacket, capturesAck func(seq uint32) bool) string {
+		r := newRecording(t, fleet, 0)
+		world := must(replica.NewWorld[uint8, ship]())
+		sender, receiver := must(world.NewSender()), must(replica.NewReceiver[uint8, ship](1))
+		for _, shield := range []uint8{10, 20, 20, 21} {
+			check(world.Commit([]ship{{ID: 7, Shield: shield}}))
+			p := must(sender.Next([]replica.Interest[uint8]{{Key: 7, Priority: 1}}, 500))
+			must(receiver.Receive(p))
+			sender.Ack(receiver.Ack())
+			if !capturesPacket(p.Seq) {
+				r.gap()
+				continue
+			}
+			r.add(pipe.EventSent, packetOf(1, p))
+			if capturesAck(p.Seq) && p.Seq < 4 {
+				r.add(pipe.EventReceived, packetOf(2, receiver.Ack()))
+			}
+		}
+		entries, _ := messagesIn(t, r.end(), fleet)
+		return entries[len(entries)-1].String()
+	}
+	all := func(uint32) bool { return true }
+	require.Contains(t, lastLine(all, all), "[7].Shield=21")
+	require.Contains(t, lastLine(func(seq uint32) bool { return seq != 2 }, all), "[slot 0].Shield=(code +1)")
+	require.Contains(t, lastLine(all, func(seq uint32) bool { return seq == 1 }), "[slot 0].Shield=(code +1)")
+}
+
 func TestAModelThatDidNotGoByTheConnection(t *testing.T) {
 	file := voyage{version: 2, learnsAt: 20, hidesModel: true}.record(t)
 	profile := must(inspect.ProfileCapture(bytes.NewReader(file), fleet))
