@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pkwire/pk/internal/protocol"
 	"github.com/pkwire/pk/pipe"
 )
 
@@ -14,6 +15,7 @@ type ConnSender[K comparable, T any] struct {
 	sender  *Sender[K, T]
 	packets pipe.Definition[Packet[T]]
 	conn    *pipe.Conn
+	isQuiet bool
 
 	// These are for a connection whose version has the pipe of models.
 	models    pipe.Pipe[Model]
@@ -34,6 +36,7 @@ func (d Definition[K, T]) Sender(conn *pipe.Conn, world *World[K, T]) (*ConnSend
 		return nil, err
 	}
 	s := &ConnSender[K, T]{sender: sender, packets: d.packets, conn: conn, packetSize: conn.PacketSize()}
+	s.isQuiet = d.isQuiet && protocol.SpeechOf(conn).HasPings
 	err = d.acks.Attach(conn, func(a Ack) error {
 		sender.Ack(a)
 		return nil
@@ -73,9 +76,12 @@ func (s *ConnSender[K, T]) Send(visible []Interest[K], budget int) error {
 		return s.conn.Err()
 	}
 	// An entity that is too large for the path goes alone, and the connection sends it by the stream.
-	p, err := s.sender.next(visible, budget, min(budget, pathSize-messageOverhead))
+	p, isNeeded, err := s.sender.next(visible, budget, min(budget, pathSize-messageOverhead), s.isQuiet)
 	if errors.Is(err, errSenderClosed) {
 		return s.conn.Err()
+	}
+	if !isNeeded {
+		return errors.Join(err, s.conn.Err(), s.offer())
 	}
 	return errors.Join(err, s.packets.Send(s.conn, p), s.offer())
 }

@@ -7,6 +7,7 @@ type Definition[K comparable, T any] struct {
 	name    string
 	packets pipe.Definition[Packet[T]]
 	acks    pipe.Definition[Ack]
+	isQuiet bool
 
 	// These say what both pipes above have been told, so that the pipes of models can be told it too.
 	fromServer, fromClient bool
@@ -56,6 +57,21 @@ func (d Definition[K, T]) Until(n int) Definition[K, T] {
 	d.packets, d.acks = d.packets.Until(n), d.acks.Until(n)
 	d.until = n
 	d.hasUntil = true
+	return d
+}
+
+// Quiet returns d with a sender that sends nothing while the receiver is known to have the
+// visible entities as they are. The receiver's tick then stands still. It has no effect on a
+// connection without pings, where packets are the only sign of life.
+func (d Definition[K, T]) Quiet() Definition[K, T] {
+	d.isQuiet = true
+	return d
+}
+
+// RidingAcks returns d with acknowledgements that wait for the receiver's other messages, and
+// share their packet. See [pipe.Definition.Riding].
+func (d Definition[K, T]) RidingAcks() Definition[K, T] {
+	d.acks = d.acks.Riding()
 	return d
 }
 

@@ -65,6 +65,9 @@ func (l *ledger[K, T]) open(slots *slotTable[K, T]) {
 	}
 }
 
+// cancel takes back the number of the packet that was opened last.
+func (l *ledger[K, T]) cancel() { l.seq-- }
+
 // note records the entries of the packet that was opened last.
 func (l *ledger[K, T]) note(tick uint64, model *learn.Model, entries []entry, slots *slotTable[K, T]) {
 	before := l.records.Len()

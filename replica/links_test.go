@@ -33,6 +33,7 @@ type game struct {
 
 	hertz, budget int
 	timed         bool // the server calls Skip
+	isQuiet       bool // the server calls NextIfNeeded
 	moving        int  // of the movers; the first is ten times as important as the others
 	lifetime      int  // ticks between two replacements of a mover
 	ballast       int
@@ -45,6 +46,7 @@ type game struct {
 	up       *pipetest.Lane[replica.Ack]
 
 	tick    uint32
+	wokeAt  uint32 // the last tick of a rest, before which no state was out of date
 	now     time.Time
 	movers  []mover
 	born    map[uint32]uint32
@@ -134,11 +136,23 @@ func (g *game) step() {
 	if g.timed && g.sender.Skip(g.now) {
 		return
 	}
-	p := must(g.sender.Next(g.visible, g.budget))
+	p, isNeeded := g.nextPacket()
+	if !isNeeded {
+		return
+	}
 	if p.Data = bytes.Clone(p.Data); len(p.Data)+11 > g.budget {
 		g.Fatalf("%d bytes of data pass the budget", len(p.Data))
 	}
 	g.down.Send(g.now, p, len(p.Data)+headers)
+}
+
+func (g *game) nextPacket() (replica.Packet[mover], bool) {
+	if !g.isQuiet {
+		return must(g.sender.Next(g.visible, g.budget)), true
+	}
+	p, isNeeded, err := g.sender.NextIfNeeded(g.visible, g.budget)
+	handle(err)
+	return p, isNeeded
 }
 
 // apply checks that each entity is as it was in some tick, and never goes back in time.
@@ -174,7 +188,7 @@ func (g *game) run(seconds float64) (s spell) {
 			} else if stamp == m.Stamp {
 				continue
 			}
-			age := float64(g.tick-stamp) / float64(g.hertz)
+			age := float64(g.tick-max(stamp, g.wokeAt)) / float64(g.hertz)
 			s.oldestAge = max(s.oldestAge, age)
 			if i == 0 {
 				s.firstAge, s.meanFirst = max(s.firstAge, age), s.meanFirst+age/float64(ticks)

@@ -71,7 +71,7 @@ type Stats struct {
 	Unacknowledged int
 
 	// Behind is how many commits there have been since the newest packet that was
-	// acknowledged. On a good link it is the round trip in ticks.
+	// acknowledged. On a good link it is the round trip in ticks, or 0 while a quiet sender rests.
 	Behind int
 
 	// Limit is the bytes a tick, with all headers, to which the sender keeps because the
@@ -194,31 +194,42 @@ func checkBudget(budget int) error {
 // or cannot be encoded in the receiver's version. The packet is good all the same,
 // unless budget is below [MinBudget] or the sender has been closed.
 func (s *Sender[K, T]) Next(visible []Interest[K], budget int) (Packet[T], error) {
-	return s.next(visible, budget, budget)
+	p, _, err := s.next(visible, budget, budget, false)
+	return p, err
+}
+
+// NextIfNeeded is [Sender.Next], but makes no packet while the receiver is known to have the
+// visible entities as they are. The transport must then show by other means that the sender lives.
+func (s *Sender[K, T]) NextIfNeeded(visible []Interest[K], budget int) (p Packet[T], isNeeded bool, err error) {
+	return s.next(visible, budget, budget, true)
 }
 
 // next is Next for a packet that passes preferred bytes only if one entity needs more.
-func (s *Sender[K, T]) next(visible []Interest[K], budget, preferred int) (Packet[T], error) {
+func (s *Sender[K, T]) next(visible []Interest[K], budget, preferred int, mayRest bool) (p Packet[T], isNeeded bool, err error) {
 	if err := checkBudget(budget); err != nil {
-		return Packet[T]{}, err
+		return Packet[T]{}, false, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.track == nil {
-		return Packet[T]{}, errSenderClosed
+		return Packet[T]{}, false, errSenderClosed
 	}
 	s.world.mu.RLock()
 	defer s.world.mu.RUnlock()
 
 	s.tick = s.world.tick
 	s.ledger.open(&s.slots)
-	p := Packet[T]{Sender: s.id, Seq: uint32(s.ledger.seq & seqMask), Back: s.ledger.back(), Tick: uint32(s.tick)}
+	p = Packet[T]{Sender: s.id, Seq: uint32(s.ledger.seq & seqMask), Back: s.ledger.back(), Tick: uint32(s.tick)}
 	// A baseline is as old as the round trip, and a little more if its entity had to wait.
 	s.track.states.wantDepth(s.tripTicks + s.tripTicks/4)
 
 	errs := s.slots.markVisible(visible, s.track.entities)
 	errs = append(errs, s.faultsAmong(visible)...)
 	all := s.packer.gather(&s.slots)
+	if mayRest && len(s.packer.entries) == 0 && s.hasNothingPending() {
+		s.rest()
+		return Packet[T]{}, false, errors.Join(errs...)
+	}
 
 	room := space{alone: dataRoom(budget, p.Tick), shared: dataRoom(preferred, p.Tick), allowance: s.congestion.Allowance()}
 	model := s.findBodies(p.Back > 0, room)
@@ -228,7 +239,22 @@ func (s *Sender[K, T]) next(visible []Interest[K], budget, preferred int) (Packe
 	s.waiting = waiting
 	s.ledger.note(s.tick, model, s.packer.entries, &s.slots)
 	s.congestion.Sent(len(p.Data), waiting > 0 && room.allowance < room.shared)
-	return p, errors.Join(append(errs, tooLarge...)...)
+	return p, true, errors.Join(append(errs, tooLarge...)...)
+}
+
+// hasNothingPending reports whether the fate of every entry is known. It also requires an
+// acknowledgement since the last restart, which shows that the receiver has left the old
+// world, and since the last change of model, without which no other model is offered.
+func (s *Sender[K, T]) hasNothingPending() bool {
+	return s.ledger.records.Len() == 0 && s.ledger.acked > s.modelSince
+}
+
+// rest gives up the packet that has been opened.
+func (s *Sender[K, T]) rest() {
+	s.ledger.cancel()
+	s.congestion.Rest()
+	s.ackedTick = s.tick
+	s.waiting = 0
 }
 
 // findBodies chooses the coding of the packet, and gives its entries their bodies. It returns
