@@ -1580,6 +1580,8 @@ namespace Game.Net
 
         internal PkPlace Root => shapes[0].Places[0];
 
+        internal PkShape ShapeOf(PkPlace place) => shapes[place.Shape];
+
         // Starts an update, and returns the node of its base if it has one.
         internal int Begin(PkWriter? state, bool isDelta)
         {
@@ -1667,7 +1669,7 @@ namespace Game.Net
         }
 
         // Says whether a field of a struct is sent. If earlier fields give its length, it also sets counted.
-        private bool IsDue(PkShape holder, int node, int first, PkPlace place)
+        internal bool IsDue(PkShape holder, int node, int first, PkPlace place)
         {
             if (place.Count != null)
             {
@@ -2841,6 +2843,13 @@ namespace Game.Net
 
         internal bool CameWhole { get; set; }
 
+        // These are for a world: the tick of the state's packet and, if the world learns, the state's form and its codes by mark.
+        internal uint Tick { get; set; }
+
+        internal int Form { get; set; }
+
+        internal uint[]? Codes { get; set; }
+
         internal PkWriter Message { get; } = new PkWriter();
 
         // Returns how many numbers of 24 bits come after earlier, up to later. It is 0 if later is not the later.
@@ -2967,7 +2976,7 @@ namespace Game.Net
             if (hasChanged)
             {
                 bool isWhole = r.Bit();
-                node = isWhole ? codes.Get(r, codes.Root) : codes.PatchRoot(r, node);
+                node = isWhole ? codes.Get(r, codes.Root) : codes.PatchAt(r, codes.Root, node);
             }
             r.Finish();
             codes.Put(message, codes.Root, node);
@@ -2977,6 +2986,9 @@ namespace Game.Net
     // The bits that lead each entity, which fill what earlier entities left of their flag bytes.
     internal sealed class PkLeads : IPkBits
     {
+        // What an entry of a packet can be.
+        internal const int Removal = 0, Whole = 1, Ordinary = 2;
+
         private ulong held;
         private int spare; // how many bits held has
 
@@ -3536,10 +3548,18 @@ namespace Game.Net
             return count <= global::System.Math.Min(most, int.MaxValue - 1) ? (int)count : throw PkException.Invalid("a count is more than is possible here");
         }
 
-        internal int PatchRoot(PkReader r, int old)
+        // Returns the code of a float64, and refuses one that no float32 of Go's is sent as.
+        internal static ulong AsFloat32(ulong code)
+        {
+            bool isExact = code == QuietNaN || PkValues.Float64(code) == (float)PkValues.Float64(code);
+            return isExact ? code : throw PkException.Invalid("the float is wider than a float32");
+        }
+
+        // Applies a patch that lies within no other.
+        internal int PatchAt(PkReader r, PkPlace place, int old)
         {
             used.Clear();
-            return Patch(r, Root, old);
+            return Patch(r, place, old);
         }
 
         private static ulong PatchCode(PkReader r, PkShape shape, ulong old)
@@ -3561,11 +3581,7 @@ namespace Game.Net
                 old = QuietNaN;
             }
             ulong code = PkValues.Unsigned(old, difference) & (ulong.MaxValue >> (64 - shape.Difference));
-            if (isWidened && code != QuietNaN && PkValues.Float64(code) != (float)PkValues.Float64(code))
-            {
-                throw PkException.Invalid("the float is wider than a float32");
-            }
-            return code;
+            return isWidened ? AsFloat32(code) : code;
         }
 
         private int Patch(PkReader r, PkPlace place, int old)
@@ -6261,17 +6277,16 @@ namespace Game.Net
     /// Holds one client's part of a world. Each entity is one object for as long as it is in
     /// the world, and is reused after that. No patch depends on what the game does to it.
     /// </summary>
-    public sealed class PkWorld<TKey, T>
+    public class PkWorld<TKey, T>
         where TKey : notnull
     {
+        private protected const int MaxSlot = (1 << 24) - 2;
         private const int Window = 63; // the greatest Back
-        private const int MaxSlot = (1 << 24) - 2;
         private const int MaxRetired = 16;
         private const int MaxPredecessors = 255; // A sender that starts again, as in another world, takes the next number.
         private const int MaxExcused = 128;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
-        private readonly PkLeads leads = new PkLeads();
         private readonly PkSpares pool = new PkSpares();
         private readonly global::System.Collections.Generic.Dictionary<int, Held> slots = new global::System.Collections.Generic.Dictionary<int, Held>();
         private readonly global::System.Collections.Generic.HashSet<PkKeyed> keys = new global::System.Collections.Generic.HashSet<PkKeyed>();
@@ -6279,7 +6294,6 @@ namespace Game.Net
         private readonly global::System.Collections.Generic.List<(int Slot, Held? Held, PkState? State)> changes = new global::System.Collections.Generic.List<(int, Held?, PkState?)>();
         private readonly global::System.Collections.Generic.List<(global::System.Action<TKey, T>? Handler, Held Held)> events = new global::System.Collections.Generic.List<(global::System.Action<TKey, T>?, Held)>();
         private readonly global::System.Collections.Generic.List<uint> retired = new global::System.Collections.Generic.List<uint>(); // the last few senders, whose late packets are ignored
-        private PkCodes codes;
         private PkCodec<T> codec;
         private global::System.Func<T, TKey> keyOf;
         private Held trial; // each entity is decoded into this before any entity is changed
@@ -6288,7 +6302,7 @@ namespace Game.Net
 
         internal PkWorld(PkShape[] shapes, PkCodec<T> codec, global::System.Func<T, TKey> keyOf, int maxEntities)
         {
-            codes = new PkCodes(shapes);
+            Codes = new PkCodes(shapes);
             this.codec = codec;
             this.keyOf = keyOf;
             this.maxEntities = maxEntities;
@@ -6322,10 +6336,16 @@ namespace Game.Net
 
         internal int Version => codec.Version;
 
+        private protected PkLeads Leads { get; } = new PkLeads();
+
+        private protected PkCodes Codes { get; private set; }
+
+        private protected virtual int LastCoding => 0;
+
         /// <summary>Takes the fields of a packet, unless it is late, and raises its events. After a PkException, all is as it was.</summary>
         public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, global::System.ArraySegment<byte> data)
         {
-            if (sender == 0 || coding != 0 || back > Window)
+            if (sender == 0 || coding > LastCoding || back > Window)
             {
                 throw new PkException(PkErrorKind.Invalid, "its header is not one that this client knows", "Packet");
             }
@@ -6343,12 +6363,12 @@ namespace Game.Net
             long oldestBaseline = serial + step - (back > 0 ? back : Window);
             try
             {
-                leads.Reset(data);
+                Leads.Reset(data);
                 if (back > 0 && ((missed >> (back - 1)) & 1) != 0)
                 {
                     throw PkException.Invalid("it is based on a packet that has not been applied");
                 }
-                var (kept, added) = ReadEntries(back > 0, oldestBaseline, isNewSender);
+                var (kept, added) = ReadEntries(CountEntries(coding, serial + step - back), tick, back > 0, oldestBaseline, isNewSender);
                 if (kept + added > maxEntities)
                 {
                     ExcuseOrRefuse(added, seq, back, missed);
@@ -6357,7 +6377,7 @@ namespace Game.Net
             }
             catch (global::System.Exception cause)
             {
-                throw leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
+                throw Leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
             }
 
             events.Clear();
@@ -6369,6 +6389,7 @@ namespace Game.Net
             Tick = tick;
             serial += step;
             excused = 0;
+            NotePacket(serial, oldestBaseline);
             foreach (var (slot, held, state) in changes)
             {
                 Apply(slot, held, state, oldestBaseline);
@@ -6383,9 +6404,36 @@ namespace Game.Net
         // Takes the version of another world. This world must have received nothing yet.
         internal void Adopt(PkWorld<TKey, T> other)
         {
-            codes = other.codes;
+            Codes = other.Codes;
             codec = other.codec;
             keyOf = other.keyOf;
+        }
+
+        // Reads the start of a packet that is based on the packet acknowledged.
+        private protected virtual int CountEntries(byte coding, long acknowledged) => PkCodes.GetCount(Leads, MaxSlot);
+
+        // Reads what comes before the body of an entry.
+        private protected virtual (int Slot, int Lead) ReadLead(int lastSlot)
+        {
+            int slot = lastSlot + 1 + PkCodes.GetCount(Leads, MaxSlot - lastSlot);
+            if (!Leads.NextBit())
+            {
+                return (slot, PkLeads.Ordinary);
+            }
+            return (slot, Leads.NextBit() ? PkLeads.Removal : PkLeads.Whole);
+        }
+
+        // Returns the new node. node is that of baseline, and older is the state before baseline, or else baseline itself.
+        private protected virtual int ReadPatch(int lead, int node, PkState baseline, PkState older, uint tick) => Codes.PatchAt(Leads.Reader, Codes.Root, node);
+
+        // Is told of each state that has been read.
+        private protected virtual void NoteState(PkState state, int node)
+        {
+        }
+
+        // Is told that the packet in hand is accepted.
+        private protected virtual void NotePacket(long seq, long oldestBaseline)
+        {
         }
 
         // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
@@ -6418,30 +6466,24 @@ namespace Game.Net
         }
 
         // Fills changes, and returns how many entities the packet keeps and adds. It changes no entity.
-        private (int Kept, int Added) ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
+        private (int Kept, int Added) ReadEntries(int count, uint tick, bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
             int kept = isNewSender ? 0 : slots.Count;
             int slot = -1;
             changes.Clear();
             newKeys.Clear();
-            for (int left = PkCodes.GetCount(leads, MaxSlot); left > 0; left--)
+            for (int left = count; left > 0; left--)
             {
-                slot += 1 + PkCodes.GetCount(leads, MaxSlot - slot);
+                int lead;
+                (slot, lead) = ReadLead(slot);
                 var old = isNewSender ? null : HeldIn(slot);
-                bool isPatch = !leads.NextBit();
-                bool isRemoval = !isPatch && leads.NextBit();
-                if (isRemoval)
+                if (lead == PkLeads.Removal)
                 {
                     kept -= old is null ? 0 : 1;
                     changes.Add((slot, null, null));
                     continue;
                 }
-                var baseline = isPatch && hasBaseline ? old?.StateAt(oldestBaseline) : null;
-                if (isPatch && baseline is null)
-                {
-                    throw PkException.Invalid("a patch has no base");
-                }
-                var state = ReadEntity(baseline);
+                var state = KeepEntity(ReadBody(lead, hasBaseline ? old : null, oldestBaseline, tick), tick);
                 bool collides = old is null ? newKeys.Contains(trial) || (!isNewSender && keys.Contains(trial)) : !old.Equals(trial);
                 if (collides)
                 {
@@ -6454,27 +6496,44 @@ namespace Game.Net
                     trial = pool.Take(heldKind);
                 }
             }
-            leads.Finish();
+            Leads.Finish();
             return (kept, newKeys.Count);
         }
 
         // GetValueOrDefault is an extension method, and so a game's own method of that name would replace it.
         private Held? HeldIn(int slot) => slots.TryGetValue(slot, out var held) ? held : null;
 
-        // Reads a patch of baseline, or a whole entity if that is null. It leaves the entity and its key in trial.
-        private PkState ReadEntity(PkState? baseline)
+        // Reads a whole entity, or a patch of a state of old, and returns its node.
+        private int ReadBody(int lead, Held? old, long acknowledged, uint tick)
         {
-            int node = codes.Begin(baseline?.Message, true);
-            node = baseline is null ? codes.Get(leads.Reader, codes.Root) : codes.PatchRoot(leads.Reader, node);
-            leads.PassBody();
+            if (lead == PkLeads.Whole)
+            {
+                Codes.Begin(null, true);
+                return Codes.Get(Leads.Reader, Codes.Root);
+            }
+            int index = old?.IndexAt(acknowledged) ?? -1;
+            if (index < 0)
+            {
+                throw PkException.Invalid("a patch has no base");
+            }
+            var baseline = old!.States[index];
+            return ReadPatch(lead, Codes.Begin(baseline.Message, true), baseline, old.States[global::System.Math.Max(index - 1, 0)], tick);
+        }
+
+        // Returns the state of the body that has just been read. It leaves the entity and its key in trial.
+        private PkState KeepEntity(int node, uint tick)
+        {
+            Leads.PassBody();
             var state = pool.Take(PkState.Kind);
-            codes.Put(state.Message.Truncate(0), codes.Root, node);
+            Codes.Put(state.Message.Truncate(0), Codes.Root, node);
             trial.Decode(codec, state);
 
-            int keyNode = codes.KeyOf(codes.Root, node);
+            int keyNode = Codes.KeyOf(Codes.Root, node);
             trial.Key = keyOf(trial.Entity);
-            trial.KeyCode = codes.Tree.Code(keyNode);
-            trial.KeyText = PkValues.Copy(codes.Tree.Text(keyNode), trial.KeyText);
+            trial.KeyCode = Codes.Tree.Code(keyNode);
+            trial.KeyText = PkValues.Copy(Codes.Tree.Text(keyNode), trial.KeyText);
+            state.Tick = tick;
+            NoteState(state, node);
             return state;
         }
 
@@ -6489,7 +6548,9 @@ namespace Game.Net
                 }
                 return;
             }
-            while (held.States.Count > 1 && held.States[1].Seq <= oldestBaseline)
+
+            // A learned patch also needs the state before its base.
+            while (held.States.Count > 2 && held.States[2].Seq <= oldestBaseline)
             {
                 pool.Of(PkState.Kind).Add(held.States[0]);
                 held.States.RemoveAt(0);
@@ -6540,19 +6601,20 @@ namespace Game.Net
 
             internal TKey? Key { get; set; }
 
-            // The states that may still be the baseline of a patch, oldest first.
+            // The states that a patch may still need, oldest first.
             internal global::System.Collections.Generic.List<PkState> States { get; } = new global::System.Collections.Generic.List<PkState>();
 
             internal void Decode(PkCodec<T> codec, PkState state) => Entity = codec.Decode(state.Message.Written, Entity, ref spares);
 
-            internal PkState? StateAt(long seq)
+            // Returns the index of the newest state after a packet, or -1.
+            internal int IndexAt(long seq)
             {
                 int i = States.Count - 1;
                 while (i >= 0 && States[i].Seq > seq)
                 {
                     i--;
                 }
-                return i >= 0 ? States[i] : null;
+                return i;
             }
         }
     }

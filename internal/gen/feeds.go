@@ -9,14 +9,18 @@ import (
 // A Feed is a stream of snapshots, or a world.
 type Feed struct {
 	IsWorld bool
+	Learns  bool        // it is a world that can be given models
 	Name    string      // of its state or entity
 	State   *desc.Field // a snapshot's state, or a world's entity
 	Update  desc.Type   // the message that carries the state
 	Pipes   []FeedPipes
 }
 
-// FeedPipes are the two pipes that carry a feed over a connection.
-type FeedPipes struct{ Updates, Acks desc.Pipe }
+// FeedPipes are the pipes that carry a feed over a connection.
+type FeedPipes struct {
+	Updates, Acks desc.Pipe
+	Learning      *ModelPipes // or nil
+}
 
 // StateOf returns the state or entity that t carries, if t is a snapshot's update or a
 // world's packet. Those end with an empty array, whose element type is the state.
@@ -49,6 +53,7 @@ func (m *Model) findFeeds() {
 		if key := KeyType(state.Type); feed.IsWorld && (key == nil || !IsPrimitive(key)) {
 			m.failf("%s: a client's world needs entities whose key is an integer or a string", update.Origin().Text)
 		}
+		feed.Learns = m.learns(feed)
 		m.Feeds = append(m.Feeds, feed)
 	}
 }
@@ -76,7 +81,7 @@ func (m *Model) pipesOf(update desc.Type) []FeedPipes {
 			isOfSamePackage := acks.Message.Root.Type.Origin().Package == update.Origin().Package
 			canReceive := updates.From.Allows(desc.Server) && acks.From.Allows(desc.Client)
 			if acks.Name == updates.Name+".ack" && isOfSamePackage && canReceive {
-				pairs = append(pairs, FeedPipes{Updates: updates, Acks: acks})
+				pairs = append(pairs, FeedPipes{Updates: updates, Acks: acks, Learning: m.modelPipesOf(updates)})
 			}
 		}
 	}

@@ -88,6 +88,9 @@ func Print(m *gen.Model, o Options) (string, error) {
 	if p.PipeCalls() != nil {
 		body += "    // The runtime of calls on the connection.\n\n" + runtime().pipeCalls
 	}
+	if p.HasLearning() {
+		body += "    // The runtime of worlds that learn.\n\n" + runtime().learning
+	}
 	if o.Runtime == "" {
 		body += "    // The runtime.\n\n" + runtime().body
 	} else {

@@ -98,8 +98,12 @@ func (p *printer) receiver(feed gen.Feed) receiver {
 			acknowledge: "ack.Seq = receiver.Seq;",
 		}
 	}
+	class := "PkWorld"
+	if feed.Learns {
+		class = "PkLearningWorld"
+	}
 	return receiver{
-		class:       fmt.Sprintf("PkWorld<%s, %s>", p.typeOf(gen.KeyType(feed.State.Type)), state),
+		class:       fmt.Sprintf("%s<%s, %s>", class, p.typeOf(gen.KeyType(feed.State.Type)), state),
 		method:      "New" + feed.Name + "World",
 		parameters:  "int maxEntities = 65536",
 		arguments:   "maxEntities",
@@ -119,14 +123,22 @@ func (p *printer) attach(feed gen.Feed, pipes gen.FeedPipes, name string) {
 		arguments = strings.TrimPrefix(fmt.Sprint(arguments, ", version: ", last), ", ")
 	}
 	p.out.Line("var receiver = PkCodecs.%s(%s);\nvar ack = %s;", r.method, arguments, p.fresh(pipes.Acks.Message.Root.Type))
+	if pipes.Learning != nil {
+		p.attachModels(pipes.Learning, r)
+	}
 	p.out.Line("%s += m =>\n{", p.eventName(pipes.Updates))
+	p.adoptVersion(r)
+	p.out.Line("receiver.Receive(%s);", r.fields)
+	p.out.Line("%s\n%s(ack);\n};\nreturn receiver;\n}\n", r.acknowledge, p.pipeMethod("Send", pipes.Acks))
+}
+
+// adoptVersion prints the start of a handler that feeds a receiver. The game may attach the
+// receiver before the handshake has settled the version.
+func (p *printer) adoptVersion(r receiver) {
 	if p.HasVersions() {
-		// The game may attach the receiver before the handshake has settled the version.
 		adopt := fmt.Sprintf("receiver.Adopt(PkCodecs.%s(version: base.Version));", r.method)
 		p.out.Lines(p.If("receiver.Version != base.Version", []string{adopt}))
 	}
-	p.out.Line("receiver.Receive(%s);", r.fields)
-	p.out.Line("%s\n%s(ack);\n};\nreturn receiver;\n}\n", r.acknowledge, p.pipeMethod("Send", pipes.Acks))
 }
 
 func (p *printer) feeds() {
@@ -149,8 +161,13 @@ func (p *printer) newReceiver(feed gen.Feed, state *desc.Field) string {
 	if feed.IsWorld {
 		arguments += ", v => " + p.keyOf(state.Type, "v") + ", maxEntities"
 	}
+	forms := ""
+	if feed.Learns {
+		forms = p.formsDeclaration(state)
+		arguments += fmt.Sprintf(", %#x, forms", gen.EntityFingerprint(state))
+	}
 	shapes := strings.Join(gen.Map(gen.Table(state), p.record), ",\n")
-	return fmt.Sprintf("PkShape[] shapes =\n{\n%s,\n};\nreturn new(shapes, %s);", shapes, arguments)
+	return fmt.Sprintf("PkShape[] shapes =\n{\n%s,\n};\n%sreturn new(shapes, %s);", shapes, forms, arguments)
 }
 
 // keyOf returns the key of the entity x. The expression throws if the entity is nil.

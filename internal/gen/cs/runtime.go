@@ -64,14 +64,14 @@ type library struct {
 	types  map[string]bool // the names that it declares
 	body   string          // what its files have inside their namespace, with full names
 
-	// pipeCalls is the part that body leaves out. A file has it only if its protocol has
-	// a call, and has it even if it shares the rest of its runtime.
-	pipeCalls string
+	// These are the parts that body leaves out. A file has one only if it has a call on the
+	// connection or a world that learns, and has it even if it shares the rest of its runtime.
+	pipeCalls, learning string
 }
 
 var runtime = sync.OnceValue(func() library {
 	usings := map[string]bool{}
-	var body, pipeCalls strings.Builder
+	var body, pipeCalls, learning strings.Builder
 	files, _ := runtimeFiles.ReadDir("runtime") // embedded files cannot fail to be read
 	for _, file := range files {
 		source, _ := runtimeFiles.ReadFile("runtime/" + file.Name())
@@ -80,13 +80,16 @@ var runtime = sync.OnceValue(func() library {
 			usings[match[1]] = true
 		}
 		part := &body
-		if file.Name() == "PipeCalls.cs" {
+		switch file.Name() {
+		case "PipeCalls.cs":
 			part = &pipeCalls
+		case "Learning.cs", "Models.cs", "Parts.cs":
+			part = &learning
 		}
 		part.WriteString(strings.TrimSuffix(members, "}\n") + "\n")
 	}
 	types := map[string]bool{}
-	for _, match := range typeDeclaration.FindAllStringSubmatch(body.String()+pipeCalls.String(), -1) {
+	for _, match := range typeDeclaration.FindAllStringSubmatch(body.String()+pipeCalls.String()+learning.String(), -1) {
 		types[match[1]] = true
 	}
 	return library{
@@ -94,6 +97,7 @@ var runtime = sync.OnceValue(func() library {
 		types:     types,
 		body:      withFullNames(body.String()),
 		pipeCalls: withFullNames(pipeCalls.String()),
+		learning:  withFullNames(learning.String()),
 	}
 })
 

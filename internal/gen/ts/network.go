@@ -80,9 +80,13 @@ func (p *printer) receiver(feed gen.Feed) receiver {
 	if !feed.IsWorld {
 		return receiver{function: gen.Camel(feed.Name) + "Snapshots", class: "PkSnapshots", typeArguments: "<" + state + ">"}
 	}
+	class := "PkWorld"
+	if feed.Learns {
+		class = "PkLearningWorld"
+	}
 	return receiver{
 		function:      gen.Camel(feed.Name) + "World",
-		class:         "PkWorld",
+		class:         class,
 		typeArguments: fmt.Sprintf("<%s, %s>", p.keyType(feed), state),
 		parameters:    "maxEntities = 65536",
 	}
@@ -111,6 +115,9 @@ func (p *printer) newReceiver(feed gen.Feed, r receiver, state *desc.Field) stri
 	if feed.IsWorld {
 		arguments += ", (v) => " + p.keyOf(state.Type, "v", p.keyType(feed)) + ", maxEntities"
 	}
+	if feed.Learns {
+		arguments += ", " + p.learningArguments(state)
+	}
 	shapes := strings.Join(gen.Map(gen.Table(state), p.record), ",\n")
 	return fmt.Sprintf("const shapes: PkShape[] = [\n%s,\n];\nreturn new %s%s(shapes, %s);", shapes, r.class, r.typeArguments, arguments)
 }
@@ -130,8 +137,12 @@ func (p *printer) attach(feed gen.Feed, pipes gen.FeedPipes, r receiver) {
 	constructor += "(" + strings.Join(arguments, ", ") + ")"
 	if feed.IsWorld {
 		p.doc("Attaches a world to the connection. It acknowledges each packet, and gives each change to handler.")
-		p.out.Line("%s(connection: Connection, handler?: (event: PkEvent%s) => void, maxEntities = 65536): PkWorld%[2]s {", start, r.typeArguments)
-		p.out.Line("const world = %s;\nconnection.on(%s, (packet) => {", constructor, updates)
+		p.out.Line("%s(connection: Connection, handler?: (event: PkEvent%s) => void, maxEntities = 65536): %s%[2]s {", start, r.typeArguments, r.class)
+		p.out.Line("const world = %s;", constructor)
+		if pipes.Learning != nil {
+			p.attachModels(pipes.Learning)
+		}
+		p.out.Line("connection.on(%s, (packet) => {", updates)
 		p.out.Line("world.deliver(packet, () => connection.send(%s, world.ack()), handler);\n});\nreturn world;\n}\n", acks)
 		return
 	}

@@ -26,6 +26,8 @@ namespace PkRuntime
 
         internal PkPlace Root => shapes[0].Places[0];
 
+        internal PkShape ShapeOf(PkPlace place) => shapes[place.Shape];
+
         // Starts an update, and returns the node of its base if it has one.
         internal int Begin(PkWriter? state, bool isDelta)
         {
@@ -113,7 +115,7 @@ namespace PkRuntime
         }
 
         // Says whether a field of a struct is sent. If earlier fields give its length, it also sets counted.
-        private bool IsDue(PkShape holder, int node, int first, PkPlace place)
+        internal bool IsDue(PkShape holder, int node, int first, PkPlace place)
         {
             if (place.Count != null)
             {

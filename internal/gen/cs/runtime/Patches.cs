@@ -44,10 +44,18 @@ namespace PkRuntime
             return count <= Math.Min(most, int.MaxValue - 1) ? (int)count : throw PkException.Invalid("a count is more than is possible here");
         }
 
-        internal int PatchRoot(PkReader r, int old)
+        // Returns the code of a float64, and refuses one that no float32 of Go's is sent as.
+        internal static ulong AsFloat32(ulong code)
+        {
+            bool isExact = code == QuietNaN || PkValues.Float64(code) == (float)PkValues.Float64(code);
+            return isExact ? code : throw PkException.Invalid("the float is wider than a float32");
+        }
+
+        // Applies a patch that lies within no other.
+        internal int PatchAt(PkReader r, PkPlace place, int old)
         {
             used.Clear();
-            return Patch(r, Root, old);
+            return Patch(r, place, old);
         }
 
         private static ulong PatchCode(PkReader r, PkShape shape, ulong old)
@@ -69,11 +77,7 @@ namespace PkRuntime
                 old = QuietNaN;
             }
             ulong code = PkValues.Unsigned(old, difference) & (ulong.MaxValue >> (64 - shape.Difference));
-            if (isWidened && code != QuietNaN && PkValues.Float64(code) != (float)PkValues.Float64(code))
-            {
-                throw PkException.Invalid("the float is wider than a float32");
-            }
-            return code;
+            return isWidened ? AsFloat32(code) : code;
         }
 
         private int Patch(PkReader r, PkPlace place, int old)

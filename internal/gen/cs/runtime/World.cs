@@ -7,17 +7,16 @@ namespace PkRuntime
     /// Holds one client's part of a world. Each entity is one object for as long as it is in
     /// the world, and is reused after that. No patch depends on what the game does to it.
     /// </summary>
-    public sealed class PkWorld<TKey, T>
+    public class PkWorld<TKey, T>
         where TKey : notnull
     {
+        private protected const int MaxSlot = (1 << 24) - 2;
         private const int Window = 63; // the greatest Back
-        private const int MaxSlot = (1 << 24) - 2;
         private const int MaxRetired = 16;
         private const int MaxPredecessors = 255; // A sender that starts again, as in another world, takes the next number.
         private const int MaxExcused = 128;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
-        private readonly PkLeads leads = new PkLeads();
         private readonly PkSpares pool = new PkSpares();
         private readonly Dictionary<int, Held> slots = new Dictionary<int, Held>();
         private readonly HashSet<PkKeyed> keys = new HashSet<PkKeyed>();
@@ -25,7 +24,6 @@ namespace PkRuntime
         private readonly List<(int Slot, Held? Held, PkState? State)> changes = new List<(int, Held?, PkState?)>();
         private readonly List<(Action<TKey, T>? Handler, Held Held)> events = new List<(Action<TKey, T>?, Held)>();
         private readonly List<uint> retired = new List<uint>(); // the last few senders, whose late packets are ignored
-        private PkCodes codes;
         private PkCodec<T> codec;
         private Func<T, TKey> keyOf;
         private Held trial; // each entity is decoded into this before any entity is changed
@@ -34,7 +32,7 @@ namespace PkRuntime
 
         internal PkWorld(PkShape[] shapes, PkCodec<T> codec, Func<T, TKey> keyOf, int maxEntities)
         {
-            codes = new PkCodes(shapes);
+            Codes = new PkCodes(shapes);
             this.codec = codec;
             this.keyOf = keyOf;
             this.maxEntities = maxEntities;
@@ -68,10 +66,16 @@ namespace PkRuntime
 
         internal int Version => codec.Version;
 
+        private protected PkLeads Leads { get; } = new PkLeads();
+
+        private protected PkCodes Codes { get; private set; }
+
+        private protected virtual int LastCoding => 0;
+
         /// <summary>Takes the fields of a packet, unless it is late, and raises its events. After a PkException, all is as it was.</summary>
         public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, ArraySegment<byte> data)
         {
-            if (sender == 0 || coding != 0 || back > Window)
+            if (sender == 0 || coding > LastCoding || back > Window)
             {
                 throw new PkException(PkErrorKind.Invalid, "its header is not one that this client knows", "Packet");
             }
@@ -89,12 +93,12 @@ namespace PkRuntime
             long oldestBaseline = serial + step - (back > 0 ? back : Window);
             try
             {
-                leads.Reset(data);
+                Leads.Reset(data);
                 if (back > 0 && ((missed >> (back - 1)) & 1) != 0)
                 {
                     throw PkException.Invalid("it is based on a packet that has not been applied");
                 }
-                var (kept, added) = ReadEntries(back > 0, oldestBaseline, isNewSender);
+                var (kept, added) = ReadEntries(CountEntries(coding, serial + step - back), tick, back > 0, oldestBaseline, isNewSender);
                 if (kept + added > maxEntities)
                 {
                     ExcuseOrRefuse(added, seq, back, missed);
@@ -103,7 +107,7 @@ namespace PkRuntime
             }
             catch (Exception cause)
             {
-                throw leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
+                throw Leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
             }
 
             events.Clear();
@@ -115,6 +119,7 @@ namespace PkRuntime
             Tick = tick;
             serial += step;
             excused = 0;
+            NotePacket(serial, oldestBaseline);
             foreach (var (slot, held, state) in changes)
             {
                 Apply(slot, held, state, oldestBaseline);
@@ -129,9 +134,36 @@ namespace PkRuntime
         // Takes the version of another world. This world must have received nothing yet.
         internal void Adopt(PkWorld<TKey, T> other)
         {
-            codes = other.codes;
+            Codes = other.Codes;
             codec = other.codec;
             keyOf = other.keyOf;
+        }
+
+        // Reads the start of a packet that is based on the packet acknowledged.
+        private protected virtual int CountEntries(byte coding, long acknowledged) => PkCodes.GetCount(Leads, MaxSlot);
+
+        // Reads what comes before the body of an entry.
+        private protected virtual (int Slot, int Lead) ReadLead(int lastSlot)
+        {
+            int slot = lastSlot + 1 + PkCodes.GetCount(Leads, MaxSlot - lastSlot);
+            if (!Leads.NextBit())
+            {
+                return (slot, PkLeads.Ordinary);
+            }
+            return (slot, Leads.NextBit() ? PkLeads.Removal : PkLeads.Whole);
+        }
+
+        // Returns the new node. node is that of baseline, and older is the state before baseline, or else baseline itself.
+        private protected virtual int ReadPatch(int lead, int node, PkState baseline, PkState older, uint tick) => Codes.PatchAt(Leads.Reader, Codes.Root, node);
+
+        // Is told of each state that has been read.
+        private protected virtual void NoteState(PkState state, int node)
+        {
+        }
+
+        // Is told that the packet in hand is accepted.
+        private protected virtual void NotePacket(long seq, long oldestBaseline)
+        {
         }
 
         // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
@@ -164,30 +196,24 @@ namespace PkRuntime
         }
 
         // Fills changes, and returns how many entities the packet keeps and adds. It changes no entity.
-        private (int Kept, int Added) ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
+        private (int Kept, int Added) ReadEntries(int count, uint tick, bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
             int kept = isNewSender ? 0 : slots.Count;
             int slot = -1;
             changes.Clear();
             newKeys.Clear();
-            for (int left = PkCodes.GetCount(leads, MaxSlot); left > 0; left--)
+            for (int left = count; left > 0; left--)
             {
-                slot += 1 + PkCodes.GetCount(leads, MaxSlot - slot);
+                int lead;
+                (slot, lead) = ReadLead(slot);
                 var old = isNewSender ? null : HeldIn(slot);
-                bool isPatch = !leads.NextBit();
-                bool isRemoval = !isPatch && leads.NextBit();
-                if (isRemoval)
+                if (lead == PkLeads.Removal)
                 {
                     kept -= old is null ? 0 : 1;
                     changes.Add((slot, null, null));
                     continue;
                 }
-                var baseline = isPatch && hasBaseline ? old?.StateAt(oldestBaseline) : null;
-                if (isPatch && baseline is null)
-                {
-                    throw PkException.Invalid("a patch has no base");
-                }
-                var state = ReadEntity(baseline);
+                var state = KeepEntity(ReadBody(lead, hasBaseline ? old : null, oldestBaseline, tick), tick);
                 bool collides = old is null ? newKeys.Contains(trial) || (!isNewSender && keys.Contains(trial)) : !old.Equals(trial);
                 if (collides)
                 {
@@ -200,27 +226,44 @@ namespace PkRuntime
                     trial = pool.Take(heldKind);
                 }
             }
-            leads.Finish();
+            Leads.Finish();
             return (kept, newKeys.Count);
         }
 
         // GetValueOrDefault is an extension method, and so a game's own method of that name would replace it.
         private Held? HeldIn(int slot) => slots.TryGetValue(slot, out var held) ? held : null;
 
-        // Reads a patch of baseline, or a whole entity if that is null. It leaves the entity and its key in trial.
-        private PkState ReadEntity(PkState? baseline)
+        // Reads a whole entity, or a patch of a state of old, and returns its node.
+        private int ReadBody(int lead, Held? old, long acknowledged, uint tick)
         {
-            int node = codes.Begin(baseline?.Message, true);
-            node = baseline is null ? codes.Get(leads.Reader, codes.Root) : codes.PatchRoot(leads.Reader, node);
-            leads.PassBody();
+            if (lead == PkLeads.Whole)
+            {
+                Codes.Begin(null, true);
+                return Codes.Get(Leads.Reader, Codes.Root);
+            }
+            int index = old?.IndexAt(acknowledged) ?? -1;
+            if (index < 0)
+            {
+                throw PkException.Invalid("a patch has no base");
+            }
+            var baseline = old!.States[index];
+            return ReadPatch(lead, Codes.Begin(baseline.Message, true), baseline, old.States[Math.Max(index - 1, 0)], tick);
+        }
+
+        // Returns the state of the body that has just been read. It leaves the entity and its key in trial.
+        private PkState KeepEntity(int node, uint tick)
+        {
+            Leads.PassBody();
             var state = pool.Take(PkState.Kind);
-            codes.Put(state.Message.Truncate(0), codes.Root, node);
+            Codes.Put(state.Message.Truncate(0), Codes.Root, node);
             trial.Decode(codec, state);
 
-            int keyNode = codes.KeyOf(codes.Root, node);
+            int keyNode = Codes.KeyOf(Codes.Root, node);
             trial.Key = keyOf(trial.Entity);
-            trial.KeyCode = codes.Tree.Code(keyNode);
-            trial.KeyText = PkValues.Copy(codes.Tree.Text(keyNode), trial.KeyText);
+            trial.KeyCode = Codes.Tree.Code(keyNode);
+            trial.KeyText = PkValues.Copy(Codes.Tree.Text(keyNode), trial.KeyText);
+            state.Tick = tick;
+            NoteState(state, node);
             return state;
         }
 
@@ -235,7 +278,9 @@ namespace PkRuntime
                 }
                 return;
             }
-            while (held.States.Count > 1 && held.States[1].Seq <= oldestBaseline)
+
+            // A learned patch also needs the state before its base.
+            while (held.States.Count > 2 && held.States[2].Seq <= oldestBaseline)
             {
                 pool.Of(PkState.Kind).Add(held.States[0]);
                 held.States.RemoveAt(0);
@@ -286,19 +331,20 @@ namespace PkRuntime
 
             internal TKey? Key { get; set; }
 
-            // The states that may still be the baseline of a patch, oldest first.
+            // The states that a patch may still need, oldest first.
             internal List<PkState> States { get; } = new List<PkState>();
 
             internal void Decode(PkCodec<T> codec, PkState state) => Entity = codec.Decode(state.Message.Written, Entity, ref spares);
 
-            internal PkState? StateAt(long seq)
+            // Returns the index of the newest state after a packet, or -1.
+            internal int IndexAt(long seq)
             {
                 int i = States.Count - 1;
                 while (i >= 0 && States[i].Seq > seq)
                 {
                     i--;
                 }
-                return i >= 0 ? States[i] : null;
+                return i;
             }
         }
     }

@@ -81,7 +81,7 @@ export interface PkEvent<K, T> {
 }
 
 // The fields of a world's packet.
-interface PkWorldPacket {
+export interface PkWorldPacket {
   sender: number;
   seq: number;
   back: number;
@@ -90,14 +90,25 @@ interface PkWorldPacket {
   data: Uint8Array;
 }
 
+// An entity as one packet left it.
+export interface PkHeldState {
+  seq: number;
+  tick: number;
+  state: PkSlot;
+  codes?: number[]; // by mark, once a learned patch has needed them
+}
+
 interface PkHeld<T> {
   identity: string; // of its key, as the key was sent
   entity: T;
-  states: { seq: number; state: PkSlot }[]; // that may still be the baseline of a patch, oldest first
+  states: PkHeldState[]; // that a patch may still need, oldest first
 }
 
+// What an entry of a packet can be.
+export const pkLeads = { removal: 0, whole: 1, ordinary: 2 } as const;
+
 // The bits that lead each entity, which fill what earlier entities left of their flag bytes.
-class PkLeads {
+export class PkLeads {
   readonly r: PkInput;
   held = 0;
   spare = 0; // how many bits held has
@@ -139,12 +150,13 @@ export class PkWorld<K, T> {
    * That is the moment to take a sample for interpolation. On a connection it follows the packet's events.
    */
   onApplied: ((tick: number) => void) | undefined = undefined;
-  private readonly codes: PkCodes;
+  protected readonly lastCoding: number = 0;
+  protected readonly codes: PkCodes;
+  protected seq = 0; // advances as last.seq does, but never wraps
   private readonly read: (r: PkInput) => T;
   private readonly keyOf: (entity: T) => K | undefined;
   private readonly maxEntities: number;
   private last = { sender: 0, seq: 0, missed: 0n };
-  private seq = 0; // advances as last.seq does, but never wraps
   private slots = new Map<number, PkHeld<T>>();
   private identities = new Set<string>();
   private retired: number[] = []; // the last few senders, whose late packets are ignored
@@ -178,9 +190,9 @@ export class PkWorld<K, T> {
   }
 
   // Returns undefined for a packet that is ignored.
-  private applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
+  protected applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
     const { sender, back } = packet;
-    if (sender === 0 || packet.coding !== 0) throw within("its header is not one that this client knows", "Packet", "invalid");
+    if (sender === 0 || packet.coding > this.lastCoding) throw within("its header is not one that this client knows", "Packet", "invalid");
     const isNewSender = sender !== this.last.sender;
     const step = isNewSender ? 2 ** 24 : ahead(this.last.seq, packet.seq);
     // A sender that starts again, as in another world, takes the next number.
@@ -194,7 +206,7 @@ export class PkWorld<K, T> {
     let changes: Map<number, PkHeld<T> | null>;
     try {
       if (back > 0 && (missed >> BigInt(back - 1)) & 1n) fail("invalid", "it is based on a packet that has not been applied");
-      changes = this.readEntries(packet.data, seq, back, isNewSender);
+      changes = this.readEntries(packet, seq, isNewSender);
       if (!this.hasRoomFor(changes, packet, missed)) return undefined;
     } catch (error) {
       throw within(error, "Packet", "invalid");
@@ -214,47 +226,60 @@ export class PkWorld<K, T> {
     return events;
   }
 
-  // Returns the new state of each slot, or null for a removal. It changes nothing.
-  private readEntries(data: Uint8Array, seq: number, back: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
+  // Reads what comes before the body of each entry. readEntry reads the body.
+  protected readLeads(leads: PkLeads, _packet: PkWorldPacket, _seq: number, readEntry: (slot: number, lead: number) => void): void {
     const maxCount = 2 ** 24 - 2;
-    const leads = new PkLeads(data);
+    for (let left = getCount(leads, maxCount), slot = -1; left > 0; left--) {
+      slot += 1 + getCount(leads, maxCount - slot);
+      if (leads.bool()) readEntry(slot, leads.bool() ? pkLeads.removal : pkLeads.whole);
+      else readEntry(slot, pkLeads.ordinary);
+    }
+  }
+
+  // older is the state before base, or else base itself.
+  protected readPatch(leads: PkLeads, _lead: number, base: PkHeldState, _older: PkHeldState, _tick: number): PkSlot {
+    return patchPlace(this.codes, leads.r, placeOf(this.codes.shapes[0]), base.state);
+  }
+
+  // Returns the new state of each slot, or null for a removal. It changes nothing.
+  private readEntries(packet: PkWorldPacket, seq: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
+    const leads = new PkLeads(packet.data);
     const changes = new Map<number, PkHeld<T> | null>();
     const added = new Set<string>();
-    let slot = -1;
-    for (let left = getCount(leads, maxCount); left > 0; left--) {
-      slot += 1 + getCount(leads, maxCount - slot);
-      const isPatch = !leads.bool();
-      const isRemoval = !isPatch && leads.bool();
-      if (isRemoval) {
+    this.readLeads(leads, packet, seq, (slot, lead) => {
+      if (lead === pkLeads.removal) {
         changes.set(slot, null);
-        continue;
+        return;
       }
       const old = isNewSender ? undefined : this.slots.get(slot);
-      const held = this.readEntity(leads, old, isPatch, seq, back);
+      const held = this.readEntity(leads, lead, old?.states ?? [], packet, seq);
       const keyIsInUse = added.has(held.identity) || (!isNewSender && this.identities.has(held.identity));
       const collides = old ? old.identity !== held.identity : keyIsInUse;
       if (collides || this.keyOf(held.entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
       added.add(held.identity);
       changes.set(slot, held);
-    }
+    });
     if (leads.held !== 0) fail("invalid", "unused bits are not zero");
     finish(leads.r);
     return changes;
   }
 
-  private readEntity(leads: PkLeads, old: PkHeld<T> | undefined, isPatch: boolean, seq: number, back: number): PkHeld<T> {
+  private readEntity(leads: PkLeads, lead: number, states: PkHeldState[], { back, tick }: PkWorldPacket, seq: number): PkHeld<T> {
     const { codes } = this;
     const root = placeOf(codes.shapes[0]);
-    const states = old?.states ?? [];
     // No later packet has an older baseline than this packet, or a baseline more than 63 behind.
     const baseline = states.filter((held) => held.seq <= seq - (back || 63)).length - 1;
-    if (isPatch && (back === 0 || baseline < 0)) fail("invalid", "a patch has no base");
-    const state = isPatch ? patchPlace(codes, leads.r, root, states[baseline]?.state) : getPlace(codes, leads.r, root);
+    const base = back > 0 ? states[baseline] : undefined;
+    const kept = states.slice(Math.max(baseline - 1, 0));
+    let state: PkSlot;
+    if (lead === pkLeads.whole) state = getPlace(codes, leads.r, root);
+    else if (base) state = this.readPatch(leads, lead, base, kept[0] ?? base, tick);
+    else fail("invalid", "a patch has no base");
     leads.passBody();
     return {
       identity: identity(keyOf(codes, root, state)),
       entity: valueOf(codes, state, this.read),
-      states: [...states.slice(Math.max(baseline, 0)), { seq, state }],
+      states: [...kept, { seq, tick, state }],
     };
   }
 
