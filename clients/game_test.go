@@ -66,7 +66,7 @@ func TestGame(t *testing.T) {
 }
 
 // start runs a program until the test ends, and returns its lines.
-func start(t *testing.T, cmd *exec.Cmd) *bufio.Scanner {
+func start(t testing.TB, cmd *exec.Cmd) *bufio.Scanner {
 	lines := bufio.NewScanner(must(cmd.StdoutPipe()))
 	cmd.Stderr = os.Stderr
 	require.NoError(t, cmd.Start())
@@ -74,14 +74,14 @@ func start(t *testing.T, cmd *exec.Cmd) *bufio.Scanner {
 	return lines
 }
 
-func lastWord(t *testing.T, lines *bufio.Scanner) string {
+func lastWord(t testing.TB, lines *bufio.Scanner) string {
 	require.True(t, lines.Scan())
 	return lines.Text()[strings.LastIndexByte(lines.Text(), ' ')+1:]
 }
 
 // startServer runs the built game in a folder that has none of its files.
 func (g *gameTable) startServer(flags ...string) {
-	t := g.tools.T
+	t := g.tools.TB
 	g.server = g.tools.command(g.tools.path("game"), append(flags, "-web", g.web, "-tcp", g.tcp)...)
 	lines := start(t, g.server)
 	g.web = strings.TrimPrefix(lastWord(t, lines), "http://")

@@ -22,11 +22,11 @@ func must[T any](v T, err error) T {
 
 // A workshop is a folder under out/, where node_modules is in reach. It stays, to be looked at.
 type workshop struct {
-	*testing.T
+	testing.TB
 	dir string
 }
 
-func newWorkshop(t *testing.T, sources ...string) workshop {
+func newWorkshop(t testing.TB, sources ...string) workshop {
 	w := workshop{t, must(filepath.Abs(filepath.Join("out", t.Name())))}
 	check(os.RemoveAll(w.dir))
 	check(os.MkdirAll(w.dir, 0o777))

@@ -73,8 +73,8 @@ func (r *reader) serve(w workshop) {
 	}
 	w.run("go", "build", "-o", r.program)
 	r.server = w.command(r.program, "-address", r.address)
-	start(w.T, r.server)
-	awaitListener(w.T, r.address)
+	start(w, r.server)
+	awaitListener(w, r.address)
 	for len(r.tabs) < 2 {
 		r.tabs = append(r.tabs, r.openWindow())
 		r.visit("http://" + r.address)

@@ -24,7 +24,7 @@ type witness struct {
 	lines   []string
 }
 
-func joinInGo(t *testing.T, address string, join protocol.Join) *witness {
+func joinInGo(t testing.TB, address string, join protocol.Join) *witness {
 	w := &witness{people: map[uint16]protocol.Player{}, movedAt: map[string]uint32{}}
 	w.conn = must(pipe.DialTCP(t.Context(), address, nil, protocol.Game, pipe.Config{}))
 	t.Cleanup(func() { _ = w.conn.Close() }) // the server may have stopped

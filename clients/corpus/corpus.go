@@ -12,7 +12,9 @@
 //	update SEQ BACK xDATA OUTCOME      for one receiver of snapshots
 //	forged SEQ BACK xDATA OUTCOME      the same; but a client, which knows what a base left out, refuses an edit of that
 //	world NAME MAX                     a new receiver
-//	packet xBYTES SEQ MISSED refused|EVENTS HELD {CHANGE TICK VALUE}
+//	packet xBYTES SEQ MISSED APPLIED refused|EVENTS HELD {CHANGE TICK VALUE}
+//	forgery …                          the same, with the exception that forged has
+//	model FINGERPRINT ID xDATA accepted|refused
 package corpus
 
 import (
@@ -69,6 +71,7 @@ func NewRegistry() *pk.Registry {
 	registry := pk.NewRegistry()
 	check(shapes.Register(registry))
 	check(pk.RegisterIn[Medley](registry, medleyTranslator{}))
+	check(pk.RegisterUnionIn[Being](registry, pk.Case[Walker](3), pk.Case[*Rocket](1)))
 	return registry
 }
 
@@ -81,13 +84,19 @@ func New(seed, count int, bigInts bool) (model *gen.Model, cases string) {
 		subjects = append(subjects, w.declaredSubject(v))
 	}
 	walkers, lamps := w.declaredSubject(new(replica.Packet[Walker])), w.declaredSubject(new(replica.Packet[*Lamp]))
-	w.describe(gen.Input{}, subjects, walkers, lamps, w.declaredSubject(new(snapshot.Update[Lamp])))
+	beings := w.declaredSubject(new(replica.Packet[Being]))
+	entities := w.entitiesOf(subjects[count/2:])
+	w.describe(gen.Input{}, subjects, entities, walkers, lamps, beings, w.declaredSubject(new(snapshot.Update[Lamp])))
 	for _, s := range subjects {
 		w.line("type", s.name)
 		w.messages(s)
 		w.chain(s)
 	}
-	walkers.name, lamps.name = "Walker", "LampPointer"
+	for _, entity := range entities {
+		w.writeLessons(entity)
+	}
+	walkers.name, lamps.name, beings.name = "Walker", "LampPointer", "Being"
+	writeWorld(w, beings, being, Being.key)
 	writeWorld(w, walkers, walker, func(e Walker) uint16 { return e.ID })
 	writeWorld(w, lamps, lamp, func(e *Lamp) string { return e.Name })
 	return w.model, w.String()
@@ -128,25 +137,34 @@ func (w *writer) declaredSubject(v any) *subject {
 }
 
 // describe makes the model, for the versions that in has. No snapshot.Update can be made of a type at run time, so
-// each subject's feed is added by hand, with the update of the last of others.
-func (w *writer) describe(in gen.Input, subjects []*subject, others ...*subject) {
+// each subject's feed is added by hand, with the update of the last of others. So is the world of each of entities.
+func (w *writer) describe(in gen.Input, subjects, entities []*subject, others ...*subject) {
 	catalog := bind.NewCatalog()
 	in.Names = map[string]string{}
 	in.Zeros = catalog.Zeros
 	in.Describe = catalog.Describe
 	in.Source = gen.ReadSource
-	for _, s := range slices.Concat(subjects, others) {
+	for _, s := range slices.Concat(subjects, entities, others) {
 		catalog.Add(s.Binding)
 		if in.Messages = append(in.Messages, &s.Schema.Message); s.name != "" {
 			in.Names[s.Schema.Type.String()] = s.name
 		}
 	}
 	w.model = must(gen.NewModel(in))
+	for i, feed := range w.model.Feeds {
+		w.model.Feeds[i].Learns = feed.IsWorld && learns(feed.Name)
+	}
+	for _, s := range entities {
+		w.model.Feeds = append(w.model.Feeds, gen.Feed{IsWorld: true, Learns: true, Name: s.name, State: s.state})
+	}
 	for i, s := range subjects {
 		s.name = w.model.Roots[i].Name
 		w.model.Feeds = append(w.model.Feeds, gen.Feed{Name: s.name, State: s.state, Update: others[len(others)-1].Schema.Root.Type})
 	}
 }
+
+// learns reports whether a declared world is given models. One is not, since such a world has another receiver.
+func learns(world string) bool { return world != "Walker" }
 
 func (w *writer) line(tokens ...any) {
 	fmt.Fprintln(w, strings.Join(strings.Fields(fmt.Sprintln(tokens...)), " "))

@@ -99,8 +99,9 @@ func NewVersioned(seed, count int, bigInts bool) (model *gen.Model, cases string
 		subjects = append(subjects, w.declaredSubject(v))
 	}
 	knights := w.declaredSubject(new(replica.Packet[Knight]))
+	entities := w.entitiesOf(subjects[count/2:])
 	// The clients' tests decode every world's packets as those of walkers, which have the same bytes.
-	w.describe(gen.Input{Oldest: oldest, Newest: newest}, subjects, knights, w.declaredSubject(new(replica.Packet[Walker])), w.declaredSubject(new(snapshot.Update[Lamp])))
+	w.describe(gen.Input{Oldest: oldest, Newest: newest}, subjects, entities, knights, w.declaredSubject(new(replica.Packet[Walker])), w.declaredSubject(new(snapshot.Update[Lamp])))
 	knights.name = "Knight"
 	for version := oldest; version <= newest; version++ {
 		w.line("version", version)
@@ -110,6 +111,10 @@ func NewVersioned(seed, count int, bigInts bool) (model *gen.Model, cases string
 			w.line("type", s.name)
 			w.messages(s)
 			w.chain(s)
+		}
+		for _, entity := range entities {
+			entity.Binding = w.bind(entity.Schema.Type)
+			w.writeLessons(entity)
 		}
 		writeWorld(w, knights, knight, func(k Knight) uint64 { return k.ID })
 	}

@@ -58,13 +58,19 @@ type world[K comparable, T any] struct {
 	entities []T
 	source   *replica.World[K, T]
 	receiver *replica.Receiver[K, T]
-	applied  int // packets, as the receiver has announced them
+	trained  replica.Model // if the world learns
+	applied  int           // packets, as the receiver has announced them
 }
 
 func writeWorld[K comparable, T any](w *writer, packet *subject, change func(*rand.Rand, int, T) T, keyOf func(T) K) {
 	x := &world[K, T]{writer: w, packet: packet, change: change, keyOf: keyOf}
 	x.entities = make([]T, 35)
 	x.source = must(replica.NewWorld[K, T](w.options...))
+	if learns(packet.name) {
+		x.trained = x.train()
+		check(x.source.Commit(x.entities))
+		x.writeOldModels()
+	}
 	for range 12 {
 		x.writeLossyLink()
 	}
@@ -93,18 +99,26 @@ func (x *world[K, T]) visible(isVisible func(i int) bool) (visible []replica.Int
 	return visible
 }
 
+// move changes some entities, or all in the first tick.
+func (x *world[K, T]) move(tick int) {
+	for i := range x.entities {
+		if tick == 0 || x.r.IntN(3) == 0 {
+			x.entities[i] = x.change(x.r, i, x.entities[i])
+		}
+	}
+}
+
 func (x *world[K, T]) writeLossyLink() {
 	x.begin(30)
 	sender := must(x.source.NewSender())
 	for tick := range 200 {
-		for i := range x.entities {
-			if tick == 0 || x.r.IntN(3) == 0 {
-				x.entities[i] = x.change(x.r, i, x.entities[i])
-			}
-		}
+		x.move(tick)
 		check(x.source.Commit(x.entities))
 		if tick == 150 {
 			sender = must(x.source.NewSender())
+		}
+		if learns(x.packet.name) && tick%40 == 15 {
+			x.changeModel(sender)
 		}
 		visible := x.visible(func(i int) bool { return (i+tick/9)%4 > 0 })
 		p := must(sender.Next(visible, 60+x.r.IntN(300)))

@@ -210,6 +210,42 @@ namespace Corpus
 
         public void Run(string verb, Tokens tokens)
         {
+            try
+            {
+                if (verb == "model")
+                {
+                    UseModel(tokens);
+                }
+                else
+                {
+                    ReceivePacket(tokens);
+                }
+            }
+            catch (PkException error) when (verb == "forgery" && error.Detail.EndsWith("its base left out", StringComparison.Ordinal))
+            {
+            }
+        }
+
+        public void Finish()
+        {
+        }
+
+        private void UseModel(Tokens tokens)
+        {
+            var (fingerprint, id, data) = (tokens.Number<ulong>(), tokens.Number<uint>(), tokens.Bytes());
+            void Use() => ((PkLearningWorld<TKey, T>)world).Use(fingerprint, id, data);
+            if (tokens.Is("refused"))
+            {
+                Check.Refused(Use);
+            }
+            else
+            {
+                Use();
+            }
+        }
+
+        private void ReceivePacket(Tokens tokens)
+        {
             packet.Decode(tokens.Bytes());
             ulong[] ack = { tokens.Number<ulong>(), tokens.Number<ulong>(), tokens.Number<ulong>() };
             events.Clear();
@@ -227,10 +263,6 @@ namespace Corpus
                 Check.Same(new object[] { tokens.Next(), tokens.Number<uint>(), Tokens.Spell(tokens.Value(typeof(T))) }, new object[] { change, world.Tick, entity });
             }
             Check.Same(ack, new[] { world.Ack.Seq, world.Ack.Missed, applied });
-        }
-
-        public void Finish()
-        {
         }
 
         private void Receive() => world.Receive(packet.Sender, packet.Seq, packet.Back, packet.Coding, packet.Tick, packet.Data);

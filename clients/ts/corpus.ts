@@ -76,6 +76,15 @@ function requireOutcome(work: () => unknown) {
   else requireValue(work());
 }
 
+function allowStricterRefusal(work: () => void) {
+  try {
+    work();
+  } catch (error) {
+    if (!(error instanceof client.PkError) || !error.detail.includes("its base left out")) throw error;
+    tokens = [];
+  }
+}
+
 let name = "";
 let version: number | undefined;
 let receiver: any;
@@ -103,13 +112,12 @@ const cases: Record<string, () => void> = {
     const update = { seq: Number(next()), back: Number(next()), data: input() };
     requireOutcome(() => receiver.receive(update));
   },
-  forged() {
-    try {
-      cases.update!();
-    } catch (error) {
-      if (!(error instanceof client.PkError) || !error.detail.includes("its base left out")) throw error;
-      tokens = [];
-    }
+  forged: () => allowStricterRefusal(cases.update!),
+  forgery: () => allowStricterRefusal(cases.packet!),
+  model() {
+    const model = { fingerprint: BigInt(next()), id: Number(next()), data: input() };
+    if (next() === "refused") requireRefusal(() => receiver.use(model));
+    else receiver.use(model);
   },
   world() {
     name = next();
@@ -121,7 +129,7 @@ const cases: Record<string, () => void> = {
     };
   },
   packet() {
-    const packet = exported["decodeReplicaPacket" + name.replace("Pointer", "")](input());
+    const packet = client.decodeReplicaPacketWalker(input()); // All worlds' packets have the same bytes.
     const ack = [Number(next()), BigInt(next()), Number(next())];
     if (is("refused")) {
       requireRefusal(() => receiver.receive(packet));
