@@ -21,6 +21,14 @@ func TestEveryContenderRoundTrips(t *testing.T) {
 	}
 }
 
+func TestAModelHalvesTheCrowd(t *testing.T) {
+	crowd := recordCrowd(200, 2)
+	model := crowd.train()
+	if ratio := crowd.play(&model).meanBytes / crowd.play(nil).meanBytes; ratio > 0.5 {
+		t.Errorf("the crowd takes %.2f of its bytes", ratio)
+	}
+}
+
 func TestVerifyNoticesALoss(t *testing.T) {
 	colourless := newContender("colourless", []Chat{{Color: 1}}, appendChat, func([]byte, *Chat) error { return nil })
 	if _, err := colourless.verify(); err == nil {

@@ -31,7 +31,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{out: os.Stdout, data: os.Getenv("PK_DATA")}
-	only := flag.String("only", "", "run the parts that match: codecs/MESSAGE, ordinary/MESSAGE, matrix/ROW, bulk, maps, versions, shooter, rotations, limits, deltas, paths, pipe, worlds, plain, rpc")
+	only := flag.String("only", "", "run the parts that match: codecs/MESSAGE, ordinary/MESSAGE, matrix/ROW, bulk, maps, versions, shooter, rotations, limits, deltas, paths, pipe, worlds, learning, plain, rpc")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.IntVar(&b.rounds, "rounds", 101, "slices of time for each measurement")
 	flag.StringVar(&b.chart, "chart", "", "draw the codecs to this SVG `file`")
@@ -54,7 +54,7 @@ func (b *bench) run() {
 		run  func()
 	}{
 		{"shooter", b.shooter}, {"rotations", b.rotations}, {"bulk", b.bulk}, {"maps", b.wholeMaps}, {"versions", b.versions}, {"deltas", b.deltas}, {"paths", b.paths}, {"limits", b.limits},
-		{"pipe/send", b.sends}, {"pipe/sessions", b.sessions}, {"pipe/transfer", b.transfer}, {"worlds", b.worlds}, {"plain", b.plain}, {"rpc", b.rpc},
+		{"pipe/send", b.sends}, {"pipe/sessions", b.sessions}, {"pipe/transfer", b.transfer}, {"worlds", b.worlds}, {"learning", b.learning}, {"plain", b.plain}, {"rpc", b.rpc},
 	} {
 		if b.wants(part.name) {
 			part.run()
