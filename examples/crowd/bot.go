@@ -59,6 +59,8 @@ func (b *bot) verify(e replica.Event[uint16, Entity]) error {
 	return nil
 }
 
+func (b *bot) lacksModel() bool { return b.sender.Stats().Model == 0 }
+
 // enter gives the bot's link the conditions of a stage.
 func (b *bot) enter(s stage) {
 	conditions := mobile

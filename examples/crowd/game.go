@@ -17,7 +17,7 @@ type Entity struct {
 }
 
 var (
-	entities = replica.Define[uint16, Entity]("entities", 1, 2).FromServer()
+	entities = replica.Define[uint16, Entity]("entities", 1, 2).FromServer().WithModels(4, 5)
 	follows  = pipe.Define[uint16]("follow", 3).FromClient().MaxBytes(2)
 	protocol = pipe.MustProtocol(pipe.List(entities, follows), pk.Strict())
 )

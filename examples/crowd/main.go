@@ -1,6 +1,7 @@
 // Crowd sends a world of 2,000 entities to 64 bots in 500 bytes a tick, over loopback
 // connections with delay and loss. Each bot verifies every entity. Their links then fail,
 // and later narrow, and it prints how far behind the bots were and how soon they recovered.
+// Last, the world learns how its entities move, and it prints the bytes before and after.
 package main
 
 import (
@@ -31,6 +32,7 @@ type stage struct {
 	duration time.Duration
 	outage   bool
 	room     float64 // as a share of what a bot took in the first stage, or 0 for no limit
+	learns   bool    // the world starts to learn, and the stage lasts until every bot has the model
 }
 
 var stages = []stage{
@@ -39,6 +41,8 @@ var stages = []stage{
 	{name: "after the outage", duration: 5 * time.Second, room: 1.5},
 	{name: "half the room", duration: 6 * time.Second, room: 0.5},
 	{name: "wide again", duration: 5 * time.Second},
+	{name: "learning", learns: true},
+	{name: "with the model", duration: 4 * time.Second},
 }
 
 // limits allow a bot four times what it needs for one acknowledgement a tick.
@@ -55,7 +59,7 @@ func run(out io.Writer, botCount int, connect connector, stages []stage) error {
 	}
 	// The first connection that fails ends the run, with its error as the cause.
 	ctx, fail := context.WithCancelCause(context.Background())
-	g := &game{world: world, entities: make([]Entity, population), ticker: time.NewTicker(tickInterval)}
+	g := &game{world: world, fail: fail, entities: make([]Entity, population), ticker: time.NewTicker(tickInterval)}
 	defer func() {
 		fail(nil)
 		g.ticker.Stop()

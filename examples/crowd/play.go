@@ -21,6 +21,7 @@ type game struct {
 	world    *replica.World[uint16, Entity]
 	entities []Entity
 	bots     []*bot
+	fail     context.CancelCauseFunc // ends the run
 
 	ticker    *time.Ticker
 	tick      uint32
@@ -44,7 +45,14 @@ func (g *game) play(ctx context.Context, s stage) (r result, err error) {
 
 	streaks := make([]int, len(g.bots)) // of ticks in which each bot was current, up to a second
 	start := time.Now()
-	for time.Since(start) < s.duration {
+	if s.learns {
+		go func() {
+			if _, err := g.world.Learn(ctx, 3*ticksPerSecond); err != nil {
+				g.fail(err)
+			}
+		}()
+	}
+	for time.Since(start) < s.duration || s.learns && slices.ContainsFunc(g.bots, (*bot).lacksModel) {
 		if err := errors.Join(context.Cause(ctx), g.step()); err != nil {
 			return r, err
 		}
@@ -116,5 +124,13 @@ func report(out io.Writer, g *game, stages []stage, results []result) error {
 		}
 		fmt.Fprintf(table, "%s\t%.1f\t%d ms\t%d ms\t%s\n", stages[i].name, r.rate*8/1000, median.Milliseconds(), worst.Milliseconds(), current)
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+
+	if last := len(stages) - 1; last > 0 && stages[last-1].learns {
+		before, after := results[last-1].rate, results[last].rate
+		fmt.Fprintf(out, "\nwith all headers, a bot takes %.0f bytes a second before the world learns, and %.0f after: %.2f of them\n", before, after, after/before)
+	}
+	return nil
 }

@@ -39,6 +39,7 @@ func TestAllStagesInSimulatedTime(t *testing.T) {
 		require.Regexp(t, `after the outage .* 3 of 3, within`, out.String())
 		require.Regexp(t, `half the room +\S+ +\d+ ms +\d{3} ms`, out.String())
 		require.Regexp(t, `wide again .* 3 of 3, within`, out.String())
+		require.Regexp(t, `before the world learns, and \d+ after: 0\.[4-6]\d of them`, out.String())
 		time.Sleep(time.Minute) // for the connections to finish closing
 	})
 }
