@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/pkwire/pk"
-	"github.com/pkwire/pk/internal/delta"
 	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/internal/train"
 )
@@ -93,10 +92,7 @@ type lesson[K comparable, T any] struct {
 	wanted, taken int           // commits that have added to the first sample; 0 is wanted for no end
 	done          chan struct{} // closed once they are equal
 
-	// These are scratch.
-	step   learn.Step
-	change delta.Change
-	rest   []byte
+	describer describer[T] // scratch
 }
 
 // A sample is some changes of the entities of one layout.
@@ -143,12 +139,10 @@ func (l *lesson[K, T]) take(t *track[K, T]) (hasChange bool) {
 		if from == nil || !older.patchable || !from.patchable || !to.patchable {
 			continue
 		}
-		rest, ok := describeChange(t.divided, &l.step, &l.change, l.rest[:0], older, from, to)
-		l.rest = rest.Buf
-		if ok {
-			l.step.Span = int64(learn.Ticks(uint32(from.tick), uint32(to.tick)))
-			l.step.Gap = int64(learn.Ticks(uint32(older.tick), uint32(from.tick)))
-			s.Offer(l.change.Form, l.step, l.change.Marked, l.change.Codes)
+		if d := &l.describer; d.describe(t.divided, older, from, to) {
+			d.step.Span = int64(learn.Ticks(uint32(from.tick), uint32(to.tick)))
+			d.step.Gap = int64(learn.Ticks(uint32(older.tick), uint32(from.tick)))
+			s.Offer(d.change.Form, d.step, d.change.Marked, d.change.Codes)
 			hasChange = true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/internal/weave"
@@ -19,9 +20,37 @@ type packer[K comparable, T any] struct {
 
 	// These are scratch.
 	due              []int32
+	routes           []route[T] // by entry
 	removalsInFlight []int32
 	ranking          []ranked
 	chosen           []entry
+}
+
+// A packerPool lends a track's packers to its senders. A packer that many senders use in turn
+// stays in the CPU's cache. A sync.Pool would drop packers, and growing them again allocates.
+type packerPool[K comparable, T any] struct {
+	mu   sync.Mutex
+	idle []*packer[K, T]
+}
+
+func (t *track[K, T]) borrowPacker() *packer[K, T] {
+	pool := &t.packers
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	last := len(pool.idle) - 1
+	if last < 0 {
+		return &packer[K, T]{patches: patchMaker[K, T]{track: t}}
+	}
+	p := pool.idle[last]
+	pool.idle = pool.idle[:last]
+	return p
+}
+
+func (t *track[K, T]) returnPacker(p *packer[K, T]) {
+	pool := &t.packers
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.idle = append(pool.idle, p)
 }
 
 // An entry is the change of one slot.
@@ -133,14 +162,17 @@ func (p *packer[K, T]) gather(slots *slotTable[K, T]) (all seating) {
 
 // findBodies gives a body to each entry that is no removal.
 func (p *packer[K, T]) findBodies(slots *slotTable[K, T], mayPatch bool) {
+	// Most states are not in the CPU's cache. In a short loop of their own, many are fetched at once.
+	p.routes = slices.Grow(p.routes[:0], len(p.entries))[:len(p.entries)]
+	clear(p.routes)
+	for i := 0; mayPatch && i < len(p.entries); i++ {
+		if e := &p.entries[i]; e.body != &noBody {
+			p.routes[i].find(&slots.slots[e.slot], slots.watches[e.slot].entity.newest, p.patches.track.tick, p.writer.model != nil)
+		}
+	}
 	for i := range p.entries {
-		e := &p.entries[i]
-		switch entity := slots.watches[e.slot].entity; {
-		case e.body == &noBody:
-		case mayPatch:
-			e.body = p.patches.body(entity, &slots.slots[e.slot], p.writer.model)
-		default:
-			e.body = &entity.whole
+		if e := &p.entries[i]; e.body != &noBody {
+			e.body = p.patches.body(slots.watches[e.slot].entity, &p.routes[i], p.writer.model)
 		}
 	}
 }
@@ -211,7 +243,7 @@ func (p *packer[K, T]) needsOrdinaryCoding(room space) bool {
 
 // pack writes the most urgent entries, and keeps only those. all is the result of gather.
 // pack returns how many entries must wait, and an error for each entity that can never fit.
-func (p *packer[K, T]) pack(slots *slotTable[K, T], all seating, room space) (waiting int, errs []error) {
+func (p *packer[K, T]) pack(slots *slotTable[K, T], visible []Interest[K], all seating, room space) (waiting int, errs []error) {
 	wanted, size := len(p.entries), min(room.shared, room.allowance)
 	if !all.isSafe() {
 		all = p.repeatRemovals(all, size-size/4)
@@ -224,6 +256,7 @@ func (p *packer[K, T]) pack(slots *slotTable[K, T], all seating, room space) (wa
 		return 0, nil
 	}
 
+	slots.addPriorities(visible)
 	errs = p.rank(slots, room.alone)
 	taken := 0
 	if room.allowance > 0 {

@@ -47,8 +47,8 @@ type patchKey struct {
 	span, gap uint8
 }
 
-// A patchMaker makes the patches that one sender is the first to need, and shares them
-// through their baselines. Each sender has its own memory for them, so it takes no lock.
+// A patchMaker makes the patches that a sender is the first to need, and shares them through
+// their baselines. Only one sender uses it at a time, so its memory for them needs no lock.
 type patchMaker[K comparable, T any] struct {
 	track *track[K, T]
 
@@ -58,22 +58,55 @@ type patchMaker[K comparable, T any] struct {
 	bytes []byte
 
 	// These are scratch.
-	ordinary, learned, rest []byte
-	step                    learn.Step
-	change                  delta.Change
+	ordinary, learned []byte
+	describer         describer[T]
+	codeDiffer        delta.CodeDiffer
 }
 
-// body returns the shortest encoding of the newest state of e, for the client that has sl.
-// The model is nil if the packet has none.
-func (m *patchMaker[K, T]) body(e *entity[K, T], sl *slot[T], model *learn.Model) *body {
+// A route is the states from which the patch for one client is made.
+type route[T any] struct {
+	from, to *state[T] // from is nil if there can be no patch
+
+	// older is nil if there can be no learned patch, as when the sender cannot tell which state
+	// the client will take for the older one.
+	older     *state[T]
+	span, gap uint8
+
+	hasCodes bool // from and to both have their codes, and are of one form
+}
+
+// find sets the zero route to the one that leads the client of sl to a state, in the given tick.
+func (r *route[T]) find(sl *slot[T], to *state[T], tick uint64, needsOlder bool) {
 	from := sl.baseline.kept()
+	if from == nil || !from.patchable || !to.patchable {
+		return
+	}
+	r.from, r.to = from, to
+	r.hasCodes = from.form == to.form && len(from.codes) > 0 && len(to.codes) > 0
+	if !needsOlder {
+		return
+	}
+	held := sl.older
+	if held == (holding[T]{}) {
+		held = sl.baseline
+	}
+	if older := held.kept(); older != nil && older.patchable {
+		r.older = older
+		r.span = learn.Ticks(uint32(sl.baseline.tick), uint32(tick))
+		r.gap = learn.Ticks(uint32(held.tick), uint32(sl.baseline.tick))
+	}
+}
+
+// body returns the shortest encoding of the newest state of e, by the given route. The model is
+// nil if the packet has none.
+func (m *patchMaker[K, T]) body(e *entity[K, T], r *route[T], model *learn.Model) *body {
+	from := r.from
 	if from == nil {
 		return &e.whole
 	}
-	key := patchKey{model: model}
-	var older *state[T]
-	if model != nil {
-		older = m.completeKey(&key, sl)
+	key := patchKey{model: model, span: r.span, gap: r.gap}
+	if r.older != nil {
+		key.olderAge = m.track.tick - r.older.tick + 1
 	}
 
 	var first *patch
@@ -85,7 +118,7 @@ func (m *patchMaker[K, T]) body(e *entity[K, T], sl *slot[T], model *learn.Model
 		p = p.next
 	}
 	if p == nil {
-		p = m.keep(patch{first, key, m.encode(key, older, from, e.newest)})
+		p = m.keep(patch{first, key, m.encode(r, model)})
 		// If two senders get here at once, one's patch is left out of the list, which is harmless.
 		from.patches.Store(p)
 		from.patchedAt.Store(m.track.tick)
@@ -94,23 +127,6 @@ func (m *patchMaker[K, T]) body(e *entity[K, T], sl *slot[T], model *learn.Model
 		return &e.whole
 	}
 	return &p.body
-}
-
-// completeKey fills in the key of a learned patch for sl, and returns its older state. That is
-// nil if the sender cannot tell what the client will take for it.
-func (m *patchMaker[K, T]) completeKey(key *patchKey, sl *slot[T]) *state[T] {
-	held := sl.older
-	if held == (holding[T]{}) {
-		held = sl.baseline
-	}
-	older := held.kept()
-	if older == nil || !older.patchable {
-		return nil
-	}
-	key.olderAge = m.track.tick - older.tick + 1
-	key.span = learn.Ticks(uint32(sl.baseline.tick), uint32(m.track.tick))
-	key.gap = learn.Ticks(uint32(held.tick), uint32(sl.baseline.tick))
-	return older
 }
 
 // keep returns a copy of p that lasts until the next commit.
@@ -129,15 +145,12 @@ func (m *patchMaker[K, T]) keep(p patch) *patch {
 
 // encode returns the shortest patch in scratch memory, or a body whose lead is Whole if the
 // whole entity is shorter. With no older state, it makes no learned patch.
-func (m *patchMaker[K, T]) encode(key patchKey, older, from, to *state[T]) body {
+func (m *patchMaker[K, T]) encode(r *route[T], model *learn.Model) body {
 	best := body{lead: learn.Whole}
-	if !from.patchable || !to.patchable {
-		return best
-	}
-	bestBits := leadBits(key.model, learn.Whole) + int(to.wholeBits)
-	ordinaryLead := leadBits(key.model, learn.Ordinary)
-	if older != nil {
-		learned, leastOrdinary, ok := m.encodeLearned(key, older, from, to)
+	bestBits := leadBits(model, learn.Whole) + int(r.to.wholeBits)
+	ordinaryLead := leadBits(model, learn.Ordinary)
+	if r.older != nil {
+		learned, leastOrdinary, ok := m.encodeLearned(r, model)
 		if ok && learned.size() < bestBits {
 			best = learned
 			bestBits = learned.size()
@@ -147,7 +160,7 @@ func (m *patchMaker[K, T]) encode(key patchKey, older, from, to *state[T]) body 
 		}
 	}
 
-	w, ok := m.track.coder.binding.AppendPatch(m.ordinary[:0], &from.value, &to.value)
+	w, ok := m.encodeOrdinary(r)
 	m.ordinary = w.Buf
 	if ordinary := ordinaryBody(learn.Ordinary, w); ok && ordinaryLead+ordinary.size() < bestBits {
 		return ordinary
@@ -155,38 +168,58 @@ func (m *patchMaker[K, T]) encode(key patchKey, older, from, to *state[T]) body 
 	return best
 }
 
-// encodeLearned returns the learned patch, and a number of bits that the ordinary patch needs at least.
-func (m *patchMaker[K, T]) encodeLearned(key patchKey, older, from, to *state[T]) (learned body, leastOrdinary int, ok bool) {
-	rest, ok := describeChange(m.track.divided, &m.step, &m.change, m.rest[:0], older, from, to)
-	m.rest = rest.Buf
-	form := key.model.Form(m.change.Form)
-	if !ok || form == nil {
-		return body{}, 0, false
+func (m *patchMaker[K, T]) encodeOrdinary(r *route[T]) (w wire.Writer, ok bool) {
+	divided, form := m.track.divided, int(r.to.form)
+	if r.hasCodes && divided.DiffersByCodes(form) {
+		return m.codeDiffer.Append(m.ordinary[:0], divided, form, r.from.codes, r.to.codes)
 	}
-	m.step.Span = int64(key.span)
-	m.step.Gap = int64(key.gap)
-	bits := wire.Writer{Buf: m.learned[:0]}
-	form.Append(&bits, &m.step, m.change.Marked, m.change.Codes)
-	m.learned = append(bits.Buf, rest.Buf...)
-
-	learned = ordinaryBody(learn.AnyMask, rest)
-	learned.data = m.learned
-	learned.learnedBits = uint16(bits.Mark().Bits())
-	return learned, int(rest.Mark().Bits()) + form.LeastOrdinary(m.step.Base, m.change.Codes, m.change.Marked), true
+	return m.track.coder.binding.AppendPatch(m.ordinary[:0], &r.from.value, &r.to.value)
 }
 
-// describeChange puts the codes of three states in step and change, whose memory it reuses, and
-// finds the marks. It appends the rest of the patch to dst. It fails if there is no learned patch.
-func describeChange[T any](d *delta.Divided, step *learn.Step, change *delta.Change, dst []byte, older, from, to *state[T]) (rest wire.Writer, ok bool) {
+// encodeLearned returns the learned patch, and a number of bits that the ordinary patch needs at least.
+func (m *patchMaker[K, T]) encodeLearned(r *route[T], model *learn.Model) (learned body, leastOrdinary int, ok bool) {
+	m.track.wantCodes()
+	d := &m.describer
+	if !d.describe(m.track.divided, r.older, r.from, r.to) {
+		return body{}, 0, false
+	}
+	form := model.Form(d.change.Form)
+	if form == nil {
+		return body{}, 0, false
+	}
+	d.step.Span = int64(r.span)
+	d.step.Gap = int64(r.gap)
+	bits := wire.Writer{Buf: m.learned[:0]}
+	form.Append(&bits, &d.step, d.change.Marked, d.change.Codes)
+	m.learned = append(bits.Buf, d.rest.Buf...)
+
+	learned = ordinaryBody(learn.AnyMask, d.rest)
+	learned.data = m.learned
+	learned.learnedBits = uint16(bits.Mark().Bits())
+	return learned, int(d.rest.Mark().Bits()) + form.LeastOrdinary(d.step.Base, d.change.Codes, d.change.Marked), true
+}
+
+// A describer finds what a learned patch says. It keeps its memory from one change to the next.
+type describer[T any] struct {
+	step   learn.Step // but for its span and gap
+	change delta.Change
+	rest   wire.Writer
+
+	scratch [3][]uint32 // for the codes of states that have none
+}
+
+// describe fills in d for the change from one state to another. It fails if there is no learned patch.
+func (d *describer[T]) describe(divided *delta.Divided, older, from, to *state[T]) (ok bool) {
 	var baseForm, olderForm int
-	change.Form, change.Codes = d.Codes(change.Codes, &to.value)
-	baseForm, step.Base = d.Codes(step.Base, &from.value)
-	if baseForm != change.Form {
-		return wire.Writer{Buf: dst}, false
+	d.change.Form, d.change.Codes = to.codesIn(divided, &d.scratch[0])
+	baseForm, d.step.Base = from.codesIn(divided, &d.scratch[1])
+	olderForm, d.step.Older = older.codesIn(divided, &d.scratch[2])
+	if baseForm != d.change.Form {
+		return false
 	}
-	olderForm, step.Older = d.Codes(step.Older, &older.value)
 	if olderForm != baseForm {
-		step.Older = append(step.Older[:0], step.Base...)
+		d.step.Older = d.step.Base
 	}
-	return d.AppendRest(dst, change, step.Base, &from.value, &to.value)
+	d.rest, ok = divided.AppendRest(d.rest.Buf[:0], &d.change, d.step.Base, &from.value, &to.value)
+	return ok
 }

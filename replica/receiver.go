@@ -76,6 +76,13 @@ func NewReceiver[K comparable, T any](maxEntities int, opts ...pk.Option) (*Rece
 		return nil, err
 	}
 	decoder := entries.Decoder{Binding: c.binding, New: func() any { return new(T) }}
+	if c.binding.DependsOnMemoryAlone() {
+		decoder.Copy = func(entity any) any {
+			original, _ := entity.(*T)
+			copied := *original
+			return &copied
+		}
+	}
 	return &Receiver[K, T]{coder: c, maxEntities: maxEntities, decoder: decoder}, nil
 }
 

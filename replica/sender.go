@@ -33,7 +33,8 @@ type Sender[K comparable, T any] struct {
 	ledger     ledger[K, T]
 	modelSince uint64 // the last packet before the model changed
 
-	packer     packer[K, T]
+	packer     *packer[K, T] // borrowed while a packet is made
+	data       []byte        // of the last packet
 	congestion congestion.Controller
 	rival      rival
 
@@ -146,7 +147,7 @@ func (s *Sender[K, T]) restart() {
 	s.slots = slotTable[K, T]{byWireKey: map[K]int32{}}
 	s.ledger = ledger[K, T]{}
 	s.modelSince = 0
-	s.packer = packer[K, T]{patches: patchMaker[K, T]{track: s.track}}
+	s.packer = nil
 	s.congestion.Forget()
 	s.rival = rival{restarts: s.rival.restarts}
 }
@@ -216,6 +217,8 @@ func (s *Sender[K, T]) next(visible []Interest[K], budget, preferred int, mayRes
 	}
 	s.world.mu.RLock()
 	defer s.world.mu.RUnlock()
+	s.packer = s.track.borrowPacker()
+	defer s.track.returnPacker(s.packer)
 
 	s.tick = s.world.tick
 	s.ledger.open(&s.slots)
@@ -233,9 +236,10 @@ func (s *Sender[K, T]) next(visible []Interest[K], budget, preferred int, mayRes
 
 	room := space{alone: dataRoom(budget, p.Tick), shared: dataRoom(preferred, p.Tick), allowance: s.congestion.Allowance()}
 	model := s.findBodies(p.Back > 0, room)
-	waiting, tooLarge := s.packer.pack(&s.slots, all, room)
+	waiting, tooLarge := s.packer.pack(&s.slots, visible, all, room)
 	p.Coding = s.packer.writer.coding
-	p.Data = s.packer.writer.out.Data
+	s.data = append(s.data[:0], s.packer.writer.out.Data...)
+	p.Data = s.data
 	s.waiting = waiting
 	s.ledger.note(s.tick, model, s.packer.entries, &s.slots)
 	s.congestion.Sent(len(p.Data), waiting > 0 && room.allowance < room.shared)

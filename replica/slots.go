@@ -3,6 +3,7 @@ package replica
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // An Interest is an entity that a client can see.
@@ -42,7 +43,7 @@ type slot[T any] struct {
 type watch[K comparable, T any] struct {
 	entity *entity[K, T] // nil if the slot is free
 	sent   uint64        // the tick of the last state that was sent and is not known to be lost, removal, or 0
-	place  int32         // among the visible slots, when it was last visible
+	place  int32         // in the game's list, when it was last visible
 	key    K
 }
 
@@ -63,7 +64,7 @@ type slotTable[K comparable, T any] struct {
 	visible slotSet // in this round
 	stale   slotSet // visible, and not up to date
 
-	order    []int32 // the visible slots, as the game listed them in this round
+	order    []int32 // the slot of each entity that the game listed in this round, or noSlot
 	previous []int32 // the same for the round before, which this one mostly repeats
 	leaving  int     // slots whose removal has not been acknowledged
 
@@ -79,6 +80,15 @@ func (s slotSet) has(number int32) bool { return s[uint32(number)/64]>>(uint32(n
 func (s slotSet) add(number int32)      { s[uint32(number)/64] |= 1 << (uint32(number) % 64) }
 func (s slotSet) remove(number int32)   { s[uint32(number)/64] &^= 1 << (uint32(number) % 64) }
 
+// addIf has no branch, which a CPU could not predict. So the loads for many slots can overlap.
+func (s slotSet) addIf(number int32, condition bool) {
+	var bit uint64
+	if condition {
+		bit = 1
+	}
+	s[uint32(number)/64] |= bit << (uint32(number) % 64)
+}
+
 // noSlot is the number of no slot.
 const noSlot = -1
 
@@ -87,42 +97,70 @@ const noSlot = -1
 func (t *slotTable[K, T]) markVisible(visible []Interest[K], entities map[K]*entity[K, T]) (errs []error) {
 	clear(t.visible)
 	clear(t.stale)
-	previous, order := t.order, t.previous[:0]
+	previous, order := t.order, slices.Grow(t.previous[:0], len(visible))[:len(visible)]
+	t.previous, t.order = previous, order
 	admitsNew := t.leaving <= spareLeaving+2*len(visible)
 
 	// Each entity is expected to follow the one that it followed in the last round. That
 	// saves two look-ups, and one that comes or goes disturbs no other.
-	place, infinite := 0, 0.0
-	for _, interest := range visible {
-		number := int32(noSlot)
-		if place < len(previous) && t.watches[previous[place]].isOf(interest.Key) {
-			number = previous[place]
-			place++
-		} else {
-			number = t.slotOf(entities[interest.Key], admitsNew)
-			if number == noSlot {
-				continue
-			}
-			if was := int(t.watches[number].place); was < len(previous) && previous[was] == number {
-				place = was + 1
-			}
-		}
-		if t.visible.has(number) {
-			errs = append(errs, &KeyError[K]{interest.Key, ErrRepeated})
-			continue
-		}
-		t.visible.add(number)
-		w := &t.watches[number]
-		if int(w.place) != len(order) { // a store that changes nothing would still cost a write to memory
-			w.place = int32(len(order))
-		}
-		order = append(order, number)
-		if w.sent == w.entity.tick {
-			continue
+	expected, count := previous, 0
+	for place := 0; place < len(visible); place++ {
+		run := t.markRun(visible[place:], expected, place)
+		expected = expected[run:]
+		count += run
+		place += run
+		if place == len(visible) {
+			break
 		}
 
-		t.stale.add(number)
-		switch sl, priority := &t.slots[number], interest.Priority; {
+		key := visible[place].Key
+		order[place] = noSlot
+		number := t.slotOf(entities[key], admitsNew)
+		if number == noSlot {
+			continue
+		}
+		if was := int(t.watches[number].place); was < len(previous) && previous[was] == number {
+			expected = previous[was+1:]
+		}
+		if t.markRun(visible[place:], []int32{number}, place) == 0 {
+			errs = append(errs, &KeyError[K]{key, ErrRepeated})
+		} else {
+			count++
+		}
+	}
+	t.mostVisible = max(t.mostVisible, count)
+	return errs
+}
+
+// markRun marks the entities from a place in the game's list on, for as long as they have the
+// expected slots and are no repeats. It returns how many it has marked.
+func (t *slotTable[K, T]) markRun(visible []Interest[K], expected []int32, place int) int {
+	expected = expected[:min(len(expected), len(visible))]
+	watches, order, isVisible, isStale := t.watches, t.order[place:], t.visible, t.stale
+	for i, number := range expected {
+		if number == noSlot || !watches[number].isOf(visible[i].Key) || isVisible.has(number) {
+			return i
+		}
+		w := &watches[number]
+		if int(w.place) != place+i { // a store that changes nothing would still cost a write to memory
+			w.place = int32(place + i)
+		}
+		order[i] = number
+		isVisible.add(number)
+		isStale.addIf(number, w.sent != w.entity.tick)
+	}
+	return len(expected)
+}
+
+// addPriorities adds the priorities of this round to the slots that are stale. That is only
+// needed if some must wait, since a slot's sum starts anew once it is sent.
+func (t *slotTable[K, T]) addPriorities(visible []Interest[K]) {
+	infinite := 0.0
+	for place, number := range t.order {
+		if number == noSlot || !t.stale.has(number) {
+			continue
+		}
+		switch sl, priority := &t.slots[number], visible[place].Priority; {
 		case priority > math.MaxFloat32:
 			// Infinite sums would all tie, and the same entities would win each time.
 			if infinite == 0 {
@@ -135,9 +173,6 @@ func (t *slotTable[K, T]) markVisible(visible []Interest[K], entities map[K]*ent
 			sl.waited += minPriority
 		}
 	}
-	t.previous, t.order = previous, order
-	t.mostVisible = max(t.mostVisible, len(order))
-	return errs
 }
 
 // isOf reports whether w watches the entity that the world now has under key.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/pkwire/pk/internal/delta"
 	"github.com/pkwire/pk/internal/ring"
 )
 
@@ -27,7 +28,22 @@ type state[T any] struct {
 	// or a lossy translator may not, and then a patch could not give a receiver value.
 	patchable bool
 
+	// These are those of value, as a learned patch sees it. There are no codes unless the
+	// track kept them when the state began.
+	codes       []uint32
+	form        int32
+	inlineCodes [9]uint32 // holds a few codes, which then come into the CPU's cache with the rest
+
 	value T // as a receiver decodes that message
+}
+
+// codesIn returns the form and the codes of s. If s has none, it reads them into scratch.
+func (s *state[T]) codesIn(divided *delta.Divided, scratch *[]uint32) (form int, codes []uint32) {
+	if len(s.codes) > 0 {
+		return int(s.form), s.codes
+	}
+	form, *scratch = divided.Codes(*scratch, &s.value)
+	return form, *scratch
 }
 
 // before returns the state that s replaced, or nil if there was none or it has expired.
@@ -110,7 +126,9 @@ func (st *stateStore[T]) expire(tick uint64, entities int) {
 func (st *stateStore[T]) spareState() *state[T] {
 	last := len(st.spare) - 1
 	if last < 0 {
-		return new(state[T])
+		s := new(state[T])
+		s.codes = s.inlineCodes[:0]
+		return s
 	}
 	s := st.spare[last]
 	st.spare[last] = nil

@@ -21,6 +21,12 @@ type track[K comparable, T any] struct {
 	// offered is the model that the world has for this version, or nil. It is read without the lock.
 	offered atomic.Pointer[compiledModel]
 
+	// keepsCodes is set if patches are made from codes, and is never cleared. Each new state
+	// then has its codes read once, and not for every patch.
+	keepsCodes atomic.Bool
+
+	packers packerPool[K, T]
+
 	tick     uint64 // of the last commit
 	entities map[K]*entity[K, T]
 	order    []*entity[K, T] // as in the last commit, which the next mostly repeats
@@ -66,10 +72,23 @@ type details[K comparable, T any] struct {
 }
 
 func newTrack[K comparable, T any](c coder[K, T]) *track[K, T] {
-	return &track[K, T]{
+	t := &track[K, T]{
 		coder: c, divided: c.binding.Divide(),
 		entities: map[K]*entity[K, T]{}, faults: map[K]error{}, takenKeys: map[K]struct{}{},
 		comparesMemory: c.migrating == nil && c.binding.DependsOnMemoryAlone(),
+	}
+	for form := range t.divided.Forms {
+		if t.divided.DiffersByCodes(form) {
+			t.wantCodes()
+		}
+	}
+	return t
+}
+
+// wantCodes sets keepsCodes. Senders call it in parallel, so it stores only once.
+func (t *track[K, T]) wantCodes() {
+	if !t.keepsCodes.Load() {
+		t.keepsCodes.Store(true)
 	}
 }
 
@@ -282,6 +301,10 @@ func (t *track[K, T]) update(e *entity[K, T], v *T) (err error) {
 	}
 	t.recoded, err = binding.Append(t.recoded[:0], &s.value)
 	s.patchable = err == nil && bytes.Equal(t.recoded, whole.Buf)
+	if t.keepsCodes.Load() {
+		form, codes := t.divided.Codes(s.codes, &s.value)
+		s.form, s.codes = int32(form), codes
+	}
 
 	whole.Buf = append(e.whole.data[:0], whole.Buf...)
 	e.whole = ordinaryBody(learn.Whole, whole)

@@ -38,6 +38,17 @@ type part struct {
 
 	// onlyCodes reports that the part holds nothing but codes, all of which are always sent.
 	onlyCodes bool
+
+	// onlyStructsOfCodes reports that, beside this, no array is among what it holds.
+	onlyStructsOfCodes bool
+}
+
+// join returns the whole code of a part, from the codes of its form.
+func (p *part) join(codes []uint32) (code uint64) {
+	for i, mark := range p.marks {
+		code |= uint64(codes[p.FirstCode()+i]) << (mark.Shift & 63)
+	}
+	return code
 }
 
 // A Change is the marks of a learned patch, and the codes that it leads to.
@@ -66,6 +77,7 @@ func (p *Coder) Divide(b *engine.Runner) *Divided {
 func placePart(form *parts.Form, described *parts.Part, f *plan.Field, offset uintptr) part {
 	p := part{Part: described, field: f, offset: offset, onlyCodes: !described.HasPatch && f.If == nil}
 	p.marks = form.Marks[p.FirstCode():][:p.Codes]
+	p.onlyStructsOfCodes = p.onlyCodes && !desc.Is[*desc.Array](f.Type)
 	n := f.Node
 	for i, inner := range described.Inner {
 		var placed part
@@ -79,6 +91,7 @@ func placePart(form *parts.Form, described *parts.Part, f *plan.Field, offset ui
 		}
 		p.inner = append(p.inner, placed)
 		p.onlyCodes = p.onlyCodes && placed.onlyCodes
+		p.onlyStructsOfCodes = p.onlyStructsOfCodes && placed.onlyStructsOfCodes
 	}
 	return p
 }
@@ -122,7 +135,7 @@ func (p *part) readCodes(codes []uint32, at unsafe.Pointer) {
 	default:
 		frame := plan.Frame{Struct: at}
 		for i := range p.inner {
-			if inner := &p.inner[i]; frame.IsSent(inner.field) {
+			if inner := &p.inner[i]; p.onlyCodes || frame.IsSent(inner.field) {
 				inner.readCodes(codes, unsafe.Add(at, inner.offset))
 			}
 		}
@@ -319,12 +332,10 @@ func (x *partPatcher) report(p *part, start wire.Mark) bool {
 
 // code joins the codes of a part, and stores the value that they stand for.
 func (x *partPatcher) code(p *part, dst unsafe.Pointer) bool {
-	var code uint64
-	for i, mark := range p.marks {
+	for i := range p.marks {
 		x.take(p.FirstCode() + i)
-		code |= uint64(x.codes[p.FirstCode()+i]) << mark.Shift
 	}
-	n := p.field.Node
+	n, code := p.field.Node, p.join(x.codes)
 	if number, ok := n.Desc.(*desc.Number); ok {
 		return x.storeNumber(number, dst, code, x.r.Pos)
 	}

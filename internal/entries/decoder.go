@@ -18,6 +18,10 @@ type Decoder struct {
 	// New returns a pointer to a zero entity.
 	New func() any
 
+	// Copy returns a pointer to a copy of an entity, as made by assignment. It is nil unless such
+	// a copy shares nothing that can change, and each body is then decoded twice.
+	Copy func(entity any) any
+
 	// Trace, if it is not nil, is told what each bit of a packet's data is for.
 	Trace func(Span)
 

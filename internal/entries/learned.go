@@ -132,17 +132,17 @@ func (r *reader[H]) withCodes(s *state) *state {
 	return s
 }
 
-// rest reads the rest of a learned patch, and builds the entity. It does so twice, as ordinaryBody does.
+// rest reads the rest of a learned patch, and builds the entity.
 func (r *reader[H]) rest(e *Entry[H], change delta.Change, base any) error {
 	var traceRest func(path string, bits int)
 	if r.Trace != nil {
 		traceRest = func(path string, bits int) { r.emit(Span{Role: Rest, Path: path, Bits: bits}) }
 	}
-	e.Value, e.Copy = r.New(), r.New()
+	e.Value = r.New()
 	e.Base = base
 	data, secondAccount := r.in.Rest(), r.account
 	body, err := r.divided.ConsumeRest(data, change, base, e.Value, &r.account, traceRest)
-	if err == nil {
+	if err == nil && !r.copyValue(e) {
 		_, err = r.divided.ConsumeRest(data, change, base, e.Copy, &secondAccount, nil)
 	}
 	return r.passBody(body, err)

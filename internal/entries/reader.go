@@ -144,18 +144,16 @@ func (r *reader[H]) entry(lead learn.Lead) error {
 // ordinaryBody reads a patch of base, or a whole entity if base is nil.
 func (r *reader[H]) ordinaryBody(e *Entry[H], base any) error {
 	r.trace(Lead, "")
-	e.Value, e.Copy = r.New(), r.New()
+	e.Value = r.New()
 	span := Span{Role: Patch, Base: base}
 	if base == nil {
 		span.Role = Whole
 		base = r.New()
 	}
 	isPatch := span.Role == Patch
-	// The body is decoded twice, since a copy would pass through a user's code again,
-	// which may change a value. The second time is not charged.
 	data, secondAccount := r.in.Rest(), r.account
 	body, err := r.Binding.ConsumeOpen(data, base, e.Value, isPatch, &r.account)
-	if err == nil {
+	if err == nil && !r.copyValue(e) {
 		_, err = r.Binding.ConsumeOpen(data, base, e.Copy, isPatch, &secondAccount)
 	}
 	if err == nil {
@@ -175,6 +173,18 @@ func (r *reader[H]) passPatch() error {
 		r.emit(Span{Role: Patch, Bits: int(body.Mark().Bits()), Body: data[:body.Pos]})
 	}
 	return r.passBody(body, err)
+}
+
+// copyValue sets e.Copy, and reports whether that has the value already. If not, the body must be
+// decoded into it too, and is not charged again. A deep copy would pass through a user's code
+// again, which may change a value.
+func (r *reader[H]) copyValue(e *Entry[H]) (isCopied bool) {
+	if r.Copy == nil {
+		e.Copy = r.New()
+		return false
+	}
+	e.Copy = r.Copy(e.Value)
+	return true
 }
 
 // passBody moves past a body, unless reading it gave an error.

@@ -28,7 +28,7 @@ func TestLearnedPatchesOfRandomTypes(t *testing.T) {
 	registry := pk.NewRegistry()
 	require.NoError(t, shapes.Register(registry))
 	subjects := slices.Concat(conformance.Mixed(3000, 80), conformance.Nested(3000, 80), conformance.Wide(3000, 30))
-	patches := 0
+	patches, patchesOfCodes := 0, 0
 	for i, subject := range subjects {
 		t.Run(subject.Name, func(t *testing.T) {
 			binding, err := bindtest.Bind(subject.Shape.Type, append(subject.Options, pk.WithRegistry(registry), pk.WithLimits(pk.Limits{Memory: 1 << 28}))...)
@@ -39,9 +39,11 @@ func TestLearnedPatchesOfRandomTypes(t *testing.T) {
 				s.send(subject.Shape.Value(dice.Drifting(s.random.Float64()/2, s.random)))
 			}
 			patches += s.patches
+			patchesOfCodes += s.patchesOfCodes
 		})
 	}
 	require.Greater(t, patches, 6*len(subjects))
+	require.Greater(t, patchesOfCodes, 50)
 }
 
 // A stream is the packets of one slot, each of which is acknowledged at once.
@@ -55,8 +57,8 @@ type stream struct {
 	decoder entries.Decoder
 	view    entries.View[struct{}]
 
-	older, base sentState
-	patches     int
+	older, base             sentState
+	patches, patchesOfCodes int
 }
 
 type sentState struct {
@@ -115,6 +117,15 @@ func (s *stream) writePatch(w *weave.Writer, next sentState) {
 	_, step.Older = s.divided.Codes(nil, s.older.value)
 	_, step.Base = s.divided.Codes(nil, s.base.value)
 	_, change.Codes = s.divided.Codes(nil, next.value)
+	if s.divided.DiffersByCodes(0) {
+		want, wantOK := s.binding.AppendPatch(nil, s.base.value, next.value)
+		got, gotOK := new(delta.CodeDiffer).Append(nil, s.divided, 0, step.Base, change.Codes)
+		require.Equal(s, wantOK, gotOK)
+		if gotOK {
+			require.Equal(s, want, got, "the ordinary patch is the same if it is made from codes")
+			s.patchesOfCodes++
+		}
+	}
 	rest, ok := s.divided.AppendRest(nil, &change, step.Base, s.base.value, next.value)
 	if !ok || s.model.Form(0) == nil {
 		whole, _ := s.binding.AppendOpen(nil, next.value)
