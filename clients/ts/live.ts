@@ -104,6 +104,11 @@ async function endHonestly(transport: () => PkTransport) {
   // The stream ends in the place of the close, as if the link had failed there.
   const real = transport();
   const unconfirmed = await connect({ ...real, sendFrame: (frame) => (frame[0] === 5 ? real.close(true) : real.sendFrame(frame)) });
+  // An echo shows that the server has finished its handshake, which a reset could otherwise overtake.
+  await new Promise((resume) => {
+    unconfirmed.on("note", resume);
+    unconfirmed.send("note", { n: 0, text: "echo" });
+  });
   same((await unconfirmed.close()).error?.message, "the server did not confirm the close");
 }
 
