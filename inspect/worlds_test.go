@@ -272,7 +272,9 @@ func TestAStaleStateIsNoBase(t *testing.T) {
 			check(world.Commit([]ship{{ID: 7, Shield: shield}}))
 			p := must(sender.Next([]replica.Interest[uint8]{{Key: 7, Priority: 1}}, 500))
 			must(receiver.Receive(p))
-			sender.Ack(receiver.Ack())
+			if p.Seq != 2 { // So packet 3 builds on packet 1, and does not give away that packet 2 is missing.
+				sender.Ack(receiver.Ack())
+			}
 			if !capturesPacket(p.Seq) {
 				r.gap()
 				continue

@@ -56,5 +56,4 @@ func TestACaptureShowsWhichFieldsTookTheBytes(t *testing.T) {
 	if !regexp.MustCompile(`#1 received join \d+B Name="Ada"`).MatchString(listing) {
 		t.Fatalf("the listing is:\n%s", listing)
 	}
-	t.Log("\n" + profile)
 }
