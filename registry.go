@@ -13,8 +13,8 @@ import (
 	"github.com/pkwire/pk/internal/schema"
 )
 
-// A Registry holds translators, unions, migrations and limits. The package's functions use
-// [DefaultRegistry]; give another to a codec, or to any other part of pk, with
+// A Registry holds translators, conversions, tags, unions, migrations and limits. The
+// package's functions use [DefaultRegistry]; give another to a codec, or to any other part of pk, with
 // [WithRegistry].
 //
 // The zero Registry has the built-in translators and the default limits, and
@@ -83,6 +83,8 @@ func (r *Registry) first() *generation {
 		Rules: schema.Rules{
 			ParseTag:    parseTag,
 			Builtin:     builtinVectors(),
+			Retags:      map[schema.FieldID]reflect.StructTag{},
+			Conversions: map[reflect.Type]reflect.Type{},
 			Translators: map[reflect.Type]*desc.Translator{},
 			Unions:      map[reflect.Type][]schema.CaseSpec{},
 			Migrations:  map[reflect.Type][]int{},

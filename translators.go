@@ -97,8 +97,8 @@ func RegisterIn[T any](r *Registry, t Translator[T]) error {
 		translator.MaxBits = uint64(bounded.MaxBits())
 	}
 	return r.change(func(g *bind.Generation) error {
-		if g.Rules.Translators[typ] != nil {
-			return typeError("%s has a translator already; use a separate Registry for another", typ)
+		if err := checkNoCodeFor(g, typ); err != nil {
+			return err
 		}
 		g.Rules.Translators[typ] = translator
 		g.Hooks[typ] = hooks

@@ -51,7 +51,7 @@ func editableFields(s *schema.Schema) fieldSet {
 	for _, t := range slices.Backward(types) {
 		for _, f := range desc.Children(t) {
 			declared, ok := s.Declaration(f)
-			if !ok || fixed[declared.ID.Struct] || f.Blank() {
+			if !ok || declared.IsRetagged || fixed[declared.ID.Struct] || f.Blank() {
 				continue
 			}
 			if byID[declared.ID] == nil {
@@ -68,6 +68,9 @@ func editableFields(s *schema.Schema) fieldSet {
 func (set fieldSet) gather(f *desc.Field, v reflect.Value) {
 	if own := set.byDesc[f]; own != nil {
 		own.samples = append(own.samples, v)
+	}
+	if set.schema.Converted(f) != nil {
+		return // v is not of the type that f describes
 	}
 	// What a condition leaves out may be a cycle, or a nil case.
 	isEmptyIfZero := f.Presence == desc.NotZero || desc.Is[*desc.Pointer](f.Type) || desc.Is[*desc.Union](f.Type)

@@ -12,6 +12,7 @@ import (
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/gen"
 	"github.com/pkwire/pk/internal/quant"
+	"github.com/pkwire/pk/internal/shapes"
 )
 
 // A speller writes a value as the tokens from which a client's test builds it:
@@ -38,6 +39,7 @@ func (s *speller) add(tokens ...any) {
 }
 
 func (s *speller) value(t desc.Type, v reflect.Value) {
+	v = shapes.StandIn(v)
 	switch t := t.(type) {
 	case *desc.Number:
 		s.number(t, v)

@@ -33,7 +33,7 @@ const (
 // version bridges a gap if it is for the struct or union, or for anything that holds it.
 func (b *Binding) Gaps() []Gap {
 	finder := gapFinder{binding: b, next: b.Version + 1, seen: map[gapVisit]bool{}}
-	finder.visit(gapVisit{t: b.Schema.Root.Type}, b.Schema.Name())
+	finder.visit(finder.converting(gapVisit{t: b.Schema.Root.Type}, b.Schema.Root), b.Schema.Name())
 	return finder.gaps
 }
 
@@ -54,6 +54,14 @@ func (finder *gapFinder) passing(at gapVisit, t reflect.Type) gapVisit {
 	migrations := finder.binding.generation.Migrations
 	at.hasUp = at.hasUp || migrations.Has(t, finder.next, migrate.Up)
 	at.hasDown = at.hasDown || migrations.Has(t, finder.next, migrate.Down)
+	return at
+}
+
+// converting is passing, for the types that are converted on the way to the type of f.
+func (finder *gapFinder) converting(at gapVisit, f *desc.Field) gapVisit {
+	for _, t := range finder.binding.Schema.Converted(f) {
+		at = finder.passing(at, t)
+	}
 	return at
 }
 
@@ -97,18 +105,19 @@ func (finder *gapFinder) visit(at gapVisit, path string) {
 		if isUnion {
 			inner = finder.passing(inner, schema.CaseType(union, i))
 		}
-		finder.visit(inner, path+desc.StepTo(at.t, child))
+		finder.visit(finder.converting(inner, child), path+desc.StepTo(at.t, child))
 	}
 }
 
 // refusesZero reports whether a field cannot be sent while it is zero, as a retired field is
 // when nothing fills it. A field with a condition may never be sent, and a user's code is not tried.
 func (finder *gapFinder) refusesZero(field *desc.Field) bool {
-	if field.If != nil || desc.Holds[desc.Opaque](field.Type) {
+	b := finder.binding
+	planned := b.Fields[slices.IndexFunc(b.Fields, func(f *plan.Field) bool { return f.Described() == field })]
+	callsUser := b.Reaching(func(f *plan.Field) bool { return desc.Is[desc.Opaque](f.Type) })
+	if field.If != nil || callsUser[planned.ID] {
 		return false
 	}
-	b := finder.binding
-	planned := b.Fields[slices.IndexFunc(b.Fields, func(f *plan.Field) bool { return f.Field == field })]
 	e := b.NewEncoder(nil, nil)
 	defer e.Release()
 	return !e.AsOwnStruct(planned, planned.Node.New())

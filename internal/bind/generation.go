@@ -28,6 +28,7 @@ type Generation struct {
 type Contents struct {
 	Rules      schema.Rules
 	Hooks      map[reflect.Type]*engine.Hooks
+	Converters map[reflect.Type]*plan.Converter
 	Migrations migrate.Set
 	Limits     engine.Limits
 	Strict     bool
@@ -40,11 +41,23 @@ type Contents struct {
 func (g *Generation) Next() *Generation {
 	next := &Generation{Contents: g.Contents}
 	next.Rules.Translators = maps.Clone(g.Rules.Translators)
+	next.Rules.Retags = maps.Clone(g.Rules.Retags)
+	next.Rules.Conversions = maps.Clone(g.Rules.Conversions)
 	next.Rules.Unions = maps.Clone(g.Rules.Unions)
 	next.Rules.Migrations = maps.Clone(g.Rules.Migrations)
 	next.Hooks = maps.Clone(g.Hooks)
+	next.Converters = maps.Clone(g.Converters)
 	next.Migrations = maps.Clone(g.Migrations)
 	return next
+}
+
+// AddConversion gives T a conversion in a generation that may still be edited.
+func AddConversion[T, S any](g *Generation, to func(T) S, from func(S) (T, error)) {
+	if g.Converters == nil {
+		g.Converters = map[reflect.Type]*plan.Converter{}
+	}
+	g.Converters[reflect.TypeFor[T]()] = plan.NewConverter(to, from)
+	g.Rules.Conversions[reflect.TypeFor[T]()] = reflect.TypeFor[S]()
 }
 
 // Retire notes that the registry has changed.
@@ -116,7 +129,7 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 	if err != nil {
 		return &versions{err: err}
 	}
-	all := &versions{newest: compile(newest), older: map[int]func() *compiled{}}
+	all := &versions{newest: g.compile(newest), older: map[int]func() *compiled{}}
 	for _, next := range newest.Changes {
 		version := newest.Snap(next - 1)
 		all.older[version] = sync.OnceValue(func() *compiled {
@@ -124,7 +137,7 @@ func (g *Generation) compileVersions(t reflect.Type) *versions {
 			if err != nil { // a tag that is wrong in this version alone
 				s = &schema.Schema{Type: t, Unusable: err}
 			}
-			c := compile(s)
+			c := g.compile(s)
 			firstLater, _ := slices.BinarySearch(newest.MigratesAt, next)
 			c.later = newest.MigratesAt[firstLater:]
 			return c
@@ -150,10 +163,10 @@ func remembering(parse func(reflect.StructTag) (schema.Tag, error)) func(reflect
 	}
 }
 
-func compile(s *schema.Schema) *compiled {
+func (g *Generation) compile(s *schema.Schema) *compiled {
 	c := &compiled{Schema: s}
 	if s.Unusable == nil {
-		c.plan = plan.Compile(&s.Message, s)
+		c.plan = plan.Compile(&s.Message, s, g.Converters)
 		c.fingerprint = sync.OnceValue(s.Fingerprint)
 	}
 	return c

@@ -24,7 +24,7 @@ type migrating struct {
 
 // migrationsOf returns the migrations between c and the newest version, or nil.
 func (g *Generation) migrationsOf(c *compiled) *migrate.Chain {
-	return migrate.Compile(g.Migrations, c.later, func(version int) (*plan.Plan, *fault.Fault) {
+	return migrate.Compile(g.Migrations, g.Rules.FieldOf, c.later, func(version int) (*plan.Plan, *fault.Fault) {
 		other, f := g.compiled(c.Type, version)
 		if f != nil {
 			return nil, f

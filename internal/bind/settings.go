@@ -138,7 +138,7 @@ func (s *Scope) usable(t reflect.Type, use Use) (*compiled, error) {
 
 // checkMessage refuses what is wrong with a type only as a whole message.
 func (s *Scope) checkMessage(of *schema.Schema) *fault.Fault {
-	if (s.Settings.Strict || s.Strict) && desc.Is[*desc.Pointer](of.Root.Type) {
+	if (s.Settings.Strict || s.Strict) && desc.Is[*desc.Pointer](of.Root.Type) && of.Converted(of.Root) == nil {
 		return fault.Typef("the message is a %s, so its first bit says whether that is nil; pass the pointer itself, and not its address, "+
 			"to mean a %s, or put the pointer in a struct of one field to keep that bit", of.Type, of.Type.Elem()).In(of.Name())
 	}

@@ -72,6 +72,9 @@ type mover struct {
 func anyOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 func (m mover) value(t desc.Type, v reflect.Value) {
+	if v.Type().String() != t.Origin().Text {
+		return // it is converted, and t describes its stand-in
+	}
 	switch t := t.(type) {
 	case *desc.Number:
 		m.number(&t.Number, v)

@@ -159,7 +159,8 @@ func (c *trial) checkBadDeltas(delta, baseMessage, message []byte) {
 func (c *trial) checkDeltaLimits(base, v reflect.Value, delta []byte) {
 	baseMessage := c.mustEncode(base)
 	// A translator takes a level only if it is called, and an unchanged value is copied without it.
-	translates := desc.Holds[*desc.Translated](c.general.description().Root.Type)
+	// The same goes for the stand-in of a converted value.
+	translates := c.general.translatesOrConverts()
 	// A patch takes the entries of a map in another order than a message does.
 	hasMap := desc.Holds[*desc.Map](c.general.description().Root.Type)
 	for depth := 0; ; depth++ {

@@ -49,6 +49,10 @@ var edges = []edge{
 	{"int8,min=-30,max=30,step=3,check", "int8,step=3", int32(-30), int32(-33)},
 	{"min=0s,max=1m,step=100ms,default=5s", "min=0s,max=100s,step=100ms,default=5s", time.Minute, time.Minute + 100*time.Millisecond},
 
+	{"min=-9,max=0", "min=-9,max=6", shapes.Debt(0), shapes.Debt(-1)},
+	{"min=0,max=99", "min=0,max=127", shapes.Some[int16](99), shapes.Some[int16](100)},
+	{"maxlen=3", "", shapes.NewLabel("abc"), shapes.NewLabel("abcd")},
+
 	{"min=0,max=5,step=1", "min=0,max=7,step=1", float32(5), float32(6)},
 	{"min=-1,max=2", "", float32(2), math.Nextafter32(2, 3)},
 	{"min=-1,max=2", "", -1.0, math.Nextafter(-1, -2)},

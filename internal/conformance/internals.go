@@ -2,14 +2,16 @@ package conformance
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/plan"
 )
 
-// This file has all that the suite knows of packages bind and engine.
+// This file has all that the suite knows of packages bind, engine and plan.
 
 // Builtin is the accelerator that pk uses unless it is told otherwise: the steps,
 // with their special paths, and the shortcuts of deltas.
@@ -62,6 +64,10 @@ func compile(t reflect.Type, opts []pk.Option) (*codec, error) {
 }
 
 func (c *codec) description() *desc.Message { return &c.binding.Schema.Message }
+
+func (c *codec) translatesOrConverts() bool {
+	return c.binding.Translates || slices.ContainsFunc(c.binding.Nodes, func(n *plan.Node) bool { return n.StandIn() != nil })
+}
 
 // takesTheRest reports whether a message ends only where its input does.
 func (c *codec) takesTheRest() bool { return c.binding.Schema.Endless != nil }

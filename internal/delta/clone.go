@@ -21,6 +21,8 @@ func (x *patcher) clone(f *plan.Field, dst, base unsafe.Pointer) (ok bool) {
 	case n.Overwritten && n.Immutable:
 		n.Assign(dst, base)
 		return true
+	case n.StandIn() != nil:
+		return x.converted(n, dst, base, false)
 	case mayBeLeftOut(f) && n.IsZero(base):
 		cloneZero(n, dst, base)
 		return true
@@ -70,7 +72,7 @@ func (x *patcher) clone(f *plan.Field, dst, base unsafe.Pointer) (ok bool) {
 func cloneZero(n *plan.Node, dst, base unsafe.Pointer) {
 	array, isArray := n.Desc.(*desc.Array)
 	switch {
-	case n.Overwritten && n.Immutable:
+	case n.Immutable && (n.Overwritten || n.StandIn() != nil):
 		n.Assign(dst, base)
 	case isArray:
 		for i := range array.Len {

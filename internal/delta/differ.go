@@ -22,6 +22,7 @@ type differ struct {
 	keys        keyTable
 	differences [maxRunFields]uint64 // of the numbers of one run
 	a, b        []byte               // encodings being compared
+	inStandIn   bool                 // the values in hand lie within a converted value
 }
 
 // An outcome is what comparing a value with its base found. A patch has been written only

@@ -59,7 +59,10 @@ func (t *keyTable) find(n *plan.Node, p unsafe.Pointer) (key *keyPlace, at unsaf
 		if key := t.coder.nodes[n.ID].key; key != nil {
 			return key, unsafe.Add(p, key.offset), cases
 		}
-		if desc.Is[*desc.Pointer](n.Desc) {
+		if standIn := n.StandIn(); standIn != nil {
+			p, _ = n.ToStandIn(p) // a failure is reported when the element is encoded
+			n = standIn.Node
+		} else if desc.Is[*desc.Pointer](n.Desc) {
 			n = n.Elem.Only().Node
 			p = mem.Target(p)
 		} else if n.Cases == nil {

@@ -52,7 +52,7 @@ func (p *Coder) KeyTypes(b *engine.Runner) (types []reflect.Type) {
 		switch key := p.nodes[n.ID].key; {
 		case key != nil:
 			types = append(types, key.field.Node.Go)
-		case hops+1 < maxHops && (desc.Is[*desc.Pointer](n.Desc) || desc.Is[*desc.Union](n.Desc)):
+		case hops+1 < maxHops && (desc.Is[*desc.Pointer](n.Desc) || desc.Is[*desc.Union](n.Desc) || n.StandIn() != nil):
 			for _, r := range n.Records() {
 				visit(r.Only().Node, hops+1)
 			}

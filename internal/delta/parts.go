@@ -36,6 +36,9 @@ type part struct {
 	marks  []parts.Mark
 	inner  []part
 
+	// standIn is the same part with the memory of its stand-in, if the field is converted.
+	standIn *part
+
 	// onlyCodes reports that the part holds nothing but codes, all of which are always sent.
 	onlyCodes bool
 
@@ -60,7 +63,7 @@ type Change struct {
 
 // Divide returns b's type in its forms.
 func (p *Coder) Divide(b *engine.Runner) *Divided {
-	root := b.Root.Only()
+	root := b.Root.Only().Unconverted()
 	d := &Divided{Forms: parts.Forms(root.Field), coder: p, runner: b}
 	if desc.Is[*desc.Union](root.Type) {
 		d.union = root.Node
@@ -79,6 +82,12 @@ func placePart(form *parts.Form, described *parts.Part, f *plan.Field, offset ui
 	p.marks = form.Marks[p.FirstCode():][:p.Codes]
 	p.onlyStructsOfCodes = p.onlyCodes && !desc.Is[*desc.Array](f.Type)
 	n := f.Node
+	if standIn := n.StandIn(); standIn != nil {
+		placed := placePart(form, described, standIn, 0)
+		p.standIn = &placed
+		p.onlyCodes = p.onlyCodes && placed.onlyCodes
+		return p
+	}
 	for i, inner := range described.Inner {
 		var placed part
 		switch {
@@ -103,7 +112,7 @@ func (d *Divided) OnlyCodes(form int) bool { return d.roots[form].onlyCodes }
 // Codes returns the form of *v, which is not nil, and its codes by mark in the memory of
 // scratch. A code that *v lacks is 0, and so is the mark of a patch.
 func (d *Divided) Codes(scratch []uint32, v any) (form int, codes []uint32) {
-	at := mem.WordsOf(v).Data
+	at := d.open(v)
 	if d.union != nil {
 		var held *plan.Case
 		held, at = d.union.Open(at)
@@ -116,8 +125,19 @@ func (d *Divided) Codes(scratch []uint32, v any) (form int, codes []uint32) {
 	return form, codes
 }
 
+// open returns where *v lies, or its stand-in if the entity itself is converted.
+func (d *Divided) open(v any) unsafe.Pointer {
+	return d.runner.RootNode().LastStandIn(mem.WordsOf(v).Data)
+}
+
 func (p *part) readCodes(codes []uint32, at unsafe.Pointer) {
 	n := p.field.Node
+	if p.standIn != nil {
+		standIn, _ := n.ToStandIn(at) // the value has been encoded, so this has worked once
+		p.standIn.readCodes(codes, standIn)
+		n.StandIn().Node.GiveBack(standIn)
+		return
+	}
 	if p.HasPatch && !p.hasInside(at) {
 		return
 	}
@@ -181,7 +201,7 @@ func (d *Divided) AppendRest(dst []byte, c *Change, baseCodes []uint32, base, v 
 	}
 	x := partDiffer{d.coder.newDiffer(d.runner, dst), c, baseCodes}
 	defer x.release()
-	from, to := mem.WordsOf(base).Data, mem.WordsOf(v).Data
+	from, to := d.open(base), d.open(v)
 	if d.union != nil {
 		ok = x.member(d.union, d.roots, from, to)
 	} else {
@@ -208,6 +228,8 @@ type partDiffer struct {
 
 func (x partDiffer) part(p *part, base, v unsafe.Pointer) bool {
 	switch n := p.field.Node; {
+	case p.standIn != nil:
+		return x.withStandIns(n, base, v, func(base, v unsafe.Pointer) bool { return x.part(p.standIn, base, v) })
 	case p.HasPatch && !p.sharesInside(base, v):
 		result := x.field(p.field, base, v)
 		if result == changed {
@@ -260,14 +282,10 @@ func (x partDiffer) fields(p *part, base, v plan.Frame) bool {
 // ConsumeRest sets *v to what c, and the rest at the start of data, make of *base. It returns
 // the reader as that leaves it. If trace is not nil, it is told the bits of each field in the rest.
 func (d *Divided) ConsumeRest(data []byte, c Change, base, v any, account *engine.Account, trace func(path string, bits int)) (r wire.Reader, err error) {
-	err = d.coder.rebuild(d.runner, data, base, v, func(inner *patcher, _ *plan.Record, dst, base unsafe.Pointer) (ok bool) {
+	err = d.coder.rebuild(d.runner, data, base, v, func(inner *patcher, root *plan.Record, dst, base unsafe.Pointer) (ok bool) {
 		x := partPatcher{patcher: inner, marked: c.Marked, codes: c.Codes, trace: trace}
 		x.d.SwapBudget(account)
-		if d.union != nil {
-			ok = x.member(d.union, d.roots, dst, base)
-		} else {
-			ok = x.part(&d.roots[0], dst, base)
-		}
+		ok = x.entity(d, root.Only().Node, dst, base)
 		x.d.SwapBudget(account)
 		if ok && len(x.marked) > 0 {
 			x.d.Fail(fault.ErrInvalid, x.r.Pos, "the patch changes a field that one of its states lacks")
@@ -296,12 +314,26 @@ func (x *partPatcher) take(mark int) bool {
 	return true
 }
 
+// entity builds the whole entity, whose node is n.
+func (x *partPatcher) entity(d *Divided, n *plan.Node, dst, base unsafe.Pointer) bool {
+	switch {
+	case n.StandIn() != nil:
+		return x.byStandIns(n, dst, base, func(f *plan.Field, dst, base unsafe.Pointer) bool { return x.entity(d, f.Node, dst, base) })
+	case d.union != nil:
+		return x.member(d.union, d.roots, dst, base)
+	default:
+		return x.part(&d.roots[0], dst, base)
+	}
+}
+
 func (x *partPatcher) part(p *part, dst, base unsafe.Pointer) bool {
 	f, n := p.field, p.field.Node
 	isUnchanged := len(x.marked) == 0 || int(x.marked[0]) >= p.End || p.First == p.End
 	switch {
 	case isUnchanged:
 		return x.derive(f, dst, base, false)
+	case p.standIn != nil:
+		return x.byStandIns(n, dst, base, func(_ *plan.Field, dst, base unsafe.Pointer) bool { return x.part(p.standIn, dst, base) })
 	case p.HasPatch && x.take(p.First):
 		start := x.r.Mark()
 		return x.derive(f, dst, base, true) && x.report(p, start)

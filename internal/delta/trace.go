@@ -172,6 +172,9 @@ func (x *tracer) wholeValue(n *plan.Node) bool {
 
 // patch reads the patch of a field that has changed.
 func (x *tracer) patch(f *plan.Field, s states) bool {
+	if f.Node.StandIn() != nil {
+		return x.converted(f.Node, s)
+	}
 	if mayBeLeftOut(f) {
 		isPatched, ok := x.choice("whole", "patched")
 		if !isPatched {

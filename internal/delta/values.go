@@ -18,6 +18,9 @@ func mayBeLeftOut(f *plan.Field) bool { return f.Presence == desc.NotZero || f.P
 
 func (x *differ) field(f *plan.Field, base, v unsafe.Pointer) outcome {
 	n := f.Node
+	if n.StandIn() != nil {
+		return x.converted(n, base, v)
+	}
 	if !mayBeLeftOut(f) {
 		return x.value(n, base, v)
 	}
@@ -45,6 +48,9 @@ func (x *patcher) derive(f *plan.Field, dst, base unsafe.Pointer, patched bool) 
 		return dst == base || x.clone(f, dst, base)
 	}
 	n := f.Node
+	if n.StandIn() != nil {
+		return x.converted(n, dst, base, true)
+	}
 	if !mayBeLeftOut(f) {
 		return x.value(n, dst, base)
 	}

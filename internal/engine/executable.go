@@ -17,7 +17,7 @@ type Executable struct {
 	Accelerator Accelerator
 	Migrator    Migrator // nil unless a migration applies to this version
 
-	CallsUser  bool // a value can reach a translator or a marshal method
+	CallsUser  bool // a value can reach a translator, a conversion or a marshal method
 	Translates bool // a value can reach a translator
 
 	keyed plan.FieldSet // the fields that hold a slice with keys
@@ -41,7 +41,7 @@ func Link(p *plan.Plan, translators map[reflect.Type]*Hooks, accelerator Acceler
 	x := &Executable{
 		Plan:        p,
 		Accelerator: accelerator,
-		CallsUser:   desc.Holds[desc.Opaque](p.Message.Root.Type),
+		CallsUser:   p.Reaching(isOpaque).HasAny(p.Root.Fields),
 		Translates:  desc.Holds[*desc.Translated](p.Message.Root.Type),
 		keyed:       p.Reaching(isKeyedSlice),
 		hooks:       make([]*Hooks, len(p.Nodes)),
@@ -52,6 +52,8 @@ func Link(p *plan.Plan, translators map[reflect.Type]*Hooks, accelerator Acceler
 	x.word = sync.OnceValue(x.layOutWord)
 	return x
 }
+
+func isOpaque(f *plan.Field) bool { return desc.Is[desc.Opaque](f.Type) }
 
 func isKeyedSlice(f *plan.Field) bool {
 	s, ok := f.Type.(*desc.Slice)

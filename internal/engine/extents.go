@@ -36,6 +36,9 @@ func (d *Decoder) Passes(check Check, scratch []byte, f *plan.Field, p unsafe.Po
 
 // CheckCount is the Check that a field has the length which TakeCount has noted.
 func CheckCount(e *Encoder, f *plan.Field, p unsafe.Pointer) bool {
+	if f.Node.StandIn() != nil {
+		return e.WithStandIn(f.Node, p, func(inner *plan.Field, standIn unsafe.Pointer) bool { return CheckCount(e, inner, standIn) })
+	}
 	if marked, _ := f.Marked(p); !marked {
 		return true // a field that is left out has no length
 	}

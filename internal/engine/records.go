@@ -178,6 +178,9 @@ func (d *Decoder) AsOwnStruct(f *plan.Field, p unsafe.Pointer) bool {
 
 // body writes the body of f, if it has one, and returns its header bit.
 func (e *Encoder) body(f *plan.Field, p unsafe.Pointer) (marked, ok bool) {
+	if f.Node.StandIn() != nil {
+		return e.convertedBody(f.Node, p)
+	}
 	marked, ok = f.Marked(p)
 	if !ok {
 		return false, e.outOfRange(f.Node, p)
@@ -197,6 +200,8 @@ func (e *Encoder) body(f *plan.Field, p unsafe.Pointer) (marked, ok bool) {
 // body reads the body of f, if its header bit says that it has one.
 func (d *Decoder) body(f *plan.Field, p unsafe.Pointer, marked bool) bool {
 	switch {
+	case f.Node.StandIn() != nil:
+		return d.convertedBody(f.Node, p, marked)
 	case !marked:
 		f.SetUnmarked(p)
 		return true
@@ -212,7 +217,7 @@ func (d *Decoder) body(f *plan.Field, p unsafe.Pointer, marked bool) bool {
 	return ok
 }
 
-// Value writes a value, with no header bit of its own.
+// Value writes a value, with no header bit of its own. The stand-in of a converted value keeps its bit.
 func (e *Encoder) Value(n *plan.Node, p unsafe.Pointer) bool {
 	switch t := n.Desc.(type) {
 	case desc.Coded:
@@ -229,6 +234,9 @@ func (e *Encoder) Value(n *plan.Node, p unsafe.Pointer) bool {
 	case *desc.Marshaled:
 		return e.marshaled(t, n, p)
 	case *desc.Translated:
+		if n.StandIn() != nil {
+			return e.WithStandIn(n, p, e.AsOwnStruct)
+		}
 		return e.translated(t, n, p)
 	case *desc.Struct:
 		return e.Record(n.Fields, p)
@@ -265,6 +273,9 @@ func (d *Decoder) Value(n *plan.Node, p unsafe.Pointer) (ok bool) {
 	case *desc.Marshaled:
 		ok = d.marshaled(t, n, p)
 	case *desc.Translated:
+		if n.StandIn() != nil {
+			return d.ByStandIn(n, p, d.AsOwnStruct)
+		}
 		ok = d.translated(n, p)
 	case *desc.Struct:
 		return d.Record(n.Fields, p)

@@ -109,7 +109,7 @@ func (p Place) below(step, shape string) Place {
 func (p Place) at(f *plan.Field) Place {
 	p = p.below(f.Step, f.Step)
 	if f.Name != "" {
-		p.Within = &Within{f.Field, p.Within}
+		p.Within = &Within{f.Described(), p.Within}
 	}
 	return p
 }
@@ -210,6 +210,7 @@ func (t *tracer) ownHeader(f *plan.Field, start wire.Mark, in *wire.Reader) {
 }
 
 func (t *tracer) headerBit(f *plan.Field, at Place, start wire.Mark, i uint, in *wire.Reader) {
+	f = f.Unconverted()
 	index, bit := start.Locate(i)
 	part := Part{Place: at, Role: Header, Pieces: []Piece{{index, 1, 1 << bit}}, Set: in.Bit(start, i)}
 	pointer, isPointer := f.Type.(*desc.Pointer)

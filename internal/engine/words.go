@@ -46,6 +46,9 @@ func (w *wordLayout) add(l leaf) {
 	if l.If != nil {
 		w.refuse(l, "each field of a word has its own bits, whatever the others hold; remove if")
 	}
+	if l.Node.StandIn() != nil {
+		w.refuse(l, "a word calls no conversion; give the field the type of its stand-in")
+	}
 	switch t := l.Type.(type) {
 	case *desc.Struct:
 		if t.Layout != desc.Ordinary {

@@ -129,7 +129,7 @@ func (c *Chain) unshareFields(v reflect.Value, depth int, isOpaque bool) *fault.
 		return nil
 	}
 	for i := range t.NumField() {
-		sf := t.Field(i)
+		sf := c.findField(t, i)
 		isSkipped := strings.TrimSpace(sf.Tag.Get("pk")) == "-"
 		isEmbedded := sf.Anonymous && (sf.Type.Kind() == reflect.Struct || c.opaque[sf.Type])
 		isSent := isOpaque || sf.IsExported() || isEmbedded

@@ -76,8 +76,9 @@ func (s Set) function(t reflect.Type, version int, direction Direction) func(uns
 // A Chain is all that migrates one type between the newest version and one older version.
 // It never changes once it is built, and implements engine.Migrator.
 type Chain struct {
-	set    Set
-	stages [2][]*stage // by Direction, each in the order in which they run
+	set       Set
+	findField FieldFinder
+	stages    [2][]*stage // by Direction, each in the order in which they run
 
 	// opaque has the types that a user's code encodes, in any version.
 	opaque map[reflect.Type]bool
@@ -94,10 +95,13 @@ type Chain struct {
 // A Planner returns the plan of the chain's type in a version, or why it has none.
 type Planner func(version int) (*plan.Plan, *fault.Fault)
 
+// A FieldFinder returns the i-th field of a struct, with the tag that is in force.
+type FieldFinder func(t reflect.Type, i int) reflect.StructField
+
 // Compile returns the chain of a type that has migrations in the given versions, all of which
 // are later than the one to be encoded. It returns nil if no migration would run.
-func Compile(set Set, laterVersions []int, planOf Planner) *Chain {
-	c := &Chain{set: set, opaque: map[reflect.Type]bool{}, locked: map[reflect.Type]*desc.Marshaled{}}
+func Compile(set Set, findField FieldFinder, laterVersions []int, planOf Planner) *Chain {
+	c := &Chain{set: set, findField: findField, opaque: map[reflect.Type]bool{}, locked: map[reflect.Type]*desc.Marshaled{}}
 	for _, version := range laterVersions {
 		before, f := planOf(version - 1)
 		if f != nil {

@@ -148,7 +148,26 @@ func (s *stage) inside(n *plan.Node, p unsafe.Pointer, depth int) *fault.Fault {
 		if t.IsBytes && s.migrates(n.Go.Elem()) {
 			return s.bytes(n, p)
 		}
-	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque:
+	case desc.Opaque:
+		if standIn := n.StandIn(); standIn != nil && s.reaching[standIn.ID] {
+			return s.converted(n, p, depth)
+		}
+	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding:
+	}
+	return nil
+}
+
+// converted migrates the stand-in of the value at p, and replaces that value with the result.
+func (s *stage) converted(n *plan.Node, p unsafe.Pointer, depth int) *fault.Fault {
+	standIn, err := n.ToStandIn(p)
+	if err == nil {
+		if f := s.field(n.StandIn(), standIn, depth); f != nil {
+			return f
+		}
+		err = n.FromStandIn(p, standIn)
+	}
+	if err != nil {
+		return fault.New(s.kindOfRefusal(), 0, "converting a %s, to migrate its stand-in: %w", n.Go, err)
 	}
 	return nil
 }

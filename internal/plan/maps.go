@@ -25,6 +25,7 @@ type Entries struct {
 	slots        []slot         // each of their elements, up to their capacity
 	iterator     reflect.MapIter
 	ranks        []rank
+	standIns     []unsafe.Pointer // of converted keys, which are sorted by those
 
 	// Encodings has each key as a message of its own, if the map NeedsEncodings.
 	Encodings []byte
@@ -75,6 +76,7 @@ func (e *Entries) Release() {
 	e.keys.Clear()
 	e.values.Clear()
 	e.ranks = e.ranks[:0]
+	e.standIns = nil
 	e.ends = e.ends[:0]
 	e.Encodings = mem.Recycle(e.Encodings, len(e.Encodings))
 	e.node.entries.Put(e)
@@ -114,7 +116,7 @@ func (e *Entries) FirstValues() (key, value reflect.Value) { return e.slots[0].k
 // they can be sorted, or told apart.
 func (n *Node) NeedsEncodings() bool {
 	m, _ := n.Desc.(*desc.Map)
-	return m.Order == desc.ByEncoding || desc.Is[*desc.Translated](m.Key.Type)
+	return m.Order == desc.ByEncoding || desc.Is[*desc.Translated](n.Key.Only().Type)
 }
 
 // EndEncoding notes that the next key's message has been appended to Encodings.
@@ -170,14 +172,31 @@ func (e *Entries) Pair(other *Entries, places []int) []int {
 // sortText returns what the key of a ByText or ByEncoding map sorts by.
 func (e *Entries) sortText(index int) string {
 	if e.order == desc.ByText {
-		return mem.TextAt(mem.Index(e.key, index, e.node.Key.Size))
+		return mem.TextAt(e.sortKey(index))
 	}
 	return e.encoding(index)
 }
 
-func (e *Entries) prefix(index int) uint64 {
-	size := e.node.Key.Size
-	switch key := mem.Index(e.key, index, size); e.order {
+// sortKey returns the key at index, or its stand-in.
+func (e *Entries) sortKey(index int) unsafe.Pointer {
+	if e.standIns != nil {
+		return e.standIns[index]
+	}
+	return mem.Index(e.key, index, e.node.Key.Size)
+}
+
+// convertKeys finds the last stand-in of each key.
+func (e *Entries) convertKeys() {
+	e.standIns = make([]unsafe.Pointer, e.Len())
+	for i := range e.standIns {
+		key, _ := e.place(i)
+		e.standIns[i] = e.node.Key.Only().Node.LastStandIn(key)
+	}
+}
+
+// prefix is for keys that have the given size, or whose stand-ins do.
+func (e *Entries) prefix(index int, size uintptr) uint64 {
+	switch key := e.sortKey(index); e.order {
 	case desc.BySigned:
 		return wire.SignExtend(mem.Load(key, size), uint(size)*8) ^ 1<<63
 	case desc.ByUnsigned:
@@ -212,9 +231,13 @@ const maxInserted = 24
 // Sort puts the entries in wire order. If two keys have the same encoding, it
 // returns the place of one, and else -1.
 func (e *Entries) Sort() (repeated int) {
-	ranks := e.ranks
+	key := e.node.Key.Only()
+	if key.Node.conversion != nil && e.order != desc.ByEncoding {
+		e.convertKeys()
+	}
+	ranks, size := e.ranks, key.Unconverted().Node.Size
 	for i := range ranks {
-		ranks[i].prefix = e.prefix(i)
+		ranks[i].prefix = e.prefix(i, size)
 	}
 	if len(ranks) > maxInserted {
 		slices.SortFunc(ranks, e.compare)

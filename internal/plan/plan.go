@@ -27,6 +27,7 @@ type MemoryMap interface {
 	Part(r *desc.Rotation, i int) (offset, size uintptr)
 	Appends(*desc.Marshaled) bool
 	CaseType(union *desc.Union, i int) reflect.Type
+	Converted(*desc.Field) []reflect.Type
 }
 
 // A Plan is all the nodes, records and fields of one message. The ID of each is
@@ -75,6 +76,8 @@ type Node struct {
 	rotation [4]struct{ offset, size uintptr }
 	byWord   map[unsafe.Pointer]*Case
 	entries  sync.Pool // of *Entries, for a map
+
+	conversion *conversion // nil unless the value is converted
 }
 
 // A Part is a value at an offset in another.
@@ -110,9 +113,9 @@ type Field struct {
 	plainCount *Field
 }
 
-// Compile returns the plan of m.
-func Compile(m *desc.Message, memory MemoryMap) *Plan {
-	c := compiler{Plan: &Plan{Message: m}, memory: memory, nodes: map[desc.Type]*Node{}, types: map[reflect.Type]*mem.Type{}}
+// Compile returns the plan of m. Each converted type of m must be in converters.
+func Compile(m *desc.Message, memory MemoryMap, converters map[reflect.Type]*Converter) *Plan {
+	c := compiler{Plan: &Plan{Message: m}, memory: memory, converters: converters, nodes: map[desc.Type]*Node{}, types: map[reflect.Type]*mem.Type{}}
 	c.Root = c.place(m.Root)
 	settled := map[*Node]bool{}
 	for _, n := range c.Nodes {
@@ -123,10 +126,11 @@ func Compile(m *desc.Message, memory MemoryMap) *Plan {
 
 type compiler struct {
 	*Plan
-	memory MemoryMap
-	nodes  map[desc.Type]*Node
-	types  map[reflect.Type]*mem.Type
-	sizes  desc.Sizer
+	memory     MemoryMap
+	converters map[reflect.Type]*Converter
+	nodes      map[desc.Type]*Node
+	types      map[reflect.Type]*mem.Type
+	sizes      desc.Sizer
 }
 
 func (c *compiler) typeOf(t reflect.Type) *mem.Type {
@@ -172,14 +176,16 @@ func (c *compiler) node(t desc.Type) *Node {
 }
 
 func (c *compiler) place(f *desc.Field) *Record {
-	return c.record(c.memory.GoType(f.Type).Size(), []*desc.Field{f}, nil)
+	r := c.record(0, []*desc.Field{f}, nil)
+	r.Size = r.Only().Node.Size
+	return r
 }
 
 func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
 	r := &Record{ID: len(c.Records), Size: size}
 	c.Records = append(c.Records, r)
 	for _, d := range fields {
-		f := c.field(d)
+		f := c.field(d, c.memory.Converted(d))
 		f.Bit = r.HeaderBits
 		if d.InHeader() {
 			r.HeaderBits++
@@ -193,7 +199,7 @@ func (c *compiler) record(size uintptr, fields, absent []*desc.Field) *Record {
 		r.Fields = append(r.Fields, f)
 	}
 	for _, d := range absent {
-		r.Absent = append(r.Absent, c.field(d))
+		r.Absent = append(r.Absent, c.field(d, c.memory.Converted(d)))
 	}
 	return r
 }
@@ -210,10 +216,14 @@ func (f *Field) findFactors(r *Record) {
 	}
 }
 
-func (c *compiler) field(d *desc.Field) *Field {
+func (c *compiler) field(d *desc.Field, converted []reflect.Type) *Field {
 	f := &Field{Field: d, ID: len(c.Fields), Offset: c.memory.Offset(d)}
 	c.Fields = append(c.Fields, f)
-	f.Node = c.node(d.Type)
+	if len(converted) > 0 {
+		c.convert(f, converted)
+	} else {
+		f.Node = c.node(d.Type)
+	}
 	return f
 }
 
@@ -260,8 +270,11 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 		n.Overwritten = !n.HasSkipped
 	case *desc.String:
 		n.Overwritten = !t.IsBytes
-	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, *desc.Translated:
+	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding:
 		n.Overwritten = true
+	case *desc.Translated:
+		// To reset a converted value is not to zero it, so it takes none of the shortcuts.
+		n.Overwritten = n.conversion == nil
 	case *desc.Slice, *desc.Map, *desc.Pointer, *desc.Union:
 	}
 }
@@ -312,6 +325,9 @@ func (n *Node) Records() (records []*Record) {
 	}
 	for i := range n.Cases {
 		records = append(records, n.Cases[i].Place)
+	}
+	if n.conversion != nil {
+		records = append(records, n.conversion.standIn)
 	}
 	return records
 }

@@ -39,6 +39,9 @@ func (n *Node) IsZero(p unsafe.Pointer) bool {
 		q := n.Quaternion(p)
 		return math.Float64bits(q[0])|math.Float64bits(q[1])|math.Float64bits(q[2])|math.Float64bits(q[3]) == 0
 	case *desc.Map, desc.Opaque:
+		if n.conversion != nil {
+			return n.standInIsZero(p)
+		}
 		if !n.HasSkipped {
 			return isZeroValue(n.At(p))
 		}
@@ -133,7 +136,9 @@ func (n *Node) Reset(p unsafe.Pointer, mode ResetMode) {
 	case *desc.Pointer, *desc.Map:
 		mem.SetTarget(p, nil)
 	case desc.Coded, *desc.Time, *desc.Const, *desc.Padding, desc.Opaque, *desc.Union:
-		if !n.HasSkipped {
+		if n.conversion != nil {
+			n.resetByStandIn(p, mode)
+		} else if !n.HasSkipped {
 			n.Wipe(p)
 		}
 		for _, part := range n.state {

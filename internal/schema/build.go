@@ -77,7 +77,7 @@ func newBuilder(t reflect.Type, version int, rules *Rules) *builder {
 		Schema: &Schema{
 			Type: t, goTypes: map[desc.Type]reflect.Type{}, offsets: map[*desc.Field]uintptr{},
 			declarations: map[*desc.Field]Declaration{}, parts: map[*desc.Rotation][4]part{},
-			caseTypes: map[*desc.Field]reflect.Type{},
+			caseTypes: map[*desc.Field]reflect.Type{}, converted: map[*desc.Field][]reflect.Type{},
 		},
 	}
 }
@@ -168,6 +168,9 @@ func (b *builder) miss(t reflect.Type, s Spec, format string, args ...any) desc.
 
 // field describes a place that holds a t.
 func (b *builder) field(t reflect.Type, s Spec) (*desc.Field, error) {
+	if b.Conversions[t] != nil {
+		return b.convertedField(t, s)
+	}
 	f := new(desc.Field)
 	if t.Kind() == reflect.Struct && s.Align {
 		f.Align = true
@@ -216,7 +219,7 @@ func (b *builder) describe(t reflect.Type, s Spec) (desc.Type, error) {
 			return nil, fmt.Errorf("%s has a translator, which a check alone would bypass; check in the translator, or add a TYPE", t)
 		}
 	}
-	if builtin, ok := b.Builtin[t]; ok && saysNothing {
+	if builtin, ok := b.Builtin[t]; ok && saysNothing && b.countNumbers(t) > 0 { // it has no numbers once a field is retagged
 		builtin.layout = s.layout
 		s = builtin
 	}
@@ -288,9 +291,11 @@ func innermost(t reflect.Type, stop func(reflect.Type) bool) reflect.Type {
 // endsInNumbers reports whether a tag on t would reach numbers that have no
 // translator in the way.
 func (b *builder) endsInNumbers(t reflect.Type) bool {
-	translated := func(t reflect.Type) bool { return b.Translators[t] != nil }
-	t = innermost(t, translated)
-	return !translated(t) && countNumbers(t) > 0
+	t = innermost(t, b.hasUserCode)
+	for i := 0; i < maxPassing && b.Conversions[t] != nil; i++ {
+		t = innermost(b.Conversions[t], b.hasUserCode)
+	}
+	return !b.hasUserCode(t) && b.countNumbers(t) > 0
 }
 
 // onlyChecks reports whether s would leave the bytes of a t as they are.

@@ -55,7 +55,7 @@ func (b *builder) slice(t reflect.Type, s Spec) (_ desc.Type, err error) {
 }
 
 func (b *builder) mapping(t reflect.Type, s Spec) (_ desc.Type, err error) {
-	d := enter(b, &desc.Map{Order: orderOf(t.Key())}, t, s)
+	d := enter(b, new(desc.Map), t, s)
 	if err := s.refuseExtent("a map"); err != nil {
 		return nil, err
 	}
@@ -65,6 +65,7 @@ func (b *builder) mapping(t reflect.Type, s Spec) (_ desc.Type, err error) {
 	if d.Key, err = b.field(t.Key(), Spec{layout: s.layout}); err != nil {
 		return nil, err
 	}
+	d.Order = orderOf(b.goTypes[d.Key.Type]) // which is the stand-in, for a converted key
 	if s.bigEndianUsed {
 		b.doubtByteOrder(t.Key(), s)
 	}
@@ -205,7 +206,7 @@ func (b *builder) union(t reflect.Type, s Spec) (desc.Type, error) {
 
 func (b *builder) unionCase(spec CaseSpec, layout desc.StructLayout) (desc.Case, error) {
 	t := spec.Type
-	c := desc.Case{Code: spec.Code, Span: spec.Span, Indirect: t.Kind() == reflect.Pointer && b.Translators[t] == nil}
+	c := desc.Case{Code: spec.Code, Span: spec.Span, Indirect: t.Kind() == reflect.Pointer && !b.hasUserCode(t)}
 	if c.Indirect {
 		b.noteMigrations(t)
 		t = t.Elem()

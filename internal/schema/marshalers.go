@@ -50,7 +50,7 @@ func marshalerType(t reflect.Type) string {
 
 // waysToSend returns the advice for a type that has no encoding as it stands.
 func waysToSend(t reflect.Type) string {
-	const usual = "register a translator for it, or skip the field with `pk:\"-\"`"
+	const usual = "register a translator or a conversion for it, or skip the field with `pk:\"-\"`"
 	if name := marshalerType(t); name != "" {
 		return fmt.Sprintf("tag the field `pk:%q` to use its own methods, %s", name, usual)
 	}

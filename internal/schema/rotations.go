@@ -22,7 +22,7 @@ func passesRotation(t reflect.Type) bool {
 }
 
 func (b *builder) rotation(t reflect.Type, s Spec) (desc.Type, error) {
-	if countNumbers(t) != 4 || !allFloats(t) {
+	if b.countNumbers(t) != 4 || !allFloats(t) {
 		return nil, fmt.Errorf("%s needs a vector or array of four floats, which %s is not; change the TYPE or the field", s.Type, t)
 	}
 	if err := s.allow("a rotation", s.Type, "bits", "default", "finite"); err != nil {
@@ -36,6 +36,9 @@ func (b *builder) rotation(t reflect.Type, s Spec) (desc.Type, error) {
 	d.Format = d.Rotation.Format()
 	if d.Shape, err = b.describe(t, Spec{Type: "float64"}); err != nil {
 		return nil, err
+	}
+	if b.convertsWithin(d.Shape) {
+		return nil, fmt.Errorf("%s needs four floats, and those of %s have a conversion; convert the whole of it instead", s.Type, t)
 	}
 
 	parts := gatherParts(t, part{})

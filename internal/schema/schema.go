@@ -37,6 +37,7 @@ type Schema struct {
 	offsets      map[*desc.Field]uintptr
 	declarations map[*desc.Field]Declaration
 	caseTypes    map[*desc.Field]reflect.Type
+	converted    map[*desc.Field][]reflect.Type
 	parts        map[*desc.Rotation][4]part
 }
 
@@ -44,6 +45,8 @@ type Schema struct {
 type Declaration struct {
 	ID  FieldID
 	Tag Tag
+
+	IsRetagged bool // the tag was registered, so an edit of the source would change nothing
 }
 
 // A FieldID names a field as it is declared.
@@ -79,9 +82,11 @@ func (s *Schema) Declaration(f *desc.Field) (Declaration, bool) {
 // Rules is all that decides a schema besides its type and version.
 type Rules struct {
 	ParseTag    func(reflect.StructTag) (Tag, error)
-	Tags        map[FieldID]reflect.StructTag // in place of the declared ones, to try them out
+	Retags      map[FieldID]reflect.StructTag // in place of the declared ones
+	Tags        map[FieldID]reflect.StructTag // in place of either, to try them out
 	Builtin     map[reflect.Type]Spec         // types that are written as if they had this tag
 	Translators map[reflect.Type]*desc.Translator
+	Conversions map[reflect.Type]reflect.Type // the stand-in of each type that has one
 	Unions      map[reflect.Type][]CaseSpec
 	Migrations  map[reflect.Type][]int // the versions of each type's migrations
 

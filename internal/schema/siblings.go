@@ -30,8 +30,8 @@ func (b *builder) sibling(option, name string, members []member, i int) (*desc.F
 		return nil, fmt.Errorf("%s names %s, which a decoder has not read by then; declare it earlier", option, name)
 	case f == nil:
 		return nil, fmt.Errorf("%s names %s, which is never sent; export it, and do not skip it", option, name)
-	case desc.NumberOf(f.Type) == nil || desc.NumberOf(f.Type).Go.Family == quant.Float:
-		return nil, fmt.Errorf("%s names %s, which is not a bool or an integer with no pointer or translator; name one that is", option, name)
+	case desc.NumberOf(f.Type) == nil || desc.NumberOf(f.Type).Go.Family == quant.Float || b.converted[f] != nil:
+		return nil, fmt.Errorf("%s names %s, which is not a bool or an integer with no pointer, translator or conversion; name one that is", option, name)
 	case !f.Span.Covers(members[i].tag.Span):
 		return nil, fmt.Errorf("%s names %s, which some version of this field lacks; give this field the same since and until, or narrower", option, name)
 	}

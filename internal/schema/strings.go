@@ -15,7 +15,7 @@ func (b *builder) isBytes(t reflect.Type, s Spec) bool {
 	if t.Elem().Kind() != reflect.Uint8 {
 		return false
 	}
-	return s.family() == texts || b.Translators[t.Elem()] == nil && s.beyond("len", "maxlen", "be", "count", "end") == ""
+	return s.family() == texts || !b.hasUserCode(t.Elem()) && s.beyond("len", "maxlen", "be", "count", "end") == ""
 }
 
 // text describes a string or a []byte.

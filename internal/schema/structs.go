@@ -26,7 +26,7 @@ func (b *builder) members(t reflect.Type) ([]member, error) {
 	members := make([]member, t.NumField())
 	for i := range members {
 		m := &members[i]
-		m.StructField = t.Field(i)
+		m.StructField = b.FieldOf(t, i)
 		m.id = FieldID{t, i}
 		if other, ok := b.Tags[m.id]; ok {
 			m.Tag = other
@@ -125,12 +125,13 @@ func (b *builder) structField(d *desc.Struct, members []member, i int) (err erro
 	f.Step = "." + m.Name
 	f.Name = m.Name
 	f.Key = tag.Key
-	f.Embedded = m.Anonymous
+	f.Embedded = m.Anonymous && b.converted[f] == nil // a stand-in promotes no key
 	f.Span = tag.Span
 	f.Count = count
 	m.made = f
 	b.offsets[f] = m.Offset
-	b.declarations[f] = Declaration{m.id, *tag}
+	_, isRetagged := b.Retags[m.id]
+	b.declarations[f] = Declaration{m.id, *tag, isRetagged}
 	if tag.If != nil {
 		if f.If, err = b.condition(*tag.If, members, i); err != nil {
 			return err
@@ -142,7 +143,7 @@ func (b *builder) structField(d *desc.Struct, members []member, i int) (err erro
 	if tag.OmitZero && f.Presence == desc.Always {
 		f.Presence = desc.NotZero
 	}
-	isKeyedByEncoding := b.Translators[m.Type] != nil || desc.Is[*desc.String](f.Type)
+	isKeyedByEncoding := b.Translators[b.goTypes[f.Type]] != nil || desc.Is[*desc.String](f.Type)
 	if f.Key && !isKeyedByEncoding && !b.identifies(f.Type) {
 		return errors.New("a key cannot hold floats, pointers, slices, maps or interfaces; use an integer or a string")
 	}
@@ -199,7 +200,7 @@ func (b *builder) visible(m *member) bool {
 	case !m.Anonymous:
 		return false
 	default:
-		isStructToSend := t.Kind() == reflect.Struct && (exports(t) || b.Translators[t] != nil)
+		isStructToSend := t.Kind() == reflect.Struct && (exports(t) || b.hasUserCode(t))
 		return isStructToSend || m.tag.Spec.family() == marshalers
 	}
 }
@@ -212,7 +213,7 @@ func exports(t reflect.Type) bool {
 // isFolded reports whether m is an embedded struct of an unexported type, whose
 // fields count as fields of the struct that holds it.
 func (b *builder) isFolded(m *member) bool {
-	isOpaque := b.Translators[m.Type] != nil || m.tag.Spec.family() == marshalers
+	isOpaque := b.hasUserCode(m.Type) || m.tag.Spec.family() == marshalers
 	return m.Anonymous && !m.IsExported() && m.Type.Kind() == reflect.Struct && !isOpaque
 }
 

@@ -31,7 +31,7 @@ func (b *builder) findUnusable() *fault.Fault {
 			if found != nil && couldBeMarshaled && !advised {
 				// Its fields may be another package's, which the user cannot tag.
 				advised = true
-				return fault.Typef("%s cannot be sent by its fields, because of %s; %s", goType, found.In(child.Step).Path(), waysToSend(goType))
+				return fault.Typef("%s cannot be sent by its fields, because of %s; tag that with pk.Retag, %s", goType, found.In(child.Step).Path(), waysToSend(goType))
 			}
 			if found != nil {
 				return found.In(desc.StepTo(t, child))

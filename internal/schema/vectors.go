@@ -9,20 +9,20 @@ import (
 	"github.com/pkwire/pk/internal/quant"
 )
 
-// IsVector reports whether a tag can pass into the struct t.
-func IsVector(t reflect.Type) bool { return countNumbers(t) > 0 }
+// IsVector reports whether a tag can pass into the struct t, as it is declared.
+func IsVector(t reflect.Type) bool { return new(Rules).countNumbers(t) > 0 }
 
 // countNumbers returns how many numbers t is made of, or 0 if it holds
 // anything else or anything unexported.
-func countNumbers(t reflect.Type) int {
+func (r *Rules) countNumbers(t reflect.Type) int {
 	switch t.Kind() {
 	case reflect.Array:
-		return t.Len() * countNumbers(t.Elem())
+		return t.Len() * r.countNumbers(t.Elem())
 	case reflect.Struct:
 		total := 0
 		for i := range t.NumField() {
-			sf := t.Field(i)
-			n := countNumbers(sf.Type)
+			sf := r.FieldOf(t, i)
+			n := r.countNumbers(sf.Type)
 			if n == 0 || !sf.IsExported() || sf.Tag.Get("pk") != "" {
 				return 0
 			}
@@ -55,20 +55,21 @@ func allFloats(t reflect.Type) bool {
 
 // vector describes a struct whose numbers each carry the tag s.
 func (b *builder) vector(t reflect.Type, s Spec) (desc.Type, error) {
-	total := countNumbers(t)
+	total := b.countNumbers(t)
 	if total == 0 {
-		return nil, fmt.Errorf("%s does not apply to %s, which is not made of exported, untagged numbers alone; tag its fields instead", s.beyond(), t)
+		return nil, fmt.Errorf("%s does not apply to %s, which is not made of exported, untagged numbers alone; "+
+			"tag its fields instead, with pk.Retag if it is another package's, or convert it with pk.RegisterConversion", s.beyond(), t)
 	}
 	if err := s.checkLists(total); err != nil {
 		return nil, err
 	}
 	d := enter(b, &desc.Struct{Vector: true, Layout: s.layout}, t, s)
 	for i, first := 0, 0; i < t.NumField(); i++ {
-		sf := t.Field(i)
+		sf := b.FieldOf(t, i)
 		if err := b.parseTag(&member{StructField: sf}); err != nil {
 			return nil, fmt.Errorf("in field %s of %s: %w", sf.Name, t, err)
 		}
-		count := countNumbers(sf.Type)
+		count := b.countNumbers(sf.Type)
 		f, err := b.field(sf.Type, s.share(total, first, count))
 		if err != nil {
 			return nil, err
@@ -90,7 +91,7 @@ func (b *builder) array(t reflect.Type, s Spec) (_ desc.Type, err error) {
 	if err := s.refuseExtent("an array"); err != nil {
 		return nil, err
 	}
-	total, differ := countNumbers(t), false
+	total, differ := b.countNumbers(t), false
 	for _, list := range s.perNumber() {
 		if len(*list) == total && total > 1 {
 			if same := slices.Compact(slices.Clone(*list)); len(same) == 1 {

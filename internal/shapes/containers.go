@@ -102,7 +102,7 @@ func structField(t *rapid.T, name string, s *Shape) reflect.StructField {
 		}
 		s.Agrees = func(sent, got reflect.Value) bool { return Identical(sent, got) || Agrees(sent, got) }
 	}
-	if inner := pointee(s.Type); inner.Kind() == reflect.Struct && oneIn(t, 4) {
+	if inner := pointee(s.Type); inner.Kind() == reflect.Struct && !isConverted(inner) && oneIn(t, 4) {
 		tag = append(tag, "align")
 	}
 	return reflect.StructField{Name: name, Type: s.Type, Tag: Tag(tag)}

@@ -97,11 +97,12 @@ func (roughListTranslator) FromBytes(r *pk.Reader) (RoughList, error) {
 	return RoughList{levels}, nil
 }
 
-// Register gives r the unions and translators that the random types need.
+// Register gives r the unions, translators, conversions and tags that the random types need.
 func Register(r *pk.Registry) error {
 	return errors.Join(
 		pk.RegisterUnionIn[Figure](r, pk.Case[Disc](1), pk.Case[*Crate](300), pk.Case[Heap](2)),
 		pk.RegisterUnionIn[Signal](r, pk.ZeroCase[Disc](), pk.Case[*Crate](200)),
+		registerConversions(r),
 		pk.RegisterIn[Rough](r, roughTranslator{}),
 		pk.RegisterIn[RoughList](r, roughListTranslator{}),
 	)

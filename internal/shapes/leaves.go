@@ -137,7 +137,7 @@ func rotationShape(t *rapid.T) Shape {
 }
 
 func leafShape(t *rapid.T) Shape {
-	switch between(t, 0, 20) {
+	switch between(t, 0, 22) {
 	case 0, 1:
 		return valueShape(pick(t, "", "", "bool", "bits=1", "default=true"), func(r *rand.Rand) bool { return r.IntN(2) == 0 })
 	case 2, 3, 4:
@@ -178,6 +178,8 @@ func leafShape(t *rapid.T) Shape {
 		return declaredShape(t)
 	case 12, 13:
 		return steppedShape(t)
+	case 14, 15:
+		return convertedShape(t)
 	default:
 		return integerShape(t)
 	}
