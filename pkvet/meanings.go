@@ -98,7 +98,7 @@ func markParts(t reflect.Type, marked map[reflect.Type]bool) {
 	}
 }
 
-// mistakes returns the mistakes in t that no translator could mend.
+// mistakes returns the mistakes in t that no translator or conversion could mend.
 func (c *checker) mistakes(t reflect.Type) []schema.Finding {
 	findings := schema.Findings(t, c.standIns.asRegistered)
 	findings = slices.DeleteFunc(findings, func(f schema.Finding) bool { return f.IsDoubt })

@@ -4,8 +4,8 @@
 // does at run time. It also reports a key that was meant to be pk, such as pkk:"bits=3".
 // With the flag -strict, it adds what pk.Strict refuses.
 //
-// A program may register a translator or a union anywhere. So the analyzer stays silent
-// about a type that has no encoding, and about a tag that a translator could make right.
+// A program may register a translator, a conversion or a union anywhere. So the analyzer stays
+// silent about a type that has no encoding, and about a tag that one of those could make right.
 package pkvet
 
 import (
@@ -72,6 +72,7 @@ func run(pass *analysis.Pass) (any, error) {
 		}
 	}
 	c.checkMeanings(structs, findMessages(pass, source))
+	c.checkRetags(source)
 
 	bySource := func(a, b analysis.Diagnostic) int { return int(a.Pos - b.Pos) }
 	for _, diagnostic := range slices.SortedFunc(maps.Values(c.reports), bySource) {

@@ -17,7 +17,7 @@ func beStrict(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
-	analysistest.Run(t, ".", pkvet.Analyzer, "./testdata/mistakes", "./testdata/accepted")
+	analysistest.Run(t, ".", pkvet.Analyzer, "./testdata/mistakes", "./testdata/accepted", "./testdata/reshaped")
 }
 
 func TestFixes(t *testing.T) {

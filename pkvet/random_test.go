@@ -113,6 +113,20 @@ func analyze(t *testing.T, all []reflect.Type) map[int]string {
 	return reports
 }
 
+// blamesNamedType reports whether err is about a field of t whose type mentions a declared
+// one. That may have a conversion, and then takes any tag.
+func blamesNamedType(t reflect.Type, err error) bool {
+	for field := range t.Fields() {
+		imports := map[string]bool{}
+		source(field.Type, imports)
+		delete(imports, "")
+		if len(imports) > 0 && strings.Contains(err.Error(), "field "+field.Name+" of ") {
+			return true
+		}
+	}
+	return false
+}
+
 func TestItAgreesWithPkOnRandomTypes(t *testing.T) {
 	registry := pk.NewRegistry()
 	require.NoError(t, shapes.Register(registry))
@@ -130,7 +144,7 @@ func TestItAgreesWithPkOnRandomTypes(t *testing.T) {
 
 			// The source cannot show a mistake that comes of what is registered, such as a union's codes.
 			_, unregisteredErr := empty.Marshal(reflect.New(each).Interface())
-			if strings.Contains(err.Error(), ", tagged `") && fmt.Sprint(unregisteredErr) == err.Error() {
+			if strings.Contains(err.Error(), ", tagged `") && fmt.Sprint(unregisteredErr) == err.Error() && !blamesNamedType(each, err) {
 				wrong++
 				assert.NotEmpty(t, reports[i], "%v in %s", err, each)
 			}

@@ -24,19 +24,20 @@ type standIns struct {
 	// asRegistered has the translators that this package and its imports register.
 	asRegistered schema.Rules
 
-	// allTranslated supposes that some other package gives a translator to every type that might have one.
+	// allTranslated supposes that some other package gives a translator or a conversion to every type that might have one.
 	allTranslated schema.Rules
 }
 
 func newStandIns(registered *registrations) *standIns {
-	// The two sets of rules share these maps, which are filled as stand-ins are made.
+	// The maps of the rules are filled as stand-ins are made.
 	shared := pkRules()
 	shared.Unions = map[reflect.Type][]schema.CaseSpec{}
-	shared.Tags = map[schema.FieldID]reflect.StructTag{}
 
 	s := &standIns{registered: registered, asRegistered: shared, allTranslated: shared}
 	s.asRegistered.Translators = maps.Clone(shared.Translators)
 	s.allTranslated.Translators = maps.Clone(shared.Translators)
+	s.asRegistered.Tags = map[schema.FieldID]reflect.StructTag{}
+	s.allTranslated.Tags = map[schema.FieldID]reflect.StructTag{}
 	return s
 }
 
@@ -76,7 +77,7 @@ func (s *standIns) of(t types.Type) reflect.Type {
 	if made.Kind() == reflect.Interface {
 		s.asRegistered.Unions[made] = nil // it has cases, though no tag depends on which
 	}
-	isRegistered := s.registered.Translated[fullName(t)]
+	isRegistered := s.registered.Translated[fullName(t)] || s.isReshaped(t)
 	if isRegistered {
 		s.asRegistered.Translators[made] = new(desc.Translator)
 	}
@@ -84,6 +85,14 @@ func (s *standIns) of(t types.Type) reflect.Type {
 		s.allTranslated.Translators[made] = new(desc.Translator)
 	}
 	return made
+}
+
+func (s *standIns) isReshaped(t types.Type) bool { return s.registered.Reshaped[fullName(t)] }
+
+// mayBeConverted reports whether t has a conversion, or is presumed to. It then takes any
+// tag, since the tag is for a stand-in.
+func (s *standIns) mayBeConverted(t types.Type) bool {
+	return s.isReshaped(t) || mayGainByTranslator(t)
 }
 
 // mayGainByTranslator reports whether some tag is refused only because t has no translator.
@@ -133,9 +142,15 @@ func (s *standIns) makeFields(t *sourceType, source *types.Struct) {
 		// Only the grammar of an unknown field's tag is checked, so schema is not shown that tag.
 		tag, _ := pkRules().ParseTag(field.Tag)
 		isUnknown := mentions(declared.Type(), isTypeParameter) || namesAny(tag, unknownNames)
+		isUnknown = isUnknown || tag.Items != nil && mentions(declared.Type(), s.isReshaped)
+		id := schema.FieldID{Struct: t, Index: i}
 		if isUnknown && !tag.Skip {
 			unknownNames = append(unknownNames, field.Name)
-			s.asRegistered.Tags[schema.FieldID{Struct: t, Index: i}] = `pk:""`
+			s.asRegistered.Tags[id] = `pk:""`
+			s.allTranslated.Tags[id] = `pk:""`
+		}
+		if tag.Items != nil && mentions(declared.Type(), s.mayBeConverted) {
+			s.allTranslated.Tags[id] = `pk:""`
 		}
 	}
 }

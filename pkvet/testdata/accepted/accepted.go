@@ -70,3 +70,16 @@ type Doubtful struct {
 	Octal uint16 `pk:"bits=010"`
 	_     [3]byte
 }
+
+// Another package may convert any of these.
+type Unconverted struct {
+	At    Position    `pk:"varint"`
+	Dates []time.Time `pk:"cstring,maxlen=3|40"`
+}
+
+type Stepped struct {
+	Wait time.Duration `pk:"min=0s,max=1m,step=100ms,default=5s"`
+	Size uint8         `pk:"step=2"`
+	Data []byte        `pk:"count=Size*3-4"`
+	Rest []uint16      `pk:"count=rest"`
+}

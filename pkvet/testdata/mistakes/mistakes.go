@@ -1,7 +1,6 @@
 package mistakes
 
 import (
-	"image"
 	"time"
 
 	"github.com/pkwire/pk"
@@ -12,20 +11,21 @@ type Kind uint8
 
 // Every mistake of a struct shows at once.
 type Many struct {
-	Wide    uint8       `pk:"bits=99"`               // want `bits=99`
-	Default Kind        `pk:"min=0,max=5,default=9"` // want `default=9`
-	Name    string      `pk:"float16"`               // want `float16`
-	A, B    float32     `pk:"step=1"`                // want `step`
-	Point   image.Point `pk:"min=0|0|0,max=9|9|9"`   // want `lists 3 entries for 2`
-	Facing  pk.Vector3  `pk:"quat32"`                // want `four floats`
-	hidden  int         `pk:"varint"`                // want `unexported field is never sent`
-	Methods Kind        `pk:"binary"`                // want `MarshalBinary and UnmarshalBinary`
-	Later   int8        `pk:"if=Last"`               // want `has not read by then`
-	Test    int8        `pk:"if=Default==999"`       // want `999`
-	Future  int8        `pk:"since=3,until=2"`       // want `until`
-	Keys    int8        `json:"keys",pk:"bits=3"`    // want `would hide the pk tag`
-	When    time.Time   `pk:"bits=3"`                // want `does not apply`
-	Sound   int8        `pk:"if=Wide"`
+	Wide    uint8         `pk:"bits=99"`               // want `bits=99`
+	Default Kind          `pk:"min=0,max=5,default=9"` // want `default=9`
+	Name    string        `pk:"float16"`               // want `float16`
+	A, B    float32       `pk:"step=1"`                // want `step`
+	Point   [2]int        `pk:"min=0|0|0,max=9|9|9"`   // want `lists 3 entries for 2`
+	Facing  [3]float32    `pk:"quat32"`                // want `four floats`
+	hidden  int           `pk:"varint"`                // want `unexported field is never sent`
+	Methods Kind          `pk:"binary"`                // want `MarshalBinary and UnmarshalBinary`
+	Later   int8          `pk:"if=Last"`               // want `has not read by then`
+	Test    int8          `pk:"if=Default==999"`       // want `999`
+	Future  int8          `pk:"since=3,until=2"`       // want `until`
+	Keys    int8          `json:"keys",pk:"bits=3"`    // want `would hide the pk tag`
+	Wait    time.Duration `pk:"step=100"`              // want `give it a unit`
+	Bytes   []byte        `pk:"count=Wide/2"`          // want `count`
+	Sound   int8          `pk:"if=Wide"`
 	Last    bool
 }
 
