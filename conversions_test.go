@@ -1,13 +1,16 @@
 package pk_test
 
 import (
+	"bytes"
 	"database/sql"
 	"errors"
 	"image"
 	"math/big"
 	"net/netip"
+	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -17,6 +20,8 @@ import (
 	"github.com/pkwire/pk/internal/conformance"
 	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/internal/testutil"
+	"github.com/pkwire/pk/savefile"
+	"github.com/pkwire/pk/schemalock"
 )
 
 func registryOfShapes(t *testing.T) *pk.Registry {
@@ -87,6 +92,32 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
+}
+
+func TestSavesAndLocksHoldStandInsRetagsAndSteps(t *testing.T) {
+	type account struct {
+		Owner   shapes.Label
+		Limit   sql.NullInt64
+		Timeout time.Duration `pk:"step=1s"`
+		Opened  time.Time     `pk:"step=1h"`
+	}
+	r := registryOfShapes(t)
+	in := pk.WithRegistry(r)
+	saved := account{shapes.NewLabel("Ada"), sql.NullInt64{Int64: 5, Valid: true}, time.Minute, time.Unix(7200, 0).UTC()}
+	var file bytes.Buffer
+	require.NoError(t, savefile.Write(&file, &saved, in))
+	var got account
+	must(savefile.Read(bytes.NewReader(file.Bytes()), &got, in))
+	require.Equal(t, saved, got)
+
+	lock := filepath.Join(t.TempDir(), "pk.lock")
+	require.NoError(t, schemalock.Write(lock, []any{account{}}, in))
+	require.NoError(t, schemalock.Check(lock, []any{account{}}, in))
+
+	require.NoError(t, pk.RetagIn[sql.NullInt64](r, "Int64", "step=10"))
+	require.ErrorContains(t, schemalock.Check(lock, []any{account{}}, in), "step=10")
+	_, err := savefile.Read(&file, &got, in)
+	require.Error(t, err)
 }
 
 func TestInspectSeesInsideAConversion(t *testing.T) {
