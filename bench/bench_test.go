@@ -75,11 +75,10 @@ func TestGeneratedCodeAgreesWithTheStepsOnEveryRow(t *testing.T) {
 	}
 }
 
-func TestMusAndBencLoseNothingOfOrdinaryMessages(t *testing.T) {
+func TestPeersLoseNothingOfOrdinaryMessages(t *testing.T) {
 	for _, m := range matrix.Messages() {
 		p := m.Pool()
-		for _, library := range []string{"mus-go", "benc"} {
-			c := p.Primitives[library]
+		for library, c := range map[string]matrix.Coder{"msgp": p.Msgp, "mus-go": p.Primitives["mus-go"], "benc": p.Primitives["benc"]} {
 			for i := range 50 {
 				check(c.Decode(must(c.Encode(nil, i))))
 				if sent := p.Value(i); !equalValues(&sent, &c.Target) {

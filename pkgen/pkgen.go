@@ -25,6 +25,7 @@ import (
 	"github.com/pkwire/pk/internal/gen"
 	"github.com/pkwire/pk/internal/gen/cs"
 	"github.com/pkwire/pk/internal/gen/ts"
+	"github.com/pkwire/pk/internal/gogen"
 	"github.com/pkwire/pk/pipe"
 )
 
@@ -150,7 +151,10 @@ func Check(api API, targets ...Target) error {
 	if os.Getenv("PK_GEN") == "write" {
 		return Write(api, targets...)
 	}
-	const how = "run with PK_GEN=write to write it, as in PK_GEN=write go test -count=1 ."
+	how := "run with PK_GEN=write to write it, as in PK_GEN=write go test -count=1 ."
+	if slices.ContainsFunc(targets, func(t Target) bool { return t.isGo }) {
+		how = "run with PK_GEN=write to write it, as in " + gogen.Command
+	}
 	return forFiles(api, targets, func(path string, want []byte) error {
 		text, err := os.ReadFile(path)
 		if err != nil {

@@ -71,6 +71,16 @@ func (at In) Peek(b []byte) (bits uint64) {
 	return at.Held | bits<<(at.Free&7)
 }
 
+// Word returns the next 8 bytes for [Gather], with zeros past the end of b. Where
+// that cannot be done with one load, it returns a word that Gather refuses.
+func (at In) Word(b []byte) uint64 {
+	start := min(at.Pos, len(b)-8)
+	if start < 0 || at.Pos >= len(b) {
+		return 1<<64 - 1
+	}
+	return binary.LittleEndian.Uint64(b[start:start+8:start+8]) >> ((at.Pos - start) * 8 & 63)
+}
+
 // Pass returns the place after the first width bits of those that were just
 // peeked. The caller checks that the place is within the input.
 func (at In) Pass(peeked uint64, width uint) In {

@@ -7,12 +7,6 @@ import (
 	"github.com/pkwire/pk/internal/generated"
 )
 
-// PutUvarint writes v in its shortest form.
-func PutUvarint(b []byte, pos int, v uint64) int { return generated.PutUvarint(b, pos, v) }
-
-// Uvarint reads what PutUvarint wrote.
-func Uvarint(b []byte, pos int) (v uint64, end int) { return generated.Uvarint(b, pos) }
-
 // Clamp returns the number from least to most that is nearest to v.
 func Clamp[T generated.Integer](v, least, most T) T { return min(max(v, least), most) }
 
@@ -43,14 +37,11 @@ func Half(v float32) (code uint64, ok bool) {
 	return code | single>>16&0x8000, size-1 >= leastHalf-1 && size <= greatestHalf
 }
 
-// Single returns the value of a float16, if that is zero or normal.
+// Single returns the value of a float16, if that is finite.
 func Single(code uint64) (v float32, ok bool) {
-	size := uint32(code & 0x7fff)
-	single := size<<droppedBits + exponentGap
-	if size == 0 {
-		single = 0
-	}
-	return math.Float32frombits(single | uint32(code&0x8000)<<16), size-1 >= 0x3ff && size < 0x7c00
+	// The bits move to their places in a float32, and the product makes up for its larger bias.
+	unscaled := math.Float32frombits(uint32(int16(code)) << droppedBits & 0x8fffe000)
+	return unscaled * 0x1p112, code&0x7c00 != 0x7c00
 }
 
 // An Encoding is pk's own way to code one number or rotation. [Fill] makes it ready.
@@ -77,7 +68,7 @@ func (e *Encoding) RotationCode(x, y, z, w float64) (code uint64, ok bool) {
 	return e.own.Rotation.CodeOf(x, y, z, w)
 }
 
-// Rotation is Value for a rotation. It sets q to x, y, z and w.
-func (e *Encoding) Rotation(code uint64, q *[4]float64) (ok bool) {
-	return e.own.Rotation.Value(code, q)
+// Rotation is Value for a rotation.
+func (e *Encoding) Rotation(code uint64) (x, y, z, w float64, ok bool) {
+	return e.own.Rotation.ValueOf(code)
 }

@@ -6,6 +6,7 @@ import (
 )
 
 //msgp:tuple Update Vessel Helm Pose Patch Player Stack Powers Ship Lobby Seat Input Bodies Body Point Turn Scores
+//msgp:maps binkeys
 
 // An Update is what a naval game sends each tick, in the manner of mk48.io.
 type Update struct {

@@ -886,12 +886,17 @@ func (z *Powers) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Scores) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// array header, size 1
-	o = append(o, 0x91)
+	// array header, size 2
+	o = append(o, 0x92)
 	o = msgp.AppendMapHeader(o, uint32(len(z.ByName)))
 	for za0001, za0002 := range z.ByName {
 		o = msgp.AppendString(o, za0001)
 		o = msgp.AppendInt32(o, za0002)
+	}
+	o = msgp.AppendMapHeader(o, uint32(len(z.ByID)))
+	for za0003, za0004 := range z.ByID {
+		o = msgp.AppendUint32(o, za0003)
+		o = msgp.AppendUint16(o, za0004)
 	}
 	return
 }
@@ -904,8 +909,8 @@ func (z *Scores) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
-	if zb0001 != 1 {
-		err = msgp.ArrayError{Wanted: 1, Got: zb0001}
+	if zb0001 != 2 {
+		err = msgp.ArrayError{Wanted: 2, Got: zb0001}
 		return
 	}
 	var zb0002 uint32
@@ -937,6 +942,33 @@ func (z *Scores) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		z.ByName[za0001] = za0002
 	}
+	var zb0003 uint32
+	zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err, "ByID")
+		return
+	}
+	if z.ByID == nil {
+		z.ByID = make(map[uint32]uint16, zb0003)
+	} else if len(z.ByID) > 0 {
+		clear(z.ByID)
+	}
+	for zb0003 > 0 {
+		var za0004 uint16
+		zb0003--
+		var za0003 uint32
+		za0003, bts, err = msgp.ReadUint32Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "ByID", za0003)
+			return
+		}
+		za0004, bts, err = msgp.ReadUint16Bytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "ByID", za0003)
+			return
+		}
+		z.ByID[za0003] = za0004
+	}
 	o = bts
 	return
 }
@@ -948,6 +980,14 @@ func (z *Scores) Msgsize() (s int) {
 		for za0001, za0002 := range z.ByName {
 			_ = za0002
 			s += msgp.StringPrefixSize + len(za0001) + msgp.Int32Size
+		}
+	}
+	s += msgp.MapHeaderSize
+	if z.ByID != nil {
+		for za0003, za0004 := range z.ByID {
+			_ = za0004
+			_ = za0003
+			s += msgp.Uint32Size + msgp.Uint16Size
 		}
 	}
 	return

@@ -3,6 +3,7 @@ package conformance
 import (
 	"reflect"
 	"slices"
+	"testing"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
@@ -37,6 +38,18 @@ func (generatedCode) Option() pk.Option { return bind.Without(bind.Flat) }
 func (generatedCode) Declines(v any, message []byte, opts []pk.Option) bool {
 	c, err := compile(reflect.TypeOf(v).Elem(), opts)
 	return err != nil || !c.binding.IsGenerated() || c.binding.Declines(v, message)
+}
+
+// GeneratedValue is Value for a valid value whose type must have generated code.
+func GeneratedValue(t *testing.T, v any, opts ...pk.Option) {
+	c, err := compile(reflect.TypeOf(v).Elem(), opts)
+	if err == nil {
+		_, err = c.Marshal(v)
+	}
+	if err != nil || !c.binding.IsGenerated() {
+		t.Fatalf("%T has no generated code, or its value is not valid: %v", v, err)
+	}
+	Value(t, Generated, v, opts...)
 }
 
 // General returns the option that turns every accelerator off.

@@ -43,7 +43,13 @@ func (w *Writer) PutResult(b []byte, pos int, data []byte, err error, maxLen uin
 		return Declined
 	}
 	end := Declined
-	if uint64(len(data)) <= maxLen {
+	switch size := len(data); {
+	case uint64(size) > maxLen:
+	case isShort(size) && size < len(b)-pos:
+		b[pos] = byte(size)
+		mem.MoveShort(unsafe.Pointer(&b[pos+1]), unsafe.Pointer(&data[0]), size)
+		end = pos + 1 + size
+	default:
 		end = PutBytes(b, pos, data)
 	}
 	if end < 0 {
@@ -57,6 +63,13 @@ func (w *Writer) PutResult(b []byte, pos int, data []byte, err error, maxLen uin
 // Argument returns the bytes for an unmarshal method, which follow their length. They are
 // a copy, in case the method keeps them.
 func (r *Reader) Argument(b []byte, pos int, maxLen uint64) (data []byte, end int) {
+	if size := r.shortText(b, pos, maxLen); size > 0 {
+		data = r.text[:size:size]
+		mem.MoveShort(unsafe.Pointer(&data[0]), unsafe.Pointer(&b[pos+1]), size)
+		r.memory -= uint64(size)
+		r.text = r.text[size:]
+		return data, pos + 1 + size
+	}
 	size, pos := shortUvarint(b, pos)
 	if size > maxLen || !r.takes(b, pos, size) {
 		return nil, Declined
@@ -66,6 +79,18 @@ func (r *Reader) Argument(b []byte, pos int, maxLen uint64) (data []byte, end in
 		return bytes.Clone(b[pos:end]), end
 	}
 	return r.copyOf(b, pos, int(size)), end
+}
+
+// shortText returns the length at pos if mem.MoveShort takes it, and the input, the
+// limits and the block in hand all allow it. It returns 0 for any other.
+func (r *Reader) shortText(b []byte, pos int, maxLen uint64) int {
+	if pos < len(b) {
+		size := int(b[pos])
+		if isShort(size) && size < len(b)-pos && size <= len(r.text) && uint64(size) <= min(maxLen, r.memory) {
+			return size
+		}
+	}
+	return 0
 }
 
 // Called notes what an unmarshal method has returned, and reports whether that is nil.

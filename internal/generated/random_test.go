@@ -1,9 +1,16 @@
 package generated_test
 
 import (
+	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,18 +23,16 @@ import (
 	"github.com/pkwire/pk/internal/shapes"
 )
 
-// Code for random types takes a minute to compile, so .ci/generated runs these tests. It
-// runs the first to write a file, and the second with that file laid over package shapes.
 var (
-	first = flag.Int("random.first", 0, "the number of the first random type of each family")
-	count = flag.Int("random.count", 0, "how many random types of each family to try")
-	write = flag.String("random.write", "", "the `file` to write their code to")
+	first   = flag.Int("random.first", 0, "the number of the first random type of each of three families")
+	count   = flag.Int("random.count", 10, "how many random types of each family to try")
+	arch    = flag.String("random.arch", runtime.GOARCH, "the GOARCH to run their code on")
+	goFlags = flag.String("random.flags", "", "flags of go test to run their code with, such as -race")
+
+	compiled = flag.Bool("random.compiled", false, "say that their code is in this binary")
 )
 
-func randomSubjects(t *testing.T) []conformance.Subject {
-	if *count == 0 {
-		t.Skip("it needs -random.count; run .ci/generated")
-	}
+func randomSubjects() []conformance.Subject {
 	return slices.Concat(conformance.Mixed(*first, *count), conformance.Nested(*first, *count), conformance.Wide(*first, *count))
 }
 
@@ -39,22 +44,57 @@ func bindSubject(t *testing.T, s conformance.Subject) *bind.Binding {
 	return b
 }
 
-func TestWriteRandomTypes(t *testing.T) {
-	subjects := randomSubjects(t)
-	file, err := gogen.NewFile("../shapes/pk_gen.go")
+// The test writes code for random types, and runs itself again with that code compiled in.
+func TestRandomTypes(t *testing.T) {
+	if *compiled {
+		runSuite(t)
+		return
+	}
+	// The types are made of those in package shapes, so the file is compiled as a part of that.
+	path, err := filepath.Abs("../shapes/pk_gen.go")
 	require.NoError(t, err)
-	for _, s := range subjects {
+	file, err := gogen.NewFile(path)
+	require.NoError(t, err)
+	for _, s := range randomSubjects() {
 		file.Add(bindSubject(t, s).Plan, shapes.MixedVersion)
 	}
 	source, err := file.Source()
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(*write, []byte(source), 0o666))
+	require.NotContains(t, source, "unsafe")
+	require.NotContains(t, source, "not generated yet", "teach package gogen and signature.go the new option")
+
+	overlay := "-overlay=" + writeOverlay(t, path, source)
+	runGo(t, "vet", overlay, "../shapes")
+	runGo(t, slices.Concat([]string{"test", overlay}, strings.Fields(*goFlags), []string{
+		"-count=1", "-run=^TestRandomTypes$", ".", "-random.compiled", fmt.Sprint("-random.first=", *first), fmt.Sprint("-random.count=", *count),
+	})...)
 }
 
-func TestRandomTypes(t *testing.T) {
-	all := randomSubjects(t)
+// writeOverlay returns the file that tells the go command to find source at path.
+func writeOverlay(t *testing.T, path, source string) string {
+	folder := t.TempDir()
+	sourcePath, overlayPath := filepath.Join(folder, "pk_gen.go"), filepath.Join(folder, "overlay.json")
+	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {path: sourcePath}})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(sourcePath, []byte(source), 0o666))
+	require.NoError(t, os.WriteFile(overlayPath, overlay, 0o666))
+	return overlayPath
+}
+
+func runGo(t *testing.T, args ...string) {
+	command := exec.Command("go", args...)
+	command.Env = append(os.Environ(), "GOARCH="+*arch)
+	output, err := command.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+}
+
+func runSuite(t *testing.T) {
+	all := randomSubjects()
 	subjects := slices.DeleteFunc(slices.Clone(all), func(s conformance.Subject) bool { return !bindSubject(t, s).IsGenerated() })
-	t.Logf("%d of %d types have generated code", len(subjects), len(all))
-	require.Greater(t, len(subjects), len(all)*2/3)
+	least := len(all) * 3 / 4
+	if strconv.IntSize == 32 {
+		least = len(all) / 2 // code that a 64-bit CPU wrote does not serve a type with an int
+	}
+	require.GreaterOrEqual(t, len(subjects), least, "types with generated code")
 	conformance.Run(t, conformance.Generated, subjects...)
 }

@@ -3,7 +3,7 @@ package generated
 import "math/bits"
 
 // maxCounted is the most ranks that are quicker to sort by counting than by merging.
-const maxCounted = 16
+const maxCounted = 12
 
 // sortRanks sorts numbers that all differ. spare must be at least as long as ranks.
 //
@@ -32,16 +32,28 @@ func sortInto(to, from []uint64) {
 	sortInto(from[:half], to[:half])
 	sortInto(from[half:], to[half:])
 
-	i, j := 0, half
-	for i < half && j < len(from) {
-		left, right := from[i], from[j]
-		to[i+j-half] = min(left, right)
-		_, takesLeft := bits.Sub64(left, right, 0)
-		i += int(takesLeft)
-		j += 1 - int(takesLeft)
+	// Each step must wait for the one before it, so the merge works from both ends at once.
+	left, right := 0, half
+	lastLeft, lastRight := half-1, len(from)-1
+	for i := range half {
+		a, b := from[left], from[right]
+		to[i] = min(a, b)
+		_, takesLeft := bits.Sub64(a, b, 0)
+		left += int(takesLeft)
+		right += 1 - int(takesLeft)
+
+		a, b = from[lastLeft], from[lastRight]
+		to[len(to)-1-i] = max(a, b)
+		_, takesRight := bits.Sub64(a, b, 0)
+		lastRight -= int(takesRight)
+		lastLeft -= 1 - int(takesRight)
 	}
-	copy(to[i+j-half:], from[i:half])
-	copy(to[j:], from[j:])
+	switch { // one is left over if the length is odd
+	case left == lastLeft:
+		to[half] = from[left]
+	case right == lastRight:
+		to[half] = from[right]
+	}
 }
 
 // nextAlike returns the first neighbours among ranks that differ only within mask,

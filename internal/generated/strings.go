@@ -1,8 +1,6 @@
 package generated
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"unsafe"
 
 	"github.com/pkwire/pk/internal/mem"
@@ -12,68 +10,8 @@ import (
 // Each function here takes a position in b, and returns the position after its work. It
 // returns NoRoom or Declined in place of that if it fails.
 
-// The top bit of each byte of a varint says that another byte follows.
-const continuations = 0x8080808080808080
-
-// PutUvarint writes v in its shortest form. The sizes of numbers are hard to
-// predict, so it takes no branch on any below 2^56.
-func PutUvarint(b []byte, pos int, v uint64) int {
-	if len(b)-pos < binary.MaxVarintLen64 {
-		return NoRoom
-	}
-	if v >= 1<<56 {
-		return pos + binary.PutUvarint(b[pos:], v)
-	}
-	more := uint(bits.Len64(v|1)-1) * 37 >> 8 // the bytes after the first; 37/256 stands for 1/7
-
-	// Each line halves the groups of bits and moves them apart, until each byte has seven.
-	v = v&0xfffffff | v>>28<<32
-	v += (v & 0x0fffc0000fffc000) * 3
-	v += v & 0x3f803f803f803f80
-	binary.LittleEndian.PutUint64(b[pos:pos+8:pos+8], v|continuations&(1<<(8*more&63)-1))
-	return pos + int(more) + 1
-}
-
-// Uvarint undoes PutUvarint, and declines any form but the shortest.
-func Uvarint(b []byte, pos int) (v uint64, end int) {
-	switch left := len(b) - pos; {
-	case left >= 8:
-		v = binary.LittleEndian.Uint64(b[pos : pos+8 : pos+8])
-	case len(b) >= 8 && left > 0:
-		// Past the end this has zeros, which are no valid end for a number of several bytes.
-		v = binary.LittleEndian.Uint64(b[len(b)-8:]) >> (uint(8-left) * 8 & 63)
-	default:
-		return uvarintByBytes(b, pos)
-	}
-	stops := ^v & continuations
-	if stops == 0 {
-		return uvarintByBytes(b, pos)
-	}
-	lastByteAt := uint(bits.TrailingZeros64(stops)) & 56
-	v &= (stops - 1) &^ stops &^ continuations
-	if (v|1)>>lastByteAt == 0 {
-		return 0, Declined
-	}
-	v -= v >> 1 & 0x3f803f803f803f80
-	v -= (v >> 2 & 0x0fffc0000fffc000) * 3
-	return v&0xfffffff | v>>32<<28, pos + int(lastByteAt/8) + 1
-}
-
-func uvarintByBytes(b []byte, pos int) (v uint64, end int) {
-	v, size := binary.Uvarint(b[pos:])
-	if size <= 0 || size > 1 && b[pos+size-1] == 0 {
-		return 0, Declined
-	}
-	return v, pos + size
-}
-
-// shortUvarint is Uvarint for a number that is likely to take one byte.
-func shortUvarint(b []byte, pos int) (v uint64, end int) {
-	if uint(pos) < uint(len(b)) && b[pos] < 0x80 {
-		return uint64(b[pos]), pos + 1
-	}
-	return Uvarint(b, pos)
-}
+// isShort reports whether mem.MoveShort takes a size.
+func isShort(size int) bool { return uint(size-4) <= 16-4 }
 
 // PutString writes the length of s as a uvarint, and then s.
 func PutString(b []byte, pos int, s string) int {
@@ -88,7 +26,7 @@ func PutString(b []byte, pos int, s string) int {
 	// This is mem.Move, which does not inline.
 	to, from := unsafe.Add(unsafe.Pointer(&b[pos]), 1), unsafe.Pointer(unsafe.StringData(s))
 	switch {
-	case uint(size-4) <= 16-4:
+	case isShort(size):
 		mem.MoveShort(to, from, size)
 	case size > 16:
 		mem.MoveLong(to, from, size)

@@ -190,11 +190,11 @@ func (g *function) rotationCode(n *plan.Node, t *desc.Rotation, v place) operand
 }
 
 func (g *function) setRotation(n *plan.Node, t *desc.Rotation, v place, code operand) {
-	q := g.newName("q")
-	g.say("var %s [4]float64", q)
-	g.declineIf("!%s.Rotation(%s, &%s)", g.encoding(n), code.wide().bare(), q)
+	parts := []string{g.newName("x"), g.newName("y"), g.newName("z"), g.newName("w")}
+	g.say("%s, ok := %s.Rotation(%s)", strings.Join(parts, ", "), g.encoding(n), code.wide().bare())
+	g.declineIf("!ok")
 	for i, path := range t.Parts {
-		g.say("%s = %s", v.at(path), operand{fmt.Sprintf("%s[%d]", q, i), "float64"}.as(g.typeName(typeAt(n.Go, path))))
+		g.say("%s = %s", v.at(path), operand{parts[i], "float64"}.as(g.typeName(typeAt(n.Go, path))))
 	}
 }
 

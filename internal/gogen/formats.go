@@ -55,14 +55,22 @@ func (g *function) put(format wire.Format, code operand) {
 		g.advance()
 		g.say("at.Pos += int(%s)", hasLow)
 	case wire.Varint, wire.Uvarint:
+		g.weight++
 		if format.Layout == wire.Varint {
 			code = g.hold("code", code)
 			code = wide("%s<<1 ^ uint64(int64(%[1]s)>>63)", code)
 		}
+		code = g.hold("code", code)
 		g.catchUp()
-		g.say("at.Pos = %s.PutUvarint(b, at.Pos, %s)", g.pkrt, code.wide().bare())
-		g.stopIfStopped()
+		g.say("if %s < 1<<56 && len(b)-at.Pos >= 8 {\nword, size := %s.Spread(%[1]s)", code, g.pkrt)
+		g.say("%s.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)\nat.Pos += size", g.byteOrder(false))
+		g.orPutUvarint(code)
 	}
+}
+
+// orPutUvarint ends an if statement that has written the usual values of a uvarint.
+func (g *function) orPutUvarint(code operand) {
+	g.say("} else if at.Pos = %s.PutUvarint(b, at.Pos, %s); at.Pos < 0 {\nreturn at\n}", g.pkrt, code.wide().bare())
 }
 
 // take reads a code, and gives it to use. It may do so later, at the next flush.
@@ -89,10 +97,12 @@ func (g *function) take(format wire.Format, use func(operand)) {
 		g.say("at.Pos += 1 + int(%s)", hasLow)
 		use(code)
 	case wire.Varint, wire.Uvarint:
+		g.weight++
 		g.catchUp()
 		code := g.newName("code")
-		g.say("var %s uint64\n%[1]s, at.Pos = %s.Uvarint(b, at.Pos)", code, g.pkrt)
-		g.stopIfStopped()
+		size := g.newName("size")
+		g.say("%s, %s := %s.Gather(at.Word(b))\nif %[2]s > 0 {\nat.Pos += %[2]s", code, size, g.pkrt)
+		g.orUvarint(code)
 		if format.Layout == wire.Varint {
 			use(wide("%s>>1 ^ -(%[1]s & 1)", code))
 		} else {
@@ -115,9 +125,8 @@ func (g *function) putCount(format wire.Format, count operand) {
 		return
 	}
 	g.catchUp()
-	g.say("if %s < 0x80 && at.Pos < len(b) {\nb[at.Pos] = %s\nat.Pos++\n} else {", count, count.as("byte"))
-	g.put(format, count)
-	g.say("}")
+	g.say("if %s < 0x80 && at.Pos < len(b) {\nb[at.Pos] = %s\nat.Pos++", count, count.as("byte"))
+	g.orPutUvarint(count)
 }
 
 // takeCount undoes putCount.
@@ -127,11 +136,14 @@ func (g *function) takeCount(stem string, format wire.Format) operand {
 	}
 	g.catchUp()
 	count := g.newName(stem)
-	g.say("var %s uint64\nif at.Pos < len(b) && b[at.Pos] < 0x80 {\n%[1]s = uint64(b[at.Pos])\nat.Pos++\n} else {", count)
-	g.say("%s, at.Pos = %s.Uvarint(b, at.Pos)", count, g.pkrt)
-	g.stopIfStopped()
-	g.say("}")
+	g.say("var %s uint64\nif at.Pos < len(b) && b[at.Pos] < 0x80 {\n%[1]s = uint64(b[at.Pos])\nat.Pos++", count)
+	g.orUvarint(count)
 	return operand{count, "uint64"}
+}
+
+// orUvarint is orPutUvarint for a get, which reads into a variable.
+func (g *function) orUvarint(variable string) {
+	g.say("} else if %s, at.Pos = %s.Uvarint(b, at.Pos); at.Pos < 0 {\nreturn at\n}", variable, g.pkrt)
 }
 
 func (g *function) byteOrder(bigEndian bool) string {

@@ -63,6 +63,7 @@ func (f *File) functionsFor(id identity, typ string, free int, body func(*functi
 	if id.role != "message" {
 		name += capitalized(id.role)
 	}
+	name += f.suffix
 	for stem, i := name, 2; f.isTaken("pkPut"+name, "pkGet"+name, "pkHeader"+name); i++ {
 		name = fmt.Sprint(stem, "_", i)
 	}

@@ -21,10 +21,13 @@ type namer struct {
 	taken   map[string]bool   // the names that the file has given
 	aliases map[reflect.Type]string
 	decls   []string // of aliases and variables
+
+	// suffix ends each name that the file declares, so that several files can share a package.
+	suffix string
 }
 
 // localName matches the names of parameters and variables in the printed functions.
-var localName = regexp.MustCompile(`^(at|b|depth|err|ok|r|raw|v|w|[a-z]\w*\d)$`)
+var localName = regexp.MustCompile(`^(at|b|depth|err|ok|r|raw|size|v|w|word|[a-z]\w*\d)$`)
 
 // qualifiedName matches a type's name within the name of a generic instance.
 var qualifiedName = regexp.MustCompile(`([\w./~%+-]+)\.([\pL\pN_]+)`)
@@ -229,7 +232,7 @@ func (m *namer) structLike(t reflect.Type) string {
 func (m *namer) alias(t reflect.Type, definition func() string) string {
 	if m.aliases[t] == "" {
 		text := definition()
-		m.aliases[t] = m.unique("pkType" + title(t))
+		m.aliases[t] = m.unique("pkType" + title(t) + m.suffix)
 		m.decls = append(m.decls, fmt.Sprintf("type %s = %s", m.aliases[t], text))
 	}
 	return m.aliases[t]

@@ -25,6 +25,7 @@ type Rotation struct {
 	fixedScale  float64
 	fixedMiddle int64
 
+	radix  uint64    // 2^Bits
 	values []float64 // of each of the grid's codes, or nil if there are too many
 }
 
@@ -51,6 +52,7 @@ func makeRotation(n uint) *Rotation {
 	r := &Rotation{
 		Bits:        n,
 		grid:        grid,
+		radix:       1 << n,
 		fixedScale:  grid.scale * (1 << fractionBits),
 		fixedMiddle: int64(grid.Steps+1)<<(fractionBits-1) + doubt,
 	}
@@ -97,17 +99,10 @@ func (r *Rotation) CodeOf(x, y, z, w float64) (uint64, bool) {
 	largest := ^lead >> 1 & 3
 	scale = math.Float64frombits(math.Float64bits(scale) | lead<<63)
 
-	// These compile to conditional moves.
-	first, second, third := xBits, yBits, zBits
-	if largest < 1 {
-		first = yBits
-	}
-	if largest < 2 {
-		second = zBits
-	}
-	if largest < 3 {
-		third = wBits
-	}
+	first := choose(largest < 1, yBits, xBits)
+	second := choose(largest < 2, zBits, yBits)
+	third := choose(largest < 3, wBits, zBits)
+
 	// Two magnitudes that differ only in their last bits may be equal once they are divided.
 	// Those that came from a float32 end in zeros, so they are equal or far apart.
 	if (xBits|yBits|zBits|wBits)&0xff != 0 && max(first<<1, second<<1, third<<1)+0x100 > lead {
@@ -118,8 +113,8 @@ func (r *Rotation) CodeOf(x, y, z, w float64) (uint64, bool) {
 	if a&fractionMask < 2*doubt || b&fractionMask < 2*doubt || c&fractionMask < 2*doubt {
 		return r.exactCode(x, y, z, w)
 	}
-	n := r.Bits & 31
-	return largest | (a>>fractionBits|(b>>fractionBits|c>>fractionBits<<n)<<n)<<2, true
+	// A product is quicker than a shift by a variable.
+	return largest + 4*(a>>fractionBits+r.radix*(b>>fractionBits+r.radix*(c>>fractionBits))), true
 }
 
 // exactCode does the arithmetic that the format prescribes.
@@ -154,8 +149,17 @@ func (r *Rotation) exactCode(x, y, z, w float64) (uint64, bool) {
 // Value sets q to the rotation that code stands for, if there is one. It ignores
 // any bits above those of a code.
 func (r *Rotation) Value(code uint64, q *[4]float64) bool {
+	x, y, z, w, ok := r.ValueOf(code)
+	if ok {
+		q[0], q[1], q[2], q[3] = x, y, z, w
+	}
+	return ok
+}
+
+// ValueOf is Value with the components as results.
+func (r *Rotation) ValueOf(code uint64) (x, y, z, w float64, ok bool) {
 	n := r.Bits & 31
-	mask := uint64(1)<<n - 1
+	mask := r.radix - 1
 	i := code >> 2 & mask
 	j := code >> 2 >> n & mask
 	k := code >> 2 >> n >> n & mask
@@ -166,13 +170,27 @@ func (r *Rotation) Value(code uint64, q *[4]float64) bool {
 	case max(i, j, k) <= r.grid.Steps:
 		a, b, c = r.grid.Value(i), r.grid.Value(j), r.grid.Value(k)
 	default:
-		return false
+		return 0, 0, 0, 0, false
 	}
 	sum := float64(a*a) + float64(b*b) + float64(c*c)
 	if sum > 1 {
-		return false
+		return 0, 0, 0, 0, false
 	}
-	rest := &others[code&3]
-	q[rest[0]&3], q[rest[1]&3], q[rest[2]&3], q[code&3] = a, b, c, math.Sqrt(1-sum)
-	return true
+
+	// Which component is the largest is hard to predict, even for a load after a store by index.
+	largest, lead := code&3, math.Float64bits(math.Sqrt(1-sum))
+	first, second, third := math.Float64bits(a), math.Float64bits(b), math.Float64bits(c)
+	xBits := choose(largest == 0, lead, first)
+	yBits := choose(largest == 1, lead, choose(largest < 1, first, second))
+	zBits := choose(largest == 2, lead, choose(largest < 2, second, third))
+	wBits := choose(largest == 3, lead, third)
+	return math.Float64frombits(xBits), math.Float64frombits(yBits), math.Float64frombits(zBits), math.Float64frombits(wBits), true
+}
+
+// choose compiles to a conditional move.
+func choose(condition bool, ifSo, ifNot uint64) uint64 {
+	if condition {
+		ifNot = ifSo
+	}
+	return ifNot
 }

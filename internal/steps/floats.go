@@ -154,12 +154,13 @@ var rotations = op{loops: true, touchesBits: true,
 				}
 				code = code&math.MaxUint32 | r.window(r.peek(src.tail))<<32
 			}
-			var q [4]float64
 			r = r.skip(width)
-			if r.declined() || !it.extra.rotation.Value(code, &q) {
+			x, y, z, w, ok := it.extra.rotation.ValueOf(code)
+			if r.declined() || !ok {
 				return declinedIn()
 			}
-			*(*[4]float32)(unsafe.Add(p, it.offset)) = [4]float32{float32(q[0]), float32(q[1]), float32(q[2]), float32(q[3])}
+			q := (*[4]float32)(unsafe.Add(p, it.offset))
+			q[0], q[1], q[2], q[3] = float32(x), float32(y), float32(z), float32(w)
 		}
 		return r
 	},

@@ -1,0 +1,88 @@
+//go:build !nopkgen
+
+package sample
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind/bindtest"
+	"github.com/pkwire/pk/internal/conformance"
+	"github.com/pkwire/pk/internal/testutil"
+)
+
+func TestEveryVersionConforms(t *testing.T) {
+	for seed := range uint64(4) {
+		for _, v := range Values(rand.New(rand.NewPCG(seed, 1))) {
+			for _, version := range []int{1, 2} {
+				t.Run(fmt.Sprintf("%T %d %d", v, version, seed), func(t *testing.T) {
+					conformance.GeneratedValue(t, v, pk.WithRegistry(Registry), pk.Version(version))
+				})
+			}
+		}
+	}
+}
+
+func TestEncodingAllocatesNothing(t *testing.T) {
+	match, _ := Values(rand.New(rand.NewPCG(1, 1)))[1].(*Match)
+	for i := range int32(100) {
+		match.Scores[i*i] = 1
+		match.Teams[fmt.Sprint("team ", i)] = Pair[uint8, *int16]{}
+	}
+	codec, buffer := pk.MustCompile[Match](pk.WithRegistry(Registry)), make([]byte, 0, 4096)
+	testutil.RequireAllocs(t, 0, func() {
+		if _, err := codec.Append(buffer, match); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestADeclineCallsNoMethodAgain(t *testing.T) {
+	outcome := func(login Login, input []byte, option pk.Option) string {
+		codec := pk.MustCompile[Login](option)
+		BadgeCalls = 0
+		message, encodeErr := codec.Append(nil, &login)
+		encodeCalls := BadgeCalls
+		decodeErr := codec.Unmarshal(input, new(Login))
+		return fmt.Sprintln(message, encodeErr, encodeCalls, decodeErr, BadgeCalls)
+	}
+	long := strings.Repeat("x", 1<<20) // which is more than any buffer that is kept
+	for name, c := range map[string]struct {
+		login Login
+		input string
+	}{
+		"a later field is out of range": {Login{Badge: Badge{"gold"}, Level: 51}, "\x04gold\x00\x3f\x00"},
+		"a method fails":                {Login{Level: 1, Badges: []Badge{{"gold"}, {"forged"}}}, "\x04gold\x00\x00\x01\x06forged"},
+		"a method panics":               {Login{Level: 1, Badges: []Badge{{"gold"}, {"cursed"}}}, "\x04gold\x00\x00\x01\x06cursed"},
+		"there is too little room":      {Login{Level: 1, Badges: []Badge{{"gold"}, {long}, {"tin"}}}, "\x04gold\x00\x00\x02\x03tin\x09"},
+	} {
+		require.Equal(t, outcome(c.login, []byte(c.input), conformance.General()), outcome(c.login, []byte(c.input), nil), name)
+	}
+}
+
+func TestWhatIsLeftIsReportedWithItsReason(t *testing.T) {
+	source, err := os.ReadFile("pk_gen.go")
+	require.NoError(t, err)
+	var report []string
+	for _, line := range strings.Split(string(source), "\n") {
+		if note, ok := strings.CutPrefix(strings.TrimSpace(line), "//   - "); ok {
+			report = append(report, note)
+		}
+	}
+	require.Equal(t, []string{
+		"Trade.Price: it has a translator.",
+		"Trade.Offers[]: it has a translator.",
+		"all of Board, because of Board.Tiles: its keys are neither integers nor strings.",
+	}, report)
+
+	b, err := bindtest.Bind(reflect.TypeFor[Board](), pk.WithRegistry(Registry))
+	require.NoError(t, err)
+	require.False(t, b.IsGenerated())
+}
