@@ -41,7 +41,7 @@ func Message[T any](put Put[T], get Get[T]) Piece {
 	return Piece{generated.Piece{Role: generated.Message, Type: reflect.TypeFor[T](), Put: put, Get: get}}
 }
 
-// Record returns the code of a map's key or value, or of a union's case.
+// Record returns the code of a struct, or of what a node holds, such as a map's key or a union's case.
 func Record[T any](node, index int, put Put[T], get Get[T]) Piece {
 	return Piece{generated.Piece{Role: generated.Record, Node: node, Index: index, Type: reflect.TypeFor[T](), Put: put, Get: get}}
 }

@@ -112,6 +112,9 @@ func (l *linker) isForAnotherType(piece Piece) bool {
 	case Message, Run:
 		return !canStandFor(piece.Type, n)
 	case Record:
+		if n.Fields != nil {
+			return !canStandFor(piece.Type, n)
+		}
 		return !canStandFor(piece.Type, n.Records()[piece.Index].Only().Node)
 	case Case:
 		return piece.Type != n.Cases[piece.Index].Go

@@ -30,7 +30,7 @@ type members struct {
 var known = map[reflect.Type]members{
 	reflect.TypeFor[plan.Node](): {
 		"Desc ElemBits RestElemBytes Overwritten HasSkipped Appends Cases",
-		"Type ID Default Length Fields Elem Key Skipped state content rotation byWord entries",
+		"Type ID Default Length Fields Elem Key Skipped state content rotation byWord entries conversion",
 	},
 	reflect.TypeFor[plan.Case]():      {"Case", "Index Go Place word inWord"},
 	reflect.TypeFor[plan.Field]():     {"Field", "ID Node Offset Bit subject factors plainCount"},

@@ -65,7 +65,7 @@ func whyIf(applies bool, why string) string {
 // whyUnreachable covers what stops the file from touching a field at all.
 func (f *File) whyUnreachable(field *plan.Field) string {
 	if field.Node.StandIn() != nil {
-		return "it has a conversion"
+		return "it has a conversion, which pk must call"
 	}
 	if unknown := generated.Unknown(field); unknown != nil {
 		return "it has an option that is not generated yet (" + strings.Join(unknown, ", ") + ")"

@@ -21,8 +21,9 @@ type layout struct {
 	name   string // of its type, for people
 	pieces []string
 
-	obstacles []string      // by the ID of each field
-	blocked   plan.FieldSet // the fields that have an obstacle, or hold one that has
+	obstacles   []string      // by the ID of each field
+	blocked     plan.FieldSet // the fields that have an obstacle, or hold one that has
+	holdsOpaque plan.FieldSet // the fields that hold a value which a user's code encodes or converts
 }
 
 // Add prints the code of p, unless the file has it. version is the first that has that layout.
@@ -39,7 +40,7 @@ func (f *File) Add(p *plan.Plan, version int) {
 	switch {
 	case !l.blocked[f.root.ID]:
 		l.addMessage()
-	case desc.Holds[desc.Opaque](f.root.Type):
+	case l.holdsOpaque[f.root.ID]:
 		l.addParts()
 	default:
 		// The steps take all of this message. They are quicker alone than the general path is with some pieces.
@@ -65,6 +66,7 @@ func (l *layout) findObstacles() {
 		}
 	}
 	l.blocked = l.plan.Reaching(func(field *plan.Field) bool { return l.obstacles[field.ID] != "" })
+	l.holdsOpaque = l.plan.Reaching(func(field *plan.Field) bool { return isOpaque(field.Node) })
 }
 
 // isStoodIn reports whether field is a whole message that the file cannot name, but
@@ -95,7 +97,6 @@ func (l *layout) addMessage() {
 // addParts prints what lies beside the values that a user's code encodes. The general
 // path walks each record that holds such a value, and offers the rest to the pieces.
 func (l *layout) addParts() {
-	holdsOpaque := l.plan.Reaching(func(field *plan.Field) bool { return isOpaque(field.Node) })
 	seen := map[*plan.Node]bool{}
 	var visit func(field *plan.Field, path string)
 	visit = func(field *plan.Field, path string) {
@@ -108,14 +109,17 @@ func (l *layout) addParts() {
 		}
 		seen[n] = true
 		if n.Fields != nil {
-			l.addRuns(field, path, holdsOpaque)
+			l.addRuns(field, path, l.holdsOpaque)
 		}
 		for i, r := range n.Records() {
 			for _, inner := range r.Fields {
-				innerPath := path + desc.StepTo(n.Desc, inner.Field)
-				if holdsOpaque[inner.ID] {
+				innerPath := path + stepTo(n, inner)
+				switch {
+				case l.holdsOpaque[inner.ID]:
 					visit(inner, innerPath)
-				} else if n.Fields == nil {
+				case n.StandIn() != nil:
+					l.addStandIn(inner, path)
+				case n.Fields == nil:
 					l.addRecord(n, i, innerPath)
 				}
 			}
@@ -143,6 +147,35 @@ func (l *layout) addRecord(holder *plan.Node, index int, path string) {
 	}
 	name := l.functionsFor(identityOf("record", field), l.targetName(field), unknown, func(g *function) { g.record(r, target) })
 	l.addPiece("Record(%d, %d, pkPut%s, pkGet%[3]s)", slices.Index(l.nodes, holder), index, name)
+}
+
+// addStandIn prints what lies within the stand-in of a converted value. The general path
+// calls the conversion, and does the stand-in's header bit and its length or code.
+func (l *layout) addStandIn(field *plan.Field, path string) {
+	n := field.Node
+	switch {
+	case desc.Is[*desc.Pointer](n.Desc):
+		// The target may take its count from the field, which the code of a record is not told.
+		if target := n.Elem.Only(); target.Node.Fields != nil {
+			l.addStandIn(target, path)
+		}
+	case n.Fields == nil:
+		for i, r := range n.Records() {
+			l.addRecord(n, i, path+stepTo(n, r.Only()))
+		}
+	case l.blocked[field.ID]:
+		l.noteBlocked(field, path, "the stand-in of "+path)
+	default:
+		l.addPiece("Record(%d, 0, pkPut%s, pkGet%[2]s)", slices.Index(l.nodes, n), l.functionsOfValue(n))
+	}
+}
+
+// stepTo returns what a field of n adds to a path.
+func stepTo(n *plan.Node, inner *plan.Field) string {
+	if n.StandIn() != nil {
+		return ""
+	}
+	return desc.StepTo(n.Desc, inner.Field)
 }
 
 // addRuns prints the stretches of a struct's fields that lie between those in apart. The steps
@@ -249,7 +282,7 @@ func (l *layout) firstObstacle(field *plan.Field, path string, seen map[*plan.No
 	seen[n] = true
 	for _, r := range n.Records() {
 		for _, inner := range r.Fields {
-			if where, why := l.firstObstacle(inner, path+desc.StepTo(n.Desc, inner.Field), seen); why != "" {
+			if where, why := l.firstObstacle(inner, path+stepTo(n, inner), seen); why != "" {
 				return where, why
 			}
 		}

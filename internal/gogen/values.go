@@ -73,14 +73,19 @@ func (g *function) needsCall(n *plan.Node) bool {
 
 func returnsNewBytes(n *plan.Node) bool { return desc.Is[*desc.Marshaled](n.Desc) && !n.Appends }
 
+// functionsOfValue is functionsFor for a value of n, with no header bit.
+func (f *File) functionsOfValue(n *plan.Node) string {
+	field := &plan.Field{Field: &desc.Field{Type: n.Desc}, Node: n}
+	return f.functionsFor(identityOf("value", bare(n)), f.typeName(n.Go), unknown, func(g *function) {
+		g.enclosing = []*plan.Node{n}
+		g.inLine(field, target, operand{})
+	})
+}
+
 // call prints a call of the function for n.
 func (g *function) call(n *plan.Node, v place) {
 	g.weight++
-	field := &plan.Field{Field: &desc.Field{Type: n.Desc}, Node: n}
-	name := g.functionsFor(identityOf("value", bare(n)), g.typeName(n.Go), unknown, func(own *function) {
-		own.enclosing = []*plan.Node{n}
-		own.inLine(field, target, operand{})
-	})
+	name := g.functionsOfValue(n)
 	depth := "depth"
 	if g.level > 0 {
 		depth = fmt.Sprint("depth-", g.level)

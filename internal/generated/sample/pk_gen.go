@@ -9,6 +9,7 @@
 //
 //   - Trade.Price: it has a translator.
 //   - Trade.Offers[]: it has a translator.
+//   - Trade.Stall: it has a conversion, which pk must call.
 //   - all of Board, because of Board.Tiles: its keys are neither integers nor strings.
 
 //go:build !nopkgen
@@ -100,10 +101,11 @@ func init() {
 	)
 
 	// Trade
-	pkrt.Register("ce6256c155c5f195c2380526e97f087c",
+	pkrt.Register("5efc504a5b7ee2f2e8492d4813bbe11f",
 		pkrt.Run(0, 0, 2, pkPutTradeRun0, pkGetTradeRun0, pkHeaderTradeRun0),
 		pkrt.Run(0, 4, 1, pkPutTradeRun4, pkGetTradeRun4, pkHeaderTradeRun4),
 		pkrt.Record(4, 0, pkPutUint8Record, pkGetUint8Record),
+		pkrt.Record(9, 0, pkPutPairUint8Uint8Value, pkGetPairUint8Uint8Value),
 	)
 }
 
@@ -3868,37 +3870,41 @@ func pkHeaderTradeRun0(v *Trade) uint64 {
 }
 
 func pkPutTradeRun4(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) pkrt.Out {
-	if int64(v.Where.X) < 0 || int64(v.Where.X) > 999 {
+	if len(b)-at.Pos < 3 {
+		return at.NoRoom()
+	}
+	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+	window1[0] = v.Tint.R
+	window1[1] = v.Tint.G
+	window1[2] = v.Tint.B
+	if v.Tint.A > 1 {
 		return at.Decline()
 	}
-	if int64(v.Where.Y) < 0 || int64(v.Where.Y) > 999 {
-		return at.Decline()
-	}
-	bits1 := uint64(int64(v.Where.X)) | uint64(int64(v.Where.Y))<<10
+	bits1 := uint64(v.Tint.A)
+	at.Pos += 3
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits1)
-	at = at.Pass(20)
+	at = at.Pass(1)
 	return at
 }
 
 func pkGetTradeRun4(r *pkrt.Reader, b []byte, at pkrt.In, v *Trade, depth int) pkrt.In {
-	bits1 := at.Peek(b)
-	at = at.Pass(bits1, 20)
+	if len(b)-at.Pos < 3 {
+		return at.Decline()
+	}
+	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+	v.Tint.R = window1[0]
+	v.Tint.G = window1[1]
+	v.Tint.B = window1[2]
+	at.Pos += 3
+	bits1 := at.PeekByte(b)
+	at = at.Pass(bits1, 1)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	code1 := bits1 & 0x3ff
-	if code1 > 999 {
-		return at.Decline()
-	}
-	v.Where.X = int(code1)
-	code2 := bits1 >> 10 & 0x3ff
-	if code2 > 999 {
-		return at.Decline()
-	}
-	v.Where.Y = int(code2)
+	v.Tint.A = uint8(bits1 & 0x1)
 	return at
 }
 
@@ -3923,5 +3929,27 @@ func pkGetUint8Record(r *pkrt.Reader, b []byte, at pkrt.In, v *uint8, depth int)
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	*v = window1[0]
 	at.Pos++
+	return at
+}
+
+func pkPutPairUint8Uint8Value(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pair[uint8, uint8], depth int) pkrt.Out {
+	if len(b)-at.Pos < 2 {
+		return at.NoRoom()
+	}
+	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	window1[0] = v.First
+	window1[1] = v.Second
+	at.Pos += 2
+	return at
+}
+
+func pkGetPairUint8Uint8Value(r *pkrt.Reader, b []byte, at pkrt.In, v *Pair[uint8, uint8], depth int) pkrt.In {
+	if len(b)-at.Pos < 2 {
+		return at.Decline()
+	}
+	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	v.First = window1[0]
+	v.Second = window1[1]
+	at.Pos += 2
 	return at
 }

@@ -79,6 +79,7 @@ func TestWhatIsLeftIsReportedWithItsReason(t *testing.T) {
 	require.Equal(t, []string{
 		"Trade.Price: it has a translator.",
 		"Trade.Offers[]: it has a translator.",
+		"Trade.Stall: it has a conversion, which pk must call.",
 		"all of Board, because of Board.Tiles: its keys are neither integers nor strings.",
 	}, report)
 

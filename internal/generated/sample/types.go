@@ -5,7 +5,7 @@ package sample
 
 import (
 	"errors"
-	"image"
+	"image/color"
 	"math/rand/v2"
 	"net/netip"
 	"time"
@@ -104,14 +104,18 @@ func (b Badge) check() error {
 	}
 }
 
-// A Trade has a translated field, so it has code only for the fields beside that.
+// A Trade has translated and converted values, so it has code only for what lies beside and within them.
 type Trade struct {
 	IsGift bool
 	Buyer  string
 	Price  Coins
 	Offers map[uint8]Coins
-	Where  image.Point `pk:"min=0,max=999"`
+	Tint   color.RGBA
+	Stall  stall
 }
+
+// A stall is converted to a Pair.
+type stall struct{ row, seat uint8 }
 
 // Coins have a translator.
 type Coins struct{ count uint8 }
@@ -130,7 +134,7 @@ func (coinsTranslator) FromBytes(r *pk.Reader) (Coins, error) {
 // A Board has a map whose keys sort by their encoding, so it has no code.
 type Board struct{ Tiles map[[2]int8]uint8 }
 
-// Registry has the union and the translator.
+// Registry has all that the types need.
 var Registry = newRegistry()
 
 func newRegistry() *pk.Registry {
@@ -138,6 +142,10 @@ func newRegistry() *pk.Registry {
 	err := errors.Join(
 		pk.RegisterUnionIn[Event](r, pk.Case[Hit](1), pk.Case[*Said](2)),
 		pk.RegisterIn[Coins](r, coinsTranslator{}),
+		pk.RegisterConversionIn(r,
+			func(s stall) Pair[uint8, uint8] { return Pair[uint8, uint8]{s.row, s.seat} },
+			func(p Pair[uint8, uint8]) (stall, error) { return stall{p.First, p.Second}, nil }),
+		pk.RetagIn[color.RGBA](r, "A", "bits=1"),
 	)
 	if err != nil {
 		panic(err)
@@ -161,6 +169,6 @@ func Values(r *rand.Rand) []any {
 			Rows: 1, Cells: []byte("five!"), Old: Pair[uint8, uint8]{3, 4}, Next: &Match{Cells: []byte{small()}},
 		},
 		&Login{Badge{word(r)}, netip.AddrFrom4([4]byte{127, 0, 0, small()}), 1 + small()/2, []Badge{{word(r)}, {"gold"}}},
-		&Trade{r.IntN(2) == 0, word(r), Coins{small()}, map[uint8]Coins{small(): {2}}, image.Pt(r.IntN(1000), 5)},
+		&Trade{r.IntN(2) == 0, word(r), Coins{small()}, map[uint8]Coins{small(): {2}}, color.RGBA{R: small(), A: 1}, stall{small(), 2}},
 	}
 }
