@@ -70,3 +70,26 @@ func TestAWorldOfConvertedEntitiesSendsWhatItsStandInsWould(t *testing.T) {
 	got := playLearning(t, addr, func(tick int) guest { return guest{guestRecord{addr, levelAt(tick)}} }, pk.WithRegistry(r))
 	require.Equal(t, want, got)
 }
+
+// An entity that is nothing but codes takes a path of its own, unless it holds an array.
+func TestAWorldSendsStandInsThatAreAllCodes(t *testing.T) {
+	type (
+		spot      struct{ x, y int16 }
+		plainSpot struct{ X, Y int16 }
+		pawn      struct {
+			ID uint8 `pk:"key"`
+			At spot
+			_  [16]byte `pk:"pad"`
+		}
+	)
+	asStruct, asArray := pk.NewRegistry(), pk.NewRegistry()
+	require.NoError(t, pk.RegisterConversionIn(asStruct,
+		func(s spot) plainSpot { return plainSpot{s.x, s.y} },
+		func(s plainSpot) (spot, error) { return spot{s.X, s.Y}, nil }))
+	require.NoError(t, pk.RegisterConversionIn(asArray,
+		func(s spot) [2]int16 { return [2]int16{s.x, s.y} },
+		func(s [2]int16) (spot, error) { return spot{s[0], s[1]}, nil }))
+	for _, r := range []*pk.Registry{asStruct, asArray} {
+		playLearning(t, uint8(1), func(tick int) pawn { return pawn{ID: 1, At: spot{int16(tick), int16(tick / 3)}} }, pk.WithRegistry(r))
+	}
+}

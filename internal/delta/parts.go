@@ -85,7 +85,9 @@ func placePart(form *parts.Form, described *parts.Part, f *plan.Field, offset ui
 	if standIn := n.StandIn(); standIn != nil {
 		placed := placePart(form, described, standIn, 0)
 		p.standIn = &placed
+		p.inner = placed.inner // for a CodeDiffer, which touches no memory
 		p.onlyCodes = p.onlyCodes && placed.onlyCodes
+		p.onlyStructsOfCodes = p.onlyCodes && placed.onlyStructsOfCodes
 		return p
 	}
 	for i, inner := range described.Inner {

@@ -31,7 +31,7 @@ func (o Optional[T]) StandIn() *T {
 	return &o.value
 }
 
-func optionalOf[T any](p *T) (Optional[T], error) {
+func optionalOf[T any](p *T) (Optional[T], error) { //nolint:unparam // a conversion has this signature
 	if p == nil {
 		return Optional[T]{}, nil
 	}
