@@ -184,6 +184,17 @@ namespace Game.Net
         private protected override Receipt PkCopy(PkReader r, Receipt? into) => PkCodecs.Copy_Receipt(r, this, into ?? new Receipt());
     }
 
+    public sealed partial class ReplicaModel : PkMessage<ReplicaModel>
+    {
+        public ulong Fingerprint;
+        public uint Id;
+        public global::System.ArraySegment<byte> Data = PkValues.NoBytes;
+
+        private protected override PkCodec<ReplicaModel> PkCodec => PkCodecs.ReplicaModelCodec_1;
+
+        private protected override ReplicaModel PkCopy(PkReader r, ReplicaModel? into) => PkCodecs.Copy_ReplicaModel(r, this, into ?? new ReplicaModel());
+    }
+
     /// <summary>A connection to the server, with an event for each pipe that it receives, and a method for each that it sends on.</summary>
     public sealed class GameConnection : PkConnection
     {
@@ -198,6 +209,8 @@ namespace Game.Net
         private readonly PkPort<Travel> port9;
         private readonly PkPort<PkPipeCallMessage<Order>> port10;
         private readonly PkPort<PkPipeCallMessage<Receipt>> port11;
+        private readonly PkPort<ReplicaModel> port12;
+        private readonly PkPort<uint> port13;
 
         /// <summary>Starts to connect. Add handlers, and then call Poll in each frame.</summary>
         public GameConnection(IPkTransport transport, PkOptions? options = null)
@@ -209,11 +222,14 @@ namespace Game.Net
             port4 = AddPort("chat", 4, 0x64ded5b96e14e67f, isUnreliable: false, PkCodecs.ChatCodec_1, m => Chat?.Invoke(m));
             port5 = AddPort("players", 5, 0xeded6065cdc66c26, isUnreliable: true, PkCodecs.ReplicaPacketPlayerCodec_1, m => Players?.Invoke(m));
             port6 = AddPort("players.ack", 6, 0xce48ff33bc45db4f, isUnreliable: true, PkCodecs.ReplicaAckCodec_1, _ => { });
+            port6.Rides = true;
             port7 = AddPort("line", 7, 0x8b58f31d6ab9f0ea, isUnreliable: false, PkCodecs.LineCodec_1, _ => { }, maxBytes: 608);
             port8 = AddPort("posted", 8, 0x1c06d81634ed9a2e, isUnreliable: false, PkCodecs.Uint32Codec_1, m => Posted?.Invoke(m));
             port9 = AddPort("travel", 9, 0x9d92bd9307cd3947, isUnreliable: false, PkCodecs.TravelCodec_1, _ => { }, maxBytes: 1);
             port10 = AddPort("buy", 10, 0x635496240b8ed2d6, isUnreliable: false, PkPipeCalls.CodecOf(PkCodecs.OrderCodec_1, isReply: false, maxBytes: 1), _ => { });
             port11 = AddPort("buy.reply", 11, 0xb629a37fb671a3ef, isUnreliable: false, PkPipeCalls.CodecOf(PkCodecs.ReceiptCodec_1, isReply: true, maxBytes: 2147483647), m => calls.Receive(11, m));
+            port12 = AddPort("players.model", 12, 0x4fb8d22432900b9d, isUnreliable: false, PkCodecs.ReplicaModelCodec_1, m => PlayersModel?.Invoke(m));
+            port13 = AddPort("players.model.ack", 13, 0x1c06d81634ed9a2e, isUnreliable: false, PkCodecs.Uint32Codec_1, _ => { });
             PkStart();
         }
 
@@ -280,11 +296,22 @@ namespace Game.Net
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendTravel(Travel message) => Gather(port9, message);
 
+        /// <summary>Raised for each message of the pipe "players.model".</summary>
+        public event global::System.Action<ReplicaModel>? PlayersModel;
+
+        /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
+        public bool SendPlayersModelAck(uint message) => Gather(port13, message);
+
         /// <summary>Attaches a receiver to the pipe "players", and acknowledges what it gets. Call it once.</summary>
-        public PkWorld<ushort, Player> ReceivePlayers(int maxEntities = 65536)
+        public PkLearningWorld<ushort, Player> ReceivePlayers(int maxEntities = 65536)
         {
             var receiver = PkCodecs.NewPlayerWorld(maxEntities);
             var ack = new ReplicaAck();
+            PlayersModel += m =>
+            {
+                receiver.Use(m.Fingerprint, m.Id, m.Data);
+                SendPlayersModelAck(m.Id);
+            };
             Players += m =>
             {
                 receiver.Receive(m.Sender, m.Seq, m.Back, m.Coding, m.Tick, m.Data);
@@ -309,13 +336,15 @@ namespace Game.Net
         internal static readonly PkCodec<Travel> TravelCodec_1 = new("Travel", 40, () => new Travel(), (w, v) => Write_Travel(w, v), (r, v) => Read_Travel(r, v));
         internal static readonly PkCodec<Order> OrderCodec_1 = new("Order", 40, () => new Order(), (w, v) => Write_Order(w, v), (r, v) => Read_Order(r, v));
         internal static readonly PkCodec<Receipt> ReceiptCodec_1 = new("Receipt", 40, () => new Receipt(), (w, v) => Write_Receipt(w, v), (r, v) => Read_Receipt(r, v));
+        internal static readonly PkCodec<ReplicaModel> ReplicaModelCodec_1 = new("ReplicaModel", 80, () => new ReplicaModel(), (w, v) => Write_ReplicaModel(w, v), (r, v) => Read_ReplicaModel(r, v));
         internal static readonly PkCodec<uint> Uint32Codec_1 = new("Uint32", 8, () => default(uint), (w, v) => w.Bytes((ulong)v, 32), (r, v) => (uint)r.Bytes(32));
+        internal static readonly int[] Widths_1 = { 16, 13, 13, 1, 2, 0, 16, 0 };
         internal static readonly int[] Indexes_1 = { 0 };
         internal static readonly PkGrid Grid_1 = new(-1d, 1d, 254, isSingle: true, clamps: true);
         internal static readonly PkGrid Grid_2 = new(0d, 2048d, 4096, isSingle: true);
 
         /// <summary>Returns a receiver that is tied to no connection.</summary>
-        public static PkWorld<ushort, Player> NewPlayerWorld(int maxEntities = 65536)
+        public static PkLearningWorld<ushort, Player> NewPlayerWorld(int maxEntities = 65536)
         {
             PkShape[] shapes =
             {
@@ -329,7 +358,11 @@ namespace Game.Net
                 new() { Kind = PkShapeKind.Code, Form = PkForm.Bits, Width = 2, Difference = 2 },
                 new() { Kind = PkShapeKind.Text, Extent = PkExtent.Prefixed, Most = 48, Form = PkForm.Uvarint, Width = 64 },
             };
-            return new(shapes, PlayerCodec_1, v => v.Id, maxEntities);
+            PkEntityForm[] forms =
+            {
+                new(Widths_1, new() { First = 0, End = 8, Inner = new PkPart[] { new() { First = 0, End = 1, Codes = 1 }, new() { First = 1, End = 3, Inner = new PkPart[] { new() { First = 1, End = 2, Codes = 1 }, new() { First = 2, End = 3, Codes = 1 } } }, new() { First = 3, End = 4, Codes = 1 }, new() { First = 4, End = 5, Codes = 1 }, new() { First = 5, End = 7, HasPatch = true, Codes = 1 }, new() { First = 7, End = 8, HasPatch = true } } }),
+            };
+            return new(shapes, PlayerCodec_1, v => v.Id, maxEntities, 0x3e0407d0f909f944, forms);
         }
 
         private static void Write_Join(PkWriter w, Join v)
@@ -851,10 +884,63 @@ namespace Game.Net
             return v;
         }
 
+        private static void Write_ReplicaModel(PkWriter w, ReplicaModel v)
+        {
+            string at = "";
+            try
+            {
+                at = ".Fingerprint";
+                w.Bytes(v.Fingerprint, 64);
+                at = ".Id";
+                w.Bytes((ulong)v.Id, 32);
+                at = ".Data";
+                Write_BytesForm2(w, v.Data);
+            }
+            catch when (w.Trace(at))
+            {
+                throw;
+            }
+        }
+
+        private static ReplicaModel Read_ReplicaModel(PkReader r, ReplicaModel v)
+        {
+            string at = "";
+            try
+            {
+                at = ".Fingerprint";
+                v.Fingerprint = r.Bytes(64);
+                at = ".Id";
+                v.Id = (uint)r.Bytes(32);
+                at = ".Data";
+                v.Data = PkValues.Copy(r.Take(PkValues.InRange(r.Uvarint(), 0, 64000)), v.Data);
+            }
+            catch when (r.Trace(at))
+            {
+                throw;
+            }
+            return v;
+        }
+
+        internal static ReplicaModel Copy_ReplicaModel(PkReader r, ReplicaModel source, ReplicaModel v)
+        {
+            v = PkCopies.AreOneObject(source, v) ? new ReplicaModel() : v;
+            v.Fingerprint = source.Fingerprint;
+            v.Id = source.Id;
+            v.Data = PkValues.Copy(source.Data, v.Data);
+            return v;
+        }
+
         private static void Write_Bytes(PkWriter w, global::System.ArraySegment<byte> v)
         {
             int size = v.Count;
             w.Uvarint(PkValues.FitLength(size, 0, 2147483647));
+            w.WriteRawBytes(v);
+        }
+
+        private static void Write_BytesForm2(PkWriter w, global::System.ArraySegment<byte> v)
+        {
+            int size = v.Count;
+            w.Uvarint(PkValues.FitLength(size, 0, 64000));
             w.WriteRawBytes(v);
         }
     }
@@ -1225,6 +1311,691 @@ namespace Game.Net
                     Source.SetException(new PkException(PkErrorKind.Closed, "the connection ended before the reply", Name));
                 }
             }
+        }
+    }
+
+    // The runtime of worlds that learn.
+
+    /// <summary>A world that also reads the packets of a server that has learned a model.</summary>
+    public sealed class PkLearningWorld<TKey, T> : PkWorld<TKey, T>
+        where TKey : notnull
+    {
+        private const int SameModel = 1, NamedModel = 2; // codings
+        private const int MaxModels = 4;
+        private readonly global::System.Collections.Generic.List<PkModel> models = new global::System.Collections.Generic.List<PkModel>(); // oldest first
+        private readonly global::System.Collections.Generic.List<Learned> learned = new global::System.Collections.Generic.List<Learned>(); // the packets that a later packet may still name, oldest first
+        private readonly global::System.Collections.Generic.Stack<Learned> spares = new global::System.Collections.Generic.Stack<Learned>();
+        private readonly global::System.Collections.Generic.List<int> entries = new global::System.Collections.Generic.List<int>(); // the slots of the packet in hand
+        private readonly global::System.Collections.Generic.List<int> anyMask = new global::System.Collections.Generic.List<int>();
+        private ulong entityFingerprint;
+        private PkDivided divided;
+        private PkGuesser guesser;
+        private Learned reading = new Learned(); // the packet in hand
+        private int entriesRead;
+
+        internal PkLearningWorld(PkShape[] shapes, PkCodec<T> codec, global::System.Func<T, TKey> keyOf, int maxEntities, ulong fingerprint, PkEntityForm[] forms)
+            : base(shapes, codec, keyOf, maxEntities)
+        {
+            entityFingerprint = fingerprint;
+            divided = new PkDivided(Codes, forms);
+            guesser = new PkGuesser(divided.MaxMarks);
+        }
+
+        /// <summary>The ID of the model that the newest packet used, or 0 if it used none.</summary>
+        public uint Model { get; private set; }
+
+        private protected override int LastCoding => NamedModel;
+
+        /// <summary>
+        /// Takes the fields of a model, which packets may then name, beside the three before it. On a connection there is no need
+        /// to call it. It refuses a model that is damaged, or of another type or version, and all is then as it was.
+        /// </summary>
+        public void Use(ulong fingerprint, uint id, global::System.ArraySegment<byte> data)
+        {
+            if (fingerprint != entityFingerprint)
+            {
+                throw new PkException(PkErrorKind.Mismatch, "the model is of another type or version", "Model");
+            }
+            var r = new PkReader().Reset(data);
+            PkModel model;
+            try
+            {
+                model = new PkModel(id, r, divided.Forms);
+            }
+            catch (PkException cause)
+            {
+                throw r.Explain(cause, "Model.", PkErrorKind.Invalid);
+            }
+            models.Remove(ModelWith(id)!);
+            if (models.Count == MaxModels)
+            {
+                models.RemoveAt(0);
+            }
+            models.Add(model);
+        }
+
+        // Takes the version of another world. This world must have received nothing yet.
+        internal void Adopt(PkLearningWorld<TKey, T> other)
+        {
+            base.Adopt(other);
+            entityFingerprint = other.entityFingerprint;
+            divided = other.divided;
+            guesser = other.guesser;
+        }
+
+        private protected override int CountEntries(byte coding, long acknowledged)
+        {
+            reading.Model = null;
+            reading.Slots.Clear();
+            if (coding == 0)
+            {
+                return base.CountEntries(coding, acknowledged);
+            }
+            if (coding == SameModel)
+            {
+                var earlier = PacketWith(acknowledged) ?? throw PkException.Invalid("it takes its model from a packet that had none");
+                reading.Model = earlier.Model;
+                bool isDifference = Leads.NextBit();
+                return ReadList(isDifference ? earlier.Slots : null);
+            }
+            reading.Model = ModelWith((uint)Leads.Reader.Bytes(32)) ?? throw PkException.Invalid("it needs a model that the world has not been given");
+            return ReadList(null);
+        }
+
+        private protected override (int Slot, int Lead) ReadLead(int lastSlot)
+        {
+            if (reading.Model is null)
+            {
+                return base.ReadLead(lastSlot);
+            }
+            int slot = entries[entriesRead];
+            entriesRead++;
+            int lead = reading.Model.Leads.Read(Leads);
+            if (lead != PkLeads.Removal)
+            {
+                reading.Slots.Add(slot);
+            }
+            return (slot, lead);
+        }
+
+        private protected override int ReadPatch(int lead, int node, PkState baseline, PkState older, uint tick)
+        {
+            if (lead == PkLeads.Ordinary)
+            {
+                return base.ReadPatch(lead, node, baseline, older, tick);
+            }
+            var form = reading.Model!.Forms[baseline.Form];
+            int rank = lead - PkModel.FirstCommonMask;
+            if (form.Rules.Length == 0 || rank >= form.Masks.Length)
+            {
+                throw PkException.Invalid("the model has no such mask for the entity");
+            }
+            var marked = lead == PkModel.AnyMask ? PkFormRules.ReadMarks(Leads, form.Rules.Length, anyMask) : form.Masks[rank];
+            guesser.Read(Leads, form.Rules, marked, older.Form == baseline.Form ? older : baseline, baseline, tick);
+            return divided.Rebuild(Leads.Reader, baseline.Form, node, marked, guesser.Codes);
+        }
+
+        private protected override void NoteState(PkState state, int node) => divided.Describe(state, node);
+
+        private protected override void NotePacket(long seq, long oldestBaseline)
+        {
+            while (learned.Count > 0 && learned[0].Seq < oldestBaseline)
+            {
+                spares.Push(learned[0]);
+                learned.RemoveAt(0);
+            }
+            Model = reading.Model?.Id ?? 0;
+            if (reading.Model is not null)
+            {
+                reading.Seq = seq;
+                learned.Add(reading);
+                reading = spares.Count > 0 ? spares.Pop() : new Learned();
+            }
+        }
+
+        // Sets entries to the slots that just one of the packet's list and earlier has, and returns their count.
+        private int ReadList(global::System.Collections.Generic.List<int>? earlier)
+        {
+            entries.Clear();
+            entriesRead = 0;
+            int passed = 0, earlierCount = earlier?.Count ?? 0;
+            for (int left = PkCodes.GetCount(Leads, MaxSlot), slot = -1; left > 0; left--)
+            {
+                slot += 1 + PkCodes.GetCount(Leads, MaxSlot - global::System.Math.Max(slot, 0));
+                for (; passed < earlierCount && earlier![passed] < slot; passed++)
+                {
+                    entries.Add(earlier[passed]);
+                }
+                if (passed < earlierCount && earlier![passed] == slot)
+                {
+                    passed++;
+                }
+                else
+                {
+                    entries.Add(slot);
+                }
+            }
+            for (; passed < earlierCount; passed++)
+            {
+                entries.Add(earlier![passed]);
+            }
+            return entries.Count;
+        }
+
+        // This and PacketWith are loops, since a lambda would make garbage for each packet.
+        private PkModel? ModelWith(uint id)
+        {
+            foreach (var model in models)
+            {
+                if (model.Id == id)
+                {
+                    return model;
+                }
+            }
+            return null;
+        }
+
+        private Learned? PacketWith(long seq)
+        {
+            foreach (var packet in learned)
+            {
+                if (packet.Seq == seq)
+                {
+                    return packet;
+                }
+            }
+            return null;
+        }
+
+        // What a later packet may take over from one that used a model.
+        private sealed class Learned
+        {
+            internal long Seq { get; set; }
+
+            internal PkModel? Model { get; set; }
+
+            // To which it gave a state, rising.
+            internal global::System.Collections.Generic.List<int> Slots { get; } = new global::System.Collections.Generic.List<int>();
+        }
+    }
+
+    internal enum PkClueKind { One, Span, Value, ValueBySpan, Trend, Miss }
+
+    // A canonical prefix code.
+    internal sealed class PkPrefixCode
+    {
+        private const int MaxLength = 15;
+        private readonly int[] counts = new int[MaxLength + 1]; // of the words of each length
+        private readonly byte[] symbols; // in the order of their words
+
+        // Each byte has the lengths of two words.
+        internal PkPrefixCode(global::System.ArraySegment<byte> lengths)
+        {
+            symbols = new byte[2 * lengths.Count];
+            int sorted = 0, sum = 0;
+            for (int length = 1; length <= MaxLength; length++)
+            {
+                for (int symbol = 0; symbol < symbols.Length; symbol++)
+                {
+                    if (((lengths[symbol / 2] >> (symbol % 2 * 4)) & 15) == length)
+                    {
+                        symbols[sorted] = (byte)symbol;
+                        sorted++;
+                        counts[length]++;
+                        sum += 1 << (MaxLength - length);
+                    }
+                }
+            }
+            if (sorted != symbols.Length || sum != 1 << MaxLength)
+            {
+                throw PkException.Invalid("the lengths are not those of a complete prefix code");
+            }
+        }
+
+        internal int Symbols => symbols.Length;
+
+        // Since the code is complete, any bits start with some word.
+        internal int Read(PkLeads leads)
+        {
+            int place = 0; // where the bits so far stand among the words of that length, and those that are longer
+            int shorter = 0;
+            for (int length = 1; ; length++)
+            {
+                place = (2 * place) + (leads.NextBit() ? 1 : 0);
+                if (place < counts[length])
+                {
+                    return symbols[shorter + place];
+                }
+                place -= counts[length];
+                shorter += counts[length];
+            }
+        }
+    }
+
+    // How one code is sent. A clue is a number that both ends know by the time that the code is read.
+    internal sealed class PkRule
+    {
+        internal PkRule(PkReader r, int width, int mark, int marks)
+        {
+            Width = width;
+            Flip = (uint)PkModel.ReadWithin(r, 0, (1L << width) - 1);
+            Zero = (uint)PkModel.ReadWithin(r, 0, (1L << width) - 1);
+            Guess = ReadClue(r, mark, marks);
+            Weight = unchecked((short)r.Bytes(16));
+            Shift = (int)r.Bytes(8);
+            if (Shift > 40)
+            {
+                throw PkException.Invalid("a rule's shift is more than 40");
+            }
+            Context = ReadClue(r, mark, marks);
+            Cuts = new long[PkModel.ReadWithin(r, 0, 5)];
+            for (int i = 0; i < Cuts.Length; i++)
+            {
+                Cuts[i] = PkModel.ReadWithin(r, 0, uint.MaxValue);
+            }
+            int count = width > 1 ? Cuts.Length + 1 : 0;
+            Tables = new PkPrefixCode[PkModel.ReadWithin(r, count, count)];
+            for (int i = 0; i < count; i++)
+            {
+                Tables[i] = new PkPrefixCode(r.Take((ulong)PkModel.ReadWithin(r, width, width)));
+            }
+        }
+
+        internal int Width { get; }
+        internal uint Flip { get; }
+        internal uint Zero { get; }
+        internal (PkClueKind Kind, int Mark) Guess { get; }
+        internal int Weight { get; }
+        internal int Shift { get; }
+        internal (PkClueKind Kind, int Mark) Context { get; }
+        internal long[] Cuts { get; }
+        internal PkPrefixCode[] Tables { get; }
+
+        private static (PkClueKind Kind, int Mark) ReadClue(PkReader r, int ownMark, int marks)
+        {
+            var kind = (PkClueKind)r.Bytes(8);
+            if (kind > PkClueKind.Miss)
+            {
+                throw PkException.Invalid("a rule has an input of no known kind");
+            }
+            return (kind, (int)PkModel.ReadWithin(r, 0, (kind == PkClueKind.Miss ? ownMark : marks) - 1));
+        }
+    }
+
+    // What a model knows of one form. With no rules, the form has no learned patches.
+    internal sealed class PkFormRules
+    {
+        internal PkFormRules(PkReader r, int[] widths, int maxMasks)
+        {
+            int maskSize = (widths.Length + 7) / 8;
+            Masks = new global::System.Collections.Generic.List<int>[PkModel.ReadWithin(r, 0, maxMasks)];
+            for (int i = 0; i < Masks.Length; i++)
+            {
+                PkModel.ReadWithin(r, maskSize, maskSize);
+                Masks[i] = ReadMarks(r, widths.Length, new global::System.Collections.Generic.List<int>());
+                r.Align(); // which refuses a bit past the last mark
+            }
+            ulong count = r.Uvarint();
+            if (count != (ulong)widths.Length && (count > 0 || Masks.Length > 0))
+            {
+                throw PkException.Invalid("the model does not have one rule for each mark");
+            }
+            Rules = new PkRule[count];
+            for (int mark = 0; mark < Rules.Length; mark++)
+            {
+                Rules[mark] = new PkRule(r, widths[mark], mark, widths.Length);
+            }
+        }
+
+        // The marks of each common mask.
+        internal global::System.Collections.Generic.List<int>[] Masks { get; }
+
+        internal PkRule[] Rules { get; }
+
+        // Reads a bit for each mark, and returns marked with just the marks that are set.
+        internal static global::System.Collections.Generic.List<int> ReadMarks(IPkBits bits, int marks, global::System.Collections.Generic.List<int> marked)
+        {
+            marked.Clear();
+            for (int mark = 0; mark < marks; mark++)
+            {
+                if (bits.NextBit())
+                {
+                    marked.Add(mark);
+                }
+            }
+            return marked;
+        }
+    }
+
+    // The model of a world that learns, all of which has been checked. docs/learned-format.md in pk gives its bytes.
+    internal sealed class PkModel
+    {
+        // These follow the leads that a packet with no model has too.
+        internal const int AnyMask = 3, FirstCommonMask = 4;
+
+        internal PkModel(uint id, PkReader r, PkEntityForm[] forms)
+        {
+            if (r.Remaining > 64000)
+            {
+                throw new PkException(PkErrorKind.Limit, "a model has 64,000 bytes at most");
+            }
+            if (Fnv1a(r.Rest) != id)
+            {
+                throw PkException.Invalid("the model's data does not match its ID");
+            }
+            Id = id;
+            Leads = new PkPrefixCode(r.Take((ulong)ReadWithin(r, 2, 128)));
+            Forms = new PkFormRules[ReadWithin(r, forms.Length, forms.Length)];
+            for (int i = 0; i < forms.Length; i++)
+            {
+                Forms[i] = new PkFormRules(r, forms[i].Widths, Leads.Symbols - FirstCommonMask);
+            }
+            r.Finish();
+        }
+
+        internal uint Id { get; }
+
+        internal PkPrefixCode Leads { get; }
+
+        internal PkFormRules[] Forms { get; }
+
+        // Reads a uvarint.
+        internal static long ReadWithin(PkReader r, long least, long most)
+        {
+            ulong value = r.Uvarint();
+            if (value > long.MaxValue || (long)value < least || (long)value > most)
+            {
+                throw PkException.Invalid(global::System.FormattableString.Invariant($"the model has {value} where it needs {least} to {most}"));
+            }
+            return (long)value;
+        }
+
+        private static uint Fnv1a(global::System.ArraySegment<byte> data)
+        {
+            uint hash = 2166136261;
+            foreach (byte b in data)
+            {
+                hash = unchecked((hash ^ b) * 16777619);
+            }
+            return hash;
+        }
+    }
+
+    // Turns the misses of one learned patch into codes.
+    internal sealed class PkGuesser
+    {
+        private const long Unit = 16; // Clues are in sixteenths.
+        private const long MaxClue = 1L << 36;
+        private readonly long[] misses;
+        private PkRule[] rules = global::System.Array.Empty<PkRule>();
+        private uint[] older = global::System.Array.Empty<uint>(), baseline = global::System.Array.Empty<uint>();
+        private long span, gap;
+
+        internal PkGuesser(int maxMarks)
+        {
+            misses = new long[maxMarks];
+            Codes = new uint[maxMarks];
+        }
+
+        // The codes of the new state, by mark.
+        internal uint[] Codes { get; }
+
+        internal void Read(PkLeads leads, PkRule[] formRules, global::System.Collections.Generic.List<int> marked, PkState olderState, PkState baseState, uint tick)
+        {
+            rules = formRules;
+            older = olderState.Codes!;
+            baseline = baseState.Codes!;
+            span = TicksBetween(baseState.Tick, tick);
+            gap = TicksBetween(olderState.Tick, baseState.Tick);
+            global::System.Array.Clear(misses, 0, rules.Length);
+            global::System.Array.Copy(baseline, Codes, rules.Length);
+            foreach (int mark in marked)
+            {
+                // A bit flips, and the mark of a patch stays 0.
+                int width = rules[mark].Width;
+                Codes[mark] = width > 1 ? ReadCode(leads, mark) : baseline[mark] ^ (uint)width;
+            }
+        }
+
+        private static long TicksBetween(uint earlier, uint later) => global::System.Math.Min(global::System.Math.Max(unchecked(later - earlier), 1), 64);
+
+        // Returns the low width bits of value, as a signed number.
+        private static long Wrap(long value, int width) => (value << (64 - width)) >> (64 - width);
+
+        private static long ReadMiss(PkLeads leads, PkPrefixCode table)
+        {
+            int symbol = table.Read(leads);
+            if (symbol == 0)
+            {
+                return 0;
+            }
+            int lowBits = (symbol - 1) / 2;
+            long miss = 1L << lowBits;
+            for (int i = 0; i < lowBits; i++)
+            {
+                miss |= (leads.NextBit() ? 1L : 0) << i;
+            }
+            return symbol % 2 == 1 ? -miss : miss;
+        }
+
+        private uint ReadCode(PkLeads leads, int mark)
+        {
+            var rule = rules[mark];
+            long magnitude = global::System.Math.Abs(Clue(rule.Context)) / Unit;
+            int table = 0;
+            foreach (long cut in rule.Cuts)
+            {
+                table += magnitude >= cut ? 1 : 0;
+            }
+            long guess = ((Clue(rule.Guess) * rule.Weight) + (8L << rule.Shift)) >> (rule.Shift + 4);
+            misses[mark] = Wrap(ReadMiss(leads, rule.Tables[table]), rule.Width);
+            return (uint)((baseline[mark] + guess + misses[mark]) & ((1L << rule.Width) - 1));
+        }
+
+        private long Clue((PkClueKind Kind, int Mark) clue)
+        {
+            int mark = clue.Mark;
+            long value = clue.Kind switch
+            {
+                PkClueKind.One => Unit,
+                PkClueKind.Span => Unit * span,
+                PkClueKind.Value => Unit * ValueOf(mark),
+                PkClueKind.ValueBySpan => Unit * ValueOf(mark) * span,
+                PkClueKind.Trend => Unit * Wrap((long)baseline[mark] - older[mark], rules[mark].Width) * span / gap,
+                _ => Unit * misses[mark],
+            };
+            return global::System.Math.Min(global::System.Math.Max(value, -MaxClue), MaxClue);
+        }
+
+        private long ValueOf(int mark) => (long)(baseline[mark] ^ rules[mark].Flip) - rules[mark].Zero;
+    }
+
+    // One shape that an entity can have: a case of its union, or else the entity itself.
+    internal sealed class PkEntityForm
+    {
+        internal PkEntityForm(int[] widths, PkPart root)
+        {
+            Widths = widths;
+            Root = root;
+        }
+
+        // Of the code of each mark. It is 0 for the mark of a patch.
+        internal int[] Widths { get; }
+
+        internal PkPart Root { get; }
+    }
+
+    // A field at a fixed place in a form. The marks from First up to End are its own, and then those of Inner.
+    internal sealed class PkPart
+    {
+        internal int First { get; set; }
+        internal int End { get; set; }
+        internal bool HasPatch { get; set; } // mark First stands for its ordinary patch
+        internal int Codes { get; set; } // how many of its last marks are its codes
+        internal bool Widened { get; set; } // it is a float32 of Go's that is sent as a float64
+        internal bool Indirect { get; set; } // it is a pointer or a union
+        internal PkPart[]? Inner { get; set; } // its fields, elements, cases or target
+    }
+
+    // An entity's type, in its forms. It takes the codes out of a state, and builds a state from
+    // its base, the marks and the new codes of a learned patch, and the rest of that patch.
+    internal sealed class PkDivided
+    {
+        private readonly PkCodes codes;
+        private readonly PkTree tree;
+        private readonly PkShape? union; // the entity, if it is one
+
+        // These are of the state in hand.
+        private int[] widths = global::System.Array.Empty<int>();
+        private uint[] numbers = global::System.Array.Empty<uint>(); // its codes, by mark
+        private global::System.Collections.Generic.List<int> marked = new global::System.Collections.Generic.List<int>();
+        private int reached; // how many of marked have been applied; one that is passed over holds up all later ones
+
+        internal PkDivided(PkCodes codes, PkEntityForm[] forms)
+        {
+            this.codes = codes;
+            tree = codes.Tree;
+            Forms = forms;
+            var entity = codes.ShapeOf(codes.Root);
+            union = entity.Kind == PkShapeKind.Union ? entity : null;
+            foreach (var form in forms)
+            {
+                MaxMarks = global::System.Math.Max(MaxMarks, form.Widths.Length);
+            }
+        }
+
+        internal PkEntityForm[] Forms { get; }
+
+        internal int MaxMarks { get; }
+
+        private int NextMark => reached < marked.Count ? marked[reached] : int.MaxValue;
+
+        // Sets the form and the codes of a state from its node, which is not nil.
+        internal void Describe(PkState state, int node)
+        {
+            state.Form = union is null ? 0 : CaseOf(union, node);
+            state.Codes ??= new uint[MaxMarks];
+            widths = Forms[state.Form].Widths;
+            numbers = state.Codes;
+            global::System.Array.Clear(numbers, 0, widths.Length);
+            Collect(Forms[state.Form].Root, PlaceOfForm(state.Form), ValueOfForm(node));
+        }
+
+        internal int Rebuild(PkReader r, int form, int old, global::System.Collections.Generic.List<int> marks, uint[] newCodes)
+        {
+            widths = Forms[form].Widths;
+            numbers = newCodes;
+            marked = marks;
+            reached = 0;
+            int value = Rebuild(r, Forms[form].Root, PlaceOfForm(form), ValueOfForm(old));
+            if (reached < marked.Count)
+            {
+                throw PkException.Invalid("the patch changes a field that one of its states lacks");
+            }
+            return union is null ? value : Holding(old, value);
+        }
+
+        // All the elements of an array have one place.
+        private static PkPlace InnerPlace(PkShape shape, int index) => shape.Places[global::System.Math.Min(index, shape.Places.Length - 1)];
+
+        private PkPlace PlaceOfForm(int form) => union?.Places[form] ?? codes.Root;
+
+        private int ValueOfForm(int node) => union is null ? node : tree.Item(node, 0);
+
+        // Returns the index of the case that a union holds, or 0 for the target of a pointer.
+        private int CaseOf(PkShape shape, int node) => shape.List is null ? 0 : global::System.Array.IndexOf(shape.List, tree.Code(node));
+
+        // Returns a pointer or a union like old, which holds value.
+        private int Holding(int old, int value)
+        {
+            tree.Open.Add(value);
+            return tree.Close(tree.Open.Count - 1, tree.Code(old));
+        }
+
+        private void Collect(PkPart part, PkPlace place, int node)
+        {
+            ulong code = tree.Code(node);
+            for (int mark = part.End - part.Codes; mark < part.End; mark++)
+            {
+                numbers[mark] = (uint)(code & ((1UL << widths[mark]) - 1));
+                code >>= widths[mark];
+            }
+            if (part.Inner is null)
+            {
+                return;
+            }
+            var shape = codes.ShapeOf(place);
+            for (int i = 0, count = tree.Count(node); i < count; i++)
+            {
+                int index = part.Indirect ? CaseOf(shape, node) : i;
+                Collect(part.Inner[index], InnerPlace(shape, index), tree.Item(node, i));
+            }
+        }
+
+        // Reports whether mark is the next, and moves past it if so.
+        private bool Take(int mark)
+        {
+            bool isNext = NextMark == mark;
+            reached += isNext ? 1 : 0;
+            return isNext;
+        }
+
+        private int Rebuild(PkReader r, PkPart part, PkPlace place, int old)
+        {
+            if (NextMark >= part.End)
+            {
+                return old;
+            }
+            if (part.HasPatch && Take(part.First))
+            {
+                return codes.PatchAt(r, place, old);
+            }
+            if (old != 0 && part.Codes > 0)
+            {
+                return JoinCodes(part);
+            }
+            if (part.Inner is null || tree.Count(old) == 0)
+            {
+                return old;
+            }
+            var shape = codes.ShapeOf(place);
+            if (!part.Indirect)
+            {
+                return RebuildFields(r, part.Inner, shape, old);
+            }
+            int index = CaseOf(shape, old);
+            return Holding(old, Rebuild(r, part.Inner[index], shape.Places[index], tree.Item(old, 0)));
+        }
+
+        private int JoinCodes(PkPart part)
+        {
+            ulong code = 0;
+            for (int mark = part.End - part.Codes, shift = 0; mark < part.End; mark++)
+            {
+                Take(mark);
+                code |= (ulong)numbers[mark] << shift;
+                shift += widths[mark];
+            }
+            return tree.Leaf(part.Widened ? PkCodes.AsFloat32(code) : code);
+        }
+
+        // Goes through a struct or an array.
+        private int RebuildFields(PkReader r, PkPart[] parts, PkShape shape, int old)
+        {
+            int first = tree.Open.Count;
+            for (int i = 0; i < parts.Length; i++)
+            {
+                var place = InnerPlace(shape, i);
+                bool wasDue = codes.IsDue(shape, old, 0, place);
+                bool isDue = codes.IsDue(shape, 0, first, place); // this is last, so that a counted length is the new one
+                int field = 0;
+                if (isDue)
+                {
+                    field = wasDue ? Rebuild(r, parts[i], place, tree.Item(old, i)) : codes.Get(r, place);
+                }
+                tree.Open.Add(field);
+            }
+            return tree.Close(first);
         }
     }
 

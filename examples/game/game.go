@@ -43,6 +43,10 @@ type game struct {
 	mux    *pipe.Mux[*client]
 	worlds [len(botCounts)]*replica.World[uint16, protocol.Player]
 
+	// firstJoin is closed by noteJoin, once someone has joined.
+	firstJoin chan struct{}
+	noteJoin  func()
+
 	mu      sync.Mutex
 	tick    int
 	lastID  uint16
@@ -53,7 +57,8 @@ type game struct {
 }
 
 func newGame() (*game, error) {
-	g := &game{mux: pipe.NewMux[*client](protocol.Game), people: map[uint16]*person{}}
+	g := &game{mux: pipe.NewMux[*client](protocol.Game), people: map[uint16]*person{}, firstJoin: make(chan struct{})}
+	g.noteJoin = sync.OnceFunc(func() { close(g.firstJoin) })
 	pipe.On(g.mux, protocol.Joins, g.join)
 	pipe.On(g.mux, protocol.Moves, joined(g, g.steer))
 	pipe.On(g.mux, protocol.Lines, joined(g, g.queueLine))
@@ -77,6 +82,7 @@ func newGame() (*game, error) {
 
 // run steps the game until ctx ends.
 func (g *game) run(ctx context.Context) error {
+	go g.learn(ctx)
 	ticker := time.NewTicker(time.Second / ticksPerSecond)
 	defer ticker.Stop()
 	for {

@@ -106,6 +106,7 @@ func (g *game) join(c *client, join protocol.Join) error {
 	p.client = c
 	c.person = p
 	c.sender = sender
+	g.noteJoin()
 
 	if err := protocol.Welcomes.Send(c.conn, protocol.Welcome{ID: p.ID, Resumed: isResumed}); err != nil {
 		return err

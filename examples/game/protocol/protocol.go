@@ -98,7 +98,7 @@ var (
 	Welcomes = pipe.Define[Welcome]("welcome", 2).FromServer()
 	Moves    = pipe.Define[Move]("move", 3).Unreliable().FromClient().MaxBytes(2)
 	Chats    = pipe.Define[Chat]("chat", 4).FromServer()
-	Players  = replica.Define[uint16, Player]("players", 5, 6).FromServer()
+	Players  = replica.Define[uint16, Player]("players", 5, 6).FromServer().WithModels(12, 13).RidingAcks()
 	Lines    = pipe.Define[Line]("line", 7).FromClient().MaxBytes(608)
 	Posted   = pipe.Define[uint32]("posted", 8).FromServer()
 	Travels  = pipe.Define[Travel]("travel", 9).FromClient().MaxBytes(1)

@@ -111,6 +111,12 @@ export interface Receipt {
   paid: number;
 }
 
+export interface ReplicaModel {
+  fingerprint: bigint;
+  id: number;
+  data: Uint8Array;
+}
+
 export function encodeJoin(value: Join): Uint8Array {
   return toMessage("Join", value, write_Join);
 }
@@ -191,6 +197,14 @@ export function decodeReceipt(bytes: Uint8Array): Receipt {
   return fromMessage("Receipt", bytes, read_Receipt);
 }
 
+export function encodeReplicaModel(value: ReplicaModel): Uint8Array {
+  return toMessage("ReplicaModel", value, write_ReplicaModel);
+}
+
+export function decodeReplicaModel(bytes: Uint8Array): ReplicaModel {
+  return fromMessage("ReplicaModel", bytes, read_ReplicaModel);
+}
+
 export function encodePlayer(value: Player): Uint8Array {
   return toMessage("Player", value, write_Player);
 }
@@ -200,7 +214,7 @@ export function decodePlayer(bytes: Uint8Array): Player {
 }
 
 /** Returns a receiver that is tied to no connection. */
-export function playerWorld(maxEntities = 65536): PkWorld<number, Player> {
+export function playerWorld(maxEntities = 65536): PkLearningWorld<number, Player> {
   const shapes: PkShape[] = [
     { kind: structKind, places: [{ shape: 1 }] },
     { kind: structKind, places: [{ shape: 2 }, { shape: 3 }, { shape: 6 }, { shape: 7 }, { shape: 2, presence: "optional" }, { shape: 8, presence: "optional" }], key: [0] },
@@ -212,12 +226,18 @@ export function playerWorld(maxEntities = 65536): PkWorld<number, Player> {
     { kind: codeKind, form: "bits", width: 2, difference: 2 },
     { kind: textKind, extent: "prefixed", most: 48, form: "uvarint", width: 64 },
   ];
-  return new PkWorld<number, Player>(shapes, read_Player, (v) => v.id, maxEntities);
+  return new PkLearningWorld<number, Player>(shapes, read_Player, (v) => v.id, maxEntities, 0x3e0407d0f909f944n, [
+    { widths: [16, 13, 13, 1, 2, 0, 16, 0], root: { first: 0, end: 8, inner: [{ first: 0, end: 1, codes: 1 }, { first: 1, end: 3, inner: [{ first: 1, end: 2, codes: 1 }, { first: 2, end: 3, codes: 1 }] }, { first: 3, end: 4, codes: 1 }, { first: 4, end: 5, codes: 1 }, { first: 5, end: 7, hasPatch: true, codes: 1 }, { first: 7, end: 8, hasPatch: true }] } },
+  ]);
 }
 
 /** Attaches a world to the connection. It acknowledges each packet, and gives each change to handler. */
-export function receivePlayers(connection: Connection, handler?: (event: PkEvent<number, Player>) => void, maxEntities = 65536): PkWorld<number, Player> {
+export function receivePlayers(connection: Connection, handler?: (event: PkEvent<number, Player>) => void, maxEntities = 65536): PkLearningWorld<number, Player> {
   const world = playerWorld(maxEntities);
+  connection.on("players.model", (model) => {
+    world.use(model);
+    connection.send("players.model.ack", model.id);
+  });
   connection.on("players", (packet) => {
     world.deliver(packet, () => connection.send("players.ack", world.ack()), handler);
   });
@@ -237,9 +257,11 @@ export interface Pipes {
   "travel": Travel;
   "buy": PkPipeCallMessage<Order>;
   "buy.reply": PkPipeCallMessage<Receipt>;
+  "players.model": ReplicaModel;
+  "players.model.ack": number;
 }
 
-export type Connection = PkConnection<Pipes, "join" | "move" | "players.ack" | "line" | "travel", "welcome" | "chat" | "players" | "posted">;
+export type Connection = PkConnection<Pipes, "join" | "move" | "players.ack" | "line" | "travel" | "players.model.ack", "welcome" | "chat" | "players" | "posted" | "players.model">;
 
 const protocol: PkProtocol<Pipes> = {
   version: 1,
@@ -249,12 +271,14 @@ const protocol: PkProtocol<Pipes> = {
     "move": { code: 3, fingerprint: 0x20e8fa6884cf06abn, unreliable: true, maxBytes: 2, read: read_Move, write: write_Move },
     "chat": { code: 4, fingerprint: 0x64ded5b96e14e67fn, unreliable: false, read: read_Chat, write: write_Chat },
     "players": { code: 5, fingerprint: 0xeded6065cdc66c26n, unreliable: true, read: read_ReplicaPacketPlayer, write: write_ReplicaPacketPlayer },
-    "players.ack": { code: 6, fingerprint: 0xce48ff33bc45db4fn, unreliable: true, read: read_ReplicaAck, write: write_ReplicaAck },
+    "players.ack": { code: 6, fingerprint: 0xce48ff33bc45db4fn, unreliable: true, rides: true, read: read_ReplicaAck, write: write_ReplicaAck },
     "line": { code: 7, fingerprint: 0x8b58f31d6ab9f0ean, unreliable: false, maxBytes: 608, read: read_Line, write: write_Line },
     "posted": { code: 8, fingerprint: 0x1c06d81634ed9a2en, unreliable: false, read: (r) => r.uint32(), write: (w, v) => w.uint32(integer(v, 0, 4294967295)) },
     "travel": { code: 9, fingerprint: 0x9d92bd9307cd3947n, unreliable: false, maxBytes: 1, read: read_Travel, write: write_Travel },
     "buy": { code: 10, fingerprint: 0x635496240b8ed2d6n, unreliable: false, read: (input) => readPipeCall(input, { name: "buy", isReply: false, maxBytes: 1 }, read_Order), write: (output, message) => writePipeCall(output, message, { name: "buy", isReply: false, maxBytes: 1 }, write_Order) },
     "buy.reply": { code: 11, fingerprint: 0xb629a37fb671a3efn, unreliable: false, read: (input) => readPipeCall(input, { name: "buy.reply", isReply: true, maxBytes: 2147483647 }, read_Receipt), write: (output, message) => writePipeCall(output, message, { name: "buy.reply", isReply: true, maxBytes: 2147483647 }, write_Receipt) },
+    "players.model": { code: 12, fingerprint: 0x4fb8d22432900b9dn, unreliable: false, read: read_ReplicaModel, write: write_ReplicaModel },
+    "players.model.ack": { code: 13, fingerprint: 0x1c06d81634ed9a2en, unreliable: false, read: (r) => r.uint32(), write: (w, v) => w.uint32(integer(v, 0, 4294967295)) },
   },
 };
 
@@ -544,6 +568,35 @@ function read_Receipt(r: PkInput): Receipt {
   }
 }
 
+function write_ReplicaModel(w: PkOutput, v: ReplicaModel): void {
+  let at = "";
+  try {
+    at = ".fingerprint";
+    putCode(w, "bytes", 64, bigInteger(v.fingerprint, 0n, 18446744073709551615n));
+    at = ".id";
+    w.uint32(integer(v.id, 0, 4294967295));
+    at = ".data";
+    write_BytesForm2(w, v.data);
+  } catch (error) {
+    throw within(error, at);
+  }
+}
+
+function read_ReplicaModel(r: PkInput): ReplicaModel {
+  let at = "";
+  try {
+    at = ".fingerprint";
+    const fingerprint = getCode(r, "bytes", 64);
+    at = ".id";
+    const id = r.uint32();
+    at = ".data";
+    const data = r.bytes(inRange(r.uvarint(), 0, 64000));
+    return { fingerprint, id, data };
+  } catch (error) {
+    throw within(error, at, "invalid");
+  }
+}
+
 function write_Player(w: PkOutput, v: Player): void {
   let at = "";
   try {
@@ -595,6 +648,12 @@ function read_Player(r: PkInput): Player {
 function write_Bytes(w: PkOutput, v: Uint8Array): void {
   const bytes = asBytes(v);
   w.uvarint(fitLength(bytes.length, 0, 2147483647));
+  w.bytes(bytes);
+}
+
+function write_BytesForm2(w: PkOutput, v: Uint8Array): void {
+  const bytes = asBytes(v);
+  w.uvarint(fitLength(bytes.length, 0, 64000));
   w.bytes(bytes);
 }
 
@@ -1670,6 +1729,460 @@ export class PkWorld<K, T> {
       this.entities.delete(key);
     }
     events.push({ change, key, entity: shown.entity, tick: this.tick });
+  }
+}
+
+// A canonical prefix code.
+interface PkPrefixCode {
+  counts: number[]; // of the words of each length, from 1 on
+  symbols: number[]; // in the order of their words
+}
+
+// A number that both ends know by the time that a code is read.
+interface PkClue {
+  kind: number;
+  mark: number;
+}
+
+// How one code is sent.
+interface PkRule {
+  width: number;
+  flip: number;
+  zero: number;
+  guess: PkClue;
+  weight: number; // what the guess's clue, in sixteenths, is multiplied by
+  context: PkClue;
+  cuts: number[];
+  tables: PkPrefixCode[];
+}
+
+// What a model knows of one form. With no rules, the form has no learned patches.
+interface PkFormRules {
+  masks: number[][]; // the marks of each common mask
+  rules: PkRule[]; // by mark
+}
+
+interface PkModel {
+  id: number;
+  leads: PkPrefixCode;
+  forms: PkFormRules[];
+}
+
+const pkClues = { one: 0, span: 1, value: 2, valueBySpan: 3, trend: 4, miss: 5 } as const;
+
+// These follow the leads that a packet with no model has too.
+const pkMaskLeads = { anyMask: 3, firstCommon: 4 } as const;
+
+// Checks all of a model's data. widths has the width of each mark of each form.
+function pkReadModel(id: number, data: Uint8Array, widths: number[][]): PkModel {
+  const r = new PkInput(data);
+  if (data.length > 64000) fail("limit", "a model has 64,000 bytes at most");
+  const fnv1a = data.reduce((hash, byte) => Math.imul(hash ^ byte, 16777619), 2166136261) >>> 0;
+  if (fnv1a !== id) fail("invalid", "the model's data does not match its ID");
+  const leads = pkReadPrefixCode(r, pkUvarintIn(r, 2, 128));
+  pkUvarintIn(r, widths.length, widths.length);
+  const forms = widths.map((form) => pkReadFormRules(r, form, leads.symbols.length - pkMaskLeads.firstCommon));
+  finish(r);
+  return { id, leads, forms };
+}
+
+function pkUvarintIn(r: PkInput, least: number, most: number): number {
+  const value = r.uvarint();
+  return value >= least && value <= most ? value : fail("invalid", `the model has ${value} before byte ${r.pos}, where it needs ${least} to ${most}`);
+}
+
+// Reads size bytes, each with the lengths of two words.
+function pkReadPrefixCode(r: PkInput, size: number): PkPrefixCode {
+  const lengths = Array.from(r.bytes(size)).flatMap((byte) => [byte & 15, byte >> 4]);
+  // A length of 0 would take the whole sum by itself, so this refuses that too.
+  if (lengths.reduce((sum, length) => sum + (32768 >> length), 0) !== 32768) fail("invalid", "the lengths are not those of a complete prefix code");
+  const code: PkPrefixCode = { counts: [], symbols: [] };
+  for (let wanted = 1; wanted <= 15; wanted++) {
+    const before = code.symbols.length;
+    lengths.forEach((length, symbol) => {
+      if (length === wanted) code.symbols.push(symbol);
+    });
+    code.counts.push(code.symbols.length - before);
+  }
+  return code;
+}
+
+function pkReadSymbol(r: Pick<PkInput, "bool">, { counts, symbols }: PkPrefixCode): number {
+  let place = 0; // where the bits so far stand among the words of that length, and those that are longer
+  let shorter = 0;
+  for (const count of counts) {
+    place = 2 * place + Number(r.bool());
+    if (place < count) break; // which a complete code always comes to
+    place -= count;
+    shorter += count;
+  }
+  return symbols[shorter + place] ?? 0;
+}
+
+function pkReadFormRules(r: PkInput, widths: number[], maxMasks: number): PkFormRules {
+  const masks = Array.from({ length: pkUvarintIn(r, 0, maxMasks) }, () => pkReadMask(r, widths.length));
+  const count = r.uvarint();
+  if (count === 0 && masks.length === 0) return { masks, rules: [] };
+  if (count !== widths.length) fail("invalid", `the model has ${count} rules for ${widths.length} marks`);
+  return { masks, rules: widths.map((width, mark) => pkReadRule(r, width, mark, count)) };
+}
+
+function pkReadMask(r: PkInput, marks: number): number[] {
+  const size = Math.ceil(marks / 8);
+  pkUvarintIn(r, size, size);
+  const marked = pkReadMarks(r, marks);
+  r.align(); // which refuses a bit past the last mark
+  return marked;
+}
+
+// Reads a bit for each mark, and returns the marks that are set.
+function pkReadMarks(r: Pick<PkInput, "bool">, marks: number): number[] {
+  const marked: number[] = [];
+  for (let mark = 0; mark < marks; mark++) if (r.bool()) marked.push(mark);
+  return marked;
+}
+
+function pkReadRule(r: PkInput, width: number, mark: number, marks: number): PkRule {
+  const flip = pkUvarintIn(r, 0, 2 ** width - 1);
+  const zero = pkUvarintIn(r, 0, 2 ** width - 1);
+  const guess = pkReadClue(r, mark, marks);
+  const numerator = (r.uint16() << 16) >> 16;
+  const shift = r.uint8();
+  if (shift > 40) fail("invalid", "a rule's shift is more than 40");
+  const context = pkReadClue(r, mark, marks);
+  const cuts = Array.from({ length: pkUvarintIn(r, 0, 5) }, () => pkUvarintIn(r, 0, 2 ** 32 - 1));
+  const count = width > 1 ? cuts.length + 1 : 0;
+  const tables = Array.from({ length: pkUvarintIn(r, count, count) }, () => pkReadPrefixCode(r, pkUvarintIn(r, width, width)));
+  return { width, flip, zero, guess, weight: numerator / pkPowerOfTwo(shift + 4), context, cuts, tables };
+}
+
+// JavaScript does not promise that ** is exact, and a guess must be.
+function pkPowerOfTwo(exponent: number): number {
+  return Number(1n << BigInt(exponent));
+}
+
+function pkReadClue(r: PkInput, ownMark: number, marks: number): PkClue {
+  const kind = r.uint8();
+  if (kind > pkClues.miss) fail("invalid", "a rule has an input of no known kind");
+  return { kind, mark: pkUvarintIn(r, 0, (kind === pkClues.miss ? ownMark : marks) - 1) };
+}
+
+// One shape that an entity can have: a case of its union, or else the entity itself.
+interface PkEntityForm {
+  widths: number[]; // of the code of each mark; 0 for the mark of a patch
+  root: PkPart;
+}
+
+// A field at a fixed place in a form. The marks from first up to end are its own, and then those of inner.
+interface PkPart {
+  first: number;
+  end: number;
+  hasPatch?: boolean; // mark first stands for its ordinary patch
+  codes?: number; // how many of its last marks are its codes
+  widened?: boolean; // it is a float32 of Go's that is sent as a float64
+  indirect?: boolean; // it is a pointer or a union
+  inner?: PkPart[]; // its fields, elements, cases or target
+}
+
+// All that the guesses of one patch depend on.
+interface PkStep {
+  rules: PkRule[];
+  older: number[]; // codes, by mark
+  base: number[];
+  span: number;
+  gap: number;
+  misses: number[];
+}
+
+// Returns the low width bits of value, as a signed number.
+function pkWrap(value: number, width: number): number {
+  return (value << (32 - width)) >> (32 - width);
+}
+
+// Returns a clue, in sixteenths. Every number here is exact in a float64.
+function pkClueOf({ kind, mark }: PkClue, step: PkStep): number {
+  if (kind === pkClues.one) return 16;
+  if (kind === pkClues.span) return 16 * step.span;
+  if (kind === pkClues.miss) return 16 * (step.misses[mark] ?? 0);
+  const { width, flip, zero } = present(step.rules[mark]);
+  const code = step.base[mark] ?? 0;
+  const value = 16 * (((code ^ flip) >>> 0) - zero);
+  if (kind === pkClues.value) return value;
+  const change = 16 * pkWrap(code - (step.older[mark] ?? 0), width);
+  const carried = kind === pkClues.trend ? Math.trunc((change * step.span) / step.gap) : value * step.span;
+  const limit = 0x10_0000_0000;
+  return Math.min(Math.max(carried, -limit), limit);
+}
+
+// Reads the miss of a marked code, and returns the new code.
+function pkReadCode(leads: PkLeads, step: PkStep, mark: number): number {
+  const { width, guess, weight, context, cuts, tables } = present(step.rules[mark]);
+  const old = step.base[mark] ?? 0;
+  if (width <= 1) return old ^ width; // A bit flips, and the mark of a patch stays 0.
+
+  const magnitude = Math.abs(pkClueOf(context, step)) / 16;
+  let table = 0;
+  for (const cut of cuts) if (magnitude >= cut) table++;
+  const symbol = pkReadSymbol(leads, present(tables[table]));
+  let miss = 0;
+  if (symbol > 0) {
+    const lowBits = (symbol - 1) >> 1;
+    for (let i = 0; i < lowBits; i++) if (leads.bool()) miss |= 1 << i;
+    miss |= 1 << lowBits;
+    if (symbol % 2 === 1) miss = -miss;
+  }
+  step.misses[mark] = pkWrap(miss, width);
+  const code = old + Math.floor(pkClueOf(guess, step) * weight + 0.5) + miss;
+  return (code << (32 - width)) >>> (32 - width);
+}
+
+// Returns the span or the gap between two packets, from their ticks.
+function pkTicksBetween(earlier: number, later: number): number {
+  return Math.min(Math.max((later - earlier) >>> 0, 1), 64);
+}
+
+// Returns the index of the case that a union holds, or 0 for the target of a pointer.
+function pkCaseOf(shape: PkShape, value: PkNode): number {
+  return shape.list?.indexOf(value.code) ?? 0;
+}
+
+// Returns the place of a field or an element. All the elements of an array have one place.
+function pkInnerPlace(shape: PkShape, index: number): PkPlace {
+  return shape.places?.[index] ?? placeOf(shape);
+}
+
+// Sets the codes that a value has of a part.
+function pkCollectCodes(c: PkCodes, widths: number[], part: PkPart, place: PkPlace, value: PkSlot | undefined, codes: number[]): void {
+  if (!value) return;
+  const { inner, end } = part;
+  if (part.codes === 1) {
+    codes[end - 1] = Number(value.code);
+  } else if (part.codes) {
+    let { code } = value;
+    for (let mark = end - part.codes; mark < end; mark++) {
+      const width = widths[mark] ?? 0;
+      codes[mark] = Number(BigInt.asUintN(width, code));
+      code >>= BigInt(width);
+    }
+  } else if (inner) {
+    const shape = shapeOf(c, place);
+    value.items.forEach((item, i) => {
+      const index = part.indirect ? pkCaseOf(shape, value) : i;
+      pkCollectCodes(c, widths, present(inner[index]), pkInnerPlace(shape, index), item, codes);
+    });
+  }
+}
+
+// Builds a state from its base, the marks and the new codes of a learned patch, and the rest of that patch.
+class PkRebuilder {
+  private readonly c: PkCodes;
+  private readonly r: PkInput;
+  private readonly widths: number[];
+  private readonly marked: number[];
+  private readonly codes: number[];
+  private reached = 0; // how many of marked have been applied; one that is passed over holds up all later ones
+
+  constructor(c: PkCodes, r: PkInput, widths: number[], marked: number[], codes: number[]) {
+    this.c = c;
+    this.r = r;
+    this.widths = widths;
+    this.marked = marked;
+    this.codes = codes;
+  }
+
+  rebuild(root: PkPart, place: PkPlace, base: PkSlot): PkSlot {
+    const state = this.part(root, place, base);
+    return this.reached === this.marked.length ? state : fail("invalid", "the patch changes a field that one of its states lacks");
+  }
+
+  // Reports whether mark is the next, and moves past it if so.
+  private take(mark: number): boolean {
+    const isNext = this.marked[this.reached] === mark;
+    if (isNext) this.reached++;
+    return isNext;
+  }
+
+  private part(part: PkPart, place: PkPlace, base: PkSlot): PkSlot {
+    if ((this.marked[this.reached] ?? Infinity) >= part.end) return base;
+    if (part.hasPatch && this.take(part.first)) return patchPlace(this.c, this.r, place, base);
+    if (base && part.codes) return this.joinCodes(part, part.end - part.codes);
+    if (!base?.items.length || !part.inner) return base;
+
+    const shape = shapeOf(this.c, place);
+    if (!part.indirect) return this.fields(part.inner, shape, base.items);
+    const index = pkCaseOf(shape, base);
+    return node({ code: base.code, items: [this.part(present(part.inner[index]), placeOf(shape, index), base.items[0] ?? null)] });
+  }
+
+  private joinCodes(part: PkPart, first: number): PkNode {
+    this.take(first);
+    let code = BigInt(this.codes[first] ?? 0);
+    for (let mark = first + 1, shift = 0; mark < part.end; mark++) {
+      this.take(mark);
+      shift += this.widths[mark - 1] ?? 0;
+      code |= BigInt(this.codes[mark] ?? 0) << BigInt(shift);
+    }
+    if (part.widened && code !== 0x7ff8n << 48n) {
+      const float = new Float64Array(BigUint64Array.of(code).buffer)[0] ?? 0;
+      if (float !== Math.fround(float)) fail("invalid", "the float is wider than a float32");
+    }
+    return node({ code });
+  }
+
+  // Goes through a struct or an array.
+  private fields(parts: PkPart[], shape: PkShape, old: PkSlot[]): PkNode {
+    const { c } = this;
+    const items: PkSlot[] = [];
+    parts.forEach((part, i) => {
+      const place = pkInnerPlace(shape, i);
+      const wasSent = place.due?.(c, shape, old, place) ?? true;
+      const isSentNow = place.due?.(c, shape, items, place) ?? true; // this is last, so that c.counted is the new length
+      if (isSentNow && wasSent) items.push(this.part(part, place, old[i] ?? null));
+      else items.push(isSentNow ? getPlace(c, this.r, place) : null);
+    });
+    return node({ items });
+  }
+}
+
+// What a later packet may take over from one that used a model.
+interface PkLearnedPacket {
+  seq: number;
+  model: PkModel;
+  slots: number[]; // to which it gave a state, rising
+}
+
+// Returns the numbers that just one of two rising lists has, in rising order.
+function pkInJustOne(first: number[], second: number[]): number[] {
+  const numbers: number[] = [];
+  for (let i = 0, j = 0; i < first.length || j < second.length; ) {
+    const a = first[i] ?? Infinity;
+    const b = second[j] ?? Infinity;
+    if (a !== b) numbers.push(Math.min(a, b));
+    if (a <= b) i++;
+    if (b <= a) j++;
+  }
+  return numbers;
+}
+
+/** A world that also reads the packets of a server that has learned a model. */
+export class PkLearningWorld<K, T> extends PkWorld<K, T> {
+  protected override readonly lastCoding: number = 2;
+  private readonly fingerprint: bigint;
+  private readonly forms: PkEntityForm[];
+  private models: PkModel[] = []; // oldest first
+  private learned: PkLearnedPacket[] = []; // that a later packet may still name
+  private reading: PkLearnedPacket | undefined = undefined; // the packet in hand, if it uses a model
+
+  constructor(shapes: PkShape[], read: (r: PkInput) => T, entityKey: (entity: T) => K | undefined, maxEntities: number, fingerprint: bigint, forms: PkEntityForm[]) {
+    super(shapes, read, entityKey, maxEntities);
+    this.fingerprint = fingerprint;
+    this.forms = forms;
+  }
+
+  /** The ID of the model that the newest packet used, or 0 if it used none. */
+  get model(): number {
+    const newest = this.learned[this.learned.length - 1];
+    return newest?.seq === this.seq ? newest.model.id : 0;
+  }
+
+  /**
+   * Lets packets name a model, beside the three before it. On a connection there is no need to call it.
+   * It refuses a model that is damaged, or of another type or version, and all is then as it was.
+   */
+  use({ fingerprint, id, data }: { fingerprint: bigint; id: number; data: Uint8Array }): void {
+    try {
+      if (fingerprint !== this.fingerprint) fail("mismatch", "the model is of another type or version");
+      const model = pkReadModel(id, data, this.forms.map(({ widths }) => widths));
+      this.models = [...this.models.filter((old) => old.id !== id).slice(-3), model];
+    } catch (error) {
+      throw within(error, "Model", "invalid");
+    }
+  }
+
+  protected override applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
+    this.reading = undefined;
+    const events = super.applyPacket(packet);
+    if (events) {
+      this.learned = this.learned.filter(({ seq }) => seq >= this.seq - (packet.back || 63));
+      if (this.reading) this.learned.push(this.reading);
+    }
+    return events;
+  }
+
+  protected override readLeads(leads: PkLeads, packet: PkWorldPacket, seq: number, readEntry: (slot: number, lead: number) => void): void {
+    if (packet.coding === 0) return super.readLeads(leads, packet, seq, readEntry);
+    const { model, slots: earlier } = packet.coding === 1 ? this.takeOver(leads, seq - packet.back) : this.readModelID(leads);
+    const list: number[] = [];
+    for (let left = getCount(leads, 2 ** 24 - 2), slot = -1; left > 0; left--) {
+      slot += 1 + getCount(leads, 2 ** 24 - 2 - Math.max(slot, 0));
+      list.push(slot);
+    }
+    const slots: number[] = [];
+    this.reading = { seq, model, slots };
+    for (const slot of pkInJustOne(earlier, list)) {
+      const lead = pkReadSymbol(leads, model.leads);
+      if (lead !== pkLeads.removal) slots.push(slot);
+      readEntry(slot, lead);
+    }
+  }
+
+  protected override readPatch(leads: PkLeads, lead: number, base: PkHeldState, older: PkHeldState, tick: number): PkSlot {
+    if (lead === pkLeads.ordinary) return super.readPatch(leads, lead, base, older, tick);
+    const index = this.formOf(base);
+    const { masks, rules } = present(this.reading?.model.forms[index]);
+    const marked = lead === pkMaskLeads.anyMask ? pkReadMarks(leads, rules.length) : masks[lead - pkMaskLeads.firstCommon];
+    if (!marked || rules.length === 0) fail("invalid", "the model has no such mask for the entity");
+
+    const before = this.formOf(older) === index ? older : base;
+    const span = pkTicksBetween(base.tick, tick);
+    const step: PkStep = { rules, older: this.codesOf(before), base: this.codesOf(base), span, gap: pkTicksBetween(before.tick, base.tick), misses: [] };
+    const codes = step.base.slice();
+    for (const mark of marked) codes[mark] = pkReadCode(leads, step, mark);
+
+    const { widths, root } = present(this.forms[index]);
+    const value = new PkRebuilder(this.codes, leads.r, widths, marked, codes).rebuild(root, this.placeOfForm(index), this.valueOfForm(base));
+    return this.union() ? node({ code: present(base.state).code, items: [value] }) : value;
+  }
+
+  // Returns the model of the acknowledged packet, and the slots from which this packet's list differs.
+  private takeOver(leads: PkLeads, acknowledged: number): Pick<PkLearnedPacket, "model" | "slots"> {
+    const { model, slots } = this.learned.find(({ seq }) => seq === acknowledged) ?? fail("invalid", "it takes its model from a packet that had none");
+    const isDifference = leads.bool();
+    return { model, slots: isDifference ? slots : [] };
+  }
+
+  private readModelID(leads: PkLeads): Pick<PkLearnedPacket, "model" | "slots"> {
+    const id = leads.r.uint32();
+    return { model: this.models.find((model) => model.id === id) ?? fail("invalid", "it needs a model that the world has not been given"), slots: [] };
+  }
+
+  // Returns the shape of the entity, if that is a union.
+  private union(): PkShape | undefined {
+    const shape = shapeOf(this.codes, placeOf(this.codes.shapes[0]));
+    return shape.list && shape;
+  }
+
+  private formOf({ state }: PkHeldState): number {
+    const union = this.union();
+    return union ? pkCaseOf(union, present(state)) : 0;
+  }
+
+  private placeOfForm(index: number): PkPlace {
+    return placeOf(this.union() ?? this.codes.shapes[0], index);
+  }
+
+  private valueOfForm({ state }: PkHeldState): PkSlot {
+    return this.union() ? (state?.items[0] ?? null) : state;
+  }
+
+  private codesOf(held: PkHeldState): number[] {
+    if (!held.codes) {
+      const index = this.formOf(held);
+      const { widths, root } = present(this.forms[index]);
+      held.codes = widths.map(() => 0);
+      pkCollectCodes(this.codes, widths, root, this.placeOfForm(index), this.valueOfForm(held), held.codes);
+    }
+    return held.codes;
   }
 }
 

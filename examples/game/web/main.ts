@@ -28,6 +28,7 @@ async function play(connection: Connection): Promise<Explanation> {
   // Between two events of one packet, some players have moved and others have not. Here all have.
   world.onApplied = (tick): void => {
     noteAwake();
+    if (world.model !== 0) meter.noteModel();
     const own = ownID === undefined ? undefined : world.entities.get(ownID);
     if (own) record(tick, world.entities, own);
   };

@@ -15,6 +15,8 @@ export class Meter {
   private since = performance.now();
   private bytesBefore = 0;
   private jsonBytes = 0;
+  private hasModel = false;
+  private rateWithoutModel = ""; // the last that was shown
 
   constructor(connection: Connection) {
     this.connection = connection;
@@ -24,13 +26,22 @@ export class Meter {
     this.jsonBytes += JSON.stringify(change).length + 1;
   }
 
+  /** Notes that the server has begun to use what it has learned. */
+  noteModel(): void {
+    this.hasModel = true;
+  }
+
   /** Shows the rates since they were last shown, if that was a second ago. */
   showRates(): void {
     const { stats } = this.connection;
     const seconds = (performance.now() - this.since) / 1000;
     if (seconds < 1) return;
     const rate = (bytes: number): string => `${(bytes / seconds / 1000).toFixed(1)} kB/s`;
-    show("rate", rate(stats.bytesReceived - this.bytesBefore));
+    const received = rate(stats.bytesReceived - this.bytesBefore);
+    if (!this.hasModel) this.rateWithoutModel = received;
+    const comparison = this.rateWithoutModel && `; ${this.rateWithoutModel} before`;
+    show("rate", received);
+    show("model", this.hasModel ? `in use${comparison}` : "being learned");
     show("json", rate(this.jsonBytes));
     show("ping", `${Math.round(stats.roundTrip)} ms`);
     this.since = performance.now();
@@ -65,7 +76,7 @@ async function buy(connection: Connection, name: string, color: Color): Promise<
 
 /** Removes the figures, which are no longer true, and disables the buttons. */
 export function clearPanel(): void {
-  for (const id of ["rate", "json", "ping", "seen", "people"]) show(id, "–");
+  for (const id of ["rate", "json", "ping", "seen", "model", "people"]) show(id, "–");
   element<HTMLFieldSetElement>("actions").disabled = true;
 }
 
