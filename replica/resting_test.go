@@ -36,6 +36,7 @@ type camp struct {
 // campOptions are the choices of a camp's protocol and connection.
 type campOptions struct {
 	isQuiet, rides bool
+	hasPlainClient bool // whose definitions have neither choice
 	config         pipe.Config
 }
 
@@ -44,26 +45,33 @@ var campInputs = pipe.Define[uint16]("input", 7).Unreliable()
 func runCamp(t *testing.T, o campOptions, run func(c *camp)) {
 	movers := replica.Define[uint32, mover]("movers", 1, 2).FromServer().WithModels(5, 6)
 	kits := snapshot.Define[uint32]("kit", 3, 4).FromServer()
+	clientMovers, clientKits := movers, kits
 	if o.isQuiet {
 		movers, kits = movers.Quiet(), kits.Quiet()
 	}
 	if o.rides {
 		movers, kits = movers.RidingAcks(), kits.RidingAcks()
 	}
+	if !o.hasPlainClient {
+		clientMovers, clientKits = movers, kits
+	}
 	protocol := pipe.MustProtocol(pipe.List(movers, kits, campInputs))
+	clientProtocol := pipe.MustProtocol(pipe.List(clientMovers, clientKits, campInputs))
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		c := &camp{T: t, link: pipetest.NewLink(1, pipetest.Conditions{Delay: 25 * time.Millisecond}), world: must(replica.NewWorld[uint32, mover]())}
 		defer func() { cancel(); c.link.Close(); time.Sleep(time.Minute) }()
-		var err error
-		c.client, c.server, err = c.link.Connect(ctx, protocol, o.config)
-		require.NoError(t, err)
+		clientEnd, serverEnd := c.link.Pair()
+		serverConfig, accepted := o.config, make(chan *pipe.Conn)
+		serverConfig.AsServer = true
+		go func() { accepted <- must(pipe.Connect(ctx, serverEnd, protocol, serverConfig)) }()
+		c.client = must(pipe.Connect(ctx, clientEnd, clientProtocol, o.config))
+		c.server = <-accepted
 		c.movers, c.kits = must(movers.Sender(c.server, c.world)), must(kits.Sender(c.server))
-		c.receiver = must(movers.Receive(c.client, 1, nil))
-		handle(kits.Receive(c.client, func(*uint32) error { return nil }))
-		for _, conn := range []*pipe.Conn{c.client, c.server} {
-			go func() { _ = pipe.NewMux[int](protocol).Serve(ctx, conn, 0) }()
-		}
+		c.receiver = must(clientMovers.Receive(c.client, 1, nil))
+		handle(clientKits.Receive(c.client, func(*uint32) error { return nil }))
+		go func() { _ = pipe.NewMux[int](clientProtocol).Serve(ctx, c.client, 0) }()
+		go func() { _ = pipe.NewMux[int](protocol).Serve(ctx, c.server, 0) }()
 		c.play(3)
 		run(c)
 	})
@@ -126,6 +134,18 @@ func TestAQuietConnectionLivesUntilItsServerDies(t *testing.T) {
 		c.link.SetDown(pipetest.Conditions{Outage: true})
 		time.Sleep(3 * time.Second)
 		require.ErrorIs(c, c.client.Err(), pipe.ErrIdle)
+	})
+}
+
+func TestAClientNeedNotKnowThatItsServerIsQuiet(t *testing.T) {
+	runCamp(t, campOptions{isQuiet: true, rides: true, hasPlainClient: true}, func(c *camp) {
+		c.isMoving = true
+		c.play(1)
+		c.isMoving = false
+		c.play(1)
+		down, _ := c.play(5)
+		require.InDelta(c, 2, down.packets, 0.2)
+		require.Equal(c, c.tick, c.receiver.Get(1).Stamp)
 	})
 }
 
