@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"reflect"
 
@@ -95,6 +96,23 @@ func (x *world[K, T]) writeOldModels() {
 		other := replica.Model{Fingerprint: x.trained.Fingerprint, ID: learn.ID(data), Data: data}
 		for range 2 { // a repeat takes no second place
 			check(x.offerModel(other, x.receiver.Use))
+		}
+	}
+}
+
+// writeEachDamage changes each byte of a short model in turn, so that no check is left to chance.
+func (x *world[K, T]) writeEachDamage() {
+	if len(x.trained.Data) > 400 {
+		return
+	}
+	x.begin(1)
+	for i, b := range x.trained.Data {
+		for _, other := range []byte{b - 1, b + 1, b ^ 0x10, b ^ 0x80, byte(learn.Miss), byte(learn.Miss) + 1, learn.MaxShift, learn.MaxShift + 1} {
+			m := x.trained
+			m.Data = bytes.Clone(m.Data)
+			m.Data[i] = other
+			m.ID = learn.ID(m.Data)
+			_ = x.offerModel(m, x.receiver.Use) // the outcome is written
 		}
 	}
 }

@@ -70,6 +70,7 @@ func writeWorld[K comparable, T any](w *writer, packet *subject, change func(*ra
 		x.trained = x.train()
 		check(x.source.Commit(x.entities))
 		x.writeOldModels()
+		x.writeEachDamage()
 	}
 	for range 12 {
 		x.writeLossyLink()
