@@ -18,6 +18,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
 	"slices"
 	"syscall"
@@ -159,7 +160,7 @@ func (g *game) record() []replica.Packet[creature] {
 
 // timeReceiver returns how long it takes to apply one of the packets, in the best of some rounds.
 func timeReceiver(packets []replica.Packet[creature]) time.Duration {
-	runtime.GC() // which frees the game, so that a client's collections do not walk it
+	debug.FreeOSMemory() // which frees the game, so that a client's collections do not walk it
 	times := make([]time.Duration, 10)
 	for i := range times {
 		receiver := must(replica.NewReceiver[uint16, creature](1 << 16))

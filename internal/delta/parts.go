@@ -26,6 +26,7 @@ type Divided struct {
 	runner *engine.Runner
 	union  *plan.Node // the entity, if it is a union
 	roots  []part     // by form
+	leaves [][]leaf   // by form and mark; nil for a form that has more than codes
 }
 
 // A part is a part of a form, with its memory.
@@ -73,6 +74,12 @@ func (p *Coder) Divide(b *engine.Runner) *Divided {
 			root = d.union.Cases[i].Place.Only()
 		}
 		d.roots = append(d.roots, placePart(form, form.Root, root, 0))
+	}
+	d.leaves = make([][]leaf, len(d.roots))
+	for i := range d.roots {
+		if d.roots[i].onlyCodes {
+			d.leaves[i] = appendLeaves(nil, &d.roots[i], 0)
+		}
 	}
 	return d
 }
@@ -122,8 +129,12 @@ func (d *Divided) Codes(scratch []uint32, v any) (form int, codes []uint32) {
 	}
 	marks := d.roots[form].End
 	codes = slices.Grow(scratch[:0], marks)[:marks]
-	clear(codes)
-	d.roots[form].readCodes(codes, at)
+	if leaves := d.leaves[form]; leaves != nil {
+		readLeaves(leaves, codes, at)
+	} else {
+		clear(codes)
+		d.roots[form].readCodes(codes, at)
+	}
 	return form, codes
 }
 
@@ -157,7 +168,7 @@ func (p *part) readCodes(codes []uint32, at unsafe.Pointer) {
 	default:
 		frame := plan.Frame{Struct: at}
 		for i := range p.inner {
-			if inner := &p.inner[i]; p.onlyCodes || frame.IsSent(inner.field) {
+			if inner := &p.inner[i]; frame.IsSent(inner.field) {
 				inner.readCodes(codes, unsafe.Add(at, inner.offset))
 			}
 		}

@@ -212,9 +212,11 @@ func (x *patcher) storeNumber(t *desc.Number, dst unsafe.Pointer, code uint64, a
 	}
 	// A sender with a float64 subtracts from bits that this side has rounded away.
 	// That shows as a result that this side would have to round too.
-	if again, _ := t.StableCode(raw); t.Widened() && again != code {
-		return x.d.Fail(fault.ErrInvalid, at, "the sender's float is wider than this side's float32, so a difference cannot be applied; "+
-			"make this field a float64, or the sender's a float32")
+	if t.Widened() {
+		if again, _ := t.StableCode(raw); again != code {
+			return x.d.Fail(fault.ErrInvalid, at, "the sender's float is wider than this side's float32, so a difference cannot be applied; "+
+				"make this field a float64, or the sender's a float32")
+		}
 	}
 	mem.Store(dst, t.Go.Size, raw)
 	return true

@@ -134,6 +134,13 @@ func (r *reader[H]) withCodes(s *state) *state {
 
 // rest reads the rest of a learned patch, and builds the entity.
 func (r *reader[H]) rest(e *Entry[H], change delta.Change, base any) error {
+	if r.Copy != nil {
+		e.Value = r.Copy(base)
+		if r.divided.StoreCodes(change, e.Value) {
+			e.Copy = r.Copy(e.Value)
+			return nil
+		}
+	}
 	var traceRest func(path string, bits int)
 	if r.Trace != nil {
 		traceRest = func(path string, bits int) { r.emit(Span{Role: Rest, Path: path, Bits: bits}) }

@@ -2,12 +2,14 @@ package entries_test
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
@@ -28,6 +30,10 @@ func TestLearnedPatchesOfRandomTypes(t *testing.T) {
 	registry := pk.NewRegistry()
 	require.NoError(t, shapes.Register(registry))
 	subjects := slices.Concat(conformance.Mixed(3000, 80), conformance.Nested(3000, 80), conformance.Wide(3000, 30))
+	for i := range 150 { // small structs are often nothing but codes, which has special paths
+		shape := rapid.Custom(func(t *rapid.T) shapes.Shape { return shapes.Struct(t, i%2) }).Example(i)
+		subjects = append(subjects, conformance.Subject{Name: fmt.Sprint("small", i), Shape: shape})
+	}
 	patches, patchesOfCodes := 0, 0
 	for i, subject := range subjects {
 		t.Run(subject.Name, func(t *testing.T) {
@@ -43,7 +49,7 @@ func TestLearnedPatchesOfRandomTypes(t *testing.T) {
 		})
 	}
 	require.Greater(t, patches, 6*len(subjects))
-	require.Greater(t, patchesOfCodes, 50)
+	require.Greater(t, patchesOfCodes, 200)
 }
 
 // A stream is the packets of one slot, each of which is acknowledged at once.
@@ -69,6 +75,9 @@ type sentState struct {
 func newStream(t *testing.T, binding *bind.Binding, random *rand.Rand) *stream {
 	s := &stream{T: t, random: random, binding: binding, divided: binding.Divide()}
 	s.decoder = entries.Decoder{Binding: binding, New: func() any { return reflect.New(binding.Type()).Interface() }}
+	if binding.DependsOnMemoryAlone() && random.IntN(4) > 0 {
+		s.decoder.Copy = func(entity any) any { return bindtest.Copy(bindtest.Deref(entity)) }
+	}
 	data := learntest.RandomModel(random, s.divided.Forms)
 	var err error
 	s.model, err = learn.Compile(data, s.divided.Forms)
