@@ -19,9 +19,9 @@ type body struct {
 	lead learn.Lead
 }
 
-// ordinaryBody returns the body that has the bytes of w.
-func ordinaryBody(lead learn.Lead, w wire.Writer) body {
-	return body{data: w.Buf, flag: int32(w.Flag), free: uint8(w.Free), lead: lead}
+// wholeBody returns the body that has the message of an entity, as w has written it.
+func wholeBody(w wire.Writer) body {
+	return body{data: w.Buf, flag: int32(w.Flag), free: uint8(w.Free), lead: learn.Whole}
 }
 
 // bytes returns what follows the bits of a learned patch.
@@ -118,7 +118,9 @@ func (m *patchMaker[K, T]) body(e *entity[K, T], r *route[T], model *learn.Model
 		p = p.next
 	}
 	if p == nil {
-		p = m.keep(patch{first, key, m.encode(r, model)})
+		p = m.newPatch()
+		p.next, p.key = first, key
+		m.encode(&p.body, r, model)
 		// If two senders get here at once, one's patch is left out of the list, which is harmless.
 		from.patches.Store(p)
 		from.patchedAt.Store(m.track.tick)
@@ -129,43 +131,51 @@ func (m *patchMaker[K, T]) body(e *entity[K, T], r *route[T], model *learn.Model
 	return &p.body
 }
 
-// keep returns a copy of p that lasts until the next commit.
-func (m *patchMaker[K, T]) keep(p patch) *patch {
+// newPatch returns a zero patch that lasts until the next commit.
+func (m *patchMaker[K, T]) newPatch() *patch {
 	if m.tick != m.track.tick {
 		m.tick = m.track.tick
 		m.made = m.made[:0]
 		m.bytes = m.bytes[:0]
 	}
-	start := len(m.bytes)
-	m.bytes = append(m.bytes, p.body.data...)
-	p.body.data = m.bytes[start:]
-	m.made = append(m.made, p)
+	m.made = append(m.made, patch{})
 	return &m.made[len(m.made)-1]
 }
 
-// encode returns the shortest patch in scratch memory, or a body whose lead is Whole if the
-// whole entity is shorter. With no older state, it makes no learned patch.
-func (m *patchMaker[K, T]) encode(r *route[T], model *learn.Model) body {
-	best := body{lead: learn.Whole}
+// encode sets b to the shortest patch, or gives it the lead Whole if the whole entity is shorter.
+func (m *patchMaker[K, T]) encode(b *body, r *route[T], model *learn.Model) {
+	b.lead = learn.Whole
 	bestBits := leadBits(model, learn.Whole) + int(r.to.wholeBits)
 	ordinaryLead := leadBits(model, learn.Ordinary)
 	if r.older != nil {
 		learned, leastOrdinary, ok := m.encodeLearned(r, model)
-		if ok && learned.size() < bestBits {
-			best = learned
-			bestBits = learned.size()
-			if bestBits <= ordinaryLead+leastOrdinary {
-				return best
+		if size := int(learned.Mark().Bits() + m.describer.rest.Mark().Bits()); ok && size < bestBits {
+			m.fill(b, learn.AnyMask, &learned, &m.describer.rest)
+			bestBits = size
+			if size <= ordinaryLead+leastOrdinary {
+				return
 			}
 		}
 	}
 
 	w, ok := m.encodeOrdinary(r)
 	m.ordinary = w.Buf
-	if ordinary := ordinaryBody(learn.Ordinary, w); ok && ordinaryLead+ordinary.size() < bestBits {
-		return ordinary
+	if ok && ordinaryLead+int(w.Mark().Bits()) < bestBits {
+		m.fill(b, learn.Ordinary, &wire.Writer{}, &w)
 	}
-	return best
+}
+
+// fill sets b to a copy of some learned bits, and of the bytes that follow them.
+func (m *patchMaker[K, T]) fill(b *body, lead learn.Lead, learned, bytes *wire.Writer) {
+	start := len(m.bytes)
+	if len(learned.Buf) > 0 {
+		m.bytes = append(m.bytes, learned.Buf...)
+	}
+	m.bytes = append(m.bytes, bytes.Buf...)
+	b.data = m.bytes[start:]
+	b.flag, b.free = int32(bytes.Flag), uint8(bytes.Free)
+	b.learnedBits = uint16(learned.Mark().Bits())
+	b.lead = lead
 }
 
 func (m *patchMaker[K, T]) encodeOrdinary(r *route[T]) (w wire.Writer, ok bool) {
@@ -176,26 +186,23 @@ func (m *patchMaker[K, T]) encodeOrdinary(r *route[T]) (w wire.Writer, ok bool) 
 	return m.track.coder.binding.AppendPatch(m.ordinary[:0], &r.from.value, &r.to.value)
 }
 
-// encodeLearned returns the learned patch, and a number of bits that the ordinary patch needs at least.
-func (m *patchMaker[K, T]) encodeLearned(r *route[T], model *learn.Model) (learned body, leastOrdinary int, ok bool) {
+// encodeLearned returns the bits of the learned patch, whose rest it leaves in the describer. It
+// also returns a number of bits that the ordinary patch needs at least.
+func (m *patchMaker[K, T]) encodeLearned(r *route[T], model *learn.Model) (learned wire.Writer, leastOrdinary int, ok bool) {
 	m.track.wantCodes()
 	d := &m.describer
 	if !d.describe(m.track.divided, r.older, r.from, r.to) {
-		return body{}, 0, false
+		return learned, 0, false
 	}
 	form := model.Form(d.change.Form)
 	if form == nil {
-		return body{}, 0, false
+		return learned, 0, false
 	}
 	d.step.Span = int64(r.span)
 	d.step.Gap = int64(r.gap)
-	bits := wire.Writer{Buf: m.learned[:0]}
-	form.Append(&bits, &d.step, d.change.Marked, d.change.Codes)
-	m.learned = append(bits.Buf, d.rest.Buf...)
-
-	learned = ordinaryBody(learn.AnyMask, d.rest)
-	learned.data = m.learned
-	learned.learnedBits = uint16(bits.Mark().Bits())
+	learned.Buf = m.learned[:0]
+	form.Append(&learned, &d.step, d.change.Marked, d.change.Codes)
+	m.learned = learned.Buf
 	return learned, int(d.rest.Mark().Bits()) + form.LeastOrdinary(d.step.Base, d.change.Codes, d.change.Marked), true
 }
 

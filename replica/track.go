@@ -9,7 +9,6 @@ import (
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/delta"
-	"github.com/pkwire/pk/internal/learn"
 )
 
 // A track is the world in one version. It is guarded by the world's lock.
@@ -307,7 +306,7 @@ func (t *track[K, T]) update(e *entity[K, T], v *T) (err error) {
 	}
 
 	whole.Buf = append(e.whole.data[:0], whole.Buf...)
-	e.whole = ordinaryBody(learn.Whole, whole)
+	e.whole = wholeBody(whole)
 	s.wholeBits = uint32(e.whole.size())
 	t.states.follow(e.newest, s, t.tick)
 	e.newest = s

@@ -6,10 +6,29 @@ import (
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/parts"
 	"github.com/pkwire/pk/internal/wire"
 )
 
 // This file has the special paths for a world's entities that are nothing but codes.
+
+// prepareCodes finds the forms that these paths can take. A converted value is not where its codes are.
+func (d *Divided) prepareCodes() {
+	d.leaves = make([][]leaf, len(d.roots))
+	d.codeFields = make([][]codeField, len(d.roots))
+	isConverted := func(p *part) bool { return p.standIn != nil }
+	isArray := func(p *part) bool { return desc.Is[*desc.Array](p.Field.Type) }
+	for form := range d.roots {
+		root := &d.roots[form]
+		if !root.onlyCodes || root.has(isConverted) || d.runner.RootNode().StandIn() != nil {
+			continue
+		}
+		d.leaves[form] = appendLeaves(nil, root, 0)
+		if !root.has(isArray) {
+			d.codeFields[form] = appendCodeFields(nil, root)
+		}
+	}
+}
 
 // A leaf is a part that has codes, and where it lies in its entity.
 type leaf struct {
@@ -73,7 +92,7 @@ func (d *Divided) StoreCodes(c Change, v any) (ok bool) {
 type CodeDiffer struct{ queue bitQueue }
 
 // DiffersByCodes reports whether a [CodeDiffer] can make the patches of a form.
-func (d *Divided) DiffersByCodes(form int) bool { return d.roots[form].onlyStructsOfCodes }
+func (d *Divided) DiffersByCodes(form int) bool { return d.codeFields[form] != nil }
 
 // Append is [Coder.AppendPatch] for two values of one form, which have the given codes.
 func (x *CodeDiffer) Append(dst []byte, d *Divided, form int, base, next []uint32) (w wire.Writer, ok bool) {
@@ -86,7 +105,7 @@ func (x *CodeDiffer) Append(dst []byte, d *Divided, form int, base, next []uint3
 	if d.union != nil {
 		pending = shortBits{1, 1} // the case is the same
 	}
-	pending = x.structure(pending, &d.roots[form], base, next)
+	pending = x.structure(pending, d.codeFields[form], base, next)
 	x.queue.put(pending.bits, pending.width)
 	x.queue.flushTo(&w)
 	return w, true
@@ -98,35 +117,63 @@ type shortBits struct {
 	width uint
 }
 
-// put returns pending with v added in n bits, where n is at most 64.
+// put returns pending with v added in n bits, where n is below 64.
 func (x *CodeDiffer) put(pending shortBits, v uint64, n uint) shortBits {
-	if pending.width+n > 64 {
+	if pending.width+n >= 64 {
 		x.queue.put(pending.bits, pending.width)
 		return shortBits{v, n}
 	}
-	return shortBits{pending.bits | v<<pending.width, pending.width + n}
+	return shortBits{pending.bits | v<<(pending.width&63), pending.width + n}
 }
 
-func (x *CodeDiffer) structure(pending shortBits, p *part, base, next []uint32) shortBits {
+// A codeField is a field of a struct of codes, at any depth.
+type codeField struct {
+	first, end int // its marks
+	inner      int // how many fields follow from inside it
+
+	// A number has the width of its difference. Any other field with codes is sent whole.
+	part  *part
+	width uint
+}
+
+// appendCodeFields appends the fields inside a struct of codes, in the order of their changed bits.
+func appendCodeFields(fields []codeField, p *part) []codeField {
 	for i := range p.inner {
-		inner := &p.inner[i]
-		if slices.Equal(base[inner.First:inner.End], next[inner.First:inner.End]) {
-			pending = x.put(pending, 0, 1)
-			continue
+		inner, at := &p.inner[i], len(fields)
+		f := codeField{first: inner.First, end: inner.End, part: inner}
+		if number, ok := inner.Field.Type.(*desc.Number); ok {
+			f.width = number.DeltaWidth()
 		}
-		pending = x.put(pending, 1, 1)
-		switch t := inner.Field.Type.(type) {
-		case *desc.Number:
-			width := t.DeltaWidth()
-			size, low := splitDifference(inner.join(next)-inner.join(base), width)
-			code := sizeCodes[width-1][size]
-			pending = x.put(pending, uint64(code.bits), uint(code.width))
+		fields = appendCodeFields(append(fields, f), inner)
+		fields[at].inner = len(fields) - at - 1
+	}
+	return fields
+}
+
+func (x *CodeDiffer) structure(pending shortBits, fields []codeField, base, next []uint32) shortBits {
+	for i := 0; i < len(fields); i++ {
+		f, mark := &fields[i], fields[i].first
+		for mark < f.end && base[mark] == next[mark] {
+			mark++
+		}
+		switch {
+		case mark == f.end:
+			pending = x.put(pending, 0, 1)
+			i += f.inner
+		case f.inner > 0:
+			pending = x.put(pending, 1, 1)
+		case f.width > 0:
+			difference := uint64(next[mark] - base[mark])
+			if f.width > parts.MaxWidth {
+				difference = f.part.join(next) - f.part.join(base)
+			}
+			size, low := splitDifference(difference, f.width)
+			code := sizeCodes[f.width-1][size]
+			pending = x.put(pending, 1|uint64(code.bits)<<1, 1+uint(code.width))
 			pending = x.put(pending, low, size)
-		case *desc.Struct:
-			pending = x.structure(pending, inner, base, next)
-		case desc.Coded:
-			pending = x.put(pending, inner.join(next), t.CodeFormat().Width)
-		default: // a constant, which has no codes that could differ
+		default:
+			coded, _ := f.part.Field.Type.(desc.Coded)
+			pending = x.put(pending, 1|f.part.join(next)<<1, 1+coded.CodeFormat().Width)
 		}
 	}
 	return pending

@@ -26,7 +26,10 @@ type Divided struct {
 	runner *engine.Runner
 	union  *plan.Node // the entity, if it is a union
 	roots  []part     // by form
-	leaves [][]leaf   // by form and mark; nil for a form that has more than codes
+
+	// These are by form, and are nil for a form that the paths of codes.go cannot take.
+	leaves     [][]leaf // by mark
+	codeFields [][]codeField
 }
 
 // A part is a part of a form, with its memory.
@@ -42,9 +45,11 @@ type part struct {
 
 	// onlyCodes reports that the part holds nothing but codes, all of which are always sent.
 	onlyCodes bool
+}
 
-	// onlyStructsOfCodes reports that, beside this, no array is among what it holds.
-	onlyStructsOfCodes bool
+// has reports whether test holds for p, or for a part inside it. It does not look into stand-ins.
+func (p *part) has(test func(*part) bool) bool {
+	return test(p) || slices.ContainsFunc(p.inner, func(inner part) bool { return inner.has(test) })
 }
 
 // join returns the whole code of a part, from the codes of its form.
@@ -75,26 +80,19 @@ func (p *Coder) Divide(b *engine.Runner) *Divided {
 		}
 		d.roots = append(d.roots, placePart(form, form.Root, root, 0))
 	}
-	d.leaves = make([][]leaf, len(d.roots))
-	for i := range d.roots {
-		if d.roots[i].onlyCodes {
-			d.leaves[i] = appendLeaves(nil, &d.roots[i], 0)
-		}
-	}
+	d.prepareCodes()
 	return d
 }
 
 func placePart(form *parts.Form, described *parts.Part, f *plan.Field, offset uintptr) part {
 	p := part{Part: described, field: f, offset: offset, onlyCodes: !described.HasPatch && f.If == nil}
 	p.marks = form.Marks[p.FirstCode():][:p.Codes]
-	p.onlyStructsOfCodes = p.onlyCodes && !desc.Is[*desc.Array](f.Type)
 	n := f.Node
 	if standIn := n.StandIn(); standIn != nil {
 		placed := placePart(form, described, standIn, 0)
 		p.standIn = &placed
 		p.inner = placed.inner // for a CodeDiffer, which touches no memory
 		p.onlyCodes = p.onlyCodes && placed.onlyCodes
-		p.onlyStructsOfCodes = p.onlyCodes && placed.onlyStructsOfCodes
 		return p
 	}
 	for i, inner := range described.Inner {
@@ -109,7 +107,6 @@ func placePart(form *parts.Form, described *parts.Part, f *plan.Field, offset ui
 		}
 		p.inner = append(p.inner, placed)
 		p.onlyCodes = p.onlyCodes && placed.onlyCodes
-		p.onlyStructsOfCodes = p.onlyStructsOfCodes && placed.onlyStructsOfCodes
 	}
 	return p
 }

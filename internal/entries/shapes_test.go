@@ -131,7 +131,7 @@ func (s *stream) writePatch(w *weave.Writer, next sentState) {
 		got, gotOK := new(delta.CodeDiffer).Append(nil, s.divided, 0, step.Base, change.Codes)
 		require.Equal(s, wantOK, gotOK)
 		if gotOK {
-			require.Equal(s, want, got, "the ordinary patch is the same if it is made from codes")
+			require.Equal(s, want, got, "the ordinary patch from the codes of %#v and %#v", s.base.value, next.value)
 			s.patchesOfCodes++
 		}
 	}
