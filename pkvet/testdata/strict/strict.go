@@ -1,4 +1,4 @@
-package strict // want package:"translates .*ledger.Ledger"
+package strict // want package:"registers .*ledger.Ledger"
 
 import (
 	"math/big"
