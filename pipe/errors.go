@@ -59,8 +59,9 @@ func (*CloseError) Unwrap() error { return ErrClosed }
 // Its text is that of Err alone, so that a log gets no player's secrets.
 type PacketError struct {
 	// Packet is a copy of the messages, as inspect.DumpPipe takes them. If the fault
-	// is in a frame or a stamp, Packet is the whole frame or datagram.
-	Packet []byte
+	// is in a frame or a stamp, Packet is the whole frame or datagram. It is left
+	// out of JSON, so that a [Stats] can be published.
+	Packet []byte `json:"-"`
 
 	Version int // of the protocol, in which Packet was read
 	Err     error
@@ -74,13 +75,22 @@ func (e *PacketError) Unwrap() error { return e.Err }
 
 // refused returns err with a copy of the packet that it is about.
 func refused(packet []byte, view *protocol.View, err error) error {
+	// A *pk.Error stays outermost, where a type assertion finds it.
+	if outer, ok := err.(*pk.Error); ok { //nolint:errorlint // Only the outermost error matters.
+		return &pk.Error{Path: outer.Path, Offset: outer.Offset, Err: withPacket(packet, view, outer.Err)}
+	}
+	return withPacket(packet, view, err)
+}
+
+func withPacket(packet []byte, view *protocol.View, err error) *PacketError {
 	return &PacketError{Packet: bytes.Clone(packet), Version: view.Version, Err: err}
 }
 
 // handlerFailure returns the error of a handler of packet. A handler that decodes more
 // of its message, as a world's receiver does, may find that the packet is malformed after all.
 func handlerFailure(packet []byte, view *protocol.View, err error) error {
-	if errors.Is(err, pk.ErrInvalid) || errors.Is(err, pk.ErrTruncated) || errors.Is(err, pk.ErrLimit) {
+	isOfDecoder := errors.As(err, new(*pk.Error)) // It may wrap a translator's own error.
+	if isOfDecoder || errors.Is(err, pk.ErrInvalid) || errors.Is(err, pk.ErrTruncated) || errors.Is(err, pk.ErrLimit) {
 		return refused(packet, view, err)
 	}
 	return err

@@ -3,6 +3,8 @@ package pipe_test
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -234,6 +236,21 @@ func TestDispatchGivesACopyOfARefusedPacket(t *testing.T) {
 	require.Equal(t, `pipe: "note", from byte 0 of the packet: `+detail.Error(), err.Error())
 }
 
+func TestAnUnknownCodeIsABareErrorOfPk(t *testing.T) {
+	err := tappedMux().Dispatch(nil, unhex("02 07 63"))
+	require.IsType(t, &pk.Error{}, err)
+	require.EqualError(t, err, "pk: at byte 2: invalid input: no pipe has code 99 in version 1")
+	require.ErrorIs(t, err, pk.ErrInvalid)
+	requireRefusedPacket(t, err, "02 07 63")
+}
+
+func TestPublishedStatsHaveNoPacket(t *testing.T) {
+	secret := []byte("\x01secret")
+	stats := pipe.Stats{LastDrop: tappedMux().Dispatch(nil, secret)}
+	require.ErrorAs(t, stats.LastDrop, new(*pipe.PacketError))
+	require.NotContains(t, string(value(json.Marshal(stats))), base64.StdEncoding.EncodeToString(secret))
+}
+
 func TestABadRequestIsInTheErrorOfItsCall(t *testing.T) {
 	forger, conn := forgerOfSession(t, pipe.Config{Timeout: patience / 300})
 	messages, _ := serve(tappedMux(), conn)
@@ -243,7 +260,7 @@ func TestABadRequestIsInTheErrorOfItsCall(t *testing.T) {
 }
 
 func TestOnlyAHandlerThatFindsItsMessageMalformedGivesThePacket(t *testing.T) {
-	for cause, hasPacket := range map[error]bool{pk.ErrTruncated: true, errors.New("banned"): false} {
+	for cause, hasPacket := range map[error]bool{pk.ErrTruncated: true, &pk.Error{Err: errors.New("no such colour")}: true, errors.New("banned"): false} {
 		a, b := testutil.TCPPair(t)
 		mux := pipe.NewMux[chan any](tapped)
 		pipe.On(mux, tapNotes, func(chan any, Score) error { return cause })
