@@ -2,6 +2,7 @@ package capture
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -11,9 +12,9 @@ import (
 // olderSuffix is added to the path of a rolling capture, for the part before the newest.
 const olderSuffix = ".old"
 
-// Create returns a Writer to a file, which it creates or empties. A new file can be read
-// only by its owner. The capture stops before it would pass maxBytes, which must be at
-// least 1,024, so it keeps the oldest packets.
+// Create returns a Writer to a new file, which only its owner can read. It replaces a regular
+// file at path, and refuses anything else there. The capture stops before it would pass
+// maxBytes, which must be at least 1,024, so it keeps the oldest packets.
 func Create(path string, maxBytes int64) (*Writer, error) {
 	return create(path, maxBytes, false)
 }
@@ -29,10 +30,13 @@ func create(path string, maxBytes int64, rolls bool) (*Writer, error) {
 	if err := checkLimit(maxBytes); err != nil {
 		return nil, err
 	}
+	if err := removeRegular(path); err != nil {
+		return nil, err
+	}
 	maxPart := maxBytes
 	if rolls {
 		maxPart /= 2
-		if err := os.Remove(path + olderSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := removeRegular(path + olderSuffix); err != nil {
 			return nil, err
 		}
 	}
@@ -43,6 +47,21 @@ func create(path string, maxBytes int64, rolls bool) (*Writer, error) {
 	return newWriter(to, maxPart, rolls, time.Now()), nil
 }
 
+// removeRegular makes way for a new file. A file that was only emptied would keep its
+// permissions, its links, and anyone who has it open.
+func removeRegular(path string) error {
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("capture: %s is not a regular file: %w", path, fs.ErrExist)
+	}
+	return os.Remove(path)
+}
+
 // A file is an output that has a path.
 type file struct {
 	path    string
@@ -50,7 +69,7 @@ type file struct {
 }
 
 func (f *file) create() (err error) {
-	f.current, err = os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	f.current, err = os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	return err
 }
 

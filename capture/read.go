@@ -31,7 +31,7 @@ type Connection struct {
 	ID       uint64 // counts the capture's connections from 1
 	Version  int    // of the protocol
 	IsServer bool   // The tapped end was the server's.
-	Address  string // the peer's, or empty
+	Address  string // the peer's, or empty; in a forged capture it is any text
 
 	view *protocol.View
 }

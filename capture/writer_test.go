@@ -71,6 +71,32 @@ func TestAServerIsCapturedToAFile(t *testing.T) {
 	}
 }
 
+func TestAFileThatExistsIsReplaced(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs permissions and links")
+	}
+	for _, create := range []func(string, int64) (*capture.Writer, error){capture.Create, capture.CreateRolling} {
+		folder := t.TempDir()
+		path, link := filepath.Join(folder, "game.pkcap"), filepath.Join(folder, "link")
+		require.NoError(t, errors.Join(os.WriteFile(path, nil, 0o600), os.Chmod(path, 0o644), os.Symlink(path, link)))
+
+		// The first writer has yet to write its last blocks, which must not land in the second's file.
+		first := must(create(path, 4096))
+		second := must(create(path, 4096))
+		begin(t, first)(sent(1, 7))
+		require.NoError(t, errors.Join(second.Close(), first.Close()))
+		for _, other := range []string{link, folder} {
+			_, err := create(other, 4096)
+			require.ErrorIs(t, err, os.ErrExist)
+		}
+
+		require.Equal(t, os.FileMode(0o600), must(os.Stat(path)).Mode())
+		records, err := readFile(path)
+		require.NoError(t, err)
+		require.Empty(t, records)
+	}
+}
+
 func readFile(path string) ([]capture.Record, error) {
 	file := must(capture.Open(path))
 	defer file.Close()
