@@ -38,7 +38,7 @@ const maxParts = 1 << 16
 
 // ListCapture returns the messages of a capture, taken apart. It ends as [capture.Read] does.
 //
-// It finds a world's models in the capture. Give it any that did not go by the connection.
+// It finds a world's models in the capture. Give it any that the capture lacks.
 func ListCapture(r io.Reader, of *pipe.Protocol, models ...replica.Model) iter.Seq2[*Entry, error] {
 	return func(yield func(*Entry, error) bool) {
 		d := newDissector(of, models)

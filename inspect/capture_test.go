@@ -33,8 +33,8 @@ func must[T any](v T, err error) T {
 
 // A recording is a capture of one connection, whose events a test makes up.
 type recording struct {
-	of     *pipe.Protocol
-	file   bytes.Buffer
+	conn   *pipe.Conn
+	file   *bytes.Buffer
 	writer *capture.Writer
 	see    func(pipe.Event)
 }
@@ -44,11 +44,17 @@ func newRecording(t testing.TB, of *pipe.Protocol, version int) *recording {
 	t.Cleanup(link.Close)
 	_, server, err := link.Connect(context.Background(), of, pipe.Config{MaxVersion: version, Timeout: time.Minute})
 	check(err)
-	r := &recording{of: of}
-	r.writer = must(capture.NewWriter(&r.file, 1<<30))
-	r.see = r.writer.Watch(server)
-	r.add(pipe.EventBegan, nil)
-	return r
+	file := new(bytes.Buffer)
+	empty := recording{conn: server, file: file, writer: must(capture.NewWriter(file, 1<<30))}
+	return empty.another()
+}
+
+// another begins a further connection in the same capture.
+func (r *recording) another() *recording {
+	next := *r
+	next.see = r.writer.Watch(r.conn)
+	next.add(pipe.EventBegan, nil)
+	return &next
 }
 
 func (r *recording) add(kind pipe.EventKind, packet []byte) {

@@ -12,6 +12,8 @@ import (
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/delta"
 	"github.com/pkwire/pk/internal/engine"
+	"github.com/pkwire/pk/internal/entries"
+	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/internal/protocol"
 	"github.com/pkwire/pk/pipe"
 	"github.com/pkwire/pk/replica"
@@ -25,9 +27,12 @@ import (
 // forget its states. It then shows changes without their values, and never shows a wrong value.
 type dissector struct {
 	table  *protocol.Table
-	models []replica.Model // that the user has given
 	links  map[*capture.Connection]*link
 	memory memory
+
+	// models are those that the user has given, or that were sent on any connection. A connection
+	// that was under way has had its model already, but each newcomer is sent the same.
+	models *modelShelf
 }
 
 // A sink takes each part of a message, with its size in bits. The part's pieces mean nothing.
@@ -45,19 +50,15 @@ type link struct {
 	view   *protocol.View
 	hadGap bool
 	feeds  map[feedKey]feed
-	models map[modelKey]replica.Model
-	memory share // for the models, and for the feeds without their states
+	memory share // for the feeds, without their states
+
+	// receivedModels are a stranger's, so they serve no other connection.
+	receivedModels *modelShelf
 }
 
 type feedKey struct {
 	code   byte
 	isSent bool
-}
-
-type modelKey struct {
-	fingerprint uint64
-	id          uint32
-	isSent      bool
 }
 
 type feed interface {
@@ -89,7 +90,12 @@ func overhead(pipe, name, text string) engine.Part {
 }
 
 func newDissector(of *pipe.Protocol, models []replica.Model) *dissector {
-	return &dissector{table: protocol.TableOf(of), models: models, links: map[*capture.Connection]*link{}}
+	d := &dissector{table: protocol.TableOf(of), links: map[*capture.Connection]*link{}}
+	d.models = newModelShelf(&d.memory)
+	for _, model := range models {
+		d.models.keep(model)
+	}
+	return d
 }
 
 // dissect returns the messages of a record. Before each, it gives the message's parts to the sink.
@@ -125,7 +131,7 @@ func (d *dissector) follow(record capture.Record) (*link, error) {
 		if err != nil {
 			return nil, err
 		}
-		l = &link{view: view, feeds: map[feedKey]feed{}, models: map[modelKey]replica.Model{}, memory: share{of: &d.memory}}
+		l = &link{view: view, feeds: map[feedKey]feed{}, memory: share{of: &d.memory}, receivedModels: newModelShelf(&d.memory)}
 		d.links[record.Conn] = l
 	}
 	if record.AfterGap || record.Kind == pipe.EventEnded {
@@ -136,6 +142,7 @@ func (d *dissector) follow(record capture.Record) (*link, error) {
 	}
 	if record.Kind == pipe.EventEnded {
 		l.memory.giveAll()
+		l.receivedModels.memory.giveAll()
 		delete(d.links, record.Conn)
 	}
 	return l, nil
@@ -181,7 +188,7 @@ func (d *dissector) readValue(l *link, entry *protocol.Entry, kind pipe.EventKin
 	case *replica.Ack:
 		l.acknowledge(*v, isSent)
 	case *replica.Model:
-		l.keepModel(*v, isSent)
+		d.shelfOf(l, isSent).keep(*v)
 	default:
 		err = d.readFeed(l, entry, isSent, feedMessage{
 			pipe: entry.Name, value: value.Elem(), data: value.Elem().FieldByName("Data").Bytes(), isRefused: isRefused,
@@ -217,24 +224,12 @@ func (l *link) acknowledge(ack replica.Ack, isSent bool) {
 	}
 }
 
-func (l *link) keepModel(model replica.Model, isSent bool) {
-	key := modelKey{model.Fingerprint, model.ID, isSent}
-	if _, isKept := l.models[key]; isKept {
-		return
+// shelfOf returns the place of the models that go one way on a link.
+func (d *dissector) shelfOf(l *link, isSent bool) *modelShelf {
+	if isSent {
+		return d.models
 	}
-	if hasRoom := l.memory.take(stateOverhead + uint64(len(model.Data))); hasRoom {
-		l.models[key] = model
-	}
-}
-
-func (d *dissector) findModel(l *link, key modelKey) (model replica.Model, ok bool) {
-	for _, given := range d.models {
-		if given.Fingerprint == key.fingerprint && given.ID == key.id {
-			return given, true
-		}
-	}
-	model, ok = l.models[key]
-	return model, ok
+	return l.receivedModels
 }
 
 func (d *dissector) readFeed(l *link, entry *protocol.Entry, isSent bool, m feedMessage) error {
@@ -272,8 +267,8 @@ func (d *dissector) newFeed(l *link, entry *protocol.Entry, isSent bool) (feed, 
 	if isOfGeneric[snapshot.Update[byte]](entry.Type) {
 		return &snapshotFeed{binding: binding, memory: share{of: &d.memory}}, nil
 	}
-	findModel := func(id uint32) (replica.Model, bool) {
-		return d.findModel(l, modelKey{binding.Fingerprint(), id, isSent})
+	findModel := func(id uint32, decoder *entries.Decoder) (*learn.Model, error) {
+		return compileModel(id, worldKind{entry.Code, l.view.Version}, decoder, d.shelfOf(l, isSent), d.models)
 	}
-	return newWorldFeed(binding, findModel, &l.memory, l.hadGap), nil
+	return newWorldFeed(binding, findModel, &d.memory, l.hadGap), nil
 }

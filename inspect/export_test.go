@@ -22,7 +22,7 @@ func LimitMemory(t testing.TB, bytes uint64) {
 	t.Cleanup(func() { maxMemory = usual })
 }
 
-// MemoryAfter returns the memory that is still counted as held at the end of a capture.
+// MemoryAfter returns the memory that connections are still counted as holding at the end of a capture.
 func MemoryAfter(r io.Reader, of *pipe.Protocol) uint64 {
 	d := newDissector(of, nil)
 	for record, err := range capture.Read(r, of) {
@@ -30,5 +30,5 @@ func MemoryAfter(r io.Reader, of *pipe.Protocol) uint64 {
 			d.dissect(record, func(*protocol.Entry, engine.Part, int) {})(func(message) bool { return true })
 		}
 	}
-	return d.memory.held
+	return d.memory.held - d.models.memory.held
 }

@@ -3,13 +3,13 @@ package inspect
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/congestion"
 	"github.com/pkwire/pk/internal/entries"
+	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/replica"
 )
 
@@ -28,15 +28,15 @@ type worldFeed struct {
 	memory   share                    // for view and pending
 
 	// After a gap, the view lacks states of the sender that was under way. The next packet
-	// tells which sender that is. A later sender starts from nothing, and so lacks none.
+	// tells which sender that may be. A later sender starts from nothing, and so lacks none.
 	isAfterGap    bool
 	partialSender uint32
 
-	findModel   func(id uint32) (replica.Model, bool)
-	modelMemory *share // which lasts as long as the connection
-	lastModel   uint32 // the ID that the decoder was last given
-	hasModel    bool
+	findModel modelFinder
 }
+
+// A modelFinder returns the model that has an ID, compiled for a decoder.
+type modelFinder func(id uint32, decoder *entries.Decoder) (*learn.Model, error)
 
 type worldPacket struct {
 	entries.Header
@@ -52,17 +52,14 @@ type heldEntity struct {
 	weight   uint64 // at least that of all its states
 }
 
-// modelGrowth is about how many times larger a model is, at most, once it has been compiled.
-const modelGrowth = 128
-
 var errLearnedAfterGap = errors.New("a learned packet cannot be read without all the earlier packets of its zone, and the capture lacks some")
 
-func newWorldFeed(binding *bind.Binding, findModel func(uint32) (replica.Model, bool), lasting *share, isAfterGap bool) *worldFeed {
+func newWorldFeed(binding *bind.Binding, findModel modelFinder, of *memory, isAfterGap bool) *worldFeed {
 	newEntity := func() any { return reflect.New(binding.Type()).Interface() }
 	return &worldFeed{
 		decoder:   entries.Decoder{Binding: binding, New: newEntity, PassesUnknownBases: true},
-		memory:    share{of: lasting.of},
-		findModel: findModel, modelMemory: lasting, isAfterGap: isAfterGap,
+		memory:    share{of: of},
+		findModel: findModel, isAfterGap: isAfterGap,
 	}
 }
 
@@ -132,9 +129,11 @@ func (f *worldFeed) decode(view *entries.View[heldEntity], p worldPacket, accept
 		return packet, errLearnedAfterGap
 	}
 	if p.Coding == entries.NamedModel && len(p.data) >= 4 {
-		if err := f.useModel(binary.LittleEndian.Uint32(p.data)); err != nil {
+		model, err := f.findModel(binary.LittleEndian.Uint32(p.data), &f.decoder)
+		if err != nil {
 			return packet, err
 		}
+		f.decoder.UseCompiled(model)
 	}
 	decoded := share{of: f.memory.of}
 	defer decoded.giveAll()
@@ -144,25 +143,6 @@ func (f *worldFeed) decode(view *entries.View[heldEntity], p worldPacket, accept
 		}
 		return accept(e)
 	})
-}
-
-func (f *worldFeed) useModel(id uint32) error {
-	if f.hasModel && f.lastModel == id {
-		return nil
-	}
-	model, ok := f.findModel(id)
-	if !ok {
-		return fmt.Errorf("the packet needs model %08x, which the capture lacks", id)
-	}
-	if hasRoom := f.modelMemory.take(feedWeight + modelGrowth*uint64(len(model.Data))); !hasRoom {
-		return errNoMemory
-	}
-	if err := f.decoder.Use(model.Fingerprint, model.ID, model.Data); err != nil {
-		return err
-	}
-	f.lastModel = id
-	f.hasModel = true
-	return nil
 }
 
 // acknowledge settles the packet that ack names, and all earlier packets.
@@ -185,6 +165,26 @@ func (f *worldFeed) acknowledge(ack replica.Ack) {
 			f.forgetView()
 			f.partialSender = p.Sender
 		}
+	}
+	if f.view.Sender == ack.Sender && f.view.Seq == ack.Seq {
+		f.compareWithReceiver(ack)
+	}
+}
+
+// compareWithReceiver finds out whether the view lacks states, from the acknowledgement of its last packet.
+func (f *worldFeed) compareWithReceiver(ack replica.Ack) {
+	lacking := f.view.Missed &^ ack.Missed // The receiver has applied these packets, and the view has not.
+	lacksAnySince := func(seq uint32) bool { return lacking&(1<<min((ack.Seq-seq)&seqMask, entries.Window)-1) != 0 }
+	// The window then reaches far past packet 1, so that a Seq which has wrapped does not pass for a young one.
+	isSenderYoung := f.firstSeq <= ack.Seq && ack.Seq <= entries.Window/2
+	switch {
+	case lacksAnySince(f.firstSeq): // A state in the view may be stale.
+		f.forgetView()
+		f.partialSender = ack.Sender
+	case lacksAnySince(1):
+		f.partialSender = ack.Sender
+	case lacking == 0 && isSenderYoung && f.partialSender == ack.Sender:
+		f.partialSender = 0 // The gap was before the sender's first packet.
 	}
 }
 

@@ -2,6 +2,7 @@ package inspect_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -70,12 +71,21 @@ type voyage struct {
 	hidesModel bool
 	gap        [2]int // the steps that the capture lacks
 	outage     [2]int
+	startsLate bool // The capture lacks packets from before the world.
+	ackEvery   int  // steps, or 0 for each
+	steps      int  // or 0 for both zones in full
 }
 
 const stepsInZone = 150
 
 func (v voyage) record(t testing.TB) []byte {
-	r, version := newRecording(t, fleet, v.version), pk.Version(v.version)
+	r := newRecording(t, fleet, v.version)
+	v.play(r)
+	return r.end()
+}
+
+func (v voyage) play(r *recording) {
+	version := pk.Version(v.version)
 	chance := rand.New(rand.NewPCG(v.seed, 0))
 	down, up := pipe.EventSent, pipe.EventReceived
 	if v.atClient {
@@ -84,14 +94,14 @@ func (v voyage) record(t testing.TB) []byte {
 	world := must(replica.NewWorld[uint8, ship]())
 	sender, receiver := must(world.NewSender(version)), must(replica.NewReceiver[uint8, ship](100, version))
 	acksDue := map[int]replica.Ack{}
-	for step := range 2 * stepsInZone {
+	for step := range cmp.Or(v.steps, 2*stepsInZone) {
 		add := func(kind pipe.EventKind, packet []byte, arrives bool) {
 			if (step < v.gap[0] || step >= v.gap[1]) && (arrives || kind == pipe.EventSent) {
 				r.add(kind, packet)
 			}
 		}
 		arrives := func() bool { return chance.Float64() >= v.loss && (step < v.outage[0] || step >= v.outage[1]) }
-		if step > 0 && step == v.gap[1] {
+		if step == v.gap[1] && (step > 0 || v.startsLate) {
 			r.gap()
 		}
 		if step == stepsInZone {
@@ -117,6 +127,8 @@ func (v voyage) record(t testing.TB) []byte {
 		add(down, packetOf(1, packet), hasArrived)
 		if hasArrived {
 			must(receiver.Receive(packet))
+		}
+		if hasArrived && step%max(v.ackEvery, 1) == 0 {
 			if v.atClient {
 				add(up, packetOf(2, receiver.Ack()), true)
 			}
@@ -131,7 +143,6 @@ func (v voyage) record(t testing.TB) []byte {
 			}
 		}
 	}
-	return r.end()
 }
 
 // A tally counts what a listing shows of a voyage.

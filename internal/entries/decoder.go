@@ -85,19 +85,33 @@ func Compile(binding *bind.Binding, divided *delta.Divided, fingerprint uint64, 
 
 // Use lets packets name the model whose message has the given fields. After an error, d is as it was.
 func (d *Decoder) Use(fingerprint uint64, id uint32, data []byte) error {
-	if d.divided == nil {
-		d.divided = d.Binding.Divide()
+	model, err := d.Compile(fingerprint, id, data)
+	if err == nil {
+		d.UseCompiled(model)
 	}
-	model, err := Compile(d.Binding, d.divided, fingerprint, id, data)
-	if err != nil {
-		return err
-	}
-	d.models = slices.DeleteFunc(d.models, func(old *learn.Model) bool { return old.ID == id })
+	return err
+}
+
+// Compile is the function [Compile] for the type of d.
+func (d *Decoder) Compile(fingerprint uint64, id uint32, data []byte) (*learn.Model, error) {
+	d.divide()
+	return Compile(d.Binding, d.divided, fingerprint, id, data)
+}
+
+// UseCompiled is Use for a model that has been compiled for the type of d, by any Decoder.
+func (d *Decoder) UseCompiled(model *learn.Model) {
+	d.divide()
+	d.models = slices.DeleteFunc(d.models, func(old *learn.Model) bool { return old.ID == model.ID })
 	if len(d.models) == MaxModels {
 		d.models = slices.Delete(d.models, 0, 1)
 	}
 	d.models = append(d.models, model)
-	return nil
+}
+
+func (d *Decoder) divide() {
+	if d.divided == nil {
+		d.divided = d.Binding.Divide()
+	}
 }
 
 // Refuse returns the error for a packet that is refused at an offset of its data.
