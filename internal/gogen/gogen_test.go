@@ -1,4 +1,4 @@
-package gogen_test
+package gogen
 
 import (
 	"net/netip"
@@ -12,7 +12,6 @@ import (
 
 	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/generated/sample"
-	"github.com/pkwire/pk/internal/gogen"
 	"github.com/pkwire/pk/internal/shapes"
 )
 
@@ -41,10 +40,10 @@ func TestEachObstacleIsReported(t *testing.T) {
 		}{}, ".V: it is tagged omitzero", "pkrt.Run("},
 		{struct {
 			A uint8
-			V address `pk:"len=uint8"`
+			V address `pk:"binary,len=uint8"`
 		}{}, ".V: it is a marshaled value with a len, count or end.", "pkrt.Run("},
 	} {
-		file, err := gogen.NewFile("pk_gen.go")
+		file, err := NewFile("pk_gen.go")
 		require.NoError(t, err)
 		file.Add(bindtest.For(t, c.value).Plan, 0)
 		source, err := file.Source()
@@ -56,22 +55,22 @@ func TestEachObstacleIsReported(t *testing.T) {
 }
 
 type lockedCount = struct {
-	Lock  sync.Mutex
+	Lock  sync.Mutex `pk:"-"`
 	Count uint8
 }
 
 func TestAFileNeedsAPackageThatLeavesGoItsNames(t *testing.T) {
-	_, err := gogen.NewFile("pk_gen.ts")
+	_, err := NewFile("pk_gen.ts")
 	require.ErrorContains(t, err, "must end with .go")
 
 	folder := t.TempDir()
 	path := filepath.Join(folder, "pk_gen.go")
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "go.mod"), []byte("module game\n"), 0o666))
-	_, err = gogen.NewFile(path)
+	_, err = NewFile(path)
 	require.ErrorContains(t, err, "belongs in the folder of a Go package")
 
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "game.go"), []byte("package game\n\nvar len int\n"), 0o666))
-	file, err := gogen.NewFile(path)
+	file, err := NewFile(path)
 	require.NoError(t, err)
 	file.Add(bindtest.For(t, []uint16{}).Plan, 0)
 	_, err = file.Source()
