@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
@@ -108,10 +109,31 @@ func (b *bench) codecs() {
 	}
 	if len(standings) > 0 {
 		summary.print(b.out, "Ratios of encode plus decode")
+		overview(standings).print(b.out, "Nanoseconds to encode and decode")
 		if b.chart != "" {
 			check(writeChart(b.chart, standings))
 		}
 	}
+}
+
+// overview returns the time of each contender on each message, in the order of the first message.
+func overview(standings []standing) table {
+	t := table{{""}}
+	for _, s := range standings {
+		t[0] = append(t[0], s.message)
+	}
+	for _, first := range standings[0].results {
+		row := []string{first.name}
+		for _, s := range standings {
+			cell := ""
+			if i := slices.IndexFunc(s.results, named(first.name)); i >= 0 {
+				cell = fmt.Sprintf("%.0f", s.results[i].ns())
+			}
+			row = append(row, cell)
+		}
+		t = append(t, row)
+	}
+	return t
 }
 
 func ratio(a, b float64) string {

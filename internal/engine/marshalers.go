@@ -55,17 +55,20 @@ func (d *Decoder) marshaled(t *desc.Marshaled, n *plan.Node, p unsafe.Pointer) b
 	return true
 }
 
-// Catch turns a panic into an error. These methods are often another package's,
+// catch turns a panic into an error. These methods are often another package's,
 // and were not written for strangers' bytes, or for a nil embedded pointer.
-func Catch(err *error) {
+func catch(err *error) {
 	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("it panicked: %s", fault.Quote(fmt.Sprint(cause)))
+		*err = Panicked(cause)
 	}
 }
 
+// Panicked returns the error of a marshal method that has panicked.
+func Panicked(cause any) error { return fmt.Errorf("it panicked: %s", fault.Quote(fmt.Sprint(cause))) }
+
 // marshal calls a method of v, which has all that t says.
 func marshal(t *desc.Marshaled, n *plan.Node, v any, scratch []byte) (data []byte, err error) {
-	defer Catch(&err)
+	defer catch(&err)
 	switch {
 	case t.IsText && n.Appends:
 		return v.(textAppender).AppendText(scratch)
@@ -79,7 +82,7 @@ func marshal(t *desc.Marshaled, n *plan.Node, v any, scratch []byte) (data []byt
 }
 
 func unmarshal(t *desc.Marshaled, v any, data []byte) (err error) {
-	defer Catch(&err)
+	defer catch(&err)
 	if t.IsText {
 		return v.(encoding.TextUnmarshaler).UnmarshalText(data)
 	}

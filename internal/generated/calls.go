@@ -63,7 +63,7 @@ func (w *Writer) PutResult(b []byte, pos int, data []byte, err error, maxLen uin
 // Argument returns the bytes for an unmarshal method, which follow their length. They are
 // a copy, in case the method keeps them.
 func (r *Reader) Argument(b []byte, pos int, maxLen uint64) (data []byte, end int) {
-	if size := r.shortText(b, pos, maxLen); size > 0 {
+	if size := r.sizeInHand(b, pos, maxLen); isShort(size) {
 		data = r.text[:size:size]
 		mem.MoveShort(unsafe.Pointer(&data[0]), unsafe.Pointer(&b[pos+1]), size)
 		r.memory -= uint64(size)
@@ -79,18 +79,6 @@ func (r *Reader) Argument(b []byte, pos int, maxLen uint64) (data []byte, end in
 		return bytes.Clone(b[pos:end]), end
 	}
 	return r.copyOf(b, pos, int(size)), end
-}
-
-// shortText returns the length at pos if mem.MoveShort takes it, and the input, the
-// limits and the block in hand all allow it. It returns 0 for any other.
-func (r *Reader) shortText(b []byte, pos int, maxLen uint64) int {
-	if pos < len(b) {
-		size := int(b[pos])
-		if isShort(size) && size < len(b)-pos && size <= len(r.text) && uint64(size) <= min(maxLen, r.memory) {
-			return size
-		}
-	}
-	return 0
 }
 
 // Called notes what an unmarshal method has returned, and reports whether that is nil.
@@ -132,9 +120,16 @@ func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, *
 }
 
 func (c callingCoder) guardedPut(w *Writer, b []byte, p unsafe.Pointer, depth int) (length int) {
-	length = Declined
-	defer engine.Catch(&w.err)
-	return c.put(w, b, Out{}, p, depth).Pos
+	hasReturned := false // spares the usual case a call of recover
+	defer func() {
+		if !hasReturned {
+			length = Declined
+			w.err = engine.Panicked(recover())
+		}
+	}()
+	length = c.put(w, b, Out{}, p, depth).Pos
+	hasReturned = true
+	return length
 }
 
 // replay returns the calls of a put that has stopped, and forgets them. b is its output.
@@ -167,7 +162,14 @@ func (c callingCoder) Consume(data []byte, p unsafe.Pointer, depth int, memory u
 }
 
 func (c callingCoder) guardedGet(r *Reader, data []byte, p unsafe.Pointer, depth int) (length int) {
-	length = Declined
-	defer engine.Catch(&r.err)
-	return c.get(r, data, In{}, p, depth).length()
+	hasReturned := false
+	defer func() {
+		if !hasReturned {
+			length = Declined
+			r.err = engine.Panicked(recover())
+		}
+	}()
+	length = c.get(r, data, In{}, p, depth).length()
+	hasReturned = true
+	return length
 }

@@ -79,7 +79,7 @@ func TestTextOfEveryLengthKeepsToItsLimits(t *testing.T) {
 			require.Equal(t, NoRoom, new(Writer).PutResult(written[:len(message)-1], 0, []byte(text), nil, size))
 
 			endOf := func(b []byte, maxLen, memory uint64) int {
-				got, end := read(&Reader{memory: memory, text: make([]byte, 32)}, b, maxLen)
+				got, end := read(&Reader{memory: memory, text: make([]byte, 130)}, b, maxLen)
 				require.True(t, end < 0 || got == text, "%s of %d bytes gave %q", name, size, got)
 				return end
 			}

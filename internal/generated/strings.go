@@ -71,11 +71,31 @@ func (r *Reader) String(to *string, b []byte, pos int, maxLen uint64) int {
 			return pos + 1 + int(size)
 		}
 	}
+	// A string of another length than the old one has changed, and needs no comparison.
+	if size := r.sizeInHand(b, pos, maxLen); size > 0 && size != len(*to) {
+		mem.Move(unsafe.Pointer(&r.text[0]), unsafe.Pointer(&b[pos+1]), size)
+		*to = mem.View(r.text[:size])
+		r.memory -= uint64(size)
+		r.text = r.text[size:]
+		return pos + 1 + size
+	}
 	size, pos := shortUvarint(b, pos)
 	if size > maxLen {
 		return Declined
 	}
 	return r.StringOf(to, b, pos, size)
+}
+
+// sizeInHand returns the length at pos if that takes one byte, and the input, the
+// limits and the block in hand all allow it. It returns 0 for any other.
+func (r *Reader) sizeInHand(b []byte, pos int, maxLen uint64) int {
+	if uint(pos) < uint(len(b)) {
+		size := int(b[pos])
+		if size < 0x80 && size < len(b)-pos && size <= len(r.text) && uint64(size) <= min(maxLen, r.memory) {
+			return size
+		}
+	}
+	return 0
 }
 
 // StringOf reads a string of a known size. One that has not changed is

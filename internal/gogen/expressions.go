@@ -66,9 +66,10 @@ func (x operand) String() string { return x.text }
 func (x operand) bare() string {
 	depth := 0
 	for i, c := range x.text {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			depth--
 		}
 		if depth == 0 && (i == 0 || i < len(x.text)-1) {

@@ -51,7 +51,7 @@ func TestADeclineCallsNoMethodAgain(t *testing.T) {
 		message, encodeErr := codec.Append(nil, &login)
 		encodeCalls := BadgeCalls
 		decodeErr := codec.Unmarshal(input, new(Login))
-		return fmt.Sprintln(message, encodeErr, encodeCalls, decodeErr, BadgeCalls)
+		return fmt.Sprintln(string(message), encodeErr, encodeCalls, decodeErr, BadgeCalls)
 	}
 	long := strings.Repeat("x", 1<<20) // which is more than any buffer that is kept
 	for name, c := range map[string]struct {

@@ -57,11 +57,11 @@ type Pair[A, B any] struct {
 // An Event is a union.
 type Event interface{ isEvent() }
 
-// These are its cases.
-type (
-	Hit  struct{ Damage uint8 }
-	Said struct{ Text string }
-)
+// A Hit is a case.
+type Hit struct{ Damage uint8 }
+
+// A Said is a case through a pointer.
+type Said struct{ Text string }
 
 func (Hit) isEvent()   {}
 func (*Said) isEvent() {}
