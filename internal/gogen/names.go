@@ -3,6 +3,7 @@ package gogen
 import (
 	"fmt"
 	"go/token"
+	"go/types"
 	"net/url"
 	"reflect"
 	"regexp"
@@ -60,7 +61,7 @@ func (m *namer) unique(name string) string {
 // importOf returns what the file calls a package, whose own name is given.
 func (m *namer) importOf(path, name string) string {
 	if m.imports[path] == "" {
-		if localName.MatchString(name) {
+		if localName.MatchString(name) || types.Universe.Lookup(name) != nil {
 			name += "pkg"
 		}
 		m.imports[path] = m.unique(name)
@@ -134,6 +135,9 @@ func (m *namer) whyUndeclared(path, name string) string {
 			return why
 		}
 	}
+	if p.conditional[name] {
+		return "the file that declares " + name + " is not in every build"
+	}
 	// Package reflect gives the arguments only as text, in which a dot marks a type of a function.
 	if !p.types[name] || strings.Contains(arguments, "·") {
 		return "it needs a type that is declared in a function or a test"
@@ -160,7 +164,7 @@ func unescaped(path string) string {
 // typeName returns the type t as the file writes it. whyUnnamed must have accepted t.
 func (m *namer) typeName(t reflect.Type) string {
 	if t.Name() != "" {
-		return m.declaredName(t)
+		return m.unhiddenName(t)
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
@@ -190,7 +194,12 @@ func (m *namer) declaredName(t reflect.Type) string {
 			return m.qualified(unescaped(match[1]), match[2])
 		})
 	}
-	// Within a function, a variable could hide such a name.
+	return name
+}
+
+// unhiddenName is declaredName for use within a function. It returns an alias if a variable could hide the name.
+func (m *namer) unhiddenName(t reflect.Type) string {
+	name := m.declaredName(t)
 	words := strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune("[]*, ", c) })
 	for _, word := range words {
 		if m.own.types[word] && localName.MatchString(word) {
@@ -214,10 +223,7 @@ func (m *namer) structLike(t reflect.Type) string {
 		var b strings.Builder
 		for i := range t.NumField() {
 			field := t.Field(i)
-			if !field.Anonymous {
-				b.WriteString(field.Name + " ")
-			}
-			b.WriteString(m.typeName(field.Type))
+			b.WriteString(m.fieldText(field))
 			if tag := string(field.Tag); strconv.CanBackquote(tag) && tag != "" {
 				b.WriteString(" `" + tag + "`")
 			} else if tag != "" {
@@ -227,6 +233,19 @@ func (m *namer) structLike(t reflect.Type) string {
 		}
 		return "struct {\n" + b.String() + "}"
 	})
+}
+
+// fieldText returns the declaration of a field, without its tag. An embedded
+// field is named after its type, so no alias may stand for that.
+func (m *namer) fieldText(field reflect.StructField) string {
+	switch {
+	case !field.Anonymous:
+		return field.Name + " " + m.typeName(field.Type)
+	case field.Type.Kind() == reflect.Pointer:
+		return "*" + m.declaredName(field.Type.Elem())
+	default:
+		return m.declaredName(field.Type)
+	}
 }
 
 func (m *namer) alias(t reflect.Type, definition func() string) string {

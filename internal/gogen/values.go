@@ -274,7 +274,11 @@ func (g *function) putCaseCode(format wire.Format, code uint64) {
 	if format.Layout == wire.Uvarint && code < 0x80 {
 		format = wire.Format{Layout: wire.Bytes, Width: 8}
 	}
-	g.put(format, operand{fmt.Sprint(code), unsigned(int(format.Width))})
+	if format.Layout == wire.Bytes {
+		g.put(format, operand{fmt.Sprint(code), unsigned(int(format.Width))})
+	} else {
+		g.put(format, g.constant(code))
+	}
 }
 
 func (g *function) putCase(t *desc.Union, c *plan.Case, held string) {

@@ -1,0 +1,4 @@
+package awkward
+
+// Only a build for browsers has this name.
+var strings int
