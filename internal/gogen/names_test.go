@@ -33,6 +33,7 @@ func TestAFileCompilesAmongAwkwardNames(t *testing.T) {
 		require.Contains(t, source, "func pkPutClashes")
 		require.Contains(t, source, "the file that declares Secret is not in every build")
 		require.Contains(t, source, `strings_2 "strings"`, "a build for browsers declares strings")
+		require.NotRegexp(t, `(Address|Wrapped)\.AppendText`, source, "Go 1.23 lacks that method")
 		overlay[path] = writeTemporary(t, []byte(source))
 	}
 

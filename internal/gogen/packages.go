@@ -26,6 +26,7 @@ type goPackage struct {
 	ImportPath, Name, Dir                          string
 	GoFiles, CgoFiles, TestGoFiles, IgnoredGoFiles []string
 	Deps                                           []string
+	Standard                                       bool
 	Error                                          *struct{ Err string }
 
 	types       map[string]bool // that are declared at package level
@@ -36,7 +37,7 @@ type goPackage struct {
 // loadPackage reads the package that pattern stands for in dir. The types of its
 // tests count if forTests is set.
 func loadPackage(dir, pattern string, forTests bool) (*goPackage, error) {
-	const members = "ImportPath,Name,Dir,GoFiles,CgoFiles,TestGoFiles,IgnoredGoFiles,Deps,Error"
+	const members = "ImportPath,Name,Dir,GoFiles,CgoFiles,TestGoFiles,IgnoredGoFiles,Deps,Standard,Error"
 	var stderr bytes.Buffer
 	list := exec.Command("go", "list", "-e", "-tags", BuildTag, "-json="+members, pattern)
 	list.Dir = dir

@@ -3,6 +3,8 @@ package gogen
 import (
 	"fmt"
 	"math"
+	"reflect"
+	"slices"
 
 	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/plan"
@@ -155,11 +157,28 @@ func (g *function) marshaled(n *plan.Node, t *desc.Marshaled, v place) {
 		g.declineIf("!r.Called(%s.Unmarshal%s(%s))", v.primary(), t.Method(), data)
 		return
 	}
-	if n.Appends {
+	switch {
+	case n.Appends && g.hasStandardMethods(n.Go):
+		g.say("// The assertion lets this compile with Go 1.23, which lacks the method and so never runs it.")
+		appender := g.let("appender", "any(%s).(interface{ Append%s([]byte) ([]byte, error) })", v.address(), t.Method())
+		g.say("%s, err := %s.Append%s(w.Scratch())", data, appender, t.Method())
+	case n.Appends:
 		g.say("%s, err := %s.Append%s(w.Scratch())", data, v.primary(), t.Method())
-	} else {
+	default:
 		g.say("%s, err := %s.Marshal%s()", data, v.primary(), t.Method())
 	}
 	g.say("at.Pos = w.PutResult(b, at.Pos, %s, err, %s)", data, g.maxLen(&t.Length))
 	g.stopIfStopped()
+}
+
+// hasStandardMethods reports whether t is a type of the standard library, or embeds one.
+func (f *File) hasStandardMethods(t reflect.Type) bool {
+	isStandard := func(t reflect.Type) bool {
+		if t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		return t.PkgPath() != "" && f.packageAt(t.PkgPath()).Standard
+	}
+	embedsStandard := func(field reflect.StructField) bool { return field.Anonymous && isStandard(field.Type) }
+	return isStandard(t) || t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), embedsStandard)
 }

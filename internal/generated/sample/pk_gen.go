@@ -39,7 +39,7 @@ func init() {
 	)
 
 	// Match
-	pkrt.Register("a2a00d457556899a22b85fb8c11f4496",
+	pkrt.Register("1ccc21264bb37415f764b11ab198d5d0",
 		pkrt.Message(pkPutMatch, pkGetMatch),
 		pkrt.Fill(7, &pkEncoding),
 		pkrt.Fill(10, &pkEncoding_2),
@@ -50,7 +50,7 @@ func init() {
 	)
 
 	// Match, from version 2
-	pkrt.Register("4a1d3aa70c89f113824a0451a60bf42f",
+	pkrt.Register("d34667609e91734ece63843c8b3550bb",
 		pkrt.Message(pkPutMatch_2, pkGetMatch_2),
 		pkrt.Fill(7, &pkEncoding),
 		pkrt.Fill(10, &pkEncoding_2),
@@ -96,7 +96,7 @@ func init() {
 	)
 
 	// Login
-	pkrt.Register("79494b1d783d3c9f7dd0ee23fb275f6e",
+	pkrt.Register("3add41ee89c7f1e170d167f099f7f1df",
 		pkrt.Message(pkPutLogin, pkGetLogin),
 	)
 
@@ -286,15 +286,17 @@ func pkPutEventValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Event, depth int)
 		if held1 == nil {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 1 {
-			return at.NoRoom()
+		code1 := uint64(200)
+		if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+			word, size := pkrt.Spread(code1)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code1); at.Pos < 0 {
+			return at
 		}
-		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		window3[0] = 2
 		if depth < 1 {
 			return at.Decline()
 		}
-		at.Pos++
 		at.Pos = pkrt.PutString(b, at.Pos, held1.Text)
 		if at.Pos < 0 {
 			return at
@@ -331,7 +333,7 @@ func pkGetEventValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Event, depth int) 
 		held1.Damage = window1[0]
 		pkrt.Box(r, v, pkHolderHit, held1)
 		at.Pos++
-	case 2:
+	case 200:
 		if !r.Charge(pkrt.Size[Said]()) {
 			return at.Decline()
 		}
@@ -3748,7 +3750,7 @@ func pkPutLogin(w *pkrt.Writer, b []byte, at pkrt.Out, v *Login, depth int) pkrt
 	if at.Pos < 0 {
 		return at
 	}
-	data2, err := v.Address.AppendText(w.Scratch())
+	data2, err := v.Realm.AppendText(w.Scratch())
 	at.Pos = w.PutResult(b, at.Pos, data2, err, math.MaxUint64)
 	if at.Pos < 0 {
 		return at
@@ -3800,8 +3802,8 @@ func pkGetLogin(r *pkrt.Reader, b []byte, at pkrt.In, v *Login, depth int) pkrt.
 	if at.Pos < 0 {
 		return at
 	}
-	pkrt.Zero(&v.Address)
-	if !r.Called(v.Address.UnmarshalText(data2)) {
+	v.Realm = ""
+	if !r.Called(v.Realm.UnmarshalText(data2)) {
 		return at.Decline()
 	}
 	if len(b)-at.Pos < 1 {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"image/color"
 	"math/rand/v2"
-	"net/netip"
 	"time"
 
 	"github.com/pkwire/pk"
@@ -68,10 +67,25 @@ func (*Said) isEvent() {}
 
 // A Login has values with marshal methods, which generated code calls.
 type Login struct {
-	Badge   Badge      `pk:"binary"`
-	Address netip.Addr `pk:"text"`
-	Level   uint8      `pk:"min=1,max=50"`
-	Badges  []Badge
+	Badge  Badge `pk:"binary"`
+	Realm  Realm `pk:"text"`
+	Level  uint8 `pk:"min=1,max=50"`
+	Badges []Badge
+}
+
+// A Realm has the Append form of its marshal method.
+type Realm string
+
+// AppendText appends the name of the realm.
+func (r Realm) AppendText(dst []byte) ([]byte, error) { return append(dst, r...), nil }
+
+// MarshalText returns the name of the realm.
+func (r Realm) MarshalText() ([]byte, error) { return r.AppendText(nil) }
+
+// UnmarshalText undoes MarshalText.
+func (r *Realm) UnmarshalText(text []byte) error {
+	*r = Realm(text)
+	return nil
 }
 
 // A Badge is sent as its text.
@@ -140,7 +154,7 @@ var Registry = newRegistry()
 func newRegistry() *pk.Registry {
 	r := pk.NewRegistry()
 	err := errors.Join(
-		pk.RegisterUnionIn[Event](r, pk.Case[Hit](1), pk.Case[*Said](2)),
+		pk.RegisterUnionIn[Event](r, pk.Case[Hit](1), pk.Case[*Said](200)),
 		pk.RegisterIn[Coins](r, coinsTranslator{}),
 		pk.RegisterConversionIn(r,
 			func(s stall) Pair[uint8, uint8] { return Pair[uint8, uint8]{s.row, s.seat} },
@@ -168,7 +182,7 @@ func Values(r *rand.Rand) []any {
 			Ready: make([]bool, r.IntN(70)), Heights: []uint16{1, uint16(r.Uint32())}, Map: []byte(word(r)), Motto: word(r),
 			Rows: 1, Cells: []byte("five!"), Old: Pair[uint8, uint8]{3, 4}, Next: &Match{Cells: []byte{small()}},
 		},
-		&Login{Badge{word(r)}, netip.AddrFrom4([4]byte{127, 0, 0, small()}), 1 + small()/2, []Badge{{word(r)}, {"gold"}}},
+		&Login{Badge{word(r)}, Realm(word(r)), 1 + small()/2, []Badge{{word(r)}, {"gold"}}},
 		&Trade{r.IntN(2) == 0, word(r), Coins{small()}, map[uint8]Coins{small(): {2}}, color.RGBA{R: small(), A: 1}, stall{small(), 2}},
 	}
 }

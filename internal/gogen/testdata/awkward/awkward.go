@@ -2,6 +2,8 @@
 package awkward
 
 import (
+	"net/netip"
+
 	copies "github.com/pkwire/pk/internal/gogen/testdata/awkward/copy"
 	places "github.com/pkwire/pk/internal/gogen/testdata/awkward/v2"
 )
@@ -32,7 +34,9 @@ type Clashes struct {
 		v
 		A1, A11, Ж *uint8
 	}
-	Shape Shape
+	Shape   Shape
+	Address netip.Addr           `pk:"text"`
+	Wrapped struct{ netip.Addr } `pk:"text"`
 }
 
 // A Shape is a union.
