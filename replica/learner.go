@@ -31,7 +31,7 @@ func NewLearner[K comparable, T any](opts ...pk.Option) (*Learner[K, T], error) 
 // Observe shows the learner all the entities of one more tick. Its errors are those of [World.Commit].
 func (l *Learner[K, T]) Observe(entities []T) error { return l.world.Commit(entities) }
 
-// Model trains a model on what has been observed so far, which takes about a second. The same
+// Model trains a model on what has been observed so far, which can take a few seconds. The same
 // observations give the same model on every machine. It fails if no entity has changed yet.
 func (l *Learner[K, T]) Model() (Model, error) {
 	l.world.mu.RLock()
@@ -51,7 +51,7 @@ var errNothingLearned = fmt.Errorf("replica: %w: there is nothing to learn from,
 // of the world's own version, which may be saved for the next start.
 //
 // Learn waits for those commits, or until ctx ends, so call it in a goroutine of its own. The
-// training is done there, and adds nothing to a tick.
+// training is done there. A commit only adds a few hundred changes to the sample.
 func (w *World[K, T]) Learn(ctx context.Context, ticks int) (Model, error) {
 	if ticks < 1 {
 		return Model{}, fmt.Errorf("replica: %w: cannot learn from %d ticks", pk.ErrRange, ticks)

@@ -12,7 +12,7 @@
 // a struct, or a union of them. Every entity that a receiver holds is exactly as it
 // would decode from some tick of the server, and never goes back in time.
 //
-// A [Model] makes patches about half as long. [World.Learn] and a [Learner] train one on the
+// A [Model] makes patches shorter, often by half. [World.Learn] and a [Learner] train one on the
 // game's own entities.
 //
 // None of these types knows about transports. On a connection, [Define] gives pipes

@@ -91,7 +91,6 @@ func placePart(form *parts.Form, described *parts.Part, f *plan.Field, offset ui
 	if standIn := n.StandIn(); standIn != nil {
 		placed := placePart(form, described, standIn, 0)
 		p.standIn = &placed
-		p.inner = placed.inner // for a CodeDiffer, which touches no memory
 		p.onlyCodes = p.onlyCodes && placed.onlyCodes
 		return p
 	}
