@@ -146,13 +146,12 @@ func (f *Form) LeastOrdinary(base, next []uint32, marked []uint16) (least int) {
 			continue
 		}
 		last = mark.Part
-		switch t := last.Field.Type.(type) {
-		case *desc.Number:
+		if desc.Is[*desc.Number](last.Field.Type) {
 			// The field's bit, the size of the difference, and all of that but its top bit.
 			change := int64(Wrap(next[index]-base[index], mark.Width))
 			least += bits.Len(mark.Width) + bits.Len64(uint64(max(change, -change))) - 1
-		case desc.Coded:
-			least += 1 + int(t.CodeFormat().Width)
+		} else if coded, ok := last.Field.Type.(desc.Coded); ok {
+			least += 1 + int(coded.CodeFormat().Width)
 		}
 	}
 	return least
