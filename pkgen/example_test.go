@@ -5,6 +5,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"testing/fstest"
 
 	"github.com/pkwire/pk/pipe"
 	"github.com/pkwire/pk/pkgen"
@@ -30,6 +31,31 @@ func Example() {
 	score := pipe.Define[uint16]("score", 2)
 	update := pkgen.API{Protocol: pipe.MustProtocol(pipe.List(chat, score))}
 	fmt.Println("stale:", pkgen.Check(update, clients...) != nil)
+	// Output:
+	// written: <nil>
+	// stale: false
+	// stale: true
+}
+
+// A program calls Check from a test in the package of its messages. This makes a package to stand for that.
+func ExampleGo() {
+	folder, err := os.MkdirTemp("", "game")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	err = os.CopyFS(folder, fstest.MapFS{"go.mod": {Data: []byte("module game")}, "game.go": {Data: []byte("package game")}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	file := pkgen.Go(filepath.Join(folder, "pk_gen.go"))
+
+	launch := pkgen.API{Types: []any{map[string]uint16{}}}
+	fmt.Println("written:", pkgen.Write(launch, file))
+	fmt.Println("stale:", pkgen.Check(launch, file) != nil)
+
+	update := pkgen.API{Types: []any{map[string]uint32{}}}
+	fmt.Println("stale:", pkgen.Check(update, file) != nil)
 	// Output:
 	// written: <nil>
 	// stale: false

@@ -23,6 +23,15 @@ type Put[T any] func(w *Writer, b []byte, at Out, v *T, depth int) Out
 // A Get reads *v from b.
 type Get[T any] func(r *Reader, b []byte, at In, v *T, depth int) In
 
+// A Writer notes the calls that a put makes of marshal methods.
+type Writer struct{ own generated.Writer }
+
+// A Reader has the limits of a get, and allocates for it.
+type Reader struct{ own generated.Reader }
+
+// Header returns the header bits of a [Run], lowest first.
+func (r *Reader) Header() uint64 { return r.own.Header() }
+
 // A Piece is part of the code of a type. Those that take a node name
 // a type within the message by its index, in an order that the signature covers.
 type Piece struct{ piece generated.Piece }
