@@ -90,9 +90,25 @@ func (s *standIns) of(t types.Type) reflect.Type {
 func (s *standIns) isReshaped(t types.Type) bool { return s.registered.Reshaped[fullName(t)] }
 
 // mayBeConverted reports whether t has a conversion, or is presumed to. It then takes any
-// tag, since the tag is for a stand-in.
+// tag, since the tag is for a stand-in. Nothing is presumed of the types that tags are made for.
 func (s *standIns) mayBeConverted(t types.Type) bool {
-	return s.isReshaped(t) || mayGainByTranslator(t)
+	return s.isReshaped(t) || mayGainByTranslator(t) && !isMadeOfNumbers(t) && fullName(t) != "time.Time"
+}
+
+// isMadeOfNumbers reports whether t is a number, or a struct or array of nothing but exported
+// numbers. An array of bytes does not count, since it is mostly an identifier, such as a UUID.
+func isMadeOfNumbers(t types.Type) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return t.Info()&(types.IsInteger|types.IsFloat) != 0
+	case *types.Array:
+		return isMadeOfNumbers(t.Elem()) && sameKind(t.Elem()).Kind() != reflect.Uint8
+	case *types.Struct:
+		isOther := func(field *types.Var) bool { return !field.Exported() || !isMadeOfNumbers(field.Type()) }
+		return t.NumFields() > 0 && !slices.ContainsFunc(slices.Collect(t.Fields()), isOther)
+	default:
+		return false
+	}
 }
 
 // mayGainByTranslator reports whether some tag is refused only because t has no translator.

@@ -3,7 +3,6 @@ package pkvet
 import (
 	"go/ast"
 	"go/types"
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,53 +11,9 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// This file finds what a package does with pk: which types it registers, and which it sends.
+// This file finds the types that a package gives to pk to be sent.
 
 const pkPath = "github.com/pkwire/pk"
-
-// registrations is a fact about a package: the types that it and its imports register.
-// Each is named by its package path and its name, with no type arguments.
-type registrations struct {
-	Translated map[string]bool
-
-	// Reshaped has the types that have a conversion or are retagged. Their source no longer tells
-	// which tags they take.
-	Reshaped map[string]bool
-}
-
-func (*registrations) AFact() {}
-
-func (r *registrations) String() string {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(r.Translated)), maps.Keys(r.Reshaped))
-	slices.Sort(names)
-	return "registers " + strings.Join(names, ", ")
-}
-
-// findRegistrations returns the package's registrations, and exports them to its importers.
-func findRegistrations(pass *analysis.Pass) *registrations {
-	all := &registrations{Translated: map[string]bool{}, Reshaped: map[string]bool{}}
-	for _, imported := range pass.Pkg.Imports() {
-		var inherited registrations
-		if pass.ImportPackageFact(imported, &inherited) {
-			maps.Copy(all.Translated, inherited.Translated)
-			maps.Copy(all.Reshaped, inherited.Reshaped)
-		}
-	}
-	for name, instance := range pass.TypesInfo.Instances {
-		function := pass.TypesInfo.Uses[name]
-		switch {
-		case pass.Pkg.Path() == pkPath:
-		case isPk(function, "Register", "RegisterIn"):
-			all.Translated[fullName(instance.TypeArgs.At(0))] = true
-		case isPk(function, "RegisterConversion", "RegisterConversionIn", "Retag", "RetagIn"):
-			all.Reshaped[fullName(instance.TypeArgs.At(0))] = true
-		}
-	}
-	if len(all.Translated) > 0 || len(all.Reshaped) > 0 {
-		pass.ExportPackageFact(all)
-	}
-	return all
-}
 
 // isPk reports whether object is one of the given names in package pk.
 func isPk(object types.Object, names ...string) bool {

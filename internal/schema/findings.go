@@ -66,9 +66,9 @@ func Findings(t reflect.Type, rules Rules) (findings []Finding) {
 	rules.Tags = mended
 	for {
 		b := newBuilder(t, desc.Newest, &rules)
-		_, err := b.describeRoot(t)
+		root, err := b.describeRoot(t)
 		if err == nil {
-			return append(findings, b.doubts...)
+			return slices.Concat(findings, b.misplacedRests(root), b.doubts)
 		}
 		var located locatedError
 		if !errors.As(asTagError(err).Err, &located) {
@@ -92,6 +92,23 @@ func Findings(t reflect.Type, rules Rules) (findings []Finding) {
 		}
 		mended[field] = `pk:""`
 	}
+}
+
+// misplacedRests returns a finding for each count=rest that something follows.
+func (b *builder) misplacedRests(root *desc.Field) (findings []Finding) {
+	eachRest(root, func(way []*desc.Field, _ string, isLast bool) {
+		if isLast {
+			return
+		}
+		finding := Finding{Err: errMisplacedRest}
+		for _, f := range way {
+			if declared, ok := b.declarations[f]; ok {
+				finding.Fields = append(finding.Fields, declared.ID)
+			}
+		}
+		findings = append(findings, finding)
+	})
+	return findings
 }
 
 func hasFieldOf(tags map[FieldID]reflect.StructTag, t reflect.Type) bool {

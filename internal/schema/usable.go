@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"errors"
 	"go/token"
 
 	"github.com/pkwire/pk/internal/desc"
@@ -51,26 +52,36 @@ func (b *builder) findUnusable() *fault.Fault {
 	return visit(b.Root)
 }
 
+var errMisplacedRest = errors.New("count=rest runs to the end of the input, so it must be last in the whole message; give the field a length or an end")
+
 // findEndless looks for count=rest. It returns as endless one that is last in
 // the message, and as misplaced one that is not.
 func findEndless(root *desc.Field) (endless, misplaced *fault.Fault) {
+	eachRest(root, func(_ []*desc.Field, path string, isLast bool) {
+		if isLast {
+			endless = fault.Typef("count=rest runs to the end of the input, and here other messages may follow; give the field a length or an end").In(path)
+		} else {
+			misplaced = fault.Typef("%w", errMisplacedRest).In(path)
+		}
+	})
+	return endless, misplaced
+}
+
+// eachRest calls found for each count=rest in a message, with the fields that lead to it.
+func eachRest(root *desc.Field, found func(way []*desc.Field, path string, isLast bool)) {
 	type visit struct {
 		t    desc.Type
 		last bool
 	}
 	seen := map[visit]bool{}
-	var walk func(t desc.Type, last bool, path string)
-	walk = func(t desc.Type, last bool, path string) {
+	var walk func(t desc.Type, last bool, way []*desc.Field, path string)
+	walk = func(t desc.Type, last bool, way []*desc.Field, path string) {
 		if seen[visit{t, last}] {
 			return
 		}
 		seen[visit{t, last}] = true
 		if l := desc.LengthOf(t); l != nil && l.Extent == desc.Rest {
-			if last {
-				endless = fault.Typef("count=rest runs to the end of the input, and here other messages may follow; give the field a length or an end").In(path)
-			} else {
-				misplaced = fault.Typef("count=rest runs to the end of the input, so it must be last in the whole message; give the field a length or an end").In(path)
-			}
+			found(way, path, last)
 		}
 		if a, ok := t.(*desc.Array); ok && a.Len == 0 {
 			return
@@ -79,9 +90,8 @@ func findEndless(root *desc.Field) (endless, misplaced *fault.Fault) {
 		for i, f := range children {
 			isLastField := desc.Is[*desc.Struct](t) && i == len(children)-1
 			ends := isLastField || desc.Is[*desc.Pointer](t) || desc.Is[*desc.Union](t)
-			walk(f.Type, last && ends, path+desc.StepTo(t, f))
+			walk(f.Type, last && ends, append(way, f), path+desc.StepTo(t, f))
 		}
 	}
-	walk(root.Type, true, "")
-	return endless, misplaced
+	walk(root.Type, true, nil, "")
 }

@@ -71,10 +71,12 @@ type Doubtful struct {
 	_     [3]byte
 }
 
+type UUID [16]byte
+
 // Another package may convert any of these.
 type Unconverted struct {
-	At    Position    `pk:"varint"`
-	Dates []time.Time `pk:"cstring,maxlen=3|40"`
+	ID    UUID         `pk:"cstring"`
+	Peers []netip.Addr `pk:"cstring,maxlen=3|40"`
 }
 
 type Stepped struct {

@@ -1,6 +1,7 @@
 package mistakes
 
 import (
+	"image"
 	"time"
 
 	"github.com/pkwire/pk"
@@ -27,6 +28,26 @@ type Many struct {
 	Bytes   []byte        `pk:"count=Wide/2"`          // want `count`
 	Sound   int8          `pk:"if=Wide"`
 	Last    bool
+}
+
+type (
+	Metres float32
+	Spot   [2]Metres
+)
+
+// Nothing is presumed to convert the types that tags are made for.
+type Placed struct {
+	At     pk.Vector3  `pk:"step=0.1"`            // want `needs a range`
+	Facing pk.Vector3  `pk:"quat32"`              // want `four floats`
+	Cell   image.Point `pk:"min=0|0|0,max=9|9|9"` // want `lists 3 entries for 2`
+	Path   []Spot      `pk:"varint"`              // want `varint`
+	Height Metres      `pk:"min=5,max=1"`         // want `min must be less`
+	When   *time.Time  `pk:"step=7ms"`            // want `neither divides a second`
+}
+
+type Trailer struct {
+	Body []byte `pk:"count=rest"` // want `must be last`
+	Sum  uint32
 }
 
 type Tree struct {

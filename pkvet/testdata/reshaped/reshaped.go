@@ -24,6 +24,21 @@ type Bill struct {
 	Points Points  `pk:"cstring"` // want `does not apply`
 }
 
+// A Suit is converted through two generic functions.
+type Suit uint8
+
+type Card struct {
+	Suit Suit `pk:"oneof=hearts|spades"`
+}
+
+var errSuit = sendByName[Suit]()
+
+func sendByName[T ~uint8]() error { return convert[string, T](nil, nil) }
+
+func convert[S, T any](to func(T) S, from func(S) (T, error)) error {
+	return pk.RegisterConversion(to, from)
+}
+
 const sparse = "varint,default=0"
 
 func register(r *pk.Registry, tag string) []error {
