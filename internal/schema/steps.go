@@ -24,6 +24,14 @@ func durationLiteral(text string) (time.Duration, bool) {
 	return d, err == nil && !isInteger
 }
 
+// isNumeral reports whether text is a number with no unit.
+func isNumeral(text string) bool {
+	text = strings.TrimSpace(text)
+	_, isInteger := integerLiteral(text)
+	_, err := strconv.ParseFloat(text, 64)
+	return isInteger || err == nil
+}
+
 // inNanoseconds rewrites each duration in s as a whole number, and reports whether there was one.
 func (s *Spec) inNanoseconds() (hasUnits bool, err error) {
 	if s.Step != nil {
@@ -37,6 +45,8 @@ func (s *Spec) inNanoseconds() (hasUnits bool, err error) {
 			if d, ok := durationLiteral(text); ok {
 				(*list)[i] = strconv.FormatInt(int64(d), 10)
 				hasUnits = true
+			} else if !isNumeral(text) {
+				return false, fmt.Errorf("%s is not a duration; give one within 292 years, in ns, us, ms, s, m or h, as in 1h30m", text)
 			}
 		}
 	}

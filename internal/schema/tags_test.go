@@ -59,6 +59,7 @@ func TestTagErrors(t *testing.T) {
 		{bindtest.Tagged("step=0", 0), "give 1 to"},
 		{bindtest.Tagged("step=1s", 0), "only a time.Duration takes a unit"},
 		{bindtest.Tagged("step=100", time.Second), "give it a unit"},
+		{bindtest.Tagged("min=0s,max=7d", time.Second), "7d is not a duration"},
 		{bindtest.Tagged("min=0,max=25,step=10", 0), "write 20 in its place"},
 		{bindtest.Tagged("step=1s,default=1200ms", time.Second), "write 1s"},
 		{bindtest.Tagged("uint8,min=0,max=2560,step=10,check", 0), "give a wider TYPE"},
