@@ -1,12 +1,14 @@
 package pkgen_test
 
 import (
+	"net/url"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/shapes"
 	"github.com/pkwire/pk/pipe"
 	"github.com/pkwire/pk/pkgen"
 )
@@ -80,4 +82,19 @@ func TestANamespaceMayNotHideWhatTheClientUses(t *testing.T) {
 	require.ErrorContains(t, pkgen.Write(api, pkgen.CSharp(path, "System")), "would hide System.Math; choose another namespace")
 	require.ErrorContains(t, pkgen.Write(api, pkgen.CSharp(path, "System.Buffer.Net")), "would hide System.Buffer;")
 	require.NoError(t, pkgen.Write(api, pkgen.CSharp(path, "System.Game")))
+}
+
+func TestAConvertedCaseIsNamedForItsOwnType(t *testing.T) {
+	type (
+		value  any
+		holder struct{ Value value }
+	)
+	r := pk.NewRegistry()
+	require.NoError(t, shapes.Register(r))
+	require.NoError(t, pk.RegisterConversionIn(r, (*url.URL).String, url.Parse))
+	require.NoError(t, pk.RegisterUnionIn[value](r, pk.Case[shapes.Label](1), pk.Case[*shapes.Title](2), pk.Case[*url.URL](3), pk.Case[string](4)))
+	_, cSharp := generate(t, pkgen.API{Types: []any{holder{}}, Options: []pk.Option{pk.WithRegistry(r)}})
+	for _, name := range []string{"ValueLabel", "ValueTitle", "ValueURL", "ValueString"} {
+		require.Contains(t, cSharp, "class "+name+" ")
+	}
 }

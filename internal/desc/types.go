@@ -249,6 +249,9 @@ type Case struct {
 	Span     Span
 	Indirect bool // the union holds a pointer, and Field is its target
 	Field    *Field
+
+	// Converted is set if Field describes a stand-in. It names the case's own Go type, or what that holds if it has no name.
+	Converted *GoName
 }
 
 // A Length says where a string, slice or map ends.

@@ -167,9 +167,9 @@ func (m *Model) fieldsOf(t desc.Type) []Member {
 func (m *Model) casesOf(union *desc.Union) []Member {
 	var members []Member
 	for _, c := range m.AllCases(union) {
-		name := m.BaseName(c.Field.Type)
+		name := m.caseName(c)
 		hasValueTwin := slices.ContainsFunc(m.AllCases(union), func(other desc.Case) bool {
-			return !other.Indirect && m.BaseName(other.Field.Type) == name
+			return !other.Indirect && m.caseName(other) == name
 		})
 		if c.Indirect && hasValueTwin {
 			name += "Pointer"
@@ -183,6 +183,14 @@ func (m *Model) casesOf(union *desc.Union) []Member {
 		})
 	}
 	return members
+}
+
+// caseName names a converted case for its own type, since many types may have one stand-in.
+func (m *Model) caseName(c desc.Case) string {
+	if c.Converted != nil {
+		return m.goName(c.Converted)
+	}
+	return m.BaseName(c.Field.Type)
 }
 
 // Member returns the name of a field or case of t.

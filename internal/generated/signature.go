@@ -37,7 +37,7 @@ var known = map[reflect.Type]members{
 	reflect.TypeFor[desc.Field]():     {"Name Presence Align If Count", "Step Type Key Embedded Span Position"},
 	reflect.TypeFor[desc.Condition](): {"Field Test Values", ""},
 	reflect.TypeFor[desc.Count]():     {"Factors Times Plus", ""},
-	reflect.TypeFor[desc.Case]():      {"Code Indirect", "Span Field"},
+	reflect.TypeFor[desc.Case]():      {"Code Indirect", "Span Field Converted"},
 	reflect.TypeFor[desc.Default]():   {"Raw Code Text", ""},
 	reflect.TypeFor[desc.Length]():    {"Extent Format End Max", ""},
 

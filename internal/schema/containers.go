@@ -211,6 +211,10 @@ func (b *builder) unionCase(spec CaseSpec, layout desc.StructLayout) (desc.Case,
 		b.noteMigrations(t)
 		t = t.Elem()
 	}
+	hasName := func(t reflect.Type) bool { return t.Name() != "" }
+	if named := innermost(t, hasName); b.Conversions[t] != nil && hasName(named) {
+		c.Converted = &desc.GoName{Name: named.Name(), Package: named.PkgPath(), Text: named.String()}
+	}
 	step := ".(" + cmp.Or(t.Name(), t.String()) + ")"
 	err := b.within(place{step: step}, func() (err error) {
 		if c.Field, err = b.field(t, Spec{layout: layout}); err == nil {
