@@ -8,15 +8,15 @@ import (
 
 // RegisterConversion has every T sent as its stand-in, an S, in the default registry:
 //
-//	pk.RegisterConversion(netip.Addr.String, netip.ParseAddr)
+//	pk.RegisterConversion(uuid.UUID.String, uuid.Parse)
 //
 // A field of type T then has the bytes and the fingerprint that it would have if its type
 // were S, and its tag applies to the S. Unlike with a [Translator], pk sees inside, so deltas
 // are small, and generated clients have an S with no code written by hand.
 //
-// Both functions must be safe for concurrent use. to must not change its argument, and must
-// give back the stand-in that from was given. An error from from refuses the input as an
-// [ErrInvalid].
+// Both functions must be safe for concurrent use, and the first must not change its argument.
+// The second must undo the first, for the zero T as well. If it returns an error or panics,
+// the input is refused as an [ErrInvalid].
 //
 // T may be any type but a predeclared one, such as int. It can have one conversion or one translator.
 func RegisterConversion[T, S any](to func(T) S, from func(S) (T, error)) error {

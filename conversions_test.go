@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -165,6 +166,83 @@ func TestAConversionThatFailsNamesItsField(t *testing.T) {
 	got := peer{true, netip.IPv6Loopback()}
 	require.NoError(t, r.Unmarshal([]byte{0}, &got))
 	require.Zero(t, got)
+}
+
+func TestOmitzeroLeavesOutAStandInThatWouldBeRefused(t *testing.T) {
+	type (
+		address struct{ text []byte }
+		contact struct {
+			Age  uint8
+			Mail address  `pk:"omitzero"`
+			_    [64]byte `pk:"pad"`
+		}
+	)
+	r := pk.NewRegistry()
+	require.NoError(t, pk.RegisterConversionIn(r, func(a address) []byte { return a.text }, func(text []byte) (address, error) {
+		if len(text) == 0 {
+			return address{}, errors.New("it is empty")
+		}
+		return address{text}, nil
+	}))
+	codec := pk.MustCompile[contact](pk.WithRegistry(r))
+
+	var base contact
+	held := contact{Mail: address{[]byte("old")}}
+	require.NoError(t, codec.Unmarshal(must(codec.Append(nil, &base)), &held))
+	require.Zero(t, held)
+	for _, next := range []contact{{Age: 1}, {Mail: address{[]byte("a@b")}}, {}} {
+		delta := must(codec.AppendDelta(nil, &base, &next))
+		require.Less(t, len(delta), 10)
+		require.NoError(t, codec.UnmarshalDelta(delta, &held, &held))
+		require.Equal(t, next, held)
+		base = next
+	}
+	require.ErrorIs(t, r.Unmarshal([]byte{0}, new(address)), pk.ErrInvalid, "an empty stand-in that is sent is still refused")
+}
+
+func TestAStandInIsPatchedWhenItsCountChanges(t *testing.T) {
+	type (
+		converted struct {
+			Size uint8
+			Code shapes.Title `pk:"count=Size"`
+			_    [64]byte     `pk:"pad"`
+		}
+		plain struct {
+			Size uint8
+			Code string   `pk:"count=Size"`
+			_    [64]byte `pk:"pad"`
+		}
+	)
+	r := registryOfShapes(t)
+	var base, next converted
+	require.NoError(t, r.Unmarshal(must(pk.Marshal(plain{Size: 1, Code: "a"})), &base))
+	require.NoError(t, r.Unmarshal(must(pk.Marshal(plain{Size: 2, Code: "ab"})), &next))
+	want := must(pk.MustCompile[plain]().AppendDelta(nil, &plain{Size: 1, Code: "a"}, &plain{Size: 2, Code: "ab"}))
+	require.Equal(t, want, must(pk.MustCompile[converted](pk.WithRegistry(r)).AppendDelta(nil, &base, &next)))
+}
+
+func TestADeltaNamesOnlyKeysThatItsReceiverCanFind(t *testing.T) {
+	r := pk.NewRegistry()
+	require.NoError(t, pk.RegisterConversionIn(r, (*big.Int).Int64, func(n int64) (*big.Int, error) { return big.NewInt(n), nil }))
+	require.NoError(t, pk.RegisterConversionIn(r, netip.Addr.String, netip.ParseAddr))
+	long := strings.Repeat("x", 50)
+
+	// No two of these keys are equal in Go, so each delta must be the whole map.
+	numbers := pk.MustCompile[map[*big.Int]string](pk.WithRegistry(r))
+	one, two := big.NewInt(1), big.NewInt(2)
+	base := map[*big.Int]string{one: "a", two: long}
+	for _, next := range []map[*big.Int]string{{one: "b", two: long}, {two: long}} {
+		var held map[*big.Int]string
+		require.NoError(t, numbers.Unmarshal(must(numbers.Append(nil, &base)), &held))
+		require.NoError(t, numbers.UnmarshalDelta(must(numbers.AppendDelta(nil, &base, &next)), &held, &held))
+		require.Equal(t, must(numbers.Append(nil, &next)), must(numbers.Append(nil, &held)))
+	}
+
+	// An address holds a pointer too, but always the same one.
+	addresses := pk.MustCompile[map[netip.Addr]string](pk.WithRegistry(r))
+	near, far := netip.IPv6Loopback(), netip.IPv4Unspecified()
+	delta := must(addresses.AppendDelta(nil, &map[netip.Addr]string{near: "a", far: long}, &map[netip.Addr]string{near: "b", far: long}))
+	require.Less(t, len(delta), len(long))
 }
 
 func TestADeltaSurvivesAConversionThatLosesSomething(t *testing.T) {

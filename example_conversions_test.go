@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/netip"
 	"time"
 
 	"github.com/pkwire/pk"
@@ -33,7 +32,6 @@ func OptionalOf[T any](p *T) (Optional[T], error) {
 func ExampleRegisterConversionIn() {
 	registry := pk.NewRegistry()
 	err := errors.Join(
-		pk.RegisterConversionIn(registry, netip.Addr.String, netip.ParseAddr),
 		pk.RegisterConversionIn(registry, Optional[int].Pointer, OptionalOf[int]),
 		pk.RegisterConversionIn(registry, Optional[string].Pointer, OptionalOf[string]),
 	)
@@ -42,13 +40,12 @@ func ExampleRegisterConversionIn() {
 	}
 
 	type Guest struct {
-		Addr  netip.Addr    `pk:"maxlen=45"`
 		Level Optional[int] `pk:"min=1,max=60"`
 		Clan  Optional[string]
 	}
-	data, err := registry.Marshal(Guest{Addr: netip.IPv6Loopback(), Level: Optional[int]{2, true}})
+	data, err := registry.Marshal(Guest{Optional[int]{2, true}, Optional[string]{"Owls", true}})
 	fmt.Printf("%q %v\n", data, err)
-	// Output: "\x05\x03::1" <nil>
+	// Output: "\a\x04Owls" <nil>
 }
 
 func ExampleRetagIn() {

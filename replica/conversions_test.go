@@ -1,6 +1,7 @@
 package replica_test
 
 import (
+	"math/big"
 	"net/netip"
 	"testing"
 
@@ -92,4 +93,16 @@ func TestAWorldSendsStandInsThatAreAllCodes(t *testing.T) {
 	for _, r := range []*pk.Registry{asStruct, asArray} {
 		playLearning(t, uint8(1), func(tick int) pawn { return pawn{ID: 1, At: spot{int16(tick), int16(tick / 3)}} }, pk.WithRegistry(r))
 	}
+}
+
+func TestAWorldRefusesAKeyThatDecodesToANewPointerEachTime(t *testing.T) {
+	type lot struct {
+		Price *big.Int `pk:"key"`
+	}
+	r := pk.NewRegistry()
+	require.NoError(t, pk.RegisterConversionIn(r, (*big.Int).Int64, func(n int64) (*big.Int, error) { return big.NewInt(n), nil }))
+	world := must(replica.NewWorld[*big.Int, lot](pk.WithRegistry(r)))
+	err := world.Commit([]lot{{big.NewInt(1)}})
+	require.ErrorIs(t, err, pk.ErrRange)
+	require.ErrorContains(t, err, "would not find the same key")
 }

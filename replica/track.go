@@ -294,7 +294,7 @@ func (t *track[K, T]) update(e *entity[K, T], v *T) (err error) {
 		return err
 	}
 	if e.tick == 0 || t.coder.keyMayChange {
-		if err := t.noteWireKey(e, s); err != nil {
+		if err := t.noteWireKey(e, s, whole.Buf); err != nil {
 			return err
 		}
 	}
@@ -316,14 +316,28 @@ func (t *track[K, T]) update(e *entity[K, T], v *T) (err error) {
 }
 
 // noteWireKey finds the key by which receivers will know e. That key must never change.
-func (t *track[K, T]) noteWireKey(e *entity[K, T], s *state[T]) error {
+// s has been decoded from message.
+func (t *track[K, T]) noteWireKey(e *entity[K, T], s *state[T], message []byte) error {
 	wireKey, ok := t.coder.key(&s.value)
+	if ok && e.tick == 0 && wireKey != e.key {
+		// A user's code may put a new pointer in each key that it decodes.
+		ok = t.decodesToKey(message, wireKey)
+	}
 	if !ok || e.tick != 0 && wireKey != e.wireKey {
 		return fmt.Errorf("%w: a receiver would not find the same key in it", pk.ErrRange)
 	}
 	e.wireKey = wireKey
 	e.keyAltered = wireKey != e.key
 	return nil
+}
+
+func (t *track[K, T]) decodesToKey(message []byte, wanted K) bool {
+	v := new(T)
+	if t.coder.binding.Unmarshal(message, v) != nil {
+		return false
+	}
+	key, ok := t.coder.key(v)
+	return ok && key == wanted
 }
 
 // dropStates makes e invisible to senders.

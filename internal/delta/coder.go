@@ -36,6 +36,9 @@ type nodeFacts struct {
 	key    *keyPlace // of a struct
 	keyed  bool      // a slice whose elements are matched by key
 	unique bool      // and may not repeat one
+
+	// hasUsersKeys is for a map whose keys hold pointers, and are made by a user's code.
+	hasUsersKeys bool
 }
 
 // A keyPlace is where the key of a struct lies.
@@ -61,6 +64,7 @@ func Compile(p *plan.Plan, options Options) *Coder {
 		leastBits: new(desc.Sizer).MinBits(p.Message.Root),
 	}
 	dependent := p.Reaching(func(f *plan.Field) bool { return f.If != nil || f.Count != nil })
+	callsUser := p.Reaching(func(f *plan.Field) bool { return desc.Is[desc.Opaque](f.Type) })
 	for _, f := range p.Fields {
 		d.nodes[f.Node.ID].holder = f
 	}
@@ -70,6 +74,7 @@ func Compile(p *plan.Plan, options Options) *Coder {
 		if s, ok := n.Desc.(*desc.Slice); ok {
 			facts.keyed, facts.unique = leadsToKey(s.Elem.Type, map[desc.Type]bool{}), s.ElementKey() != nil
 		}
+		facts.hasUsersKeys = n.Key != nil && !n.Key.Only().Node.Immutable && callsUser.HasAny(n.Key.Fields)
 		if !options.NoLikeness {
 			facts.likeness = newLikeness(n)
 		}

@@ -10,6 +10,7 @@ import (
 
 func (x *differ) converted(n *plan.Node, base, v unsafe.Pointer) outcome {
 	result := failed
+	baseCount := x.baseCount // since the fields inside may have counts of their own
 	wasInStandIn := x.inStandIn
 	x.inStandIn = true
 	x.withStandIns(n, base, v, func(base, v unsafe.Pointer) bool {
@@ -19,7 +20,7 @@ func (x *differ) converted(n *plan.Node, base, v unsafe.Pointer) outcome {
 	x.inStandIn = wasInStandIn
 
 	// The check of the outermost conversion covers those inside it.
-	if result == changed && !wasInStandIn && !x.receiverHasStandIn(n, base) {
+	if result == changed && !wasInStandIn && !x.receiverHasStandIn(n, base, baseCount) {
 		return failed
 	}
 	return result
@@ -35,7 +36,8 @@ func (x *differ) withStandIns(n *plan.Node, base, v unsafe.Pointer, compare func
 // receiverHasStandIn reports whether the receiver's base has the same stand-in as the sender's.
 // The receiver's has been converted back and forth once more. If a conversion changes it on
 // that trip, a patch would make a wrong value of it, and nobody would know.
-func (x *differ) receiverHasStandIn(n *plan.Node, base unsafe.Pointer) (ok bool) {
+func (x *differ) receiverHasStandIn(n *plan.Node, base unsafe.Pointer, count uint64) (ok bool) {
+	x.e.SetCount(count)
 	x.a, ok = x.e.EncodeValueApart(x.a[:0], n, base)
 	return ok && x.survivesCopy(n)
 }

@@ -22,6 +22,7 @@ type differ struct {
 	keys        keyTable
 	differences [maxRunFields]uint64 // of the numbers of one run
 	a, b        []byte               // encodings being compared
+	baseCount   uint64               // of the last field with a count, in the base
 	inStandIn   bool                 // the values in hand lie within a converted value
 }
 

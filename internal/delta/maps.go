@@ -42,7 +42,7 @@ func (x *differ) entries(n *plan.Node, old, now *plan.Entries, sources, fates []
 	start, result, added := x.saveFully(), same, 0
 	for j, i := range fates {
 		if key, _ := old.At(j); i < 0 {
-			result = max(result, x.announce(n, key))
+			result = max(result, x.announce(n, key), changedIf(x.receiverFinds(n, key)))
 		}
 	}
 	x.put(0, 1)
@@ -57,7 +57,11 @@ func (x *differ) entries(n *plan.Node, old, now *plan.Entries, sources, fates []
 		if result == failed || x.announce(n, key) == failed {
 			return failed
 		}
-		result = max(result, x.settleFully(before, x.field(n.Elem.Only(), was, value)))
+		found := x.settleFully(before, x.field(n.Elem.Only(), was, value))
+		if found == changed && !x.receiverFinds(n, key) {
+			return failed
+		}
+		result = max(result, found)
 	}
 	x.put(0, 1)
 	x.count(uint64(added))
@@ -75,6 +79,16 @@ func (x *differ) announce(n *plan.Node, key unsafe.Pointer) outcome {
 	x.put(1, 1)
 	x.flush()
 	return changedIf(x.e.Record(n.Key, key))
+}
+
+// receiverFinds reports whether a receiver that decodes a key of the map n will find it in its base.
+func (x *differ) receiverFinds(n *plan.Node, key unsafe.Pointer) (ok bool) {
+	if !x.nodes[n.ID].hasUsersKeys {
+		return true
+	}
+	keyNode := n.Key.Only().Node
+	x.a, ok = x.e.EncodeValueApart(x.a[:0], keyNode, key)
+	return ok && x.e.DecodesAlike(keyNode, x.a)
 }
 
 func (x *patcher) mapping(n *plan.Node, dst, base unsafe.Pointer) bool {

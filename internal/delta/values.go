@@ -247,8 +247,11 @@ func (x *differ) member(f *plan.Field, base, v plan.Frame) outcome {
 	if !base.IsSent(f) {
 		return x.whole(f, v.Of(f))
 	}
-	if f.Count != nil && !x.passes(engine.CheckCount, f, v.Of(f)) {
-		return failed
+	if f.Count != nil {
+		if !x.passes(engine.CheckCount, f, v.Of(f)) {
+			return failed
+		}
+		x.baseCount = base.Count(f)
 	}
 	before := x.save()
 	x.put(1, 1)

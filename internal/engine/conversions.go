@@ -3,6 +3,7 @@ package engine
 import (
 	"unsafe"
 
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/fault"
 	"github.com/pkwire/pk/internal/plan"
 )
@@ -39,7 +40,12 @@ func (d *Decoder) ByStandIn(n *plan.Node, p unsafe.Pointer, fill func(f *plan.Fi
 	if !fill(f, standIn) {
 		return false
 	}
-	if err := n.FromStandIn(p, standIn); err != nil {
+	err := n.FromStandIn(p, standIn)
+	switch {
+	case err == nil:
+	case f.Presence == desc.NotZero && f.Node.IsZero(standIn):
+		n.Wipe(p) // omitzero left the field out, so there is no input to refuse
+	default:
 		return d.Fail(fault.ErrInvalid, at, "converting its stand-in to a %s: %w", n.Go, err)
 	}
 	return true

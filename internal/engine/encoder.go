@@ -138,3 +138,15 @@ func (e *Encoder) Recode(dst []byte, n *plan.Node, data []byte) ([]byte, bool) {
 	}
 	return probe.apart(dst, 0, func(other *Encoder) bool { return other.Value(n, p) })
 }
+
+// DecodesAlike reports whether data gives equal Go values each time that it is decoded.
+// It does not if a user's code puts a new pointer in each. It records no fault.
+func (e *Encoder) DecodesAlike(n *plan.Node, data []byte) bool {
+	first, second := n.Borrow(), n.Borrow()
+	defer n.GiveBack(first)
+	defer n.GiveBack(second)
+	if e.decodeOwn(n, first, data) != nil || e.decodeOwn(n, second, data) != nil {
+		return false
+	}
+	return n.At(first).Comparable() && n.At(first).Equal(n.At(second))
+}

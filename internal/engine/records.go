@@ -142,6 +142,9 @@ func (e *Encoder) TakeCount(f *plan.Field, frame plan.Frame) { e.takeCount(f, fr
 // TakeCount notes the length that earlier fields give f, if they give it one.
 func (d *Decoder) TakeCount(f *plan.Field, frame plan.Frame) { d.takeCount(f, frame) }
 
+// SetCount is TakeCount for a count that has been worked out already.
+func (e *Encoder) SetCount(count uint64) { e.count = count }
+
 func (w *walk) takeCount(f *plan.Field, frame plan.Frame) {
 	if f.Count != nil {
 		w.count = frame.Count(f)
