@@ -18,6 +18,9 @@ import (
 // A connection never waits for the disk, and never fails because of it. Packets wait in
 // memory, up to 8 MiB. Past that they are left out, and the capture, [Writer.Stats] and
 // [Writer.Close] all say so.
+//
+// Where a capture lacks a connection's earlier packets, a world that has pipes for models sends
+// its model again, and each entity whole at its next change, so that the rest can be read.
 type Writer struct {
 	output  output
 	began   time.Time
@@ -95,7 +98,8 @@ func newWriter(to output, maxPart int64, rolls bool, now time.Time) *Writer {
 // A watched is what a Writer keeps for one connection.
 type watched struct {
 	beginning []byte // the end of the body of its first event
-	isServer  bool
+	speech    *protocol.Speech
+	gapMark   int64 // what this Writer has last put in speech.CaptureGap
 
 	id       uint64
 	hasBegun bool   // Some part has its first event.
@@ -110,13 +114,16 @@ func (w *Writer) Watch(conn *pipe.Conn) func(pipe.Event) {
 	if address := conn.RemoteAddr(); address != nil {
 		b.Address = shortened(address.String())
 	}
-	c := &watched{beginning: mustAppend(nil, beginnings, &b), isServer: speech.IsServer}
+	c := &watched{beginning: mustAppend(nil, beginnings, &b), speech: speech}
 	return func(e pipe.Event) { w.see(c, e) }
 }
 
 func (w *Writer) see(c *watched, e pipe.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.isStopped || e.Kind == pipe.EventEnded {
+		c.speech.CaptureGap.CompareAndSwap(c.gapMark, 0)
+	}
 	if w.isClosed {
 		return
 	}
@@ -170,6 +177,12 @@ func (w *Writer) keep(c *watched, e pipe.Event) bool {
 
 	w.add(w.blocks, countsIfLost(e))
 	w.unreported = 0
+	// A part lacks the packets of the part before, once that has been dropped.
+	lacksEarlier := c.hasGap || (c.hasBegun && c.begunIn != w.part)
+	if lacksEarlier && e.Kind != pipe.EventEnded {
+		c.gapMark = max(time.Now().UnixNano(), c.gapMark+1)
+		c.speech.CaptureGap.Store(c.gapMark)
+	}
 	if !c.hasBegun {
 		w.open++
 	}
@@ -195,7 +208,7 @@ func (w *Writer) encode(c *watched, e pipe.Event) {
 
 	// A connection begins again in each part, so that a part can be read alone.
 	if !c.hasBegun || c.begunIn != w.part {
-		flags := flagIf(c.isServer, flagServer) | flagIf(c.hasGap || c.hasBegun, flagAfterGap)
+		flags := flagIf(c.speech.IsServer, flagServer) | flagIf(c.hasGap || c.hasBegun, flagAfterGap)
 		w.blocks = appendBlock(w.blocks, w.encodeHead(pipe.EventBegan, flags, c, e.Time), c.beginning)
 	}
 	if e.Kind == pipe.EventBegan {

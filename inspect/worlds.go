@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/congestion"
 	"github.com/pkwire/pk/internal/entries"
@@ -52,7 +53,7 @@ type heldEntity struct {
 	weight   uint64 // at least that of all its states
 }
 
-var errLearnedAfterGap = errors.New("a learned packet cannot be read without all the earlier packets of its zone, and the capture lacks some")
+var errLearnedAfterGap = errors.New("a learned packet builds on earlier packets, which the capture lacks")
 
 func newWorldFeed(binding *bind.Binding, findModel modelFinder, of *memory, isAfterGap bool) *worldFeed {
 	newEntity := func() any { return reflect.New(binding.Type()).Interface() }
@@ -124,10 +125,7 @@ func (f *worldFeed) viewFor(h entries.Header) (view entries.View[heldEntity], go
 
 // decode reads a packet, and gives each of its entries to accept.
 func (f *worldFeed) decode(view *entries.View[heldEntity], p worldPacket, accept func(*entries.Entry[heldEntity]) error) (packet entries.Packet[heldEntity], err error) {
-	// A learned patch also builds on the state before its base. Nothing in the patch would show that this is missing.
-	if p.Coding != entries.Ordinary && (f.isAfterGap || p.Sender == f.partialSender) {
-		return packet, errLearnedAfterGap
-	}
+	f.decoder.LacksEarlier = f.isAfterGap || p.Sender == f.partialSender
 	if p.Coding == entries.NamedModel && len(p.data) >= 4 {
 		model, err := f.findModel(binary.LittleEndian.Uint32(p.data), &f.decoder)
 		if err != nil {
@@ -137,12 +135,16 @@ func (f *worldFeed) decode(view *entries.View[heldEntity], p worldPacket, accept
 	}
 	decoded := share{of: f.memory.of}
 	defer decoded.giveAll()
-	return entries.Read(&f.decoder, view, p.data, func(e *entries.Entry[heldEntity], _ int) error {
+	packet, err = entries.Read(&f.decoder, view, p.data, func(e *entries.Entry[heldEntity], _ int) error {
 		if hasRoom := decoded.take(2 * weightOf(f.decoder.Binding, e.Value)); !hasRoom {
 			return errNoMemory
 		}
 		return accept(e)
 	})
+	if p.Coding != entries.Ordinary && f.decoder.LacksEarlier && errors.Is(err, pk.ErrInvalid) {
+		return packet, errLearnedAfterGap
+	}
+	return packet, err
 }
 
 // acknowledge settles the packet that ack names, and all earlier packets.

@@ -22,6 +22,7 @@ type ConnSender[K comparable, T any] struct {
 	hasModels bool
 	offered   *compiledModel // the last that was sent
 	awaited   bool           // the receiver has yet to confirm it
+	capture   captureWatch
 
 	// packetSize is the greatest that the connection has had. Its present size is less
 	// while the path loses large datagrams.
@@ -70,6 +71,9 @@ func (s *ConnSender[K, T]) Send(visible []Interest[K], budget int) error {
 	s.packetSize = max(s.packetSize, pathSize)
 	budget = min(budget, s.packetSize) - messageOverhead
 	if err := checkBudget(budget); err != nil {
+		return err
+	}
+	if err := s.serveCapture(); err != nil {
 		return err
 	}
 	if s.sender.Skip(time.Now()) {

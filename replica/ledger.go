@@ -19,6 +19,9 @@ type ledger[K comparable, T any] struct {
 	settled uint64 // the packets up to this number are no longer on their way
 	acked   uint64 // the newest packet that was acknowledged, or 0
 
+	// uncaptured is the last packet that the connection's capture lacks, or 0.
+	uncaptured uint64
+
 	flights ring.Queue[flight]    // the packets after settled
 	records ring.Queue[record[T]] // the entries of those packets
 
@@ -152,6 +155,9 @@ func (l *ledger[K, T]) settle(f fate, slots *slotTable[K, T]) {
 			sl.older = sl.baseline
 			sl.baseline = holding[T]{r.state, packet.tick}
 			sl.held = true
+			if l.uncaptured > 0 {
+				l.forgetUncaptured(sl)
+			}
 		} else if f == unknown {
 			// The client may have this state or the one before, so neither is a baseline.
 			sl.baseline = unknownHolding[T]()

@@ -29,6 +29,10 @@ type Decoder struct {
 	// patch whose base the view lacks is then passed over, and leaves its slot empty.
 	PassesUnknownBases bool
 
+	// LacksEarlier says that the view has missed the start of its sender. A slot's first state
+	// there may then have had an older one, so it is no base for a learned patch.
+	LacksEarlier bool
+
 	divided *delta.Divided
 	models  []*learn.Model // oldest first
 

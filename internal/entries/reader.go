@@ -132,6 +132,8 @@ func (r *reader[H]) entry(lead learn.Lead) error {
 		err = Refuse(pk.ErrInvalid, r.in.Pos, "slot %d is patched, and has no base", r.number)
 	case lead == learn.Ordinary:
 		err = r.ordinaryBody(e, e.Slot.states[base].value)
+	case base == 0 && r.LacksEarlier:
+		err = Refuse(pk.ErrInvalid, r.in.Pos, "slot %d has a learned patch, and its older state is unknown", r.number)
 	default:
 		err = r.learnedPatch(e, lead, base)
 	}

@@ -1,5 +1,7 @@
 package protocol
 
+import "sync/atomic"
+
 // A Speaker is what a pipe.Conn embeds, so that the other packages of this module
 // can learn what the connection speaks, and users cannot.
 type Speaker struct{ speech Speech }
@@ -9,6 +11,10 @@ type Speech struct {
 	View     *View
 	IsServer bool
 	HasPings bool // so each side knows that the other lives, with no message
+
+	// CaptureGap is 0 unless a capture is being written that lacks earlier packets of the
+	// connection. It then has another value after each such gap.
+	CaptureGap atomic.Int64
 }
 
 // A SpeakerHolder is a pointer to what embeds a Speaker.
