@@ -86,3 +86,25 @@ func TestAQuietSenderTellsOfAnEmptyWorld(t *testing.T) {
 	require.Equal(t, []bool{true, true, false}, []bool{send(false), send(true), send(true)})
 	require.Zero(t, receiver.Len())
 }
+
+func TestAQuietSenderWinsBackItsReceiver(t *testing.T) {
+	r, units := newRig(t), []Unit{{ID: 2}}
+	late := r.tick(Unit{ID: 1})
+	r.sender = must(r.world.NewSender())
+	r.sync(units...)
+	require.Equal(t, "-2:0 +1:0", r.apply(late))
+	r.sender.Ack(r.receiver.Ack())
+	isNeeded := true
+	for i := 0; i < 40 && isNeeded; i++ {
+		var p replica.Packet[Unit]
+		var err error
+		p, isNeeded, err = r.sender.NextIfNeeded(seeing(units), 100)
+		require.NoError(t, err)
+		if isNeeded {
+			r.apply(p)
+			r.sender.Ack(r.receiver.Ack())
+		}
+	}
+	require.False(t, isNeeded)
+	require.Equal(t, &units[0], r.receiver.Get(2))
+}

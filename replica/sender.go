@@ -101,8 +101,8 @@ func (w *World[K, T]) NewSender(opts ...pk.Option) (*Sender[K, T], error) {
 
 // SetWorld moves the receiver to another world. The first packet that arrives from now on
 // removes all entities of the old world, and later packets from the old world are ignored.
-// The model, and what is known of the link, are kept. As with [World.NewSender], the entities may have to
-// wait for the next Commit. After an error the sender is as it was.
+// The model, and what is known of the link, are kept. As with [World.NewSender], the entities
+// may have to wait for the next Commit. After an error the sender is as it was.
 func (s *Sender[K, T]) SetWorld(w *World[K, T]) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -246,11 +246,14 @@ func (s *Sender[K, T]) next(visible []Interest[K], budget, preferred int, mayRes
 	return p, true, errors.Join(append(errs, tooLarge...)...)
 }
 
-// hasNothingPending reports whether the fate of every entry is known. It also requires an
-// acknowledgement since the last restart, which shows that the receiver has left the old
-// world, and since the last change of model, without which no other model is offered.
+// hasNothingPending reports whether the receiver is known to have all that was sent.
 func (s *Sender[K, T]) hasNothingPending() bool {
-	return s.ledger.records.Len() == 0 && s.ledger.acked > s.modelSince
+	// Only an acknowledgement since the last restart shows that the receiver has left the old
+	// world. And without one since the last change of model, no other model is offered.
+	isAcknowledged := s.ledger.acked > s.modelSince
+	// A receiver that has turned to another sender is only won back by packets.
+	hasRival := s.rival.ack.Sender != 0
+	return s.ledger.records.Len() == 0 && isAcknowledged && !hasRival
 }
 
 // rest gives up the packet that has been opened.
