@@ -1,11 +1,13 @@
 package replica
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/bind"
 	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/internal/train"
 )
@@ -51,7 +53,8 @@ var errNothingLearned = fmt.Errorf("replica: %w: there is nothing to learn from,
 // of the world's own version, which may be saved for the next start.
 //
 // Learn waits for those commits, or until ctx ends, so call it in a goroutine of its own. The
-// training is done there. A commit only adds a few hundred changes to the sample.
+// training is done there. A commit only adds a few hundred changes to the sample. After an
+// error the world is as it was.
 func (w *World[K, T]) Learn(ctx context.Context, ticks int) (Model, error) {
 	if ticks < 1 {
 		return Model{}, fmt.Errorf("replica: %w: cannot learn from %d ticks", pk.ErrRange, ticks)
@@ -68,19 +71,22 @@ func (w *World[K, T]) Learn(ctx context.Context, ticks int) (Model, error) {
 		return Model{}, context.Cause(ctx)
 	}
 
-	var own Model
-	for i, s := range l.snapshot() {
+	var models []*compiledModel
+	for _, s := range l.snapshot() {
 		model, err := s.train(ctx)
-		if err == nil {
-			err = w.Use(model)
-		}
 		if err != nil {
 			return Model{}, err
 		}
-		if i == 0 {
-			own = model
+		compiled, err := w.compile(s.binding, model)
+		if err != nil {
+			return Model{}, err
 		}
+		models = append(models, compiled)
 	}
+	w.offer(models...)
+
+	own := models[0].Model
+	own.Data = bytes.Clone(own.Data) // the caller may change it
 	return own, nil
 }
 
@@ -98,8 +104,8 @@ type lesson[K comparable, T any] struct {
 // A sample is some changes of the entities of one layout.
 type sample struct {
 	*train.Sample
-	fingerprint uint64
-	tick        uint64 // of the last commit that it has seen
+	binding *bind.Binding
+	tick    uint64 // of the last commit that it has seen
 }
 
 func (w *World[K, T]) startLesson(ticks int) *lesson[K, T] {
@@ -151,10 +157,10 @@ func (l *lesson[K, T]) take(t *track[K, T]) (hasChange bool) {
 
 func (l *lesson[K, T]) sampleOf(t *track[K, T]) *sample {
 	fingerprint := t.coder.binding.Fingerprint()
-	i := slices.IndexFunc(l.samples, func(s *sample) bool { return s.fingerprint == fingerprint })
+	i := slices.IndexFunc(l.samples, func(s *sample) bool { return s.binding.Fingerprint() == fingerprint })
 	if i < 0 {
 		i = len(l.samples)
-		l.samples = append(l.samples, &sample{Sample: train.NewSample(t.divided.Forms), fingerprint: fingerprint})
+		l.samples = append(l.samples, &sample{Sample: train.NewSample(t.divided.Forms), binding: t.coder.binding})
 	}
 	return l.samples[i]
 }
@@ -176,7 +182,7 @@ func statesBefore[T any](s *state[T], acknowledged uint64) (older, from *state[T
 func (l *lesson[K, T]) snapshot() (samples []*sample) {
 	for _, s := range l.samples {
 		if s.Len() > 0 {
-			samples = append(samples, &sample{Sample: s.Clone(), fingerprint: s.fingerprint})
+			samples = append(samples, &sample{Sample: s.Clone(), binding: s.binding})
 		}
 	}
 	return samples
@@ -187,5 +193,5 @@ func (s *sample) train(ctx context.Context) (Model, error) {
 	if err != nil {
 		return Model{}, err
 	}
-	return Model{Fingerprint: s.fingerprint, ID: learn.ID(data), Data: data}, nil
+	return Model{Fingerprint: s.binding.Fingerprint(), ID: learn.ID(data), Data: data}, nil
 }

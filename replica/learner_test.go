@@ -141,3 +141,21 @@ func TestLearnEndsWithItsContext(t *testing.T) {
 	_, err = world.Learn(context.Background(), 0)
 	require.ErrorIs(t, err, pk.ErrRange)
 }
+
+func TestLearnServesASenderWithTagsOfItsOwn(t *testing.T) {
+	registry := pk.NewRegistry()
+	require.NoError(t, pk.RetagIn[Unit](registry, "X", "uvarint"))
+	world := must(replica.NewWorld[uint16, Unit]())
+	must(world.NewSender(pk.WithRegistry(registry)))
+
+	learned := make(chan error, 1)
+	go func() {
+		_, err := world.Learn(context.Background(), 5)
+		learned <- err
+	}()
+	for x := uint8(0); len(learned) == 0; x++ {
+		require.NoError(t, world.Commit([]Unit{{X: x}}))
+		runtime.Gosched()
+	}
+	require.NoError(t, <-learned)
+}

@@ -86,13 +86,20 @@ func (w *World[K, T]) Use(model Model) error {
 	if err != nil {
 		return err
 	}
+	w.offer(compiled)
+	return nil
+}
+
+// offer makes each of models the one that connections of its version are given.
+func (w *World[K, T]) offer(models ...*compiledModel) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.models[model.Fingerprint] = compiled
+	for _, model := range models {
+		w.models[model.Fingerprint] = model
+	}
 	for _, t := range w.tracks {
 		t.offered.Store(w.models[t.coder.binding.Fingerprint()])
 	}
-	return nil
 }
 
 // bindingWith returns the binding of a version in which T has the given fingerprint.
