@@ -301,6 +301,30 @@ func TestKeysThatAreSentAlike(t *testing.T) {
 	}
 }
 
+func TestAKeyIsSentAlikeAfterACollisionThatASenderSkips(t *testing.T) {
+	type (
+		narrow struct {
+			ID uint16 `pk:"key,bits=4,clamp"`
+		}
+		wide struct {
+			ID uint16 `pk:"key"`
+		}
+	)
+	registry := pk.NewRegistry()
+	require.NoError(t, pk.RegisterUnionIn[any](registry, pk.Case[narrow](1), pk.Case[wide](2)))
+	option, visible := pk.WithRegistry(registry), []replica.Interest[uint16]{{Key: 16}}
+	world, receiver := must(replica.NewWorld[uint16, any](option)), must(replica.NewReceiver[uint16, any](1, option))
+	sender := must(world.NewSender())
+	require.NoError(t, world.Commit([]any{narrow{16}}))
+	must(receiver.Receive(must(sender.Next(visible, 100))))
+
+	require.ErrorIs(t, world.Commit([]any{narrow{16}, narrow{15}}), replica.ErrRepeated)
+	commitErr := world.Commit([]any{wide{16}})
+	_, err := receiver.Receive(must(sender.Next(visible, 100)))
+	require.NoError(t, err, "the slot of key 15 is not given key 16")
+	require.ErrorIs(t, commitErr, pk.ErrRange)
+}
+
 func TestOddPrioritiesStarveNone(t *testing.T) {
 	for _, priority := range []float64{math.Inf(1), math.MaxFloat32, math.NaN(), math.Inf(-1), 0} {
 		r, units := newRig(t), unitsFrom(0, 30)

@@ -28,8 +28,8 @@ type state[T any] struct {
 	// or a lossy translator may not, and then a patch could not give a receiver value.
 	patchable bool
 
-	// These are those of value, as a learned patch sees it. There are no codes unless the
-	// track kept them when the state began.
+	// These are those of value, as a learned patch sees it, if the state is patchable. There are
+	// no codes unless the track kept them when the state began.
 	codes       []uint32
 	form        int32
 	inlineCodes [9]uint32 // holds a few codes, which then come into the CPU's cache with the rest
@@ -108,7 +108,10 @@ func (st *stateStore[T]) end(newest *state[T], tick uint64) {
 // expire drops the states that no patch needs from tick on. It keeps their memory for
 // later states, up to an eighth of what the whole history of so many entities can take.
 func (st *stateStore[T]) expire(tick uint64, entities int) {
-	st.depth = max(window+1, st.depth, st.wantedDepth.Swap(0)+1) - 1
+	if st.depth > 0 {
+		st.depth-- // It sinks slowly, since a sender does not ask in the ticks that it skips.
+	}
+	st.depth = max(st.depth, window, st.wantedDepth.Swap(0))
 	maxSpare := window*entities/8 + window
 	for st.expiring.Len() > 0 && st.expiring.At(0).since+st.depth < tick {
 		s := st.expiring.At(0).state

@@ -64,7 +64,8 @@ type details[K comparable, T any] struct {
 
 	key        K
 	wireKey    K    // the key as a receiver decodes it
-	keyAltered bool // wireKey differs from key
+	hasWireKey bool // it has had a state, even if that was dropped
+	keyAltered bool // it has a state, and wireKey differs from key
 
 	whole       body     // of the newest state
 	inlineWhole [16]byte // holds a short message, to save an allocation
@@ -300,7 +301,7 @@ func (t *track[K, T]) update(e *entity[K, T], v *T) (err error) {
 	}
 	t.recoded, err = binding.Append(t.recoded[:0], &s.value)
 	s.patchable = err == nil && bytes.Equal(t.recoded, whole.Buf)
-	if t.keepsCodes.Load() {
+	if s.patchable && t.keepsCodes.Load() {
 		form, codes := t.divided.Codes(s.codes, &s.value)
 		s.form, s.codes = int32(form), codes
 	}
@@ -315,18 +316,20 @@ func (t *track[K, T]) update(e *entity[K, T], v *T) (err error) {
 	return nil
 }
 
-// noteWireKey finds the key by which receivers will know e. That key must never change.
-// s has been decoded from message.
+// noteWireKey finds the key by which receivers will know e. That key must never change, even
+// while e has no state, since a sender that skips those ticks keeps e in its slot. s has been
+// decoded from message.
 func (t *track[K, T]) noteWireKey(e *entity[K, T], s *state[T], message []byte) error {
 	wireKey, ok := t.coder.key(&s.value)
 	if ok && e.tick == 0 && wireKey != e.key {
 		// A user's code may put a new pointer in each key that it decodes.
 		ok = t.decodesToKey(message, wireKey)
 	}
-	if !ok || e.tick != 0 && wireKey != e.wireKey {
+	if !ok || e.hasWireKey && wireKey != e.wireKey {
 		return fmt.Errorf("%w: a receiver would not find the same key in it", pk.ErrRange)
 	}
 	e.wireKey = wireKey
+	e.hasWireKey = true
 	e.keyAltered = wireKey != e.key
 	return nil
 }
