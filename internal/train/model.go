@@ -57,22 +57,35 @@ func (s *Sample) Train(ctx context.Context) ([]byte, error) {
 	return spec.Marshal()
 }
 
-// fitForm trains one form of spec, with fewer tables if the model would be too large. If it
-// is too large even with one table for each code, the form is left with no rules.
+// fitForm trains one form of spec, with as many tables as the model has room for. If it has no
+// room for one table for each code, the form is left with no rules.
 func fitForm(ctx context.Context, spec *learn.Spec, index int, form *parts.Form, masks [][]byte, rows []*row) (fits bool, err error) {
-	for _, maxTables := range []int{learn.MaxTables, 1} {
-		rules, err := trainRules(ctx, form, rows, maxTables)
-		if err != nil {
-			return false, err
-		}
-		spec.Forms[index] = learn.FormSpec{Masks: masks, Rules: rules}
-		data, err := spec.Marshal()
-		if err != nil || len(data) <= learn.MaxSize {
-			return err == nil, err
-		}
+	spec.Forms[index].Masks = masks
+	data, err := spec.Marshal()
+	if err != nil {
+		return false, err
 	}
-	spec.Forms[index] = learn.FormSpec{}
-	return false, nil
+	maxTables := tablesWithin(learn.MaxSize-len(data), form.Marks)
+	if maxTables == 0 {
+		spec.Forms[index].Masks = nil
+		return false, nil
+	}
+	spec.Forms[index].Rules, err = trainRules(ctx, form, rows, maxTables)
+	return err == nil, err
+}
+
+// tablesWithin returns how many tables each code may have, if the rules of marks must fit room bytes.
+func tablesWithin(room int, marks []parts.Mark) int {
+	const (
+		maxRuleBytes = 22 // without its cuts and tables, and with its share of the count of rules
+		maxCutBytes  = 5
+	)
+	room -= maxRuleBytes * len(marks)
+	oneTableEach := 0
+	for _, mark := range marks {
+		oneTableEach += maxCutBytes + 1 + learn.MissSymbols(mark.Width)/2
+	}
+	return min(max(room/oneTableEach, 0), learn.MaxTables)
 }
 
 // commonMasks returns the masks that get a lead, commonest first, and how many rows have each.

@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// The inputs of a code are sought among the codes that lie nearest to it. That bounds the
-	// time that a large entity takes.
-	maxSources = 32
+	// The inputs of a code are sought among the marks that lie nearest to it, which are its sources.
+	// The marks of a form share sourcesPerForm, so that a large entity takes little longer to train.
+	minSources, maxSources = 8, 32
+	sourcesPerForm         = 2048
 
 	// minRows is how many changes a code must have had, to get a guess or a context.
 	minRows = 40
@@ -113,8 +114,9 @@ func (t *formTrainer) trainRule(mark int, changes []change) {
 // inputsOf returns the inputs that are worth trying for the code of a mark.
 func (t *formTrainer) inputsOf(mark int) []learn.Input {
 	inputs := []learn.Input{{Kind: learn.One}, {Kind: learn.Span}}
-	first := max(min(mark-maxSources/2, len(t.marks)-maxSources), 0)
-	for source := first; source < min(first+maxSources, len(t.marks)); source++ {
+	sources := min(max(sourcesPerForm/len(t.marks), minSources), maxSources)
+	first := max(min(mark-sources/2, len(t.marks)-sources), 0)
+	for source := first; source < min(first+sources, len(t.marks)); source++ {
 		// What a key shows holds for the entities of the sample, and not for those to come.
 		if t.marks[source].Width == 0 || t.marks[source].Part.Field.Key {
 			continue
