@@ -2,6 +2,8 @@ package replica_test
 
 import (
 	"context"
+	"errors"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"testing"
@@ -158,4 +160,32 @@ func TestLearnServesASenderWithTagsOfItsOwn(t *testing.T) {
 		runtime.Gosched()
 	}
 	require.NoError(t, <-learned)
+}
+
+func TestSeveralLessonsRunBesideTheGame(t *testing.T) {
+	r, learned := newRig(t), make(chan error, 3)
+	cancelled, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	learn := func(ctx context.Context, ticks int) {
+		model, err := r.world.Learn(ctx, ticks)
+		if err == nil {
+			err = errors.Join(r.receiver.Use(model), r.sender.Use(model))
+		}
+		learned <- err
+	}
+	go learn(context.Background(), 5)
+	go learn(context.Background(), 20)
+	go learn(cancelled, math.MaxInt)
+
+	for x := uint8(0); len(learned) < cap(learned); x++ {
+		r.sync(Unit{ID: 1, X: x})
+		require.Equal(t, x, r.receiver.Get(1).X)
+		if len(learned) == 2 {
+			cancel()
+		}
+		runtime.Gosched()
+	}
+	require.NoError(t, errors.Join(<-learned, <-learned))
+	require.ErrorIs(t, <-learned, context.Canceled)
+	require.NotZero(t, r.tick(Unit{ID: 1}).Coding)
 }
