@@ -274,6 +274,10 @@ func (g *function) putCaseCode(format wire.Format, code uint64) {
 	if format.Layout == wire.Uvarint && code < 0x80 {
 		format = wire.Format{Layout: wire.Bytes, Width: 8}
 	}
+	if format.Layout == wire.Uvarint {
+		g.put(format, g.constant(code)) // which needs a variable, of type uint64
+		return
+	}
 	if format.Layout == wire.Bytes {
 		g.put(format, operand{fmt.Sprint(code), unsigned(int(format.Width))})
 	} else {
