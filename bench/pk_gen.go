@@ -18,6 +18,11 @@ import (
 	"github.com/pkwire/pk/pkrt"
 )
 
+// init offers pk the code of each type, under a hash of the type's layout.
+//
+// In each function below, b is the buffer, at is the place in it, and v is the value. Fields
+// that take bits share flag bytes. A function reports no error: it declines, and pk then does
+// the work again by reflection, which says what is wrong.
 func init() {
 	// withCode[Tile]
 	pkrt.Register("60a40ffc9c160809f0ca910c9f50dd23",
@@ -47,7 +52,7 @@ func init() {
 	// withCode[quantisedSnapshot]
 	pkrt.Register("e3233b1b0fa550c1a6b08585d7d818d2",
 		pkrt.Message(pkPutWithCodeQuantisedSnapshot, pkGetWithCodeQuantisedSnapshot),
-		pkrt.Fill(9, &pkEncoding),
+		pkrt.Fill(9, &pkEncodingQuaternion),
 	)
 
 	// withCode[MapRow]
@@ -61,8 +66,10 @@ func init() {
 	)
 }
 
-var pkEncoding pkrt.Encoding
+// pkEncodingQuaternion is filled by pk, and codes the values that are not done in line.
+var pkEncodingQuaternion pkrt.Encoding
 
+// pkPutWithCodeTile writes a whole message of type withCode[Tile].
 func pkPutWithCodeTile(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Tile], depth int) pkrt.Out {
 	hasGraphic1 := uint16(v.Message.Graphic1) != 0
 	hasGraphic2 := uint16(v.Message.Graphic2) != 0
@@ -97,6 +104,7 @@ func pkPutWithCodeTile(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Tile],
 	return at
 }
 
+// pkGetWithCodeTile reads what pkPutWithCodeTile writes.
 func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -145,6 +153,7 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 	return at
 }
 
+// pkPutWithCodePhysicsState writes a whole message of type withCode[PhysicsState].
 func pkPutWithCodePhysicsState(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[PhysicsState], depth int) pkrt.Out {
 	if len(b)-at.Pos < 48 {
 		return at.NoRoom()
@@ -166,6 +175,7 @@ func pkPutWithCodePhysicsState(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCod
 	return at
 }
 
+// pkGetWithCodePhysicsState reads what pkPutWithCodePhysicsState writes.
 func pkGetWithCodePhysicsState(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[PhysicsState], depth int) pkrt.In {
 	if len(b)-at.Pos < 48 {
 		return at.Decline()
@@ -187,6 +197,7 @@ func pkGetWithCodePhysicsState(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode
 	return at
 }
 
+// pkPutWithCodeChat writes a whole message of type withCode[Chat].
 func pkPutWithCodeChat(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Chat], depth int) pkrt.Out {
 	at.Pos = pkrt.PutString(b, at.Pos, v.Message.Text)
 	if at.Pos < 0 {
@@ -201,6 +212,7 @@ func pkPutWithCodeChat(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Chat],
 	return at
 }
 
+// pkGetWithCodeChat reads what pkPutWithCodeChat writes.
 func pkGetWithCodeChat(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Chat], depth int) pkrt.In {
 	at.Pos = r.String(&v.Message.Text, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -215,6 +227,7 @@ func pkGetWithCodeChat(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Chat], 
 	return at
 }
 
+// pkPutWithCodePerson writes a whole message of type withCode[Person].
 func pkPutWithCodePerson(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Person], depth int) pkrt.Out {
 	bits1 := pkrt.Bit(v.Message.Spouse)
 	if len(b)-at.Pos < 1 {
@@ -269,6 +282,7 @@ func pkPutWithCodePerson(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Pers
 	return at
 }
 
+// pkGetWithCodePerson reads what pkPutWithCodePerson writes.
 func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Person], depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -327,6 +341,7 @@ func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Perso
 	return at
 }
 
+// pkPutWithCodeSnapshot writes a whole message of type withCode[Snapshot].
 func pkPutWithCodeSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Snapshot], depth int) pkrt.Out {
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
@@ -378,6 +393,7 @@ func pkPutWithCodeSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Sn
 	return at
 }
 
+// pkGetWithCodeSnapshot reads what pkPutWithCodeSnapshot writes.
 func pkGetWithCodeSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Snapshot], depth int) pkrt.In {
 	if len(b)-at.Pos < 4 {
 		return at.Decline()
@@ -439,6 +455,7 @@ func pkGetWithCodeSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Sna
 	return at
 }
 
+// pkPutWithCodeQuantisedSnapshot writes a whole message of type withCode[quantisedSnapshot].
 func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[quantisedSnapshot], depth int) pkrt.Out {
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
@@ -488,7 +505,7 @@ func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *wi
 			return at.Decline()
 		}
 		code3 := uint64(int64(float64((x3+500)*100) + 0.5))
-		code4, ok := pkEncoding.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code4, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -524,6 +541,7 @@ func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *wi
 	return at
 }
 
+// pkGetWithCodeQuantisedSnapshot reads what pkPutWithCodeQuantisedSnapshot writes.
 func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[quantisedSnapshot], depth int) pkrt.In {
 	if len(b)-at.Pos < 4 {
 		return at.Decline()
@@ -592,7 +610,7 @@ func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *wit
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x1, y1, z1, w1, ok := pkEncoding.Rotation(bits3 & 0xffffffff)
+		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits3 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -619,6 +637,7 @@ func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *wit
 	return at
 }
 
+// pkPutWithCodeMapRow writes a whole message of type withCode[MapRow].
 func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapRow], depth int) pkrt.Out {
 	if len(v.Message.Tiles) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Message.Tiles))
@@ -698,6 +717,7 @@ func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapR
 	return at
 }
 
+// pkGetWithCodeMapRow reads what pkPutWithCodeMapRow writes.
 func pkGetWithCodeMapRow(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[MapRow], depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -779,6 +799,7 @@ func pkGetWithCodeMapRow(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[MapRo
 	return at
 }
 
+// pkPutWithCodeFrame writes a whole message of type withCode[Frame].
 func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamedata.Frame], depth int) pkrt.Out {
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
@@ -908,6 +929,7 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 	return at
 }
 
+// pkGetWithCodeFrame reads what pkPutWithCodeFrame writes.
 func pkGetWithCodeFrame(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[gamedata.Frame], depth int) pkrt.In {
 	if len(b)-at.Pos < 8 {
 		return at.Decline()

@@ -19,6 +19,11 @@ import (
 	"github.com/pkwire/pk/pkrt"
 )
 
+// init offers pk the code of each type, under a hash of the type's layout.
+//
+// In each function below, b is the buffer, at is the place in it, and v is the value. Fields
+// that take bits share flag bytes. A function reports no error: it declines, and pk then does
+// the work again by reflection, which says what is wrong.
 func init() {
 	// Update
 	pkrt.Register("bbcb2a4e54edd4b848bb1994137800d8",
@@ -43,15 +48,15 @@ func init() {
 	// Input
 	pkrt.Register("21ddebf2e7337d59ee821b78009a5f79",
 		pkrt.Message(pkPutInput, pkGetInput),
-		pkrt.Fill(4, &pkEncoding),
-		pkrt.Fill(5, &pkEncoding_2),
+		pkrt.Fill(4, &pkEncodingFloat32),
+		pkrt.Fill(5, &pkEncodingFloat32_2),
 	)
 
 	// Bodies
 	pkrt.Register("cc41c627d0833cede49106820a7cbbb7",
 		pkrt.Message(pkPutBodies, pkGetBodies),
-		pkrt.Fill(9, &pkEncoding_3),
-		pkrt.Fill(11, &pkEncoding_2),
+		pkrt.Fill(9, &pkEncodingTurn),
+		pkrt.Fill(11, &pkEncodingFloat32_2),
 	)
 
 	// Scores
@@ -232,37 +237,37 @@ func init() {
 	// NarrowedFloat
 	pkrt.Register("ba10143d0af622f541295adfa6f9a562",
 		pkrt.Message(pkPutNarrowedFloat, pkGetNarrowedFloat),
-		pkrt.Fill(1, &pkEncoding_4),
+		pkrt.Fill(1, &pkEncodingFloat64),
 	)
 
 	// NarrowedFloatList
 	pkrt.Register("7dc5327b2ff9d3922a4da28a838311e5",
 		pkrt.Message(pkPutNarrowedFloatList, pkGetNarrowedFloatList),
-		pkrt.Fill(2, &pkEncoding_4),
+		pkrt.Fill(2, &pkEncodingFloat64),
 	)
 
 	// Float16
 	pkrt.Register("f279fd8fa34682a21bd8601a2ba2c057",
 		pkrt.Message(pkPutFloat16, pkGetFloat16),
-		pkrt.Fill(1, &pkEncoding_2),
+		pkrt.Fill(1, &pkEncodingFloat32_2),
 	)
 
 	// Float16List
 	pkrt.Register("7e055fc37c5356bca94d369878a98540",
 		pkrt.Message(pkPutFloat16List, pkGetFloat16List),
-		pkrt.Fill(2, &pkEncoding_2),
+		pkrt.Fill(2, &pkEncodingFloat32_2),
 	)
 
 	// VarFloat16
 	pkrt.Register("a3b189bf0717128df54ea0738a2d4372",
 		pkrt.Message(pkPutVarFloat16, pkGetVarFloat16),
-		pkrt.Fill(1, &pkEncoding_5),
+		pkrt.Fill(1, &pkEncodingFloat32_3),
 	)
 
 	// VarFloat16List
 	pkrt.Register("28701b86fc3c7d253f71be0130fba4b5",
 		pkrt.Message(pkPutVarFloat16List, pkGetVarFloat16List),
-		pkrt.Fill(2, &pkEncoding_5),
+		pkrt.Fill(2, &pkEncodingFloat32_3),
 	)
 
 	// Norm8
@@ -278,25 +283,25 @@ func init() {
 	// Quat32
 	pkrt.Register("30a8c83bea933514103082d80dde905a",
 		pkrt.Message(pkPutQuat32, pkGetQuat32),
-		pkrt.Fill(1, &pkEncoding_3),
+		pkrt.Fill(1, &pkEncodingTurn),
 	)
 
 	// Quat32List
 	pkrt.Register("76984d2ef5c4c4ac3892240e14c9920c",
 		pkrt.Message(pkPutQuat32List, pkGetQuat32List),
-		pkrt.Fill(2, &pkEncoding_3),
+		pkrt.Fill(2, &pkEncodingTurn),
 	)
 
 	// Quat64
 	pkrt.Register("6bd447ae8f500452172590bc99b5510d",
 		pkrt.Message(pkPutQuat64, pkGetQuat64),
-		pkrt.Fill(1, &pkEncoding_6),
+		pkrt.Fill(1, &pkEncodingQuat),
 	)
 
 	// Quat64List
 	pkrt.Register("001d801dd64a967fb7c854c4d51af629",
 		pkrt.Message(pkPutQuat64List, pkGetQuat64List),
-		pkrt.Fill(2, &pkEncoding_6),
+		pkrt.Fill(2, &pkEncodingQuat),
 	)
 
 	// String
@@ -472,25 +477,25 @@ func init() {
 	// Wrap
 	pkrt.Register("54cf3164020f5afcd321fb8936903050",
 		pkrt.Message(pkPutWrap, pkGetWrap),
-		pkrt.Fill(1, &pkEncoding_7),
+		pkrt.Fill(1, &pkEncodingFloat32_4),
 	)
 
 	// WrapList
 	pkrt.Register("01aca69051a0c007d36c2dc7c62d7640",
 		pkrt.Message(pkPutWrapList, pkGetWrapList),
-		pkrt.Fill(2, &pkEncoding_7),
+		pkrt.Fill(2, &pkEncodingFloat32_4),
 	)
 
 	// Finite
 	pkrt.Register("cb1a33e586abba1ae93458d83a6f10f7",
 		pkrt.Message(pkPutFinite, pkGetFinite),
-		pkrt.Fill(1, &pkEncoding_8),
+		pkrt.Fill(1, &pkEncodingFloat32_5),
 	)
 
 	// FiniteList
 	pkrt.Register("177a003b940d42a74ad0b47a1bac865a",
 		pkrt.Message(pkPutFiniteList, pkGetFiniteList),
-		pkrt.Fill(2, &pkEncoding_8),
+		pkrt.Fill(2, &pkEncodingFloat32_5),
 	)
 
 	// Len
@@ -520,7 +525,7 @@ func init() {
 
 	// Since, from version 1
 	pkrt.Register("e981d012127a84f9c51138409460b9e0",
-		pkrt.Message(pkPutSince_2, pkGetSince_2),
+		pkrt.Message(pkPutSinceV1, pkGetSinceV1),
 	)
 
 	// SinceList, from version 1
@@ -763,44 +768,64 @@ func init() {
 	)
 }
 
+// pkSorterSeatMap keeps the memory for sorting maps of this type.
 var pkSorterSeatMap pkrt.Sorter[string, Seat]
 
+// pkSorterIntMap keeps the memory for sorting maps of this type.
 var pkSorterIntMap pkrt.Sorter[string, int]
 
-var pkEncoding pkrt.Encoding
+// pkEncodingFloat32 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32 pkrt.Encoding
 
-var pkEncoding_2 pkrt.Encoding
+// pkEncodingFloat32_2 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32_2 pkrt.Encoding
 
+// pkCodes has the code of each value, or 255 if it has none.
 var pkCodes = [...]uint8{0, 1, 2, 255, 255, 255, 255, 3}
 
+// pkValues has the value of each code.
 var pkValues = [...]uint64{0, 1, 2, 7}
 
-var pkEncoding_3 pkrt.Encoding
+// pkEncodingTurn is filled by pk, and codes the values that are not done in line.
+var pkEncodingTurn pkrt.Encoding
 
+// pkSorterInt32Map keeps the memory for sorting maps of this type.
 var pkSorterInt32Map pkrt.Sorter[string, int32]
 
+// pkSorterUint16Map keeps the memory for sorting maps of this type.
 var pkSorterUint16Map pkrt.Sorter[uint32, uint16]
 
-var pkEncoding_4 pkrt.Encoding
+// pkEncodingFloat64 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat64 pkrt.Encoding
 
-var pkEncoding_5 pkrt.Encoding
+// pkEncodingFloat32_3 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32_3 pkrt.Encoding
 
-var pkEncoding_6 pkrt.Encoding
+// pkEncodingQuat is filled by pk, and codes the values that are not done in line.
+var pkEncodingQuat pkrt.Encoding
 
+// pkCodes_2 has the code of each value, or 255 if it has none.
 var pkCodes_2 = [...]uint8{0, 1, 2, 3, 4}
 
+// pkValues_2 has the value of each code.
 var pkValues_2 = [...]uint64{0, 1, 2, 3, 4}
 
+// pkValues_3 has the value of each code.
 var pkValues_3 = [...]string{"axe", "bow", "sword", "halberd"}
 
-var pkEncoding_7 pkrt.Encoding
+// pkEncodingFloat32_4 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32_4 pkrt.Encoding
 
-var pkEncoding_8 pkrt.Encoding
+// pkEncodingFloat32_5 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32_5 pkrt.Encoding
 
+// pkHolderInt64 shows Box how the union holds this case.
 var pkHolderInt64 any = *new(int64)
 
+// pkHolderFloat64 shows Box how the union holds this case.
 var pkHolderFloat64 any = *new(float64)
 
+// pkPutUpdate writes a whole message of type Update.
 func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pkrt.Out {
 	if len(v.Vessels) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Vessels))
@@ -830,7 +855,7 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window1[0] = element1.Harm
-		at.Pos += 1 * int(pkrt.Bit(hasHarm1))
+		at.Pos += int(pkrt.Bit(hasHarm1))
 		code1 := uint64(element1.ID)
 		if code1 < 1<<56 && len(b)-at.Pos >= 8 {
 			word, size := pkrt.Spread(code1)
@@ -964,6 +989,7 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 	return at
 }
 
+// pkGetUpdate reads what pkPutUpdate writes.
 func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -1179,6 +1205,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 	return at
 }
 
+// pkPutPlayer writes a whole message of type Player.
 func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pkrt.Out {
 	hasBed1 := v.Bed != nil
 	if v.Mode > 3 {
@@ -1307,6 +1334,7 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	return at
 }
 
+// pkGetPlayer reads what pkPutPlayer writes.
 func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -1460,6 +1488,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	return at
 }
 
+// pkPutShip writes a whole message of type Ship.
 func pkPutShip(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ship, depth int) pkrt.Out {
 	if v.Lights > 15 {
 		return at.Decline()
@@ -1551,6 +1580,7 @@ func pkPutShip(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ship, depth int) pkrt.O
 	return at
 }
 
+// pkGetShip reads what pkPutShip writes.
 func pkGetShip(r *pkrt.Reader, b []byte, at pkrt.In, v *Ship, depth int) pkrt.In {
 	if len(b)-at.Pos < 25 {
 		return at.Decline()
@@ -1657,6 +1687,7 @@ func pkGetShip(r *pkrt.Reader, b []byte, at pkrt.In, v *Ship, depth int) pkrt.In
 	return at
 }
 
+// pkPutLobby writes a whole message of type Lobby.
 func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt.Out {
 	at.Pos = pkrt.PutString(b, at.Pos, v.Title)
 	if at.Pos < 0 {
@@ -1742,6 +1773,7 @@ func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt
 	return at
 }
 
+// pkGetLobby reads what pkPutLobby writes.
 func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.In {
 	at.Pos = r.String(&v.Title, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -1841,6 +1873,7 @@ func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.
 	return at
 }
 
+// pkPutInput writes a whole message of type Input.
 func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt.Out {
 	code1 := uint64(v.Tick)
 	bits1 := pkrt.Bit(v.Jump) | pkrt.Bit(v.Fire)<<1
@@ -1872,7 +1905,7 @@ func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt
 	code4 := uint64(int64(float64(x3*11.377777777777778) + 0.5))
 	if !(x3 >= 0 && x3 <= 359.99999999999994) || code4 == 4096 {
 		var ok bool
-		code4, ok = pkEncoding.Code(uint64(math.Float32bits(v.Yaw)))
+		code4, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Yaw)))
 		if !ok {
 			return at.Decline()
 		}
@@ -1880,7 +1913,7 @@ func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt
 	code5, ok := pkrt.Half(v.Pitch)
 	if !ok {
 		var ok bool
-		code5, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.Pitch)))
+		code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.Pitch)))
 		if !ok {
 			return at.Decline()
 		}
@@ -1909,6 +1942,7 @@ func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt
 	return at
 }
 
+// pkGetInput reads what pkPutInput writes.
 func pkGetInput(r *pkrt.Reader, b []byte, at pkrt.In, v *Input, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -1953,7 +1987,7 @@ func pkGetInput(r *pkrt.Reader, b []byte, at pkrt.In, v *Input, depth int) pkrt.
 	if x1, ok := pkrt.Single(code5); ok {
 		v.Pitch = x1
 	} else {
-		raw, ok := pkEncoding_2.Value(code5)
+		raw, ok := pkEncodingFloat32_2.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
@@ -1970,6 +2004,7 @@ func pkGetInput(r *pkrt.Reader, b []byte, at pkrt.In, v *Input, depth int) pkrt.
 	return at
 }
 
+// pkPutBodies writes a whole message of type Bodies.
 func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pkrt.Out {
 	if len(b)-at.Pos < 4 {
 		return at.NoRoom()
@@ -2009,7 +2044,7 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 			return at.Decline()
 		}
 		code3 := uint64(int64(float64((x3+512)*100) + 0.5))
-		code4, ok := pkEncoding_3.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code4, ok := pkEncodingTurn.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -2025,7 +2060,7 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 		code5, ok := pkrt.Half(element1.Velocity.X)
 		if !ok {
 			var ok bool
-			code5, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.Velocity.X)))
+			code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Velocity.X)))
 			if !ok {
 				return at.Decline()
 			}
@@ -2044,7 +2079,7 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 		code6, ok := pkrt.Half(element1.Velocity.Y)
 		if !ok {
 			var ok bool
-			code6, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.Velocity.Y)))
+			code6, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Velocity.Y)))
 			if !ok {
 				return at.Decline()
 			}
@@ -2053,7 +2088,7 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 		code7, ok := pkrt.Half(element1.Velocity.Z)
 		if !ok {
 			var ok bool
-			code7, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.Velocity.Z)))
+			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Velocity.Z)))
 			if !ok {
 				return at.Decline()
 			}
@@ -2064,6 +2099,7 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 	return at
 }
 
+// pkGetBodies reads what pkPutBodies writes.
 func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkrt.In {
 	if len(b)-at.Pos < 4 {
 		return at.Decline()
@@ -2123,7 +2159,7 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x1, y1, z1, w1, ok := pkEncoding_3.Rotation(bits2 & 0xffffffff)
+		x1, y1, z1, w1, ok := pkEncodingTurn.Rotation(bits2 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -2139,7 +2175,7 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 		if x2, ok := pkrt.Single(code4); ok {
 			element1.Velocity.X = x2
 		} else {
-			raw, ok := pkEncoding_2.Value(code4)
+			raw, ok := pkEncodingFloat32_2.Value(code4)
 			if !ok {
 				return at.Decline()
 			}
@@ -2149,7 +2185,7 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 		if x3, ok := pkrt.Single(code5); ok {
 			element1.Velocity.Y = x3
 		} else {
-			raw, ok := pkEncoding_2.Value(code5)
+			raw, ok := pkEncodingFloat32_2.Value(code5)
 			if !ok {
 				return at.Decline()
 			}
@@ -2159,7 +2195,7 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 		if x4, ok := pkrt.Single(code6); ok {
 			element1.Velocity.Z = x4
 		} else {
-			raw, ok := pkEncoding_2.Value(code6)
+			raw, ok := pkEncodingFloat32_2.Value(code6)
 			if !ok {
 				return at.Decline()
 			}
@@ -2170,6 +2206,7 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 	return at
 }
 
+// pkPutScores writes a whole message of type Scores.
 func pkPutScores(w *pkrt.Writer, b []byte, at pkrt.Out, v *Scores, depth int) pkrt.Out {
 	if len(v.ByName) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.ByName))
@@ -2223,6 +2260,7 @@ func pkPutScores(w *pkrt.Writer, b []byte, at pkrt.Out, v *Scores, depth int) pk
 	return at
 }
 
+// pkGetScores reads what pkPutScores writes.
 func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2296,6 +2334,7 @@ func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkr
 	return at
 }
 
+// pkPutBool writes a whole message of type Bool.
 func pkPutBool(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bool, depth int) pkrt.Out {
 	bits1 := pkrt.Bit(v.A) |
 		pkrt.Bit(v.B)<<1 |
@@ -2314,6 +2353,7 @@ func pkPutBool(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bool, depth int) pkrt.O
 	return at
 }
 
+// pkGetBool reads what pkPutBool writes.
 func pkGetBool(r *pkrt.Reader, b []byte, at pkrt.In, v *Bool, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -2333,6 +2373,7 @@ func pkGetBool(r *pkrt.Reader, b []byte, at pkrt.In, v *Bool, depth int) pkrt.In
 	return at
 }
 
+// pkPutBoolList writes a whole message of type BoolList.
 func pkPutBoolList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -2364,6 +2405,7 @@ func pkPutBoolList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolList, depth int
 	return at
 }
 
+// pkGetBoolList reads what pkPutBoolList writes.
 func pkGetBoolList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2405,6 +2447,7 @@ func pkGetBoolList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolList, depth int)
 	return at
 }
 
+// pkPutBoolByte writes a whole message of type BoolByte.
 func pkPutBoolByte(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByte, depth int) pkrt.Out {
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
@@ -2422,6 +2465,7 @@ func pkPutBoolByte(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByte, depth int
 	return at
 }
 
+// pkGetBoolByte reads what pkPutBoolByte writes.
 func pkGetBoolByte(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByte, depth int) pkrt.In {
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
@@ -2471,6 +2515,7 @@ func pkGetBoolByte(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByte, depth int)
 	return at
 }
 
+// pkPutBoolByteList writes a whole message of type BoolByteList.
 func pkPutBoolByteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByteList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -2501,6 +2546,7 @@ func pkPutBoolByteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByteList, d
 	return at
 }
 
+// pkGetBoolByteList reads what pkPutBoolByteList writes.
 func pkGetBoolByteList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByteList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2572,6 +2618,7 @@ func pkGetBoolByteList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByteList, de
 	return at
 }
 
+// pkPutBoolDefault writes a whole message of type BoolDefault.
 func pkPutBoolDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefault, depth int) pkrt.Out {
 	bits1 := pkrt.Bit(!v.A) |
 		pkrt.Bit(!v.B)<<1 |
@@ -2590,6 +2637,7 @@ func pkPutBoolDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefault, dep
 	return at
 }
 
+// pkGetBoolDefault reads what pkPutBoolDefault writes.
 func pkGetBoolDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefault, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -2609,6 +2657,7 @@ func pkGetBoolDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefault, dept
 	return at
 }
 
+// pkPutBoolDefaultList writes a whole message of type BoolDefaultList.
 func pkPutBoolDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefaultList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -2640,6 +2689,7 @@ func pkPutBoolDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefaultL
 	return at
 }
 
+// pkGetBoolDefaultList reads what pkPutBoolDefaultList writes.
 func pkGetBoolDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefaultList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2681,6 +2731,7 @@ func pkGetBoolDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefaultLi
 	return at
 }
 
+// pkPutInt8 writes a whole message of type Int8.
 func pkPutInt8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8, depth int) pkrt.Out {
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
@@ -2698,6 +2749,7 @@ func pkPutInt8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8, depth int) pkrt.O
 	return at
 }
 
+// pkGetInt8 reads what pkPutInt8 writes.
 func pkGetInt8(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8, depth int) pkrt.In {
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
@@ -2715,6 +2767,7 @@ func pkGetInt8(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8, depth int) pkrt.In
 	return at
 }
 
+// pkPutInt8List writes a whole message of type Int8List.
 func pkPutInt8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -2752,6 +2805,7 @@ func pkPutInt8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8List, depth int
 	return at
 }
 
+// pkGetInt8List reads what pkPutInt8List writes.
 func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2798,6 +2852,7 @@ func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int)
 	return at
 }
 
+// pkPutUint8 writes a whole message of type Uint8.
 func pkPutUint8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8, depth int) pkrt.Out {
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
@@ -2815,6 +2870,7 @@ func pkPutUint8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8, depth int) pkrt
 	return at
 }
 
+// pkGetUint8 reads what pkPutUint8 writes.
 func pkGetUint8(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8, depth int) pkrt.In {
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
@@ -2832,6 +2888,7 @@ func pkGetUint8(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8, depth int) pkrt.
 	return at
 }
 
+// pkPutUint8List writes a whole message of type Uint8List.
 func pkPutUint8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -2869,6 +2926,7 @@ func pkPutUint8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8List, depth i
 	return at
 }
 
+// pkGetUint8List reads what pkPutUint8List writes.
 func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2915,6 +2973,7 @@ func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth in
 	return at
 }
 
+// pkPutInt16 writes a whole message of type Int16.
 func pkPutInt16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16, depth int) pkrt.Out {
 	if len(b)-at.Pos < 16 {
 		return at.NoRoom()
@@ -2932,6 +2991,7 @@ func pkPutInt16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16, depth int) pkrt
 	return at
 }
 
+// pkGetInt16 reads what pkPutInt16 writes.
 func pkGetInt16(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16, depth int) pkrt.In {
 	if len(b)-at.Pos < 16 {
 		return at.Decline()
@@ -2949,6 +3009,7 @@ func pkGetInt16(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16, depth int) pkrt.
 	return at
 }
 
+// pkPutInt16List writes a whole message of type Int16List.
 func pkPutInt16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -2986,6 +3047,7 @@ func pkPutInt16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16List, depth i
 	return at
 }
 
+// pkGetInt16List reads what pkPutInt16List writes.
 func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -3032,6 +3094,7 @@ func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth in
 	return at
 }
 
+// pkPutUint16 writes a whole message of type Uint16.
 func pkPutUint16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16, depth int) pkrt.Out {
 	if len(b)-at.Pos < 16 {
 		return at.NoRoom()
@@ -3049,6 +3112,7 @@ func pkPutUint16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16, depth int) pk
 	return at
 }
 
+// pkGetUint16 reads what pkPutUint16 writes.
 func pkGetUint16(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16, depth int) pkrt.In {
 	if len(b)-at.Pos < 16 {
 		return at.Decline()
@@ -3066,6 +3130,7 @@ func pkGetUint16(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16, depth int) pkr
 	return at
 }
 
+// pkPutUint16List writes a whole message of type Uint16List.
 func pkPutUint16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -3103,6 +3168,7 @@ func pkPutUint16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16List, depth
 	return at
 }
 
+// pkGetUint16List reads what pkPutUint16List writes.
 func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -3149,6 +3215,7 @@ func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth 
 	return at
 }
 
+// pkPutInt32 writes a whole message of type Int32.
 func pkPutInt32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32, depth int) pkrt.Out {
 	if len(b)-at.Pos < 32 {
 		return at.NoRoom()
@@ -3166,6 +3233,7 @@ func pkPutInt32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32, depth int) pkrt
 	return at
 }
 
+// pkGetInt32 reads what pkPutInt32 writes.
 func pkGetInt32(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32, depth int) pkrt.In {
 	if len(b)-at.Pos < 32 {
 		return at.Decline()
@@ -3183,6 +3251,7 @@ func pkGetInt32(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32, depth int) pkrt.
 	return at
 }
 
+// pkPutInt32List writes a whole message of type Int32List.
 func pkPutInt32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -3220,6 +3289,7 @@ func pkPutInt32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32List, depth i
 	return at
 }
 
+// pkGetInt32List reads what pkPutInt32List writes.
 func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -3266,6 +3336,7 @@ func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth in
 	return at
 }
 
+// pkPutUint32 writes a whole message of type Uint32.
 func pkPutUint32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32, depth int) pkrt.Out {
 	if len(b)-at.Pos < 32 {
 		return at.NoRoom()
@@ -3283,6 +3354,7 @@ func pkPutUint32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32, depth int) pk
 	return at
 }
 
+// pkGetUint32 reads what pkPutUint32 writes.
 func pkGetUint32(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32, depth int) pkrt.In {
 	if len(b)-at.Pos < 32 {
 		return at.Decline()
@@ -3300,6 +3372,7 @@ func pkGetUint32(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32, depth int) pkr
 	return at
 }
 
+// pkPutUint32List writes a whole message of type Uint32List.
 func pkPutUint32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -3337,6 +3410,7 @@ func pkPutUint32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32List, depth
 	return at
 }
 
+// pkGetUint32List reads what pkPutUint32List writes.
 func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -3383,6 +3457,7 @@ func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth 
 	return at
 }
 
+// pkPutInt64 writes a whole message of type Int64.
 func pkPutInt64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64, depth int) pkrt.Out {
 	if len(b)-at.Pos < 64 {
 		return at.NoRoom()
@@ -3400,6 +3475,7 @@ func pkPutInt64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64, depth int) pkrt
 	return at
 }
 
+// pkGetInt64 reads what pkPutInt64 writes.
 func pkGetInt64(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64, depth int) pkrt.In {
 	if len(b)-at.Pos < 64 {
 		return at.Decline()
@@ -3417,6 +3493,7 @@ func pkGetInt64(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64, depth int) pkrt.
 	return at
 }
 
+// pkPutInt64List writes a whole message of type Int64List.
 func pkPutInt64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -3454,6 +3531,7 @@ func pkPutInt64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64List, depth i
 	return at
 }
 
+// pkGetInt64List reads what pkPutInt64List writes.
 func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -3500,6 +3578,7 @@ func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth in
 	return at
 }
 
+// pkPutUint64 writes a whole message of type Uint64.
 func pkPutUint64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64, depth int) pkrt.Out {
 	if len(b)-at.Pos < 64 {
 		return at.NoRoom()
@@ -3517,6 +3596,7 @@ func pkPutUint64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64, depth int) pk
 	return at
 }
 
+// pkGetUint64 reads what pkPutUint64 writes.
 func pkGetUint64(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64, depth int) pkrt.In {
 	if len(b)-at.Pos < 64 {
 		return at.Decline()
@@ -3534,6 +3614,7 @@ func pkGetUint64(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64, depth int) pkr
 	return at
 }
 
+// pkPutUint64List writes a whole message of type Uint64List.
 func pkPutUint64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -3571,6 +3652,7 @@ func pkPutUint64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64List, depth
 	return at
 }
 
+// pkGetUint64List reads what pkPutUint64List writes.
 func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -3617,6 +3699,7 @@ func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth 
 	return at
 }
 
+// pkPutVarint writes a whole message of type Varint.
 func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pkrt.Out {
 	code1 := uint64(int64(v.A))
 	code2 := code1<<1 ^ uint64(int64(code1)>>63)
@@ -3693,6 +3776,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 	return at
 }
 
+// pkGetVarint reads what pkPutVarint writes.
 func pkGetVarint(r *pkrt.Reader, b []byte, at pkrt.In, v *Varint, depth int) pkrt.In {
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
@@ -3753,6 +3837,7 @@ func pkGetVarint(r *pkrt.Reader, b []byte, at pkrt.In, v *Varint, depth int) pkr
 	return at
 }
 
+// pkPutVarintList writes a whole message of type VarintList.
 func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -3842,6 +3927,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 	return at
 }
 
+// pkGetVarintList reads what pkPutVarintList writes.
 func pkGetVarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *VarintList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -3924,6 +4010,7 @@ func pkGetVarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *VarintList, depth 
 	return at
 }
 
+// pkPutUvarint writes a whole message of type Uvarint.
 func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) pkrt.Out {
 	code1 := uint64(v.A)
 	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
@@ -3992,6 +4079,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 	return at
 }
 
+// pkGetUvarint reads what pkPutUvarint writes.
 func pkGetUvarint(r *pkrt.Reader, b []byte, at pkrt.In, v *Uvarint, depth int) pkrt.In {
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
@@ -4076,6 +4164,7 @@ func pkGetUvarint(r *pkrt.Reader, b []byte, at pkrt.In, v *Uvarint, depth int) p
 	return at
 }
 
+// pkPutUvarintList writes a whole message of type UvarintList.
 func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -4157,6 +4246,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 	return at
 }
 
+// pkGetUvarintList reads what pkPutUvarintList writes.
 func pkGetUvarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *UvarintList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -4263,6 +4353,7 @@ func pkGetUvarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *UvarintList, dept
 	return at
 }
 
+// pkPutNarrowed writes a whole message of type Narrowed.
 func pkPutNarrowed(w *pkrt.Writer, b []byte, at pkrt.Out, v *Narrowed, depth int) pkrt.Out {
 	if int64(v.A) < -32768 || int64(v.A) > 32767 {
 		return at.Decline()
@@ -4304,6 +4395,7 @@ func pkPutNarrowed(w *pkrt.Writer, b []byte, at pkrt.Out, v *Narrowed, depth int
 	return at
 }
 
+// pkGetNarrowed reads what pkPutNarrowed writes.
 func pkGetNarrowed(r *pkrt.Reader, b []byte, at pkrt.In, v *Narrowed, depth int) pkrt.In {
 	if len(b)-at.Pos < 16 {
 		return at.Decline()
@@ -4321,6 +4413,7 @@ func pkGetNarrowed(r *pkrt.Reader, b []byte, at pkrt.In, v *Narrowed, depth int)
 	return at
 }
 
+// pkPutNarrowedList writes a whole message of type NarrowedList.
 func pkPutNarrowedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -4375,6 +4468,7 @@ func pkPutNarrowedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedList, d
 	return at
 }
 
+// pkGetNarrowedList reads what pkPutNarrowedList writes.
 func pkGetNarrowedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -4414,6 +4508,7 @@ func pkGetNarrowedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedList, de
 	return at
 }
 
+// pkPutBigEndian writes a whole message of type BigEndian.
 func pkPutBigEndian(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndian, depth int) pkrt.Out {
 	if len(b)-at.Pos < 32 {
 		return at.NoRoom()
@@ -4431,6 +4526,7 @@ func pkPutBigEndian(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndian, depth i
 	return at
 }
 
+// pkGetBigEndian reads what pkPutBigEndian writes.
 func pkGetBigEndian(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndian, depth int) pkrt.In {
 	if len(b)-at.Pos < 32 {
 		return at.Decline()
@@ -4448,6 +4544,7 @@ func pkGetBigEndian(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndian, depth in
 	return at
 }
 
+// pkPutBigEndianList writes a whole message of type BigEndianList.
 func pkPutBigEndianList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndianList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -4478,6 +4575,7 @@ func pkPutBigEndianList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndianList,
 	return at
 }
 
+// pkGetBigEndianList reads what pkPutBigEndianList writes.
 func pkGetBigEndianList(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndianList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -4517,6 +4615,7 @@ func pkGetBigEndianList(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndianList, 
 	return at
 }
 
+// pkPutFloat32 writes a whole message of type Float32.
 func pkPutFloat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32, depth int) pkrt.Out {
 	if len(b)-at.Pos < 32 {
 		return at.NoRoom()
@@ -4534,6 +4633,7 @@ func pkPutFloat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32, depth int) 
 	return at
 }
 
+// pkGetFloat32 reads what pkPutFloat32 writes.
 func pkGetFloat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32, depth int) pkrt.In {
 	if len(b)-at.Pos < 32 {
 		return at.Decline()
@@ -4551,6 +4651,7 @@ func pkGetFloat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32, depth int) p
 	return at
 }
 
+// pkPutFloat32List writes a whole message of type Float32List.
 func pkPutFloat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -4588,6 +4689,7 @@ func pkPutFloat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32List, dep
 	return at
 }
 
+// pkGetFloat32List reads what pkPutFloat32List writes.
 func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -4634,6 +4736,7 @@ func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, dept
 	return at
 }
 
+// pkPutFloat64 writes a whole message of type Float64.
 func pkPutFloat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64, depth int) pkrt.Out {
 	if len(b)-at.Pos < 64 {
 		return at.NoRoom()
@@ -4651,6 +4754,7 @@ func pkPutFloat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64, depth int) 
 	return at
 }
 
+// pkGetFloat64 reads what pkPutFloat64 writes.
 func pkGetFloat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64, depth int) pkrt.In {
 	if len(b)-at.Pos < 64 {
 		return at.Decline()
@@ -4668,6 +4772,7 @@ func pkGetFloat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64, depth int) p
 	return at
 }
 
+// pkPutFloat64List writes a whole message of type Float64List.
 func pkPutFloat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -4705,6 +4810,7 @@ func pkPutFloat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64List, dep
 	return at
 }
 
+// pkGetFloat64List reads what pkPutFloat64List writes.
 func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -4751,11 +4857,12 @@ func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, dept
 	return at
 }
 
+// pkPutNarrowedFloat writes a whole message of type NarrowedFloat.
 func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat, depth int) pkrt.Out {
 	code1 := uint64(math.Float32bits(float32(v.A)))
 	if !(v.A >= -3.4028234663852886e+38 && v.A <= 3.4028234663852886e+38) {
 		var ok bool
-		code1, ok = pkEncoding_4.Code(math.Float64bits(v.A))
+		code1, ok = pkEncodingFloat64.Code(math.Float64bits(v.A))
 		if !ok {
 			return at.Decline()
 		}
@@ -4768,7 +4875,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 	code2 := uint64(math.Float32bits(float32(v.B)))
 	if !(v.B >= -3.4028234663852886e+38 && v.B <= 3.4028234663852886e+38) {
 		var ok bool
-		code2, ok = pkEncoding_4.Code(math.Float64bits(v.B))
+		code2, ok = pkEncodingFloat64.Code(math.Float64bits(v.B))
 		if !ok {
 			return at.Decline()
 		}
@@ -4777,7 +4884,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 	code3 := uint64(math.Float32bits(float32(v.C)))
 	if !(v.C >= -3.4028234663852886e+38 && v.C <= 3.4028234663852886e+38) {
 		var ok bool
-		code3, ok = pkEncoding_4.Code(math.Float64bits(v.C))
+		code3, ok = pkEncodingFloat64.Code(math.Float64bits(v.C))
 		if !ok {
 			return at.Decline()
 		}
@@ -4786,7 +4893,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 	code4 := uint64(math.Float32bits(float32(v.D)))
 	if !(v.D >= -3.4028234663852886e+38 && v.D <= 3.4028234663852886e+38) {
 		var ok bool
-		code4, ok = pkEncoding_4.Code(math.Float64bits(v.D))
+		code4, ok = pkEncodingFloat64.Code(math.Float64bits(v.D))
 		if !ok {
 			return at.Decline()
 		}
@@ -4795,7 +4902,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 	code5 := uint64(math.Float32bits(float32(v.E)))
 	if !(v.E >= -3.4028234663852886e+38 && v.E <= 3.4028234663852886e+38) {
 		var ok bool
-		code5, ok = pkEncoding_4.Code(math.Float64bits(v.E))
+		code5, ok = pkEncodingFloat64.Code(math.Float64bits(v.E))
 		if !ok {
 			return at.Decline()
 		}
@@ -4804,7 +4911,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 	code6 := uint64(math.Float32bits(float32(v.F)))
 	if !(v.F >= -3.4028234663852886e+38 && v.F <= 3.4028234663852886e+38) {
 		var ok bool
-		code6, ok = pkEncoding_4.Code(math.Float64bits(v.F))
+		code6, ok = pkEncodingFloat64.Code(math.Float64bits(v.F))
 		if !ok {
 			return at.Decline()
 		}
@@ -4813,7 +4920,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 	code7 := uint64(math.Float32bits(float32(v.G)))
 	if !(v.G >= -3.4028234663852886e+38 && v.G <= 3.4028234663852886e+38) {
 		var ok bool
-		code7, ok = pkEncoding_4.Code(math.Float64bits(v.G))
+		code7, ok = pkEncodingFloat64.Code(math.Float64bits(v.G))
 		if !ok {
 			return at.Decline()
 		}
@@ -4822,7 +4929,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 	code8 := uint64(math.Float32bits(float32(v.H)))
 	if !(v.H >= -3.4028234663852886e+38 && v.H <= 3.4028234663852886e+38) {
 		var ok bool
-		code8, ok = pkEncoding_4.Code(math.Float64bits(v.H))
+		code8, ok = pkEncodingFloat64.Code(math.Float64bits(v.H))
 		if !ok {
 			return at.Decline()
 		}
@@ -4832,6 +4939,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 	return at
 }
 
+// pkGetNarrowedFloat reads what pkPutNarrowedFloat writes.
 func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, depth int) pkrt.In {
 	if len(b)-at.Pos < 32 {
 		return at.Decline()
@@ -4841,7 +4949,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	if x1 := math.Float32frombits(uint32(code1)); float64(x1) >= -3.4028234663852886e+38 && float64(x1) <= 3.4028234663852886e+38 {
 		v.A = float64(x1)
 	} else {
-		raw, ok := pkEncoding_4.Value(code1)
+		raw, ok := pkEncodingFloat64.Value(code1)
 		if !ok {
 			return at.Decline()
 		}
@@ -4851,7 +4959,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	if x2 := math.Float32frombits(uint32(code2)); float64(x2) >= -3.4028234663852886e+38 && float64(x2) <= 3.4028234663852886e+38 {
 		v.B = float64(x2)
 	} else {
-		raw, ok := pkEncoding_4.Value(code2)
+		raw, ok := pkEncodingFloat64.Value(code2)
 		if !ok {
 			return at.Decline()
 		}
@@ -4861,7 +4969,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	if x3 := math.Float32frombits(uint32(code3)); float64(x3) >= -3.4028234663852886e+38 && float64(x3) <= 3.4028234663852886e+38 {
 		v.C = float64(x3)
 	} else {
-		raw, ok := pkEncoding_4.Value(code3)
+		raw, ok := pkEncodingFloat64.Value(code3)
 		if !ok {
 			return at.Decline()
 		}
@@ -4871,7 +4979,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	if x4 := math.Float32frombits(uint32(code4)); float64(x4) >= -3.4028234663852886e+38 && float64(x4) <= 3.4028234663852886e+38 {
 		v.D = float64(x4)
 	} else {
-		raw, ok := pkEncoding_4.Value(code4)
+		raw, ok := pkEncodingFloat64.Value(code4)
 		if !ok {
 			return at.Decline()
 		}
@@ -4881,7 +4989,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	if x5 := math.Float32frombits(uint32(code5)); float64(x5) >= -3.4028234663852886e+38 && float64(x5) <= 3.4028234663852886e+38 {
 		v.E = float64(x5)
 	} else {
-		raw, ok := pkEncoding_4.Value(code5)
+		raw, ok := pkEncodingFloat64.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
@@ -4891,7 +4999,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	if x6 := math.Float32frombits(uint32(code6)); float64(x6) >= -3.4028234663852886e+38 && float64(x6) <= 3.4028234663852886e+38 {
 		v.F = float64(x6)
 	} else {
-		raw, ok := pkEncoding_4.Value(code6)
+		raw, ok := pkEncodingFloat64.Value(code6)
 		if !ok {
 			return at.Decline()
 		}
@@ -4901,7 +5009,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	if x7 := math.Float32frombits(uint32(code7)); float64(x7) >= -3.4028234663852886e+38 && float64(x7) <= 3.4028234663852886e+38 {
 		v.G = float64(x7)
 	} else {
-		raw, ok := pkEncoding_4.Value(code7)
+		raw, ok := pkEncodingFloat64.Value(code7)
 		if !ok {
 			return at.Decline()
 		}
@@ -4911,7 +5019,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	if x8 := math.Float32frombits(uint32(code8)); float64(x8) >= -3.4028234663852886e+38 && float64(x8) <= 3.4028234663852886e+38 {
 		v.H = float64(x8)
 	} else {
-		raw, ok := pkEncoding_4.Value(code8)
+		raw, ok := pkEncodingFloat64.Value(code8)
 		if !ok {
 			return at.Decline()
 		}
@@ -4921,6 +5029,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 	return at
 }
 
+// pkPutNarrowedFloatList writes a whole message of type NarrowedFloatList.
 func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloatList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -4937,7 +5046,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 		code1 := uint64(math.Float32bits(float32(element1.A)))
 		if !(element1.A >= -3.4028234663852886e+38 && element1.A <= 3.4028234663852886e+38) {
 			var ok bool
-			code1, ok = pkEncoding_4.Code(math.Float64bits(element1.A))
+			code1, ok = pkEncodingFloat64.Code(math.Float64bits(element1.A))
 			if !ok {
 				return at.Decline()
 			}
@@ -4950,7 +5059,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 		code2 := uint64(math.Float32bits(float32(element1.B)))
 		if !(element1.B >= -3.4028234663852886e+38 && element1.B <= 3.4028234663852886e+38) {
 			var ok bool
-			code2, ok = pkEncoding_4.Code(math.Float64bits(element1.B))
+			code2, ok = pkEncodingFloat64.Code(math.Float64bits(element1.B))
 			if !ok {
 				return at.Decline()
 			}
@@ -4959,7 +5068,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 		code3 := uint64(math.Float32bits(float32(element1.C)))
 		if !(element1.C >= -3.4028234663852886e+38 && element1.C <= 3.4028234663852886e+38) {
 			var ok bool
-			code3, ok = pkEncoding_4.Code(math.Float64bits(element1.C))
+			code3, ok = pkEncodingFloat64.Code(math.Float64bits(element1.C))
 			if !ok {
 				return at.Decline()
 			}
@@ -4968,7 +5077,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 		code4 := uint64(math.Float32bits(float32(element1.D)))
 		if !(element1.D >= -3.4028234663852886e+38 && element1.D <= 3.4028234663852886e+38) {
 			var ok bool
-			code4, ok = pkEncoding_4.Code(math.Float64bits(element1.D))
+			code4, ok = pkEncodingFloat64.Code(math.Float64bits(element1.D))
 			if !ok {
 				return at.Decline()
 			}
@@ -4977,7 +5086,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 		code5 := uint64(math.Float32bits(float32(element1.E)))
 		if !(element1.E >= -3.4028234663852886e+38 && element1.E <= 3.4028234663852886e+38) {
 			var ok bool
-			code5, ok = pkEncoding_4.Code(math.Float64bits(element1.E))
+			code5, ok = pkEncodingFloat64.Code(math.Float64bits(element1.E))
 			if !ok {
 				return at.Decline()
 			}
@@ -4986,7 +5095,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 		code6 := uint64(math.Float32bits(float32(element1.F)))
 		if !(element1.F >= -3.4028234663852886e+38 && element1.F <= 3.4028234663852886e+38) {
 			var ok bool
-			code6, ok = pkEncoding_4.Code(math.Float64bits(element1.F))
+			code6, ok = pkEncodingFloat64.Code(math.Float64bits(element1.F))
 			if !ok {
 				return at.Decline()
 			}
@@ -4995,7 +5104,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 		code7 := uint64(math.Float32bits(float32(element1.G)))
 		if !(element1.G >= -3.4028234663852886e+38 && element1.G <= 3.4028234663852886e+38) {
 			var ok bool
-			code7, ok = pkEncoding_4.Code(math.Float64bits(element1.G))
+			code7, ok = pkEncodingFloat64.Code(math.Float64bits(element1.G))
 			if !ok {
 				return at.Decline()
 			}
@@ -5004,7 +5113,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 		code8 := uint64(math.Float32bits(float32(element1.H)))
 		if !(element1.H >= -3.4028234663852886e+38 && element1.H <= 3.4028234663852886e+38) {
 			var ok bool
-			code8, ok = pkEncoding_4.Code(math.Float64bits(element1.H))
+			code8, ok = pkEncodingFloat64.Code(math.Float64bits(element1.H))
 			if !ok {
 				return at.Decline()
 			}
@@ -5015,6 +5124,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 	return at
 }
 
+// pkGetNarrowedFloatList reads what pkPutNarrowedFloatList writes.
 func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloatList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -5045,7 +5155,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 		if x1 := math.Float32frombits(uint32(code1)); float64(x1) >= -3.4028234663852886e+38 && float64(x1) <= 3.4028234663852886e+38 {
 			element1.A = float64(x1)
 		} else {
-			raw, ok := pkEncoding_4.Value(code1)
+			raw, ok := pkEncodingFloat64.Value(code1)
 			if !ok {
 				return at.Decline()
 			}
@@ -5055,7 +5165,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 		if x2 := math.Float32frombits(uint32(code2)); float64(x2) >= -3.4028234663852886e+38 && float64(x2) <= 3.4028234663852886e+38 {
 			element1.B = float64(x2)
 		} else {
-			raw, ok := pkEncoding_4.Value(code2)
+			raw, ok := pkEncodingFloat64.Value(code2)
 			if !ok {
 				return at.Decline()
 			}
@@ -5065,7 +5175,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 		if x3 := math.Float32frombits(uint32(code3)); float64(x3) >= -3.4028234663852886e+38 && float64(x3) <= 3.4028234663852886e+38 {
 			element1.C = float64(x3)
 		} else {
-			raw, ok := pkEncoding_4.Value(code3)
+			raw, ok := pkEncodingFloat64.Value(code3)
 			if !ok {
 				return at.Decline()
 			}
@@ -5075,7 +5185,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 		if x4 := math.Float32frombits(uint32(code4)); float64(x4) >= -3.4028234663852886e+38 && float64(x4) <= 3.4028234663852886e+38 {
 			element1.D = float64(x4)
 		} else {
-			raw, ok := pkEncoding_4.Value(code4)
+			raw, ok := pkEncodingFloat64.Value(code4)
 			if !ok {
 				return at.Decline()
 			}
@@ -5085,7 +5195,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 		if x5 := math.Float32frombits(uint32(code5)); float64(x5) >= -3.4028234663852886e+38 && float64(x5) <= 3.4028234663852886e+38 {
 			element1.E = float64(x5)
 		} else {
-			raw, ok := pkEncoding_4.Value(code5)
+			raw, ok := pkEncodingFloat64.Value(code5)
 			if !ok {
 				return at.Decline()
 			}
@@ -5095,7 +5205,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 		if x6 := math.Float32frombits(uint32(code6)); float64(x6) >= -3.4028234663852886e+38 && float64(x6) <= 3.4028234663852886e+38 {
 			element1.F = float64(x6)
 		} else {
-			raw, ok := pkEncoding_4.Value(code6)
+			raw, ok := pkEncodingFloat64.Value(code6)
 			if !ok {
 				return at.Decline()
 			}
@@ -5105,7 +5215,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 		if x7 := math.Float32frombits(uint32(code7)); float64(x7) >= -3.4028234663852886e+38 && float64(x7) <= 3.4028234663852886e+38 {
 			element1.G = float64(x7)
 		} else {
-			raw, ok := pkEncoding_4.Value(code7)
+			raw, ok := pkEncodingFloat64.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -5115,7 +5225,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 		if x8 := math.Float32frombits(uint32(code8)); float64(x8) >= -3.4028234663852886e+38 && float64(x8) <= 3.4028234663852886e+38 {
 			element1.H = float64(x8)
 		} else {
-			raw, ok := pkEncoding_4.Value(code8)
+			raw, ok := pkEncodingFloat64.Value(code8)
 			if !ok {
 				return at.Decline()
 			}
@@ -5126,11 +5236,12 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 	return at
 }
 
+// pkPutFloat16 writes a whole message of type Float16.
 func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) pkrt.Out {
 	code1, ok := pkrt.Half(v.A)
 	if !ok {
 		var ok bool
-		code1, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.A)))
+		code1, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.A)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5143,7 +5254,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	code2, ok := pkrt.Half(v.B)
 	if !ok {
 		var ok bool
-		code2, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.B)))
+		code2, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.B)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5152,7 +5263,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	code3, ok := pkrt.Half(v.C)
 	if !ok {
 		var ok bool
-		code3, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.C)))
+		code3, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.C)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5161,7 +5272,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	code4, ok := pkrt.Half(v.D)
 	if !ok {
 		var ok bool
-		code4, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.D)))
+		code4, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.D)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5170,7 +5281,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	code5, ok := pkrt.Half(v.E)
 	if !ok {
 		var ok bool
-		code5, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.E)))
+		code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.E)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5179,7 +5290,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	code6, ok := pkrt.Half(v.F)
 	if !ok {
 		var ok bool
-		code6, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.F)))
+		code6, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.F)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5188,7 +5299,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	code7, ok := pkrt.Half(v.G)
 	if !ok {
 		var ok bool
-		code7, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.G)))
+		code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.G)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5197,7 +5308,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	code8, ok := pkrt.Half(v.H)
 	if !ok {
 		var ok bool
-		code8, ok = pkEncoding_2.Code(uint64(math.Float32bits(v.H)))
+		code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.H)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5207,6 +5318,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	return at
 }
 
+// pkGetFloat16 reads what pkPutFloat16 writes.
 func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) pkrt.In {
 	if len(b)-at.Pos < 16 {
 		return at.Decline()
@@ -5216,7 +5328,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	if x1, ok := pkrt.Single(code1); ok {
 		v.A = x1
 	} else {
-		raw, ok := pkEncoding_2.Value(code1)
+		raw, ok := pkEncodingFloat32_2.Value(code1)
 		if !ok {
 			return at.Decline()
 		}
@@ -5226,7 +5338,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	if x2, ok := pkrt.Single(code2); ok {
 		v.B = x2
 	} else {
-		raw, ok := pkEncoding_2.Value(code2)
+		raw, ok := pkEncodingFloat32_2.Value(code2)
 		if !ok {
 			return at.Decline()
 		}
@@ -5236,7 +5348,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	if x3, ok := pkrt.Single(code3); ok {
 		v.C = x3
 	} else {
-		raw, ok := pkEncoding_2.Value(code3)
+		raw, ok := pkEncodingFloat32_2.Value(code3)
 		if !ok {
 			return at.Decline()
 		}
@@ -5246,7 +5358,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	if x4, ok := pkrt.Single(code4); ok {
 		v.D = x4
 	} else {
-		raw, ok := pkEncoding_2.Value(code4)
+		raw, ok := pkEncodingFloat32_2.Value(code4)
 		if !ok {
 			return at.Decline()
 		}
@@ -5256,7 +5368,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	if x5, ok := pkrt.Single(code5); ok {
 		v.E = x5
 	} else {
-		raw, ok := pkEncoding_2.Value(code5)
+		raw, ok := pkEncodingFloat32_2.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
@@ -5266,7 +5378,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	if x6, ok := pkrt.Single(code6); ok {
 		v.F = x6
 	} else {
-		raw, ok := pkEncoding_2.Value(code6)
+		raw, ok := pkEncodingFloat32_2.Value(code6)
 		if !ok {
 			return at.Decline()
 		}
@@ -5276,7 +5388,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	if x7, ok := pkrt.Single(code7); ok {
 		v.G = x7
 	} else {
-		raw, ok := pkEncoding_2.Value(code7)
+		raw, ok := pkEncodingFloat32_2.Value(code7)
 		if !ok {
 			return at.Decline()
 		}
@@ -5286,7 +5398,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	if x8, ok := pkrt.Single(code8); ok {
 		v.H = x8
 	} else {
-		raw, ok := pkEncoding_2.Value(code8)
+		raw, ok := pkEncodingFloat32_2.Value(code8)
 		if !ok {
 			return at.Decline()
 		}
@@ -5296,6 +5408,7 @@ func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) p
 	return at
 }
 
+// pkPutFloat16List writes a whole message of type Float16List.
 func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -5312,7 +5425,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		code1, ok := pkrt.Half(element1.A)
 		if !ok {
 			var ok bool
-			code1, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.A)))
+			code1, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.A)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5325,7 +5438,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		code2, ok := pkrt.Half(element1.B)
 		if !ok {
 			var ok bool
-			code2, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.B)))
+			code2, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.B)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5334,7 +5447,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		code3, ok := pkrt.Half(element1.C)
 		if !ok {
 			var ok bool
-			code3, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.C)))
+			code3, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.C)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5343,7 +5456,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		code4, ok := pkrt.Half(element1.D)
 		if !ok {
 			var ok bool
-			code4, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.D)))
+			code4, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.D)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5352,7 +5465,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		code5, ok := pkrt.Half(element1.E)
 		if !ok {
 			var ok bool
-			code5, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.E)))
+			code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.E)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5361,7 +5474,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		code6, ok := pkrt.Half(element1.F)
 		if !ok {
 			var ok bool
-			code6, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.F)))
+			code6, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.F)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5370,7 +5483,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		code7, ok := pkrt.Half(element1.G)
 		if !ok {
 			var ok bool
-			code7, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.G)))
+			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.G)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5379,7 +5492,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		code8, ok := pkrt.Half(element1.H)
 		if !ok {
 			var ok bool
-			code8, ok = pkEncoding_2.Code(uint64(math.Float32bits(element1.H)))
+			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.H)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5390,6 +5503,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 	return at
 }
 
+// pkGetFloat16List reads what pkPutFloat16List writes.
 func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -5420,7 +5534,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 		if x1, ok := pkrt.Single(code1); ok {
 			element1.A = x1
 		} else {
-			raw, ok := pkEncoding_2.Value(code1)
+			raw, ok := pkEncodingFloat32_2.Value(code1)
 			if !ok {
 				return at.Decline()
 			}
@@ -5430,7 +5544,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 		if x2, ok := pkrt.Single(code2); ok {
 			element1.B = x2
 		} else {
-			raw, ok := pkEncoding_2.Value(code2)
+			raw, ok := pkEncodingFloat32_2.Value(code2)
 			if !ok {
 				return at.Decline()
 			}
@@ -5440,7 +5554,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 		if x3, ok := pkrt.Single(code3); ok {
 			element1.C = x3
 		} else {
-			raw, ok := pkEncoding_2.Value(code3)
+			raw, ok := pkEncodingFloat32_2.Value(code3)
 			if !ok {
 				return at.Decline()
 			}
@@ -5450,7 +5564,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 		if x4, ok := pkrt.Single(code4); ok {
 			element1.D = x4
 		} else {
-			raw, ok := pkEncoding_2.Value(code4)
+			raw, ok := pkEncodingFloat32_2.Value(code4)
 			if !ok {
 				return at.Decline()
 			}
@@ -5460,7 +5574,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 		if x5, ok := pkrt.Single(code5); ok {
 			element1.E = x5
 		} else {
-			raw, ok := pkEncoding_2.Value(code5)
+			raw, ok := pkEncodingFloat32_2.Value(code5)
 			if !ok {
 				return at.Decline()
 			}
@@ -5470,7 +5584,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 		if x6, ok := pkrt.Single(code6); ok {
 			element1.F = x6
 		} else {
-			raw, ok := pkEncoding_2.Value(code6)
+			raw, ok := pkEncodingFloat32_2.Value(code6)
 			if !ok {
 				return at.Decline()
 			}
@@ -5480,7 +5594,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 		if x7, ok := pkrt.Single(code7); ok {
 			element1.G = x7
 		} else {
-			raw, ok := pkEncoding_2.Value(code7)
+			raw, ok := pkEncodingFloat32_2.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -5490,7 +5604,7 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 		if x8, ok := pkrt.Single(code8); ok {
 			element1.H = x8
 		} else {
-			raw, ok := pkEncoding_2.Value(code8)
+			raw, ok := pkEncodingFloat32_2.Value(code8)
 			if !ok {
 				return at.Decline()
 			}
@@ -5501,11 +5615,12 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 	return at
 }
 
+// pkPutVarFloat16 writes a whole message of type VarFloat16.
 func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth int) pkrt.Out {
 	code1, ok := pkrt.Half(v.A)
 	if !ok {
 		var ok bool
-		code1, ok = pkEncoding_5.Code(uint64(math.Float32bits(v.A)))
+		code1, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.A)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5524,7 +5639,7 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	code2, ok := pkrt.Half(v.B)
 	if !ok {
 		var ok bool
-		code2, ok = pkEncoding_5.Code(uint64(math.Float32bits(v.B)))
+		code2, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.B)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5542,7 +5657,7 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	code3, ok := pkrt.Half(v.C)
 	if !ok {
 		var ok bool
-		code3, ok = pkEncoding_5.Code(uint64(math.Float32bits(v.C)))
+		code3, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.C)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5560,7 +5675,7 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	code4, ok := pkrt.Half(v.D)
 	if !ok {
 		var ok bool
-		code4, ok = pkEncoding_5.Code(uint64(math.Float32bits(v.D)))
+		code4, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.D)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5578,7 +5693,7 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	code5, ok := pkrt.Half(v.E)
 	if !ok {
 		var ok bool
-		code5, ok = pkEncoding_5.Code(uint64(math.Float32bits(v.E)))
+		code5, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.E)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5596,7 +5711,7 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	code6, ok := pkrt.Half(v.F)
 	if !ok {
 		var ok bool
-		code6, ok = pkEncoding_5.Code(uint64(math.Float32bits(v.F)))
+		code6, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.F)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5614,7 +5729,7 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	code7, ok := pkrt.Half(v.G)
 	if !ok {
 		var ok bool
-		code7, ok = pkEncoding_5.Code(uint64(math.Float32bits(v.G)))
+		code7, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.G)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5632,7 +5747,7 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	code8, ok := pkrt.Half(v.H)
 	if !ok {
 		var ok bool
-		code8, ok = pkEncoding_5.Code(uint64(math.Float32bits(v.H)))
+		code8, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.H)))
 		if !ok {
 			return at.Decline()
 		}
@@ -5650,6 +5765,7 @@ func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth
 	return at
 }
 
+// pkGetVarFloat16 reads what pkPutVarFloat16 writes.
 func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -5668,7 +5784,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	if x1, ok := pkrt.Single(code1); ok {
 		v.A = x1
 	} else {
-		raw, ok := pkEncoding_5.Value(code1)
+		raw, ok := pkEncodingFloat32_3.Value(code1)
 		if !ok {
 			return at.Decline()
 		}
@@ -5685,7 +5801,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	if x2, ok := pkrt.Single(code2); ok {
 		v.B = x2
 	} else {
-		raw, ok := pkEncoding_5.Value(code2)
+		raw, ok := pkEncodingFloat32_3.Value(code2)
 		if !ok {
 			return at.Decline()
 		}
@@ -5702,7 +5818,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	if x3, ok := pkrt.Single(code3); ok {
 		v.C = x3
 	} else {
-		raw, ok := pkEncoding_5.Value(code3)
+		raw, ok := pkEncodingFloat32_3.Value(code3)
 		if !ok {
 			return at.Decline()
 		}
@@ -5719,7 +5835,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	if x4, ok := pkrt.Single(code4); ok {
 		v.D = x4
 	} else {
-		raw, ok := pkEncoding_5.Value(code4)
+		raw, ok := pkEncodingFloat32_3.Value(code4)
 		if !ok {
 			return at.Decline()
 		}
@@ -5736,7 +5852,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	if x5, ok := pkrt.Single(code5); ok {
 		v.E = x5
 	} else {
-		raw, ok := pkEncoding_5.Value(code5)
+		raw, ok := pkEncodingFloat32_3.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
@@ -5753,7 +5869,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	if x6, ok := pkrt.Single(code6); ok {
 		v.F = x6
 	} else {
-		raw, ok := pkEncoding_5.Value(code6)
+		raw, ok := pkEncodingFloat32_3.Value(code6)
 		if !ok {
 			return at.Decline()
 		}
@@ -5770,7 +5886,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	if x7, ok := pkrt.Single(code7); ok {
 		v.G = x7
 	} else {
-		raw, ok := pkEncoding_5.Value(code7)
+		raw, ok := pkEncodingFloat32_3.Value(code7)
 		if !ok {
 			return at.Decline()
 		}
@@ -5787,7 +5903,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	if x8, ok := pkrt.Single(code8); ok {
 		v.H = x8
 	} else {
-		raw, ok := pkEncoding_5.Value(code8)
+		raw, ok := pkEncodingFloat32_3.Value(code8)
 		if !ok {
 			return at.Decline()
 		}
@@ -5796,6 +5912,7 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	return at
 }
 
+// pkPutVarFloat16List writes a whole message of type VarFloat16List.
 func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -5812,7 +5929,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		code1, ok := pkrt.Half(element1.A)
 		if !ok {
 			var ok bool
-			code1, ok = pkEncoding_5.Code(uint64(math.Float32bits(element1.A)))
+			code1, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.A)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5831,7 +5948,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		code2, ok := pkrt.Half(element1.B)
 		if !ok {
 			var ok bool
-			code2, ok = pkEncoding_5.Code(uint64(math.Float32bits(element1.B)))
+			code2, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.B)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5849,7 +5966,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		code3, ok := pkrt.Half(element1.C)
 		if !ok {
 			var ok bool
-			code3, ok = pkEncoding_5.Code(uint64(math.Float32bits(element1.C)))
+			code3, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.C)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5867,7 +5984,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		code4, ok := pkrt.Half(element1.D)
 		if !ok {
 			var ok bool
-			code4, ok = pkEncoding_5.Code(uint64(math.Float32bits(element1.D)))
+			code4, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.D)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5885,7 +6002,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		code5, ok := pkrt.Half(element1.E)
 		if !ok {
 			var ok bool
-			code5, ok = pkEncoding_5.Code(uint64(math.Float32bits(element1.E)))
+			code5, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.E)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5903,7 +6020,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		code6, ok := pkrt.Half(element1.F)
 		if !ok {
 			var ok bool
-			code6, ok = pkEncoding_5.Code(uint64(math.Float32bits(element1.F)))
+			code6, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.F)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5921,7 +6038,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		code7, ok := pkrt.Half(element1.G)
 		if !ok {
 			var ok bool
-			code7, ok = pkEncoding_5.Code(uint64(math.Float32bits(element1.G)))
+			code7, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.G)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5939,7 +6056,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		code8, ok := pkrt.Half(element1.H)
 		if !ok {
 			var ok bool
-			code8, ok = pkEncoding_5.Code(uint64(math.Float32bits(element1.H)))
+			code8, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.H)))
 			if !ok {
 				return at.Decline()
 			}
@@ -5958,6 +6075,7 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 	return at
 }
 
+// pkGetVarFloat16List reads what pkPutVarFloat16List writes.
 func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -5997,7 +6115,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		if x1, ok := pkrt.Single(code1); ok {
 			element1.A = x1
 		} else {
-			raw, ok := pkEncoding_5.Value(code1)
+			raw, ok := pkEncodingFloat32_3.Value(code1)
 			if !ok {
 				return at.Decline()
 			}
@@ -6014,7 +6132,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		if x2, ok := pkrt.Single(code2); ok {
 			element1.B = x2
 		} else {
-			raw, ok := pkEncoding_5.Value(code2)
+			raw, ok := pkEncodingFloat32_3.Value(code2)
 			if !ok {
 				return at.Decline()
 			}
@@ -6031,7 +6149,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		if x3, ok := pkrt.Single(code3); ok {
 			element1.C = x3
 		} else {
-			raw, ok := pkEncoding_5.Value(code3)
+			raw, ok := pkEncodingFloat32_3.Value(code3)
 			if !ok {
 				return at.Decline()
 			}
@@ -6048,7 +6166,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		if x4, ok := pkrt.Single(code4); ok {
 			element1.D = x4
 		} else {
-			raw, ok := pkEncoding_5.Value(code4)
+			raw, ok := pkEncodingFloat32_3.Value(code4)
 			if !ok {
 				return at.Decline()
 			}
@@ -6065,7 +6183,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		if x5, ok := pkrt.Single(code5); ok {
 			element1.E = x5
 		} else {
-			raw, ok := pkEncoding_5.Value(code5)
+			raw, ok := pkEncodingFloat32_3.Value(code5)
 			if !ok {
 				return at.Decline()
 			}
@@ -6082,7 +6200,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		if x6, ok := pkrt.Single(code6); ok {
 			element1.F = x6
 		} else {
-			raw, ok := pkEncoding_5.Value(code6)
+			raw, ok := pkEncodingFloat32_3.Value(code6)
 			if !ok {
 				return at.Decline()
 			}
@@ -6099,7 +6217,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		if x7, ok := pkrt.Single(code7); ok {
 			element1.G = x7
 		} else {
-			raw, ok := pkEncoding_5.Value(code7)
+			raw, ok := pkEncodingFloat32_3.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -6116,7 +6234,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		if x8, ok := pkrt.Single(code8); ok {
 			element1.H = x8
 		} else {
-			raw, ok := pkEncoding_5.Value(code8)
+			raw, ok := pkEncodingFloat32_3.Value(code8)
 			if !ok {
 				return at.Decline()
 			}
@@ -6126,6 +6244,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 	return at
 }
 
+// pkPutNorm8 writes a whole message of type Norm8.
 func pkPutNorm8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8, depth int) pkrt.Out {
 	x1 := float64(v.A)
 	if !(x1 >= 0 && x1 <= 1) {
@@ -6185,6 +6304,7 @@ func pkPutNorm8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8, depth int) pkrt
 	return at
 }
 
+// pkGetNorm8 reads what pkPutNorm8 writes.
 func pkGetNorm8(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8, depth int) pkrt.In {
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
@@ -6214,6 +6334,7 @@ func pkGetNorm8(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8, depth int) pkrt.
 	return at
 }
 
+// pkPutNorm8List writes a whole message of type Norm8List.
 func pkPutNorm8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -6286,6 +6407,7 @@ func pkPutNorm8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8List, depth i
 	return at
 }
 
+// pkGetNorm8List reads what pkPutNorm8List writes.
 func pkGetNorm8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -6337,12 +6459,13 @@ func pkGetNorm8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8List, depth in
 	return at
 }
 
+// pkPutQuat32 writes a whole message of type Quat32.
 func pkPutQuat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32, depth int) pkrt.Out {
-	code1, ok := pkEncoding_3.RotationCode(float64(v.A.X), float64(v.A.Y), float64(v.A.Z), float64(v.A.W))
+	code1, ok := pkEncodingTurn.RotationCode(float64(v.A.X), float64(v.A.Y), float64(v.A.Z), float64(v.A.W))
 	if !ok {
 		return at.Decline()
 	}
-	code2, ok := pkEncoding_3.RotationCode(float64(v.B.X), float64(v.B.Y), float64(v.B.Z), float64(v.B.W))
+	code2, ok := pkEncodingTurn.RotationCode(float64(v.B.X), float64(v.B.Y), float64(v.B.Z), float64(v.B.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6352,37 +6475,37 @@ func pkPutQuat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32, depth int) pk
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
 	binary.LittleEndian.PutUint32(window1[0:], uint32(bits1))
-	code3, ok := pkEncoding_3.RotationCode(float64(v.C.X), float64(v.C.Y), float64(v.C.Z), float64(v.C.W))
+	code3, ok := pkEncodingTurn.RotationCode(float64(v.C.X), float64(v.C.Y), float64(v.C.Z), float64(v.C.W))
 	if !ok {
 		return at.Decline()
 	}
 	bits2 := code2
 	binary.LittleEndian.PutUint32(window1[4:], uint32(bits2))
-	code4, ok := pkEncoding_3.RotationCode(float64(v.D.X), float64(v.D.Y), float64(v.D.Z), float64(v.D.W))
+	code4, ok := pkEncodingTurn.RotationCode(float64(v.D.X), float64(v.D.Y), float64(v.D.Z), float64(v.D.W))
 	if !ok {
 		return at.Decline()
 	}
 	bits3 := code3
 	binary.LittleEndian.PutUint32(window1[8:], uint32(bits3))
-	code5, ok := pkEncoding_3.RotationCode(float64(v.E.X), float64(v.E.Y), float64(v.E.Z), float64(v.E.W))
+	code5, ok := pkEncodingTurn.RotationCode(float64(v.E.X), float64(v.E.Y), float64(v.E.Z), float64(v.E.W))
 	if !ok {
 		return at.Decline()
 	}
 	bits4 := code4
 	binary.LittleEndian.PutUint32(window1[12:], uint32(bits4))
-	code6, ok := pkEncoding_3.RotationCode(float64(v.F.X), float64(v.F.Y), float64(v.F.Z), float64(v.F.W))
+	code6, ok := pkEncodingTurn.RotationCode(float64(v.F.X), float64(v.F.Y), float64(v.F.Z), float64(v.F.W))
 	if !ok {
 		return at.Decline()
 	}
 	bits5 := code5
 	binary.LittleEndian.PutUint32(window1[16:], uint32(bits5))
-	code7, ok := pkEncoding_3.RotationCode(float64(v.G.X), float64(v.G.Y), float64(v.G.Z), float64(v.G.W))
+	code7, ok := pkEncodingTurn.RotationCode(float64(v.G.X), float64(v.G.Y), float64(v.G.Z), float64(v.G.W))
 	if !ok {
 		return at.Decline()
 	}
 	bits6 := code6
 	binary.LittleEndian.PutUint32(window1[20:], uint32(bits6))
-	code8, ok := pkEncoding_3.RotationCode(float64(v.H.X), float64(v.H.Y), float64(v.H.Z), float64(v.H.W))
+	code8, ok := pkEncodingTurn.RotationCode(float64(v.H.X), float64(v.H.Y), float64(v.H.Z), float64(v.H.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6394,6 +6517,7 @@ func pkPutQuat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32, depth int) pk
 	return at
 }
 
+// pkGetQuat32 reads what pkPutQuat32 writes.
 func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkrt.In {
 	if len(b)-at.Pos < 32 {
 		return at.Decline()
@@ -6401,7 +6525,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
 	bits1 := uint64(binary.LittleEndian.Uint32(window1[0:]))
 	at.Held = bits1 >> 32
-	x1, y1, z1, w1, ok := pkEncoding_3.Rotation(bits1 & 0xffffffff)
+	x1, y1, z1, w1, ok := pkEncodingTurn.Rotation(bits1 & 0xffffffff)
 	if !ok {
 		return at.Decline()
 	}
@@ -6411,7 +6535,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	v.A.W = float32(w1)
 	bits2 := uint64(binary.LittleEndian.Uint32(window1[4:]))
 	at.Held = bits2 >> 32
-	x2, y2, z2, w2, ok := pkEncoding_3.Rotation(bits2 & 0xffffffff)
+	x2, y2, z2, w2, ok := pkEncodingTurn.Rotation(bits2 & 0xffffffff)
 	if !ok {
 		return at.Decline()
 	}
@@ -6421,7 +6545,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	v.B.W = float32(w2)
 	bits3 := uint64(binary.LittleEndian.Uint32(window1[8:]))
 	at.Held = bits3 >> 32
-	x3, y3, z3, w3, ok := pkEncoding_3.Rotation(bits3 & 0xffffffff)
+	x3, y3, z3, w3, ok := pkEncodingTurn.Rotation(bits3 & 0xffffffff)
 	if !ok {
 		return at.Decline()
 	}
@@ -6431,7 +6555,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	v.C.W = float32(w3)
 	bits4 := uint64(binary.LittleEndian.Uint32(window1[12:]))
 	at.Held = bits4 >> 32
-	x4, y4, z4, w4, ok := pkEncoding_3.Rotation(bits4 & 0xffffffff)
+	x4, y4, z4, w4, ok := pkEncodingTurn.Rotation(bits4 & 0xffffffff)
 	if !ok {
 		return at.Decline()
 	}
@@ -6441,7 +6565,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	v.D.W = float32(w4)
 	bits5 := uint64(binary.LittleEndian.Uint32(window1[16:]))
 	at.Held = bits5 >> 32
-	x5, y5, z5, w5, ok := pkEncoding_3.Rotation(bits5 & 0xffffffff)
+	x5, y5, z5, w5, ok := pkEncodingTurn.Rotation(bits5 & 0xffffffff)
 	if !ok {
 		return at.Decline()
 	}
@@ -6451,7 +6575,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	v.E.W = float32(w5)
 	bits6 := uint64(binary.LittleEndian.Uint32(window1[20:]))
 	at.Held = bits6 >> 32
-	x6, y6, z6, w6, ok := pkEncoding_3.Rotation(bits6 & 0xffffffff)
+	x6, y6, z6, w6, ok := pkEncodingTurn.Rotation(bits6 & 0xffffffff)
 	if !ok {
 		return at.Decline()
 	}
@@ -6461,7 +6585,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	v.F.W = float32(w6)
 	bits7 := uint64(binary.LittleEndian.Uint32(window1[24:]))
 	at.Held = bits7 >> 32
-	x7, y7, z7, w7, ok := pkEncoding_3.Rotation(bits7 & 0xffffffff)
+	x7, y7, z7, w7, ok := pkEncodingTurn.Rotation(bits7 & 0xffffffff)
 	if !ok {
 		return at.Decline()
 	}
@@ -6471,7 +6595,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	v.G.W = float32(w7)
 	bits8 := uint64(binary.LittleEndian.Uint32(window1[28:]))
 	at.Held = bits8 >> 32
-	x8, y8, z8, w8, ok := pkEncoding_3.Rotation(bits8 & 0xffffffff)
+	x8, y8, z8, w8, ok := pkEncodingTurn.Rotation(bits8 & 0xffffffff)
 	if !ok {
 		return at.Decline()
 	}
@@ -6483,6 +6607,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 	return at
 }
 
+// pkPutQuat32List writes a whole message of type Quat32List.
 func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -6496,11 +6621,11 @@ func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		code1, ok := pkEncoding_3.RotationCode(float64(element1.A.X), float64(element1.A.Y), float64(element1.A.Z), float64(element1.A.W))
+		code1, ok := pkEncodingTurn.RotationCode(float64(element1.A.X), float64(element1.A.Y), float64(element1.A.Z), float64(element1.A.W))
 		if !ok {
 			return at.Decline()
 		}
-		code2, ok := pkEncoding_3.RotationCode(float64(element1.B.X), float64(element1.B.Y), float64(element1.B.Z), float64(element1.B.W))
+		code2, ok := pkEncodingTurn.RotationCode(float64(element1.B.X), float64(element1.B.Y), float64(element1.B.Z), float64(element1.B.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6510,37 +6635,37 @@ func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
 		binary.LittleEndian.PutUint32(window1[0:], uint32(bits1))
-		code3, ok := pkEncoding_3.RotationCode(float64(element1.C.X), float64(element1.C.Y), float64(element1.C.Z), float64(element1.C.W))
+		code3, ok := pkEncodingTurn.RotationCode(float64(element1.C.X), float64(element1.C.Y), float64(element1.C.Z), float64(element1.C.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits2 := code2
 		binary.LittleEndian.PutUint32(window1[4:], uint32(bits2))
-		code4, ok := pkEncoding_3.RotationCode(float64(element1.D.X), float64(element1.D.Y), float64(element1.D.Z), float64(element1.D.W))
+		code4, ok := pkEncodingTurn.RotationCode(float64(element1.D.X), float64(element1.D.Y), float64(element1.D.Z), float64(element1.D.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits3 := code3
 		binary.LittleEndian.PutUint32(window1[8:], uint32(bits3))
-		code5, ok := pkEncoding_3.RotationCode(float64(element1.E.X), float64(element1.E.Y), float64(element1.E.Z), float64(element1.E.W))
+		code5, ok := pkEncodingTurn.RotationCode(float64(element1.E.X), float64(element1.E.Y), float64(element1.E.Z), float64(element1.E.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits4 := code4
 		binary.LittleEndian.PutUint32(window1[12:], uint32(bits4))
-		code6, ok := pkEncoding_3.RotationCode(float64(element1.F.X), float64(element1.F.Y), float64(element1.F.Z), float64(element1.F.W))
+		code6, ok := pkEncodingTurn.RotationCode(float64(element1.F.X), float64(element1.F.Y), float64(element1.F.Z), float64(element1.F.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits5 := code5
 		binary.LittleEndian.PutUint32(window1[16:], uint32(bits5))
-		code7, ok := pkEncoding_3.RotationCode(float64(element1.G.X), float64(element1.G.Y), float64(element1.G.Z), float64(element1.G.W))
+		code7, ok := pkEncodingTurn.RotationCode(float64(element1.G.X), float64(element1.G.Y), float64(element1.G.Z), float64(element1.G.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits6 := code6
 		binary.LittleEndian.PutUint32(window1[20:], uint32(bits6))
-		code8, ok := pkEncoding_3.RotationCode(float64(element1.H.X), float64(element1.H.Y), float64(element1.H.Z), float64(element1.H.W))
+		code8, ok := pkEncodingTurn.RotationCode(float64(element1.H.X), float64(element1.H.Y), float64(element1.H.Z), float64(element1.H.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6553,6 +6678,7 @@ func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth
 	return at
 }
 
+// pkGetQuat32List reads what pkPutQuat32List writes.
 func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -6581,7 +6707,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
 		bits1 := uint64(binary.LittleEndian.Uint32(window1[0:]))
 		at.Held = bits1 >> 32
-		x1, y1, z1, w1, ok := pkEncoding_3.Rotation(bits1 & 0xffffffff)
+		x1, y1, z1, w1, ok := pkEncodingTurn.Rotation(bits1 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -6591,7 +6717,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 		element1.A.W = float32(w1)
 		bits2 := uint64(binary.LittleEndian.Uint32(window1[4:]))
 		at.Held = bits2 >> 32
-		x2, y2, z2, w2, ok := pkEncoding_3.Rotation(bits2 & 0xffffffff)
+		x2, y2, z2, w2, ok := pkEncodingTurn.Rotation(bits2 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -6601,7 +6727,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 		element1.B.W = float32(w2)
 		bits3 := uint64(binary.LittleEndian.Uint32(window1[8:]))
 		at.Held = bits3 >> 32
-		x3, y3, z3, w3, ok := pkEncoding_3.Rotation(bits3 & 0xffffffff)
+		x3, y3, z3, w3, ok := pkEncodingTurn.Rotation(bits3 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -6611,7 +6737,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 		element1.C.W = float32(w3)
 		bits4 := uint64(binary.LittleEndian.Uint32(window1[12:]))
 		at.Held = bits4 >> 32
-		x4, y4, z4, w4, ok := pkEncoding_3.Rotation(bits4 & 0xffffffff)
+		x4, y4, z4, w4, ok := pkEncodingTurn.Rotation(bits4 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -6621,7 +6747,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 		element1.D.W = float32(w4)
 		bits5 := uint64(binary.LittleEndian.Uint32(window1[16:]))
 		at.Held = bits5 >> 32
-		x5, y5, z5, w5, ok := pkEncoding_3.Rotation(bits5 & 0xffffffff)
+		x5, y5, z5, w5, ok := pkEncodingTurn.Rotation(bits5 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -6631,7 +6757,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 		element1.E.W = float32(w5)
 		bits6 := uint64(binary.LittleEndian.Uint32(window1[20:]))
 		at.Held = bits6 >> 32
-		x6, y6, z6, w6, ok := pkEncoding_3.Rotation(bits6 & 0xffffffff)
+		x6, y6, z6, w6, ok := pkEncodingTurn.Rotation(bits6 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -6641,7 +6767,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 		element1.F.W = float32(w6)
 		bits7 := uint64(binary.LittleEndian.Uint32(window1[24:]))
 		at.Held = bits7 >> 32
-		x7, y7, z7, w7, ok := pkEncoding_3.Rotation(bits7 & 0xffffffff)
+		x7, y7, z7, w7, ok := pkEncodingTurn.Rotation(bits7 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -6651,7 +6777,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 		element1.G.W = float32(w7)
 		bits8 := uint64(binary.LittleEndian.Uint32(window1[28:]))
 		at.Held = bits8 >> 32
-		x8, y8, z8, w8, ok := pkEncoding_3.Rotation(bits8 & 0xffffffff)
+		x8, y8, z8, w8, ok := pkEncodingTurn.Rotation(bits8 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -6664,8 +6790,9 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 	return at
 }
 
+// pkPutQuat64 writes a whole message of type Quat64.
 func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pkrt.Out {
-	code1, ok := pkEncoding_6.RotationCode(float64(v.A.X), float64(v.A.Y), float64(v.A.Z), float64(v.A.W))
+	code1, ok := pkEncodingQuat.RotationCode(float64(v.A.X), float64(v.A.Y), float64(v.A.Z), float64(v.A.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6675,7 +6802,7 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 	}
 	window1 := (*[63]byte)(b[at.Pos : at.Pos+63 : at.Pos+63])
 	binary.LittleEndian.PutUint32(window1[0:], uint32(bits1))
-	code2, ok := pkEncoding_6.RotationCode(float64(v.B.X), float64(v.B.Y), float64(v.B.Z), float64(v.B.W))
+	code2, ok := pkEncodingQuat.RotationCode(float64(v.B.X), float64(v.B.Y), float64(v.B.Z), float64(v.B.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6686,7 +6813,7 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 	b[at.Flag] |= byte(bits3 << 6)
 	binary.LittleEndian.PutUint32(window1[8:], uint32(bits3>>2))
 	at.Flag = at.Pos + 11
-	code3, ok := pkEncoding_6.RotationCode(float64(v.C.X), float64(v.C.Y), float64(v.C.Z), float64(v.C.W))
+	code3, ok := pkEncodingQuat.RotationCode(float64(v.C.X), float64(v.C.Y), float64(v.C.Z), float64(v.C.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6698,7 +6825,7 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 	b[at.Flag] |= byte(bits5 << 4)
 	binary.LittleEndian.PutUint32(window1[16:], uint32(bits5>>4))
 	at.Flag = at.Pos + 19
-	code4, ok := pkEncoding_6.RotationCode(float64(v.D.X), float64(v.D.Y), float64(v.D.Z), float64(v.D.W))
+	code4, ok := pkEncodingQuat.RotationCode(float64(v.D.X), float64(v.D.Y), float64(v.D.Z), float64(v.D.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6710,7 +6837,7 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 	b[at.Flag] |= byte(bits7 << 2)
 	binary.LittleEndian.PutUint32(window1[24:], uint32(bits7>>6))
 	at.Flag = at.Pos + 27
-	code5, ok := pkEncoding_6.RotationCode(float64(v.E.X), float64(v.E.Y), float64(v.E.Z), float64(v.E.W))
+	code5, ok := pkEncodingQuat.RotationCode(float64(v.E.X), float64(v.E.Y), float64(v.E.Z), float64(v.E.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6719,7 +6846,7 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 	binary.LittleEndian.PutUint32(window1[28:], uint32(bits8>>6))
 	bits9 := uint64(uint32(code5))
 	binary.LittleEndian.PutUint32(window1[31:], uint32(bits9))
-	code6, ok := pkEncoding_6.RotationCode(float64(v.F.X), float64(v.F.Y), float64(v.F.Z), float64(v.F.W))
+	code6, ok := pkEncodingQuat.RotationCode(float64(v.F.X), float64(v.F.Y), float64(v.F.Z), float64(v.F.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6730,7 +6857,7 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 	b[at.Flag] |= byte(bits11 << 6)
 	binary.LittleEndian.PutUint32(window1[39:], uint32(bits11>>2))
 	at.Flag = at.Pos + 42
-	code7, ok := pkEncoding_6.RotationCode(float64(v.G.X), float64(v.G.Y), float64(v.G.Z), float64(v.G.W))
+	code7, ok := pkEncodingQuat.RotationCode(float64(v.G.X), float64(v.G.Y), float64(v.G.Z), float64(v.G.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6742,7 +6869,7 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 	b[at.Flag] |= byte(bits13 << 4)
 	binary.LittleEndian.PutUint32(window1[47:], uint32(bits13>>4))
 	at.Flag = at.Pos + 50
-	code8, ok := pkEncoding_6.RotationCode(float64(v.H.X), float64(v.H.Y), float64(v.H.Z), float64(v.H.W))
+	code8, ok := pkEncodingQuat.RotationCode(float64(v.H.X), float64(v.H.Y), float64(v.H.Z), float64(v.H.W))
 	if !ok {
 		return at.Decline()
 	}
@@ -6761,6 +6888,7 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 	return at
 }
 
+// pkGetQuat64 reads what pkPutQuat64 writes.
 func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkrt.In {
 	if len(b)-at.Pos < 62 {
 		return at.Decline()
@@ -6771,7 +6899,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	bits2 := uint64(binary.LittleEndian.Uint32(window1[4:]))
 	at.Held = bits2 >> 30
 	at.Flag = at.Pos + 7
-	x1, y1, z1, w1, ok := pkEncoding_6.Rotation((bits1 & 0xffffffff) | (bits2&0x3fffffff)<<32)
+	x1, y1, z1, w1, ok := pkEncodingQuat.Rotation((bits1 & 0xffffffff) | (bits2&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
@@ -6785,7 +6913,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window1[12:]))<<2
 	at.Held = bits4 >> 30
 	at.Flag = at.Pos + 15
-	x2, y2, z2, w2, ok := pkEncoding_6.Rotation((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
+	x2, y2, z2, w2, ok := pkEncodingQuat.Rotation((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
@@ -6799,7 +6927,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	bits6 := at.Held | uint64(binary.LittleEndian.Uint32(window1[20:]))<<4
 	at.Held = bits6 >> 30
 	at.Flag = at.Pos + 23
-	x3, y3, z3, w3, ok := pkEncoding_6.Rotation((bits5 & 0xffffffff) | (bits6&0x3fffffff)<<32)
+	x3, y3, z3, w3, ok := pkEncodingQuat.Rotation((bits5 & 0xffffffff) | (bits6&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
@@ -6812,7 +6940,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	at.Flag = at.Pos + 27
 	bits8 := at.Held | (uint64(binary.LittleEndian.Uint16(window1[28:]))|uint64(binary.LittleEndian.Uint16(window1[29:]))<<8)<<6
 	at.Held = bits8 >> 30
-	x4, y4, z4, w4, ok := pkEncoding_6.Rotation((bits7 & 0xffffffff) | (bits8&0x3fffffff)<<32)
+	x4, y4, z4, w4, ok := pkEncodingQuat.Rotation((bits7 & 0xffffffff) | (bits8&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
@@ -6825,7 +6953,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	bits10 := uint64(binary.LittleEndian.Uint32(window1[35:]))
 	at.Held = bits10 >> 30
 	at.Flag = at.Pos + 38
-	x5, y5, z5, w5, ok := pkEncoding_6.Rotation((bits9 & 0xffffffff) | (bits10&0x3fffffff)<<32)
+	x5, y5, z5, w5, ok := pkEncodingQuat.Rotation((bits9 & 0xffffffff) | (bits10&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
@@ -6839,7 +6967,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	bits12 := at.Held | uint64(binary.LittleEndian.Uint32(window1[43:]))<<2
 	at.Held = bits12 >> 30
 	at.Flag = at.Pos + 46
-	x6, y6, z6, w6, ok := pkEncoding_6.Rotation((bits11 & 0xffffffff) | (bits12&0x3fffffff)<<32)
+	x6, y6, z6, w6, ok := pkEncodingQuat.Rotation((bits11 & 0xffffffff) | (bits12&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
@@ -6853,7 +6981,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	bits14 := at.Held | uint64(binary.LittleEndian.Uint32(window1[51:]))<<4
 	at.Held = bits14 >> 30
 	at.Flag = at.Pos + 54
-	x7, y7, z7, w7, ok := pkEncoding_6.Rotation((bits13 & 0xffffffff) | (bits14&0x3fffffff)<<32)
+	x7, y7, z7, w7, ok := pkEncodingQuat.Rotation((bits13 & 0xffffffff) | (bits14&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
@@ -6866,7 +6994,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	at.Flag = at.Pos + 58
 	bits16 := at.Held | (uint64(binary.LittleEndian.Uint16(window1[59:]))|uint64(binary.LittleEndian.Uint16(window1[60:]))<<8)<<6
 	at.Held = bits16 >> 30
-	x8, y8, z8, w8, ok := pkEncoding_6.Rotation((bits15 & 0xffffffff) | (bits16&0x3fffffff)<<32)
+	x8, y8, z8, w8, ok := pkEncodingQuat.Rotation((bits15 & 0xffffffff) | (bits16&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
@@ -6878,6 +7006,7 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	return at
 }
 
+// pkPutQuat64List writes a whole message of type Quat64List.
 func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -6891,7 +7020,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		code1, ok := pkEncoding_6.RotationCode(float64(element1.A.X), float64(element1.A.Y), float64(element1.A.Z), float64(element1.A.W))
+		code1, ok := pkEncodingQuat.RotationCode(float64(element1.A.X), float64(element1.A.Y), float64(element1.A.Z), float64(element1.A.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6901,7 +7030,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 		}
 		window1 := (*[63]byte)(b[at.Pos : at.Pos+63 : at.Pos+63])
 		binary.LittleEndian.PutUint32(window1[0:], uint32(bits1))
-		code2, ok := pkEncoding_6.RotationCode(float64(element1.B.X), float64(element1.B.Y), float64(element1.B.Z), float64(element1.B.W))
+		code2, ok := pkEncodingQuat.RotationCode(float64(element1.B.X), float64(element1.B.Y), float64(element1.B.Z), float64(element1.B.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6912,7 +7041,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 		b[at.Flag] |= byte(bits3 << 6)
 		binary.LittleEndian.PutUint32(window1[8:], uint32(bits3>>2))
 		at.Flag = at.Pos + 11
-		code3, ok := pkEncoding_6.RotationCode(float64(element1.C.X), float64(element1.C.Y), float64(element1.C.Z), float64(element1.C.W))
+		code3, ok := pkEncodingQuat.RotationCode(float64(element1.C.X), float64(element1.C.Y), float64(element1.C.Z), float64(element1.C.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6924,7 +7053,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 		b[at.Flag] |= byte(bits5 << 4)
 		binary.LittleEndian.PutUint32(window1[16:], uint32(bits5>>4))
 		at.Flag = at.Pos + 19
-		code4, ok := pkEncoding_6.RotationCode(float64(element1.D.X), float64(element1.D.Y), float64(element1.D.Z), float64(element1.D.W))
+		code4, ok := pkEncodingQuat.RotationCode(float64(element1.D.X), float64(element1.D.Y), float64(element1.D.Z), float64(element1.D.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6936,7 +7065,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 		b[at.Flag] |= byte(bits7 << 2)
 		binary.LittleEndian.PutUint32(window1[24:], uint32(bits7>>6))
 		at.Flag = at.Pos + 27
-		code5, ok := pkEncoding_6.RotationCode(float64(element1.E.X), float64(element1.E.Y), float64(element1.E.Z), float64(element1.E.W))
+		code5, ok := pkEncodingQuat.RotationCode(float64(element1.E.X), float64(element1.E.Y), float64(element1.E.Z), float64(element1.E.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6945,7 +7074,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 		binary.LittleEndian.PutUint32(window1[28:], uint32(bits8>>6))
 		bits9 := uint64(uint32(code5))
 		binary.LittleEndian.PutUint32(window1[31:], uint32(bits9))
-		code6, ok := pkEncoding_6.RotationCode(float64(element1.F.X), float64(element1.F.Y), float64(element1.F.Z), float64(element1.F.W))
+		code6, ok := pkEncodingQuat.RotationCode(float64(element1.F.X), float64(element1.F.Y), float64(element1.F.Z), float64(element1.F.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6956,7 +7085,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 		b[at.Flag] |= byte(bits11 << 6)
 		binary.LittleEndian.PutUint32(window1[39:], uint32(bits11>>2))
 		at.Flag = at.Pos + 42
-		code7, ok := pkEncoding_6.RotationCode(float64(element1.G.X), float64(element1.G.Y), float64(element1.G.Z), float64(element1.G.W))
+		code7, ok := pkEncodingQuat.RotationCode(float64(element1.G.X), float64(element1.G.Y), float64(element1.G.Z), float64(element1.G.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6968,7 +7097,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 		b[at.Flag] |= byte(bits13 << 4)
 		binary.LittleEndian.PutUint32(window1[47:], uint32(bits13>>4))
 		at.Flag = at.Pos + 50
-		code8, ok := pkEncoding_6.RotationCode(float64(element1.H.X), float64(element1.H.Y), float64(element1.H.Z), float64(element1.H.W))
+		code8, ok := pkEncodingQuat.RotationCode(float64(element1.H.X), float64(element1.H.Y), float64(element1.H.Z), float64(element1.H.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -6988,6 +7117,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 	return at
 }
 
+// pkGetQuat64List reads what pkPutQuat64List writes.
 func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -7019,7 +7149,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		bits2 := uint64(binary.LittleEndian.Uint32(window1[4:]))
 		at.Held = bits2 >> 30
 		at.Flag = at.Pos + 7
-		x1, y1, z1, w1, ok := pkEncoding_6.Rotation((bits1 & 0xffffffff) | (bits2&0x3fffffff)<<32)
+		x1, y1, z1, w1, ok := pkEncodingQuat.Rotation((bits1 & 0xffffffff) | (bits2&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
@@ -7033,7 +7163,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window1[12:]))<<2
 		at.Held = bits4 >> 30
 		at.Flag = at.Pos + 15
-		x2, y2, z2, w2, ok := pkEncoding_6.Rotation((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
+		x2, y2, z2, w2, ok := pkEncodingQuat.Rotation((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
@@ -7047,7 +7177,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		bits6 := at.Held | uint64(binary.LittleEndian.Uint32(window1[20:]))<<4
 		at.Held = bits6 >> 30
 		at.Flag = at.Pos + 23
-		x3, y3, z3, w3, ok := pkEncoding_6.Rotation((bits5 & 0xffffffff) | (bits6&0x3fffffff)<<32)
+		x3, y3, z3, w3, ok := pkEncodingQuat.Rotation((bits5 & 0xffffffff) | (bits6&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
@@ -7060,7 +7190,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		at.Flag = at.Pos + 27
 		bits8 := at.Held | (uint64(binary.LittleEndian.Uint16(window1[28:]))|uint64(binary.LittleEndian.Uint16(window1[29:]))<<8)<<6
 		at.Held = bits8 >> 30
-		x4, y4, z4, w4, ok := pkEncoding_6.Rotation((bits7 & 0xffffffff) | (bits8&0x3fffffff)<<32)
+		x4, y4, z4, w4, ok := pkEncodingQuat.Rotation((bits7 & 0xffffffff) | (bits8&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
@@ -7073,7 +7203,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		bits10 := uint64(binary.LittleEndian.Uint32(window1[35:]))
 		at.Held = bits10 >> 30
 		at.Flag = at.Pos + 38
-		x5, y5, z5, w5, ok := pkEncoding_6.Rotation((bits9 & 0xffffffff) | (bits10&0x3fffffff)<<32)
+		x5, y5, z5, w5, ok := pkEncodingQuat.Rotation((bits9 & 0xffffffff) | (bits10&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
@@ -7087,7 +7217,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		bits12 := at.Held | uint64(binary.LittleEndian.Uint32(window1[43:]))<<2
 		at.Held = bits12 >> 30
 		at.Flag = at.Pos + 46
-		x6, y6, z6, w6, ok := pkEncoding_6.Rotation((bits11 & 0xffffffff) | (bits12&0x3fffffff)<<32)
+		x6, y6, z6, w6, ok := pkEncodingQuat.Rotation((bits11 & 0xffffffff) | (bits12&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
@@ -7101,7 +7231,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		bits14 := at.Held | uint64(binary.LittleEndian.Uint32(window1[51:]))<<4
 		at.Held = bits14 >> 30
 		at.Flag = at.Pos + 54
-		x7, y7, z7, w7, ok := pkEncoding_6.Rotation((bits13 & 0xffffffff) | (bits14&0x3fffffff)<<32)
+		x7, y7, z7, w7, ok := pkEncodingQuat.Rotation((bits13 & 0xffffffff) | (bits14&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
@@ -7114,7 +7244,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		at.Flag = at.Pos + 58
 		bits16 := at.Held | (uint64(binary.LittleEndian.Uint16(window1[59:]))|uint64(binary.LittleEndian.Uint16(window1[60:]))<<8)<<6
 		at.Held = bits16 >> 30
-		x8, y8, z8, w8, ok := pkEncoding_6.Rotation((bits15 & 0xffffffff) | (bits16&0x3fffffff)<<32)
+		x8, y8, z8, w8, ok := pkEncodingQuat.Rotation((bits15 & 0xffffffff) | (bits16&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
@@ -7127,6 +7257,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 	return at
 }
 
+// pkPutString writes a whole message of type String.
 func pkPutString(w *pkrt.Writer, b []byte, at pkrt.Out, v *String, depth int) pkrt.Out {
 	at.Pos = pkrt.PutString(b, at.Pos, v.A)
 	if at.Pos < 0 {
@@ -7163,6 +7294,7 @@ func pkPutString(w *pkrt.Writer, b []byte, at pkrt.Out, v *String, depth int) pk
 	return at
 }
 
+// pkGetString reads what pkPutString writes.
 func pkGetString(r *pkrt.Reader, b []byte, at pkrt.In, v *String, depth int) pkrt.In {
 	at.Pos = r.String(&v.A, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -7199,6 +7331,7 @@ func pkGetString(r *pkrt.Reader, b []byte, at pkrt.In, v *String, depth int) pkr
 	return at
 }
 
+// pkPutStringList writes a whole message of type StringList.
 func pkPutStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *StringList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -7248,6 +7381,7 @@ func pkPutStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *StringList, depth
 	return at
 }
 
+// pkGetStringList reads what pkPutStringList writes.
 func pkGetStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *StringList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -7306,6 +7440,7 @@ func pkGetStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *StringList, depth 
 	return at
 }
 
+// pkPutBytes writes a whole message of type Bytes.
 func pkPutBytes(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bytes, depth int) pkrt.Out {
 	at.Pos = pkrt.PutBytes(b, at.Pos, v.A)
 	if at.Pos < 0 {
@@ -7342,6 +7477,7 @@ func pkPutBytes(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bytes, depth int) pkrt
 	return at
 }
 
+// pkGetBytes reads what pkPutBytes writes.
 func pkGetBytes(r *pkrt.Reader, b []byte, at pkrt.In, v *Bytes, depth int) pkrt.In {
 	at.Pos = r.Bytes(&v.A, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -7378,6 +7514,7 @@ func pkGetBytes(r *pkrt.Reader, b []byte, at pkrt.In, v *Bytes, depth int) pkrt.
 	return at
 }
 
+// pkPutBytesList writes a whole message of type BytesList.
 func pkPutBytesList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BytesList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -7427,6 +7564,7 @@ func pkPutBytesList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BytesList, depth i
 	return at
 }
 
+// pkGetBytesList reads what pkPutBytesList writes.
 func pkGetBytesList(r *pkrt.Reader, b []byte, at pkrt.In, v *BytesList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -7485,6 +7623,7 @@ func pkGetBytesList(r *pkrt.Reader, b []byte, at pkrt.In, v *BytesList, depth in
 	return at
 }
 
+// pkPutCString writes a whole message of type CString.
 func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) pkrt.Out {
 	if strings.IndexByte(v.A, 0) >= 0 {
 		return at.Decline()
@@ -7593,6 +7732,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 	return at
 }
 
+// pkGetCString reads what pkPutCString writes.
 func pkGetCString(r *pkrt.Reader, b []byte, at pkrt.In, v *CString, depth int) pkrt.In {
 	size1 := bytes.IndexByte(b[at.Pos:], 0)
 	if size1 < 0 {
@@ -7661,6 +7801,7 @@ func pkGetCString(r *pkrt.Reader, b []byte, at pkrt.In, v *CString, depth int) p
 	return at
 }
 
+// pkPutCStringList writes a whole message of type CStringList.
 func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -7782,6 +7923,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 	return at
 }
 
+// pkGetCStringList reads what pkPutCStringList writes.
 func pkGetCStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *CStringList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -7872,6 +8014,7 @@ func pkGetCStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *CStringList, dept
 	return at
 }
 
+// pkPutTime writes a whole message of type Time.
 func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.Out {
 	nanos1 := uint64(v.A.Nanosecond())
 	code1 := uint64(v.A.Unix())
@@ -8026,6 +8169,7 @@ func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.O
 	return at
 }
 
+// pkGetTime reads what pkPutTime writes.
 func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -8228,6 +8372,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	return at
 }
 
+// pkPutTimeList writes a whole message of type TimeList.
 func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -8395,6 +8540,7 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 	return at
 }
 
+// pkGetTimeList reads what pkPutTimeList writes.
 func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -8619,6 +8765,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 	return at
 }
 
+// pkPutBinary writes a whole message of type Binary.
 func pkPutBinary(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth int) pkrt.Out {
 	data1, err := v.A.MarshalBinary()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
@@ -8663,6 +8810,7 @@ func pkPutBinary(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth int) pk
 	return at
 }
 
+// pkGetBinary reads what pkPutBinary writes.
 func pkGetBinary(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int) pkrt.In {
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
@@ -8739,6 +8887,7 @@ func pkGetBinary(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int) pkr
 	return at
 }
 
+// pkPutBinaryValue writes a value of type Binary within a message.
 func pkPutBinaryValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth int) pkrt.Out {
 	data1, err := v.A.MarshalBinary()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
@@ -8783,6 +8932,7 @@ func pkPutBinaryValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth in
 	return at
 }
 
+// pkGetBinaryValue reads what pkPutBinaryValue writes.
 func pkGetBinaryValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int) pkrt.In {
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
@@ -8859,6 +9009,7 @@ func pkGetBinaryValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int
 	return at
 }
 
+// pkPutBinaryList writes a whole message of type BinaryList.
 func pkPutBinaryList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BinaryList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -8880,6 +9031,7 @@ func pkPutBinaryList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BinaryList, depth
 	return at
 }
 
+// pkGetBinaryList reads what pkPutBinaryList writes.
 func pkGetBinaryList(r *pkrt.Reader, b []byte, at pkrt.In, v *BinaryList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -8910,6 +9062,7 @@ func pkGetBinaryList(r *pkrt.Reader, b []byte, at pkrt.In, v *BinaryList, depth 
 	return at
 }
 
+// pkPutText writes a whole message of type Text.
 func pkPutText(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) pkrt.Out {
 	data1, err := v.A.MarshalText()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
@@ -8954,6 +9107,7 @@ func pkPutText(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) pkrt.O
 	return at
 }
 
+// pkGetText reads what pkPutText writes.
 func pkGetText(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pkrt.In {
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
@@ -9030,6 +9184,7 @@ func pkGetText(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pkrt.In
 	return at
 }
 
+// pkPutTextValue writes a value of type Text within a message.
 func pkPutTextValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) pkrt.Out {
 	data1, err := v.A.MarshalText()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
@@ -9074,6 +9229,7 @@ func pkPutTextValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) p
 	return at
 }
 
+// pkGetTextValue reads what pkPutTextValue writes.
 func pkGetTextValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pkrt.In {
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
@@ -9150,6 +9306,7 @@ func pkGetTextValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pk
 	return at
 }
 
+// pkPutTextList writes a whole message of type TextList.
 func pkPutTextList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TextList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -9171,6 +9328,7 @@ func pkPutTextList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TextList, depth int
 	return at
 }
 
+// pkGetTextList reads what pkPutTextList writes.
 func pkGetTextList(r *pkrt.Reader, b []byte, at pkrt.In, v *TextList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -9201,6 +9359,7 @@ func pkGetTextList(r *pkrt.Reader, b []byte, at pkrt.In, v *TextList, depth int)
 	return at
 }
 
+// pkPutFlag writes a whole message of type Flag.
 func pkPutFlag(w *pkrt.Writer, b []byte, at pkrt.Out, v *Flag, depth int) pkrt.Out {
 	if v.A > 1 {
 		return at.Decline()
@@ -9243,6 +9402,7 @@ func pkPutFlag(w *pkrt.Writer, b []byte, at pkrt.Out, v *Flag, depth int) pkrt.O
 	return at
 }
 
+// pkGetFlag reads what pkPutFlag writes.
 func pkGetFlag(r *pkrt.Reader, b []byte, at pkrt.In, v *Flag, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -9262,6 +9422,7 @@ func pkGetFlag(r *pkrt.Reader, b []byte, at pkrt.In, v *Flag, depth int) pkrt.In
 	return at
 }
 
+// pkPutFlagList writes a whole message of type FlagList.
 func pkPutFlagList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FlagList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -9317,6 +9478,7 @@ func pkPutFlagList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FlagList, depth int
 	return at
 }
 
+// pkGetFlagList reads what pkPutFlagList writes.
 func pkGetFlagList(r *pkrt.Reader, b []byte, at pkrt.In, v *FlagList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -9358,6 +9520,7 @@ func pkGetFlagList(r *pkrt.Reader, b []byte, at pkrt.In, v *FlagList, depth int)
 	return at
 }
 
+// pkPutDefault writes a whole message of type Default.
 func pkPutDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *Default, depth int) pkrt.Out {
 	hasA1 := uint32(v.A) != 0
 	hasB1 := uint32(v.B) != 0
@@ -9428,6 +9591,7 @@ func pkPutDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *Default, depth int) 
 	return at
 }
 
+// pkGetDefault reads what pkPutDefault writes.
 func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -9527,6 +9691,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 	return at
 }
 
+// pkPutDefaultList writes a whole message of type DefaultList.
 func pkPutDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -9610,6 +9775,7 @@ func pkPutDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultList, dep
 	return at
 }
 
+// pkGetDefaultList reads what pkPutDefaultList writes.
 func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -9731,6 +9897,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 	return at
 }
 
+// pkPutDefaultString writes a whole message of type DefaultString.
 func pkPutDefaultString(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultString, depth int) pkrt.Out {
 	hasA1 := v.A != ""
 	hasB1 := v.B != ""
@@ -9805,6 +9972,7 @@ func pkPutDefaultString(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultString,
 	return at
 }
 
+// pkGetDefaultString reads what pkPutDefaultString writes.
 func pkGetDefaultString(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultString, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -9888,6 +10056,7 @@ func pkGetDefaultString(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultString, 
 	return at
 }
 
+// pkPutDefaultStringList writes a whole message of type DefaultStringList.
 func pkPutDefaultStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultStringList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -9975,6 +10144,7 @@ func pkPutDefaultStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultStr
 	return at
 }
 
+// pkGetDefaultStringList reads what pkPutDefaultStringList writes.
 func pkGetDefaultStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultStringList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -10080,6 +10250,7 @@ func pkGetDefaultStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultStri
 	return at
 }
 
+// pkPutOmitZero writes a whole message of type OmitZero.
 func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int) pkrt.Out {
 	hasA1 := math.Float32bits(v.A.X) != 0 || math.Float32bits(v.A.Y) != 0 || math.Float32bits(v.A.Z) != 0
 	hasB1 := math.Float32bits(v.B.X) != 0 || math.Float32bits(v.B.Y) != 0 || math.Float32bits(v.B.Z) != 0
@@ -10186,6 +10357,7 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 	return at
 }
 
+// pkGetOmitZero reads what pkPutOmitZero writes.
 func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -10301,6 +10473,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 	return at
 }
 
+// pkPutOmitZeroList writes a whole message of type OmitZeroList.
 func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -10420,6 +10593,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 	return at
 }
 
+// pkGetOmitZeroList reads what pkPutOmitZeroList writes.
 func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -10557,6 +10731,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 	return at
 }
 
+// pkPutBits writes a whole message of type Bits.
 func pkPutBits(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bits, depth int) pkrt.Out {
 	if v.A > 2047 {
 		return at.Decline()
@@ -10602,6 +10777,7 @@ func pkPutBits(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bits, depth int) pkrt.O
 	return at
 }
 
+// pkGetBits reads what pkPutBits writes.
 func pkGetBits(r *pkrt.Reader, b []byte, at pkrt.In, v *Bits, depth int) pkrt.In {
 	if len(b)-at.Pos < 11 {
 		return at.Decline()
@@ -10624,6 +10800,7 @@ func pkGetBits(r *pkrt.Reader, b []byte, at pkrt.In, v *Bits, depth int) pkrt.In
 	return at
 }
 
+// pkPutBitsList writes a whole message of type BitsList.
 func pkPutBitsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BitsList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -10682,6 +10859,7 @@ func pkPutBitsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BitsList, depth int
 	return at
 }
 
+// pkGetBitsList reads what pkPutBitsList writes.
 func pkGetBitsList(r *pkrt.Reader, b []byte, at pkrt.In, v *BitsList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -10726,6 +10904,7 @@ func pkGetBitsList(r *pkrt.Reader, b []byte, at pkrt.In, v *BitsList, depth int)
 	return at
 }
 
+// pkPutRanged writes a whole message of type Ranged.
 func pkPutRanged(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ranged, depth int) pkrt.Out {
 	if v.A < -100 || v.A > 900 {
 		return at.Decline()
@@ -10771,6 +10950,7 @@ func pkPutRanged(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ranged, depth int) pk
 	return at
 }
 
+// pkGetRanged reads what pkPutRanged writes.
 func pkGetRanged(r *pkrt.Reader, b []byte, at pkrt.In, v *Ranged, depth int) pkrt.In {
 	if len(b)-at.Pos < 10 {
 		return at.Decline()
@@ -10825,6 +11005,7 @@ func pkGetRanged(r *pkrt.Reader, b []byte, at pkrt.In, v *Ranged, depth int) pkr
 	return at
 }
 
+// pkPutRangedList writes a whole message of type RangedList.
 func pkPutRangedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *RangedList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -10883,6 +11064,7 @@ func pkPutRangedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *RangedList, depth
 	return at
 }
 
+// pkGetRangedList reads what pkPutRangedList writes.
 func pkGetRangedList(r *pkrt.Reader, b []byte, at pkrt.In, v *RangedList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -10959,6 +11141,7 @@ func pkGetRangedList(r *pkrt.Reader, b []byte, at pkrt.In, v *RangedList, depth 
 	return at
 }
 
+// pkPutChecked writes a whole message of type Checked.
 func pkPutChecked(w *pkrt.Writer, b []byte, at pkrt.Out, v *Checked, depth int) pkrt.Out {
 	if v.A < 0 || v.A > 900 {
 		return at.Decline()
@@ -11000,6 +11183,7 @@ func pkPutChecked(w *pkrt.Writer, b []byte, at pkrt.Out, v *Checked, depth int) 
 	return at
 }
 
+// pkGetChecked reads what pkPutChecked writes.
 func pkGetChecked(r *pkrt.Reader, b []byte, at pkrt.In, v *Checked, depth int) pkrt.In {
 	if len(b)-at.Pos < 16 {
 		return at.Decline()
@@ -11049,6 +11233,7 @@ func pkGetChecked(r *pkrt.Reader, b []byte, at pkrt.In, v *Checked, depth int) p
 	return at
 }
 
+// pkPutCheckedList writes a whole message of type CheckedList.
 func pkPutCheckedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CheckedList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -11103,6 +11288,7 @@ func pkPutCheckedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CheckedList, dep
 	return at
 }
 
+// pkGetCheckedList reads what pkPutCheckedList writes.
 func pkGetCheckedList(r *pkrt.Reader, b []byte, at pkrt.In, v *CheckedList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -11174,6 +11360,7 @@ func pkGetCheckedList(r *pkrt.Reader, b []byte, at pkrt.In, v *CheckedList, dept
 	return at
 }
 
+// pkPutQuantised writes a whole message of type Quantised.
 func pkPutQuantised(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quantised, depth int) pkrt.Out {
 	x1 := float64(v.A)
 	if !(x1 >= 0 && x1 <= 1) {
@@ -11235,6 +11422,7 @@ func pkPutQuantised(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quantised, depth i
 	return at
 }
 
+// pkGetQuantised reads what pkPutQuantised writes.
 func pkGetQuantised(r *pkrt.Reader, b []byte, at pkrt.In, v *Quantised, depth int) pkrt.In {
 	if len(b)-at.Pos < 10 {
 		return at.Decline()
@@ -11289,6 +11477,7 @@ func pkGetQuantised(r *pkrt.Reader, b []byte, at pkrt.In, v *Quantised, depth in
 	return at
 }
 
+// pkPutQuantisedList writes a whole message of type QuantisedList.
 func pkPutQuantisedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *QuantisedList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -11363,6 +11552,7 @@ func pkPutQuantisedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *QuantisedList,
 	return at
 }
 
+// pkGetQuantisedList reads what pkPutQuantisedList writes.
 func pkGetQuantisedList(r *pkrt.Reader, b []byte, at pkrt.In, v *QuantisedList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -11439,6 +11629,7 @@ func pkGetQuantisedList(r *pkrt.Reader, b []byte, at pkrt.In, v *QuantisedList, 
 	return at
 }
 
+// pkPutOneOf writes a whole message of type OneOf.
 func pkPutOneOf(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOf, depth int) pkrt.Out {
 	raw1 := uint64(v.A)
 	var code1 uint64
@@ -11513,6 +11704,7 @@ func pkPutOneOf(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOf, depth int) pkrt
 	return at
 }
 
+// pkGetOneOf reads what pkPutOneOf writes.
 func pkGetOneOf(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOf, depth int) pkrt.In {
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
@@ -11564,6 +11756,7 @@ func pkGetOneOf(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOf, depth int) pkrt.
 	return at
 }
 
+// pkPutOneOfList writes a whole message of type OneOfList.
 func pkPutOneOfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -11651,6 +11844,7 @@ func pkPutOneOfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfList, depth i
 	return at
 }
 
+// pkGetOneOfList reads what pkPutOneOfList writes.
 func pkGetOneOfList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -11724,6 +11918,7 @@ func pkGetOneOfList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfList, depth in
 	return at
 }
 
+// pkPutOneOfString writes a whole message of type OneOfString.
 func pkPutOneOfString(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfString, depth int) pkrt.Out {
 	var code1 uint64
 	switch v.A {
@@ -11846,6 +12041,7 @@ func pkPutOneOfString(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfString, dep
 	return at
 }
 
+// pkGetOneOfString reads what pkPutOneOfString writes.
 func pkGetOneOfString(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfString, depth int) pkrt.In {
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
@@ -11897,6 +12093,7 @@ func pkGetOneOfString(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfString, dept
 	return at
 }
 
+// pkPutOneOfStringList writes a whole message of type OneOfStringList.
 func pkPutOneOfStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfStringList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -12032,6 +12229,7 @@ func pkPutOneOfStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfStringL
 	return at
 }
 
+// pkGetOneOfStringList reads what pkPutOneOfStringList writes.
 func pkGetOneOfStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfStringList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -12105,6 +12303,7 @@ func pkGetOneOfStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfStringLi
 	return at
 }
 
+// pkPutClamp writes a whole message of type Clamp.
 func pkPutClamp(w *pkrt.Writer, b []byte, at pkrt.Out, v *Clamp, depth int) pkrt.Out {
 	bits1 := uint64(pkrt.Clamp(v.A, 0, 100)) |
 		uint64(pkrt.Clamp(v.B, 0, 100))<<7 |
@@ -12123,6 +12322,7 @@ func pkPutClamp(w *pkrt.Writer, b []byte, at pkrt.Out, v *Clamp, depth int) pkrt
 	return at
 }
 
+// pkGetClamp reads what pkPutClamp writes.
 func pkGetClamp(r *pkrt.Reader, b []byte, at pkrt.In, v *Clamp, depth int) pkrt.In {
 	if len(b)-at.Pos < 7 {
 		return at.Decline()
@@ -12174,6 +12374,7 @@ func pkGetClamp(r *pkrt.Reader, b []byte, at pkrt.In, v *Clamp, depth int) pkrt.
 	return at
 }
 
+// pkPutClampList writes a whole message of type ClampList.
 func pkPutClampList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ClampList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -12205,6 +12406,7 @@ func pkPutClampList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ClampList, depth i
 	return at
 }
 
+// pkGetClampList reads what pkPutClampList writes.
 func pkGetClampList(r *pkrt.Reader, b []byte, at pkrt.In, v *ClampList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -12278,12 +12480,13 @@ func pkGetClampList(r *pkrt.Reader, b []byte, at pkrt.In, v *ClampList, depth in
 	return at
 }
 
+// pkPutWrap writes a whole message of type Wrap.
 func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.Out {
 	x1 := float64(v.A)
 	code1 := uint64(int64(float64(x1*4096) + 0.5))
 	if !(x1 >= 0 && x1 <= 0.9999999999999999) || code1 == 4096 {
 		var ok bool
-		code1, ok = pkEncoding_7.Code(uint64(math.Float32bits(v.A)))
+		code1, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.A)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12292,7 +12495,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code2 := uint64(int64(float64(x2*4096) + 0.5))
 	if !(x2 >= 0 && x2 <= 0.9999999999999999) || code2 == 4096 {
 		var ok bool
-		code2, ok = pkEncoding_7.Code(uint64(math.Float32bits(v.B)))
+		code2, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.B)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12301,7 +12504,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code3 := uint64(int64(float64(x3*4096) + 0.5))
 	if !(x3 >= 0 && x3 <= 0.9999999999999999) || code3 == 4096 {
 		var ok bool
-		code3, ok = pkEncoding_7.Code(uint64(math.Float32bits(v.C)))
+		code3, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.C)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12310,7 +12513,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code4 := uint64(int64(float64(x4*4096) + 0.5))
 	if !(x4 >= 0 && x4 <= 0.9999999999999999) || code4 == 4096 {
 		var ok bool
-		code4, ok = pkEncoding_7.Code(uint64(math.Float32bits(v.D)))
+		code4, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.D)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12319,7 +12522,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code5 := uint64(int64(float64(x5*4096) + 0.5))
 	if !(x5 >= 0 && x5 <= 0.9999999999999999) || code5 == 4096 {
 		var ok bool
-		code5, ok = pkEncoding_7.Code(uint64(math.Float32bits(v.E)))
+		code5, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.E)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12337,7 +12540,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code6 := uint64(int64(float64(x6*4096) + 0.5))
 	if !(x6 >= 0 && x6 <= 0.9999999999999999) || code6 == 4096 {
 		var ok bool
-		code6, ok = pkEncoding_7.Code(uint64(math.Float32bits(v.F)))
+		code6, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.F)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12346,7 +12549,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code7 := uint64(int64(float64(x7*4096) + 0.5))
 	if !(x7 >= 0 && x7 <= 0.9999999999999999) || code7 == 4096 {
 		var ok bool
-		code7, ok = pkEncoding_7.Code(uint64(math.Float32bits(v.G)))
+		code7, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.G)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12355,7 +12558,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code8 := uint64(int64(float64(x8*4096) + 0.5))
 	if !(x8 >= 0 && x8 <= 0.9999999999999999) || code8 == 4096 {
 		var ok bool
-		code8, ok = pkEncoding_7.Code(uint64(math.Float32bits(v.H)))
+		code8, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.H)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12369,6 +12572,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	return at
 }
 
+// pkGetWrap reads what pkPutWrap writes.
 func pkGetWrap(r *pkrt.Reader, b []byte, at pkrt.In, v *Wrap, depth int) pkrt.In {
 	if len(b)-at.Pos < 12 {
 		return at.Decline()
@@ -12398,6 +12602,7 @@ func pkGetWrap(r *pkrt.Reader, b []byte, at pkrt.In, v *Wrap, depth int) pkrt.In
 	return at
 }
 
+// pkPutWrapList writes a whole message of type WrapList.
 func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -12415,7 +12620,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code1 := uint64(int64(float64(x1*4096) + 0.5))
 		if !(x1 >= 0 && x1 <= 0.9999999999999999) || code1 == 4096 {
 			var ok bool
-			code1, ok = pkEncoding_7.Code(uint64(math.Float32bits(element1.A)))
+			code1, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.A)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12424,7 +12629,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code2 := uint64(int64(float64(x2*4096) + 0.5))
 		if !(x2 >= 0 && x2 <= 0.9999999999999999) || code2 == 4096 {
 			var ok bool
-			code2, ok = pkEncoding_7.Code(uint64(math.Float32bits(element1.B)))
+			code2, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.B)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12433,7 +12638,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code3 := uint64(int64(float64(x3*4096) + 0.5))
 		if !(x3 >= 0 && x3 <= 0.9999999999999999) || code3 == 4096 {
 			var ok bool
-			code3, ok = pkEncoding_7.Code(uint64(math.Float32bits(element1.C)))
+			code3, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.C)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12442,7 +12647,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code4 := uint64(int64(float64(x4*4096) + 0.5))
 		if !(x4 >= 0 && x4 <= 0.9999999999999999) || code4 == 4096 {
 			var ok bool
-			code4, ok = pkEncoding_7.Code(uint64(math.Float32bits(element1.D)))
+			code4, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.D)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12451,7 +12656,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code5 := uint64(int64(float64(x5*4096) + 0.5))
 		if !(x5 >= 0 && x5 <= 0.9999999999999999) || code5 == 4096 {
 			var ok bool
-			code5, ok = pkEncoding_7.Code(uint64(math.Float32bits(element1.E)))
+			code5, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.E)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12469,7 +12674,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code6 := uint64(int64(float64(x6*4096) + 0.5))
 		if !(x6 >= 0 && x6 <= 0.9999999999999999) || code6 == 4096 {
 			var ok bool
-			code6, ok = pkEncoding_7.Code(uint64(math.Float32bits(element1.F)))
+			code6, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.F)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12478,7 +12683,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code7 := uint64(int64(float64(x7*4096) + 0.5))
 		if !(x7 >= 0 && x7 <= 0.9999999999999999) || code7 == 4096 {
 			var ok bool
-			code7, ok = pkEncoding_7.Code(uint64(math.Float32bits(element1.G)))
+			code7, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.G)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12487,7 +12692,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code8 := uint64(int64(float64(x8*4096) + 0.5))
 		if !(x8 >= 0 && x8 <= 0.9999999999999999) || code8 == 4096 {
 			var ok bool
-			code8, ok = pkEncoding_7.Code(uint64(math.Float32bits(element1.H)))
+			code8, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.H)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12502,6 +12707,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 	return at
 }
 
+// pkGetWrapList reads what pkPutWrapList writes.
 func pkGetWrapList(r *pkrt.Reader, b []byte, at pkrt.In, v *WrapList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -12553,11 +12759,12 @@ func pkGetWrapList(r *pkrt.Reader, b []byte, at pkrt.In, v *WrapList, depth int)
 	return at
 }
 
+// pkPutFinite writes a whole message of type Finite.
 func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pkrt.Out {
 	code1 := uint64(math.Float32bits(v.A))
 	if !(float64(v.A) >= -3.4028234663852886e+38 && float64(v.A) <= 3.4028234663852886e+38) {
 		var ok bool
-		code1, ok = pkEncoding_8.Code(uint64(math.Float32bits(v.A)))
+		code1, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.A)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12570,7 +12777,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code2 := uint64(math.Float32bits(v.B))
 	if !(float64(v.B) >= -3.4028234663852886e+38 && float64(v.B) <= 3.4028234663852886e+38) {
 		var ok bool
-		code2, ok = pkEncoding_8.Code(uint64(math.Float32bits(v.B)))
+		code2, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.B)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12579,7 +12786,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code3 := uint64(math.Float32bits(v.C))
 	if !(float64(v.C) >= -3.4028234663852886e+38 && float64(v.C) <= 3.4028234663852886e+38) {
 		var ok bool
-		code3, ok = pkEncoding_8.Code(uint64(math.Float32bits(v.C)))
+		code3, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.C)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12588,7 +12795,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code4 := uint64(math.Float32bits(v.D))
 	if !(float64(v.D) >= -3.4028234663852886e+38 && float64(v.D) <= 3.4028234663852886e+38) {
 		var ok bool
-		code4, ok = pkEncoding_8.Code(uint64(math.Float32bits(v.D)))
+		code4, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.D)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12597,7 +12804,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code5 := uint64(math.Float32bits(v.E))
 	if !(float64(v.E) >= -3.4028234663852886e+38 && float64(v.E) <= 3.4028234663852886e+38) {
 		var ok bool
-		code5, ok = pkEncoding_8.Code(uint64(math.Float32bits(v.E)))
+		code5, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.E)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12606,7 +12813,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code6 := uint64(math.Float32bits(v.F))
 	if !(float64(v.F) >= -3.4028234663852886e+38 && float64(v.F) <= 3.4028234663852886e+38) {
 		var ok bool
-		code6, ok = pkEncoding_8.Code(uint64(math.Float32bits(v.F)))
+		code6, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.F)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12615,7 +12822,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code7 := uint64(math.Float32bits(v.G))
 	if !(float64(v.G) >= -3.4028234663852886e+38 && float64(v.G) <= 3.4028234663852886e+38) {
 		var ok bool
-		code7, ok = pkEncoding_8.Code(uint64(math.Float32bits(v.G)))
+		code7, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.G)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12624,7 +12831,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code8 := uint64(math.Float32bits(v.H))
 	if !(float64(v.H) >= -3.4028234663852886e+38 && float64(v.H) <= 3.4028234663852886e+38) {
 		var ok bool
-		code8, ok = pkEncoding_8.Code(uint64(math.Float32bits(v.H)))
+		code8, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.H)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12634,6 +12841,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	return at
 }
 
+// pkGetFinite reads what pkPutFinite writes.
 func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkrt.In {
 	if len(b)-at.Pos < 32 {
 		return at.Decline()
@@ -12643,7 +12851,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x1 := math.Float32frombits(uint32(code1)); float64(x1) >= -3.4028234663852886e+38 && float64(x1) <= 3.4028234663852886e+38 {
 		v.A = x1
 	} else {
-		raw, ok := pkEncoding_8.Value(code1)
+		raw, ok := pkEncodingFloat32_5.Value(code1)
 		if !ok {
 			return at.Decline()
 		}
@@ -12653,7 +12861,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x2 := math.Float32frombits(uint32(code2)); float64(x2) >= -3.4028234663852886e+38 && float64(x2) <= 3.4028234663852886e+38 {
 		v.B = x2
 	} else {
-		raw, ok := pkEncoding_8.Value(code2)
+		raw, ok := pkEncodingFloat32_5.Value(code2)
 		if !ok {
 			return at.Decline()
 		}
@@ -12663,7 +12871,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x3 := math.Float32frombits(uint32(code3)); float64(x3) >= -3.4028234663852886e+38 && float64(x3) <= 3.4028234663852886e+38 {
 		v.C = x3
 	} else {
-		raw, ok := pkEncoding_8.Value(code3)
+		raw, ok := pkEncodingFloat32_5.Value(code3)
 		if !ok {
 			return at.Decline()
 		}
@@ -12673,7 +12881,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x4 := math.Float32frombits(uint32(code4)); float64(x4) >= -3.4028234663852886e+38 && float64(x4) <= 3.4028234663852886e+38 {
 		v.D = x4
 	} else {
-		raw, ok := pkEncoding_8.Value(code4)
+		raw, ok := pkEncodingFloat32_5.Value(code4)
 		if !ok {
 			return at.Decline()
 		}
@@ -12683,7 +12891,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x5 := math.Float32frombits(uint32(code5)); float64(x5) >= -3.4028234663852886e+38 && float64(x5) <= 3.4028234663852886e+38 {
 		v.E = x5
 	} else {
-		raw, ok := pkEncoding_8.Value(code5)
+		raw, ok := pkEncodingFloat32_5.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
@@ -12693,7 +12901,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x6 := math.Float32frombits(uint32(code6)); float64(x6) >= -3.4028234663852886e+38 && float64(x6) <= 3.4028234663852886e+38 {
 		v.F = x6
 	} else {
-		raw, ok := pkEncoding_8.Value(code6)
+		raw, ok := pkEncodingFloat32_5.Value(code6)
 		if !ok {
 			return at.Decline()
 		}
@@ -12703,7 +12911,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x7 := math.Float32frombits(uint32(code7)); float64(x7) >= -3.4028234663852886e+38 && float64(x7) <= 3.4028234663852886e+38 {
 		v.G = x7
 	} else {
-		raw, ok := pkEncoding_8.Value(code7)
+		raw, ok := pkEncodingFloat32_5.Value(code7)
 		if !ok {
 			return at.Decline()
 		}
@@ -12713,7 +12921,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x8 := math.Float32frombits(uint32(code8)); float64(x8) >= -3.4028234663852886e+38 && float64(x8) <= 3.4028234663852886e+38 {
 		v.H = x8
 	} else {
-		raw, ok := pkEncoding_8.Value(code8)
+		raw, ok := pkEncodingFloat32_5.Value(code8)
 		if !ok {
 			return at.Decline()
 		}
@@ -12723,6 +12931,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	return at
 }
 
+// pkPutFiniteList writes a whole message of type FiniteList.
 func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -12739,7 +12948,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code1 := uint64(math.Float32bits(element1.A))
 		if !(float64(element1.A) >= -3.4028234663852886e+38 && float64(element1.A) <= 3.4028234663852886e+38) {
 			var ok bool
-			code1, ok = pkEncoding_8.Code(uint64(math.Float32bits(element1.A)))
+			code1, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.A)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12752,7 +12961,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code2 := uint64(math.Float32bits(element1.B))
 		if !(float64(element1.B) >= -3.4028234663852886e+38 && float64(element1.B) <= 3.4028234663852886e+38) {
 			var ok bool
-			code2, ok = pkEncoding_8.Code(uint64(math.Float32bits(element1.B)))
+			code2, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.B)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12761,7 +12970,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code3 := uint64(math.Float32bits(element1.C))
 		if !(float64(element1.C) >= -3.4028234663852886e+38 && float64(element1.C) <= 3.4028234663852886e+38) {
 			var ok bool
-			code3, ok = pkEncoding_8.Code(uint64(math.Float32bits(element1.C)))
+			code3, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.C)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12770,7 +12979,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code4 := uint64(math.Float32bits(element1.D))
 		if !(float64(element1.D) >= -3.4028234663852886e+38 && float64(element1.D) <= 3.4028234663852886e+38) {
 			var ok bool
-			code4, ok = pkEncoding_8.Code(uint64(math.Float32bits(element1.D)))
+			code4, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.D)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12779,7 +12988,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code5 := uint64(math.Float32bits(element1.E))
 		if !(float64(element1.E) >= -3.4028234663852886e+38 && float64(element1.E) <= 3.4028234663852886e+38) {
 			var ok bool
-			code5, ok = pkEncoding_8.Code(uint64(math.Float32bits(element1.E)))
+			code5, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.E)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12788,7 +12997,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code6 := uint64(math.Float32bits(element1.F))
 		if !(float64(element1.F) >= -3.4028234663852886e+38 && float64(element1.F) <= 3.4028234663852886e+38) {
 			var ok bool
-			code6, ok = pkEncoding_8.Code(uint64(math.Float32bits(element1.F)))
+			code6, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.F)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12797,7 +13006,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code7 := uint64(math.Float32bits(element1.G))
 		if !(float64(element1.G) >= -3.4028234663852886e+38 && float64(element1.G) <= 3.4028234663852886e+38) {
 			var ok bool
-			code7, ok = pkEncoding_8.Code(uint64(math.Float32bits(element1.G)))
+			code7, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.G)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12806,7 +13015,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code8 := uint64(math.Float32bits(element1.H))
 		if !(float64(element1.H) >= -3.4028234663852886e+38 && float64(element1.H) <= 3.4028234663852886e+38) {
 			var ok bool
-			code8, ok = pkEncoding_8.Code(uint64(math.Float32bits(element1.H)))
+			code8, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.H)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12817,6 +13026,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 	return at
 }
 
+// pkGetFiniteList reads what pkPutFiniteList writes.
 func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -12847,7 +13057,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x1 := math.Float32frombits(uint32(code1)); float64(x1) >= -3.4028234663852886e+38 && float64(x1) <= 3.4028234663852886e+38 {
 			element1.A = x1
 		} else {
-			raw, ok := pkEncoding_8.Value(code1)
+			raw, ok := pkEncodingFloat32_5.Value(code1)
 			if !ok {
 				return at.Decline()
 			}
@@ -12857,7 +13067,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x2 := math.Float32frombits(uint32(code2)); float64(x2) >= -3.4028234663852886e+38 && float64(x2) <= 3.4028234663852886e+38 {
 			element1.B = x2
 		} else {
-			raw, ok := pkEncoding_8.Value(code2)
+			raw, ok := pkEncodingFloat32_5.Value(code2)
 			if !ok {
 				return at.Decline()
 			}
@@ -12867,7 +13077,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x3 := math.Float32frombits(uint32(code3)); float64(x3) >= -3.4028234663852886e+38 && float64(x3) <= 3.4028234663852886e+38 {
 			element1.C = x3
 		} else {
-			raw, ok := pkEncoding_8.Value(code3)
+			raw, ok := pkEncodingFloat32_5.Value(code3)
 			if !ok {
 				return at.Decline()
 			}
@@ -12877,7 +13087,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x4 := math.Float32frombits(uint32(code4)); float64(x4) >= -3.4028234663852886e+38 && float64(x4) <= 3.4028234663852886e+38 {
 			element1.D = x4
 		} else {
-			raw, ok := pkEncoding_8.Value(code4)
+			raw, ok := pkEncodingFloat32_5.Value(code4)
 			if !ok {
 				return at.Decline()
 			}
@@ -12887,7 +13097,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x5 := math.Float32frombits(uint32(code5)); float64(x5) >= -3.4028234663852886e+38 && float64(x5) <= 3.4028234663852886e+38 {
 			element1.E = x5
 		} else {
-			raw, ok := pkEncoding_8.Value(code5)
+			raw, ok := pkEncodingFloat32_5.Value(code5)
 			if !ok {
 				return at.Decline()
 			}
@@ -12897,7 +13107,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x6 := math.Float32frombits(uint32(code6)); float64(x6) >= -3.4028234663852886e+38 && float64(x6) <= 3.4028234663852886e+38 {
 			element1.F = x6
 		} else {
-			raw, ok := pkEncoding_8.Value(code6)
+			raw, ok := pkEncodingFloat32_5.Value(code6)
 			if !ok {
 				return at.Decline()
 			}
@@ -12907,7 +13117,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x7 := math.Float32frombits(uint32(code7)); float64(x7) >= -3.4028234663852886e+38 && float64(x7) <= 3.4028234663852886e+38 {
 			element1.G = x7
 		} else {
-			raw, ok := pkEncoding_8.Value(code7)
+			raw, ok := pkEncodingFloat32_5.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -12917,7 +13127,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x8 := math.Float32frombits(uint32(code8)); float64(x8) >= -3.4028234663852886e+38 && float64(x8) <= 3.4028234663852886e+38 {
 			element1.H = x8
 		} else {
-			raw, ok := pkEncoding_8.Value(code8)
+			raw, ok := pkEncodingFloat32_5.Value(code8)
 			if !ok {
 				return at.Decline()
 			}
@@ -12928,6 +13138,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 	return at
 }
 
+// pkPutLen writes a whole message of type Len.
 func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out {
 	if uint64(len(v.A)) > 64 {
 		return at.Decline()
@@ -13036,6 +13247,7 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	return at
 }
 
+// pkGetLen reads what pkPutLen writes.
 func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
@@ -13144,6 +13356,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	return at
 }
 
+// pkPutLenList writes a whole message of type LenList.
 func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -13265,6 +13478,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 	return at
 }
 
+// pkGetLenList reads what pkPutLenList writes.
 func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -13395,6 +13609,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 	return at
 }
 
+// pkPutAlign writes a whole message of type Align.
 func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt.Out {
 	hasLevel1 := uint8(v.A.Level) != 0
 	bits1 := pkrt.Bit(v.A.Ready) | pkrt.Bit(hasLevel1)<<1
@@ -13407,7 +13622,7 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	binary.LittleEndian.PutUint16(window1[1:], v.A.ID)
 	window1[3] = uint8(v.A.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+	at.Pos += int(pkrt.Bit(hasLevel1))
 	hasLevel2 := uint8(v.B.Level) != 0
 	bits2 := pkrt.Bit(v.B.Ready) | pkrt.Bit(hasLevel2)<<1
 	if len(b)-at.Pos < 4 {
@@ -13419,7 +13634,7 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	binary.LittleEndian.PutUint16(window2[1:], v.B.ID)
 	window2[3] = uint8(v.B.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+	at.Pos += int(pkrt.Bit(hasLevel2))
 	hasLevel3 := uint8(v.C.Level) != 0
 	bits3 := pkrt.Bit(v.C.Ready) | pkrt.Bit(hasLevel3)<<1
 	if len(b)-at.Pos < 4 {
@@ -13431,7 +13646,7 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	binary.LittleEndian.PutUint16(window3[1:], v.C.ID)
 	window3[3] = uint8(v.C.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+	at.Pos += int(pkrt.Bit(hasLevel3))
 	hasLevel4 := uint8(v.D.Level) != 0
 	bits4 := pkrt.Bit(v.D.Ready) | pkrt.Bit(hasLevel4)<<1
 	if len(b)-at.Pos < 4 {
@@ -13443,7 +13658,7 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	binary.LittleEndian.PutUint16(window4[1:], v.D.ID)
 	window4[3] = uint8(v.D.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+	at.Pos += int(pkrt.Bit(hasLevel4))
 	hasLevel5 := uint8(v.E.Level) != 0
 	bits5 := pkrt.Bit(v.E.Ready) | pkrt.Bit(hasLevel5)<<1
 	if len(b)-at.Pos < 4 {
@@ -13455,7 +13670,7 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	binary.LittleEndian.PutUint16(window5[1:], v.E.ID)
 	window5[3] = uint8(v.E.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+	at.Pos += int(pkrt.Bit(hasLevel5))
 	hasLevel6 := uint8(v.F.Level) != 0
 	bits6 := pkrt.Bit(v.F.Ready) | pkrt.Bit(hasLevel6)<<1
 	if len(b)-at.Pos < 4 {
@@ -13467,7 +13682,7 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	binary.LittleEndian.PutUint16(window6[1:], v.F.ID)
 	window6[3] = uint8(v.F.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+	at.Pos += int(pkrt.Bit(hasLevel6))
 	hasLevel7 := uint8(v.G.Level) != 0
 	bits7 := pkrt.Bit(v.G.Ready) | pkrt.Bit(hasLevel7)<<1
 	if len(b)-at.Pos < 4 {
@@ -13479,7 +13694,7 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	binary.LittleEndian.PutUint16(window7[1:], v.G.ID)
 	window7[3] = uint8(v.G.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+	at.Pos += int(pkrt.Bit(hasLevel7))
 	hasLevel8 := uint8(v.H.Level) != 0
 	bits8 := pkrt.Bit(v.H.Ready) | pkrt.Bit(hasLevel8)<<1
 	if len(b)-at.Pos < 4 {
@@ -13491,10 +13706,11 @@ func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt
 	binary.LittleEndian.PutUint16(window8[1:], v.H.ID)
 	window8[3] = uint8(v.H.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+	at.Pos += int(pkrt.Bit(hasLevel8))
 	return at
 }
 
+// pkGetAlign reads what pkPutAlign writes.
 func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.In {
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
@@ -13693,6 +13909,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	return at
 }
 
+// pkPutAlignList writes a whole message of type AlignList.
 func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -13717,7 +13934,7 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		binary.LittleEndian.PutUint16(window1[1:], element1.A.ID)
 		window1[3] = uint8(element1.A.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+		at.Pos += int(pkrt.Bit(hasLevel1))
 		hasLevel2 := uint8(element1.B.Level) != 0
 		bits2 := pkrt.Bit(element1.B.Ready) | pkrt.Bit(hasLevel2)<<1
 		if len(b)-at.Pos < 4 {
@@ -13729,7 +13946,7 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		binary.LittleEndian.PutUint16(window2[1:], element1.B.ID)
 		window2[3] = uint8(element1.B.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+		at.Pos += int(pkrt.Bit(hasLevel2))
 		hasLevel3 := uint8(element1.C.Level) != 0
 		bits3 := pkrt.Bit(element1.C.Ready) | pkrt.Bit(hasLevel3)<<1
 		if len(b)-at.Pos < 4 {
@@ -13741,7 +13958,7 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		binary.LittleEndian.PutUint16(window3[1:], element1.C.ID)
 		window3[3] = uint8(element1.C.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+		at.Pos += int(pkrt.Bit(hasLevel3))
 		hasLevel4 := uint8(element1.D.Level) != 0
 		bits4 := pkrt.Bit(element1.D.Ready) | pkrt.Bit(hasLevel4)<<1
 		if len(b)-at.Pos < 4 {
@@ -13753,7 +13970,7 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		binary.LittleEndian.PutUint16(window4[1:], element1.D.ID)
 		window4[3] = uint8(element1.D.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+		at.Pos += int(pkrt.Bit(hasLevel4))
 		hasLevel5 := uint8(element1.E.Level) != 0
 		bits5 := pkrt.Bit(element1.E.Ready) | pkrt.Bit(hasLevel5)<<1
 		if len(b)-at.Pos < 4 {
@@ -13765,7 +13982,7 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		binary.LittleEndian.PutUint16(window5[1:], element1.E.ID)
 		window5[3] = uint8(element1.E.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+		at.Pos += int(pkrt.Bit(hasLevel5))
 		hasLevel6 := uint8(element1.F.Level) != 0
 		bits6 := pkrt.Bit(element1.F.Ready) | pkrt.Bit(hasLevel6)<<1
 		if len(b)-at.Pos < 4 {
@@ -13777,7 +13994,7 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		binary.LittleEndian.PutUint16(window6[1:], element1.F.ID)
 		window6[3] = uint8(element1.F.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+		at.Pos += int(pkrt.Bit(hasLevel6))
 		hasLevel7 := uint8(element1.G.Level) != 0
 		bits7 := pkrt.Bit(element1.G.Ready) | pkrt.Bit(hasLevel7)<<1
 		if len(b)-at.Pos < 4 {
@@ -13789,7 +14006,7 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		binary.LittleEndian.PutUint16(window7[1:], element1.G.ID)
 		window7[3] = uint8(element1.G.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+		at.Pos += int(pkrt.Bit(hasLevel7))
 		hasLevel8 := uint8(element1.H.Level) != 0
 		bits8 := pkrt.Bit(element1.H.Ready) | pkrt.Bit(hasLevel8)<<1
 		if len(b)-at.Pos < 4 {
@@ -13801,11 +14018,12 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		binary.LittleEndian.PutUint16(window8[1:], element1.H.ID)
 		window8[3] = uint8(element1.H.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+		at.Pos += int(pkrt.Bit(hasLevel8))
 	}
 	return at
 }
 
+// pkGetAlignList reads what pkPutAlignList writes.
 func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -14026,10 +14244,12 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 	return at
 }
 
+// pkPutSince writes a whole message of type Since.
 func pkPutSince(w *pkrt.Writer, b []byte, at pkrt.Out, v *Since, depth int) pkrt.Out {
 	return at
 }
 
+// pkGetSince reads what pkPutSince writes.
 func pkGetSince(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkrt.In {
 	v.A = 0
 	v.B = 0
@@ -14042,7 +14262,8 @@ func pkGetSince(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkrt.
 	return at
 }
 
-func pkPutSince_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Since, depth int) pkrt.Out {
+// pkPutSinceV1 writes a whole message of type Since, from version 1.
+func pkPutSinceV1(w *pkrt.Writer, b []byte, at pkrt.Out, v *Since, depth int) pkrt.Out {
 	if len(b)-at.Pos < 16 {
 		return at.NoRoom()
 	}
@@ -14059,7 +14280,8 @@ func pkPutSince_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Since, depth int) pk
 	return at
 }
 
-func pkGetSince_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkrt.In {
+// pkGetSinceV1 reads what pkPutSinceV1 writes.
+func pkGetSinceV1(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkrt.In {
 	if len(b)-at.Pos < 16 {
 		return at.Decline()
 	}
@@ -14076,6 +14298,7 @@ func pkGetSince_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkr
 	return at
 }
 
+// pkPutSinceList writes a whole message of type SinceList, from version 1.
 func pkPutSinceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SinceList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -14113,6 +14336,7 @@ func pkPutSinceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SinceList, depth i
 	return at
 }
 
+// pkGetSinceList reads what pkPutSinceList writes.
 func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -14159,6 +14383,7 @@ func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth in
 	return at
 }
 
+// pkPutNested writes a whole message of type Nested.
 func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pkrt.Out {
 	hasLevel1 := uint8(v.A.Level) != 0
 	bits1 := pkrt.Bit(v.A.Ready) | pkrt.Bit(hasLevel1)<<1
@@ -14171,7 +14396,7 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	binary.LittleEndian.PutUint16(window1[1:], v.A.ID)
 	window1[3] = uint8(v.A.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+	at.Pos += int(pkrt.Bit(hasLevel1))
 	hasLevel2 := uint8(v.B.Level) != 0
 	bits2 := pkrt.Bit(v.B.Ready) | pkrt.Bit(hasLevel2)<<1
 	b[at.Flag] |= byte(bits2 << 2)
@@ -14182,7 +14407,7 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	binary.LittleEndian.PutUint16(window2[0:], v.B.ID)
 	window2[2] = uint8(v.B.Level)
 	at.Pos += 2
-	at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+	at.Pos += int(pkrt.Bit(hasLevel2))
 	hasLevel3 := uint8(v.C.Level) != 0
 	bits3 := pkrt.Bit(v.C.Ready) | pkrt.Bit(hasLevel3)<<1
 	b[at.Flag] |= byte(bits3 << 4)
@@ -14193,7 +14418,7 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	binary.LittleEndian.PutUint16(window3[0:], v.C.ID)
 	window3[2] = uint8(v.C.Level)
 	at.Pos += 2
-	at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+	at.Pos += int(pkrt.Bit(hasLevel3))
 	hasLevel4 := uint8(v.D.Level) != 0
 	bits4 := pkrt.Bit(v.D.Ready) | pkrt.Bit(hasLevel4)<<1
 	b[at.Flag] |= byte(bits4 << 6)
@@ -14204,7 +14429,7 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	binary.LittleEndian.PutUint16(window4[0:], v.D.ID)
 	window4[2] = uint8(v.D.Level)
 	at.Pos += 2
-	at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+	at.Pos += int(pkrt.Bit(hasLevel4))
 	hasLevel5 := uint8(v.E.Level) != 0
 	bits5 := pkrt.Bit(v.E.Ready) | pkrt.Bit(hasLevel5)<<1
 	if len(b)-at.Pos < 4 {
@@ -14216,7 +14441,7 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	binary.LittleEndian.PutUint16(window5[1:], v.E.ID)
 	window5[3] = uint8(v.E.Level)
 	at.Pos += 3
-	at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+	at.Pos += int(pkrt.Bit(hasLevel5))
 	hasLevel6 := uint8(v.F.Level) != 0
 	bits6 := pkrt.Bit(v.F.Ready) | pkrt.Bit(hasLevel6)<<1
 	b[at.Flag] |= byte(bits6 << 2)
@@ -14227,7 +14452,7 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	binary.LittleEndian.PutUint16(window6[0:], v.F.ID)
 	window6[2] = uint8(v.F.Level)
 	at.Pos += 2
-	at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+	at.Pos += int(pkrt.Bit(hasLevel6))
 	hasLevel7 := uint8(v.G.Level) != 0
 	bits7 := pkrt.Bit(v.G.Ready) | pkrt.Bit(hasLevel7)<<1
 	b[at.Flag] |= byte(bits7 << 4)
@@ -14238,7 +14463,7 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	binary.LittleEndian.PutUint16(window7[0:], v.G.ID)
 	window7[2] = uint8(v.G.Level)
 	at.Pos += 2
-	at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+	at.Pos += int(pkrt.Bit(hasLevel7))
 	hasLevel8 := uint8(v.H.Level) != 0
 	bits8 := pkrt.Bit(v.H.Ready) | pkrt.Bit(hasLevel8)<<1
 	b[at.Flag] |= byte(bits8 << 6)
@@ -14249,10 +14474,11 @@ func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pk
 	binary.LittleEndian.PutUint16(window8[0:], v.H.ID)
 	window8[2] = uint8(v.H.Level)
 	at.Pos += 2
-	at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+	at.Pos += int(pkrt.Bit(hasLevel8))
 	return at
 }
 
+// pkGetNested reads what pkPutNested writes.
 func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkrt.In {
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
@@ -14427,6 +14653,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	return at
 }
 
+// pkPutNestedList writes a whole message of type NestedList.
 func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -14451,7 +14678,7 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		binary.LittleEndian.PutUint16(window1[1:], element1.A.ID)
 		window1[3] = uint8(element1.A.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+		at.Pos += int(pkrt.Bit(hasLevel1))
 		hasLevel2 := uint8(element1.B.Level) != 0
 		bits2 := pkrt.Bit(element1.B.Ready) | pkrt.Bit(hasLevel2)<<1
 		b[at.Flag] |= byte(bits2 << 2)
@@ -14462,7 +14689,7 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		binary.LittleEndian.PutUint16(window2[0:], element1.B.ID)
 		window2[2] = uint8(element1.B.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+		at.Pos += int(pkrt.Bit(hasLevel2))
 		hasLevel3 := uint8(element1.C.Level) != 0
 		bits3 := pkrt.Bit(element1.C.Ready) | pkrt.Bit(hasLevel3)<<1
 		b[at.Flag] |= byte(bits3 << 4)
@@ -14473,7 +14700,7 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		binary.LittleEndian.PutUint16(window3[0:], element1.C.ID)
 		window3[2] = uint8(element1.C.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+		at.Pos += int(pkrt.Bit(hasLevel3))
 		hasLevel4 := uint8(element1.D.Level) != 0
 		bits4 := pkrt.Bit(element1.D.Ready) | pkrt.Bit(hasLevel4)<<1
 		b[at.Flag] |= byte(bits4 << 6)
@@ -14484,7 +14711,7 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		binary.LittleEndian.PutUint16(window4[0:], element1.D.ID)
 		window4[2] = uint8(element1.D.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+		at.Pos += int(pkrt.Bit(hasLevel4))
 		hasLevel5 := uint8(element1.E.Level) != 0
 		bits5 := pkrt.Bit(element1.E.Ready) | pkrt.Bit(hasLevel5)<<1
 		if len(b)-at.Pos < 4 {
@@ -14496,7 +14723,7 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		binary.LittleEndian.PutUint16(window5[1:], element1.E.ID)
 		window5[3] = uint8(element1.E.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+		at.Pos += int(pkrt.Bit(hasLevel5))
 		hasLevel6 := uint8(element1.F.Level) != 0
 		bits6 := pkrt.Bit(element1.F.Ready) | pkrt.Bit(hasLevel6)<<1
 		b[at.Flag] |= byte(bits6 << 2)
@@ -14507,7 +14734,7 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		binary.LittleEndian.PutUint16(window6[0:], element1.F.ID)
 		window6[2] = uint8(element1.F.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+		at.Pos += int(pkrt.Bit(hasLevel6))
 		hasLevel7 := uint8(element1.G.Level) != 0
 		bits7 := pkrt.Bit(element1.G.Ready) | pkrt.Bit(hasLevel7)<<1
 		b[at.Flag] |= byte(bits7 << 4)
@@ -14518,7 +14745,7 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		binary.LittleEndian.PutUint16(window7[0:], element1.G.ID)
 		window7[2] = uint8(element1.G.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+		at.Pos += int(pkrt.Bit(hasLevel7))
 		hasLevel8 := uint8(element1.H.Level) != 0
 		bits8 := pkrt.Bit(element1.H.Ready) | pkrt.Bit(hasLevel8)<<1
 		b[at.Flag] |= byte(bits8 << 6)
@@ -14529,11 +14756,12 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		binary.LittleEndian.PutUint16(window8[0:], element1.H.ID)
 		window8[2] = uint8(element1.H.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+		at.Pos += int(pkrt.Bit(hasLevel8))
 	}
 	return at
 }
 
+// pkGetNestedList reads what pkPutNestedList writes.
 func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -14730,6 +14958,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 	return at
 }
 
+// pkPutVector writes a whole message of type Vector.
 func pkPutVector(w *pkrt.Writer, b []byte, at pkrt.Out, v *Vector, depth int) pkrt.Out {
 	x1 := float64(v.A.X)
 	if !(x1 >= 0 && x1 <= 1) {
@@ -14894,6 +15123,7 @@ func pkPutVector(w *pkrt.Writer, b []byte, at pkrt.Out, v *Vector, depth int) pk
 	return at
 }
 
+// pkGetVector reads what pkPutVector writes.
 func pkGetVector(r *pkrt.Reader, b []byte, at pkrt.In, v *Vector, depth int) pkrt.In {
 	if len(b)-at.Pos < 30 {
 		return at.Decline()
@@ -14964,6 +15194,7 @@ func pkGetVector(r *pkrt.Reader, b []byte, at pkrt.In, v *Vector, depth int) pkr
 	return at
 }
 
+// pkPutVectorList writes a whole message of type VectorList.
 func pkPutVectorList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VectorList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -15141,6 +15372,7 @@ func pkPutVectorList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VectorList, depth
 	return at
 }
 
+// pkGetVectorList reads what pkPutVectorList writes.
 func pkGetVectorList(r *pkrt.Reader, b []byte, at pkrt.In, v *VectorList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -15233,6 +15465,7 @@ func pkGetVectorList(r *pkrt.Reader, b []byte, at pkrt.In, v *VectorList, depth 
 	return at
 }
 
+// pkPutPointer writes a whole message of type Pointer.
 func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) pkrt.Out {
 	hasA1 := v.A != nil
 	hasB1 := v.B != nil
@@ -15355,6 +15588,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 	return at
 }
 
+// pkGetPointer reads what pkPutPointer writes.
 func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -15534,6 +15768,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 	return at
 }
 
+// pkPutPointerValue writes a value of type Pointer within a message.
 func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) pkrt.Out {
 	hasA1 := v.A != nil
 	hasB1 := v.B != nil
@@ -15655,6 +15890,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 	return at
 }
 
+// pkGetPointerValue reads what pkPutPointerValue writes.
 func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) pkrt.In {
 	bits1 := at.PeekByte(b)
 	at = at.Pass(bits1, 8)
@@ -15832,6 +16068,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 	return at
 }
 
+// pkPutPointerList writes a whole message of type PointerList.
 func pkPutPointerList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -15853,6 +16090,7 @@ func pkPutPointerList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerList, dep
 	return at
 }
 
+// pkGetPointerList reads what pkPutPointerList writes.
 func pkGetPointerList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -15883,6 +16121,7 @@ func pkGetPointerList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerList, dept
 	return at
 }
 
+// pkPutPointerToStruct writes a whole message of type PointerToStruct.
 func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStruct, depth int) pkrt.Out {
 	hasA1 := v.A != nil
 	hasB1 := v.B != nil
@@ -15922,7 +16161,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		binary.LittleEndian.PutUint16(window2[1:], target1.ID)
 		window2[3] = uint8(target1.Level)
 		at.Pos += 3
-		at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+		at.Pos += int(pkrt.Bit(hasLevel1))
 		at.Free = 6
 	}
 	if hasB1 {
@@ -15944,7 +16183,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		binary.LittleEndian.PutUint16(window3[0:], target2.ID)
 		window3[2] = uint8(target2.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+		at.Pos += int(pkrt.Bit(hasLevel2))
 	}
 	if hasC1 {
 		target3 := v.C
@@ -15965,7 +16204,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		binary.LittleEndian.PutUint16(window4[0:], target3.ID)
 		window4[2] = uint8(target3.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+		at.Pos += int(pkrt.Bit(hasLevel3))
 	}
 	if hasD1 {
 		target4 := v.D
@@ -15986,7 +16225,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		binary.LittleEndian.PutUint16(window5[0:], target4.ID)
 		window5[2] = uint8(target4.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+		at.Pos += int(pkrt.Bit(hasLevel4))
 	}
 	if hasE1 {
 		target5 := v.E
@@ -16007,7 +16246,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		binary.LittleEndian.PutUint16(window6[0:], target5.ID)
 		window6[2] = uint8(target5.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+		at.Pos += int(pkrt.Bit(hasLevel5))
 	}
 	if hasF1 {
 		target6 := v.F
@@ -16028,7 +16267,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		binary.LittleEndian.PutUint16(window7[0:], target6.ID)
 		window7[2] = uint8(target6.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+		at.Pos += int(pkrt.Bit(hasLevel6))
 	}
 	if hasG1 {
 		target7 := v.G
@@ -16049,7 +16288,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		binary.LittleEndian.PutUint16(window8[0:], target7.ID)
 		window8[2] = uint8(target7.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+		at.Pos += int(pkrt.Bit(hasLevel7))
 	}
 	if hasH1 {
 		target8 := v.H
@@ -16070,11 +16309,12 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		binary.LittleEndian.PutUint16(window9[0:], target8.ID)
 		window9[2] = uint8(target8.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+		at.Pos += int(pkrt.Bit(hasLevel8))
 	}
 	return at
 }
 
+// pkGetPointerToStruct reads what pkPutPointerToStruct writes.
 func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStruct, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -16389,6 +16629,7 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 	return at
 }
 
+// pkPutPointerToStructValue writes a value of type PointerToStruct within a message.
 func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStruct, depth int) pkrt.Out {
 	hasA1 := v.A != nil
 	hasB1 := v.B != nil
@@ -16430,7 +16671,7 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		binary.LittleEndian.PutUint16(window1[0:], target1.ID)
 		window1[2] = uint8(target1.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+		at.Pos += int(pkrt.Bit(hasLevel1))
 	}
 	if hasB1 {
 		target2 := v.B
@@ -16451,7 +16692,7 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		binary.LittleEndian.PutUint16(window2[0:], target2.ID)
 		window2[2] = uint8(target2.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+		at.Pos += int(pkrt.Bit(hasLevel2))
 	}
 	if hasC1 {
 		target3 := v.C
@@ -16472,7 +16713,7 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		binary.LittleEndian.PutUint16(window3[0:], target3.ID)
 		window3[2] = uint8(target3.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+		at.Pos += int(pkrt.Bit(hasLevel3))
 	}
 	if hasD1 {
 		target4 := v.D
@@ -16493,7 +16734,7 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		binary.LittleEndian.PutUint16(window4[0:], target4.ID)
 		window4[2] = uint8(target4.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+		at.Pos += int(pkrt.Bit(hasLevel4))
 	}
 	if hasE1 {
 		target5 := v.E
@@ -16514,7 +16755,7 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		binary.LittleEndian.PutUint16(window5[0:], target5.ID)
 		window5[2] = uint8(target5.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+		at.Pos += int(pkrt.Bit(hasLevel5))
 	}
 	if hasF1 {
 		target6 := v.F
@@ -16535,7 +16776,7 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		binary.LittleEndian.PutUint16(window6[0:], target6.ID)
 		window6[2] = uint8(target6.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+		at.Pos += int(pkrt.Bit(hasLevel6))
 	}
 	if hasG1 {
 		target7 := v.G
@@ -16556,7 +16797,7 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		binary.LittleEndian.PutUint16(window7[0:], target7.ID)
 		window7[2] = uint8(target7.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+		at.Pos += int(pkrt.Bit(hasLevel7))
 	}
 	if hasH1 {
 		target8 := v.H
@@ -16577,11 +16818,12 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		binary.LittleEndian.PutUint16(window8[0:], target8.ID)
 		window8[2] = uint8(target8.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+		at.Pos += int(pkrt.Bit(hasLevel8))
 	}
 	return at
 }
 
+// pkGetPointerToStructValue reads what pkPutPointerToStructValue writes.
 func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStruct, depth int) pkrt.In {
 	bits1 := at.PeekByte(b)
 	at = at.Pass(bits1, 8)
@@ -16895,6 +17137,7 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 	return at
 }
 
+// pkPutPointerToStructList writes a whole message of type PointerToStructList.
 func pkPutPointerToStructList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStructList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -16916,6 +17159,7 @@ func pkPutPointerToStructList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerT
 	return at
 }
 
+// pkGetPointerToStructList reads what pkPutPointerToStructList writes.
 func pkGetPointerToStructList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStructList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -16946,6 +17190,7 @@ func pkGetPointerToStructList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerTo
 	return at
 }
 
+// pkPutArray writes a whole message of type Array.
 func pkPutArray(w *pkrt.Writer, b []byte, at pkrt.Out, v *Array, depth int) pkrt.Out {
 	if len(b)-at.Pos < 64 {
 		return at.NoRoom()
@@ -16987,6 +17232,7 @@ func pkPutArray(w *pkrt.Writer, b []byte, at pkrt.Out, v *Array, depth int) pkrt
 	return at
 }
 
+// pkGetArray reads what pkPutArray writes.
 func pkGetArray(r *pkrt.Reader, b []byte, at pkrt.In, v *Array, depth int) pkrt.In {
 	if len(b)-at.Pos < 64 {
 		return at.Decline()
@@ -17028,6 +17274,7 @@ func pkGetArray(r *pkrt.Reader, b []byte, at pkrt.In, v *Array, depth int) pkrt.
 	return at
 }
 
+// pkPutArrayList writes a whole message of type ArrayList.
 func pkPutArrayList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ArrayList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -17089,6 +17336,7 @@ func pkPutArrayList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ArrayList, depth i
 	return at
 }
 
+// pkGetArrayList reads what pkPutArrayList writes.
 func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -17159,6 +17407,7 @@ func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth in
 	return at
 }
 
+// pkPutSlice writes a whole message of type Slice.
 func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt.Out {
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
@@ -17371,6 +17620,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	return at
 }
 
+// pkGetSlice reads what pkPutSlice writes.
 func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -17655,6 +17905,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	return at
 }
 
+// pkPutSliceList writes a whole message of type SliceList.
 func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -17880,6 +18131,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 	return at
 }
 
+// pkGetSliceList reads what pkPutSliceList writes.
 func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -18186,6 +18438,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 	return at
 }
 
+// pkPutSliceOfBools writes a whole message of type SliceOfBools.
 func pkPutSliceOfBools(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBools, depth int) pkrt.Out {
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
@@ -18302,6 +18555,7 @@ func pkPutSliceOfBools(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBools, d
 	return at
 }
 
+// pkGetSliceOfBools reads what pkPutSliceOfBools writes.
 func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -18490,6 +18744,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 	return at
 }
 
+// pkPutSliceOfBoolsList writes a whole message of type SliceOfBoolsList.
 func pkPutSliceOfBoolsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBoolsList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -18619,6 +18874,7 @@ func pkPutSliceOfBoolsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBool
 	return at
 }
 
+// pkGetSliceOfBoolsList reads what pkPutSliceOfBoolsList writes.
 func pkGetSliceOfBoolsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBoolsList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -18829,6 +19085,7 @@ func pkGetSliceOfBoolsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools
 	return at
 }
 
+// pkPutSliceOfStrings writes a whole message of type SliceOfStrings.
 func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStrings, depth int) pkrt.Out {
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
@@ -18969,6 +19226,7 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	return at
 }
 
+// pkGetSliceOfStrings reads what pkPutSliceOfStrings writes.
 func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -19181,6 +19439,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	return at
 }
 
+// pkPutSliceOfStringsList writes a whole message of type SliceOfStringsList.
 func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStringsList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -19334,6 +19593,7 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 	return at
 }
 
+// pkGetSliceOfStringsList reads what pkPutSliceOfStringsList writes.
 func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStringsList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -19568,6 +19828,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 	return at
 }
 
+// pkPutSliceOfStructs writes a whole message of type SliceOfStructs.
 func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStructs, depth int) pkrt.Out {
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
@@ -19595,7 +19856,7 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		binary.LittleEndian.PutUint16(window1[0:], element1.ID)
 		window1[2] = uint8(element1.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+		at.Pos += int(pkrt.Bit(hasLevel1))
 	}
 	if len(v.B) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.B))
@@ -19623,7 +19884,7 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		binary.LittleEndian.PutUint16(window2[0:], element2.ID)
 		window2[2] = uint8(element2.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+		at.Pos += int(pkrt.Bit(hasLevel2))
 	}
 	if len(v.C) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.C))
@@ -19651,7 +19912,7 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		binary.LittleEndian.PutUint16(window3[0:], element3.ID)
 		window3[2] = uint8(element3.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+		at.Pos += int(pkrt.Bit(hasLevel3))
 	}
 	if len(v.D) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.D))
@@ -19679,7 +19940,7 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		binary.LittleEndian.PutUint16(window4[0:], element4.ID)
 		window4[2] = uint8(element4.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+		at.Pos += int(pkrt.Bit(hasLevel4))
 	}
 	if len(v.E) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.E))
@@ -19707,7 +19968,7 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		binary.LittleEndian.PutUint16(window5[0:], element5.ID)
 		window5[2] = uint8(element5.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+		at.Pos += int(pkrt.Bit(hasLevel5))
 	}
 	if len(v.F) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.F))
@@ -19735,7 +19996,7 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		binary.LittleEndian.PutUint16(window6[0:], element6.ID)
 		window6[2] = uint8(element6.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+		at.Pos += int(pkrt.Bit(hasLevel6))
 	}
 	if len(v.G) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.G))
@@ -19763,7 +20024,7 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		binary.LittleEndian.PutUint16(window7[0:], element7.ID)
 		window7[2] = uint8(element7.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+		at.Pos += int(pkrt.Bit(hasLevel7))
 	}
 	if len(v.H) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.H))
@@ -19791,11 +20052,12 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		binary.LittleEndian.PutUint16(window8[0:], element8.ID)
 		window8[2] = uint8(element8.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+		at.Pos += int(pkrt.Bit(hasLevel8))
 	}
 	return at
 }
 
+// pkGetSliceOfStructs reads what pkPutSliceOfStructs writes.
 func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -20160,6 +20422,7 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	return at
 }
 
+// pkPutSliceOfStructsValue writes a value of type SliceOfStructs within a message.
 func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStructs, depth int) pkrt.Out {
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
@@ -20187,7 +20450,7 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		binary.LittleEndian.PutUint16(window1[0:], element1.ID)
 		window1[2] = uint8(element1.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel1))
+		at.Pos += int(pkrt.Bit(hasLevel1))
 	}
 	if len(v.B) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.B))
@@ -20215,7 +20478,7 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		binary.LittleEndian.PutUint16(window2[0:], element2.ID)
 		window2[2] = uint8(element2.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel2))
+		at.Pos += int(pkrt.Bit(hasLevel2))
 	}
 	if len(v.C) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.C))
@@ -20243,7 +20506,7 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		binary.LittleEndian.PutUint16(window3[0:], element3.ID)
 		window3[2] = uint8(element3.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel3))
+		at.Pos += int(pkrt.Bit(hasLevel3))
 	}
 	if len(v.D) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.D))
@@ -20271,7 +20534,7 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		binary.LittleEndian.PutUint16(window4[0:], element4.ID)
 		window4[2] = uint8(element4.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel4))
+		at.Pos += int(pkrt.Bit(hasLevel4))
 	}
 	if len(v.E) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.E))
@@ -20299,7 +20562,7 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		binary.LittleEndian.PutUint16(window5[0:], element5.ID)
 		window5[2] = uint8(element5.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel5))
+		at.Pos += int(pkrt.Bit(hasLevel5))
 	}
 	if len(v.F) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.F))
@@ -20327,7 +20590,7 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		binary.LittleEndian.PutUint16(window6[0:], element6.ID)
 		window6[2] = uint8(element6.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel6))
+		at.Pos += int(pkrt.Bit(hasLevel6))
 	}
 	if len(v.G) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.G))
@@ -20355,7 +20618,7 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		binary.LittleEndian.PutUint16(window7[0:], element7.ID)
 		window7[2] = uint8(element7.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel7))
+		at.Pos += int(pkrt.Bit(hasLevel7))
 	}
 	if len(v.H) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.H))
@@ -20383,11 +20646,12 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		binary.LittleEndian.PutUint16(window8[0:], element8.ID)
 		window8[2] = uint8(element8.Level)
 		at.Pos += 2
-		at.Pos += 1 * int(pkrt.Bit(hasLevel8))
+		at.Pos += int(pkrt.Bit(hasLevel8))
 	}
 	return at
 }
 
+// pkGetSliceOfStructsValue reads what pkPutSliceOfStructsValue writes.
 func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -20752,6 +21016,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	return at
 }
 
+// pkPutSliceOfStructsList writes a whole message of type SliceOfStructsList.
 func pkPutSliceOfStructsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStructsList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -20773,6 +21038,7 @@ func pkPutSliceOfStructsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 	return at
 }
 
+// pkGetSliceOfStructsList reads what pkPutSliceOfStructsList writes.
 func pkGetSliceOfStructsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructsList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -20803,6 +21069,7 @@ func pkGetSliceOfStructsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 	return at
 }
 
+// pkPutMap writes a whole message of type Map.
 func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out {
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
@@ -21015,6 +21282,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 	return at
 }
 
+// pkGetMap reads what pkPutMap writes.
 func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -21307,6 +21575,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 	return at
 }
 
+// pkPutMapValue writes a value of type Map within a message.
 func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out {
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
@@ -21519,6 +21788,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 	return at
 }
 
+// pkGetMapValue reads what pkPutMapValue writes.
 func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -21811,6 +22081,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 	return at
 }
 
+// pkPutMapList writes a whole message of type MapList.
 func pkPutMapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *MapList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -21832,6 +22103,7 @@ func pkPutMapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *MapList, depth int) 
 	return at
 }
 
+// pkGetMapList reads what pkPutMapList writes.
 func pkGetMapList(r *pkrt.Reader, b []byte, at pkrt.In, v *MapList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -21862,6 +22134,7 @@ func pkGetMapList(r *pkrt.Reader, b []byte, at pkrt.In, v *MapList, depth int) p
 	return at
 }
 
+// pkPutInterfaceValue writes a value of type interface {} within a message.
 func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth int) pkrt.Out {
 	switch held1 := (*v).(type) {
 	case nil:
@@ -21913,6 +22186,7 @@ func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth in
 	return at
 }
 
+// pkGetInterfaceValue reads what pkPutInterfaceValue writes.
 func pkGetInterfaceValue(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int) pkrt.In {
 	var code1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -21973,6 +22247,7 @@ func pkGetInterfaceValue(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int
 	return at
 }
 
+// pkPutUnion writes a whole message of type Union.
 func pkPutUnion(w *pkrt.Writer, b []byte, at pkrt.Out, v *Union, depth int) pkrt.Out {
 	at = pkPutInterfaceValue(w, b, at, &v.A, depth)
 	if at.Pos < 0 {
@@ -22009,6 +22284,7 @@ func pkPutUnion(w *pkrt.Writer, b []byte, at pkrt.Out, v *Union, depth int) pkrt
 	return at
 }
 
+// pkGetUnion reads what pkPutUnion writes.
 func pkGetUnion(r *pkrt.Reader, b []byte, at pkrt.In, v *Union, depth int) pkrt.In {
 	at = pkGetInterfaceValue(r, b, at, &v.A, depth)
 	if at.Pos < 0 {
@@ -22045,6 +22321,7 @@ func pkGetUnion(r *pkrt.Reader, b []byte, at pkrt.In, v *Union, depth int) pkrt.
 	return at
 }
 
+// pkPutUnionList writes a whole message of type UnionList.
 func pkPutUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UnionList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -22094,6 +22371,7 @@ func pkPutUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UnionList, depth i
 	return at
 }
 
+// pkGetUnionList reads what pkPutUnionList writes.
 func pkGetUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *UnionList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -22152,6 +22430,7 @@ func pkGetUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *UnionList, depth in
 	return at
 }
 
+// pkPutInterfaceValue_2 writes a value of type interface {} within a message.
 func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth int) pkrt.Out {
 	switch held1 := (*v).(type) {
 	case int64:
@@ -22196,6 +22475,7 @@ func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth 
 	return at
 }
 
+// pkGetInterfaceValue_2 reads what pkPutInterfaceValue_2 writes.
 func pkGetInterfaceValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -22253,6 +22533,7 @@ func pkGetInterfaceValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth i
 	return at
 }
 
+// pkPutTypedUnion writes a whole message of type TypedUnion.
 func pkPutTypedUnion(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnion, depth int) pkrt.Out {
 	at = pkPutInterfaceValue_2(w, b, at, &v.A, depth)
 	if at.Pos < 0 {
@@ -22289,6 +22570,7 @@ func pkPutTypedUnion(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnion, depth
 	return at
 }
 
+// pkGetTypedUnion reads what pkPutTypedUnion writes.
 func pkGetTypedUnion(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnion, depth int) pkrt.In {
 	at = pkGetInterfaceValue_2(r, b, at, &v.A, depth)
 	if at.Pos < 0 {
@@ -22325,6 +22607,7 @@ func pkGetTypedUnion(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnion, depth 
 	return at
 }
 
+// pkPutTypedUnionList writes a whole message of type TypedUnionList.
 func pkPutTypedUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnionList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -22374,6 +22657,7 @@ func pkPutTypedUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnionLis
 	return at
 }
 
+// pkGetTypedUnionList reads what pkPutTypedUnionList writes.
 func pkGetTypedUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnionList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -22432,6 +22716,7 @@ func pkGetTypedUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnionList
 	return at
 }
 
+// pkPutIf writes a whole message of type If.
 func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 	bits1 := pkrt.Bit(v.On)
 	if len(b)-at.Pos < 1 {
@@ -22509,6 +22794,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 	return at
 }
 
+// pkGetIf reads what pkPutIf writes.
 func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -22603,6 +22889,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 	return at
 }
 
+// pkPutIfList writes a whole message of type IfList.
 func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -22690,6 +22977,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 	return at
 }
 
+// pkGetIfList reads what pkPutIfList writes.
 func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -22802,6 +23090,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 	return at
 }
 
+// pkPutCount writes a whole message of type Count.
 func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt.Out {
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
@@ -23028,6 +23317,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	return at
 }
 
+// pkGetCount reads what pkPutCount writes.
 func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -23294,6 +23584,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	return at
 }
 
+// pkPutCountValue writes a value of type Count within a message.
 func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt.Out {
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
@@ -23520,6 +23811,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	return at
 }
 
+// pkGetCountValue reads what pkPutCountValue writes.
 func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -23786,6 +24078,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	return at
 }
 
+// pkPutCountList writes a whole message of type CountList.
 func pkPutCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CountList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -23807,6 +24100,7 @@ func pkPutCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CountList, depth i
 	return at
 }
 
+// pkGetCountList reads what pkPutCountList writes.
 func pkGetCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *CountList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -23837,6 +24131,7 @@ func pkGetCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *CountList, depth in
 	return at
 }
 
+// pkPutFixedCount writes a whole message of type FixedCount.
 func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth int) pkrt.Out {
 	if strings.IndexByte(v.A, 0) >= 0 {
 		return at.Decline()
@@ -23910,6 +24205,7 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 	return at
 }
 
+// pkGetFixedCount reads what pkPutFixedCount writes.
 func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth int) pkrt.In {
 	if len(b)-at.Pos < 12 {
 		return at.Decline()
@@ -24002,6 +24298,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 	return at
 }
 
+// pkPutFixedCountList writes a whole message of type FixedCountList.
 func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -24088,6 +24385,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 	return at
 }
 
+// pkGetFixedCountList reads what pkPutFixedCountList writes.
 func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -24202,6 +24500,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 	return at
 }
 
+// pkPutEnd writes a whole message of type End.
 func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out {
 	list1 := v.A
 	if depth < 1 && len(list1) > 0 {
@@ -24390,6 +24689,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	return at
 }
 
+// pkGetEnd reads what pkPutEnd writes.
 func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 	count1 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count1++ {
@@ -24586,6 +24886,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 	return at
 }
 
+// pkPutEndList writes a whole message of type EndList.
 func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -24787,6 +25088,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 	return at
 }
 
+// pkGetEndList reads what pkPutEndList writes.
 func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -25005,6 +25307,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 	return at
 }
 
+// pkPutConst writes a whole message of type Const.
 func pkPutConst(w *pkrt.Writer, b []byte, at pkrt.Out, v *Const, depth int) pkrt.Out {
 	code1 := uint64(7)
 	if len(b)-at.Pos < 16 {
@@ -25030,6 +25333,7 @@ func pkPutConst(w *pkrt.Writer, b []byte, at pkrt.Out, v *Const, depth int) pkrt
 	return at
 }
 
+// pkGetConst reads what pkPutConst writes.
 func pkGetConst(r *pkrt.Reader, b []byte, at pkrt.In, v *Const, depth int) pkrt.In {
 	if len(b)-at.Pos < 16 {
 		return at.Decline()
@@ -25071,6 +25375,7 @@ func pkGetConst(r *pkrt.Reader, b []byte, at pkrt.In, v *Const, depth int) pkrt.
 	return at
 }
 
+// pkPutConstList writes a whole message of type ConstList.
 func pkPutConstList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ConstList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -25109,6 +25414,7 @@ func pkPutConstList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ConstList, depth i
 	return at
 }
 
+// pkGetConstList reads what pkPutConstList writes.
 func pkGetConstList(r *pkrt.Reader, b []byte, at pkrt.In, v *ConstList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -25172,6 +25478,7 @@ func pkGetConstList(r *pkrt.Reader, b []byte, at pkrt.In, v *ConstList, depth in
 	return at
 }
 
+// pkPutPlain writes a whole message of type Plain.
 func pkPutPlain(w *pkrt.Writer, b []byte, at pkrt.Out, v *Plain, depth int) pkrt.Out {
 	if len(b)-at.Pos < 16 {
 		return at.NoRoom()
@@ -25189,6 +25496,7 @@ func pkPutPlain(w *pkrt.Writer, b []byte, at pkrt.Out, v *Plain, depth int) pkrt
 	return at
 }
 
+// pkGetPlain reads what pkPutPlain writes.
 func pkGetPlain(r *pkrt.Reader, b []byte, at pkrt.In, v *Plain, depth int) pkrt.In {
 	if len(b)-at.Pos < 16 {
 		return at.Decline()
@@ -25206,6 +25514,7 @@ func pkGetPlain(r *pkrt.Reader, b []byte, at pkrt.In, v *Plain, depth int) pkrt.
 	return at
 }
 
+// pkPutPlainList writes a whole message of type PlainList.
 func pkPutPlainList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PlainList, depth int) pkrt.Out {
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
@@ -25236,6 +25545,7 @@ func pkPutPlainList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PlainList, depth i
 	return at
 }
 
+// pkGetPlainList reads what pkPutPlainList writes.
 func pkGetPlainList(r *pkrt.Reader, b []byte, at pkrt.In, v *PlainList, depth int) pkrt.In {
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {

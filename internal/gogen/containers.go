@@ -176,7 +176,8 @@ func (g *function) mapping(n *plan.Node, t *desc.Map, v place) {
 	if t.Order == desc.ByText {
 		sort = "SortByText"
 	}
-	sorter := g.variable(identity{role: "sorter", signature: types}, "pkSorter"+title(n.Go), fmt.Sprintf("%s.Sorter[%s]", g.pkrt, types))
+	sorter := g.variable(identity{role: "sorter", signature: types}, "pkSorter"+title(n.Go),
+		fmt.Sprintf("%s.Sorter[%s]", g.pkrt, types), "keeps the memory for sorting maps of this type")
 	g.putLength(n.Length, v, operand{})
 	g.choose(arm{fmt.Sprintf("if len(%s) > 0 {", v), func() {
 		g.descend("", func() {

@@ -28,6 +28,14 @@ const (
 	Command = "PK_GEN=write go test -tags " + BuildTag + " -count=1 ."
 )
 
+// guide tells the reader of a file what its functions have in common.
+const guide = `// init offers pk the code of each type, under a hash of the type's layout.
+//
+// In each function below, b is the buffer, at is the place in it, and v is the value. Fields
+// that take bits share flag bytes. A function reports no error: it declines, and pk then does
+// the work again by reflection, which says what is wrong.
+`
+
 // A File is a generated file that is being put together.
 type File struct {
 	namer
@@ -36,6 +44,7 @@ type File struct {
 	pkrt, binary, math, bytes, strings, time string
 
 	root          *plan.Field         // of the plan in hand
+	version       int                 // the first that has that plan
 	registrations []string            // the calls of Register
 	functions     []string            // in the order in which they were finished
 	functionNames map[identity]string // what follows pkPut and pkGet
@@ -100,10 +109,11 @@ func identityOf(role string, field *plan.Field) identity {
 func bare(n *plan.Node) *plan.Field { return &plan.Field{Node: n} }
 
 // variable returns the name of the package-level variable with an identity, and declares it if it is new.
-func (f *File) variable(id identity, name, rest string) string {
+// Its comment is its name and then about.
+func (f *File) variable(id identity, name, rest, about string) string {
 	if f.variables[id] == "" {
 		f.variables[id] = f.unique(name + f.suffix)
-		f.decls = append(f.decls, fmt.Sprintf("var %s %s", f.variables[id], rest))
+		f.decls = append(f.decls, fmt.Sprintf("// %s %s.\nvar %[1]s %[3]s", f.variables[id], about, rest))
 	}
 	return f.variables[id]
 }
@@ -115,7 +125,7 @@ func (f *File) Source() (string, error) {
 	}
 	var body string
 	if f.registrations != nil {
-		body = "func init() {\n" + strings.Join(f.registrations, "\n\n") + "\n}\n\n"
+		body = guide + "func init() {\n" + strings.Join(f.registrations, "\n\n") + "\n}\n\n"
 	}
 	body += strings.Join(slices.Concat(f.decls, f.functions), "\n\n")
 	used := namesIn(body)

@@ -51,9 +51,7 @@ func (g *function) put(format wire.Format, code operand) {
 		g.queue(bitField{width: 1, code: hasLow})
 		g.flush()
 		g.store(code, 2, true)
-		g.ahead--
-		g.advance()
-		g.say("at.Pos += int(%s)", hasLow)
+		g.passIf(hasLow, 1)
 	case wire.Varint, wire.Uvarint:
 		g.weight++
 		if format.Layout == wire.Varint {

@@ -55,13 +55,17 @@ type local struct {
 
 // functionsFor returns what follows pkPut and pkGet in the names of the functions with an
 // identity. If they are new, it prints them with body. They start with free bits in the flag byte.
-func (f *File) functionsFor(id identity, typ string, free int, body func(*function)) string {
+// what says what they write and read, for their comments.
+func (f *File) functionsFor(id identity, what, typ string, free int, body func(*function)) string {
 	if name := f.functionNames[id]; name != "" {
 		return name
 	}
 	name := title(id.typ)
 	if id.role != "message" {
 		name += capitalized(id.role)
+	}
+	if f.version > 0 && f.isTaken("pkPut"+name+f.suffix) {
+		name += fmt.Sprint("V", f.version)
 	}
 	name += f.suffix
 	for stem, i := name, 2; f.isTaken("pkPut"+name, "pkGet"+name, "pkHeader"+name); i++ {
@@ -74,12 +78,16 @@ func (f *File) functionsFor(id identity, typ string, free int, body func(*functi
 		fmt.Sprintf("func pkPut%s(w *%s.Writer, b []byte, at %[2]s.Out, v *%s, depth int) %[2]s.Out", name, f.pkrt, typ),
 		fmt.Sprintf("func pkGet%s(r *%s.Reader, b []byte, at %[2]s.In, v *%s, depth int) %[2]s.In", name, f.pkrt, typ),
 	}
+	comments := []string{
+		fmt.Sprintf("// pkPut%s writes %s.\n", name, what),
+		fmt.Sprintf("// pkGet%s reads what pkPut%[1]s writes.\n", name),
+	}
 	var texts []string
 	for i, head := range heads {
 		g := f.newFunction(i == 1, free)
 		body(g)
 		g.settle()
-		texts = append(texts, g.finish(head, "at"))
+		texts = append(texts, comments[i]+g.finish(head, "at"))
 	}
 	f.functions = append(f.functions, texts...)
 	return name
@@ -173,6 +181,17 @@ func (g *function) advance() {
 	}
 	g.ahead = 0
 	g.window = ""
+}
+
+// passIf is advance, but it passes the last size bytes that were stored only if bit is 1.
+func (g *function) passIf(bit operand, size int) {
+	g.ahead -= size
+	g.advance()
+	if size == 1 {
+		g.say("at.Pos += int(%s)", bit)
+	} else {
+		g.say("at.Pos += %d * int(%s)", size, bit)
+	}
 }
 
 // catchUp moves any waiting bits, and makes at.Pos true.

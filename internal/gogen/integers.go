@@ -228,7 +228,7 @@ func (g *function) listedCode(n *plan.Node, t *desc.Number, v place) operand {
 		for _, value := range values {
 			codes[value], _ = t.Code(value)
 		}
-		table := g.table("Codes", "uint8", decimal(codes))
+		table := g.table("Codes", "uint8", decimal(codes), fmt.Sprintf("has the code of each value, or %d if it has none", notListed))
 		g.say("if %s <= %d && %s[%[1]s] != %[4]d {\n%s = uint64(%[3]s[%[1]s])\n} else {", raw, greatest, table, notListed, code)
 	} else {
 		g.say("switch %s {", raw)
@@ -262,19 +262,23 @@ func (g *function) choiceCode(t *desc.Choice, v place) operand {
 func (g *function) setListed(n *plan.Node, v place, code operand, values []string) {
 	code = g.hold("code", code)
 	g.declineIf("%s >= %d", code, len(values))
-	g.say("%s = %s[%s]", v, g.table("Values", g.typeName(n.Go), values), code)
+	g.say("%s = %s[%s]", v, g.valueTable(g.typeName(n.Go), values), code)
 }
 
 func (g *function) setListedNumber(n *plan.Node, t *desc.Number, v place, code operand) {
 	code = g.hold("code", code)
 	g.declineIf("%s >= %d", code, len(t.List))
-	g.setRaw(n, v, operand{fmt.Sprintf("%s[%s]", g.table("Values", "uint64", decimal(t.List)), code), "uint64"})
+	g.setRaw(n, v, operand{fmt.Sprintf("%s[%s]", g.valueTable("uint64", decimal(t.List)), code), "uint64"})
+}
+
+func (g *function) valueTable(typ string, values []string) string {
+	return g.table("Values", typ, values, "has the value of each code")
 }
 
 // table returns the name of an array of constants.
-func (g *function) table(stem, typ string, values []string) string {
+func (g *function) table(stem, typ string, values []string, about string) string {
 	literal := fmt.Sprintf("= [...]%s{%s}", typ, strings.Join(values, ", "))
-	return g.variable(identity{role: stem, signature: literal}, "pk"+stem, literal)
+	return g.variable(identity{role: stem, signature: literal}, "pk"+stem, literal, about)
 }
 
 // encodingIdentity is the same for all nodes that have one encoding.
@@ -287,7 +291,8 @@ func encodingIdentity(n *plan.Node) identity {
 
 // encoding returns the name of the pkrt.Encoding of n.
 func (g *function) encoding(n *plan.Node) string {
-	return g.variable(encodingIdentity(n), "pkEncoding", g.pkrt+".Encoding")
+	return g.variable(encodingIdentity(n), "pkEncoding"+title(n.Go), g.pkrt+".Encoding",
+		"is filled by pk, and codes the values that are not done in line")
 }
 
 // askCode has package quant find the code of the number at v.

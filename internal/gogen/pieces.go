@@ -29,6 +29,7 @@ type layout struct {
 // Add prints the code of p, unless the file has it. version is the first that has that layout.
 func (f *File) Add(p *plan.Plan, version int) {
 	f.root = p.Root.Only()
+	f.version = version
 	id := identityOf("message", f.root)
 	if f.added[id] {
 		return
@@ -50,12 +51,16 @@ func (f *File) Add(p *plan.Plan, version int) {
 		return
 	}
 	l.addNeeds()
-	heading := l.name
-	if version > 0 {
-		heading += fmt.Sprint(", from version ", version)
-	}
 	f.registrations = append(f.registrations,
-		fmt.Sprintf("// %s\n%s.Register(%q,\n%s,\n)", heading, f.pkrt, generated.Signature(f.root), strings.Join(l.pieces, ",\n")))
+		fmt.Sprintf("// %s\n%s.Register(%q,\n%s,\n)", l.heading(), f.pkrt, generated.Signature(f.root), strings.Join(l.pieces, ",\n")))
+}
+
+// heading returns the name of the type, with its version if an earlier one has another layout.
+func (l *layout) heading() string {
+	if l.version == 0 {
+		return l.name
+	}
+	return fmt.Sprint(l.name, ", from version ", l.version)
 }
 
 func (l *layout) findObstacles() {
@@ -90,7 +95,8 @@ func (l *layout) addPiece(format string, args ...any) {
 }
 
 func (l *layout) addMessage() {
-	name := l.functionsFor(identityOf("message", l.root), l.targetName(l.root), 0, func(g *function) { g.record(l.plan.Root, target) })
+	what := "a whole message of type " + l.heading()
+	name := l.functionsFor(identityOf("message", l.root), what, l.targetName(l.root), 0, func(g *function) { g.record(l.plan.Root, target) })
 	l.addPiece("Message(pkPut%s, pkGet%[1]s)", name)
 }
 
@@ -145,7 +151,8 @@ func (l *layout) addRecord(holder *plan.Node, index int, path string) {
 		l.noteBlocked(field, path, path)
 		return
 	}
-	name := l.functionsFor(identityOf("record", field), l.targetName(field), unknown, func(g *function) { g.record(r, target) })
+	what := "a value of type " + shortName(field.Node.Go) + ", with any header bit that it has"
+	name := l.functionsFor(identityOf("record", field), what, l.targetName(field), unknown, func(g *function) { g.record(r, target) })
 	l.addPiece("Record(%d, %d, pkPut%s, pkGet%[3]s)", slices.Index(l.nodes, holder), index, name)
 }
 
@@ -195,11 +202,17 @@ func (l *layout) addRuns(holder *plan.Field, path string, apart plan.FieldSet) {
 	}
 }
 
-func (l *layout) canPrintStretch(holder *plan.Field, path string, stretch []*plan.Field) bool {
-	what := path + stretch[0].Step
+// stretchName names some neighbouring fields of the struct at path.
+func stretchName(path string, stretch []*plan.Field) string {
+	name := path + stretch[0].Step
 	if len(stretch) > 1 {
-		what += " to " + path + stretch[len(stretch)-1].Step
+		name += " to " + path + stretch[len(stretch)-1].Step
 	}
+	return name
+}
+
+func (l *layout) canPrintStretch(holder *plan.Field, path string, stretch []*plan.Field) bool {
+	what := stretchName(path, stretch)
 	for _, why := range []string{l.whyUnreachable(holder), l.whyFieldsHidden(holder.Node)} {
 		if why != "" {
 			l.note(what, path, why)
@@ -233,7 +246,7 @@ func (l *layout) addRun(holder *plan.Field, fields []*plan.Field) (count int) {
 	n, first := holder.Node, fields[0].Position
 	id, typ := identityOf(fmt.Sprint("run ", first), bare(n)), l.targetName(holder)
 	isNew := l.functionNames[id] == ""
-	name := l.functionsFor(id, typ, unknown, func(g *function) { g.run(n.Fields, fields) })
+	name := l.functionsFor(id, stretchName(shortName(n.Go), fields), typ, unknown, func(g *function) { g.run(n.Fields, fields) })
 	if isNew {
 		l.headerFunction(name, typ, fields)
 	}

@@ -69,7 +69,8 @@ func (f *File) headerFunction(name, typ string, fields []*plan.Field) {
 	if bits != nil {
 		result = merged(bits)
 	}
-	f.functions = append(f.functions, g.finish(fmt.Sprintf("func pkHeader%s(v *%s) uint64", name, typ), result))
+	comment := fmt.Sprintf("// pkHeader%s returns the header bits of the fields that pkPut%[1]s writes.\n", name)
+	f.functions = append(f.functions, comment+g.finish(fmt.Sprintf("func pkHeader%s(v *%s) uint64", name, typ), result))
 }
 
 func (g *function) bit(condition string) operand {
@@ -211,9 +212,7 @@ func (g *function) body(r *plan.Record, f *plan.Field, holder place, m *mark) {
 		format, _ := formatOf(n)
 		size := int(format.Width / 8)
 		g.put(format, m.code)
-		g.ahead -= size
-		g.advance()
-		g.say("at.Pos += %d * int(%s)", size, g.bit(m.isSet))
+		g.passIf(g.bit(m.isSet), size)
 	default:
 		mode := plan.ToZero
 		if n.Default != nil {

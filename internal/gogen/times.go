@@ -26,9 +26,7 @@ func (g *function) instant(n *plan.Node, v place) {
 		g.put(oneBit, hasNanos)
 		g.put(desc.SecondsFormat, operand{g.timeOf(n, v) + ".Unix()", "int64"})
 		g.put(desc.NanosFormat, nanos)
-		g.ahead -= 4
-		g.advance()
-		g.say("at.Pos += 4 * int(%s)", hasNanos)
+		g.passIf(hasNanos, 4)
 		return
 	}
 	hasNanos := g.takeNow("hasNanos", oneBit)

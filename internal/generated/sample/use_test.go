@@ -29,8 +29,8 @@ var puts, gets atomic.Int64
 
 // A variable is set before any init function runs, so this code is found ahead of the file's own.
 var _ = []bool{
-	registerCounted(reflect.TypeFor[Move](), pkPutMove_2, pkGetMove_2),
-	registerCounted(protocol.TableOf(Game).WithCode(3).Type, pkPutCallRequestMove_2, pkGetCallRequestMove_2),
+	registerCounted(reflect.TypeFor[Move](), pkPutMoveV2, pkGetMoveV2),
+	registerCounted(protocol.TableOf(Game).WithCode(3).Type, pkPutCallRequestMoveV2, pkGetCallRequestMoveV2),
 }
 
 // This is compiled before the file's init function, as a program's codecs are.

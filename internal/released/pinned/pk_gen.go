@@ -27,6 +27,11 @@ import (
 	"github.com/pkwire/pk/replica"
 )
 
+// init offers pk the code of each type, under a hash of the type's layout.
+//
+// In each function below, b is the buffer, at is the place in it, and v is the value. Fields
+// that take bits share flag bytes. A function reports no error: it declines, and pk then does
+// the work again by reflection, which says what is wrong.
 func init() {
 	// Move
 	pkrt.Register("50024168c474ef11ca663cedf1a2a61e",
@@ -35,29 +40,29 @@ func init() {
 
 	// Move, from version 2
 	pkrt.Register("1b6c9dac422a81f43c0ab6c75eb1ea86",
-		pkrt.Message(pkPutMove_2, pkGetMove_2),
+		pkrt.Message(pkPutMoveV2, pkGetMoveV2),
 	)
 
 	// Match
 	pkrt.Register("1ccc21264bb37415f764b11ab198d5d0",
 		pkrt.Message(pkPutMatch, pkGetMatch),
-		pkrt.Fill(7, &pkEncoding),
-		pkrt.Fill(10, &pkEncoding_2),
-		pkrt.Fill(11, &pkEncoding_3),
+		pkrt.Fill(7, &pkEncodingFloat32),
+		pkrt.Fill(10, &pkEncodingQuaternion),
+		pkrt.Fill(11, &pkEncodingFloat32_2),
 		pkrt.Case[Hit](24, 0),
 		pkrt.Case[*Said](24, 1),
-		pkrt.Fill(31, &pkEncoding_4),
+		pkrt.Fill(31, &pkEncodingUint8),
 	)
 
 	// Match, from version 2
 	pkrt.Register("d34667609e91734ece63843c8b3550bb",
-		pkrt.Message(pkPutMatch_2, pkGetMatch_2),
-		pkrt.Fill(7, &pkEncoding),
-		pkrt.Fill(10, &pkEncoding_2),
-		pkrt.Fill(11, &pkEncoding_3),
+		pkrt.Message(pkPutMatchV2, pkGetMatchV2),
+		pkrt.Fill(7, &pkEncodingFloat32),
+		pkrt.Fill(10, &pkEncodingQuaternion),
+		pkrt.Fill(11, &pkEncodingFloat32_2),
 		pkrt.Case[Hit](24, 0),
 		pkrt.Case[*Said](24, 1),
-		pkrt.Fill(31, &pkEncoding_4),
+		pkrt.Fill(31, &pkEncodingUint8),
 	)
 
 	// callRequest[Move]
@@ -67,7 +72,7 @@ func init() {
 
 	// callRequest[Move], from version 2
 	pkrt.Register("8837b37b7a66e341e6854d0e92d80dad",
-		pkrt.Message(pkPutCallRequestMove_2, pkGetCallRequestMove_2),
+		pkrt.Message(pkPutCallRequestMoveV2, pkGetCallRequestMoveV2),
 	)
 
 	// callReply[Move]
@@ -77,7 +82,7 @@ func init() {
 
 	// callReply[Move], from version 2
 	pkrt.Register("3be090d017db492e521c6b5a0d139fc5",
-		pkrt.Message(pkPutCallReplyMove_2, pkGetCallReplyMove_2),
+		pkrt.Message(pkPutCallReplyMoveV2, pkGetCallReplyMoveV2),
 	)
 
 	// Packet[Move]
@@ -87,7 +92,7 @@ func init() {
 
 	// Packet[Move], from version 2
 	pkrt.Register("5b78bff1bd5908bd97de667528bbdbb0",
-		pkrt.Message(pkPutPacketMove_2, pkGetPacketMove_2),
+		pkrt.Message(pkPutPacketMoveV2, pkGetPacketMoveV2),
 	)
 
 	// Ack
@@ -109,19 +114,26 @@ func init() {
 	)
 }
 
-var pkEncoding pkrt.Encoding
+// pkEncodingFloat32 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32 pkrt.Encoding
 
-var pkEncoding_2 pkrt.Encoding
+// pkEncodingQuaternion is filled by pk, and codes the values that are not done in line.
+var pkEncodingQuaternion pkrt.Encoding
 
-var pkEncoding_3 pkrt.Encoding
+// pkEncodingFloat32_2 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32_2 pkrt.Encoding
 
+// pkSorterPairUint8Int16Map keeps the memory for sorting maps of this type.
 var pkSorterPairUint8Int16Map pkrt.Sorter[string, Pair[uint8, *int16]]
 
+// pkSorterUint16Map keeps the memory for sorting maps of this type.
 var pkSorterUint16Map pkrt.Sorter[int32, uint16]
 
+// pkHolderHit shows Box how the union holds this case.
 var pkHolderHit Event = *new(Hit)
 
-var pkEncoding_4 pkrt.Encoding
+// pkEncodingUint8 is filled by pk, and codes the values that are not done in line.
+var pkEncodingUint8 pkrt.Encoding
 
 type pkTypeCallRequestMove = struct {
 	Size  uint32 `pk:"uvarint"`
@@ -137,6 +149,7 @@ type pkTypeCallReplyMove = struct {
 	Text  string `pk:"if=Code,maxlen=1024"`
 }
 
+// pkPutMove writes a whole message of type Move.
 func pkPutMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt.Out {
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
@@ -166,6 +179,7 @@ func pkPutMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt.O
 	return at
 }
 
+// pkGetMove reads what pkPutMove writes.
 func pkGetMove(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.In {
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
@@ -195,7 +209,8 @@ func pkGetMove(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.In
 	return at
 }
 
-func pkPutMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt.Out {
+// pkPutMoveV2 writes a whole message of type Move, from version 2.
+func pkPutMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt.Out {
 	hasShield1 := v.Shield != 0
 	bits1 := pkrt.Bit(hasShield1)
 	if len(b)-at.Pos < 3 {
@@ -223,11 +238,12 @@ func pkPutMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt
 	}
 	window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window2[0] = v.Shield
-	at.Pos += 1 * int(pkrt.Bit(hasShield1))
+	at.Pos += int(pkrt.Bit(hasShield1))
 	return at
 }
 
-func pkGetMove_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.In {
+// pkGetMoveV2 reads what pkPutMoveV2 writes.
+func pkGetMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.In {
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
 	}
@@ -262,6 +278,7 @@ func pkGetMove_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.
 	return at
 }
 
+// pkPutEventValue writes a value of type Event within a message.
 func pkPutEventValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Event, depth int) pkrt.Out {
 	switch held1 := (*v).(type) {
 	case nil:
@@ -307,6 +324,7 @@ func pkPutEventValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Event, depth int)
 	return at
 }
 
+// pkGetEventValue reads what pkPutEventValue writes.
 func pkGetEventValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Event, depth int) pkrt.In {
 	var code1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -355,6 +373,7 @@ func pkGetEventValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Event, depth int) 
 	return at
 }
 
+// pkPutMatchValue writes a value of type Match within a message.
 func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
@@ -423,7 +442,7 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 		code6 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code6, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.X)))
+			code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
@@ -432,7 +451,7 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 		code7 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code7, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.Y)))
+			code7, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
@@ -441,12 +460,12 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 		code8 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code8, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.Z)))
+			code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code9, ok := pkEncoding_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code9, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -462,7 +481,7 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 		code10, ok := pkrt.Half(element1.Speed)
 		if !ok {
 			var ok bool
-			code10, ok = pkEncoding_3.Code(uint64(math.Float32bits(element1.Speed)))
+			code10, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Speed)))
 			if !ok {
 				return at.Decline()
 			}
@@ -638,7 +657,7 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	}
 	at.StoreBits(b, bits7)
 	at = at.Pass(2)
-	count1 := pkrt.Clamp(pkrt.Product(pkEncoding_4.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
+	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
 	if uint64(len(v.Cells)) != count1 {
 		return at.Decline()
 	}
@@ -669,6 +688,7 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	return at
 }
 
+// pkGetMatchValue reads what pkPutMatchValue writes.
 func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
 	bits1 := at.PeekByte(b)
 	at = at.Pass(bits1, 1)
@@ -767,7 +787,7 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x1, y1, z1, w1, ok := pkEncoding_2.Rotation(bits4 & 0xffffffff)
+		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits4 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -783,7 +803,7 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 		if x2, ok := pkrt.Single(code7); ok {
 			element1.Speed = x2
 		} else {
-			raw, ok := pkEncoding_3.Value(code7)
+			raw, ok := pkEncodingFloat32_2.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -1038,6 +1058,7 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 	return at
 }
 
+// pkPutMatch writes a whole message of type Match.
 func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
@@ -1105,7 +1126,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		code6 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code6, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.X)))
+			code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
@@ -1114,7 +1135,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		code7 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code7, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.Y)))
+			code7, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
@@ -1123,12 +1144,12 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		code8 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code8, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.Z)))
+			code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code9, ok := pkEncoding_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code9, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -1144,7 +1165,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		code10, ok := pkrt.Half(element1.Speed)
 		if !ok {
 			var ok bool
-			code10, ok = pkEncoding_3.Code(uint64(math.Float32bits(element1.Speed)))
+			code10, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Speed)))
 			if !ok {
 				return at.Decline()
 			}
@@ -1320,7 +1341,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	}
 	at.StoreBits(b, bits7)
 	at = at.Pass(2)
-	count1 := pkrt.Clamp(pkrt.Product(pkEncoding_4.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
+	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
 	if uint64(len(v.Cells)) != count1 {
 		return at.Decline()
 	}
@@ -1351,6 +1372,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	return at
 }
 
+// pkGetMatch reads what pkPutMatch writes.
 func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -1450,7 +1472,7 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x1, y1, z1, w1, ok := pkEncoding_2.Rotation(bits4 & 0xffffffff)
+		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits4 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -1466,7 +1488,7 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 		if x2, ok := pkrt.Single(code7); ok {
 			element1.Speed = x2
 		} else {
-			raw, ok := pkEncoding_3.Value(code7)
+			raw, ok := pkEncodingFloat32_2.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -1721,7 +1743,8 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 	return at
 }
 
-func pkPutMatchValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
+// pkPutMatchValueV2 writes a value of type Match within a message.
+func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
 	bits1 := pkrt.Bit(hasNext1)
@@ -1789,7 +1812,7 @@ func pkPutMatchValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 		code6 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code6, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.X)))
+			code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
@@ -1798,7 +1821,7 @@ func pkPutMatchValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 		code7 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code7, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.Y)))
+			code7, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
@@ -1807,12 +1830,12 @@ func pkPutMatchValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 		code8 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code8, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.Z)))
+			code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code9, ok := pkEncoding_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code9, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -1828,7 +1851,7 @@ func pkPutMatchValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 		code10, ok := pkrt.Half(element1.Speed)
 		if !ok {
 			var ok bool
-			code10, ok = pkEncoding_3.Code(uint64(math.Float32bits(element1.Speed)))
+			code10, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Speed)))
 			if !ok {
 				return at.Decline()
 			}
@@ -2004,7 +2027,7 @@ func pkPutMatchValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 	}
 	at.StoreBits(b, bits7)
 	at = at.Pass(2)
-	count1 := pkrt.Clamp(pkrt.Product(pkEncoding_4.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
+	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
 	if uint64(len(v.Cells)) != count1 {
 		return at.Decline()
 	}
@@ -2020,7 +2043,7 @@ func pkPutMatchValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 		if depth < 1 {
 			return at.Decline()
 		}
-		at = pkPutMatchValue_2(w, b, at, target2, depth-1)
+		at = pkPutMatchValueV2(w, b, at, target2, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -2028,7 +2051,8 @@ func pkPutMatchValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 	return at
 }
 
-func pkGetMatchValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
+// pkGetMatchValueV2 reads what pkPutMatchValueV2 writes.
+func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
 	bits1 := at.PeekByte(b)
 	at = at.Pass(bits1, 1)
 	if at.Pos > len(b) {
@@ -2126,7 +2150,7 @@ func pkGetMatchValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x1, y1, z1, w1, ok := pkEncoding_2.Rotation(bits4 & 0xffffffff)
+		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits4 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -2142,7 +2166,7 @@ func pkGetMatchValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		if x2, ok := pkrt.Single(code7); ok {
 			element1.Speed = x2
 		} else {
-			raw, ok := pkEncoding_3.Value(code7)
+			raw, ok := pkEncodingFloat32_2.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -2380,7 +2404,7 @@ func pkGetMatchValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		if depth < 1 {
 			return at.Decline()
 		}
-		at = pkGetMatchValue_2(r, b, at, target2, depth-1)
+		at = pkGetMatchValueV2(r, b, at, target2, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -2392,7 +2416,8 @@ func pkGetMatchValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	return at
 }
 
-func pkPutMatch_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
+// pkPutMatchV2 writes a whole message of type Match, from version 2.
+func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
 	bits1 := pkrt.Bit(hasNext1)
@@ -2459,7 +2484,7 @@ func pkPutMatch_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		code6 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code6, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.X)))
+			code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
@@ -2468,7 +2493,7 @@ func pkPutMatch_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		code7 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code7, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.Y)))
+			code7, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
@@ -2477,12 +2502,12 @@ func pkPutMatch_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		code8 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code8, ok = pkEncoding.Code(uint64(math.Float32bits(element1.At.Z)))
+			code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code9, ok := pkEncoding_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code9, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
@@ -2498,7 +2523,7 @@ func pkPutMatch_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		code10, ok := pkrt.Half(element1.Speed)
 		if !ok {
 			var ok bool
-			code10, ok = pkEncoding_3.Code(uint64(math.Float32bits(element1.Speed)))
+			code10, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Speed)))
 			if !ok {
 				return at.Decline()
 			}
@@ -2674,7 +2699,7 @@ func pkPutMatch_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	}
 	at.StoreBits(b, bits7)
 	at = at.Pass(2)
-	count1 := pkrt.Clamp(pkrt.Product(pkEncoding_4.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
+	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
 	if uint64(len(v.Cells)) != count1 {
 		return at.Decline()
 	}
@@ -2690,7 +2715,7 @@ func pkPutMatch_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		if depth < 1 {
 			return at.Decline()
 		}
-		at = pkPutMatchValue_2(w, b, at, target2, depth-1)
+		at = pkPutMatchValueV2(w, b, at, target2, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -2698,7 +2723,8 @@ func pkPutMatch_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	return at
 }
 
-func pkGetMatch_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
+// pkGetMatchV2 reads what pkPutMatchV2 writes.
+func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
 	}
@@ -2797,7 +2823,7 @@ func pkGetMatch_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x1, y1, z1, w1, ok := pkEncoding_2.Rotation(bits4 & 0xffffffff)
+		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits4 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
@@ -2813,7 +2839,7 @@ func pkGetMatch_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		if x2, ok := pkrt.Single(code7); ok {
 			element1.Speed = x2
 		} else {
-			raw, ok := pkEncoding_3.Value(code7)
+			raw, ok := pkEncodingFloat32_2.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -3051,7 +3077,7 @@ func pkGetMatch_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		if depth < 1 {
 			return at.Decline()
 		}
-		at = pkGetMatchValue_2(r, b, at, target2, depth-1)
+		at = pkGetMatchValueV2(r, b, at, target2, depth-1)
 		if at.Pos < 0 {
 			return at
 		}
@@ -3063,6 +3089,7 @@ func pkGetMatch_2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	return at
 }
 
+// pkPutCallRequestMove writes a whole message of type callRequest[Move].
 func pkPutCallRequestMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRequestMove, depth int) pkrt.Out {
 	code1 := uint64(v.Size)
 	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
@@ -3110,6 +3137,7 @@ func pkPutCallRequestMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 	return at
 }
 
+// pkGetCallRequestMove reads what pkPutCallRequestMove writes.
 func pkGetCallRequestMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRequestMove, depth int) pkrt.In {
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
@@ -3166,7 +3194,8 @@ func pkGetCallRequestMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReq
 	return at
 }
 
-func pkPutCallRequestMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRequestMove, depth int) pkrt.Out {
+// pkPutCallRequestMoveV2 writes a whole message of type callRequest[Move], from version 2.
+func pkPutCallRequestMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRequestMove, depth int) pkrt.Out {
 	code1 := uint64(v.Size)
 	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
 		word, size := pkrt.Spread(code1)
@@ -3211,12 +3240,13 @@ func pkPutCallRequestMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCall
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window2[0] = v.Value.Shield
-		at.Pos += 1 * int(pkrt.Bit(hasShield1))
+		at.Pos += int(pkrt.Bit(hasShield1))
 	}
 	return at
 }
 
-func pkGetCallRequestMove_2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRequestMove, depth int) pkrt.In {
+// pkGetCallRequestMoveV2 reads what pkPutCallRequestMoveV2 writes.
+func pkGetCallRequestMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRequestMove, depth int) pkrt.In {
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -3278,6 +3308,7 @@ func pkGetCallRequestMove_2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallR
 	return at
 }
 
+// pkPutCallReplyMove writes a whole message of type callReply[Move].
 func pkPutCallReplyMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallReplyMove, depth int) pkrt.Out {
 	code1 := uint64(v.Size)
 	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
@@ -3340,6 +3371,7 @@ func pkPutCallReplyMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRepl
 	return at
 }
 
+// pkGetCallReplyMove reads what pkPutCallReplyMove writes.
 func pkGetCallReplyMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReplyMove, depth int) pkrt.In {
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
@@ -3410,7 +3442,8 @@ func pkGetCallReplyMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReply
 	return at
 }
 
-func pkPutCallReplyMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallReplyMove, depth int) pkrt.Out {
+// pkPutCallReplyMoveV2 writes a whole message of type callReply[Move], from version 2.
+func pkPutCallReplyMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallReplyMove, depth int) pkrt.Out {
 	code1 := uint64(v.Size)
 	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
 		word, size := pkrt.Spread(code1)
@@ -3461,7 +3494,7 @@ func pkPutCallReplyMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 		}
 		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window3[0] = v.Value.Shield
-		at.Pos += 1 * int(pkrt.Bit(hasShield1))
+		at.Pos += int(pkrt.Bit(hasShield1))
 	}
 	if uint64(v.Code) != 0 {
 		if uint64(len(v.Text)) > 1024 {
@@ -3475,7 +3508,8 @@ func pkPutCallReplyMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 	return at
 }
 
-func pkGetCallReplyMove_2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReplyMove, depth int) pkrt.In {
+// pkGetCallReplyMoveV2 reads what pkPutCallReplyMoveV2 writes.
+func pkGetCallReplyMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReplyMove, depth int) pkrt.In {
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -3551,6 +3585,7 @@ func pkGetCallReplyMove_2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRep
 	return at
 }
 
+// pkPutPacketMove writes a whole message of type Packet[Move].
 func pkPutPacketMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[Move], depth int) pkrt.Out {
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
@@ -3586,6 +3621,7 @@ func pkPutPacketMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[Mo
 	return at
 }
 
+// pkGetPacketMove reads what pkPutPacketMove writes.
 func pkGetPacketMove(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[Move], depth int) pkrt.In {
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
@@ -3615,7 +3651,8 @@ func pkGetPacketMove(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[Mov
 	return at
 }
 
-func pkPutPacketMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[Move], depth int) pkrt.Out {
+// pkPutPacketMoveV2 writes a whole message of type Packet[Move], from version 2.
+func pkPutPacketMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[Move], depth int) pkrt.Out {
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
 	}
@@ -3650,7 +3687,8 @@ func pkPutPacketMove_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[
 	return at
 }
 
-func pkGetPacketMove_2(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[Move], depth int) pkrt.In {
+// pkGetPacketMoveV2 reads what pkPutPacketMoveV2 writes.
+func pkGetPacketMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[Move], depth int) pkrt.In {
 	if len(b)-at.Pos < 8 {
 		return at.Decline()
 	}
@@ -3679,6 +3717,7 @@ func pkGetPacketMove_2(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[M
 	return at
 }
 
+// pkPutAck writes a whole message of type Ack.
 func pkPutAck(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Ack, depth int) pkrt.Out {
 	if len(b)-at.Pos < 8 {
 		return at.NoRoom()
@@ -3702,6 +3741,7 @@ func pkPutAck(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Ack, depth int) 
 	return at
 }
 
+// pkGetAck reads what pkPutAck writes.
 func pkGetAck(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Ack, depth int) pkrt.In {
 	if len(b)-at.Pos < 7 {
 		return at.Decline()
@@ -3722,6 +3762,7 @@ func pkGetAck(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Ack, depth int) p
 	return at
 }
 
+// pkPutBadgeValue writes a value of type Badge within a message.
 func pkPutBadgeValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Badge, depth int) pkrt.Out {
 	data1, err := (*v).MarshalBinary()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
@@ -3731,6 +3772,7 @@ func pkPutBadgeValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Badge, depth int)
 	return at
 }
 
+// pkGetBadgeValue reads what pkPutBadgeValue writes.
 func pkGetBadgeValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Badge, depth int) pkrt.In {
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
@@ -3744,6 +3786,7 @@ func pkGetBadgeValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Badge, depth int) 
 	return at
 }
 
+// pkPutLogin writes a whole message of type Login.
 func pkPutLogin(w *pkrt.Writer, b []byte, at pkrt.Out, v *Login, depth int) pkrt.Out {
 	data1, err := v.Badge.MarshalBinary()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
@@ -3787,6 +3830,7 @@ func pkPutLogin(w *pkrt.Writer, b []byte, at pkrt.Out, v *Login, depth int) pkrt
 	return at
 }
 
+// pkGetLogin reads what pkPutLogin writes.
 func pkGetLogin(r *pkrt.Reader, b []byte, at pkrt.In, v *Login, depth int) pkrt.In {
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
@@ -3849,6 +3893,7 @@ func pkGetLogin(r *pkrt.Reader, b []byte, at pkrt.In, v *Login, depth int) pkrt.
 	return at
 }
 
+// pkPutTradeRun0 writes Trade.IsGift to Trade.Buyer.
 func pkPutTradeRun0(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) pkrt.Out {
 	_ = v.IsGift
 	at.Pos = pkrt.PutString(b, at.Pos, v.Buyer)
@@ -3858,6 +3903,7 @@ func pkPutTradeRun0(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) 
 	return at
 }
 
+// pkGetTradeRun0 reads what pkPutTradeRun0 writes.
 func pkGetTradeRun0(r *pkrt.Reader, b []byte, at pkrt.In, v *Trade, depth int) pkrt.In {
 	v.IsGift = r.Header()&1 != 0
 	at.Pos = r.String(&v.Buyer, b, at.Pos, math.MaxUint64)
@@ -3867,10 +3913,12 @@ func pkGetTradeRun0(r *pkrt.Reader, b []byte, at pkrt.In, v *Trade, depth int) p
 	return at
 }
 
+// pkHeaderTradeRun0 returns the header bits of the fields that pkPutTradeRun0 writes.
 func pkHeaderTradeRun0(v *Trade) uint64 {
 	return pkrt.Bit(v.IsGift)
 }
 
+// pkPutTradeRun4 writes Trade.Tint.
 func pkPutTradeRun4(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) pkrt.Out {
 	if len(b)-at.Pos < 3 {
 		return at.NoRoom()
@@ -3892,6 +3940,7 @@ func pkPutTradeRun4(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) 
 	return at
 }
 
+// pkGetTradeRun4 reads what pkPutTradeRun4 writes.
 func pkGetTradeRun4(r *pkrt.Reader, b []byte, at pkrt.In, v *Trade, depth int) pkrt.In {
 	if len(b)-at.Pos < 3 {
 		return at.Decline()
@@ -3910,10 +3959,12 @@ func pkGetTradeRun4(r *pkrt.Reader, b []byte, at pkrt.In, v *Trade, depth int) p
 	return at
 }
 
+// pkHeaderTradeRun4 returns the header bits of the fields that pkPutTradeRun4 writes.
 func pkHeaderTradeRun4(v *Trade) uint64 {
 	return 0
 }
 
+// pkPutUint8Record writes a value of type uint8, with any header bit that it has.
 func pkPutUint8Record(w *pkrt.Writer, b []byte, at pkrt.Out, v *uint8, depth int) pkrt.Out {
 	if len(b)-at.Pos < 1 {
 		return at.NoRoom()
@@ -3924,6 +3975,7 @@ func pkPutUint8Record(w *pkrt.Writer, b []byte, at pkrt.Out, v *uint8, depth int
 	return at
 }
 
+// pkGetUint8Record reads what pkPutUint8Record writes.
 func pkGetUint8Record(r *pkrt.Reader, b []byte, at pkrt.In, v *uint8, depth int) pkrt.In {
 	if len(b)-at.Pos < 1 {
 		return at.Decline()
@@ -3934,6 +3986,7 @@ func pkGetUint8Record(r *pkrt.Reader, b []byte, at pkrt.In, v *uint8, depth int)
 	return at
 }
 
+// pkPutPairUint8Uint8Value writes a value of type Pair[uint8,uint8] within a message.
 func pkPutPairUint8Uint8Value(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pair[uint8, uint8], depth int) pkrt.Out {
 	if len(b)-at.Pos < 2 {
 		return at.NoRoom()
@@ -3945,6 +3998,7 @@ func pkPutPairUint8Uint8Value(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pair[uin
 	return at
 }
 
+// pkGetPairUint8Uint8Value reads what pkPutPairUint8Uint8Value writes.
 func pkGetPairUint8Uint8Value(r *pkrt.Reader, b []byte, at pkrt.In, v *Pair[uint8, uint8], depth int) pkrt.In {
 	if len(b)-at.Pos < 2 {
 		return at.Decline()
