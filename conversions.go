@@ -14,7 +14,8 @@ import (
 // were S, and its tag applies to the S. Unlike with a [Translator], pk sees inside, so deltas
 // are small, and generated clients have an S with no code written by hand.
 //
-// Both functions must be safe for concurrent use, and the first must not change its argument.
+// Both functions must be safe for concurrent use. The first must not change its argument, and
+// must give equal stand-ins for equal values, so it must sort whatever it takes from a map.
 // The second must undo the first, for the zero T as well. If it returns an error or panics,
 // the input is refused as an [ErrInvalid].
 //

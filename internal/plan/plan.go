@@ -246,8 +246,8 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 				n.HasSkipped = n.HasSkipped || f.Node.HasSkipped
 			}
 		}
-		// The other kinds of Struct are arrays, the wrappers of their elements, and stand-ins.
-		hasGoFields := !t.Vector && !n.isStandIn(t)
+		// The other kinds of Struct are arrays, the wrappers of their elements, and placeholders.
+		hasGoFields := !t.Vector && !n.isPlaceholder(t)
 		for i := 0; hasGoFields && i < n.Go.NumField(); i++ {
 			if sf := n.Go.Field(i); !stored[sf.Name] && sf.Type.Size() > 0 {
 				n.Overwritten = false
@@ -279,9 +279,9 @@ func (c *compiler) settle(n *Node, settled map[*Node]bool) {
 	}
 }
 
-// isStandIn reports whether t is the empty struct that describes a type with no encoding, such
+// isPlaceholder reports whether t is the empty struct that describes a type with no encoding, such
 // as a union that is not registered yet. A plan has one only where its version sends nothing.
-func (n *Node) isStandIn(t *desc.Struct) bool { return !t.Vector && n.Go.Kind() != reflect.Struct }
+func (n *Node) isPlaceholder(t *desc.Struct) bool { return !t.Vector && n.Go.Kind() != reflect.Struct }
 
 // IsLock reports whether t is a type of package sync that other goroutines may
 // be waiting on, and that must therefore never be copied or cleared.

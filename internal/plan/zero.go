@@ -107,7 +107,7 @@ func (n *Node) Reset(p unsafe.Pointer, mode ResetMode) {
 	}
 	switch t := n.Desc.(type) {
 	case *desc.Struct:
-		if n.isStandIn(t) {
+		if n.isPlaceholder(t) {
 			n.Wipe(p)
 			return
 		}

@@ -56,7 +56,7 @@ type builder struct {
 	version int
 
 	untagged map[untaggedType]desc.Type // entered before they are complete, which closes cycles
-	missing  map[desc.Type]string       // why each stand-in has no encoding
+	missing  map[desc.Type]string       // why each placeholder has no encoding
 	hollow   map[desc.Type]string       // why each struct has nothing to send, which is an error unless it is embedded
 	deferred []func() error             // checks that need every type to be complete
 	doubts   []Finding                  // all of them; Schema.Doubt is the first
@@ -159,7 +159,7 @@ func enter[D desc.Type](b *builder, d D, t reflect.Type, s Spec) D {
 
 func (s *Spec) tagged() bool { return s.beyond() != "" || s.Align }
 
-// miss returns a stand-in for a type that has no encoding.
+// miss returns a placeholder for a type that has no encoding.
 func (b *builder) miss(t reflect.Type, s Spec, format string, args ...any) desc.Type {
 	d := enter(b, new(desc.Struct), t, s)
 	b.missing[d] = fmt.Sprintf(format, args...)
