@@ -44,10 +44,8 @@ func ExampleGo() {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(folder)
-	err = os.CopyFS(folder, fstest.MapFS{"go.mod": {Data: []byte("module game")}, "game.go": {Data: []byte("package game")}})
-	if err != nil {
-		log.Fatal(err)
-	}
+	source := fstest.MapFS{"go.mod": {Data: []byte("module game")}, "game.go": {Data: []byte("package game")}}
+	fmt.Println("package:", os.CopyFS(folder, source))
 	file := pkgen.Go(filepath.Join(folder, "pk_gen.go"))
 
 	launch := pkgen.API{Types: []any{map[string]uint16{}}}
@@ -57,6 +55,7 @@ func ExampleGo() {
 	update := pkgen.API{Types: []any{map[string]uint32{}}}
 	fmt.Println("stale:", pkgen.Check(update, file) != nil)
 	// Output:
+	// package: <nil>
 	// written: <nil>
 	// stale: false
 	// stale: true
