@@ -54,6 +54,16 @@ func TestCodeInTheDocsIsCopiedFromSource(t *testing.T) {
 	}
 }
 
+// anchorsOf returns the anchor of each heading: in lower case, with no punctuation, and with hyphens for spaces.
+func anchorsOf(page string) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	pages := filesNamed(t, ".md")
 	for name, page := range pages {
@@ -66,7 +76,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 			_, err := fs.Stat(project, target)
 			assert.NoError(t, err, name)
 			if link[2] != "" {
-				assert.Regexp(t, `(?im)^#+ `+strings.ReplaceAll(link[2], "-", "[- ]")+"$", pages[target], "%s links to %s", name, link[0])
+				assert.Contains(t, anchorsOf(pages[target]), link[2], "%s links to %s", name, link[0])
 			}
 		}
 	}
