@@ -2,7 +2,6 @@ package pkgen_test
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"testing/fstest"
@@ -15,7 +14,7 @@ import (
 func Example() {
 	folder, err := os.MkdirTemp("", "clients")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(folder)
 	clients := []pkgen.Target{
@@ -41,7 +40,7 @@ func Example() {
 func ExampleGo() {
 	folder, err := os.MkdirTemp("", "game")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(folder)
 	source := fstest.MapFS{"go.mod": {Data: []byte("module game")}, "game.go": {Data: []byte("package game")}}

@@ -19,7 +19,7 @@ func Example() {
 
 	server, err := pipe.NewServer(game, pipe.Config{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		conn, err := wspipe.Admit(w, r, server)
