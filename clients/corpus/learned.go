@@ -110,7 +110,7 @@ func (l *lesson) changeModel() {
 	model := replica.Model{Fingerprint: l.entity.Fingerprint(), ID: learn.ID(data), Data: data}
 	use := func(m replica.Model) error { return l.decoder.Use(m.Fingerprint, m.ID, m.Data) }
 	if len(data) < 2000 { // or the corpus would be mostly models
-		l.offerModel(damageModel(l.r, model), use)
+		_ = l.offerModel(damageModel(l.r, model), use) // the outcome is written
 	}
 	check(l.offerModel(model, use))
 	l.model = must(learn.Compile(data, l.divided.Forms))
