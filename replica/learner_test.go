@@ -189,3 +189,29 @@ func TestSeveralLessonsRunBesideTheGame(t *testing.T) {
 	require.ErrorIs(t, <-learned, context.Canceled)
 	require.NotZero(t, r.tick(Unit{ID: 1}).Coding)
 }
+
+func TestAMigratedVersionIsLearned(t *testing.T) {
+	type purse struct {
+		ID       uint16 `pk:"key"`
+		Hundreds uint16 `pk:"until=2"`
+		Gold     uint32 `pk:"since=2"`
+	}
+	registry := pk.NewRegistry()
+	require.NoError(t, pk.RegisterMigrationIn(registry, 2, pk.Migration[purse]{
+		Up: func(p *purse) error {
+			*p = purse{ID: p.ID, Gold: 100 * uint32(p.Hundreds)}
+			return nil
+		},
+		Down: func(p purse) (purse, error) { return purse{ID: p.ID, Hundreds: uint16(p.Gold / 100)}, nil },
+	}))
+	game := func(tick int) (all []purse) {
+		for id := range uint16(10) {
+			all = append(all, purse{ID: id, Gold: uint32(tick) * 20_000})
+		}
+		return all
+	}
+	old, key := []pk.Option{pk.WithRegistry(registry), pk.Version(1)}, func(p purse) uint16 { return p.ID }
+	model := train[uint16](t, 60, game, old...)
+	require.Less(t, 2*sizeOf(t, &model, 100, game, key, old...), sizeOf(t, nil, 100, game, key, old...))
+	require.NoError(t, must(replica.NewWorld[uint16, purse](pk.WithRegistry(registry))).Use(model))
+}
