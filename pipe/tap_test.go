@@ -11,7 +11,9 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
@@ -318,6 +320,49 @@ func TestAServerIsTappedInMidGame(t *testing.T) {
 
 	require.Equal(t, []string{"began after a gap", "sent 01 02", "began", "sent 01 03", "ended", "ended"}, first.lines())
 	require.Equal(t, []string{"began after a gap", "sent 01 04", "ended", "began after a gap", "ended"}, second.lines())
+}
+
+// Under the race detector, this also checks the locks.
+func TestTapsAndTotalsWhileConnectionsComeAndGo(t *testing.T) {
+	const clients, each = 8, 30
+	log := new(tapLog)
+	server := value(pipe.NewServer(tapped, pipe.Config{Tap: log, Timeout: patience}))
+	address := value(server.ListenTCP("127.0.0.1:0", nil)).String()
+	mux := tappedMux()
+	var players sync.WaitGroup
+	for range clients {
+		players.Add(2)
+		go func() {
+			defer players.Done()
+			client := value(pipe.DialTCP(background, address, nil, tapped, pipe.Config{Timeout: patience}))
+			for range each {
+				assert.NoError(t, tapNotes.SendNow(client, Score{1}))
+			}
+			assert.NoError(t, client.Close())
+		}()
+		go func() {
+			defer players.Done()
+			assert.NoError(t, mux.Serve(background, value(server.Accept(background)), make(chan any, each)))
+		}()
+	}
+
+	counted := func() uint64 { return server.Totals().Pipes["note"].Received.Messages }
+	for last, turn := uint64(0), 0; last < clients*each && !t.Failed(); turn++ {
+		server.SetTap([]pipe.Tap{nil, log, log}[turn%3])
+		now := counted()
+		require.GreaterOrEqual(t, now, last)
+		last = now
+		time.Sleep(50 * time.Microsecond)
+	}
+	require.NoError(t, server.Close())
+	players.Wait()
+
+	require.EqualValues(t, clients*each, counted())
+	kinds := map[pipe.EventKind]int{}
+	for _, e := range log.all() {
+		kinds[e.Kind]++
+	}
+	require.Equal(t, kinds[pipe.EventBegan], kinds[pipe.EventEnded])
 }
 
 func TestTotalsKeepTheConnectionsThatHaveEnded(t *testing.T) {
