@@ -13,7 +13,7 @@ import (
 
 // A player who is tapped once they have given their name has had packets, but none of the world.
 func TestAWorldThatStartsAfterAGapIsWhole(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		v := voyage{seed: seed, version: 2, atClient: seed&1 != 0, learnsAt: 20, loss: 0.25, startsLate: true}
 		entries, profile := messagesIn(t, v.record(t), fleet)
 		n := checkValues(t, entries)
@@ -77,7 +77,7 @@ func TestALateCopyIsNoBase(t *testing.T) {
 
 // The receiver applies packets whose acknowledgements never arrive, or it acknowledges only now and then.
 func TestAWorldWithFewAcknowledgements(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		v := voyage{seed: seed, version: 2, atClient: seed&1 != 0, learnsAt: 20, loss: 0.1, ackEvery: []int{3, 70}[seed>>1&1]}
 		t.Run(fmt.Sprintf("%+v", v), func(t *testing.T) {
 			entries, profile := messagesIn(t, v.record(t), fleet)

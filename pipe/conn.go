@@ -22,7 +22,8 @@ import (
 // [Mux.Serve] receives from it.
 type Conn struct {
 	// These fields do not change after the handshake.
-	speaker
+	speaker //nolint:unused // protocol.SpeechOf reaches it through a promoted method.
+
 	link      Link
 	mode      Mode // of link.Stream
 	config    Config
@@ -61,7 +62,7 @@ type Conn struct {
 	endService   context.CancelFunc
 }
 
-type speaker = protocol.Speaker
+type speaker = protocol.Speaker //nolint:unused // The alias keeps the embedded field unexported.
 
 func newConn(link Link, view *protocol.View, config Config) *Conn {
 	c := &Conn{

@@ -134,7 +134,7 @@ func TestEveryKindOfConnectionIsTappedAlike(t *testing.T) {
 			require.NoError(t, server.Close())
 			require.NoError(t, receive(t, serverEnded))
 			require.NoError(t, client.Close())
-			receive(t, clientEnded)
+			require.NoError(t, receive(t, clientEnded))
 
 			require.Equal(t, []string{
 				"began", "received 01 07", "received 02 08", "sent 02 09", "received 04 02 01 03", "sent 05 03 01 00 06", "ended",
