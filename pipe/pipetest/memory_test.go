@@ -78,7 +78,8 @@ func TestBackpressureAndEndings(t *testing.T) {
 		_, err = client.Read(all)
 		require.ErrorIs(t, err, os.ErrDeadlineExceeded)
 		require.NoError(t, client.Close())
-		_, err = server.Write(make([]byte, 2*streamWindow))
+		// The close arrives in the instant that frees the first window, so a second may still be taken.
+		_, err = server.Write(make([]byte, 3*streamWindow))
 		require.ErrorIs(t, err, io.ErrClosedPipe)
 	})
 }
