@@ -1,0 +1,19 @@
+package datagram
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestADatagramHasAWholeHeader(t *testing.T) {
+	datagram := []byte{1, 2, 0, 0, 3}
+	header, payload, ok := Parse(datagram)
+	require.True(t, ok)
+	require.Equal(t, Header{Number: 0x0201, Kind: Answer}, header)
+	require.Empty(t, payload)
+	for size := range datagram {
+		_, _, ok := Parse(datagram[:size])
+		require.False(t, ok, size)
+	}
+}

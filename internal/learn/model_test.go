@@ -1,0 +1,46 @@
+package learn_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/learn"
+	"github.com/pkwire/pk/internal/parts"
+)
+
+func TestTheLargestModel(t *testing.T) {
+	// Two bytes of leads and their length, and three for the count of forms. An empty form takes two.
+	const forms = (64_000 - 6) / 2
+	spec := learn.Spec{Leads: []byte{0x22, 0x22}, Forms: make([]learn.FormSpec, forms)}
+	data, err := spec.Marshal()
+	require.NoError(t, err)
+	require.Len(t, data, 64_000)
+	_, err = learn.Compile(data, make([]*parts.Form, forms))
+	require.NoError(t, err)
+	_, err = learn.Compile(append(bytes.Clone(data), 0), make([]*parts.Form, forms))
+	require.ErrorIs(t, err, pk.ErrLimit)
+}
+
+func TestOnlyAFormWithNoRulesAndNoMasksIsEmpty(t *testing.T) {
+	forms := []*parts.Form{{Marks: []parts.Mark{{Part: &parts.Part{Path: ".On"}, Width: 1}}}}
+	compile := func(form learn.FormSpec) (*learn.Model, error) {
+		spec := learn.Spec{Leads: []byte{0x22, 0x33, 0x33}, Forms: []learn.FormSpec{form}}
+		data, err := spec.Marshal()
+		require.NoError(t, err)
+		return learn.Compile(data, forms)
+	}
+	model, err := compile(learn.FormSpec{})
+	require.NoError(t, err)
+	require.Nil(t, model.Form(0))
+
+	for _, masks := range [][][]byte{nil, {{0}}, {{0}, {1}}} {
+		model, err = compile(learn.FormSpec{Masks: masks, Rules: []learn.Rule{{}}})
+		require.NoError(t, err)
+		require.NotNil(t, model.Form(0))
+	}
+	_, err = compile(learn.FormSpec{Masks: [][]byte{{1}}})
+	require.ErrorContains(t, err, "0 rules for 1 marks")
+}
