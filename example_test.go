@@ -198,7 +198,7 @@ func ExampleNewDecoder() {
 	// true
 }
 
-// These bytes are worked out in docs/deltas.md.
+// These bytes are worked out in docs/formats/deltas.md.
 func ExampleCodec_AppendDelta_bytes() {
 	type Pilot struct {
 		X    uint8

@@ -12,7 +12,7 @@
 // connection was encrypted: passwords, tokens, chat and addresses. Guard it as you
 // guard those.
 //
-// docs/captures.md is the manual, and specifies the bytes.
+// docs/captures.md is the manual, and docs/formats/captures.md specifies the bytes.
 package capture
 
 import (

@@ -83,7 +83,7 @@ func lines(records []capture.Record) (lines []string) {
 	return lines
 }
 
-// blocks returns the blocks that have the given bodies, which are in hex. It follows docs/captures.md.
+// blocks returns the blocks that have the given bodies, which are in hex. It follows docs/formats/captures.md.
 func blocks(bodies ...string) (file []byte) {
 	for _, body := range bodies {
 		file = appendBlock(file, testutil.Hex(body))

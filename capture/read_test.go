@@ -19,7 +19,7 @@ import (
 	"github.com/pkwire/pk/pipe"
 )
 
-// These bodies are worked out from docs/captures.md, and add a refusal to its example. The capture starts one second after 1970.
+// These bodies are worked out from docs/formats/captures.md, and add a refusal to its example. The capture starts one second after 1970.
 var (
 	startBody = "70 6b 63 61 70  01  40 42 0f 00 00 00 00 00  00 00 00 00"
 	roster    = fmt.Sprintf("01  01 %x 04 6e 6f 74 65", binary.LittleEndian.AppendUint64(nil, must(pk.Compile[uint8]()).Fingerprint()))

@@ -19,7 +19,7 @@ import (
 )
 
 // This file is the calls on a client's connection. Each client prints how its calls
-// end, first with a real server, and then with a script of the bytes in docs/calls.md.
+// end, first with a real server, and then with a script of the bytes in docs/formats/calls.md.
 
 type Bid struct {
 	Level uint8 `pk:"min=0,max=100"`

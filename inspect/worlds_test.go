@@ -214,7 +214,7 @@ func TestInsideWorlds(t *testing.T) {
 	}
 }
 
-// These are the packets of the worked example in docs/learned-format.md.
+// These are the packets of the worked example in docs/formats/learned-worlds.md.
 func TestTheWorkedLearnedPackets(t *testing.T) {
 	type ship struct {
 		ID    uint8 `pk:"key,bits=2"`

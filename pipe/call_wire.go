@@ -11,7 +11,7 @@ import (
 	"github.com/pkwire/pk/internal/protocol"
 )
 
-// This file is the bytes of calls, which docs/calls.md specifies.
+// This file is the bytes of calls, which docs/formats/calls.md specifies.
 //
 // Both messages are ordinary structs, so fingerprints, locks, migrations and package
 // inspect reach the value in them. Each starts with the count of the bytes that

@@ -11,7 +11,7 @@ import (
 )
 
 // Both sides send a hello, and then the roster of the version that the two
-// hellos settle. docs/connections.md specifies the bytes.
+// hellos settle. docs/formats/connections.md specifies the bytes.
 
 type hello struct {
 	Magic          [3]byte

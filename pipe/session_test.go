@@ -42,7 +42,7 @@ func startServerOf(t testing.TB, p *pipe.Protocol, config pipe.Config) (*pipe.Se
 	return server, address.String()
 }
 
-// A byHand is a client that is written from docs/connections.md.
+// A byHand is a client that is written from docs/formats/connections.md.
 type byHand struct {
 	testing.TB
 	net.Conn

@@ -12,7 +12,7 @@ import (
 )
 
 // A net/rpc frame is one of these headers, and then a body unless it has an
-// Error. docs/rpc.md specifies the bytes.
+// Error. docs/formats/rpc.md specifies the bytes.
 type (
 	requestHeader struct {
 		Seq     uint64 `pk:"uvarint"`

@@ -67,7 +67,7 @@ type Ship struct {
 	Name  string
 }
 
-// workedModel has the bytes of docs/learned-format.md.
+// workedModel has the bytes of docs/formats/learned-worlds.md.
 func workedModel() replica.Model {
 	return replica.Model{Fingerprint: pk.MustCompile[Ship]().Fingerprint(), ID: 0xebf5b001, Data: testutil.Hex(
 		"03 33 43 41" + "01 01 01 02 04" +
@@ -77,7 +77,7 @@ func workedModel() replica.Model {
 			"00 00 00 00 00 00 00 00 00 00 00")}
 }
 
-// workedPackets has the packets of docs/learned-format.md.
+// workedPackets has the packets of docs/formats/learned-worlds.md.
 var workedPackets = []struct {
 	tick   uint32
 	coding uint8

@@ -17,7 +17,7 @@
 //
 // None of these types knows about transports. On a connection, [Define] gives pipes
 // that do the rest in one call. There is no spatial index, prediction or
-// interpolation. docs/worlds.md and docs/learned-format.md specify the bytes.
+// interpolation. docs/formats/worlds.md and docs/formats/learned-worlds.md specify the bytes.
 package replica
 
 import "github.com/pkwire/pk/internal/entries"

@@ -2,7 +2,7 @@
 // years later, by a program whose struct has grown, and never be misread.
 //
 // The envelope records the protocol version and the type's fingerprint, and
-// checksums everything. docs/versions.md gives its bytes.
+// checksums everything. docs/formats/saves.md gives its bytes.
 package savefile
 
 import (

@@ -33,7 +33,7 @@ type thisYear struct {
 }
 
 // released returns a file that every release must read. It was put together
-// from docs/versions.md, with checksums from another implementation.
+// from docs/formats/saves.md, with checksums from another implementation.
 func released(t testing.TB) []byte {
 	t.Helper()
 	file, err := os.ReadFile("testdata/player-v1.sav")

@@ -1667,7 +1667,7 @@ namespace Game.Net
         }
     }
 
-    // The model of a world that learns, all of which has been checked. docs/learned-format.md in pk gives its bytes.
+    // The model of a world that learns, all of which has been checked. docs/formats/learned-worlds.md in pk gives its bytes.
     internal sealed class PkModel
     {
         // These follow the leads that a packet with no model has too.
@@ -4289,7 +4289,7 @@ namespace Game.Net
         bool IPkBits.NextBit() => Bit();
     }
 
-    // This part applies patches. docs/deltas.md in pk gives their format.
+    // This part applies patches. docs/formats/deltas.md in pk gives their format.
     internal sealed partial class PkCodes
     {
         private const ulong QuietNaN = 0x7ff8UL << 48;

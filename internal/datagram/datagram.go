@@ -1,5 +1,5 @@
 // Package datagram is the logic of the datagrams beside a session's stream.
-// docs/connections.md specifies the bytes.
+// docs/formats/connections.md specifies the bytes.
 //
 // Each type is a state machine for one job:
 //

@@ -12,7 +12,7 @@ import (
 
 var secret = Secret([]byte("id!" + "the client's key" + "the server's key"))
 
-// sealByHand follows docs/connections.md.
+// sealByHand follows docs/formats/connections.md.
 func sealByHand(key string, datagram []byte) []byte {
 	signed := slices.Concat([]byte("id!"), datagram)
 	mac := hmac.New(sha256.New, []byte(key))

@@ -1,5 +1,5 @@
 // Package delta writes what turns one value, its base, into another, applies
-// that, and makes copies. docs/deltas.md specifies the format.
+// that, and makes copies. docs/formats/deltas.md specifies the format.
 //
 // The sender's base is as the game left it, and the receiver's is as it was
 // decoded. So the receiver derives from its base only what both agree on:

@@ -50,7 +50,7 @@ type heavy[T any] struct {
 	Ballast [8]byte
 }
 
-// The bits are worked out from docs/deltas.md. Each patch starts with 10.
+// The bits are worked out from docs/formats/deltas.md. Each patch starts with 10.
 func TestGoldenDeltas(t *testing.T) {
 	requireDelta(t, Tile{Light: 5}, Tile{Light: 5}, []byte{0})
 	// X rises by 1: zigzag 2, so size 1 in 3 bits, then one low bit. Running flips.

@@ -14,7 +14,7 @@ import (
 	"github.com/pkwire/pk/internal/shapes"
 )
 
-// Each text is written from docs/versions.md, and each number is the start of
+// Each text is written from docs/formats/fingerprints.md, and each number is the start of
 // what sha256sum makes of its text.
 func TestFingerprintsArePinned(t *testing.T) {
 	for _, tc := range []struct {

@@ -12,7 +12,7 @@ import (
 
 // Items describes f apart from what is inside it: its encoding's name, then
 // everything else that decides its bytes or the values they decode to, as
-// "name" or "name=value". docs/versions.md specifies this text.
+// "name" or "name=value". docs/formats/fingerprints.md specifies this text.
 func (f *Field) Items() []string { return append(items(f.Type), f.placement()...) }
 
 // Checks describes what f refuses or changes without that deciding its layout.

@@ -1,6 +1,6 @@
 // Package entries reads the packets of a world, and keeps the states that later packets build
 // on. It knows slots and not keys, and no Go type, so that a tool can read packets as a
-// receiver does. docs/worlds.md and docs/learned-format.md specify the bytes.
+// receiver does. docs/formats/worlds.md and docs/formats/learned-worlds.md specify the bytes.
 //
 // To apply a packet, take [View.After], give that to [Read], and then call [View.Apply].
 //

@@ -9,7 +9,7 @@ import (
 	"github.com/pkwire/pk/internal/learn"
 )
 
-// The numbers here are worked out from docs/learned-format.md.
+// The numbers here are worked out from docs/formats/learned-worlds.md.
 
 func TestInputs(t *testing.T) {
 	step := learn.Step{Older: []uint32{2, 0}, Base: []uint32{255, math.MaxUint32}, Misses: []int32{-9, 0}, Span: 5, Gap: 7}

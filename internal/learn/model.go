@@ -1,6 +1,6 @@
 // Package learn is the coding of learned patches: the model as it is sent, and how it turns a
 // change of codes into bits and back. It knows nothing of Go's memory, or of how a model is
-// trained. docs/learned-format.md specifies it.
+// trained. docs/formats/learned-worlds.md specifies it.
 //
 // A patch leads from a base to a new state, and may look at an older state. Its lead says
 // which marks have changed. For each marked code, the model makes a guess at the change,

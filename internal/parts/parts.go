@@ -1,6 +1,6 @@
 // Package parts divides an entity's type into what a learned patch can change. It reads
 // only a description, so that Go and every generated client divide a type alike.
-// docs/learned-format.md has the rules.
+// docs/formats/learned-worlds.md has the rules.
 //
 // A [Form] is one shape that an entity can have. It is a tree of [Part] values, and a flat
 // list of [Mark] values, each of which is one bit of a patch's mask. A mark is a code, which

@@ -15,7 +15,7 @@ import (
 )
 
 // This file is the format of calls, which the third release adds. Its bytes and its
-// structs are those of docs/calls.md, and are never edited.
+// structs are those of docs/formats/calls.md, and are never edited.
 
 type (
 	Order   struct{ Count uint8 }

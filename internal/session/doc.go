@@ -1,5 +1,5 @@
 // Package session is the logic of a session: what two peers say on their stream
-// after the handshake. docs/connections.md specifies the bytes.
+// after the handshake. docs/formats/connections.md specifies the bytes.
 //
 // Each type is a state machine for one job:
 //

@@ -1,7 +1,7 @@
 // Package weave writes and reads the data of a world's packet. That is bodies, each of which
 // starts on a byte of its own so that it can be encoded once for all clients, and bits, which
 // fill what earlier bodies left of their last flag bytes. So next to nothing is wasted.
-// docs/worlds.md specifies it.
+// docs/formats/worlds.md specifies it.
 package weave
 
 import (

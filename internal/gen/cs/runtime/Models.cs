@@ -151,7 +151,7 @@ namespace PkRuntime
         }
     }
 
-    // The model of a world that learns, all of which has been checked. docs/learned-format.md in pk gives its bytes.
+    // The model of a world that learns, all of which has been checked. docs/formats/learned-worlds.md in pk gives its bytes.
     internal sealed class PkModel
     {
         // These follow the leads that a packet with no model has too.

@@ -14,7 +14,7 @@ namespace PkRuntime
         bool IPkBits.NextBit() => Bit();
     }
 
-    // This part applies patches. docs/deltas.md in pk gives their format.
+    // This part applies patches. docs/formats/deltas.md in pk gives their format.
     internal sealed partial class PkCodes
     {
         private const ulong QuietNaN = 0x7ff8UL << 48;

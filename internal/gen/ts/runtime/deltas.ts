@@ -3,7 +3,7 @@ import type { PkCodes, PkKind, PkNode, PkPlace, PkShape, PkSlot } from "./codes.
 import { PkInput, PkOutput, beforeZero, fail, getCode, putCode, unzigzag } from "./wire.js";
 import type { PkPiece } from "./wire.js";
 
-// Each kind applies the patches that docs/deltas.md in pk describes.
+// Each kind applies the patches that docs/formats/deltas.md in pk describes.
 
 export const codeKind: PkKind = {
   get: (_c, r, { form = "bits", width = 0 }) => node({ code: getCode(r, form, width) }),

@@ -6,7 +6,7 @@ import { pkClues, pkMaskLeads, pkReadMarks, pkReadModel, pkReadSymbol } from "./
 import type { PkClue, PkModel, PkRule } from "./models.js";
 import { PkInput, fail, within } from "./wire.js";
 
-// This file applies the packets of a world that learns. docs/learned-format.md in pk gives their bytes.
+// This file applies the packets of a world that learns. docs/formats/learned-worlds.md in pk gives their bytes.
 
 // One shape that an entity can have: a case of its union, or else the entity itself.
 export interface PkEntityForm {

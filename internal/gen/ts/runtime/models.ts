@@ -1,6 +1,6 @@
 import { PkInput, fail, finish } from "./wire.js";
 
-// This file reads the model of a world that learns. docs/learned-format.md in pk gives its bytes.
+// This file reads the model of a world that learns. docs/formats/learned-worlds.md in pk gives its bytes.
 
 // A canonical prefix code.
 export interface PkPrefixCode {
