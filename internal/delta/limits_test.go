@@ -319,3 +319,16 @@ func TestALimitThatIsMetWhileAPatchIsCheckedIsALimit(t *testing.T) {
 	_, err := apply(t, deltaOf(t, base, next), worn{}, pk.WithLimits(pk.Limits{Depth: -1}))
 	requireRefusal(t, err, pk.ErrLimit, ".Part.Wear", "raise Limits.Depth")
 }
+
+func TestAFaultInTheEntriesOfABaseHasOnePath(t *testing.T) {
+	type lists struct{ A, B []uint8 }
+	type table struct{ Rows map[uint8]lists }
+	base := table{map[uint8]lists{1: {A: []uint8{1}}, 2: {B: []uint8{1}}}}
+	codec := pk.MustCompile[table](pk.WithLimits(pk.Limits{Depth: 1}))
+	for range 20 { // since each walk of a map has its own order
+		var failure *pk.Error
+		require.ErrorAs(t, codec.UnmarshalDelta([]byte{0}, &base, new(table)), &failure)
+		require.ErrorIs(t, failure, pk.ErrLimit)
+		require.Equal(t, "table.Rows[]", failure.Path)
+	}
+}

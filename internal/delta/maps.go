@@ -150,7 +150,8 @@ func (x *patcher) cloneEntries(n *plan.Node, now, old, except reflect.Value) boo
 		p, value := entries.At(i)
 		key := n.Key.Only().Node.At(p)
 		if (!except.IsValid() || !except.MapIndex(key).IsValid()) && !x.deriveEntry(n, now, key, value, false) {
-			return x.d.In("[]")
+			// Entries come in a random order, so a path inside one would differ from run to run.
+			return x.d.At("[]")
 		}
 	}
 	return true

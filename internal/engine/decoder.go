@@ -68,6 +68,12 @@ func (d *Decoder) In(step string) bool {
 	return false
 }
 
+// At is In for a failure whose path is to end at step.
+func (d *Decoder) At(step string) bool {
+	d.fault.At(step)
+	return false
+}
+
 // Ascend undoes Descend.
 func (d *Decoder) Ascend() { d.depth-- }
 

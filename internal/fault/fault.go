@@ -50,6 +50,9 @@ func (f *Fault) In(step string) *Fault {
 	return f
 }
 
+// At replaces the steps that have been gathered with one step.
+func (f *Fault) At(step string) { f.steps = append(f.steps[:0], step) }
+
 // Path joins the steps, outermost first.
 func (f *Fault) Path() string {
 	var b strings.Builder
