@@ -163,7 +163,7 @@ func (g *gameTable) testZones(t *testing.T) {
 
 	g.click("#travel")
 	g.awaitText("#people", "Gopher")
-	g.gopher.awaitRest(t, "Ada")
+	g.gopher.awaitAdasRest(t)
 }
 
 func (g *gameTable) testSteering(t *testing.T) {
@@ -171,7 +171,7 @@ func (g *gameTable) testSteering(t *testing.T) {
 	// right towards the middle, so that Ada stays in sight on a slow machine too.
 	steer := func(begin func(direction int), release func()) {
 		t.Helper()
-		from := g.gopher.awaitRest(t, "Ada").At
+		from := g.gopher.awaitAdasRest(t).At
 		direction := 1
 		if from.X > 1024 {
 			direction = -1
@@ -179,9 +179,9 @@ func (g *gameTable) testSteering(t *testing.T) {
 		begin(direction)
 		g.gopher.awaitOne(t, "Ada", func(p protocol.Player) bool { return (p.At.X-from.X)*float32(direction) > 5 })
 		release()
-		g.gopher.awaitRest(t, "Ada")
+		g.gopher.awaitAdasRest(t)
 	}
-	holdMouse := func(direction int) { g.pointer("mouse", g.moveTo("#field", 20*direction, 0), pointerDown) }
+	holdMouse := func(direction int) { g.pointer("mouse", g.moveTo("#field", 20*direction), pointerDown) }
 	holdKey := func(direction int) {
 		if direction > 0 {
 			g.keyboard(keyDown(keyRight))
@@ -191,7 +191,7 @@ func (g *gameTable) testSteering(t *testing.T) {
 	}
 	releaseKeys := func() { g.keyboard(keyUp(keyLeft), keyUp(keyRight)) }
 
-	steer(holdMouse, func() { g.pointer("mouse", g.moveTo("#rate", 0, 0), pointerUp) })
+	steer(holdMouse, func() { g.pointer("mouse", g.moveTo("#rate", 0), pointerUp) })
 	steer(holdKey, releaseKeys)
 	steer(holdKey, func() { eval[any](g.browser, `dispatchEvent(new Event("blur"))`) })
 	releaseKeys()
@@ -206,7 +206,7 @@ func (g *gameTable) testSteering(t *testing.T) {
 	if g.hasTouch {
 		// A driver may forget a finger between two commands, so the touch lasts for a set time.
 		touch := func(direction int) {
-			g.pointer("touch", g.moveTo("#field", 30*direction, 0), pointerDown, object{"type": "pause", "duration": 1500}, pointerUp)
+			g.pointer("touch", g.moveTo("#field", 30*direction), pointerDown, object{"type": "pause", "duration": 1500}, pointerUp)
 		}
 		steer(touch, func() {})
 	}
@@ -262,12 +262,12 @@ func (g *gameTable) testShortOutage(t *testing.T) {
 // requireRejoin runs an interruption, after which the log must give the cause, and Ada must be the same player.
 func (g *gameTable) requireRejoin(t *testing.T, cause string, interrupt func()) {
 	t.Helper()
-	before := g.gopher.awaitRest(t, "Ada")
+	before := g.gopher.awaitAdasRest(t)
 	eval[any](g.browser, `$("#log").replaceChildren()`)
 	interrupt()
 	g.awaitText("#log", cause+`You have rejoined\.`)
 	g.awaitPlaying()
-	assert.Equal(t, before.ID, g.gopher.awaitRest(t, "Ada").ID)
+	assert.Equal(t, before.ID, g.gopher.awaitAdasRest(t).ID)
 }
 
 // The server posts a line, and the confirmation is lost with the connection.
@@ -322,7 +322,7 @@ func (g *gameTable) testRestart(t *testing.T) {
 
 // Another client takes Ada's token, as a duplicated tab would. A reload takes the player back, with the unsent line.
 func (g *gameTable) testAnotherTab(t *testing.T) {
-	before := g.gopher.awaitRest(t, "Ada")
+	before := g.gopher.awaitAdasRest(t)
 	token := eval[string](g.browser, `JSON.parse(sessionStorage.getItem("game")).token`)
 	joinInGo(t, g.tcp, protocol.Join{Name: "Ada", Token: must(strconv.ParseUint(token, 10, 64))})
 	g.awaitText("#status", "^You have joined in another tab. Reload to play here.$")
@@ -331,7 +331,7 @@ func (g *gameTable) testAnotherTab(t *testing.T) {
 	g.reload()
 	g.join("Ada")
 	g.gopher.awaitLine(t, "Ada: kept")
-	assert.Equal(t, before.ID, g.gopher.awaitRest(t, "Ada").ID)
+	assert.Equal(t, before.ID, g.gopher.awaitAdasRest(t).ID)
 }
 
 // layoutFaults is an expression that lists what cannot be read or reached.

@@ -88,7 +88,7 @@ func (r *reader) play(x int) {
 	r.switchTo(r.tabs[0])
 	r.awaitText("p", "Connected")
 	r.awaitDots(2)
-	r.pointer("mouse", r.moveTo("svg", x-250, 0))
+	r.pointer("mouse", r.moveTo("svg", x-250))
 	r.switchTo(r.tabs[1])
 	r.await(`[...document.querySelectorAll("circle")].some((dot) => Math.abs(dot.cx.baseVal.value - args[0]) <= 1)`, x)
 	r.awaitDots(2)

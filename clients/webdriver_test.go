@@ -189,15 +189,15 @@ var (
 	pointerUp   = object{"type": "pointerUp", "button": 0}
 )
 
-// moveTo is the action that goes to an offset from the middle of an element.
-func (b *browser) moveTo(selector string, x, y int) object {
+// moveTo is the action that goes x pixels to the right of the middle of an element.
+func (b *browser) moveTo(selector string, x int) object {
 	b.t.Helper()
-	return object{"type": "pointerMove", "duration": 0, "origin": b.find(selector), "x": x, "y": y}
+	return object{"type": "pointerMove", "duration": 0, "origin": b.find(selector), "x": x, "y": 0}
 }
 
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.pointer("mouse", b.moveTo(selector, 0, 0), pointerDown, pointerUp)
+	b.pointer("mouse", b.moveTo(selector, 0), pointerDown, pointerUp)
 }
 
 // find returns WebDriver's reference to an element, which is an object with one member.

@@ -98,9 +98,10 @@ func (w *witness) awaitOne(t *testing.T, name string, condition func(protocol.Pl
 	return player
 }
 
-// awaitRest waits until a player has stood still for half a second, and not because of a wall.
-func (w *witness) awaitRest(t *testing.T, name string) protocol.Player {
+// awaitAdasRest waits until the player Ada has stood still for half a second, and not because of a wall.
+func (w *witness) awaitAdasRest(t *testing.T) protocol.Player {
 	t.Helper()
+	const name = "Ada"
 	return w.awaitOne(t, name, func(p protocol.Player) bool {
 		isAtWall := min(p.At.X, p.At.Y) == 0 || max(p.At.X, p.At.Y) == 2048
 		return w.tick >= w.movedAt[name]+10 && !isAtWall

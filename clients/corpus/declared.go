@@ -122,7 +122,7 @@ type Omitted struct {
 	List  shapes.RoughList `pk:"omitzero"`
 }
 
-// Tail, Samples and Cells each end where their input does.
+// These types each end where their input does.
 type (
 	Tail struct {
 		Text string `pk:"count=rest,maxlen=9"`
