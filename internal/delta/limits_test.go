@@ -321,9 +321,9 @@ func TestALimitThatIsMetWhileAPatchIsCheckedIsALimit(t *testing.T) {
 }
 
 func TestAFaultInTheEntriesOfABaseHasOnePath(t *testing.T) {
-	type lists struct{ A, B []uint8 }
+	type lists struct{ A, B []uint16 }
 	type table struct{ Rows map[uint8]lists }
-	base := table{map[uint8]lists{1: {A: []uint8{1}}, 2: {B: []uint8{1}}}}
+	base := table{map[uint8]lists{1: {A: []uint16{1}}, 2: {B: []uint16{1}}}}
 	codec := pk.MustCompile[table](pk.WithLimits(pk.Limits{Depth: 1}))
 	for range 20 { // since each walk of a map has its own order
 		var failure *pk.Error
