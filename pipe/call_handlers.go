@@ -91,7 +91,7 @@ func addCallHandler[Request, Reply, P any](m *Mux[P], call CallDefinition[Reques
 // value is a channel that is closed once the handler has returned.
 type holdsUpKey struct{ conn *Conn }
 
-// isHeldUp reports whether ctx is that of a handler which does not let go of c. A call
+// isHeldUp reports whether ctx belongs to a handler which does not let go of c. A call
 // cannot tell the handler's own goroutine from one that the handler has just started, so
 // the handler gets a moment to return.
 func (c *Conn) isHeldUp(ctx context.Context) bool {

@@ -56,7 +56,7 @@ func (*CloseError) Unwrap() error { return ErrClosed }
 
 // A PacketError is the refusal of a packet, with the packet's bytes. Find it with
 // [errors.As] in an error of [Mux.Serve], of [Mux.Dispatch] or of a call, or in a LastDrop.
-// Its text is that of Err alone, so that a log gets no player's secrets.
+// Its text leaves the bytes out, so that a log gets no player's secrets.
 type PacketError struct {
 	// Packet is a copy of the messages, as inspect.DumpPipe takes them. If the fault
 	// is in a frame or a stamp, Packet is the whole frame or datagram. It is left

@@ -61,7 +61,8 @@ func (at In) PeekByte(b []byte) uint64 {
 
 // Peek is PeekByte for 56 bits.
 func (at In) Peek(b []byte) (bits uint64) {
-	if b = b[at.Pos:]; len(b) >= 8 {
+	b = b[at.Pos:]
+	if len(b) >= 8 {
 		bits = binary.LittleEndian.Uint64(b)
 	} else {
 		for i, c := range b {

@@ -17,7 +17,7 @@ import (
 //
 // A Model is a plain message, so it can be saved and sent like any other.
 type Model struct {
-	// Fingerprint is that of the entity's type.
+	// Fingerprint is the fingerprint of the entity's type.
 	Fingerprint uint64
 
 	// ID is a hash of Data, by which packets name the model.

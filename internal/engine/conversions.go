@@ -51,7 +51,7 @@ func (d *Decoder) ByStandIn(n *plan.Node, p unsafe.Pointer, fill func(f *plan.Fi
 	return true
 }
 
-// convertedBody is body for a converted value, whose header bit is that of its stand-in.
+// convertedBody is body for a converted value, whose stand-in decides its header bit.
 func (e *Encoder) convertedBody(n *plan.Node, p unsafe.Pointer) (marked, ok bool) {
 	ok = e.WithStandIn(n, p, func(f *plan.Field, standIn unsafe.Pointer) (ok bool) {
 		marked, ok = e.body(f, standIn)

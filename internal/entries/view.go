@@ -25,7 +25,7 @@ const (
 // The values of a packet's Coding.
 const (
 	Ordinary   = iota // no model is used
-	SameModel         // the model is that of the acknowledged packet
+	SameModel         // the packet uses the acknowledged packet's model
 	NamedModel        // the data starts with the model's ID
 )
 

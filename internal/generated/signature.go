@@ -191,7 +191,7 @@ func (d *describer) structText(v reflect.Value) string {
 	if !isKnown {
 		return d.noteUnknown(t.String())
 	}
-	// The order is that of the table, so that moving a member changes no signature.
+	// The table decides the order, so that moving a member changes no signature.
 	var b strings.Builder
 	read, ignored := strings.Fields(own.read), strings.Fields(own.ignored)
 	for _, name := range read {

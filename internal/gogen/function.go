@@ -143,7 +143,8 @@ func (g *function) let(stem, format string, args ...any) string {
 
 // hold returns x as a variable of type uint64.
 func (g *function) hold(stem string, x operand) operand {
-	if x = x.wide(); localName.MatchString(x.text) {
+	x = x.wide()
+	if localName.MatchString(x.text) {
 		return x
 	}
 	return operand{g.let(stem, "%s", x.bare()), "uint64"}

@@ -230,7 +230,7 @@ func (g *function) pointer(n *plan.Node, v place, count operand) {
 	}
 	own := place{g.let("target", "%s", pointer), true}
 	g.descend("", func() {
-		g.passedCount = count // the count of a pointer is that of its target
+		g.passedCount = count // a pointer's count applies to its target
 		g.record(n.Elem, own)
 	})
 }
