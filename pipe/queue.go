@@ -109,6 +109,7 @@ func (c *Conn) write() {
 		q.announceProgress()
 	}
 	q.isWriting = false
+	q.announceProgress() // If the queue was discarded before the first batch, nothing has been announced.
 }
 
 func (c *Conn) writeBatch(batch *frame.Batch) (written int, err error) {
