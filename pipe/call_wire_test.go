@@ -29,3 +29,21 @@ func TestANumberInTheHeaderOfACallHas32BitsAndNoPadding(t *testing.T) {
 		require.ErrorIs(t, err, want, data)
 	}
 }
+
+func TestCallsAreHeldTogetherOnlyWithinOneMemoryLimit(t *testing.T) {
+	// An element takes one bit on the wire, and 8 KiB in memory. So 24 fit 256 KiB, and 48 do not.
+	type sparse struct {
+		Numbers [1024]uint64 `pk:"omitzero"`
+	}
+	view, err := MustProtocol(List(DefineCall[[]sparse, uint8]("count", 1, 2))).table().Newest()
+	require.NoError(t, err)
+	config := Config{}.withDefaults(Frames)
+	const request = " 01 05 01 18 00 00 00"
+	for packet, want := range map[string]bool{request: true, request + request: false} {
+		in := newDecoder(view, config.admission())
+		holdsAll, err := in.check(testutil.Hex(packet))
+		in.release()
+		require.NoError(t, err)
+		require.Equal(t, want, holdsAll)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/protocol"
 )
 
 func TestALossIsNeverAnOrderlyEnd(t *testing.T) {
@@ -40,4 +41,11 @@ func TestAPeerIsToldOnlyThisPackagesOwnText(t *testing.T) {
 func TestAMisuseNamesItsKindOnce(t *testing.T) {
 	require.EqualError(t, misuse(pk.ErrType), "pipe: "+pk.ErrType.Error())
 	require.ErrorIs(t, misuse(io.EOF), pk.ErrType)
+}
+
+func TestAHandlersErrorHasThePacketIfItIsOfAKindThatDecodingGives(t *testing.T) {
+	for cause, want := range map[error]bool{pk.ErrInvalid: true, pk.ErrTruncated: true, pk.ErrLimit: true, pk.ErrRange: false} {
+		err := handlerFailure([]byte{1}, new(protocol.View), cause)
+		require.Equal(t, want, errors.As(err, new(*PacketError)), cause)
+	}
 }

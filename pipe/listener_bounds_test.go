@@ -41,3 +41,10 @@ func TestAStrangersDatagramMayFillMaxPacket(t *testing.T) {
 	requireMessages(t, messages, Move{8}, Move{9})
 	require.ErrorIs(t, l.Stats().LastDrop, pipe.ErrTooLarge)
 }
+
+func TestListenTCPFailsIfItsUDPPortIsTaken(t *testing.T) {
+	taken := listen(t, game, manual).Addr().String()
+	server, _ := startServer(t, manual)
+	_, err := server.ListenTCP(taken, nil)
+	require.Error(t, err)
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/desc"
 	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/internal/parts"
 )
@@ -43,4 +44,14 @@ func TestOnlyAFormWithNoRulesAndNoMasksIsEmpty(t *testing.T) {
 	}
 	_, err = compile(learn.FormSpec{Masks: [][]byte{{1}}})
 	require.ErrorContains(t, err, "0 rules for 1 marks")
+}
+
+func TestAFieldWithAnOrdinaryPatchAddsNothingToTheLeastSize(t *testing.T) {
+	number := &parts.Part{Field: &desc.Field{Type: new(desc.Number)}}
+	spec := learn.Spec{Leads: []byte{0x22, 0x22}, Forms: []learn.FormSpec{{Rules: []learn.Rule{{}}}}}
+	data, err := spec.Marshal()
+	require.NoError(t, err)
+	model, err := learn.Compile(data, []*parts.Form{{Marks: []parts.Mark{{Part: number}}}})
+	require.NoError(t, err)
+	require.Zero(t, model.Form(0).LeastOrdinary([]uint32{0}, []uint32{0}, []uint16{0}))
 }

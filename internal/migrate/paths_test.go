@@ -2,6 +2,7 @@ package migrate_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -81,4 +82,15 @@ func TestACycleThroughASliceOrAMapIsRefused(t *testing.T) {
 	mapping := map[uint8]branch{}
 	mapping[0] = branch{Map: mapping}
 	requireCycleRefused(t, mapping[0])
+}
+
+func TestNoValueMigratesThroughAVersionThatHasNoEncoding(t *testing.T) {
+	type hero struct {
+		Level level
+		Trial fmt.Stringer `pk:"since=2,until=3"`
+	}
+	codec := codecAt[hero](registryWith(t, 3, doubling), 1)
+	_, err := codec.Append(nil, new(hero))
+	require.ErrorContains(t, err, "cannot be migrated through")
+	require.ErrorContains(t, codec.Unmarshal([]byte{1}, new(hero)), "cannot be migrated through")
 }
