@@ -147,7 +147,7 @@ func TestLockOfALiveGame(t *testing.T) {
 
 func TestCaptures(t *testing.T) {
 	forReleases(t, third, func(r release) {
-		file := r.file("script.pkcap", func() []byte {
+		file := r.file("capture.bin", func() []byte {
 			var file bytes.Buffer
 			recorder := must(capture.NewWriter(&file, 1<<20))
 			a, b := testutil.TCPPair(r)
