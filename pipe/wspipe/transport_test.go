@@ -68,6 +68,6 @@ func TestAWriteAfterThePeersCloseIsErrClosed(t *testing.T) {
 	go func() { closed <- peer.Close(websocket.StatusNormalClosure, "") }()
 	_, err := transport.ReadPacket(100)
 	require.Error(t, err)
-	<-closed
+	require.NoError(t, <-closed)
 	require.ErrorIs(t, transport.WritePacket([]byte{1}), pipe.ErrClosed)
 }
