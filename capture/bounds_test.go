@@ -65,3 +65,11 @@ func TestAMuxOfAnotherProtocolFailsEachConnectionAsItBegins(t *testing.T) {
 	}
 	require.Equal(t, []string{"1 began", "2 began"}, lines(failed))
 }
+
+func TestWhatComesAfterCloseIsNotLost(t *testing.T) {
+	w := must(capture.NewWriter(new(bytes.Buffer), 1024))
+	see := begin(t, w)
+	require.NoError(t, w.Close())
+	see(sent(1, 7))
+	require.Zero(t, w.Stats().Lost)
+}

@@ -22,3 +22,10 @@ func TestNoDatagramNumberIsUsedTwice(t *testing.T) {
 	require.False(t, d.canSend())
 	require.False(t, d.isOpen())
 }
+
+func TestADatagramWithNoWholeHeaderIsMalformed(t *testing.T) {
+	d := datagramDriver{session: &sessionDriver{conn: new(Conn)}}
+	_, ok := d.receive([]byte{1, 0, 0, 0})
+	require.False(t, ok)
+	require.ErrorIs(t, d.session.conn.stats.LastDrop, errBadDatagram)
+}

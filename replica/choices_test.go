@@ -73,3 +73,11 @@ func TestARouteHasCodesOnlyIfBothOfItsStatesDo(t *testing.T) {
 		require.Equal(t, want, r.hasCodes)
 	}
 }
+
+func TestAnEntryThatJustFitsAloneIsRanked(t *testing.T) {
+	p := packer[uint8, struct{}]{entries: []entry{{body: &noBody}}}
+	slots := slotTable[uint8, struct{}]{slots: make([]slot[struct{}], 1), watches: make([]watch[uint8, struct{}], 1)}
+	size := p.writer.sizeAlone(p.entries[0])
+	require.Empty(t, p.rank(&slots, size))
+	require.Len(t, p.rank(&slots, size-1), 1)
+}

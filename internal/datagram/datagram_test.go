@@ -2,6 +2,7 @@ package datagram
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -16,4 +17,12 @@ func TestADatagramHasAWholeHeader(t *testing.T) {
 		_, _, ok := Parse(datagram[:size])
 		require.False(t, ok, size)
 	}
+}
+
+func TestOnlyAPacketCountsAsALargeDatagram(t *testing.T) {
+	var p Path
+	p.Sent(time.Time{}, Probe, MaxSealed)
+	require.Zero(t, p.sentLarge)
+	p.Sent(time.Time{}, Packet, MaxSealed)
+	require.EqualValues(t, 1, p.sentLarge)
 }

@@ -48,3 +48,12 @@ func TestSlowHandlersAreSharedByTime(t *testing.T) {
 		require.InDelta(t, spent[0].Seconds(), spent[1].Seconds(), 0.06)
 	}
 }
+
+func TestALaneMayLeadByAWholeTurn(t *testing.T) {
+	for lead, want := range map[time.Duration]bool{turn: true, turn + 1: false} {
+		in := Inbox{lead: lead}
+		in.stream.parcels = []Parcel{{serial: 1}}
+		in.datagrams.parcels = []Parcel{{serial: 2}}
+		require.Equal(t, want, in.isStreamsTurn(), lead)
+	}
+}

@@ -38,3 +38,14 @@ func TestCreditsThatAreNeverConfirmedLeaveTheWindowOpen(t *testing.T) {
 	}
 	require.True(t, w.IsOpen())
 }
+
+func TestTheLastCreditsOfAHeavyFlushDoNotShutTheWindow(t *testing.T) {
+	var w Window
+	for range 23 {
+		w.spend(1, 4000)
+	}
+	require.True(t, w.Repay(7))
+	require.False(t, w.IsOpen())
+	require.True(t, w.Repay(8))
+	require.True(t, w.IsOpen())
+}
