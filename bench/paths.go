@@ -87,7 +87,13 @@ func poolShape(name string, makePool func() matrix.Pool) switchable {
 func messageShape[T any](name string, values []T) switchable {
 	return switchable{name, func(option pk.Option) work {
 		codec := pk.MustCompile[T](option)
-		c := newContender(name, values, codec.Append, codec.Unmarshal)
+		// Some of these types round their floats, so a value must only decode as it usually does.
+		decodesAsUsual := func(sent, got *T) bool {
+			usual := new(T)
+			check(pk.Unmarshal(must(pk.Marshal(sent)), usual))
+			return equalValues(usual, got)
+		}
+		c := contenderWith(name, values, decodesAsUsual, codec.Append, codec.Unmarshal)
 		must(c.verify())
 		return bothWays(c.encode, c.decode)
 	}}

@@ -351,7 +351,8 @@ func TestAnIdlePairKeepsNothingOfALargeMessage(t *testing.T) {
 	before := heap()
 	for _, config := range []pipe.Config{unchecked, patient, unchecked, patient} {
 		a, b := connect(t, guarded, guarded, config)
-		messages, _ := serve(guardedMux(t), b)
+		mux, messages := guardedMux(t), make(chan any, 1) // The long channel of serve would count in the heap.
+		async(func() error { return mux.Serve(background, b, messages) })
 		require.NoError(t, errors.Join(blobs.Send(a, make([]byte, 900_000)), a.Drain(background)))
 		receive(t, messages)
 	}

@@ -1,7 +1,6 @@
 package generated_test
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"github.com/pkwire/pk/internal/conformance"
 	"github.com/pkwire/pk/internal/gogen"
 	"github.com/pkwire/pk/internal/shapes"
+	"github.com/pkwire/pk/internal/testutil"
 )
 
 var (
@@ -63,22 +63,11 @@ func TestRandomTypes(t *testing.T) {
 	require.NotContains(t, source, "unsafe")
 	require.NotContains(t, source, "not generated yet", "teach package gogen and signature.go the new option")
 
-	overlay := "-overlay=" + writeOverlay(t, path, source)
-	runGo(t, "vet", overlay, "../shapes")
-	runGo(t, slices.Concat([]string{"test", overlay}, strings.Fields(*goFlags), []string{
+	overlay := testutil.Overlay(t, map[string]string{path: source})
+	testutil.VetOverlay(t, overlay, "../shapes")
+	runGo(t, slices.Concat([]string{"test", "-vet=off", overlay}, strings.Fields(*goFlags), []string{
 		"-count=1", "-run=^TestRandomTypes$", ".", "-random.compiled", fmt.Sprint("-random.first=", *first), fmt.Sprint("-random.count=", *count),
 	})...)
-}
-
-// writeOverlay returns the file that tells the go command to find source at path.
-func writeOverlay(t *testing.T, path, source string) string {
-	folder := t.TempDir()
-	sourcePath, overlayPath := filepath.Join(folder, "pk_gen.go"), filepath.Join(folder, "overlay.json")
-	overlay, err := json.Marshal(map[string]map[string]string{"Replace": {path: sourcePath}})
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(sourcePath, []byte(source), 0o666))
-	require.NoError(t, os.WriteFile(overlayPath, overlay, 0o666))
-	return overlayPath
 }
 
 func runGo(t *testing.T, args ...string) {

@@ -1,9 +1,6 @@
 package gogen
 
 import (
-	"encoding/json"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -12,6 +9,7 @@ import (
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/gogen/testdata/awkward"
+	"github.com/pkwire/pk/internal/testutil"
 )
 
 func TestAFileCompilesAmongAwkwardNames(t *testing.T) {
@@ -19,7 +17,7 @@ func TestAFileCompilesAmongAwkwardNames(t *testing.T) {
 	require.NoError(t, pk.RegisterUnionIn[awkward.Shape](registry, pk.Case[uint8](1), pk.Case[string](200)))
 
 	// The two files have code for the same types, so only their suffixes keep their names apart.
-	overlay := map[string]string{}
+	sources := map[string]string{}
 	for _, name := range []string{"pk_gen.go", "more.go"} {
 		path, err := filepath.Abs("testdata/awkward/" + name)
 		require.NoError(t, err)
@@ -34,17 +32,7 @@ func TestAFileCompilesAmongAwkwardNames(t *testing.T) {
 		require.Contains(t, source, "the file that declares Secret is not in every build")
 		require.Contains(t, source, `strings_2 "strings"`, "a build for browsers declares strings")
 		require.NotRegexp(t, `(Address|Wrapped)\.AppendText`, source, "Go 1.23 lacks that method")
-		overlay[path] = writeTemporary(t, []byte(source))
+		sources[path] = source
 	}
-
-	overlayText, err := json.Marshal(map[string]any{"Replace": overlay})
-	require.NoError(t, err)
-	output, err := exec.Command("go", "vet", "-overlay="+writeTemporary(t, overlayText), "./testdata/awkward").CombinedOutput()
-	require.NoError(t, err, "%s", output)
-}
-
-func writeTemporary(t *testing.T, content []byte) (path string) {
-	path = filepath.Join(t.TempDir(), "content")
-	require.NoError(t, os.WriteFile(path, content, 0o666))
-	return path
+	testutil.VetOverlay(t, testutil.Overlay(t, sources), "./testdata/awkward")
 }
