@@ -7,6 +7,7 @@ import (
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/bench/matrix"
 	"github.com/pkwire/pk/internal/bind"
+	"github.com/pkwire/pk/replica"
 )
 
 // This file turns each fast path off in turn, to show what that path is worth.
@@ -32,6 +33,7 @@ func (b *bench) paths() {
 	for _, p := range []fastPath{{"likeness", bind.Likeness}, {"number runs", bind.NumberRuns}, {"copy first", bind.CopyFirst}} {
 		b.pathRow(&t, p, deltas)
 	}
+	b.pathRow(&t, fastPath{"codes", bind.Codes}, []switchable{crowdShape()})
 	t.print(b.out, "What each fast path is worth")
 }
 
@@ -130,6 +132,30 @@ func deltaShape[T any](name string, frames []T) switchable {
 		return each(len(frames)-1, func(i int) {
 			delta := must(codec.AppendDelta(buffer, &frames[i], &frames[i+1]))
 			check(codec.UnmarshalDelta(delta, &received[i], got))
+		})
+	}}
+}
+
+// crowdShape is the server's tick of a world whose clients see all of it, each with its own delay.
+func crowdShape() switchable {
+	const clients = 4
+	ticks := recordCrowd(126, clients).ticks // one round of each walker's circle
+	visible := make([]replica.Interest[uint16], len(ticks[0]))
+	for i, w := range ticks[0] {
+		visible[i] = replica.Interest[uint16]{Key: w.ID, Priority: 1}
+	}
+	return switchable{"The crowd", func(option pk.Option) work {
+		world := must(replica.NewWorld[uint16, walker](option))
+		senders := make([]*replica.Sender[uint16, walker], clients)
+		for i := range senders {
+			senders[i] = must(world.NewSender())
+		}
+		return each(len(ticks), func(tick int) {
+			check(world.Commit(ticks[tick]))
+			for delay, sender := range senders {
+				p := must(sender.Next(visible, 1<<20))
+				sender.Ack(replica.Ack{Sender: p.Sender, Seq: p.Seq - min(p.Seq, uint32(delay))})
+			}
 		})
 	}}
 }

@@ -30,6 +30,7 @@ const (
 	Likeness
 	NumberRuns
 	CopyFirst
+	Codes
 
 	// Generated is the code from pkgen.Go, where a program has it.
 	Generated
@@ -85,6 +86,7 @@ func (g *Generation) link(c *compiled, without FastPath) *linked {
 			NoLikeness:   without.has(Likeness),
 			NoNumberRuns: without.has(NumberRuns),
 			NoCopyFirst:  without.has(CopyFirst),
+			NoCodes:      without.has(Codes),
 		})
 	})
 	return l

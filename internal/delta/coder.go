@@ -24,6 +24,7 @@ type Coder struct {
 	runs      []*numberRun // by the ID of the field that starts each
 	skipping  plan.FieldSet
 	leastBits uint64
+	noCodes   bool // The paths of codes.go are off.
 }
 
 type nodeFacts struct {
@@ -54,6 +55,7 @@ type Options struct {
 	NoLikeness   bool // see likeness.go
 	NoNumberRuns bool // see numbers.go
 	NoCopyFirst  bool // see nodeFacts.selfContained
+	NoCodes      bool // see codes.go
 }
 
 // Compile returns the Coder of p.
@@ -62,6 +64,7 @@ func Compile(p *plan.Plan, options Options) *Coder {
 		nodes: make([]nodeFacts, len(p.Nodes)), runs: make([]*numberRun, len(p.Fields)),
 		skipping:  p.Reaching(func(f *plan.Field) bool { return f.Node.Skipped != nil }),
 		leastBits: new(desc.Sizer).MinBits(p.Message.Root),
+		noCodes:   options.NoCodes,
 	}
 	dependent := p.Reaching(func(f *plan.Field) bool { return f.If != nil || f.Count != nil })
 	callsUser := p.Reaching(func(f *plan.Field) bool { return desc.Is[desc.Opaque](f.Type) })

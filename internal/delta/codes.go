@@ -20,7 +20,7 @@ func (d *Divided) prepareCodes() {
 	isArray := func(p *part) bool { return desc.Is[*desc.Array](p.Field.Type) }
 	for form := range d.roots {
 		root := &d.roots[form]
-		if !root.onlyCodes || root.has(isConverted) || d.runner.RootNode().StandIn() != nil {
+		if d.coder.noCodes || !root.onlyCodes || root.has(isConverted) || d.runner.RootNode().StandIn() != nil {
 			continue
 		}
 		d.leaves[form] = appendLeaves(nil, root, 0)
