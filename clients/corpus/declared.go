@@ -122,19 +122,21 @@ type Omitted struct {
 	List  shapes.RoughList `pk:"omitzero"`
 }
 
-// These types each end where their input does.
-type (
-	Tail struct {
-		Text string `pk:"count=rest,maxlen=9"`
-	}
-	Samples struct {
-		Stereo bool
-		Levels []int16 `pk:"count=rest,bits=12,maxlen=4"`
-	}
-	Cells struct {
-		List []Cell `pk:"count=rest"`
-	}
-)
+// A Tail is text that ends where its input does.
+type Tail struct {
+	Text string `pk:"count=rest,maxlen=9"`
+}
+
+// Samples are bit fields that end where their input does.
+type Samples struct {
+	Stereo bool
+	Levels []int16 `pk:"count=rest,bits=12,maxlen=4"`
+}
+
+// Cells are structs that end where their input does.
+type Cells struct {
+	List []Cell `pk:"count=rest"`
+}
 
 func declared() []any {
 	leaf := &Tree{Weight: 1}
