@@ -19,6 +19,7 @@ func TestAFaultThatArrivesInPiecesKeepsItsKind(t *testing.T) {
 	}{
 		{game, "05 65", pk.ErrInvalid},
 		{calling, "0b 02 00 00", pk.ErrInvalid},
+		{calling, "0b 02 01", pk.ErrTruncated},
 		{calling, "0b fd ff 3f", pipe.ErrTooLarge},
 	} {
 		stream := replay{iotest.OneByteReader(bytes.NewReader(unhex(c.message)))}
