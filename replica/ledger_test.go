@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pkwire/pk/internal/congestion"
 )
 
 func TestAPacketThatWasGivenUpOnIsNotAcknowledged(t *testing.T) {
@@ -32,5 +34,18 @@ func TestHistoryIsKeptForTheSlowestSender(t *testing.T) {
 	for _, c := range []struct{ asked, want uint64 }{{63, 0}, {64, 64}, {200, 200}, {100, 200}, {256, 255}} {
 		states.wantDepth(c.asked)
 		require.Equal(t, c.want, states.wantedDepth.Load())
+	}
+}
+
+func TestAnAcknowledgementMustBeNewerThanTheLastAndNotTooOld(t *testing.T) {
+	l := ledger[int, int]{seq: 10 + congestion.MaxFlights}
+	for _, c := range []struct {
+		acked uint64
+		seq   uint32
+		want  bool
+	}{{20, 20, false}, {20, 21, true}, {1, 10, false}, {1, 11, true}} {
+		l.acked = c.acked
+		_, ok := l.newerThan(Ack{Seq: c.seq})
+		require.Equal(t, c.want, ok, c)
 	}
 }
