@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -72,4 +73,11 @@ func TestWhatComesAfterCloseIsNotLost(t *testing.T) {
 	require.NoError(t, w.Close())
 	see(sent(1, 7))
 	require.Zero(t, w.Stats().Lost)
+}
+
+func TestAnInputThatFailsOnceAtItsStartIsNotReadFurther(t *testing.T) {
+	failsOnSecondRead := iotest.TimeoutReader(iotest.OneByteReader(bytes.NewReader(twoConnections())))
+	records, err := readAll(failsOnSecondRead, minimal)
+	require.ErrorIs(t, err, iotest.ErrTimeout)
+	require.Empty(t, records)
 }

@@ -116,6 +116,7 @@ func TestForgeries(t *testing.T) {
 		"a block follows the last":    blocks(startBody, stopBody, beganBody),
 		"another capture starts":      blocks(startBody, stopBody, startBody),
 		"stop block has no known":     blocks(startBody, "07 03"),
+		"has no known reason":         blocks(startBody, "07"),
 		"eventHead.Conn":              blocks(startBody, "02 00"),
 		"beginning.Pipes":             blocks(startBody, "01 00 01 00  01 00 ff ff ff 7f"),
 		"reason.Text":                 blocks(startBody, beganBody, "05 00 01 00 ff ff 03"),

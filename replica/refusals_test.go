@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pkwire/pk"
+	"github.com/pkwire/pk/internal/entries"
 	"github.com/pkwire/pk/internal/learn"
 	"github.com/pkwire/pk/pipe"
 	"github.com/pkwire/pk/replica"
@@ -61,4 +62,14 @@ func TestAFormWithNoRulesGetsOrdinaryPatches(t *testing.T) {
 	r.use(modelWith[Unit](must(spec.Marshal())))
 	r.sync(Unit{ID: 1, X: 1})
 	require.Equal(t, "~1:2", r.sync(Unit{ID: 1, X: 2}))
+}
+
+func TestAPacketThatIsBasedOnNoOtherTakesOverNoModel(t *testing.T) {
+	for back, want := range map[uint8]error{entries.Window: nil, 0: pk.ErrInvalid} {
+		receiver := workedReceiver(t, 0)
+		noEntries := slices.Concat(workedPacket(1).Data[:4], packBits("1"))
+		must(receiver.Receive(replica.Packet[Ship]{Sender: 1, Seq: 1, Coding: entries.NamedModel, Data: noEntries}))
+		_, err := receiver.Receive(replica.Packet[Ship]{Sender: 1, Seq: 1 + entries.Window, Back: back, Coding: entries.SameModel, Data: packBits("0 1")})
+		require.ErrorIs(t, err, want, back)
+	}
 }

@@ -26,3 +26,11 @@ func TestOnlyAPacketCountsAsALargeDatagram(t *testing.T) {
 	p.Sent(time.Time{}, Packet, MaxSealed)
 	require.EqualValues(t, 1, p.sentLarge)
 }
+
+func TestLossesMatchTheLargeDatagramsFromThreeQuartersOn(t *testing.T) {
+	for lost, wantStrikes := range map[uint64]int{74: 0, 75: 1} {
+		var s sizeSearch
+		s.infer(interval{lost: lost, sentLarge: 100, hasArrival: true})
+		require.Equal(t, wantStrikes, s.strikes, lost)
+	}
+}

@@ -48,3 +48,24 @@ func TestDownIsNotGivenACopyThatIsCutShort(t *testing.T) {
 		require.ErrorIs(t, err, pk.ErrLimit, i)
 	}
 }
+
+func TestAnEmptyContainerTakesNoDepthInTheCopy(t *testing.T) {
+	type grid struct{ Rows [][]string }
+	registry := registryWith(t, 2, pk.Migration[grid]{Down: func(g grid) (grid, error) { return g, nil }})
+	registry.SetLimits(pk.Limits{Depth: 1})
+	message, err := codecAt[grid](registry, 1).Append(nil, &grid{[][]string{{}}})
+	require.NoError(t, err)
+	require.Equal(t, []byte{1, 0}, message)
+}
+
+func TestAConstantIsNotMigrated(t *testing.T) {
+	type level uint8
+	type save struct {
+		Format level `pk:"const=7"`
+		Level  level
+	}
+	registry := registryWith(t, 2, pk.Migration[level]{Up: func(l *level) error { *l++; return nil }})
+	var got save
+	require.NoError(t, codecAt[save](registry, 1).Unmarshal([]byte{7, 3}, &got))
+	require.Equal(t, save{7, 4}, got)
+}
