@@ -1,7 +1,6 @@
 package pipe
 
 import (
-	"slices"
 	"sync"
 )
 
@@ -78,7 +77,8 @@ func (p *packer) settle(start int) error {
 	err := p.send(p.buf)
 	p.discard()
 	if cap(p.buf) > 16*p.max {
-		p.buf = slices.Clone(p.buf) // which lets go of the long message's memory
+		// This lets go of the long message's memory. In Go 1.23, slices.Clone of an empty slice does not.
+		p.buf = append([]byte{}, p.buf...)
 	}
 	return err
 }
