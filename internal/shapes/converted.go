@@ -71,14 +71,14 @@ type Stack struct {
 	kind   uint8
 }
 
-// A PlainStack is the stand-in of a Stack.
-type PlainStack struct {
+// A PlainItems is the stand-in of a Stack.
+type PlainItems struct {
 	Kind   uint8
 	Counts []uint16 `pk:"bits=9"`
 }
 
 // StandIn returns the fields of s.
-func (s Stack) StandIn() PlainStack { return PlainStack{s.kind, s.counts} }
+func (s Stack) StandIn() PlainItems { return PlainItems{s.kind, s.counts} }
 
 // A Slot has a stand-in whose key is converted too.
 type Slot struct {
@@ -111,7 +111,7 @@ func registerConversions(r *pk.Registry) error {
 		pk.RegisterConversionIn(r, Debt.StandIn, func(balance int32) (Debt, error) { return Debt(-balance), nil }),
 		pk.RegisterConversionIn(r, Label.StandIn, func(text string) (Label, error) { return NewLabel(text), nil }),
 		pk.RegisterConversionIn(r, Title.StandIn, func(l Label) (Title, error) { return Title{l}, nil }),
-		pk.RegisterConversionIn(r, Stack.StandIn, func(s PlainStack) (Stack, error) { return Stack{s.Counts, s.Kind}, nil }),
+		pk.RegisterConversionIn(r, Stack.StandIn, func(s PlainItems) (Stack, error) { return Stack{s.Counts, s.Kind}, nil }),
 		pk.RegisterConversionIn(r, Slot.StandIn, func(s PlainSlot) (Slot, error) { return Slot{s.Name, s.Stack}, nil }),
 		pk.RetagIn[Reading](r, "Number", "varint,default=0"),
 		pk.RetagIn[Reading](r, "Done", "-"),
