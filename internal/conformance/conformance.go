@@ -33,8 +33,8 @@ import (
 	"github.com/pkwire/pk/internal/shapes"
 )
 
-// An Accelerator is a quicker way to run plans than the general path.
-type Accelerator interface {
+// A Candidate is a quicker way to run plans than the general path.
+type Candidate interface {
 	// Option makes a codec use the accelerator. It follows a subject's options.
 	Option() pk.Option
 
@@ -99,22 +99,22 @@ func randomSubjects(family string, first, count int, draw func(*rapid.T) shapes.
 }
 
 // Run checks the messages and the deltas of each subject.
-func Run(t *testing.T, a Accelerator, subjects ...Subject) {
+func Run(t *testing.T, a Candidate, subjects ...Subject) {
 	t.Run("messages", func(t *testing.T) { Messages(t, a, subjects...) })
 	t.Run("deltas", func(t *testing.T) { Deltas(t, a, subjects...) })
 }
 
 // Messages checks the whole messages of each subject, in a subtest of its own.
-func Messages(t *testing.T, a Accelerator, subjects ...Subject) {
+func Messages(t *testing.T, a Candidate, subjects ...Subject) {
 	forEach(t, a, subjects, (*trial).checkMessages)
 }
 
 // Deltas checks the deltas of each subject, in a subtest of its own.
-func Deltas(t *testing.T, a Accelerator, subjects ...Subject) {
+func Deltas(t *testing.T, a Candidate, subjects ...Subject) {
 	forEach(t, a, subjects, (*trial).checkDeltas)
 }
 
-func forEach(t *testing.T, a Accelerator, subjects []Subject, check func(*trial)) {
+func forEach(t *testing.T, a Candidate, subjects []Subject, check func(*trial)) {
 	pages := newGuardedPages(t)
 	for _, subject := range subjects {
 		t.Run(subject.Name, func(t *testing.T) {
@@ -127,7 +127,7 @@ func forEach(t *testing.T, a Accelerator, subjects []Subject, check func(*trial)
 
 // Input checks any bytes, both as a message of the subject and as a delta. It
 // is the body of a fuzz target.
-func Input(t *testing.T, a Accelerator, subject Subject, data []byte) {
+func Input(t *testing.T, a Candidate, subject Subject, data []byte) {
 	c := newTrial(t, a, subject, newGuardedPages(t))
 	c.checkInput(data)
 	c.checkStream(data, ampleMemory)
@@ -136,7 +136,7 @@ func Input(t *testing.T, a Accelerator, subject Subject, data []byte) {
 
 // Value checks one value, which need not be valid, and damaged copies of its
 // message. v is a pointer.
-func Value(t *testing.T, a Accelerator, v any, opts ...pk.Option) {
+func Value(t *testing.T, a Candidate, v any, opts ...pk.Option) {
 	value := reflect.ValueOf(v)
 	c := newTrial(t, a, subjectOf(t.Name(), value, opts...), newGuardedPages(t))
 	if message, ok := c.checkValue(value); ok {

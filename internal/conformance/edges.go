@@ -156,7 +156,7 @@ func (c *trial) requireRefusal(err, kind error, v edgeValues, doing string) {
 	}
 }
 
-func forEachEdge(t *testing.T, a Accelerator, wrap func(any) any, check func(strict, loose *trial, v edgeValues)) {
+func forEachEdge(t *testing.T, a Candidate, wrap func(any) any, check func(strict, loose *trial, v edgeValues)) {
 	pages := newGuardedPages(t)
 	for _, e := range edges {
 		for _, s := range surroundings {
@@ -176,7 +176,7 @@ func forEachEdge(t *testing.T, a Accelerator, wrap func(any) any, check func(str
 
 // MessageEdges checks that the last allowed value of each kind is sent, and that
 // the next is refused, both as a value and as input.
-func MessageEdges(t *testing.T, a Accelerator) {
+func MessageEdges(t *testing.T, a Candidate) {
 	asItIs := func(v any) any { return v }
 	forEachEdge(t, a, asItIs, func(c, loose *trial, v edgeValues) {
 		message, ok := c.checkValue(v.allowed)
@@ -197,7 +197,7 @@ func MessageEdges(t *testing.T, a Accelerator) {
 }
 
 // DeltaEdges is MessageEdges for a patch that leads to those values.
-func DeltaEdges(t *testing.T, a Accelerator) {
+func DeltaEdges(t *testing.T, a Candidate) {
 	withBallast := func(v any) any { return structOf(member{"", v}, member{"", [512]byte{}}) }
 	forEachEdge(t, a, withBallast, func(c, loose *trial, v edgeValues) {
 		// From a zero base, elements and entries are new. From the other they are patched.

@@ -16,7 +16,7 @@ import (
 
 // Builtin is the accelerator that pk uses unless it is told otherwise: the steps,
 // with their special paths, and the shortcuts of deltas.
-var Builtin Accelerator = builtin{}
+var Builtin Candidate = builtin{}
 
 type builtin struct{}
 
@@ -29,7 +29,7 @@ func (builtin) Declines(v any, message []byte, opts []pk.Option) bool {
 
 // Generated is the code from pkgen.Go, which each subject must have. It runs even
 // on a type that is one copy of its memory, which would otherwise keep its Flat.
-var Generated Accelerator = generatedCode{}
+var Generated Candidate = generatedCode{}
 
 type generatedCode struct{}
 

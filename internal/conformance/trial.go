@@ -19,7 +19,7 @@ import (
 // A trial is one accelerator on one subject.
 type trial struct {
 	t           testing.TB
-	accelerator Accelerator
+	accelerator Candidate
 	subject     Subject
 	registry    *pk.Registry
 	paths       // under the subject's own limits
@@ -41,7 +41,7 @@ type trial struct {
 // paths are the two codecs that must agree.
 type paths struct{ general, fast *codec }
 
-func newTrial(t testing.TB, a Accelerator, subject Subject, pages *guardedPages) *trial {
+func newTrial(t testing.TB, a Candidate, subject Subject, pages *guardedPages) *trial {
 	seed := uint64(crc32.ChecksumIEEE([]byte(subject.Name)))
 	c := &trial{
 		t: t, accelerator: a, subject: subject, registry: pk.NewRegistry(), pages: pages,
