@@ -153,7 +153,7 @@ namespace PkRuntime
             return (slot, Leads.NextBit() ? PkLeads.Removal : PkLeads.Whole);
         }
 
-        // Returns the new node. node is that of baseline, and older is the state before baseline, or else baseline itself.
+        // Patches the decoded baseline at node, and returns the new node. older is the state before baseline, or baseline if there is none.
         private protected virtual int ReadPatch(int lead, int node, PkState baseline, PkState older, uint tick) => Codes.PatchAt(Leads.Reader, Codes.Root, node);
 
         // Is told of each state that has been read.
