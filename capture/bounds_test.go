@@ -3,6 +3,7 @@ package capture_test
 import (
 	"bytes"
 	"errors"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -32,6 +33,39 @@ func TestAPacketMayTakeAllThatIsNotReserved(t *testing.T) {
 	require.NoError(t, err)
 	_, err = captureOf(t, whole.Len()+longestLostBlock-1, packet)
 	require.ErrorIs(t, err, capture.ErrIncomplete)
+}
+
+// A packet starts a new part only if it would fit there behind the longest heads.
+func TestTheLongestPacketThatStartsANewPart(t *testing.T) {
+	// These are sizes from the format. The head of an event with no time takes 11 bytes.
+	const (
+		part, start, stop, longestLostBlock = 1024, 23, 7, 16
+		longestOverhead                     = 4 + 22 + 4 // a block's length, head and checksum
+		beganOverhead, packetOverhead       = 1 + 11 + 4, 2 + 11 + 4
+	)
+	var bare bytes.Buffer
+	w := must(capture.NewWriter(&bare, part))
+	begin(t, w)
+	require.NoError(t, w.Close())
+	beginning := bare.Len() - start - beganOverhead - stop
+	longest := part - start - beginning - packetOverhead - 2*longestOverhead - longestLostBlock - stop
+
+	roll := func(size int) (path string, err error) {
+		path = filepath.Join(t.TempDir(), "game.pkcap")
+		w := must(capture.CreateRolling(path, 2*part))
+		see := begin(t, w)
+		see(sent(make([]byte, part/2)...))
+		see(sent(make([]byte, size)...))
+		return path, w.Close()
+	}
+	path, err := roll(longest)
+	require.NoError(t, err)
+	require.FileExists(t, path+".old")
+	require.Len(t, must(readFile(path))[2].Packet, longest)
+
+	path, err = roll(longest + 1)
+	require.ErrorIs(t, err, capture.ErrIncomplete)
+	require.NoFileExists(t, path+".old")
 }
 
 func TestAReasonOf1024BytesIsKeptWhole(t *testing.T) {
