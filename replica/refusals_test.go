@@ -73,3 +73,17 @@ func TestAPacketThatIsBasedOnNoOtherTakesOverNoModel(t *testing.T) {
 		require.ErrorIs(t, err, want, back)
 	}
 }
+
+// The receiver still has that state, for the guesses of learned patches.
+func TestAPatchCannotGoBackToAnEarlierBase(t *testing.T) {
+	for back, want := range map[uint8]error{2: nil, 3: pk.ErrInvalid} {
+		r := newRig(t)
+		r.sync(Unit{ID: 1, X: 1})
+		r.sync(Unit{ID: 1, X: 2})
+		r.sync(Unit{ID: 1, X: 3})
+		p := r.tick(Unit{ID: 1, X: 4})
+		p.Back = back
+		_, err := r.receiver.Receive(p)
+		require.ErrorIs(t, err, want, back)
+	}
+}

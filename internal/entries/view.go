@@ -51,6 +51,9 @@ type View[H any] struct {
 type Slot[H any] struct {
 	Held   H
 	states []state // oldest first
+
+	// hasRetiredBase says that the first state is kept only as the older state of a learned patch.
+	hasRetiredBase bool
 }
 
 // States returns how many states the slot keeps.
@@ -123,6 +126,9 @@ func (v *View[H]) baseOf(s *Slot[H]) int {
 	for i < len(s.states) && s.states[i].seq <= acknowledged {
 		i++
 	}
+	if i == 1 && s.hasRetiredBase {
+		return -1
+	}
 	return i - 1
 }
 
@@ -157,7 +163,9 @@ func (v *View[H]) apply(e *Entry[H]) {
 	}
 	// No later packet has an earlier base than this packet has. The state before the base
 	// is the older state of a learned patch.
-	obsolete := max(v.baseOf(e.Slot)-1, 0)
-	e.Slot.states = slices.Delete(e.Slot.states, 0, obsolete)
+	if base := v.baseOf(e.Slot); base > 0 {
+		e.Slot.states = slices.Delete(e.Slot.states, 0, base-1)
+		e.Slot.hasRetiredBase = true
+	}
 	e.Slot.states = append(e.Slot.states, state{v.seq, v.Tick, e.Value, e.form, e.codes})
 }
