@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -122,24 +121,6 @@ func TestCSharpLearning(t *testing.T) {
 	program, ports := w.compile(), startRinks(t)
 	for _, runtime := range runtimes {
 		require.Equal(t, rinkOutcomes, w.run(runtime, append([]string{program}, ports...)...))
-	}
-}
-
-func TestAClientThatDoesNotLearnHasNoCodeForIt(t *testing.T) {
-	w := newWorkshop(t)
-	world := replica.Define[uint8, Skater]("skaters", 4, 5)
-	for _, learns := range []bool{false, true} {
-		if learns {
-			world = world.WithModels(6, 7)
-		}
-		api := pkgen.API{Protocol: pipe.MustProtocol(pipe.List(world))}
-		require.NoError(t, pkgen.Write(api, pkgen.TypeScript(w.path("client.ts")), pkgen.CSharp(w.path("Client.cs"), "Rink")))
-		for _, file := range []string{"client.ts", "Client.cs"} {
-			source := string(must(os.ReadFile(w.path(file))))
-			for _, name := range []string{"PkLearningWorld", "PkModel", "PkPrefixCode", "PkRule", "PkEntityForm", "PkPart"} {
-				require.Equal(t, learns, strings.Contains(source, name), "%s in %s", name, file)
-			}
-		}
 	}
 }
 

@@ -77,6 +77,7 @@ func writeWorld[K comparable, T any](w *writer, packet *subject, change func(*ra
 	}
 	x.writeFullView()
 	x.writeNeighbouringSenders()
+	x.writeRetiredBases()
 }
 
 // begin starts a new receiver.
@@ -164,6 +165,26 @@ func (x *world[K, T]) writeNeighbouringSenders() {
 			p.Sender = present + uint32(offset)
 			x.deliver(p)
 		}
+	}
+}
+
+// writeRetiredBases writes a packet that goes back to an earlier base than the packet before
+// it had. No sender does that, so it is the packet of a second sender under the first's number.
+func (x *world[K, T]) writeRetiredBases() {
+	x.begin(len(x.entities))
+	prompt, tardy := must(x.source.NewSender()), must(x.source.NewSender())
+	for seq := 1; seq <= 4; seq++ {
+		x.move(0)
+		check(x.source.Commit(x.entities))
+		visible := x.visible(func(int) bool { return true })
+		p, late := must(prompt.Next(visible, 10000)), must(tardy.Next(visible, 10000))
+		prompt.Ack(replica.Ack{Sender: p.Sender, Seq: p.Seq})
+		tardy.Ack(replica.Ack{Sender: late.Sender, Seq: 1})
+		if seq == 4 {
+			late.Sender = p.Sender
+			p = late
+		}
+		x.deliver(p)
 	}
 }
 

@@ -196,7 +196,7 @@ namespace Game.Net
     }
 
     /// <summary>A connection to the server, with an event for each pipe that it receives, and a method for each that it sends on.</summary>
-    public sealed class GameConnection : PkConnection
+    public sealed class GameConnection : PkRidingConnection
     {
         private readonly PkPort<Join> port1;
         private readonly PkPort<Welcome> port2;
@@ -222,7 +222,6 @@ namespace Game.Net
             port4 = AddPort("chat", 4, 0x64ded5b96e14e67f, isUnreliable: false, PkCodecs.ChatCodec_1, m => Chat?.Invoke(m));
             port5 = AddPort("players", 5, 0xeded6065cdc66c26, isUnreliable: true, PkCodecs.ReplicaPacketPlayerCodec_1, m => Players?.Invoke(m));
             port6 = AddPort("players.ack", 6, 0xce48ff33bc45db4f, isUnreliable: true, PkCodecs.ReplicaAckCodec_1, _ => { });
-            port6.Rides = true;
             port7 = AddPort("line", 7, 0x8b58f31d6ab9f0ea, isUnreliable: false, PkCodecs.LineCodec_1, _ => { }, maxBytes: 608);
             port8 = AddPort("posted", 8, 0x1c06d81634ed9a2e, isUnreliable: false, PkCodecs.Uint32Codec_1, m => Posted?.Invoke(m));
             port9 = AddPort("travel", 9, 0x9d92bd9307cd3947, isUnreliable: false, PkCodecs.TravelCodec_1, _ => { }, maxBytes: 1);
@@ -285,7 +284,7 @@ namespace Game.Net
         public event global::System.Action<ReplicaPacketPlayer>? Players;
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
-        public bool SendPlayersAck(ReplicaAck message) => Gather(port6, message);
+        public bool SendPlayersAck(ReplicaAck message) => base.GatherRider(port6, message);
 
         /// <summary>Adds a message to the next flush. It returns false unless the connection is open.</summary>
         public bool SendLine(Line message) => Gather(port7, message);
@@ -1316,6 +1315,113 @@ namespace Game.Net
 
     // The runtime of worlds that learn.
 
+    // What the guesses of later patches need of a state.
+    internal sealed class PkPastState
+    {
+        internal PkPastState(int maxMarks) => Codes = new uint[maxMarks];
+
+        // These are of its packet.
+        internal long Seq { get; set; }
+
+        internal uint Tick { get; set; }
+
+        internal int Form { get; set; }
+
+        // By mark.
+        internal uint[] Codes { get; }
+    }
+
+    // The past states of each slot of a world that learns. It has one more of each than the world
+    // itself, since a learned patch also depends on the state before its base.
+    internal sealed class PkHistory
+    {
+        private static readonly PkKind<global::System.Collections.Generic.List<PkPastState>> ListKind = new PkKind<global::System.Collections.Generic.List<PkPastState>>(() => new global::System.Collections.Generic.List<PkPastState>());
+        private readonly PkKind<PkPastState> stateKind;
+        private readonly PkSpares pool = new PkSpares();
+        private readonly global::System.Collections.Generic.List<PkPastState> spareStates;
+        private readonly global::System.Collections.Generic.Dictionary<int, global::System.Collections.Generic.List<PkPastState>> bySlot = new global::System.Collections.Generic.Dictionary<int, global::System.Collections.Generic.List<PkPastState>>(); // oldest first
+        private readonly global::System.Collections.Generic.List<(int Slot, PkPastState State)> staged = new global::System.Collections.Generic.List<(int, PkPastState)>(); // of the packet in hand
+
+        internal PkHistory(int maxMarks)
+        {
+            stateKind = new PkKind<PkPastState>(() => new PkPastState(maxMarks));
+            spareStates = pool.Of(stateKind);
+        }
+
+        // Returns the state that a slot had after a packet, and the state before that, or else the same again.
+        internal (PkPastState Baseline, PkPastState Older) At(int slot, long seq)
+        {
+            var states = bySlot[slot];
+            int i = IndexAt(states, seq);
+            return (states[i], states[global::System.Math.Max(i - 1, 0)]);
+        }
+
+        // Returns a state to fill, which the slot gets if the packet in hand is accepted.
+        internal PkPastState Stage(int slot)
+        {
+            var state = pool.Take(stateKind);
+            staged.Add((slot, state));
+            return state;
+        }
+
+        // Gives up what a packet that was not accepted has staged.
+        internal void Unstage()
+        {
+            foreach (var (_, state) in staged)
+            {
+                spareStates.Add(state);
+            }
+            staged.Clear();
+        }
+
+        // Gives each slot its staged state, and drops the states that no later patch can need.
+        internal void Accept(long seq, long oldestBaseline)
+        {
+            foreach (var (slot, state) in staged)
+            {
+                if (!bySlot.TryGetValue(slot, out var states))
+                {
+                    states = pool.Take(ListKind);
+                    bySlot.Add(slot, states);
+                }
+                DropOldest(states, global::System.Math.Max(IndexAt(states, oldestBaseline) - 1, 0));
+                state.Seq = seq;
+                states.Add(state);
+            }
+            staged.Clear();
+        }
+
+        internal void Remove(int slot)
+        {
+            if (bySlot.Remove(slot, out var states))
+            {
+                DropOldest(states, states.Count);
+                pool.Of(ListKind).Add(states);
+            }
+        }
+
+        internal void RemoveAll() => bySlot.Clear();
+
+        private static int IndexAt(global::System.Collections.Generic.List<PkPastState> states, long seq)
+        {
+            int i = states.Count - 1;
+            while (i >= 0 && states[i].Seq > seq)
+            {
+                i--;
+            }
+            return i;
+        }
+
+        private void DropOldest(global::System.Collections.Generic.List<PkPastState> states, int count)
+        {
+            for (int i = 0; i < count; i++)
+            {
+                spareStates.Add(states[i]);
+            }
+            states.RemoveRange(0, count);
+        }
+    }
+
     /// <summary>A world that also reads the packets of a server that has learned a model.</summary>
     public sealed class PkLearningWorld<TKey, T> : PkWorld<TKey, T>
         where TKey : notnull
@@ -1330,21 +1436,42 @@ namespace Game.Net
         private ulong entityFingerprint;
         private PkDivided divided;
         private PkGuesser guesser;
+        private PkHistory history;
         private Learned reading = new Learned(); // the packet in hand
-        private int entriesRead;
+        private (byte Coding, uint Tick) header; // of that packet
+        private long notedSerial; // is behind serial while the handlers of an accepted packet run
 
         internal PkLearningWorld(PkShape[] shapes, PkCodec<T> codec, global::System.Func<T, TKey> keyOf, int maxEntities, ulong fingerprint, PkEntityForm[] forms)
             : base(shapes, codec, keyOf, maxEntities)
         {
             entityFingerprint = fingerprint;
-            divided = new PkDivided(Codes, forms);
+            divided = new PkDivided(codes, forms);
             guesser = new PkGuesser(divided.MaxMarks);
+            history = new PkHistory(divided.MaxMarks);
         }
 
         /// <summary>The ID of the model that the newest packet used, or 0 if it used none.</summary>
-        public uint Model { get; private set; }
+        public uint Model => (serial == notedSerial ? PacketWith(serial) : reading)?.Model?.Id ?? 0;
 
-        private protected override int LastCoding => NamedModel;
+        /// <inheritdoc/>
+        public override void Receive(uint sender, uint seq, byte back, byte coding, uint tick, global::System.ArraySegment<byte> data)
+        {
+            header = (coding, tick);
+            bool isNewSender = sender != Ack.Sender;
+            try
+            {
+                // The base refuses any coding but 0, and leaves the entries to ReadEntries.
+                base.Receive(sender, seq, back, coding <= NamedModel ? (byte)0 : coding, tick, data);
+            }
+            finally
+            {
+                // The packet may have been accepted although a handler has thrown.
+                if (serial != notedSerial)
+                {
+                    NoteAccepted(isNewSender);
+                }
+            }
+        }
 
         /// <summary>
         /// Takes the fields of a model, which packets may then name, beside the three before it. On a connection there is no need
@@ -1381,87 +1508,125 @@ namespace Game.Net
             entityFingerprint = other.entityFingerprint;
             divided = other.divided;
             guesser = other.guesser;
+            history = other.history;
         }
 
-        private protected override int CountEntries(byte coding, long acknowledged)
+        internal override int ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
             reading.Model = null;
+            reading.OldestBaseline = oldestBaseline;
             reading.Slots.Clear();
-            if (coding == 0)
+            history.Unstage();
+            if (header.Coding == 0)
             {
-                return base.CountEntries(coding, acknowledged);
+                return base.ReadEntries(hasBaseline, oldestBaseline, isNewSender);
             }
-            if (coding == SameModel)
+            reading.Model = ReadModelAndList(hasBaseline ? PacketWith(oldestBaseline) : null);
+            int removed = 0;
+            foreach (int slot in entries)
             {
-                var earlier = PacketWith(acknowledged) ?? throw PkException.Invalid("it takes its model from a packet that had none");
-                reading.Model = earlier.Model;
-                bool isDifference = Leads.NextBit();
-                return ReadList(isDifference ? earlier.Slots : null);
-            }
-            reading.Model = ModelWith((uint)Leads.Reader.Bytes(32)) ?? throw PkException.Invalid("it needs a model that the world has not been given");
-            return ReadList(null);
-        }
-
-        private protected override (int Slot, int Lead) ReadLead(int lastSlot)
-        {
-            if (reading.Model is null)
-            {
-                return base.ReadLead(lastSlot);
-            }
-            int slot = entries[entriesRead];
-            entriesRead++;
-            int lead = reading.Model.Leads.Read(Leads);
-            if (lead != PkLeads.Removal)
-            {
+                var old = isNewSender ? null : HeldIn(slot);
+                int lead = reading.Model.Leads.Read(leads);
+                if (lead == PkModel.Removal)
+                {
+                    removed += old is null ? 0 : 1;
+                    changes.Add((slot, null, null));
+                    continue;
+                }
+                AddChange(slot, old, ReadBody(slot, lead, hasBaseline ? old?.StateAt(oldestBaseline) : null), isNewSender);
                 reading.Slots.Add(slot);
             }
-            return (slot, lead);
+            return removed;
         }
 
-        private protected override int ReadPatch(int lead, int node, PkState baseline, PkState older, uint tick)
+        // Ordinary packets come this way too, since their states may be the bases of learned patches.
+        internal override void AddChange(int slot, Held? old, int node, bool isNewSender)
         {
-            if (lead == PkLeads.Ordinary)
+            base.AddChange(slot, old, node, isNewSender);
+            var state = history.Stage(slot);
+            state.Tick = header.Tick;
+            divided.Describe(state, node);
+        }
+
+        // Returns the packet's model, and fills entries.
+        private PkModel ReadModelAndList(Learned? acknowledged)
+        {
+            if (header.Coding == SameModel)
             {
-                return base.ReadPatch(lead, node, baseline, older, tick);
+                var model = acknowledged?.Model ?? throw PkException.Invalid("it takes its model from a packet that had none");
+                bool isDifference = leads.NextBit();
+                ReadList(isDifference ? acknowledged.Slots : null);
+                return model;
             }
+            var named = ModelWith((uint)leads.Reader.Bytes(32)) ?? throw PkException.Invalid("it needs a model that the world has not been given");
+            ReadList(null);
+            return named;
+        }
+
+        // Reads the body after a lead, and returns its node.
+        private int ReadBody(int slot, int lead, PkState? baseline)
+        {
+            if (lead == PkModel.Whole)
+            {
+                codes.Begin(null, true);
+                return codes.Get(leads.Reader, codes.Root);
+            }
+            int node = codes.Begin(baseline?.Message ?? throw PkException.Invalid("a patch has no base"), true);
+            return lead == PkModel.Ordinary ? codes.PatchRoot(leads.Reader, node) : ReadLearnedPatch(slot, lead, node);
+        }
+
+        private int ReadLearnedPatch(int slot, int lead, int node)
+        {
+            var (baseline, older) = history.At(slot, reading.OldestBaseline);
             var form = reading.Model!.Forms[baseline.Form];
             int rank = lead - PkModel.FirstCommonMask;
             if (form.Rules.Length == 0 || rank >= form.Masks.Length)
             {
                 throw PkException.Invalid("the model has no such mask for the entity");
             }
-            var marked = lead == PkModel.AnyMask ? PkFormRules.ReadMarks(Leads, form.Rules.Length, anyMask) : form.Masks[rank];
-            guesser.Read(Leads, form.Rules, marked, older.Form == baseline.Form ? older : baseline, baseline, tick);
-            return divided.Rebuild(Leads.Reader, baseline.Form, node, marked, guesser.Codes);
+            var marked = lead == PkModel.AnyMask ? PkFormRules.ReadMarks(leads, form.Rules.Length, anyMask) : form.Masks[rank];
+            guesser.Read(leads, form.Rules, marked, older.Form == baseline.Form ? older : baseline, baseline, header.Tick);
+            return divided.Rebuild(leads.Reader, baseline.Form, node, marked, guesser.Codes);
         }
 
-        private protected override void NoteState(PkState state, int node) => divided.Describe(state, node);
-
-        private protected override void NotePacket(long seq, long oldestBaseline)
+        // Brings history and learned up to date with the packet in hand.
+        private void NoteAccepted(bool isNewSender)
         {
-            while (learned.Count > 0 && learned[0].Seq < oldestBaseline)
+            notedSerial = serial;
+            if (isNewSender)
+            {
+                history.RemoveAll();
+            }
+            foreach (var (slot, _, state) in changes)
+            {
+                if (state is null)
+                {
+                    history.Remove(slot);
+                }
+            }
+            history.Accept(serial, reading.OldestBaseline);
+
+            while (learned.Count > 0 && learned[0].Seq < reading.OldestBaseline)
             {
                 spares.Push(learned[0]);
                 learned.RemoveAt(0);
             }
-            Model = reading.Model?.Id ?? 0;
             if (reading.Model is not null)
             {
-                reading.Seq = seq;
+                reading.Seq = serial;
                 learned.Add(reading);
                 reading = spares.Count > 0 ? spares.Pop() : new Learned();
             }
         }
 
-        // Sets entries to the slots that just one of the packet's list and earlier has, and returns their count.
-        private int ReadList(global::System.Collections.Generic.List<int>? earlier)
+        // Sets entries to the slots that just one of the packet's list and earlier has.
+        private void ReadList(global::System.Collections.Generic.List<int>? earlier)
         {
             entries.Clear();
-            entriesRead = 0;
             int passed = 0, earlierCount = earlier?.Count ?? 0;
-            for (int left = PkCodes.GetCount(Leads, MaxSlot), slot = -1; left > 0; left--)
+            for (int left = PkCodes.GetCount(leads, MaxSlot), slot = -1; left > 0; left--)
             {
-                slot += 1 + PkCodes.GetCount(Leads, MaxSlot - global::System.Math.Max(slot, 0));
+                slot += 1 + PkCodes.GetCount(leads, MaxSlot - global::System.Math.Max(slot, 0));
                 for (; passed < earlierCount && earlier![passed] < slot; passed++)
                 {
                     entries.Add(earlier[passed]);
@@ -1479,7 +1644,6 @@ namespace Game.Net
             {
                 entries.Add(earlier![passed]);
             }
-            return entries.Count;
         }
 
         // This and PacketWith are loops, since a lambda would make garbage for each packet.
@@ -1511,6 +1675,8 @@ namespace Game.Net
         private sealed class Learned
         {
             internal long Seq { get; set; }
+
+            internal long OldestBaseline { get; set; }
 
             internal PkModel? Model { get; set; }
 
@@ -1670,8 +1836,8 @@ namespace Game.Net
     // The model of a world that learns, all of which has been checked. docs/formats/learned-worlds.md in pk gives its bytes.
     internal sealed class PkModel
     {
-        // These follow the leads that a packet with no model has too.
-        internal const int AnyMask = 3, FirstCommonMask = 4;
+        // What an entry of a packet can be.
+        internal const int Removal = 0, Whole = 1, Ordinary = 2, AnyMask = 3, FirstCommonMask = 4;
 
         internal PkModel(uint id, PkReader r, PkEntityForm[] forms)
         {
@@ -1740,11 +1906,11 @@ namespace Game.Net
         // The codes of the new state, by mark.
         internal uint[] Codes { get; }
 
-        internal void Read(PkLeads leads, PkRule[] formRules, global::System.Collections.Generic.List<int> marked, PkState olderState, PkState baseState, uint tick)
+        internal void Read(PkLeads leads, PkRule[] formRules, global::System.Collections.Generic.List<int> marked, PkPastState olderState, PkPastState baseState, uint tick)
         {
             rules = formRules;
-            older = olderState.Codes!;
-            baseline = baseState.Codes!;
+            older = olderState.Codes;
+            baseline = baseState.Codes;
             span = TicksBetween(baseState.Tick, tick);
             gap = TicksBetween(olderState.Tick, baseState.Tick);
             global::System.Array.Clear(misses, 0, rules.Length);
@@ -1856,7 +2022,7 @@ namespace Game.Net
             this.codes = codes;
             tree = codes.Tree;
             Forms = forms;
-            var entity = codes.ShapeOf(codes.Root);
+            var entity = codes.shapes[codes.Root.Shape];
             union = entity.Kind == PkShapeKind.Union ? entity : null;
             foreach (var form in forms)
             {
@@ -1871,10 +2037,9 @@ namespace Game.Net
         private int NextMark => reached < marked.Count ? marked[reached] : int.MaxValue;
 
         // Sets the form and the codes of a state from its node, which is not nil.
-        internal void Describe(PkState state, int node)
+        internal void Describe(PkPastState state, int node)
         {
             state.Form = union is null ? 0 : CaseOf(union, node);
-            state.Codes ??= new uint[MaxMarks];
             widths = Forms[state.Form].Widths;
             numbers = state.Codes;
             global::System.Array.Clear(numbers, 0, widths.Length);
@@ -1924,7 +2089,7 @@ namespace Game.Net
             {
                 return;
             }
-            var shape = codes.ShapeOf(place);
+            var shape = codes.shapes[place.Shape];
             for (int i = 0, count = tree.Count(node); i < count; i++)
             {
                 int index = part.Indirect ? CaseOf(shape, node) : i;
@@ -1948,7 +2113,8 @@ namespace Game.Net
             }
             if (part.HasPatch && Take(part.First))
             {
-                return codes.PatchAt(r, place, old);
+                codes.used.Clear(); // A refused patch may have left its marks.
+                return codes.Patch(r, place, old);
             }
             if (old != 0 && part.Codes > 0)
             {
@@ -1958,7 +2124,7 @@ namespace Game.Net
             {
                 return old;
             }
-            var shape = codes.ShapeOf(place);
+            var shape = codes.shapes[place.Shape];
             if (!part.Indirect)
             {
                 return RebuildFields(r, part.Inner, shape, old);
@@ -1976,7 +2142,11 @@ namespace Game.Net
                 code |= (ulong)numbers[mark] << shift;
                 shift += widths[mark];
             }
-            return tree.Leaf(part.Widened ? PkCodes.AsFloat32(code) : code);
+            if (part.Widened && code != PkCodes.QuietNaN && PkValues.Float64(code) != (float)PkValues.Float64(code))
+            {
+                throw PkException.Invalid("the float is wider than a float32");
+            }
+            return tree.Leaf(code);
         }
 
         // Goes through a struct or an array.
@@ -1996,6 +2166,78 @@ namespace Game.Net
                 tree.Open.Add(field);
             }
             return tree.Close(first);
+        }
+    }
+
+    // The runtime of pipes that ride.
+
+    /// <summary>A connection on which the messages of some pipes wait for other traffic, and share its packet.</summary>
+    public abstract class PkRidingConnection : PkConnection
+    {
+        private const int MaxRideWait = 45; // milliseconds; with the wait for the next Poll, it is about 60
+        private readonly PkOutbox riders = new PkOutbox();
+        private readonly global::System.Diagnostics.Stopwatch waited = new global::System.Diagnostics.Stopwatch(); // by the oldest rider
+
+        private protected PkRidingConnection(IPkTransport transport, PkOptions? options, int version)
+            : base(transport, options, version)
+        {
+        }
+
+        /// <inheritdoc/>
+        public override void Flush()
+        {
+            if (riders.Count > 0 && (waited.ElapsedMilliseconds >= MaxRideWait || HasRide()))
+            {
+                Board();
+            }
+            base.Flush();
+        }
+
+        /// <inheritdoc/>
+        public override void Close(string reason = "")
+        {
+            Board();
+            base.Close(reason);
+        }
+
+        // Is Gather for a pipe that rides. On a connection with no session the pipe is reliable, and does not wait.
+        private protected bool GatherRider<T>(PkPort<T> port, T value)
+        {
+            if (!port.IsUnreliable)
+            {
+                return Gather(port, value);
+            }
+            if (riders.Count == 0)
+            {
+                waited.Restart();
+            }
+
+            // Gather adds to the next flush, so the riders stand in for that meanwhile.
+            var (flush, longest) = (gathered, port.Longest);
+            gathered = riders;
+            try
+            {
+                return Gather(port, value);
+            }
+            finally
+            {
+                (gathered, port.Longest) = (flush, longest);
+            }
+        }
+
+        // Reports whether the next flush sends something by the way that riders go.
+        private bool HasRide() => Stats.Datagrams ? gathered.Ports.Exists(port => port.IsUnreliable) : gathered.Count > 0;
+
+        // Adds the riders to the next flush.
+        private void Board()
+        {
+            for (int i = 0; i < riders.Count; i++)
+            {
+                var port = riders.Ports[i];
+                gathered.Add(port, riders.Messages[i]);
+                port.Longest = global::System.Math.Max(port.Longest, riders.Messages[i].Count);
+            }
+            riders.Clear();
         }
     }
 
@@ -2334,7 +2576,7 @@ namespace Game.Net
     // nodes and a delta, and Put writes nodes as a whole message.
     internal sealed partial class PkCodes
     {
-        private readonly PkShape[] shapes;
+        internal readonly PkShape[] shapes;
         private readonly PkReader stored = new PkReader();
         private readonly global::System.Collections.Generic.HashSet<int> keys;
         private bool inDelta; // if so, the keys within a slice must be unique
@@ -2350,8 +2592,6 @@ namespace Game.Net
         internal PkTree Tree { get; } = new PkTree();
 
         internal PkPlace Root => shapes[0].Places[0];
-
-        internal PkShape ShapeOf(PkPlace place) => shapes[place.Shape];
 
         // Starts an update, and returns the node of its base if it has one.
         internal int Begin(PkWriter? state, bool isDelta)
@@ -2834,7 +3074,7 @@ namespace Game.Net
         }
 
         /// <summary>Sends what has been gathered.</summary>
-        public void Flush()
+        public virtual void Flush()
         {
             if (Status == PkStatus.Open)
             {
@@ -2843,7 +3083,7 @@ namespace Game.Net
         }
 
         /// <summary>Flushes, and closes with a reason of up to 1,024 bytes. Go on polling until Disconnected.</summary>
-        public void Close(string reason = "")
+        public virtual void Close(string reason = "")
         {
             if (PkValues.Size(reason) > MaxReason)
             {
@@ -2853,7 +3093,6 @@ namespace Game.Net
             {
                 End(null);
             }
-            Board();
             Flush();
             if (Status == PkStatus.Open && hasSession)
             {
@@ -2911,12 +3150,8 @@ namespace Game.Net
             {
                 return false;
             }
-            if (port.Rides && port.IsUnreliable)
-            {
-                AddRider(port, message.Written);
-                return true;
-            }
-            AddToFlush(port, message.Written);
+            gathered.Add(port, message.Written);
+            port.Longest = global::System.Math.Max(port.Longest, message.Length);
             if (!port.IsUnreliable)
             {
                 accepted++;
@@ -3614,13 +3849,6 @@ namespace Game.Net
 
         internal bool CameWhole { get; set; }
 
-        // These are for a world: the tick of the state's packet and, if the world learns, the state's form and its codes by mark.
-        internal uint Tick { get; set; }
-
-        internal int Form { get; set; }
-
-        internal uint[]? Codes { get; set; }
-
         internal PkWriter Message { get; } = new PkWriter();
 
         // Returns how many numbers of 24 bits come after earlier, up to later. It is 0 if later is not the later.
@@ -3747,7 +3975,7 @@ namespace Game.Net
             if (hasChanged)
             {
                 bool isWhole = r.Bit();
-                node = isWhole ? codes.Get(r, codes.Root) : codes.PatchAt(r, codes.Root, node);
+                node = isWhole ? codes.Get(r, codes.Root) : codes.PatchRoot(r, node);
             }
             r.Finish();
             codes.Put(message, codes.Root, node);
@@ -3757,9 +3985,6 @@ namespace Game.Net
     // The bits that lead each entity, which fill what earlier entities left of their flag bytes.
     internal sealed class PkLeads : IPkBits
     {
-        // What an entry of a packet can be.
-        internal const int Removal = 0, Whole = 1, Ordinary = 2;
-
         private ulong held;
         private int spare; // how many bits held has
 
@@ -4292,9 +4517,9 @@ namespace Game.Net
     // This part applies patches. docs/formats/deltas.md in pk gives their format.
     internal sealed partial class PkCodes
     {
-        private const ulong QuietNaN = 0x7ff8UL << 48;
+        internal const ulong QuietNaN = 0x7ff8UL << 48;
         private readonly PkKind<global::System.Collections.Generic.Dictionary<int, int>> indexes;
-        private readonly global::System.Collections.Generic.List<bool> used = new global::System.Collections.Generic.List<bool>(); // a mark for each element of the lists that are being patched
+        internal readonly global::System.Collections.Generic.List<bool> used = new global::System.Collections.Generic.List<bool>(); // a mark for each element of the lists that are being patched
 
         // Reads a count, which is sent as the Elias gamma code of the count plus 1.
         internal static int GetCount(IPkBits bits, long most)
@@ -4319,18 +4544,10 @@ namespace Game.Net
             return count <= global::System.Math.Min(most, int.MaxValue - 1) ? (int)count : throw PkException.Invalid("a count is more than is possible here");
         }
 
-        // Returns the code of a float64, and refuses one that no float32 of Go's is sent as.
-        internal static ulong AsFloat32(ulong code)
-        {
-            bool isExact = code == QuietNaN || PkValues.Float64(code) == (float)PkValues.Float64(code);
-            return isExact ? code : throw PkException.Invalid("the float is wider than a float32");
-        }
-
-        // Applies a patch that lies within no other.
-        internal int PatchAt(PkReader r, PkPlace place, int old)
+        internal int PatchRoot(PkReader r, int old)
         {
             used.Clear();
-            return Patch(r, place, old);
+            return Patch(r, Root, old);
         }
 
         private static ulong PatchCode(PkReader r, PkShape shape, ulong old)
@@ -4352,10 +4569,14 @@ namespace Game.Net
                 old = QuietNaN;
             }
             ulong code = PkValues.Unsigned(old, difference) & (ulong.MaxValue >> (64 - shape.Difference));
-            return isWidened ? AsFloat32(code) : code;
+            if (isWidened && code != QuietNaN && PkValues.Float64(code) != (float)PkValues.Float64(code))
+            {
+                throw PkException.Invalid("the float is wider than a float32");
+            }
+            return code;
         }
 
-        private int Patch(PkReader r, PkPlace place, int old)
+        internal int Patch(PkReader r, PkPlace place, int old)
         {
             bool isSentWhole = place.Presence == PkPresence.Optional && !r.Bit();
             if (isSentWhole)
@@ -4629,9 +4850,6 @@ namespace Game.Net
 
         // On a connection with no session, every pipe is reliable.
         internal bool IsUnreliable { get; set; }
-
-        // Its messages wait for other traffic, if they are unreliable.
-        internal bool Rides { get; set; }
 
         // The bytes of the longest value that may be sent.
         internal int MaxBytes { get; set; }
@@ -5441,18 +5659,13 @@ namespace Game.Net
     {
         private const int PacketRoom = 1145; // bytes of messages, which fit a datagram inside QUIC
         private const int Window = 16; // flushes that the server may be behind
-        private const int MaxRideWait = 45; // milliseconds; with the wait for the next Poll, it is about 60
         private const int MostHeldReliable = 16 << 10; // bytes that may wait behind a shut window
 
         // The lineup is what is to go by the stream, in the order in which it was sent. While the
         // server is behind, unreliable messages wait there, and a newer flush of the same pipe
         // replaces them. A reliable message never overtakes them.
-        private readonly PkOutbox gathered = new PkOutbox();
+        internal PkOutbox gathered = new PkOutbox();
         private PkOutbox lineup = new PkOutbox(), spareLineup = new PkOutbox();
-
-        // Riders are the messages that wait for other traffic.
-        private readonly PkOutbox riders = new PkOutbox();
-        private global::System.TimeSpan rideWaitEnds;
 
         private ulong number; // of the last datagram or unreliable frame
         private ulong spent, repaid; // credits of this side's unreliable frames
@@ -5482,40 +5695,8 @@ namespace Game.Net
             SendOutput();
         }
 
-        private void AddToFlush(PkPort port, global::System.ArraySegment<byte> encoded)
-        {
-            gathered.Add(port, encoded);
-            port.Longest = global::System.Math.Max(port.Longest, encoded.Count);
-        }
-
-        private void AddRider(PkPort port, global::System.ArraySegment<byte> encoded)
-        {
-            if (riders.Count == 0)
-            {
-                rideWaitEnds = clock.Elapsed + global::System.TimeSpan.FromMilliseconds(MaxRideWait);
-            }
-            riders.Add(port, encoded);
-        }
-
-        // Reports whether the next flush sends something by the way that riders go.
-        private bool HasRide() => Stats.Datagrams ? gathered.Ports.Exists(port => port.IsUnreliable) : gathered.Count > 0;
-
-        // Adds the riders to the next flush.
-        private void Board()
-        {
-            for (int i = 0; i < riders.Count; i++)
-            {
-                AddToFlush(riders.Ports[i], riders.Messages[i]);
-            }
-            riders.Clear();
-        }
-
         private void SendGathered()
         {
-            if (riders.Count > 0 && (clock.Elapsed >= rideWaitEnds || HasRide()))
-            {
-                Board();
-            }
             Stats.Dropped += KeepLineup(0, dropsRenewed: true);
             for (int i = 0; i < gathered.Count; i++)
             {
@@ -7051,29 +7232,31 @@ namespace Game.Net
     public class PkWorld<TKey, T>
         where TKey : notnull
     {
-        private protected const int MaxSlot = (1 << 24) - 2;
         private const int Window = 63; // the greatest Back
+        internal const int MaxSlot = (1 << 24) - 2;
         private const int MaxRetired = 16;
         private const int MaxPredecessors = 255; // A sender that starts again, as in another world, takes the next number.
         private const int MaxExcused = 128;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
+        internal readonly PkLeads leads = new PkLeads();
         private readonly PkSpares pool = new PkSpares();
         private readonly global::System.Collections.Generic.Dictionary<int, Held> slots = new global::System.Collections.Generic.Dictionary<int, Held>();
         private readonly global::System.Collections.Generic.HashSet<PkKeyed> keys = new global::System.Collections.Generic.HashSet<PkKeyed>();
         private readonly global::System.Collections.Generic.HashSet<PkKeyed> newKeys = new global::System.Collections.Generic.HashSet<PkKeyed>(); // of the packet that is being read
-        private readonly global::System.Collections.Generic.List<(int Slot, Held? Held, PkState? State)> changes = new global::System.Collections.Generic.List<(int, Held?, PkState?)>();
+        internal readonly global::System.Collections.Generic.List<(int Slot, Held? Held, PkState? State)> changes = new global::System.Collections.Generic.List<(int, Held?, PkState?)>();
         private readonly global::System.Collections.Generic.List<(global::System.Action<TKey, T>? Handler, Held Held)> events = new global::System.Collections.Generic.List<(global::System.Action<TKey, T>?, Held)>();
         private readonly global::System.Collections.Generic.List<uint> retired = new global::System.Collections.Generic.List<uint>(); // the last few senders, whose late packets are ignored
+        internal PkCodes codes;
         private PkCodec<T> codec;
         private global::System.Func<T, TKey> keyOf;
         private Held trial; // each entity is decoded into this before any entity is changed
-        private long serial; // advances as Seq does, but never wraps
+        internal long serial; // advances as Seq does, but never wraps
         private int excused; // packets in a row that passed maxEntities after a loss
 
         internal PkWorld(PkShape[] shapes, PkCodec<T> codec, global::System.Func<T, TKey> keyOf, int maxEntities)
         {
-            Codes = new PkCodes(shapes);
+            codes = new PkCodes(shapes);
             this.codec = codec;
             this.keyOf = keyOf;
             this.maxEntities = maxEntities;
@@ -7107,16 +7290,10 @@ namespace Game.Net
 
         internal int Version => codec.Version;
 
-        private protected PkLeads Leads { get; } = new PkLeads();
-
-        private protected PkCodes Codes { get; private set; }
-
-        private protected virtual int LastCoding => 0;
-
         /// <summary>Takes the fields of a packet, unless it is late, and raises its events. After a PkException, all is as it was.</summary>
-        public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, global::System.ArraySegment<byte> data)
+        public virtual void Receive(uint sender, uint seq, byte back, byte coding, uint tick, global::System.ArraySegment<byte> data)
         {
-            if (sender == 0 || coding > LastCoding || back > Window)
+            if (sender == 0 || coding != 0 || back > Window)
             {
                 throw new PkException(PkErrorKind.Invalid, "its header is not one that this client knows", "Packet");
             }
@@ -7134,21 +7311,24 @@ namespace Game.Net
             long oldestBaseline = serial + step - (back > 0 ? back : Window);
             try
             {
-                Leads.Reset(data);
+                leads.Reset(data);
                 if (back > 0 && ((missed >> (back - 1)) & 1) != 0)
                 {
                     throw PkException.Invalid("it is based on a packet that has not been applied");
                 }
-                var (kept, added) = ReadEntries(CountEntries(coding, serial + step - back), tick, back > 0, oldestBaseline, isNewSender);
-                if (kept + added > maxEntities)
+                changes.Clear();
+                newKeys.Clear();
+                int removed = ReadEntries(back > 0, oldestBaseline, isNewSender);
+                leads.Finish();
+                if ((isNewSender ? 0 : slots.Count) - removed + newKeys.Count > maxEntities)
                 {
-                    ExcuseOrRefuse(added, seq, back, missed);
+                    ExcuseOrRefuse(newKeys.Count, seq, back, missed);
                     return;
                 }
             }
             catch (global::System.Exception cause)
             {
-                throw Leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
+                throw leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
             }
 
             events.Clear();
@@ -7160,7 +7340,6 @@ namespace Game.Net
             Tick = tick;
             serial += step;
             excused = 0;
-            NotePacket(serial, oldestBaseline);
             foreach (var (slot, held, state) in changes)
             {
                 Apply(slot, held, state, oldestBaseline);
@@ -7175,36 +7354,9 @@ namespace Game.Net
         // Takes the version of another world. This world must have received nothing yet.
         internal void Adopt(PkWorld<TKey, T> other)
         {
-            Codes = other.Codes;
+            codes = other.codes;
             codec = other.codec;
             keyOf = other.keyOf;
-        }
-
-        // Reads the start of a packet that is based on the packet acknowledged.
-        private protected virtual int CountEntries(byte coding, long acknowledged) => PkCodes.GetCount(Leads, MaxSlot);
-
-        // Reads what comes before the body of an entry.
-        private protected virtual (int Slot, int Lead) ReadLead(int lastSlot)
-        {
-            int slot = lastSlot + 1 + PkCodes.GetCount(Leads, MaxSlot - lastSlot);
-            if (!Leads.NextBit())
-            {
-                return (slot, PkLeads.Ordinary);
-            }
-            return (slot, Leads.NextBit() ? PkLeads.Removal : PkLeads.Whole);
-        }
-
-        // Patches the decoded baseline at node, and returns the new node. older is the state before baseline, or baseline if there is none.
-        private protected virtual int ReadPatch(int lead, int node, PkState baseline, PkState older, uint tick) => Codes.PatchAt(Leads.Reader, Codes.Root, node);
-
-        // Is told of each state that has been read.
-        private protected virtual void NoteState(PkState state, int node)
-        {
-        }
-
-        // Is told that the packet in hand is accepted.
-        private protected virtual void NotePacket(long seq, long oldestBaseline)
-        {
         }
 
         // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
@@ -7236,76 +7388,60 @@ namespace Game.Net
             retired.Add(Ack.Sender);
         }
 
-        // Fills changes, and returns how many entities the packet keeps and adds. It changes no entity.
-        private (int Kept, int Added) ReadEntries(int count, uint tick, bool hasBaseline, long oldestBaseline, bool isNewSender)
+        // Fills changes, and returns how many entities the packet removes. It changes no entity.
+        internal virtual int ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
-            int kept = isNewSender ? 0 : slots.Count;
-            int slot = -1;
-            changes.Clear();
-            newKeys.Clear();
-            for (int left = count; left > 0; left--)
+            int removed = 0, slot = -1;
+            for (int left = PkCodes.GetCount(leads, MaxSlot); left > 0; left--)
             {
-                int lead;
-                (slot, lead) = ReadLead(slot);
+                slot += 1 + PkCodes.GetCount(leads, MaxSlot - slot);
                 var old = isNewSender ? null : HeldIn(slot);
-                if (lead == PkLeads.Removal)
+                bool isPatch = !leads.NextBit();
+                bool isRemoval = !isPatch && leads.NextBit();
+                if (isRemoval)
                 {
-                    kept -= old is null ? 0 : 1;
+                    removed += old is null ? 0 : 1;
                     changes.Add((slot, null, null));
                     continue;
                 }
-                var state = KeepEntity(ReadBody(lead, hasBaseline ? old : null, oldestBaseline, tick), tick);
-                bool collides = old is null ? newKeys.Contains(trial) || (!isNewSender && keys.Contains(trial)) : !old.Equals(trial);
-                if (collides)
+                var baseline = isPatch && hasBaseline ? old?.StateAt(oldestBaseline) : null;
+                if (isPatch && baseline is null)
                 {
-                    throw PkException.Invalid("an entity takes the slot or the key of another");
+                    throw PkException.Invalid("a patch has no base");
                 }
-                changes.Add((slot, old ?? trial, state));
-                if (old is null)
-                {
-                    newKeys.Add(trial);
-                    trial = pool.Take(heldKind);
-                }
+                int node = codes.Begin(baseline?.Message, true);
+                node = isPatch ? codes.PatchRoot(leads.Reader, node) : codes.Get(leads.Reader, codes.Root);
+                AddChange(slot, old, node, isNewSender);
             }
-            Leads.Finish();
-            return (kept, newKeys.Count);
+            return removed;
         }
 
         // GetValueOrDefault is an extension method, and so a game's own method of that name would replace it.
-        private Held? HeldIn(int slot) => slots.TryGetValue(slot, out var held) ? held : null;
+        internal Held? HeldIn(int slot) => slots.TryGetValue(slot, out var held) ? held : null;
 
-        // Reads a whole entity, or a patch of a state of old, and returns its node.
-        private int ReadBody(int lead, Held? old, long acknowledged, uint tick)
+        // Adds the entity at node, whose body has just been read, to changes.
+        internal virtual void AddChange(int slot, Held? old, int node, bool isNewSender)
         {
-            if (lead == PkLeads.Whole)
-            {
-                Codes.Begin(null, true);
-                return Codes.Get(Leads.Reader, Codes.Root);
-            }
-            int index = old?.IndexAt(acknowledged) ?? -1;
-            if (index < 0)
-            {
-                throw PkException.Invalid("a patch has no base");
-            }
-            var baseline = old!.States[index];
-            return ReadPatch(lead, Codes.Begin(baseline.Message, true), baseline, old.States[global::System.Math.Max(index - 1, 0)], tick);
-        }
-
-        // Returns the state of the body that has just been read. It leaves the entity and its key in trial.
-        private PkState KeepEntity(int node, uint tick)
-        {
-            Leads.PassBody();
+            leads.PassBody();
             var state = pool.Take(PkState.Kind);
-            Codes.Put(state.Message.Truncate(0), Codes.Root, node);
+            codes.Put(state.Message.Truncate(0), codes.Root, node);
             trial.Decode(codec, state);
 
-            int keyNode = Codes.KeyOf(Codes.Root, node);
+            int keyNode = codes.KeyOf(codes.Root, node);
             trial.Key = keyOf(trial.Entity);
-            trial.KeyCode = Codes.Tree.Code(keyNode);
-            trial.KeyText = PkValues.Copy(Codes.Tree.Text(keyNode), trial.KeyText);
-            state.Tick = tick;
-            NoteState(state, node);
-            return state;
+            trial.KeyCode = codes.Tree.Code(keyNode);
+            trial.KeyText = PkValues.Copy(codes.Tree.Text(keyNode), trial.KeyText);
+            bool collides = old is null ? newKeys.Contains(trial) || (!isNewSender && keys.Contains(trial)) : !old.Equals(trial);
+            if (collides)
+            {
+                throw PkException.Invalid("an entity takes the slot or the key of another");
+            }
+            changes.Add((slot, old ?? trial, state));
+            if (old is null)
+            {
+                newKeys.Add(trial);
+                trial = pool.Take(heldKind);
+            }
         }
 
         private void Apply(int slot, Held? held, PkState? state, long oldestBaseline)
@@ -7319,9 +7455,7 @@ namespace Game.Net
                 }
                 return;
             }
-
-            // A learned patch also needs the state before its base.
-            while (held.States.Count > 2 && held.States[2].Seq <= oldestBaseline)
+            while (held.States.Count > 1 && held.States[1].Seq <= oldestBaseline)
             {
                 pool.Of(PkState.Kind).Add(held.States[0]);
                 held.States.RemoveAt(0);
@@ -7362,7 +7496,7 @@ namespace Game.Net
             return held;
         }
 
-        private sealed class Held : PkKeyed
+        internal sealed class Held : PkKeyed
         {
             private PkSpares? spares;
 
@@ -7372,20 +7506,19 @@ namespace Game.Net
 
             internal TKey? Key { get; set; }
 
-            // The states that a patch may still need, oldest first.
+            // The states that may still be the baseline of a patch, oldest first.
             internal global::System.Collections.Generic.List<PkState> States { get; } = new global::System.Collections.Generic.List<PkState>();
 
             internal void Decode(PkCodec<T> codec, PkState state) => Entity = codec.Decode(state.Message.Written, Entity, ref spares);
 
-            // Returns the index of the newest state after a packet, or -1.
-            internal int IndexAt(long seq)
+            internal PkState? StateAt(long seq)
             {
                 int i = States.Count - 1;
                 while (i >= 0 && States[i].Seq > seq)
                 {
                     i--;
                 }
-                return i;
+                return i >= 0 ? States[i] : null;
             }
         }
     }

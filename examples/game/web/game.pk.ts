@@ -271,7 +271,7 @@ const protocol: PkProtocol<Pipes> = {
     "move": { code: 3, fingerprint: 0x20e8fa6884cf06abn, unreliable: true, maxBytes: 2, read: read_Move, write: write_Move },
     "chat": { code: 4, fingerprint: 0x64ded5b96e14e67fn, unreliable: false, read: read_Chat, write: write_Chat },
     "players": { code: 5, fingerprint: 0xeded6065cdc66c26n, unreliable: true, read: read_ReplicaPacketPlayer, write: write_ReplicaPacketPlayer },
-    "players.ack": { code: 6, fingerprint: 0xce48ff33bc45db4fn, unreliable: true, rides: true, read: read_ReplicaAck, write: write_ReplicaAck },
+    "players.ack": { code: 6, fingerprint: 0xce48ff33bc45db4fn, unreliable: true, read: read_ReplicaAck, write: write_ReplicaAck },
     "line": { code: 7, fingerprint: 0x8b58f31d6ab9f0ean, unreliable: false, maxBytes: 608, read: read_Line, write: write_Line },
     "posted": { code: 8, fingerprint: 0x1c06d81634ed9a2en, unreliable: false, read: (r) => r.uint32(), write: (w, v) => w.uint32(integer(v, 0, 4294967295)) },
     "travel": { code: 9, fingerprint: 0x9d92bd9307cd3947n, unreliable: false, maxBytes: 1, read: read_Travel, write: write_Travel },
@@ -287,7 +287,7 @@ const protocol: PkProtocol<Pipes> = {
  * Add handlers before you next await anything.
  */
 export async function connect(transport: PkTransport, options: PkOptions & PkPipeCallSettings = {}): Promise<Connection> {
-  const connection: Connection = new PkConnection(protocol, transport, options);
+  const connection: Connection = new PkRidingConnection(protocol, transport, options, ["players.ack"]);
   attachPipeCalls(connection, [["buy", "buy.reply"]], options);
   await connection.opened;
   return connection;
@@ -1501,19 +1501,14 @@ interface PkWorldPacket {
 // An entity as one packet left it.
 interface PkHeldState {
   seq: number;
-  tick: number;
   state: PkSlot;
-  codes?: number[]; // by mark, once a learned patch has needed them
 }
 
 interface PkHeld<T> {
   identity: string; // of its key, as the key was sent
   entity: T;
-  states: PkHeldState[]; // that a patch may still need, oldest first
+  states: PkHeldState[]; // that may still be the baseline of a patch, oldest first
 }
-
-// What an entry of a packet can be.
-const pkLeads = { removal: 0, whole: 1, ordinary: 2 } as const;
 
 // The bits that lead each entity, which fill what earlier entities left of their flag bytes.
 class PkLeads {
@@ -1558,14 +1553,13 @@ export class PkWorld<K, T> {
    * That is the moment to take a sample for interpolation. On a connection it follows the packet's events.
    */
   onApplied: ((tick: number) => void) | undefined = undefined;
-  protected readonly lastCoding: number = 0;
   protected readonly codes: PkCodes;
-  protected seq = 0; // advances as last.seq does, but never wraps
   private readonly read: (r: PkInput) => T;
   private readonly keyOf: (entity: T) => K | undefined;
   private readonly maxEntities: number;
   private last = { sender: 0, seq: 0, missed: 0n };
-  private slots = new Map<number, PkHeld<T>>();
+  protected seq = 0; // advances as last.seq does, but never wraps
+  protected slots: Map<number, PkHeld<T>> = new Map();
   private identities = new Set<string>();
   private retired: number[] = []; // the last few senders, whose late packets are ignored
   private excused = 0; // packets in a row that passed maxEntities after a loss
@@ -1600,7 +1594,7 @@ export class PkWorld<K, T> {
   // Returns undefined for a packet that is ignored.
   protected applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
     const { sender, back } = packet;
-    if (sender === 0 || packet.coding > this.lastCoding) throw within("its header is not one that this client knows", "Packet", "invalid");
+    if (sender === 0 || packet.coding !== 0) throw within("its header is not one that this client knows", "Packet", "invalid");
     const isNewSender = sender !== this.last.sender;
     const step = isNewSender ? 2 ** 24 : ahead(this.last.seq, packet.seq);
     // A sender that starts again, as in another world, takes the next number.
@@ -1614,7 +1608,10 @@ export class PkWorld<K, T> {
     let changes: Map<number, PkHeld<T> | null>;
     try {
       if (back > 0 && (missed >> BigInt(back - 1)) & 1n) fail("invalid", "it is based on a packet that has not been applied");
-      changes = this.readEntries(packet, seq, isNewSender);
+      const leads = new PkLeads(packet.data);
+      changes = this.readEntries(leads, seq, back, isNewSender);
+      if (leads.held !== 0) fail("invalid", "unused bits are not zero");
+      finish(leads.r);
       if (!this.hasRoomFor(changes, packet, missed)) return undefined;
     } catch (error) {
       throw within(error, "Packet", "invalid");
@@ -1634,61 +1631,40 @@ export class PkWorld<K, T> {
     return events;
   }
 
-  // Reads what comes before the body of each entry. readEntry reads the body.
-  protected readLeads(leads: PkLeads, _packet: PkWorldPacket, _seq: number, readEntry: (slot: number, lead: number) => void): void {
-    const maxCount = 2 ** 24 - 2;
-    for (let left = getCount(leads, maxCount), slot = -1; left > 0; left--) {
-      slot += 1 + getCount(leads, maxCount - slot);
-      if (leads.bool()) readEntry(slot, leads.bool() ? pkLeads.removal : pkLeads.whole);
-      else readEntry(slot, pkLeads.ordinary);
-    }
-  }
-
-  // older is the state before base, or else base itself.
-  protected readPatch(leads: PkLeads, _lead: number, base: PkHeldState, _older: PkHeldState, _tick: number): PkSlot {
-    return patchPlace(this.codes, leads.r, placeOf(this.codes.shapes[0]), base.state);
-  }
-
   // Returns the new state of each slot, or null for a removal. It changes nothing.
-  private readEntries(packet: PkWorldPacket, seq: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
-    const leads = new PkLeads(packet.data);
+  protected readEntries(leads: PkLeads, seq: number, back: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
+    const maxCount = 2 ** 24 - 2;
     const changes = new Map<number, PkHeld<T> | null>();
     const added = new Set<string>();
-    this.readLeads(leads, packet, seq, (slot, lead) => {
-      if (lead === pkLeads.removal) {
-        changes.set(slot, null);
-        return;
-      }
-      const old = isNewSender ? undefined : this.slots.get(slot);
-      const held = this.readEntity(leads, lead, old?.states ?? [], packet, seq);
-      const keyIsInUse = added.has(held.identity) || (!isNewSender && this.identities.has(held.identity));
-      const collides = old ? old.identity !== held.identity : keyIsInUse;
-      if (collides || this.keyOf(held.entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
-      added.add(held.identity);
-      changes.set(slot, held);
-    });
-    if (leads.held !== 0) fail("invalid", "unused bits are not zero");
-    finish(leads.r);
+    let slot = -1;
+    for (let left = getCount(leads, maxCount); left > 0; left--) {
+      slot += 1 + getCount(leads, maxCount - slot);
+      const patch = leads.bool() ? null : patchPlace;
+      const isRemoval = !patch && leads.bool();
+      changes.set(slot, isRemoval ? null : this.readEntity(leads, slot, patch, seq, back, isNewSender, added));
+    }
     return changes;
   }
 
-  private readEntity(leads: PkLeads, lead: number, states: PkHeldState[], { back, tick }: PkWorldPacket, seq: number): PkHeld<T> {
+  // Reads a body with patch, or a whole entity if that is null. added has the identities of the packet's earlier entities.
+  protected readEntity(leads: PkLeads, slot: number, patch: typeof patchPlace | null, seq: number, back: number, isNewSender: boolean, added: Set<string>): PkHeld<T> {
     const { codes } = this;
     const root = placeOf(codes.shapes[0]);
+    const old = isNewSender ? undefined : this.slots.get(slot);
+    const states = old?.states ?? [];
     // No later packet has an older baseline than this packet, or a baseline more than 63 behind.
     const baseline = states.filter((held) => held.seq <= seq - (back || 63)).length - 1;
-    const base = back > 0 ? states[baseline] : undefined;
-    const kept = states.slice(Math.max(baseline - 1, 0));
-    let state: PkSlot;
-    if (lead === pkLeads.whole) state = getPlace(codes, leads.r, root);
-    else if (base) state = this.readPatch(leads, lead, base, kept[0] ?? base, tick);
-    else fail("invalid", "a patch has no base");
+    if (patch && (back === 0 || baseline < 0)) fail("invalid", "a patch has no base");
+    const state = patch ? patch(codes, leads.r, root, states[baseline]?.state) : getPlace(codes, leads.r, root);
     leads.passBody();
-    return {
-      identity: identity(keyOf(codes, root, state)),
-      entity: valueOf(codes, state, this.read),
-      states: [...kept, { seq, tick, state }],
-    };
+
+    const key = identity(keyOf(codes, root, state));
+    const entity = valueOf(codes, state, this.read);
+    const keyIsInUse = added.has(key) || (!isNewSender && this.identities.has(key));
+    const collides = old ? old.identity !== key : keyIsInUse;
+    if (collides || this.keyOf(entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
+    added.add(key);
+    return { identity: key, entity, states: [...states.slice(Math.max(baseline, 0)), { seq, state }] };
   }
 
   // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
@@ -1770,8 +1746,8 @@ interface PkModel {
 
 const pkClues = { one: 0, span: 1, value: 2, valueBySpan: 3, trend: 4, miss: 5 } as const;
 
-// These follow the leads that a packet with no model has too.
-const pkMaskLeads = { anyMask: 3, firstCommon: 4 } as const;
+// What an entry of a packet can be.
+const pkLeads = { removal: 0, whole: 1, ordinary: 2, anyMask: 3, firstCommon: 4 } as const;
 
 // Checks all of a model's data. widths has the width of each mark of each form.
 function pkReadModel(id: number, data: Uint8Array, widths: number[][]): PkModel {
@@ -1781,7 +1757,7 @@ function pkReadModel(id: number, data: Uint8Array, widths: number[][]): PkModel 
   if (fnv1a !== id) fail("invalid", "the model's data does not match its ID");
   const leads = pkReadPrefixCode(r, pkUvarintIn(r, 2, 128));
   pkUvarintIn(r, widths.length, widths.length);
-  const forms = widths.map((form) => pkReadFormRules(r, form, leads.symbols.length - pkMaskLeads.firstCommon));
+  const forms = widths.map((form) => pkReadFormRules(r, form, leads.symbols.length - pkLeads.firstCommon));
   finish(r);
   return { id, leads, forms };
 }
@@ -2044,11 +2020,34 @@ class PkRebuilder {
   }
 }
 
+// What the guesses of later patches need of a state.
+interface PkPastState {
+  tick: number; // of its packet
+  state: PkSlot;
+  codes?: number[]; // by mark, once a learned patch has needed them
+}
+
+// A world that learns notes these on each state. They have no link to further states, so that those can be let go.
+interface PkNotedState extends PkHeldState {
+  own?: PkPastState;
+  older?: PkPastState; // the state before it, or else own
+}
+
 // What a later packet may take over from one that used a model.
 interface PkLearnedPacket {
   seq: number;
   model: PkModel;
   slots: number[]; // to which it gave a state, rising
+}
+
+// Reads a packet's list of slots, which rise.
+function pkReadSlots(leads: PkLeads): number[] {
+  const slots: number[] = [];
+  for (let left = getCount(leads, 2 ** 24 - 2), slot = -1; left > 0; left--) {
+    slot += 1 + getCount(leads, 2 ** 24 - 2 - Math.max(slot, 0));
+    slots.push(slot);
+  }
+  return slots;
 }
 
 // Returns the numbers that just one of two rising lists has, in rising order.
@@ -2066,11 +2065,11 @@ function pkInJustOne(first: number[], second: number[]): number[] {
 
 /** A world that also reads the packets of a server that has learned a model. */
 export class PkLearningWorld<K, T> extends PkWorld<K, T> {
-  protected override readonly lastCoding: number = 2;
   private readonly fingerprint: bigint;
   private readonly forms: PkEntityForm[];
   private models: PkModel[] = []; // oldest first
   private learned: PkLearnedPacket[] = []; // that a later packet may still name
+  private header = { coding: 0, tick: 0 }; // of the packet in hand
   private reading: PkLearnedPacket | undefined = undefined; // the packet in hand, if it uses a model
 
   constructor(shapes: PkShape[], read: (r: PkInput) => T, entityKey: (entity: T) => K | undefined, maxEntities: number, fingerprint: bigint, forms: PkEntityForm[]) {
@@ -2101,7 +2100,10 @@ export class PkLearningWorld<K, T> extends PkWorld<K, T> {
 
   protected override applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
     this.reading = undefined;
-    const events = super.applyPacket(packet);
+    this.header = { coding: packet.coding, tick: packet.tick };
+    // The base refuses any coding but 0, and leaves the entries to readEntries.
+    const lastCoding = 2;
+    const events = super.applyPacket(packet.coding <= lastCoding ? { ...packet, coding: 0 } : packet);
     if (events) {
       this.learned = this.learned.filter(({ seq }) => seq >= this.seq - (packet.back || 63));
       if (this.reading) this.learned.push(this.reading);
@@ -2109,32 +2111,54 @@ export class PkLearningWorld<K, T> extends PkWorld<K, T> {
     return events;
   }
 
-  protected override readLeads(leads: PkLeads, packet: PkWorldPacket, seq: number, readEntry: (slot: number, lead: number) => void): void {
-    if (packet.coding === 0) return super.readLeads(leads, packet, seq, readEntry);
-    const { model, slots: earlier } = packet.coding === 1 ? this.takeOver(leads, seq - packet.back) : this.readModelID(leads);
-    const list: number[] = [];
-    for (let left = getCount(leads, 2 ** 24 - 2), slot = -1; left > 0; left--) {
-      slot += 1 + getCount(leads, 2 ** 24 - 2 - Math.max(slot, 0));
-      list.push(slot);
-    }
-    const slots: number[] = [];
-    this.reading = { seq, model, slots };
-    for (const slot of pkInJustOne(earlier, list)) {
+  protected override readEntries(leads: PkLeads, seq: number, back: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
+    if (this.header.coding === 0) return super.readEntries(leads, seq, back, isNewSender);
+    const { model, slots: earlier } = this.header.coding === 1 ? this.takeOver(leads, seq - back) : this.readModelID(leads);
+    const changes = new Map<number, PkHeld<T> | null>();
+    const added = new Set<string>();
+    this.reading = { seq, model, slots: [] };
+    for (const slot of pkInJustOne(earlier, pkReadSlots(leads))) {
       const lead = pkReadSymbol(leads, model.leads);
-      if (lead !== pkLeads.removal) slots.push(slot);
-      readEntry(slot, lead);
+      if (lead === pkLeads.removal) {
+        changes.set(slot, null);
+        continue;
+      }
+      const patch = this.patchFor(leads, lead, slot, seq - back);
+      changes.set(slot, this.readEntity(leads, slot, patch, seq, back, isNewSender, added));
+      this.reading.slots.push(slot);
     }
+    return changes;
   }
 
-  protected override readPatch(leads: PkLeads, lead: number, base: PkHeldState, older: PkHeldState, tick: number): PkSlot {
-    if (lead === pkLeads.ordinary) return super.readPatch(leads, lead, base, older, tick);
+  // Ordinary packets come this way too, since their states may be the bases of learned patches.
+  protected override readEntity(leads: PkLeads, slot: number, patch: typeof patchPlace | null, seq: number, back: number, isNewSender: boolean, added: Set<string>): PkHeld<T> {
+    const held = super.readEntity(leads, slot, patch, seq, back, isNewSender, added);
+    const states: PkNotedState[] = held.states;
+    const newest = present(states[states.length - 1]);
+    newest.own = { tick: this.header.tick, state: newest.state };
+    newest.older = states[states.length - 2]?.own ?? newest.own;
+    return held;
+  }
+
+  // Returns what reads the body after a lead, or null for a whole entity.
+  private patchFor(leads: PkLeads, lead: number, slot: number, acknowledged: number): typeof patchPlace | null {
+    if (lead === pkLeads.whole) return null;
+    if (lead === pkLeads.ordinary) return patchPlace;
+    return () => {
+      const states: PkNotedState[] = present(this.slots.get(slot)).states;
+      const { own, older } = present(states.filter(({ seq }) => seq <= acknowledged).pop());
+      return this.readLearnedPatch(leads, lead, present(own), present(older));
+    };
+  }
+
+  private readLearnedPatch(leads: PkLeads, lead: number, base: PkPastState, older: PkPastState): PkSlot {
     const index = this.formOf(base);
     const { masks, rules } = present(this.reading?.model.forms[index]);
-    const marked = lead === pkMaskLeads.anyMask ? pkReadMarks(leads, rules.length) : masks[lead - pkMaskLeads.firstCommon];
+    const marked = lead === pkLeads.anyMask ? pkReadMarks(leads, rules.length) : masks[lead - pkLeads.firstCommon];
     if (!marked || rules.length === 0) fail("invalid", "the model has no such mask for the entity");
 
     const before = this.formOf(older) === index ? older : base;
-    const span = pkTicksBetween(base.tick, tick);
+    const span = pkTicksBetween(base.tick, this.header.tick);
     const step: PkStep = { rules, older: this.codesOf(before), base: this.codesOf(base), span, gap: pkTicksBetween(before.tick, base.tick), misses: [] };
     const codes = step.base.slice();
     for (const mark of marked) codes[mark] = pkReadCode(leads, step, mark);
@@ -2162,7 +2186,7 @@ export class PkLearningWorld<K, T> extends PkWorld<K, T> {
     return shape.list && shape;
   }
 
-  private formOf({ state }: PkHeldState): number {
+  private formOf({ state }: PkPastState): number {
     const union = this.union();
     return union ? pkCaseOf(union, present(state)) : 0;
   }
@@ -2171,11 +2195,11 @@ export class PkLearningWorld<K, T> extends PkWorld<K, T> {
     return placeOf(this.union() ?? this.codes.shapes[0], index);
   }
 
-  private valueOfForm({ state }: PkHeldState): PkSlot {
+  private valueOfForm({ state }: PkPastState): PkSlot {
     return this.union() ? (state?.items[0] ?? null) : state;
   }
 
-  private codesOf(held: PkHeldState): number[] {
+  private codesOf(held: PkPastState): number[] {
     if (!held.codes) {
       const index = this.formOf(held);
       const { widths, root } = present(this.forms[index]);
@@ -2389,7 +2413,6 @@ interface PkPipe<T> {
   fingerprint: bigint;
   fingerprintIn?(version: number): bigint | undefined; // if versions differ; undefined where one lacks the pipe
   unreliable: boolean;
-  rides?: boolean; // its messages wait for other traffic
   maxBytes?: number;
   read(r: PkInput): T;
   write(w: PkOutput, value: T): void;
@@ -2641,8 +2664,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   private early: (() => void)[] | null = []; // what arrived before the caller could add its handlers
   private heard = performance.now();
 
-  private gathered: PkOutgoing[] = [];
-  private readonly riders: PkOutgoing[] = [];
+  protected gathered: PkOutgoing[] = [];
   private readonly lineup = new PkLineup();
   private readonly path = new PkPath();
   private number = 0; // of the last datagram or unreliable frame
@@ -2657,8 +2679,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   private reason = "";
 
   private deadline: ReturnType<typeof setTimeout>;
-  private flusher: ReturnType<typeof setTimeout> | undefined;
-  private rideWait: ReturnType<typeof setTimeout> | undefined;
+  protected flusher: ReturnType<typeof setTimeout> | undefined;
   private backlogWatch: ReturnType<typeof setTimeout> | undefined;
   private pinger: ReturnType<typeof setInterval> | undefined;
   private settleOpened: (error?: PkError) => void = () => undefined;
@@ -2717,14 +2738,8 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     if (this.state !== "open") return false;
     const isReliable = !(port.pipe.unreliable && this.hasSession);
     if (isReliable) this.reliable.accepted++;
-    if (port.pipe.rides && !isReliable) {
-      const maxRideWait = 60;
-      this.riders.push({ port, message, isReliable });
-      this.rideWait ??= setTimeout(() => this.flushWithRiders(), maxRideWait);
-    } else {
-      this.gathered.push({ port, message, isReliable });
-      this.flusher ??= setTimeout(() => this.flush(), this.options.maxDelay);
-    }
+    this.gathered.push({ port, message, isReliable });
+    this.flusher ??= setTimeout(() => this.flush(), this.options.maxDelay);
     return true;
   }
 
@@ -2733,8 +2748,6 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     clearTimeout(this.flusher);
     this.flusher = undefined;
     if (this.state !== "open") return;
-    // Beside datagrams, a reliable message goes another way than riders do.
-    if (this.gathered.some(({ isReliable }) => !isReliable || !this.stats.datagrams)) this.board();
     const flush = this.gathered;
     this.gathered = [];
 
@@ -2766,7 +2779,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   close(reason = ""): Promise<PkEnding> {
     const text = utf8.encode(reason);
     if (text.length > pkSizes.reason) fail("limit", "the reason is longer than 1,024 bytes");
-    this.flushWithRiders();
+    this.flush();
     this.sendLineup("all");
     if (this.state === "open" && this.hasSession) {
       this.sendFrame(joined([frames.handled, this.reliable.handled]));
@@ -2779,18 +2792,6 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
 
   private port(name: keyof P): PkPort {
     return this.byName.get(name) ?? fail("type", `the protocol has no pipe ${String(name)}`);
-  }
-
-  // Adds the riders to the next flush.
-  private board(): void {
-    clearTimeout(this.rideWait);
-    this.rideWait = undefined;
-    this.gathered = this.gathered.concat(this.riders.splice(0));
-  }
-
-  private flushWithRiders(): void {
-    this.board();
-    this.flush();
   }
 
   private packetRoom(): number {
@@ -2825,7 +2826,6 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     this.state = "closed";
     clearTimeout(this.deadline);
     clearTimeout(this.flusher);
-    clearTimeout(this.rideWait);
     clearTimeout(this.backlogWatch);
     clearInterval(this.pinger);
     this.transport.close(cause !== undefined && !this.hasServerClosed);
@@ -3098,6 +3098,61 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
       port.newest = Math.max(port.newest, number);
       port.handler?.(value as never);
     }
+  }
+}
+
+// A connection on which the messages of some pipes wait for other traffic, and share its packet.
+class PkRidingConnection<P, Sent extends keyof P = keyof P, Received extends keyof P = keyof P> extends PkConnection<P, Sent, Received> {
+  private readonly ridingPipes: Set<keyof P>;
+  private readonly riders: PkOutgoing[] = [];
+  private rideWait: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(protocol: PkProtocol<P>, transport: PkTransport, options: PkOptions, ridingPipes: (keyof P)[]) {
+    super(protocol, transport, options);
+    this.ridingPipes = new Set(ridingPipes);
+    void this.closed.then(() => clearTimeout(this.rideWait));
+  }
+
+  override send<Name extends Sent>(name: Name, value: P[Name]): boolean {
+    const isAccepted = super.send(name, value);
+    // On a connection with no session the pipe is reliable, and does not wait.
+    const isUnreliable = this.gathered[this.gathered.length - 1]?.isReliable === false;
+    if (isAccepted && isUnreliable && this.ridingPipes.has(name)) this.holdBackLast();
+    return isAccepted;
+  }
+
+  override flush(): void {
+    // Beside datagrams, a reliable message goes another way than riders do.
+    if (this.gathered.some(({ isReliable }) => !isReliable || !this.stats.datagrams)) this.board();
+    super.flush();
+  }
+
+  override close(reason = ""): Promise<PkEnding> {
+    this.flushWithRiders();
+    return super.close(reason);
+  }
+
+  // Takes the last message out of the next flush, and makes it a rider.
+  private holdBackLast(): void {
+    const maxRideWait = 60;
+    this.riders.push(...this.gathered.splice(-1));
+    this.rideWait ??= setTimeout(() => this.flushWithRiders(), maxRideWait);
+    if (this.gathered.length === 0) {
+      clearTimeout(this.flusher);
+      this.flusher = undefined;
+    }
+  }
+
+  // Adds the riders to the next flush.
+  private board(): void {
+    clearTimeout(this.rideWait);
+    this.rideWait = undefined;
+    this.gathered = this.gathered.concat(this.riders.splice(0));
+  }
+
+  private flushWithRiders(): void {
+    this.board();
+    this.flush();
   }
 }
 

@@ -91,6 +91,9 @@ func Print(m *gen.Model, o Options) (string, error) {
 	if p.HasLearning() {
 		body += "    // The runtime of worlds that learn.\n\n" + runtime().learning
 	}
+	if p.RidingPipes() != nil {
+		body += "    // The runtime of pipes that ride.\n\n" + runtime().riding
+	}
 	if o.Runtime == "" {
 		body += "    // The runtime.\n\n" + runtime().body
 	} else {

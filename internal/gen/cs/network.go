@@ -22,7 +22,11 @@ func (p *printer) connection() {
 	members.Claim(class, owner) // a member cannot have the name of its class
 
 	p.doc("A connection to the server, with an event for each pipe that it receives, and a method for each that it sends on.")
-	p.out.Line("public sealed class %s : PkConnection\n{", class)
+	base := "PkConnection"
+	if p.RidingPipes() != nil {
+		base = "PkRidingConnection"
+	}
+	p.out.Line("public sealed class %s : %s\n{", class, base)
 	for _, pipe := range p.Protocol.Pipes {
 		p.out.Line("private readonly PkPort<%s> port%d;", p.messageType(pipe), pipe.Code)
 	}
@@ -45,9 +49,6 @@ func (p *printer) connection() {
 		}
 		p.out.Line("port%d = AddPort(%s, %[1]d, %#[3]x, isUnreliable: %t, %s, %s%s);",
 			pipe.Code, gen.Quote(pipe.Name), pipe.Message.Fingerprint(), pipe.Unreliable, p.messageCodec(pipe), handler, limit)
-		if pipe.Rides {
-			p.out.Line("port%d.Rides = true;", pipe.Code)
-		}
 	}
 	p.startConnection()
 	p.pipeCalls(members)
@@ -73,8 +74,12 @@ func (p *printer) pipeMembers(pipe desc.Pipe, members *gen.Scope) {
 		p.out.Line("public event %s? %s;\n", generic("Action", message), members.Claim(p.eventName(pipe), owner))
 	}
 	if pipe.From.Allows(desc.Client) {
+		gather := "Gather"
+		if pipe.Rides {
+			gather = "base.GatherRider" // the event of a pipe may hide the name
+		}
 		p.doc("Adds a message to the next flush. It returns false unless the connection is open.")
-		p.out.Line("public bool %s(%s message) => Gather(port%d, message);\n", members.Claim(p.pipeMethod("Send", pipe), owner), message, pipe.Code)
+		p.out.Line("public bool %s(%s message) => %s(port%d, message);\n", members.Claim(p.pipeMethod("Send", pipe), owner), message, gather, pipe.Code)
 	}
 }
 

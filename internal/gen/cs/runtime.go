@@ -65,13 +65,14 @@ type library struct {
 	body   string          // what its files have inside their namespace, with full names
 
 	// These are the parts that body leaves out. A file has one only if it has a call on the
-	// connection or a world that learns, and has it even if it shares the rest of its runtime.
-	pipeCalls, learning string
+	// connection, a world that learns or a pipe that rides, and has it even if it shares the
+	// rest of its runtime.
+	pipeCalls, learning, riding string
 }
 
 var runtime = sync.OnceValue(func() library {
 	usings := map[string]bool{}
-	var body, pipeCalls, learning strings.Builder
+	var body, pipeCalls, learning, riding strings.Builder
 	files, _ := runtimeFiles.ReadDir("runtime") // embedded files cannot fail to be read
 	for _, file := range files {
 		source, _ := runtimeFiles.ReadFile("runtime/" + file.Name())
@@ -83,13 +84,15 @@ var runtime = sync.OnceValue(func() library {
 		switch file.Name() {
 		case "PipeCalls.cs":
 			part = &pipeCalls
-		case "Learning.cs", "Models.cs", "Parts.cs":
+		case "History.cs", "Learning.cs", "Models.cs", "Parts.cs":
 			part = &learning
+		case "Riding.cs":
+			part = &riding
 		}
 		part.WriteString(strings.TrimSuffix(members, "}\n") + "\n")
 	}
 	types := map[string]bool{}
-	for _, match := range typeDeclaration.FindAllStringSubmatch(body.String()+pipeCalls.String()+learning.String(), -1) {
+	for _, match := range typeDeclaration.FindAllStringSubmatch(body.String()+pipeCalls.String()+learning.String()+riding.String(), -1) {
 		types[match[1]] = true
 	}
 	return library{
@@ -98,6 +101,7 @@ var runtime = sync.OnceValue(func() library {
 		body:      withFullNames(body.String()),
 		pipeCalls: withFullNames(pipeCalls.String()),
 		learning:  withFullNames(learning.String()),
+		riding:    withFullNames(riding.String()),
 	}
 })
 

@@ -35,18 +35,24 @@ func (p *printer) connection() {
 		if pipe.MaxMessage > 0 {
 			limit = fmt.Sprintf(" maxBytes: %d,", pipe.MaxMessage-1)
 		}
-		if pipe.Rides {
-			limit += " rides: true,"
-		}
 		read, write := p.messageCoders(pipe)
 		p.out.Line("%s: { code: %d, fingerprint: %#xn, unreliable: %t,%s read: %s, write: %s },", key, pipe.Code, pipe.Message.Fingerprint(), pipe.Unreliable, limit+p.fingerprintIn(pipe), read, write)
 	}
 	p.out.Line("},\n};\n")
 	p.doc("Shakes hands with the server. If the protocols differ, it rejects with the name of a pipe.\nAdd handlers before you next await anything.")
 	p.out.Line("export async function connect(transport: PkTransport, options: %s = {}): Promise<Connection> {", p.connectOptions())
-	p.out.Line("const connection: Connection = new PkConnection(protocol, transport, options);")
+	p.out.Line("const connection: Connection = %s;", p.newConnection())
 	p.attachPipeCalls()
 	p.out.Line("await connection.opened;\nreturn connection;\n}\n")
+}
+
+// newConnection returns the expression with which connect makes its connection.
+func (p *printer) newConnection() string {
+	if p.RidingPipes() == nil {
+		return "new PkConnection(protocol, transport, options)"
+	}
+	names := gen.Join(p.RidingPipes(), func(pipe desc.Pipe) string { return gen.Quote(pipe.Name) })
+	return "new PkRidingConnection(protocol, transport, options, [" + names + "])"
 }
 
 // connectionType returns the type of a connection that offers each pipe only in its direction,

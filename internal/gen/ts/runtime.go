@@ -20,7 +20,7 @@ import (
 var runtimeFiles embed.FS
 
 // runtimeOrder lists the files so that each class is declared before its first use.
-var runtimeOrder = []string{"wire", "versions", "values", "floats", "primitives", "codes", "deltas", "feeds", "models", "learning", "transports", "protocol", "session", "connection", "pipecalls", "calls"}
+var runtimeOrder = []string{"wire", "versions", "values", "floats", "primitives", "codes", "deltas", "feeds", "models", "learning", "transports", "protocol", "session", "connection", "riding", "pipecalls", "calls"}
 
 // A declaration is one top-level declaration of the runtime.
 type declaration struct {

@@ -9,7 +9,7 @@ namespace PkRuntime
     // nodes and a delta, and Put writes nodes as a whole message.
     internal sealed partial class PkCodes
     {
-        private readonly PkShape[] shapes;
+        internal readonly PkShape[] shapes;
         private readonly PkReader stored = new PkReader();
         private readonly HashSet<int> keys;
         private bool inDelta; // if so, the keys within a slice must be unique
@@ -25,8 +25,6 @@ namespace PkRuntime
         internal PkTree Tree { get; } = new PkTree();
 
         internal PkPlace Root => shapes[0].Places[0];
-
-        internal PkShape ShapeOf(PkPlace place) => shapes[place.Shape];
 
         // Starts an update, and returns the node of its base if it has one.
         internal int Begin(PkWriter? state, bool isDelta)

@@ -152,7 +152,7 @@ namespace PkRuntime
         }
 
         /// <summary>Sends what has been gathered.</summary>
-        public void Flush()
+        public virtual void Flush()
         {
             if (Status == PkStatus.Open)
             {
@@ -161,7 +161,7 @@ namespace PkRuntime
         }
 
         /// <summary>Flushes, and closes with a reason of up to 1,024 bytes. Go on polling until Disconnected.</summary>
-        public void Close(string reason = "")
+        public virtual void Close(string reason = "")
         {
             if (PkValues.Size(reason) > MaxReason)
             {
@@ -171,7 +171,6 @@ namespace PkRuntime
             {
                 End(null);
             }
-            Board();
             Flush();
             if (Status == PkStatus.Open && hasSession)
             {
@@ -229,12 +228,8 @@ namespace PkRuntime
             {
                 return false;
             }
-            if (port.Rides && port.IsUnreliable)
-            {
-                AddRider(port, message.Written);
-                return true;
-            }
-            AddToFlush(port, message.Written);
+            gathered.Add(port, message.Written);
+            port.Longest = Math.Max(port.Longest, message.Length);
             if (!port.IsUnreliable)
             {
                 accepted++;

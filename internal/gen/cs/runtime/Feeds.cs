@@ -12,13 +12,6 @@ namespace PkRuntime
 
         internal bool CameWhole { get; set; }
 
-        // These are for a world: the tick of the state's packet and, if the world learns, the state's form and its codes by mark.
-        internal uint Tick { get; set; }
-
-        internal int Form { get; set; }
-
-        internal uint[]? Codes { get; set; }
-
         internal PkWriter Message { get; } = new PkWriter();
 
         // Returns how many numbers of 24 bits come after earlier, up to later. It is 0 if later is not the later.
@@ -145,7 +138,7 @@ namespace PkRuntime
             if (hasChanged)
             {
                 bool isWhole = r.Bit();
-                node = isWhole ? codes.Get(r, codes.Root) : codes.PatchAt(r, codes.Root, node);
+                node = isWhole ? codes.Get(r, codes.Root) : codes.PatchRoot(r, node);
             }
             r.Finish();
             codes.Put(message, codes.Root, node);
@@ -155,9 +148,6 @@ namespace PkRuntime
     // The bits that lead each entity, which fill what earlier entities left of their flag bytes.
     internal sealed class PkLeads : IPkBits
     {
-        // What an entry of a packet can be.
-        internal const int Removal = 0, Whole = 1, Ordinary = 2;
-
         private ulong held;
         private int spare; // how many bits held has
 

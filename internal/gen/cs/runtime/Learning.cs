@@ -17,21 +17,42 @@ namespace PkRuntime
         private ulong entityFingerprint;
         private PkDivided divided;
         private PkGuesser guesser;
+        private PkHistory history;
         private Learned reading = new Learned(); // the packet in hand
-        private int entriesRead;
+        private (byte Coding, uint Tick) header; // of that packet
+        private long notedSerial; // is behind serial while the handlers of an accepted packet run
 
         internal PkLearningWorld(PkShape[] shapes, PkCodec<T> codec, Func<T, TKey> keyOf, int maxEntities, ulong fingerprint, PkEntityForm[] forms)
             : base(shapes, codec, keyOf, maxEntities)
         {
             entityFingerprint = fingerprint;
-            divided = new PkDivided(Codes, forms);
+            divided = new PkDivided(codes, forms);
             guesser = new PkGuesser(divided.MaxMarks);
+            history = new PkHistory(divided.MaxMarks);
         }
 
         /// <summary>The ID of the model that the newest packet used, or 0 if it used none.</summary>
-        public uint Model { get; private set; }
+        public uint Model => (serial == notedSerial ? PacketWith(serial) : reading)?.Model?.Id ?? 0;
 
-        private protected override int LastCoding => NamedModel;
+        /// <inheritdoc/>
+        public override void Receive(uint sender, uint seq, byte back, byte coding, uint tick, ArraySegment<byte> data)
+        {
+            header = (coding, tick);
+            bool isNewSender = sender != Ack.Sender;
+            try
+            {
+                // The base refuses any coding but 0, and leaves the entries to ReadEntries.
+                base.Receive(sender, seq, back, coding <= NamedModel ? (byte)0 : coding, tick, data);
+            }
+            finally
+            {
+                // The packet may have been accepted although a handler has thrown.
+                if (serial != notedSerial)
+                {
+                    NoteAccepted(isNewSender);
+                }
+            }
+        }
 
         /// <summary>
         /// Takes the fields of a model, which packets may then name, beside the three before it. On a connection there is no need
@@ -68,87 +89,125 @@ namespace PkRuntime
             entityFingerprint = other.entityFingerprint;
             divided = other.divided;
             guesser = other.guesser;
+            history = other.history;
         }
 
-        private protected override int CountEntries(byte coding, long acknowledged)
+        internal override int ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
             reading.Model = null;
+            reading.OldestBaseline = oldestBaseline;
             reading.Slots.Clear();
-            if (coding == 0)
+            history.Unstage();
+            if (header.Coding == 0)
             {
-                return base.CountEntries(coding, acknowledged);
+                return base.ReadEntries(hasBaseline, oldestBaseline, isNewSender);
             }
-            if (coding == SameModel)
+            reading.Model = ReadModelAndList(hasBaseline ? PacketWith(oldestBaseline) : null);
+            int removed = 0;
+            foreach (int slot in entries)
             {
-                var earlier = PacketWith(acknowledged) ?? throw PkException.Invalid("it takes its model from a packet that had none");
-                reading.Model = earlier.Model;
-                bool isDifference = Leads.NextBit();
-                return ReadList(isDifference ? earlier.Slots : null);
-            }
-            reading.Model = ModelWith((uint)Leads.Reader.Bytes(32)) ?? throw PkException.Invalid("it needs a model that the world has not been given");
-            return ReadList(null);
-        }
-
-        private protected override (int Slot, int Lead) ReadLead(int lastSlot)
-        {
-            if (reading.Model is null)
-            {
-                return base.ReadLead(lastSlot);
-            }
-            int slot = entries[entriesRead];
-            entriesRead++;
-            int lead = reading.Model.Leads.Read(Leads);
-            if (lead != PkLeads.Removal)
-            {
+                var old = isNewSender ? null : HeldIn(slot);
+                int lead = reading.Model.Leads.Read(leads);
+                if (lead == PkModel.Removal)
+                {
+                    removed += old is null ? 0 : 1;
+                    changes.Add((slot, null, null));
+                    continue;
+                }
+                AddChange(slot, old, ReadBody(slot, lead, hasBaseline ? old?.StateAt(oldestBaseline) : null), isNewSender);
                 reading.Slots.Add(slot);
             }
-            return (slot, lead);
+            return removed;
         }
 
-        private protected override int ReadPatch(int lead, int node, PkState baseline, PkState older, uint tick)
+        // Ordinary packets come this way too, since their states may be the bases of learned patches.
+        internal override void AddChange(int slot, Held? old, int node, bool isNewSender)
         {
-            if (lead == PkLeads.Ordinary)
+            base.AddChange(slot, old, node, isNewSender);
+            var state = history.Stage(slot);
+            state.Tick = header.Tick;
+            divided.Describe(state, node);
+        }
+
+        // Returns the packet's model, and fills entries.
+        private PkModel ReadModelAndList(Learned? acknowledged)
+        {
+            if (header.Coding == SameModel)
             {
-                return base.ReadPatch(lead, node, baseline, older, tick);
+                var model = acknowledged?.Model ?? throw PkException.Invalid("it takes its model from a packet that had none");
+                bool isDifference = leads.NextBit();
+                ReadList(isDifference ? acknowledged.Slots : null);
+                return model;
             }
+            var named = ModelWith((uint)leads.Reader.Bytes(32)) ?? throw PkException.Invalid("it needs a model that the world has not been given");
+            ReadList(null);
+            return named;
+        }
+
+        // Reads the body after a lead, and returns its node.
+        private int ReadBody(int slot, int lead, PkState? baseline)
+        {
+            if (lead == PkModel.Whole)
+            {
+                codes.Begin(null, true);
+                return codes.Get(leads.Reader, codes.Root);
+            }
+            int node = codes.Begin(baseline?.Message ?? throw PkException.Invalid("a patch has no base"), true);
+            return lead == PkModel.Ordinary ? codes.PatchRoot(leads.Reader, node) : ReadLearnedPatch(slot, lead, node);
+        }
+
+        private int ReadLearnedPatch(int slot, int lead, int node)
+        {
+            var (baseline, older) = history.At(slot, reading.OldestBaseline);
             var form = reading.Model!.Forms[baseline.Form];
             int rank = lead - PkModel.FirstCommonMask;
             if (form.Rules.Length == 0 || rank >= form.Masks.Length)
             {
                 throw PkException.Invalid("the model has no such mask for the entity");
             }
-            var marked = lead == PkModel.AnyMask ? PkFormRules.ReadMarks(Leads, form.Rules.Length, anyMask) : form.Masks[rank];
-            guesser.Read(Leads, form.Rules, marked, older.Form == baseline.Form ? older : baseline, baseline, tick);
-            return divided.Rebuild(Leads.Reader, baseline.Form, node, marked, guesser.Codes);
+            var marked = lead == PkModel.AnyMask ? PkFormRules.ReadMarks(leads, form.Rules.Length, anyMask) : form.Masks[rank];
+            guesser.Read(leads, form.Rules, marked, older.Form == baseline.Form ? older : baseline, baseline, header.Tick);
+            return divided.Rebuild(leads.Reader, baseline.Form, node, marked, guesser.Codes);
         }
 
-        private protected override void NoteState(PkState state, int node) => divided.Describe(state, node);
-
-        private protected override void NotePacket(long seq, long oldestBaseline)
+        // Brings history and learned up to date with the packet in hand.
+        private void NoteAccepted(bool isNewSender)
         {
-            while (learned.Count > 0 && learned[0].Seq < oldestBaseline)
+            notedSerial = serial;
+            if (isNewSender)
+            {
+                history.RemoveAll();
+            }
+            foreach (var (slot, _, state) in changes)
+            {
+                if (state is null)
+                {
+                    history.Remove(slot);
+                }
+            }
+            history.Accept(serial, reading.OldestBaseline);
+
+            while (learned.Count > 0 && learned[0].Seq < reading.OldestBaseline)
             {
                 spares.Push(learned[0]);
                 learned.RemoveAt(0);
             }
-            Model = reading.Model?.Id ?? 0;
             if (reading.Model is not null)
             {
-                reading.Seq = seq;
+                reading.Seq = serial;
                 learned.Add(reading);
                 reading = spares.Count > 0 ? spares.Pop() : new Learned();
             }
         }
 
-        // Sets entries to the slots that just one of the packet's list and earlier has, and returns their count.
-        private int ReadList(List<int>? earlier)
+        // Sets entries to the slots that just one of the packet's list and earlier has.
+        private void ReadList(List<int>? earlier)
         {
             entries.Clear();
-            entriesRead = 0;
             int passed = 0, earlierCount = earlier?.Count ?? 0;
-            for (int left = PkCodes.GetCount(Leads, MaxSlot), slot = -1; left > 0; left--)
+            for (int left = PkCodes.GetCount(leads, MaxSlot), slot = -1; left > 0; left--)
             {
-                slot += 1 + PkCodes.GetCount(Leads, MaxSlot - Math.Max(slot, 0));
+                slot += 1 + PkCodes.GetCount(leads, MaxSlot - Math.Max(slot, 0));
                 for (; passed < earlierCount && earlier![passed] < slot; passed++)
                 {
                     entries.Add(earlier[passed]);
@@ -166,7 +225,6 @@ namespace PkRuntime
             {
                 entries.Add(earlier![passed]);
             }
-            return entries.Count;
         }
 
         // This and PacketWith are loops, since a lambda would make garbage for each packet.
@@ -198,6 +256,8 @@ namespace PkRuntime
         private sealed class Learned
         {
             internal long Seq { get; set; }
+
+            internal long OldestBaseline { get; set; }
 
             internal PkModel? Model { get; set; }
 

@@ -154,8 +154,8 @@ namespace PkRuntime
     // The model of a world that learns, all of which has been checked. docs/formats/learned-worlds.md in pk gives its bytes.
     internal sealed class PkModel
     {
-        // These follow the leads that a packet with no model has too.
-        internal const int AnyMask = 3, FirstCommonMask = 4;
+        // What an entry of a packet can be.
+        internal const int Removal = 0, Whole = 1, Ordinary = 2, AnyMask = 3, FirstCommonMask = 4;
 
         internal PkModel(uint id, PkReader r, PkEntityForm[] forms)
         {
@@ -224,11 +224,11 @@ namespace PkRuntime
         // The codes of the new state, by mark.
         internal uint[] Codes { get; }
 
-        internal void Read(PkLeads leads, PkRule[] formRules, List<int> marked, PkState olderState, PkState baseState, uint tick)
+        internal void Read(PkLeads leads, PkRule[] formRules, List<int> marked, PkPastState olderState, PkPastState baseState, uint tick)
         {
             rules = formRules;
-            older = olderState.Codes!;
-            baseline = baseState.Codes!;
+            older = olderState.Codes;
+            baseline = baseState.Codes;
             span = TicksBetween(baseState.Tick, tick);
             gap = TicksBetween(olderState.Tick, baseState.Tick);
             Array.Clear(misses, 0, rules.Length);

@@ -49,7 +49,7 @@ namespace PkRuntime
             this.codes = codes;
             tree = codes.Tree;
             Forms = forms;
-            var entity = codes.ShapeOf(codes.Root);
+            var entity = codes.shapes[codes.Root.Shape];
             union = entity.Kind == PkShapeKind.Union ? entity : null;
             foreach (var form in forms)
             {
@@ -64,10 +64,9 @@ namespace PkRuntime
         private int NextMark => reached < marked.Count ? marked[reached] : int.MaxValue;
 
         // Sets the form and the codes of a state from its node, which is not nil.
-        internal void Describe(PkState state, int node)
+        internal void Describe(PkPastState state, int node)
         {
             state.Form = union is null ? 0 : CaseOf(union, node);
-            state.Codes ??= new uint[MaxMarks];
             widths = Forms[state.Form].Widths;
             numbers = state.Codes;
             Array.Clear(numbers, 0, widths.Length);
@@ -117,7 +116,7 @@ namespace PkRuntime
             {
                 return;
             }
-            var shape = codes.ShapeOf(place);
+            var shape = codes.shapes[place.Shape];
             for (int i = 0, count = tree.Count(node); i < count; i++)
             {
                 int index = part.Indirect ? CaseOf(shape, node) : i;
@@ -141,7 +140,8 @@ namespace PkRuntime
             }
             if (part.HasPatch && Take(part.First))
             {
-                return codes.PatchAt(r, place, old);
+                codes.used.Clear(); // A refused patch may have left its marks.
+                return codes.Patch(r, place, old);
             }
             if (old != 0 && part.Codes > 0)
             {
@@ -151,7 +151,7 @@ namespace PkRuntime
             {
                 return old;
             }
-            var shape = codes.ShapeOf(place);
+            var shape = codes.shapes[place.Shape];
             if (!part.Indirect)
             {
                 return RebuildFields(r, part.Inner, shape, old);
@@ -169,7 +169,11 @@ namespace PkRuntime
                 code |= (ulong)numbers[mark] << shift;
                 shift += widths[mark];
             }
-            return tree.Leaf(part.Widened ? PkCodes.AsFloat32(code) : code);
+            if (part.Widened && code != PkCodes.QuietNaN && PkValues.Float64(code) != (float)PkValues.Float64(code))
+            {
+                throw PkException.Invalid("the float is wider than a float32");
+            }
+            return tree.Leaf(code);
         }
 
         // Goes through a struct or an array.

@@ -17,9 +17,9 @@ namespace PkRuntime
     // This part applies patches. docs/formats/deltas.md in pk gives their format.
     internal sealed partial class PkCodes
     {
-        private const ulong QuietNaN = 0x7ff8UL << 48;
+        internal const ulong QuietNaN = 0x7ff8UL << 48;
         private readonly PkKind<Dictionary<int, int>> indexes;
-        private readonly List<bool> used = new List<bool>(); // a mark for each element of the lists that are being patched
+        internal readonly List<bool> used = new List<bool>(); // a mark for each element of the lists that are being patched
 
         // Reads a count, which is sent as the Elias gamma code of the count plus 1.
         internal static int GetCount(IPkBits bits, long most)
@@ -44,18 +44,10 @@ namespace PkRuntime
             return count <= Math.Min(most, int.MaxValue - 1) ? (int)count : throw PkException.Invalid("a count is more than is possible here");
         }
 
-        // Returns the code of a float64, and refuses one that no float32 of Go's is sent as.
-        internal static ulong AsFloat32(ulong code)
-        {
-            bool isExact = code == QuietNaN || PkValues.Float64(code) == (float)PkValues.Float64(code);
-            return isExact ? code : throw PkException.Invalid("the float is wider than a float32");
-        }
-
-        // Applies a patch that lies within no other.
-        internal int PatchAt(PkReader r, PkPlace place, int old)
+        internal int PatchRoot(PkReader r, int old)
         {
             used.Clear();
-            return Patch(r, place, old);
+            return Patch(r, Root, old);
         }
 
         private static ulong PatchCode(PkReader r, PkShape shape, ulong old)
@@ -77,10 +69,14 @@ namespace PkRuntime
                 old = QuietNaN;
             }
             ulong code = PkValues.Unsigned(old, difference) & (ulong.MaxValue >> (64 - shape.Difference));
-            return isWidened ? AsFloat32(code) : code;
+            if (isWidened && code != QuietNaN && PkValues.Float64(code) != (float)PkValues.Float64(code))
+            {
+                throw PkException.Invalid("the float is wider than a float32");
+            }
+            return code;
         }
 
-        private int Patch(PkReader r, PkPlace place, int old)
+        internal int Patch(PkReader r, PkPlace place, int old)
         {
             bool isSentWhole = place.Presence == PkPresence.Optional && !r.Bit();
             if (isSentWhole)

@@ -88,9 +88,6 @@ namespace PkRuntime
         // On a connection with no session, every pipe is reliable.
         internal bool IsUnreliable { get; set; }
 
-        // Its messages wait for other traffic, if they are unreliable.
-        internal bool Rides { get; set; }
-
         // The bytes of the longest value that may be sent.
         internal int MaxBytes { get; set; }
 

@@ -8,18 +8,13 @@ namespace PkRuntime
     {
         private const int PacketRoom = 1145; // bytes of messages, which fit a datagram inside QUIC
         private const int Window = 16; // flushes that the server may be behind
-        private const int MaxRideWait = 45; // milliseconds; with the wait for the next Poll, it is about 60
         private const int MostHeldReliable = 16 << 10; // bytes that may wait behind a shut window
 
         // The lineup is what is to go by the stream, in the order in which it was sent. While the
         // server is behind, unreliable messages wait there, and a newer flush of the same pipe
         // replaces them. A reliable message never overtakes them.
-        private readonly PkOutbox gathered = new PkOutbox();
+        internal PkOutbox gathered = new PkOutbox();
         private PkOutbox lineup = new PkOutbox(), spareLineup = new PkOutbox();
-
-        // Riders are the messages that wait for other traffic.
-        private readonly PkOutbox riders = new PkOutbox();
-        private TimeSpan rideWaitEnds;
 
         private ulong number; // of the last datagram or unreliable frame
         private ulong spent, repaid; // credits of this side's unreliable frames
@@ -49,40 +44,8 @@ namespace PkRuntime
             SendOutput();
         }
 
-        private void AddToFlush(PkPort port, ArraySegment<byte> encoded)
-        {
-            gathered.Add(port, encoded);
-            port.Longest = Math.Max(port.Longest, encoded.Count);
-        }
-
-        private void AddRider(PkPort port, ArraySegment<byte> encoded)
-        {
-            if (riders.Count == 0)
-            {
-                rideWaitEnds = clock.Elapsed + TimeSpan.FromMilliseconds(MaxRideWait);
-            }
-            riders.Add(port, encoded);
-        }
-
-        // Reports whether the next flush sends something by the way that riders go.
-        private bool HasRide() => Stats.Datagrams ? gathered.Ports.Exists(port => port.IsUnreliable) : gathered.Count > 0;
-
-        // Adds the riders to the next flush.
-        private void Board()
-        {
-            for (int i = 0; i < riders.Count; i++)
-            {
-                AddToFlush(riders.Ports[i], riders.Messages[i]);
-            }
-            riders.Clear();
-        }
-
         private void SendGathered()
         {
-            if (riders.Count > 0 && (clock.Elapsed >= rideWaitEnds || HasRide()))
-            {
-                Board();
-            }
             Stats.Dropped += KeepLineup(0, dropsRenewed: true);
             for (int i = 0; i < gathered.Count; i++)
             {

@@ -10,29 +10,31 @@ namespace PkRuntime
     public class PkWorld<TKey, T>
         where TKey : notnull
     {
-        private protected const int MaxSlot = (1 << 24) - 2;
         private const int Window = 63; // the greatest Back
+        internal const int MaxSlot = (1 << 24) - 2;
         private const int MaxRetired = 16;
         private const int MaxPredecessors = 255; // A sender that starts again, as in another world, takes the next number.
         private const int MaxExcused = 128;
         private readonly int maxEntities;
         private readonly PkKind<Held> heldKind;
+        internal readonly PkLeads leads = new PkLeads();
         private readonly PkSpares pool = new PkSpares();
         private readonly Dictionary<int, Held> slots = new Dictionary<int, Held>();
         private readonly HashSet<PkKeyed> keys = new HashSet<PkKeyed>();
         private readonly HashSet<PkKeyed> newKeys = new HashSet<PkKeyed>(); // of the packet that is being read
-        private readonly List<(int Slot, Held? Held, PkState? State)> changes = new List<(int, Held?, PkState?)>();
+        internal readonly List<(int Slot, Held? Held, PkState? State)> changes = new List<(int, Held?, PkState?)>();
         private readonly List<(Action<TKey, T>? Handler, Held Held)> events = new List<(Action<TKey, T>?, Held)>();
         private readonly List<uint> retired = new List<uint>(); // the last few senders, whose late packets are ignored
+        internal PkCodes codes;
         private PkCodec<T> codec;
         private Func<T, TKey> keyOf;
         private Held trial; // each entity is decoded into this before any entity is changed
-        private long serial; // advances as Seq does, but never wraps
+        internal long serial; // advances as Seq does, but never wraps
         private int excused; // packets in a row that passed maxEntities after a loss
 
         internal PkWorld(PkShape[] shapes, PkCodec<T> codec, Func<T, TKey> keyOf, int maxEntities)
         {
-            Codes = new PkCodes(shapes);
+            codes = new PkCodes(shapes);
             this.codec = codec;
             this.keyOf = keyOf;
             this.maxEntities = maxEntities;
@@ -66,16 +68,10 @@ namespace PkRuntime
 
         internal int Version => codec.Version;
 
-        private protected PkLeads Leads { get; } = new PkLeads();
-
-        private protected PkCodes Codes { get; private set; }
-
-        private protected virtual int LastCoding => 0;
-
         /// <summary>Takes the fields of a packet, unless it is late, and raises its events. After a PkException, all is as it was.</summary>
-        public void Receive(uint sender, uint seq, byte back, byte coding, uint tick, ArraySegment<byte> data)
+        public virtual void Receive(uint sender, uint seq, byte back, byte coding, uint tick, ArraySegment<byte> data)
         {
-            if (sender == 0 || coding > LastCoding || back > Window)
+            if (sender == 0 || coding != 0 || back > Window)
             {
                 throw new PkException(PkErrorKind.Invalid, "its header is not one that this client knows", "Packet");
             }
@@ -93,21 +89,24 @@ namespace PkRuntime
             long oldestBaseline = serial + step - (back > 0 ? back : Window);
             try
             {
-                Leads.Reset(data);
+                leads.Reset(data);
                 if (back > 0 && ((missed >> (back - 1)) & 1) != 0)
                 {
                     throw PkException.Invalid("it is based on a packet that has not been applied");
                 }
-                var (kept, added) = ReadEntries(CountEntries(coding, serial + step - back), tick, back > 0, oldestBaseline, isNewSender);
-                if (kept + added > maxEntities)
+                changes.Clear();
+                newKeys.Clear();
+                int removed = ReadEntries(back > 0, oldestBaseline, isNewSender);
+                leads.Finish();
+                if ((isNewSender ? 0 : slots.Count) - removed + newKeys.Count > maxEntities)
                 {
-                    ExcuseOrRefuse(added, seq, back, missed);
+                    ExcuseOrRefuse(newKeys.Count, seq, back, missed);
                     return;
                 }
             }
             catch (Exception cause)
             {
-                throw Leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
+                throw leads.Reader.Explain(cause, "Packet.", PkErrorKind.Invalid);
             }
 
             events.Clear();
@@ -119,7 +118,6 @@ namespace PkRuntime
             Tick = tick;
             serial += step;
             excused = 0;
-            NotePacket(serial, oldestBaseline);
             foreach (var (slot, held, state) in changes)
             {
                 Apply(slot, held, state, oldestBaseline);
@@ -134,36 +132,9 @@ namespace PkRuntime
         // Takes the version of another world. This world must have received nothing yet.
         internal void Adopt(PkWorld<TKey, T> other)
         {
-            Codes = other.Codes;
+            codes = other.codes;
             codec = other.codec;
             keyOf = other.keyOf;
-        }
-
-        // Reads the start of a packet that is based on the packet acknowledged.
-        private protected virtual int CountEntries(byte coding, long acknowledged) => PkCodes.GetCount(Leads, MaxSlot);
-
-        // Reads what comes before the body of an entry.
-        private protected virtual (int Slot, int Lead) ReadLead(int lastSlot)
-        {
-            int slot = lastSlot + 1 + PkCodes.GetCount(Leads, MaxSlot - lastSlot);
-            if (!Leads.NextBit())
-            {
-                return (slot, PkLeads.Ordinary);
-            }
-            return (slot, Leads.NextBit() ? PkLeads.Removal : PkLeads.Whole);
-        }
-
-        // Patches the decoded baseline at node, and returns the new node. older is the state before baseline, or baseline if there is none.
-        private protected virtual int ReadPatch(int lead, int node, PkState baseline, PkState older, uint tick) => Codes.PatchAt(Leads.Reader, Codes.Root, node);
-
-        // Is told of each state that has been read.
-        private protected virtual void NoteState(PkState state, int node)
-        {
-        }
-
-        // Is told that the packet in hand is accepted.
-        private protected virtual void NotePacket(long seq, long oldestBaseline)
-        {
         }
 
         // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an
@@ -195,76 +166,60 @@ namespace PkRuntime
             retired.Add(Ack.Sender);
         }
 
-        // Fills changes, and returns how many entities the packet keeps and adds. It changes no entity.
-        private (int Kept, int Added) ReadEntries(int count, uint tick, bool hasBaseline, long oldestBaseline, bool isNewSender)
+        // Fills changes, and returns how many entities the packet removes. It changes no entity.
+        internal virtual int ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
-            int kept = isNewSender ? 0 : slots.Count;
-            int slot = -1;
-            changes.Clear();
-            newKeys.Clear();
-            for (int left = count; left > 0; left--)
+            int removed = 0, slot = -1;
+            for (int left = PkCodes.GetCount(leads, MaxSlot); left > 0; left--)
             {
-                int lead;
-                (slot, lead) = ReadLead(slot);
+                slot += 1 + PkCodes.GetCount(leads, MaxSlot - slot);
                 var old = isNewSender ? null : HeldIn(slot);
-                if (lead == PkLeads.Removal)
+                bool isPatch = !leads.NextBit();
+                bool isRemoval = !isPatch && leads.NextBit();
+                if (isRemoval)
                 {
-                    kept -= old is null ? 0 : 1;
+                    removed += old is null ? 0 : 1;
                     changes.Add((slot, null, null));
                     continue;
                 }
-                var state = KeepEntity(ReadBody(lead, hasBaseline ? old : null, oldestBaseline, tick), tick);
-                bool collides = old is null ? newKeys.Contains(trial) || (!isNewSender && keys.Contains(trial)) : !old.Equals(trial);
-                if (collides)
+                var baseline = isPatch && hasBaseline ? old?.StateAt(oldestBaseline) : null;
+                if (isPatch && baseline is null)
                 {
-                    throw PkException.Invalid("an entity takes the slot or the key of another");
+                    throw PkException.Invalid("a patch has no base");
                 }
-                changes.Add((slot, old ?? trial, state));
-                if (old is null)
-                {
-                    newKeys.Add(trial);
-                    trial = pool.Take(heldKind);
-                }
+                int node = codes.Begin(baseline?.Message, true);
+                node = isPatch ? codes.PatchRoot(leads.Reader, node) : codes.Get(leads.Reader, codes.Root);
+                AddChange(slot, old, node, isNewSender);
             }
-            Leads.Finish();
-            return (kept, newKeys.Count);
+            return removed;
         }
 
         // GetValueOrDefault is an extension method, and so a game's own method of that name would replace it.
-        private Held? HeldIn(int slot) => slots.TryGetValue(slot, out var held) ? held : null;
+        internal Held? HeldIn(int slot) => slots.TryGetValue(slot, out var held) ? held : null;
 
-        // Reads a whole entity, or a patch of a state of old, and returns its node.
-        private int ReadBody(int lead, Held? old, long acknowledged, uint tick)
+        // Adds the entity at node, whose body has just been read, to changes.
+        internal virtual void AddChange(int slot, Held? old, int node, bool isNewSender)
         {
-            if (lead == PkLeads.Whole)
-            {
-                Codes.Begin(null, true);
-                return Codes.Get(Leads.Reader, Codes.Root);
-            }
-            int index = old?.IndexAt(acknowledged) ?? -1;
-            if (index < 0)
-            {
-                throw PkException.Invalid("a patch has no base");
-            }
-            var baseline = old!.States[index];
-            return ReadPatch(lead, Codes.Begin(baseline.Message, true), baseline, old.States[Math.Max(index - 1, 0)], tick);
-        }
-
-        // Returns the state of the body that has just been read. It leaves the entity and its key in trial.
-        private PkState KeepEntity(int node, uint tick)
-        {
-            Leads.PassBody();
+            leads.PassBody();
             var state = pool.Take(PkState.Kind);
-            Codes.Put(state.Message.Truncate(0), Codes.Root, node);
+            codes.Put(state.Message.Truncate(0), codes.Root, node);
             trial.Decode(codec, state);
 
-            int keyNode = Codes.KeyOf(Codes.Root, node);
+            int keyNode = codes.KeyOf(codes.Root, node);
             trial.Key = keyOf(trial.Entity);
-            trial.KeyCode = Codes.Tree.Code(keyNode);
-            trial.KeyText = PkValues.Copy(Codes.Tree.Text(keyNode), trial.KeyText);
-            state.Tick = tick;
-            NoteState(state, node);
-            return state;
+            trial.KeyCode = codes.Tree.Code(keyNode);
+            trial.KeyText = PkValues.Copy(codes.Tree.Text(keyNode), trial.KeyText);
+            bool collides = old is null ? newKeys.Contains(trial) || (!isNewSender && keys.Contains(trial)) : !old.Equals(trial);
+            if (collides)
+            {
+                throw PkException.Invalid("an entity takes the slot or the key of another");
+            }
+            changes.Add((slot, old ?? trial, state));
+            if (old is null)
+            {
+                newKeys.Add(trial);
+                trial = pool.Take(heldKind);
+            }
         }
 
         private void Apply(int slot, Held? held, PkState? state, long oldestBaseline)
@@ -278,9 +233,7 @@ namespace PkRuntime
                 }
                 return;
             }
-
-            // A learned patch also needs the state before its base.
-            while (held.States.Count > 2 && held.States[2].Seq <= oldestBaseline)
+            while (held.States.Count > 1 && held.States[1].Seq <= oldestBaseline)
             {
                 pool.Of(PkState.Kind).Add(held.States[0]);
                 held.States.RemoveAt(0);
@@ -321,7 +274,7 @@ namespace PkRuntime
             return held;
         }
 
-        private sealed class Held : PkKeyed
+        internal sealed class Held : PkKeyed
         {
             private PkSpares? spares;
 
@@ -331,20 +284,19 @@ namespace PkRuntime
 
             internal TKey? Key { get; set; }
 
-            // The states that a patch may still need, oldest first.
+            // The states that may still be the baseline of a patch, oldest first.
             internal List<PkState> States { get; } = new List<PkState>();
 
             internal void Decode(PkCodec<T> codec, PkState state) => Entity = codec.Decode(state.Message.Written, Entity, ref spares);
 
-            // Returns the index of the newest state after a packet, or -1.
-            internal int IndexAt(long seq)
+            internal PkState? StateAt(long seq)
             {
                 int i = States.Count - 1;
                 while (i >= 0 && States[i].Seq > seq)
                 {
                     i--;
                 }
-                return i;
+                return i >= 0 ? States[i] : null;
             }
         }
     }

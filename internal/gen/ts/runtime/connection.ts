@@ -25,8 +25,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   private early: (() => void)[] | null = []; // what arrived before the caller could add its handlers
   private heard = performance.now();
 
-  private gathered: PkOutgoing[] = [];
-  private readonly riders: PkOutgoing[] = [];
+  protected gathered: PkOutgoing[] = [];
   private readonly lineup = new PkLineup();
   private readonly path = new PkPath();
   private number = 0; // of the last datagram or unreliable frame
@@ -41,8 +40,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   private reason = "";
 
   private deadline: ReturnType<typeof setTimeout>;
-  private flusher: ReturnType<typeof setTimeout> | undefined;
-  private rideWait: ReturnType<typeof setTimeout> | undefined;
+  protected flusher: ReturnType<typeof setTimeout> | undefined;
   private backlogWatch: ReturnType<typeof setTimeout> | undefined;
   private pinger: ReturnType<typeof setInterval> | undefined;
   private settleOpened: (error?: PkError) => void = () => undefined;
@@ -101,14 +99,8 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     if (this.state !== "open") return false;
     const isReliable = !(port.pipe.unreliable && this.hasSession);
     if (isReliable) this.reliable.accepted++;
-    if (port.pipe.rides && !isReliable) {
-      const maxRideWait = 60;
-      this.riders.push({ port, message, isReliable });
-      this.rideWait ??= setTimeout(() => this.flushWithRiders(), maxRideWait);
-    } else {
-      this.gathered.push({ port, message, isReliable });
-      this.flusher ??= setTimeout(() => this.flush(), this.options.maxDelay);
-    }
+    this.gathered.push({ port, message, isReliable });
+    this.flusher ??= setTimeout(() => this.flush(), this.options.maxDelay);
     return true;
   }
 
@@ -117,8 +109,6 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     clearTimeout(this.flusher);
     this.flusher = undefined;
     if (this.state !== "open") return;
-    // Beside datagrams, a reliable message goes another way than riders do.
-    if (this.gathered.some(({ isReliable }) => !isReliable || !this.stats.datagrams)) this.board();
     const flush = this.gathered;
     this.gathered = [];
 
@@ -150,7 +140,7 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
   close(reason = ""): Promise<PkEnding> {
     const text = utf8.encode(reason);
     if (text.length > pkSizes.reason) fail("limit", "the reason is longer than 1,024 bytes");
-    this.flushWithRiders();
+    this.flush();
     this.sendLineup("all");
     if (this.state === "open" && this.hasSession) {
       this.sendFrame(joined([frames.handled, this.reliable.handled]));
@@ -163,18 +153,6 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
 
   private port(name: keyof P): PkPort {
     return this.byName.get(name) ?? fail("type", `the protocol has no pipe ${String(name)}`);
-  }
-
-  // Adds the riders to the next flush.
-  private board(): void {
-    clearTimeout(this.rideWait);
-    this.rideWait = undefined;
-    this.gathered = this.gathered.concat(this.riders.splice(0));
-  }
-
-  private flushWithRiders(): void {
-    this.board();
-    this.flush();
   }
 
   private packetRoom(): number {
@@ -209,7 +187,6 @@ export class PkConnection<P, Sent extends keyof P = keyof P, Received extends ke
     this.state = "closed";
     clearTimeout(this.deadline);
     clearTimeout(this.flusher);
-    clearTimeout(this.rideWait);
     clearTimeout(this.backlogWatch);
     clearInterval(this.pinger);
     this.transport.close(cause !== undefined && !this.hasServerClosed);

@@ -93,19 +93,14 @@ export interface PkWorldPacket {
 // An entity as one packet left it.
 export interface PkHeldState {
   seq: number;
-  tick: number;
   state: PkSlot;
-  codes?: number[]; // by mark, once a learned patch has needed them
 }
 
-interface PkHeld<T> {
+export interface PkHeld<T> {
   identity: string; // of its key, as the key was sent
   entity: T;
-  states: PkHeldState[]; // that a patch may still need, oldest first
+  states: PkHeldState[]; // that may still be the baseline of a patch, oldest first
 }
-
-// What an entry of a packet can be.
-export const pkLeads = { removal: 0, whole: 1, ordinary: 2 } as const;
 
 // The bits that lead each entity, which fill what earlier entities left of their flag bytes.
 export class PkLeads {
@@ -150,14 +145,13 @@ export class PkWorld<K, T> {
    * That is the moment to take a sample for interpolation. On a connection it follows the packet's events.
    */
   onApplied: ((tick: number) => void) | undefined = undefined;
-  protected readonly lastCoding: number = 0;
   protected readonly codes: PkCodes;
-  protected seq = 0; // advances as last.seq does, but never wraps
   private readonly read: (r: PkInput) => T;
   private readonly keyOf: (entity: T) => K | undefined;
   private readonly maxEntities: number;
   private last = { sender: 0, seq: 0, missed: 0n };
-  private slots = new Map<number, PkHeld<T>>();
+  protected seq = 0; // advances as last.seq does, but never wraps
+  protected slots: Map<number, PkHeld<T>> = new Map();
   private identities = new Set<string>();
   private retired: number[] = []; // the last few senders, whose late packets are ignored
   private excused = 0; // packets in a row that passed maxEntities after a loss
@@ -192,7 +186,7 @@ export class PkWorld<K, T> {
   // Returns undefined for a packet that is ignored.
   protected applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
     const { sender, back } = packet;
-    if (sender === 0 || packet.coding > this.lastCoding) throw within("its header is not one that this client knows", "Packet", "invalid");
+    if (sender === 0 || packet.coding !== 0) throw within("its header is not one that this client knows", "Packet", "invalid");
     const isNewSender = sender !== this.last.sender;
     const step = isNewSender ? 2 ** 24 : ahead(this.last.seq, packet.seq);
     // A sender that starts again, as in another world, takes the next number.
@@ -206,7 +200,10 @@ export class PkWorld<K, T> {
     let changes: Map<number, PkHeld<T> | null>;
     try {
       if (back > 0 && (missed >> BigInt(back - 1)) & 1n) fail("invalid", "it is based on a packet that has not been applied");
-      changes = this.readEntries(packet, seq, isNewSender);
+      const leads = new PkLeads(packet.data);
+      changes = this.readEntries(leads, seq, back, isNewSender);
+      if (leads.held !== 0) fail("invalid", "unused bits are not zero");
+      finish(leads.r);
       if (!this.hasRoomFor(changes, packet, missed)) return undefined;
     } catch (error) {
       throw within(error, "Packet", "invalid");
@@ -226,61 +223,40 @@ export class PkWorld<K, T> {
     return events;
   }
 
-  // Reads what comes before the body of each entry. readEntry reads the body.
-  protected readLeads(leads: PkLeads, _packet: PkWorldPacket, _seq: number, readEntry: (slot: number, lead: number) => void): void {
-    const maxCount = 2 ** 24 - 2;
-    for (let left = getCount(leads, maxCount), slot = -1; left > 0; left--) {
-      slot += 1 + getCount(leads, maxCount - slot);
-      if (leads.bool()) readEntry(slot, leads.bool() ? pkLeads.removal : pkLeads.whole);
-      else readEntry(slot, pkLeads.ordinary);
-    }
-  }
-
-  // older is the state before base, or else base itself.
-  protected readPatch(leads: PkLeads, _lead: number, base: PkHeldState, _older: PkHeldState, _tick: number): PkSlot {
-    return patchPlace(this.codes, leads.r, placeOf(this.codes.shapes[0]), base.state);
-  }
-
   // Returns the new state of each slot, or null for a removal. It changes nothing.
-  private readEntries(packet: PkWorldPacket, seq: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
-    const leads = new PkLeads(packet.data);
+  protected readEntries(leads: PkLeads, seq: number, back: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
+    const maxCount = 2 ** 24 - 2;
     const changes = new Map<number, PkHeld<T> | null>();
     const added = new Set<string>();
-    this.readLeads(leads, packet, seq, (slot, lead) => {
-      if (lead === pkLeads.removal) {
-        changes.set(slot, null);
-        return;
-      }
-      const old = isNewSender ? undefined : this.slots.get(slot);
-      const held = this.readEntity(leads, lead, old?.states ?? [], packet, seq);
-      const keyIsInUse = added.has(held.identity) || (!isNewSender && this.identities.has(held.identity));
-      const collides = old ? old.identity !== held.identity : keyIsInUse;
-      if (collides || this.keyOf(held.entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
-      added.add(held.identity);
-      changes.set(slot, held);
-    });
-    if (leads.held !== 0) fail("invalid", "unused bits are not zero");
-    finish(leads.r);
+    let slot = -1;
+    for (let left = getCount(leads, maxCount); left > 0; left--) {
+      slot += 1 + getCount(leads, maxCount - slot);
+      const patch = leads.bool() ? null : patchPlace;
+      const isRemoval = !patch && leads.bool();
+      changes.set(slot, isRemoval ? null : this.readEntity(leads, slot, patch, seq, back, isNewSender, added));
+    }
     return changes;
   }
 
-  private readEntity(leads: PkLeads, lead: number, states: PkHeldState[], { back, tick }: PkWorldPacket, seq: number): PkHeld<T> {
+  // Reads a body with patch, or a whole entity if that is null. added has the identities of the packet's earlier entities.
+  protected readEntity(leads: PkLeads, slot: number, patch: typeof patchPlace | null, seq: number, back: number, isNewSender: boolean, added: Set<string>): PkHeld<T> {
     const { codes } = this;
     const root = placeOf(codes.shapes[0]);
+    const old = isNewSender ? undefined : this.slots.get(slot);
+    const states = old?.states ?? [];
     // No later packet has an older baseline than this packet, or a baseline more than 63 behind.
     const baseline = states.filter((held) => held.seq <= seq - (back || 63)).length - 1;
-    const base = back > 0 ? states[baseline] : undefined;
-    const kept = states.slice(Math.max(baseline - 1, 0));
-    let state: PkSlot;
-    if (lead === pkLeads.whole) state = getPlace(codes, leads.r, root);
-    else if (base) state = this.readPatch(leads, lead, base, kept[0] ?? base, tick);
-    else fail("invalid", "a patch has no base");
+    if (patch && (back === 0 || baseline < 0)) fail("invalid", "a patch has no base");
+    const state = patch ? patch(codes, leads.r, root, states[baseline]?.state) : getPlace(codes, leads.r, root);
     leads.passBody();
-    return {
-      identity: identity(keyOf(codes, root, state)),
-      entity: valueOf(codes, state, this.read),
-      states: [...kept, { seq, tick, state }],
-    };
+
+    const key = identity(keyOf(codes, root, state));
+    const entity = valueOf(codes, state, this.read);
+    const keyIsInUse = added.has(key) || (!isNewSender && this.identities.has(key));
+    const collides = old ? old.identity !== key : keyIsInUse;
+    if (collides || this.keyOf(entity) === undefined) fail("invalid", "an entity is nil, or takes the slot or the key of another");
+    added.add(key);
+    return { identity: key, entity, states: [...states.slice(Math.max(baseline, 0)), { seq, state }] };
   }
 
   // Refuses a packet that would pass maxEntities, unless a lost removal may be to blame. A server of an

@@ -1,8 +1,8 @@
 import { getCount, getPlace, node, patchPlace, placeOf, present, shapeOf } from "./codes.js";
 import type { PkCodes, PkNode, PkPlace, PkShape, PkSlot } from "./codes.js";
-import { PkWorld, pkLeads } from "./feeds.js";
-import type { PkEvent, PkHeldState, PkLeads, PkWorldPacket } from "./feeds.js";
-import { pkClues, pkMaskLeads, pkReadMarks, pkReadModel, pkReadSymbol } from "./models.js";
+import { PkWorld } from "./feeds.js";
+import type { PkEvent, PkHeld, PkHeldState, PkLeads, PkWorldPacket } from "./feeds.js";
+import { pkClues, pkLeads, pkReadMarks, pkReadModel, pkReadSymbol } from "./models.js";
 import type { PkClue, PkModel, PkRule } from "./models.js";
 import { PkInput, fail, within } from "./wire.js";
 
@@ -185,11 +185,34 @@ class PkRebuilder {
   }
 }
 
+// What the guesses of later patches need of a state.
+interface PkPastState {
+  tick: number; // of its packet
+  state: PkSlot;
+  codes?: number[]; // by mark, once a learned patch has needed them
+}
+
+// A world that learns notes these on each state. They have no link to further states, so that those can be let go.
+interface PkNotedState extends PkHeldState {
+  own?: PkPastState;
+  older?: PkPastState; // the state before it, or else own
+}
+
 // What a later packet may take over from one that used a model.
 interface PkLearnedPacket {
   seq: number;
   model: PkModel;
   slots: number[]; // to which it gave a state, rising
+}
+
+// Reads a packet's list of slots, which rise.
+function pkReadSlots(leads: PkLeads): number[] {
+  const slots: number[] = [];
+  for (let left = getCount(leads, 2 ** 24 - 2), slot = -1; left > 0; left--) {
+    slot += 1 + getCount(leads, 2 ** 24 - 2 - Math.max(slot, 0));
+    slots.push(slot);
+  }
+  return slots;
 }
 
 // Returns the numbers that just one of two rising lists has, in rising order.
@@ -207,11 +230,11 @@ function pkInJustOne(first: number[], second: number[]): number[] {
 
 /** A world that also reads the packets of a server that has learned a model. */
 export class PkLearningWorld<K, T> extends PkWorld<K, T> {
-  protected override readonly lastCoding: number = 2;
   private readonly fingerprint: bigint;
   private readonly forms: PkEntityForm[];
   private models: PkModel[] = []; // oldest first
   private learned: PkLearnedPacket[] = []; // that a later packet may still name
+  private header = { coding: 0, tick: 0 }; // of the packet in hand
   private reading: PkLearnedPacket | undefined = undefined; // the packet in hand, if it uses a model
 
   constructor(shapes: PkShape[], read: (r: PkInput) => T, entityKey: (entity: T) => K | undefined, maxEntities: number, fingerprint: bigint, forms: PkEntityForm[]) {
@@ -242,7 +265,10 @@ export class PkLearningWorld<K, T> extends PkWorld<K, T> {
 
   protected override applyPacket(packet: PkWorldPacket): PkEvent<K, T>[] | undefined {
     this.reading = undefined;
-    const events = super.applyPacket(packet);
+    this.header = { coding: packet.coding, tick: packet.tick };
+    // The base refuses any coding but 0, and leaves the entries to readEntries.
+    const lastCoding = 2;
+    const events = super.applyPacket(packet.coding <= lastCoding ? { ...packet, coding: 0 } : packet);
     if (events) {
       this.learned = this.learned.filter(({ seq }) => seq >= this.seq - (packet.back || 63));
       if (this.reading) this.learned.push(this.reading);
@@ -250,32 +276,54 @@ export class PkLearningWorld<K, T> extends PkWorld<K, T> {
     return events;
   }
 
-  protected override readLeads(leads: PkLeads, packet: PkWorldPacket, seq: number, readEntry: (slot: number, lead: number) => void): void {
-    if (packet.coding === 0) return super.readLeads(leads, packet, seq, readEntry);
-    const { model, slots: earlier } = packet.coding === 1 ? this.takeOver(leads, seq - packet.back) : this.readModelID(leads);
-    const list: number[] = [];
-    for (let left = getCount(leads, 2 ** 24 - 2), slot = -1; left > 0; left--) {
-      slot += 1 + getCount(leads, 2 ** 24 - 2 - Math.max(slot, 0));
-      list.push(slot);
-    }
-    const slots: number[] = [];
-    this.reading = { seq, model, slots };
-    for (const slot of pkInJustOne(earlier, list)) {
+  protected override readEntries(leads: PkLeads, seq: number, back: number, isNewSender: boolean): Map<number, PkHeld<T> | null> {
+    if (this.header.coding === 0) return super.readEntries(leads, seq, back, isNewSender);
+    const { model, slots: earlier } = this.header.coding === 1 ? this.takeOver(leads, seq - back) : this.readModelID(leads);
+    const changes = new Map<number, PkHeld<T> | null>();
+    const added = new Set<string>();
+    this.reading = { seq, model, slots: [] };
+    for (const slot of pkInJustOne(earlier, pkReadSlots(leads))) {
       const lead = pkReadSymbol(leads, model.leads);
-      if (lead !== pkLeads.removal) slots.push(slot);
-      readEntry(slot, lead);
+      if (lead === pkLeads.removal) {
+        changes.set(slot, null);
+        continue;
+      }
+      const patch = this.patchFor(leads, lead, slot, seq - back);
+      changes.set(slot, this.readEntity(leads, slot, patch, seq, back, isNewSender, added));
+      this.reading.slots.push(slot);
     }
+    return changes;
   }
 
-  protected override readPatch(leads: PkLeads, lead: number, base: PkHeldState, older: PkHeldState, tick: number): PkSlot {
-    if (lead === pkLeads.ordinary) return super.readPatch(leads, lead, base, older, tick);
+  // Ordinary packets come this way too, since their states may be the bases of learned patches.
+  protected override readEntity(leads: PkLeads, slot: number, patch: typeof patchPlace | null, seq: number, back: number, isNewSender: boolean, added: Set<string>): PkHeld<T> {
+    const held = super.readEntity(leads, slot, patch, seq, back, isNewSender, added);
+    const states: PkNotedState[] = held.states;
+    const newest = present(states[states.length - 1]);
+    newest.own = { tick: this.header.tick, state: newest.state };
+    newest.older = states[states.length - 2]?.own ?? newest.own;
+    return held;
+  }
+
+  // Returns what reads the body after a lead, or null for a whole entity.
+  private patchFor(leads: PkLeads, lead: number, slot: number, acknowledged: number): typeof patchPlace | null {
+    if (lead === pkLeads.whole) return null;
+    if (lead === pkLeads.ordinary) return patchPlace;
+    return () => {
+      const states: PkNotedState[] = present(this.slots.get(slot)).states;
+      const { own, older } = present(states.filter(({ seq }) => seq <= acknowledged).pop());
+      return this.readLearnedPatch(leads, lead, present(own), present(older));
+    };
+  }
+
+  private readLearnedPatch(leads: PkLeads, lead: number, base: PkPastState, older: PkPastState): PkSlot {
     const index = this.formOf(base);
     const { masks, rules } = present(this.reading?.model.forms[index]);
-    const marked = lead === pkMaskLeads.anyMask ? pkReadMarks(leads, rules.length) : masks[lead - pkMaskLeads.firstCommon];
+    const marked = lead === pkLeads.anyMask ? pkReadMarks(leads, rules.length) : masks[lead - pkLeads.firstCommon];
     if (!marked || rules.length === 0) fail("invalid", "the model has no such mask for the entity");
 
     const before = this.formOf(older) === index ? older : base;
-    const span = pkTicksBetween(base.tick, tick);
+    const span = pkTicksBetween(base.tick, this.header.tick);
     const step: PkStep = { rules, older: this.codesOf(before), base: this.codesOf(base), span, gap: pkTicksBetween(before.tick, base.tick), misses: [] };
     const codes = step.base.slice();
     for (const mark of marked) codes[mark] = pkReadCode(leads, step, mark);
@@ -303,7 +351,7 @@ export class PkLearningWorld<K, T> extends PkWorld<K, T> {
     return shape.list && shape;
   }
 
-  private formOf({ state }: PkHeldState): number {
+  private formOf({ state }: PkPastState): number {
     const union = this.union();
     return union ? pkCaseOf(union, present(state)) : 0;
   }
@@ -312,11 +360,11 @@ export class PkLearningWorld<K, T> extends PkWorld<K, T> {
     return placeOf(this.union() ?? this.codes.shapes[0], index);
   }
 
-  private valueOfForm({ state }: PkHeldState): PkSlot {
+  private valueOfForm({ state }: PkPastState): PkSlot {
     return this.union() ? (state?.items[0] ?? null) : state;
   }
 
-  private codesOf(held: PkHeldState): number[] {
+  private codesOf(held: PkPastState): number[] {
     if (!held.codes) {
       const index = this.formOf(held);
       const { widths, root } = present(this.forms[index]);

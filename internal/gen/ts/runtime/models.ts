@@ -40,8 +40,8 @@ export interface PkModel {
 
 export const pkClues = { one: 0, span: 1, value: 2, valueBySpan: 3, trend: 4, miss: 5 } as const;
 
-// These follow the leads that a packet with no model has too.
-export const pkMaskLeads = { anyMask: 3, firstCommon: 4 } as const;
+// What an entry of a packet can be.
+export const pkLeads = { removal: 0, whole: 1, ordinary: 2, anyMask: 3, firstCommon: 4 } as const;
 
 // Checks all of a model's data. widths has the width of each mark of each form.
 export function pkReadModel(id: number, data: Uint8Array, widths: number[][]): PkModel {
@@ -51,7 +51,7 @@ export function pkReadModel(id: number, data: Uint8Array, widths: number[][]): P
   if (fnv1a !== id) fail("invalid", "the model's data does not match its ID");
   const leads = pkReadPrefixCode(r, pkUvarintIn(r, 2, 128));
   pkUvarintIn(r, widths.length, widths.length);
-  const forms = widths.map((form) => pkReadFormRules(r, form, leads.symbols.length - pkMaskLeads.firstCommon));
+  const forms = widths.map((form) => pkReadFormRules(r, form, leads.symbols.length - pkLeads.firstCommon));
   finish(r);
   return { id, leads, forms };
 }

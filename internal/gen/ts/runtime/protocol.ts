@@ -7,7 +7,6 @@ export interface PkPipe<T> {
   fingerprint: bigint;
   fingerprintIn?(version: number): bigint | undefined; // if versions differ; undefined where one lacks the pipe
   unreliable: boolean;
-  rides?: boolean; // its messages wait for other traffic
   maxBytes?: number;
   read(r: PkInput): T;
   write(w: PkOutput, value: T): void;
