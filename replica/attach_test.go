@@ -150,3 +150,11 @@ func TestOnlyAnAppliedPacketIsAnnounced(t *testing.T) {
 		require.ErrorIs(m, m.client.Err(), pk.ErrInvalid)
 	})
 }
+
+// So no packet of an unrelated sender can reach a receiver on a connection.
+func TestAConnectionHasOneSenderOfAWorld(t *testing.T) {
+	inMatch(t, true, nil, func(m *match) {
+		_, err := unitPipes.Sender(m.server, m.world)
+		require.ErrorContains(m, err, "already")
+	})
+}

@@ -87,24 +87,64 @@ func TestAQuietSenderTellsOfAnEmptyWorld(t *testing.T) {
 	require.Zero(t, receiver.Len())
 }
 
-func TestAQuietSenderWinsBackItsReceiver(t *testing.T) {
-	r, units := newRig(t), []Unit{{ID: 2}}
-	late := r.tick(Unit{ID: 1})
-	r.sender = must(r.world.NewSender())
-	r.sync(units...)
-	require.Equal(t, "-2:0 +1:0", r.apply(late))
-	r.sender.Ack(r.receiver.Ack())
-	isNeeded := true
-	for i := 0; i < 40 && isNeeded; i++ {
-		var p replica.Packet[Unit]
-		var err error
-		p, isNeeded, err = r.sender.NextIfNeeded(seeing(units), 100)
-		require.NoError(t, err)
+// tickQuietly runs a quiet sender on a good link, and returns how many packets it made.
+func (r *rig) tickQuietly(ticks int, units []Unit) (packets int) {
+	for range ticks {
+		p, isNeeded, err := r.sender.NextIfNeeded(seeing(units), 100)
+		require.NoError(r, err)
 		if isNeeded {
 			r.apply(p)
 			r.sender.Ack(r.receiver.Ack())
+			packets++
 		}
 	}
-	require.False(t, isNeeded)
-	require.Equal(t, &units[0], r.receiver.Get(2))
+	return packets
+}
+
+// requireWonBack checks that the receiver comes to have units, and that the sender then rests.
+func (r *rig) requireWonBack(units []Unit) {
+	r.tickQuietly(40, units)
+	require.Equal(r, &units[0], r.receiver.Get(units[0].ID))
+	require.Equal(r, len(units), r.receiver.Len())
+	for range 100 {
+		r.sender.Ack(r.receiver.Ack())
+		require.Zero(r, r.tickQuietly(1, units), "a repeated acknowledgement is no reason to wake")
+	}
+}
+
+// newRigAfter returns a rig that has units from its second sender, and a packet of its first.
+func newRigAfter(t *testing.T, units []Unit) (r *rig, late replica.Packet[Unit]) {
+	r = newRig(t)
+	late = r.tick(Unit{ID: 1})
+	r.sender = must(r.world.NewSender())
+	r.sync(units...)
+	return r, late
+}
+
+func TestAnyAcknowledgementWinsBackAQuietSendersReceiver(t *testing.T) {
+	units := []Unit{{ID: 2}}
+	r, late := newRigAfter(t, units)
+	require.Equal(t, "-2:0 +1:0", r.apply(late))
+	require.Zero(t, r.tickQuietly(100, units), "with that acknowledgement lost, the sender has seen nothing happen")
+
+	r.sender.Ack(r.receiver.Ack()) // as with the transport's next sign of life
+	r.requireWonBack(units)
+}
+
+func TestAnOvertakenAcknowledgementDoesNotPutASenderToRest(t *testing.T) {
+	units := []Unit{{ID: 2}}
+	r, late := newRigAfter(t, units)
+	r.apply(r.tick(units...))
+	overtaken := r.receiver.Ack()
+	require.Equal(t, "-2:0 +1:0", r.apply(late))
+	r.sender.Ack(r.receiver.Ack())
+	r.sender.Ack(overtaken)
+	r.requireWonBack(units)
+}
+
+func TestAStrayAcknowledgementCostsAQuietSenderOnePacket(t *testing.T) {
+	units := []Unit{{ID: 2}}
+	r, late := newRigAfter(t, units)
+	r.sender.Ack(replica.Ack{Sender: late.Sender, Seq: late.Seq})
+	require.Equal(t, 1, r.tickQuietly(100, units))
 }

@@ -32,6 +32,7 @@ type Sender[K comparable, T any] struct {
 	slots      slotTable[K, T]
 	ledger     ledger[K, T]
 	modelSince uint64 // the last packet before the model changed
+	doubtSince uint64 // the last packet before an acknowledgement of another sender came
 
 	packer     *packer[K, T] // borrowed while a packet is made
 	data       []byte        // of the last packet
@@ -147,6 +148,7 @@ func (s *Sender[K, T]) restart() {
 	s.slots = slotTable[K, T]{byWireKey: map[K]int32{}}
 	s.ledger = ledger[K, T]{}
 	s.modelSince = 0
+	s.doubtSince = 0
 	s.packer = nil
 	s.congestion.Forget()
 	s.rival = rival{restarts: s.rival.restarts}
@@ -201,6 +203,8 @@ func (s *Sender[K, T]) Next(visible []Interest[K], budget int) (Packet[T], error
 
 // NextIfNeeded is [Sender.Next], but makes no packet while the receiver is known to have the
 // visible entities as they are. The transport must then show by other means that the sender lives.
+// If packets of an earlier sender can still reach the receiver, send [Receiver.Ack] with each such
+// sign of life: the sender has no other way to learn that the receiver has turned to that one.
 func (s *Sender[K, T]) NextIfNeeded(visible []Interest[K], budget int) (p Packet[T], isNeeded bool, err error) {
 	return s.next(visible, budget, budget, true)
 }
@@ -251,9 +255,10 @@ func (s *Sender[K, T]) hasNothingPending() bool {
 	// Only an acknowledgement since the last restart shows that the receiver has left the old
 	// world. And without one since the last change of model, no other model is offered.
 	isAcknowledged := s.ledger.acked > s.modelSince
-	// A receiver that has turned to another sender is only won back by packets.
-	hasRival := s.rival.ack.Sender != 0
-	return s.ledger.records.Len() == 0 && isAcknowledged && !hasRival
+	// A receiver that has turned to another sender is only won back by packets. Acknowledgements
+	// may overtake each other, so only that of a later packet shows that it has not turned.
+	mayHaveTurned := s.ledger.acked <= s.doubtSince
+	return s.ledger.records.Len() == 0 && isAcknowledged && !mayHaveTurned
 }
 
 // rest gives up the packet that has been opened.
@@ -315,12 +320,15 @@ func (s *Sender[K, T]) Ack(a Ack) {
 
 // watchRival restarts s if the receiver is stuck on another sender.
 func (s *Sender[K, T]) watchRival(a Ack) {
+	if a.Sender == 0 { // the receiver has had no packet at all
+		return
+	}
+	s.doubtSince = s.ledger.seq
 	patience := uint64(rivalPatience)
 	if s.congestion.IsSilent() {
 		patience = overdueRivalPatience
 	}
 	switch {
-	case a.Sender == 0: // the receiver has had no packet at all
 	case a != s.rival.ack:
 		s.rival.ack = a
 		s.rival.since = s.ledger.seq

@@ -56,3 +56,18 @@ func TestTheLastStateIsSentThoughItWasSkipped(t *testing.T) {
 		require.Equal(t, state.N, shown.Load())
 	})
 }
+
+// So no update of an earlier sender can reach a receiver on a connection.
+func TestAConnectionHasOneSenderOfAStream(t *testing.T) {
+	levels := snapshot.Define[uint8]("level", 1, 2).FromServer()
+	synctest.Test(t, func(t *testing.T) {
+		link := pipetest.NewLink(1, pipetest.Conditions{})
+		defer func() { link.Close(); time.Sleep(time.Minute) }()
+		_, server, err := link.Connect(t.Context(), pipe.MustProtocol(pipe.List(levels)), pipe.Config{})
+		require.NoError(t, err)
+		_, err = levels.Sender(server)
+		require.NoError(t, err)
+		_, err = levels.Sender(server)
+		require.ErrorContains(t, err, "already")
+	})
+}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pkwire/pk/snapshot"
 )
 
 // rest runs a quiet sender whose state does not change, and returns how many updates it sent.
@@ -78,4 +80,42 @@ func TestAStateThatReturnsToItsBaselineIsSent(t *testing.T) {
 	require.True(t, send(1, true))
 	sender.Ack(receiver.Ack())
 	require.False(t, send(1, true))
+}
+
+func TestAnyAcknowledgementWinsBackAQuietSendersReceiver(t *testing.T) {
+	earlier, _ := pair[uint8](t)
+	next(t, earlier, 1)
+	late := next(t, earlier, 1)
+
+	sender, receiver := pair[uint8](t)
+	state, shown := uint8(2), uint8(0)
+	receive := func(u snapshot.Update[uint8]) {
+		got, err := receiver.Receive(u)
+		if check(err); got != nil {
+			shown = *got
+		}
+	}
+	run := func() (updates int) {
+		for range 100 {
+			u, isNeeded, err := sender.NextIfNeeded(&state)
+			if check(err); isNeeded {
+				receive(u)
+				sender.Ack(receiver.Ack())
+				updates++
+			}
+		}
+		return updates
+	}
+	require.Equal(t, 1, run())
+	overtaken := receiver.Ack()
+	receive(late)
+	require.Zero(t, run(), "with that acknowledgement lost, the sender has seen nothing happen")
+	require.Equal(t, uint8(1), shown)
+
+	sender.Ack(receiver.Ack()) // as with the transport's next sign of life
+	sender.Ack(overtaken)
+	require.Equal(t, 1, run())
+	require.Equal(t, state, shown)
+	sender.Ack(receiver.Ack())
+	require.Zero(t, run(), "a repeated acknowledgement is no reason to wake")
 }

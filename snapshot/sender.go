@@ -75,7 +75,9 @@ func (s *Sender[T]) Next(v *T) (u Update[T], err error) {
 }
 
 // NextIfNeeded is [Sender.Next], but makes no update while the receiver is known to have the
-// state. The transport must then show by other means that the sender lives.
+// state. The transport must then show by other means that the sender lives. An update does not
+// name its sender, so the transport must also keep the late updates of an earlier sender from
+// the receiver, which could otherwise show one until the state next changes.
 func (s *Sender[T]) NextIfNeeded(v *T) (u Update[T], isNeeded bool, err error) {
 	v, err = s.migrateDown(v)
 	if err != nil {
