@@ -130,7 +130,7 @@ func (d *Decoder) Decode(v any) error {
 		}
 		return transportError(b, d.in.Err)
 	}
-	length, err := b.Await(d.in.Arrived(), &d.in, v)
+	length, err := b.Await(&d.in, v)
 	if err != nil {
 		return d.explain(err)
 	}

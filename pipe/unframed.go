@@ -66,6 +66,7 @@ func (s *serving[P]) nextUnframed() error {
 type afterCode struct{ *frame.Feed }
 
 func (f afterCode) Upto(size uint64) []byte { return f.Feed.Upto(size + 1)[1:] }
+func (f afterCode) Arrived() []byte         { return f.Feed.Arrived()[1:] }
 
 // awaitMessage decodes one message as it arrives, so that it is parsed only once.
 func (s *serving[P]) awaitMessage(in *decoder) (used int, err error) {
@@ -82,7 +83,7 @@ func (s *serving[P]) awaitMessage(in *decoder) (used int, err error) {
 		return s.awaitCallMessage(in, entry)
 	}
 	msg := message{entry: entry, pointer: entry.Spare.Get()}
-	n, err := c.view.Bindings[entry.Index].Await(nil, afterCode{feed}, msg.pointer)
+	n, err := c.view.Bindings[entry.Index].Await(afterCode{feed}, msg.pointer)
 	if err == nil {
 		msg.size = 1 + n
 		in.messages = append(in.messages, msg)

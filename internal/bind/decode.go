@@ -52,23 +52,22 @@ func (b *Binding) Consume(data []byte, v any, account *engine.Account) (int, err
 	return b.consumeGenerally(data, v, account)
 }
 
-// Await is Consume for a message that is still arriving from source. arrived is
-// what has come so far, which is often all of it.
-func (b *Binding) Await(arrived []byte, source wire.Source, v any) (int, error) {
+// Await is Consume for a message that is still arriving from source. Often all of it has come already.
+func (b *Binding) Await(source wire.Source, v any) (int, error) {
 	if b.migrating != nil {
-		length, err := b.Unmigrated().Await(arrived, source, v)
+		length, err := b.Unmigrated().Await(source, v)
 		return b.lengthAfterUp(length, err, v)
 	}
 	// The length is not known yet, so this try gets only the memory that any message may use.
 	account := engine.Account{Left: b.Limits.Budget(0)}
-	if length := b.consumeFast(arrived, v, &account); length != engine.Declined {
+	if length := b.consumeFast(source.Arrived(), v, &account); length != engine.Declined {
 		return length, nil
 	}
 	p, err := b.Target(v)
 	if err != nil {
 		return 0, err
 	}
-	return b.DecodeArriving(source, p)
+	return b.DecodeArriving(source, p, b.whole != nil)
 }
 
 // consumeFast returns engine.Declined if the accelerator declines, or there is none.

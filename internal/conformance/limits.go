@@ -124,7 +124,10 @@ func (c *trial) checkStream(data []byte, memory int) {
 	options = append(options, pk.MaxBytes(math.MaxInt))
 
 	slow := bytes.NewReader(data)
-	for _, source := range []io.Reader{bytes.NewReader(data), iotest.OneByteReader(slow)} {
+	// An accelerator gets as far as the cut, and the general path must then finish its work.
+	cut := c.random.IntN(len(data))
+	halves := io.MultiReader(bytes.NewReader(data[:cut]), bytes.NewReader(data[cut:]))
+	for _, source := range []io.Reader{bytes.NewReader(data), halves, iotest.OneByteReader(slow)} {
 		err := pk.NewDecoder(source, options...).Decode(c.reused.Interface())
 		if wantErr != nil {
 			c.requireSamePlace(wantErr, err)

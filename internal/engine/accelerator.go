@@ -21,6 +21,7 @@ import (
 //   - It calls no translator and no marshal method. After a decline that code would
 //     be called twice, and if it called pk in turn, the cost of a forged message
 //     would double at each level. Only a CallingCoder is exempt.
+//   - It never waits for input. It declines a part of a stream that has not all arrived.
 //   - It neither loads from nor stores to a skipped field.
 type Accelerator struct {
 	// Message does a whole message with no Encoder or Decoder. It may be nil.
@@ -120,15 +121,22 @@ func (w *walk) allowance() Allowance {
 
 // get offers count records to coder, and reports whether it has read them.
 func (d *Decoder) get(coder RecordCoder, p unsafe.Pointer, count int, header uint64) bool {
-	a := d.allowance()
-	a.Memory = d.budget
-	a.Owed = d.owed
+	a := d.allowanceToRead()
 	a.Header = header
+	awaited := d.r.ShowArrived()
 	memoryLeft, ok := coder.Get(&d.r, p, count, a)
+	d.r.HideUnread(awaited)
 	if ok {
 		d.budget = memoryLeft
 	}
 	return ok
+}
+
+func (d *Decoder) allowanceToRead() Allowance {
+	a := d.allowance()
+	a.Memory = d.budget
+	a.Owed = d.owed
+	return a
 }
 
 // afterDecline runs general, which is the work that the accelerator has just declined.

@@ -22,6 +22,9 @@ func (e *Encoder) Record(r *plan.Record, p unsafe.Pointer) bool {
 		}
 		return e.afterDecline(func() bool { return e.Record(r, p) })
 	}
+	if e.mayOfferCalls(r) && e.w.Free == 0 {
+		return e.putCalling(p)
+	}
 	// The header comes first, but its bits are only known as each field is looked at.
 	header := e.w.Reserve(r.HeaderBits)
 	return e.fields(r.Fields, plan.Frame{Struct: p}, header)
@@ -34,6 +37,9 @@ func (d *Decoder) Record(r *plan.Record, p unsafe.Pointer) bool {
 			return true
 		}
 		return d.afterDecline(func() bool { return d.Record(r, p) })
+	}
+	if d.mayOfferCalls(r) && d.r.Free == 0 {
+		return d.getCalling(p)
 	}
 	header, ok := d.r.Skip(r.HeaderBits)
 	if !ok {

@@ -83,10 +83,10 @@ func (b *Runner) Decode(data []byte, p unsafe.Pointer, account *Account, decline
 // DecodeArriving is Decode for a message that is still arriving from source. It allows the
 // memory that the whole message would get, and asks for no byte beyond a message that
 // keeps to that limit.
-func (b *Runner) DecodeArriving(source wire.Source, p unsafe.Pointer) (int, error) {
+func (b *Runner) DecodeArriving(source wire.Source, p unsafe.Pointer, declined bool) (int, error) {
 	d := b.NewDecoder(nil, nil)
 	d.r.Source = source
-	d.declined = true // an accelerator cannot wait for input
+	d.declined = declined
 	return b.decode(d, p, &Account{Left: b.Limits.Budget(0)})
 }
 

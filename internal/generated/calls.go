@@ -7,6 +7,7 @@ import (
 
 	"github.com/pkwire/pk/internal/engine"
 	"github.com/pkwire/pk/internal/mem"
+	"github.com/pkwire/pk/internal/wire"
 )
 
 // This file is for code that calls marshal methods. It notes each call, so that
@@ -95,7 +96,7 @@ func (r *Reader) Called(err error) bool {
 type callingCoder struct{ *coder }
 
 // Append has one try, since a second would repeat the calls. So it writes where there is more room.
-func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, *engine.Replay) {
+func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) (wire.Writer, *engine.Replay) {
 	w, _ := writers.Get().(*Writer)
 	w.written = mem.Recycle(w.written, len(w.written))
 	b := dst[len(dst):cap(dst)]
@@ -103,33 +104,35 @@ func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, *
 	if !inPlace {
 		b = w.buffer
 	}
+	at := c.guardedPut(w, b, p, depth)
+	flag := len(dst) + at.Flag
 	var replay *engine.Replay
-	switch length := c.guardedPut(w, b, p, depth); {
-	case length >= 0 && inPlace:
-		dst = dst[:len(dst)+length]
-	case length >= 0:
-		dst = appendWithSlack(dst, b[:length])
+	switch {
+	case at.Pos >= 0 && inPlace:
+		dst = dst[:len(dst)+at.Pos]
+	case at.Pos >= 0:
+		dst = appendWithSlack(dst, b[:at.Pos])
 	default:
 		replay = w.replay(b)
-		if length == NoRoom && len(w.buffer) < mem.MaxScratch {
+		if at.Pos == NoRoom && len(w.buffer) < mem.MaxScratch {
 			w.buffer = make([]byte, largerSize(len(w.buffer)))
 		}
 	}
 	writers.Put(w)
-	return dst, replay
+	return wire.Writer{Buf: dst, Flag: flag, Free: at.Free}, replay
 }
 
-func (c callingCoder) guardedPut(w *Writer, b []byte, p unsafe.Pointer, depth int) (length int) {
+func (c callingCoder) guardedPut(w *Writer, b []byte, p unsafe.Pointer, depth int) (at Out) {
 	hasReturned := false // spares the usual case a call of recover
 	defer func() {
 		if !hasReturned {
-			length = Declined
+			at.Pos = Declined
 			w.err = engine.Panicked(recover())
 		}
 	}()
-	length = c.put(w, b, Out{}, p, depth).Pos
+	at = c.put(w, b, Out{}, p, depth)
 	hasReturned = true
-	return length
+	return at
 }
 
 // replay returns the calls of a put that has stopped, and forgets them. b is its output.
@@ -150,26 +153,44 @@ func (w *Writer) replay(b []byte) *engine.Replay {
 func (c callingCoder) Consume(data []byte, p unsafe.Pointer, depth int, memory uint64) (length int, memoryLeft uint64, replay *engine.Replay) {
 	share := c.memoryShare(memory)
 	r := borrowReader(share, 8*uint64(len(data)))
-	r.calls = 0
-	length = c.guardedGet(r, data, p, depth)
+	length = c.guardedGet(r, data, 0, p, depth).length()
 	if length == Declined {
-		replay = &engine.Replay{Calls: r.calls, Err: r.err}
-		r.err = nil
+		replay = r.replay()
 	}
 	memoryLeft = memory - share + r.memory
 	readers.Put(r)
 	return length, memoryLeft, replay
 }
 
-func (c callingCoder) guardedGet(r *Reader, data []byte, p unsafe.Pointer, depth int) (length int) {
+func (c callingCoder) Get(from *wire.Reader, p unsafe.Pointer, a engine.Allowance) (memoryLeft uint64, replay *engine.Replay) {
+	share := c.memoryShare(a.Memory)
+	r := borrowReader(share, from.Left()-min(a.Owed, from.Left()))
+	at := c.guardedGet(r, from.Data, from.Pos, p, a.Depth)
+	if !at.moveOn(from, a.Owed) {
+		replay = r.replay()
+	}
+	memoryLeft = a.Memory - share + r.memory
+	readers.Put(r)
+	return memoryLeft, replay
+}
+
+func (c callingCoder) guardedGet(r *Reader, data []byte, start int, p unsafe.Pointer, depth int) (at In) {
+	r.calls = 0
 	hasReturned := false
 	defer func() {
 		if !hasReturned {
-			length = Declined
+			at.Pos = Declined
 			r.err = engine.Panicked(recover())
 		}
 	}()
-	length = c.get(r, data, In{}, p, depth).length()
+	at = c.get(r, data, In{Pos: start}, p, depth)
 	hasReturned = true
-	return length
+	return at
+}
+
+// replay returns the calls of a get that has declined, and forgets them.
+func (r *Reader) replay() *engine.Replay {
+	replay := &engine.Replay{Calls: r.calls, Err: r.err}
+	r.err = nil
+	return replay
 }

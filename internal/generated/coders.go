@@ -163,15 +163,20 @@ func (c *coder) Get(from *wire.Reader, p unsafe.Pointer, count int, a engine.All
 		memoryLeft -= share - r.memory
 		readers.Put(r)
 	}
-	// With less left than is owed, the general path may have refused a count on the way.
-	if at.Pos < 0 || 8*uint64(len(from.Data)-at.Pos)+uint64(at.Free) < a.Owed {
-		return 0, false
+	return memoryLeft, at.moveOn(from, a.Owed)
+}
+
+// moveOn moves from to this place, unless the get has declined or has left fewer bits than
+// are owed. The general path may then have refused a count on the way.
+func (at In) moveOn(from *wire.Reader, owed uint64) bool {
+	if at.Pos < 0 || 8*uint64(len(from.Data)-at.Pos)+uint64(at.Free) < owed {
+		return false
 	}
 	from.Pos = at.Pos
 	from.Flag = at.Flag
 	from.Free = at.Free
 	from.Held = at.Held
-	return memoryLeft, true
+	return true
 }
 
 // A runCoder is a coder for some fields of a struct, whose header the engine writes.

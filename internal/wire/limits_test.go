@@ -111,6 +111,21 @@ func (s *recorder) Upto(size uint64) []byte {
 	return s.data[:min(size, uint64(len(s.data)))]
 }
 
+func (s *recorder) Arrived() []byte { return s.data }
+
+func TestAReaderKeepsOnlyWhatItHasReadOfWhatItWasShown(t *testing.T) {
+	for read, want := range map[int]int{0: 3, 3: 3, 4: 4} {
+		source := &recorder{data: make([]byte, 9)}
+		r := Reader{Source: source}
+		require.True(t, r.HasBytes(3))
+		awaited := r.ShowArrived()
+		require.Len(t, r.Data, 9)
+		r.Pos = read
+		r.HideUnread(awaited)
+		require.Len(t, r.Data, want)
+	}
+}
+
 func TestAReaderAwaitsOnlyTheBytesThatItNeeds(t *testing.T) {
 	for bits, want := range map[uint64]uint64{7: 1, 8: 2, 15: 2, 16: 3} {
 		source := &recorder{data: make([]byte, 9)}

@@ -33,6 +33,9 @@ type Source interface {
 	// Upto waits for the first size bytes of the message, and returns them. It
 	// returns fewer only if there will be no more.
 	Upto(size uint64) []byte
+
+	// Arrived returns all that Upto would give with no wait. It may run on past the message.
+	Arrived() []byte
 }
 
 // HasBytes reports whether n more bytes can be read, and waits for them if
@@ -48,6 +51,20 @@ func (r *Reader) await(n uint64) bool {
 	r.Data = r.Source.Upto(uint64(r.Pos) + min(n, math.MaxInt64))
 	return n <= uint64(len(r.Data)-r.Pos)
 }
+
+// ShowArrived adds to Data all that has arrived from a Source, for code that cannot wait.
+// It returns the length that Data had, which must then be given to HideUnread.
+func (r *Reader) ShowArrived() (awaited int) {
+	awaited = len(r.Data)
+	if r.Source != nil {
+		r.Data = r.Source.Arrived()
+	}
+	return awaited
+}
+
+// HideUnread undoes ShowArrived, but for the bytes that have been read since.
+// The others may belong to the next message, and must earn this one no memory.
+func (r *Reader) HideUnread(awaited int) { r.Data = r.Data[:max(awaited, r.Pos)] }
 
 // HasBits is HasBytes for bits.
 func (r *Reader) HasBits(n uint64) bool {

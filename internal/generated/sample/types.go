@@ -65,11 +65,11 @@ type Said struct{ Text string }
 func (Hit) isEvent()   {}
 func (*Said) isEvent() {}
 
-// A Login has values with marshal methods, which generated code calls.
+// A Login has values with marshal methods, which generated code calls. It can be an entity too.
 type Login struct {
 	Badge  Badge `pk:"binary"`
 	Realm  Realm `pk:"text"`
-	Level  uint8 `pk:"min=1,max=50"`
+	Level  uint8 `pk:"key,min=1,max=50"`
 	Badges []Badge
 }
 
