@@ -61,7 +61,7 @@ var known = map[reflect.Type]members{
 	reflect.TypeFor[quant.Number]():   {"Go Format Mode Clamp Low Span Bias SignedCode Bounded Min Max Finite Grid List Step LowCode", "HasUnits"},
 	reflect.TypeFor[quant.GoType]():   {"Family Size", ""},
 	reflect.TypeFor[quant.Grid]():     {"Min Max Steps Wrap", "steps scale zero"},
-	reflect.TypeFor[quant.Rotation](): {"Bits", "grid fixedScale fixedMiddle radix values"},
+	reflect.TypeFor[quant.Rotation](): {"Bits", "grid fixedScale fixedMiddle step radix values"},
 	reflect.TypeFor[wire.Format]():    {"Layout Width BigEndian", ""},
 }
 

@@ -25,6 +25,7 @@ type Rotation struct {
 	fixedScale  float64
 	fixedMiddle int64
 
+	step   float64   // of the grid
 	radix  uint64    // 2^Bits
 	values []float64 // of each of the grid's codes, or nil if there are too many
 }
@@ -52,6 +53,7 @@ func makeRotation(n uint) *Rotation {
 	r := &Rotation{
 		Bits:        n,
 		grid:        grid,
+		step:        (grid.Max - grid.Min) / grid.steps,
 		radix:       1 << n,
 		fixedScale:  grid.scale * (1 << fractionBits),
 		fixedMiddle: int64(grid.Steps+1)<<(fractionBits-1) + doubt,
@@ -64,6 +66,9 @@ func makeRotation(n uint) *Rotation {
 	}
 	return r
 }
+
+// Divides reports whether ValueOf has to divide. SinglesOf is the quicker of the two only then.
+func (r *Rotation) Divides() bool { return r.values == nil }
 
 // Format returns how a code is written.
 func (r *Rotation) Format() wire.Format { return wire.Format{Layout: wire.Bits, Width: 2 + 3*r.Bits} }
@@ -158,11 +163,7 @@ func (r *Rotation) Value(code uint64, q *[4]float64) bool {
 
 // ValueOf is Value with the components as results.
 func (r *Rotation) ValueOf(code uint64) (x, y, z, w float64, ok bool) {
-	n := r.Bits & 31
-	mask := r.radix - 1
-	i := code >> 2 & mask
-	j := code >> 2 >> n & mask
-	k := code >> 2 >> n >> n & mask
+	i, j, k := r.split(code)
 	var a, b, c float64
 	switch count := uint64(len(r.values)); {
 	case i < count && j < count && k < count:
@@ -177,14 +178,58 @@ func (r *Rotation) ValueOf(code uint64) (x, y, z, w float64, ok bool) {
 		return 0, 0, 0, 0, false
 	}
 
-	// Which component is the largest is hard to predict, even for a load after a store by index.
-	largest, lead := code&3, math.Float64bits(math.Sqrt(1-sum))
-	first, second, third := math.Float64bits(a), math.Float64bits(b), math.Float64bits(c)
-	xBits := choose(largest == 0, lead, first)
-	yBits := choose(largest == 1, lead, choose(largest < 1, first, second))
-	zBits := choose(largest == 2, lead, choose(largest < 2, second, third))
-	wBits := choose(largest == 3, lead, third)
+	xBits, yBits, zBits, wBits := arrange(code&3, math.Float64bits(math.Sqrt(1-sum)), math.Float64bits(a), math.Float64bits(b), math.Float64bits(c))
 	return math.Float64frombits(xBits), math.Float64frombits(yBits), math.Float64frombits(zBits), math.Float64frombits(wBits), true
+}
+
+// SinglesOf estimates the largest component. While that is a quarter or more, the estimate is
+// off by under 100 units of a float64's last place, of which a float32's last place has 2^29.
+const (
+	leastEstimated = 0.25
+	singleUnit     = 1 << 29
+	singleDoubt    = 1 << 10 // an estimate that is this near to a tie is worked out exactly
+)
+
+// SinglesOf is ValueOf with each component rounded to a float32. It needs no division:
+// for every code of every width, a product rounds to the same float32 as the grid's value.
+func (r *Rotation) SinglesOf(code uint64) (x, y, z, w float32, ok bool) {
+	i, j, k := r.split(code)
+	zero := int64(r.grid.zero)
+	a, b, c := float64(int64(i)-zero)*r.step, float64(int64(j)-zero)*r.step, float64(int64(k)-zero)*r.step
+	square := 1 - a*a - (b*b + c*c)
+	lead := math.Sqrt(square)
+
+	fromTie := (math.Float64bits(lead) + singleUnit/2 + singleDoubt) % singleUnit
+	if max(i, j, k) > r.grid.Steps || square < leastEstimated*leastEstimated || fromTie < 2*singleDoubt {
+		x, y, z, w, ok := r.ValueOf(code)
+		return float32(x), float32(y), float32(z), float32(w), ok
+	}
+	bitsOf := func(v float64) uint64 { return uint64(math.Float32bits(float32(v))) }
+	single := func(bits uint64) float32 { return math.Float32frombits(uint32(bits)) }
+	xBits, yBits, zBits, wBits := arrange(code&3, bitsOf(lead), bitsOf(a), bitsOf(b), bitsOf(c))
+	return single(xBits), single(yBits), single(zBits), single(wBits), true
+}
+
+// split returns the codes of the three components that are sent.
+func (r *Rotation) split(code uint64) (i, j, k uint64) {
+	n, mask := r.Bits&31, r.radix-1
+	return code >> 2 & mask, code >> 2 >> n & mask, code >> 2 >> n >> n & mask
+}
+
+// arrange puts lead at the index largest, and the others around it. That index is hard to
+// predict, even for a load after a store by index, so each step compiles to conditional moves.
+func arrange(largest, lead, first, second, third uint64) (x, y, z, w uint64) {
+	x, y, z, w = first, second, third, lead
+	if largest < 3 {
+		z, w = lead, third
+	}
+	if largest < 2 {
+		y, z = lead, second
+	}
+	if largest < 1 {
+		x, y = lead, first
+	}
+	return x, y, z, w
 }
 
 // choose compiles to a conditional move.

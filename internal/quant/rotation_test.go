@@ -51,3 +51,43 @@ func TestTheEstimateOfARotationGivesTheExactCode(t *testing.T) {
 		}
 	}
 }
+
+func requireExactSingles(t *testing.T, r *Rotation, largest, i, j, k uint64) {
+	code := largest | (i|(j|k<<r.Bits)<<r.Bits)<<2
+	x, y, z, w, wantOK := r.ValueOf(code)
+	gotX, gotY, gotZ, gotW, ok := r.SinglesOf(code)
+	bits := math.Float32bits
+	want := [4]uint32{bits(float32(x)), bits(float32(y)), bits(float32(z)), bits(float32(w))}
+	if got := [4]uint32{bits(gotX), bits(gotY), bits(gotZ), bits(gotW)}; got != want || ok != wantOK {
+		t.Helper()
+		t.Fatalf("%#x with %d bits: got %x, %v; want %x, %v", code, r.Bits, got, ok, want, wantOK)
+	}
+}
+
+// A product stands in for the grid's division only because this finds no code on which they differ.
+func TestEveryComponentRoundsToTheExactFloat32(t *testing.T) {
+	for n := uint(MinRotationBits); n <= MaxRotationBits; n++ {
+		r := NewRotation(n)
+		for code := range r.radix {
+			requireExactSingles(t, r, code%4, code, r.grid.zero, r.grid.zero)
+		}
+	}
+}
+
+func TestTheEstimateOfTheLargestComponentRoundsToTheExactFloat32(t *testing.T) {
+	// On amd64 this estimate lies on the other side of a tie than the exact value, as about one in a billion does.
+	requireExactSingles(t, NewRotation(20), 3, 1043241, 420600, 194206)
+
+	random := rand.New(rand.NewPCG(1, 2))
+	for n := uint(MinRotationBits); n <= MaxRotationBits; n++ {
+		r := NewRotation(n)
+		for range 10000 {
+			i, j := random.Uint64N(r.radix), random.Uint64N(r.radix)
+			requireExactSingles(t, r, random.Uint64N(4), i, j, random.Uint64N(r.radix))
+
+			// The third component leaves next to nothing for the largest, so an estimate would be far off.
+			a, b := r.grid.Value(i), r.grid.Value(j)
+			requireExactSingles(t, r, 3, i, j, r.grid.Code(math.Sqrt(max(0, 1-a*a-b*b))))
+		}
+	}
+}

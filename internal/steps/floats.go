@@ -155,12 +155,20 @@ var rotations = op{loops: true, touchesBits: true,
 				code = code&math.MaxUint32 | r.window(r.peek(src.tail))<<32
 			}
 			r = r.skip(width)
-			x, y, z, w, ok := it.extra.rotation.ValueOf(code)
-			if r.declined() || !ok {
+			if r.declined() {
+				return r
+			}
+			var ok bool
+			if q, rotation := (*[4]float32)(unsafe.Add(p, it.offset)), it.extra.rotation; rotation.Divides() {
+				q[0], q[1], q[2], q[3], ok = rotation.SinglesOf(code)
+			} else {
+				var x, y, z, w float64
+				x, y, z, w, ok = rotation.ValueOf(code)
+				q[0], q[1], q[2], q[3] = float32(x), float32(y), float32(z), float32(w)
+			}
+			if !ok {
 				return declinedIn()
 			}
-			q := (*[4]float32)(unsafe.Add(p, it.offset))
-			q[0], q[1], q[2], q[3] = float32(x), float32(y), float32(z), float32(w)
 		}
 		return r
 	},

@@ -1,36 +1,11 @@
 package steps
 
 import (
-	"math"
 	"math/bits"
 	"unsafe"
+
+	"github.com/pkwire/pk/internal/quant"
 )
-
-// The bits of float32 values, as they relate to float16.
-const (
-	leastNormalHalf = 0x38800000 // 2^-14
-	halfBias        = 0x38000000 // the difference of the two exponent biases
-	halfDropped     = 13         // bits of the fraction that a float16 lacks
-)
-
-// halfOf returns the float16 of a usual value, unless that would be subnormal.
-func halfOf(v float32) (code uint64, ok bool) {
-	single := uint64(math.Float32bits(v))
-	magnitude := single & 0x7fffffff
-	// The sum rounds to the nearest, and a tie to the even one.
-	code = (max(magnitude, halfBias) - halfBias + 0xfff + magnitude>>halfDropped&1) >> halfDropped
-	return code | single>>16&0x8000, magnitude-1 >= leastNormalHalf-1
-}
-
-// singleOf undoes halfOf. An infinity or a NaN comes out above the greatest float16, so is not usual.
-func singleOf(code uint16) (v float32, ok bool) {
-	magnitude := uint32(code & 0x7fff)
-	single := magnitude<<halfDropped + halfBias
-	if magnitude == 0 {
-		single = 0
-	}
-	return math.Float32frombits(single | uint32(code&0x8000)<<16), magnitude-1 >= 0x3ff
-}
 
 // halves is the op of float16.
 var halves = halvesOf[mixed]()
@@ -41,7 +16,7 @@ func halvesOf[W goSize]() op {
 		put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 			for ; it != nil; it = it.next {
 				v := it.float(p, sizeOf[W](it))
-				code, ok := halfOf(float32(v))
+				code, ok := quant.Half(float32(v))
 				if !ok || !it.usual(v) {
 					return putCodes(w, it, p, scope{})
 				}
@@ -58,7 +33,7 @@ func halvesOf[W goSize]() op {
 				if it.format.BigEndian {
 					code = bits.ReverseBytes16(code)
 				}
-				v, ok := singleOf(code)
+				v, ok := quant.Single(uint64(code))
 				if !ok || !it.usual(float64(v)) {
 					return getCodes(r, it, p, src)
 				}
@@ -79,7 +54,7 @@ func varHalvesOf[W goSize]() op {
 		put: func(w out, it *item, p unsafe.Pointer, _ scope) out {
 			for ; it != nil; it = it.next {
 				v := it.float(p, sizeOf[W](it))
-				code, ok := halfOf(float32(v))
+				code, ok := quant.Half(float32(v))
 				if !ok || !it.usual(v) {
 					return putCodes(w, it, p, scope{})
 				}
@@ -91,7 +66,7 @@ func varHalvesOf[W goSize]() op {
 		get: func(r in, it *item, p unsafe.Pointer, src source) in {
 			for ; it != nil && !r.declined(); it = it.next {
 				after, hasLow, next := r.bit1(r.peek(src.tail))
-				v, ok := singleOf(bits.ReverseBytes16(uint16(next)) & (0xff00 | -uint16(hasLow)))
+				v, ok := quant.Single(uint64(bits.ReverseBytes16(uint16(next))) & (0xff00 | -hasLow))
 				if !ok || !it.usual(float64(v)) {
 					return getCodes(r, it, p, src)
 				}
