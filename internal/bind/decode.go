@@ -91,14 +91,15 @@ func (b *Binding) consumeGenerally(data []byte, v any, account *engine.Account) 
 		length, err := b.Unmigrated().Consume(data, v, account)
 		return b.lengthAfterUp(length, err, v)
 	}
+	words := mem.WordsOf(v)
+	if b.Accelerator.Calling != nil && b.isPlainPointer(words) {
+		return b.DecodeCalling(data, words.Data, account)
+	}
 	p, err := b.Target(v)
 	if err != nil {
 		return 0, err
 	}
-	if b.Accelerator.Calling != nil {
-		return b.DecodeCalling(data, p, account)
-	}
-	declined := b.whole != nil && b.isPlainPointer(mem.WordsOf(v))
+	declined := b.whole != nil && b.isPlainPointer(words)
 	return b.Decode(data, p, account, declined)
 }
 
@@ -108,7 +109,7 @@ func (b *Binding) Declines(v any, message []byte) bool {
 	b = b.Unmigrated()
 	p := mem.WordsOf(v).Data
 	if calling := b.Accelerator.Calling; calling != nil {
-		_, putReplay := calling.Append(make([]byte, 0, 2*len(message)+wire.Slack), p, b.Limits.Depth)
+		_, _, putReplay := calling.Append(make([]byte, 0, 2*len(message)+wire.Slack), p, b.Limits.Depth)
 		_, _, getReplay := calling.Consume(message, p, b.Limits.Depth, b.Limits.Budget(len(message)))
 		return putReplay != nil || getReplay != nil
 	}

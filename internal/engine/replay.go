@@ -14,8 +14,8 @@ import (
 // What an unmarshal method has stored stays where it is for the general path to pass over.
 // So no marshaled value may lie in a map or a union, whose values each decode makes anew.
 type CallingCoder interface {
-	// Append returns a writer whose last flag byte is still open.
-	Append(dst []byte, p unsafe.Pointer, depth int) (wire.Writer, *Replay)
+	// Append also returns the place where the message ends, with its last flag byte still open.
+	Append(dst []byte, p unsafe.Pointer, depth int) (out []byte, end wire.Mark, _ *Replay)
 
 	Consume(data []byte, p unsafe.Pointer, depth int, memory uint64) (length int, memoryLeft uint64, _ *Replay)
 
@@ -48,9 +48,9 @@ func (r *Replay) next() (result []byte, wasCalled bool, err error) {
 
 // EncodeCalling appends the message of the value at p, for an accelerator that has a CallingCoder.
 func (b *Runner) EncodeCalling(dst []byte, p unsafe.Pointer) ([]byte, error) {
-	w, replay := b.Accelerator.Calling.Append(dst, p, b.Limits.Depth)
+	out, _, replay := b.Accelerator.Calling.Append(dst, p, b.Limits.Depth)
 	if replay == nil {
-		return w.Buf, nil
+		return out, nil
 	}
 	e := b.NewEncoder(dst, nil)
 	e.replay = replay
@@ -77,11 +77,11 @@ func (w *walk) mayOfferCalls(r *plan.Record) bool {
 
 // putCalling is EncodeCalling for a message that is part of another, as a world's entity is.
 func (e *Encoder) putCalling(p unsafe.Pointer) bool {
-	w, replay := e.running.Accelerator.Calling.Append(e.w.Buf, p, e.allowance().Depth)
+	out, end, replay := e.running.Accelerator.Calling.Append(e.w.Buf, p, e.allowance().Depth)
 	if replay != nil {
 		return e.afterCalls(replay, func() bool { return e.Record(e.running.Root, p) })
 	}
-	e.w = w
+	e.w = wire.Writer{Buf: out, Flag: end.Flag, Free: end.Free}
 	return true
 }
 

@@ -18,12 +18,11 @@ type Writer struct {
 	buffer  []byte // to write in, unless the caller's has more room
 	scratch []byte // for an Append method
 
-	written  []span // where the result of each call lies in the output
+	calls    uint   // whose results have been written
+	starts   []int  // where the length of each of those lies in the output, and then room for more
 	unplaced []byte // the result of a last call that was not written, or nil
 	err      error  // of a last call that failed
 }
-
-type span struct{ start, end int }
 
 const (
 	firstBufferSize = 4 << 10
@@ -34,43 +33,68 @@ var writers = sync.Pool{New: func() any {
 	return &Writer{buffer: make([]byte, firstBufferSize), scratch: make([]byte, 0, scratchSize)}
 }}
 
+// restart forgets the calls of the last message, and lets go of a list that was far too long for it.
+func (w *Writer) restart() {
+	const size = unsafe.Sizeof(w.starts[0])
+	if mem.IsOversized(uintptr(len(w.starts))*size, uintptr(w.calls)*size) {
+		w.starts = nil
+	}
+	w.calls = 0
+}
+
 // Scratch returns an empty buffer for an Append method.
 func (w *Writer) Scratch() []byte { return w.scratch }
 
 // PutResult writes what a marshal method has returned, after its length.
 func (w *Writer) PutResult(b []byte, pos int, data []byte, err error, maxLen uint64) int {
+	// A short result is done with no call.
+	size, calls := len(data), w.calls
+	if err != nil || !isShort(size) || uint64(size) > maxLen || size >= len(b)-pos || calls >= uint(len(w.starts)) {
+		return w.putAnyResult(b, pos, data, err, maxLen)
+	}
+	w.starts[calls] = pos
+	w.calls++
+	b[pos] = byte(size)
+	mem.MoveShort(unsafe.Add(unsafe.Pointer(&b[pos]), 1), unsafe.Pointer(unsafe.SliceData(data)), size)
+	return pos + 1 + size
+}
+
+func (w *Writer) putAnyResult(b []byte, pos int, data []byte, err error, maxLen uint64) int {
 	if err != nil {
 		w.err = err
 		return Declined
 	}
 	end := Declined
-	switch size := len(data); {
-	case uint64(size) > maxLen:
-	case isShort(size) && size < len(b)-pos:
-		b[pos] = byte(size)
-		mem.MoveShort(unsafe.Pointer(&b[pos+1]), unsafe.Pointer(&data[0]), size)
-		end = pos + 1 + size
-	default:
+	if uint64(len(data)) <= maxLen {
 		end = PutBytes(b, pos, data)
 	}
 	if end < 0 {
 		w.unplaced = append([]byte{}, data...)
 		return end
 	}
-	w.written = append(w.written, span{end - len(data), end})
+	w.starts = append(w.starts[:w.calls], pos)
+	w.starts = w.starts[:cap(w.starts)]
+	w.calls++
 	return end
 }
 
 // Argument returns the bytes for an unmarshal method, which follow their length. They are
 // a copy, in case the method keeps them.
 func (r *Reader) Argument(b []byte, pos int, maxLen uint64) (data []byte, end int) {
-	if size := r.sizeInHand(b, pos, maxLen); isShort(size) {
-		data = r.text[:size:size]
-		mem.MoveShort(unsafe.Pointer(&data[0]), unsafe.Pointer(&b[pos+1]), size)
-		r.memory -= uint64(size)
-		r.text = r.text[size:]
-		return data, pos + 1 + size
+	// A short argument is done with no call.
+	if uint(pos) < uint(len(b)) {
+		size := int(b[pos])
+		if isShort(size) && size < len(b)-pos && size <= r.textLeft && uint64(size) <= maxLen && uint64(size) <= r.memory {
+			r.memory -= uint64(size)
+			data = r.takeText(size)
+			mem.MoveShort(unsafe.Pointer(&data[0]), unsafe.Add(unsafe.Pointer(&b[pos]), 1), size)
+			return data, pos + 1 + size
+		}
 	}
+	return r.anyArgument(b, pos, maxLen)
+}
+
+func (r *Reader) anyArgument(b []byte, pos int, maxLen uint64) (data []byte, end int) {
 	size, pos := shortUvarint(b, pos)
 	if size > maxLen || !r.takes(b, pos, size) {
 		return nil, Declined
@@ -96,20 +120,20 @@ func (r *Reader) Called(err error) bool {
 type callingCoder struct{ *coder }
 
 // Append has one try, since a second would repeat the calls. So it writes where there is more room.
-func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) (wire.Writer, *engine.Replay) {
+func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, wire.Mark, *engine.Replay) {
 	w, _ := writers.Get().(*Writer)
-	w.written = mem.Recycle(w.written, len(w.written))
+	w.restart()
 	b := dst[len(dst):cap(dst)]
 	inPlace := len(b) >= len(w.buffer)
 	if !inPlace {
 		b = w.buffer
 	}
 	at := c.guardedPut(w, b, p, depth)
-	flag := len(dst) + at.Flag
+	end := wire.Mark{Pos: len(dst) + at.Pos, Flag: len(dst) + at.Flag, Free: at.Free}
 	var replay *engine.Replay
 	switch {
 	case at.Pos >= 0 && inPlace:
-		dst = dst[:len(dst)+at.Pos]
+		dst = dst[:end.Pos]
 	case at.Pos >= 0:
 		dst = appendWithSlack(dst, b[:at.Pos])
 	default:
@@ -119,7 +143,7 @@ func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) (wire.Writ
 		}
 	}
 	writers.Put(w)
-	return wire.Writer{Buf: dst, Flag: flag, Free: at.Free}, replay
+	return dst, end, replay
 }
 
 func (c callingCoder) guardedPut(w *Writer, b []byte, p unsafe.Pointer, depth int) (at Out) {
@@ -138,8 +162,9 @@ func (c callingCoder) guardedPut(w *Writer, b []byte, p unsafe.Pointer, depth in
 // replay returns the calls of a put that has stopped, and forgets them. b is its output.
 func (w *Writer) replay(b []byte) *engine.Replay {
 	replay := &engine.Replay{Err: w.err}
-	for _, s := range w.written {
-		replay.Results = append(replay.Results, bytes.Clone(b[s.start:s.end]))
+	for _, pos := range w.starts[:w.calls] {
+		size, start := Uvarint(b, pos)
+		replay.Results = append(replay.Results, bytes.Clone(b[start:][:size]))
 	}
 	if w.unplaced != nil {
 		replay.Results = append(replay.Results, w.unplaced)

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/pkwire/pk/internal/mem"
 )
 
 func keysOf[K Integer | ~string](e *Entries[K, int], count int) (keys []K) {
@@ -74,12 +76,18 @@ func TestTextOfEveryLengthKeepsToItsLimits(t *testing.T) {
 			message := append(binary.AppendUvarint(nil, size), text...)
 			written := make([]byte, 200)
 			require.Equal(t, message, written[:PutString(written, 0, text)])
-			require.Equal(t, message, written[:new(Writer).PutResult(written, 0, []byte(text), nil, size)])
-			require.Equal(t, Declined, new(Writer).PutResult(written, 0, []byte(text), nil, size-1))
-			require.Equal(t, NoRoom, new(Writer).PutResult(written[:len(message)-1], 0, []byte(text), nil, size))
+
+			// Only a writer with room to note the call takes the short way.
+			for _, w := range []*Writer{{}, {starts: make([]int, 4)}} {
+				clear(written)
+				require.Equal(t, Declined, w.PutResult(written, 0, []byte(text), nil, size-1))
+				require.Equal(t, NoRoom, w.PutResult(written[:len(message)-1], 0, []byte(text), nil, size))
+				require.Equal(t, message, written[:w.PutResult(written, 0, []byte(text), nil, size)])
+				require.Equal(t, text, string(w.replay(written).Results[0]))
+			}
 
 			endOf := func(b []byte, maxLen, memory uint64) int {
-				got, end := read(&Reader{memory: memory, text: make([]byte, 130)}, b, maxLen)
+				got, end := read(&Reader{memory: memory, text: new([mem.ArenaSize]byte), textLeft: 130}, b, maxLen)
 				require.True(t, end < 0 || got == text, "%s of %d bytes gave %q", name, size, got)
 				return end
 			}

@@ -16,10 +16,11 @@ type Reader struct {
 	bits   uint64 // of the input, less the least sizes of all elements so far
 	header uint64 // the header bits of a run
 
-	// text is the free end of a block for strings. Unlike the arena, it is
-	// used from the front, so a copy may run on past the end of its string.
-	text  []byte
-	arena mem.Arena
+	// text is a block for strings, whose last textLeft bytes are free. Unlike the arena,
+	// it is used from the front, so a copy may run on past the end of its string.
+	text     *[mem.ArenaSize]byte
+	textLeft int
+	arena    mem.Arena
 
 	calls int   // of unmarshal methods that have succeeded
 	err   error // of one that has failed

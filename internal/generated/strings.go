@@ -58,25 +58,23 @@ const wideCopy = 16
 // String undoes PutString.
 func (r *Reader) String(to *string, b []byte, pos int, maxLen uint64) int {
 	// A short string with room around it is done with no call.
-	if pos >= 0 && len(b)-pos > wideCopy && len(r.text) > wideCopy {
+	if pos >= 0 && len(b)-pos > wideCopy && r.textLeft > wideCopy {
 		window := (*[1 + wideCopy]byte)(b[pos : pos+1+wideCopy : pos+1+wideCopy])
 		size := uint64(window[0])
 		if size-1 < wideCopy && size <= maxLen && size <= r.memory {
 			r.memory -= size
-			*(*[wideCopy]byte)(r.text) = [wideCopy]byte(window[1:])
+			*(*[wideCopy]byte)(r.freeText()) = [wideCopy]byte(window[1:])
 			if len(*to) != int(size) || !mem.StartsWith(unsafe.Pointer(&window[1]), *to) {
-				*to = mem.View(r.text[:size])
-				r.text = r.text[size:]
+				*to = mem.View(r.takeText(int(size)))
 			}
 			return pos + 1 + int(size)
 		}
 	}
 	// A string of another length than the old one has changed, and needs no comparison.
 	if size := r.sizeInHand(b, pos, maxLen); size > 0 && size != len(*to) {
-		mem.Move(unsafe.Pointer(&r.text[0]), unsafe.Pointer(&b[pos+1]), size)
-		*to = mem.View(r.text[:size])
+		mem.Move(r.freeText(), unsafe.Pointer(&b[pos+1]), size)
+		*to = mem.View(r.takeText(size))
 		r.memory -= uint64(size)
-		r.text = r.text[size:]
 		return pos + 1 + size
 	}
 	size, pos := shortUvarint(b, pos)
@@ -91,7 +89,7 @@ func (r *Reader) String(to *string, b []byte, pos int, maxLen uint64) int {
 func (r *Reader) sizeInHand(b []byte, pos int, maxLen uint64) int {
 	if uint(pos) < uint(len(b)) {
 		size := int(b[pos])
-		if size < 0x80 && size < len(b)-pos && size <= len(r.text) && uint64(size) <= min(maxLen, r.memory) {
+		if size < 0x80 && size < len(b)-pos && size <= r.textLeft && uint64(size) <= min(maxLen, r.memory) {
 			return size
 		}
 	}
@@ -117,17 +115,28 @@ func (r *Reader) StringOf(to *string, b []byte, pos int, size uint64) int {
 
 // copyOf returns a copy of 1 to mem.ArenaSize bytes of b, with no spare capacity.
 func (r *Reader) copyOf(b []byte, pos, size int) []byte {
-	if len(r.text) < max(size, wideCopy+1) {
-		r.text = make([]byte, mem.ArenaSize)
+	if r.textLeft < max(size, wideCopy+1) {
+		r.text = new([mem.ArenaSize]byte)
+		r.textLeft = mem.ArenaSize
 	}
-	own := r.text[:size:size]
 	if size <= wideCopy && len(b)-pos >= wideCopy {
-		*(*[wideCopy]byte)(r.text) = [wideCopy]byte(b[pos:])
+		*(*[wideCopy]byte)(r.freeText()) = [wideCopy]byte(b[pos:])
 	} else {
-		mem.Move(unsafe.Pointer(&own[0]), unsafe.Pointer(&b[pos : pos+size][0]), size)
+		mem.Move(r.freeText(), unsafe.Pointer(&b[pos : pos+size][0]), size)
 	}
-	r.text = r.text[size:]
-	return own
+	return r.takeText(size)
+}
+
+// freeText returns the first free byte of the block for strings. There must be one.
+func (r *Reader) freeText() unsafe.Pointer {
+	return unsafe.Add(unsafe.Pointer(r.text), mem.ArenaSize-r.textLeft)
+}
+
+// takeText returns the first size bytes that are free, which then no longer are.
+func (r *Reader) takeText(size int) []byte {
+	taken := mem.Bytes(r.freeText(), uintptr(size))
+	r.textLeft -= size
+	return taken
 }
 
 // Bytes is String for a []byte, whose memory it reuses.
