@@ -4,6 +4,8 @@
 // To write it again, even if it no longer compiles, run the test that calls pkgen.Check:
 //
 //	PK_GEN=write go test -tags nopkgen -count=1 .
+//
+// Deltas, patches and words never run this code. pk's docs/generated-go.md lists all such uses.
 
 //go:build !nopkgen
 
@@ -22,7 +24,8 @@ import (
 //
 // In each function below, b is the buffer, at is the place in it, and v is the value. Fields
 // that take bits share flag bytes. A function reports no error: it declines, and pk then does
-// the work again by reflection, which says what is wrong.
+// the work again by reflection, which says what is wrong. Each first cuts the capacity of b
+// to its length, so that the compiler can drop the checks of bounds that the code has made.
 func init() {
 	// withCode[Tile]
 	pkrt.Register("60a40ffc9c160809f0ca910c9f50dd23",
@@ -71,6 +74,7 @@ var pkEncodingQuaternion pkrt.Encoding
 
 // pkPutWithCodeTile writes a whole message of type withCode[Tile].
 func pkPutWithCodeTile(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Tile], depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasGraphic1 := uint16(v.Message.Graphic1) != 0
 	hasGraphic2 := uint16(v.Message.Graphic2) != 0
 	hasLight1 := uint32(v.Message.Light) != 4294967295
@@ -79,34 +83,27 @@ func pkPutWithCodeTile(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Tile],
 		pkrt.Bit(hasLight1)<<2 |
 		pkrt.Bit(v.Message.CanWalkOn)<<3 |
 		pkrt.Bit(!v.Message.CanSeePast)<<4
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+9) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
+	window1 := (*[9]byte)(b[at.Pos : at.Pos+9 : at.Pos+9])
 	window1[0] = uint8(bits1)
 	at.Flag = at.Pos
 	binary.LittleEndian.PutUint16(window1[1:], uint16(v.Message.Graphic1))
-	at.Pos++
-	at.Pos += 2 * int(pkrt.Bit(hasGraphic1))
-	if len(b)-at.Pos < 2 {
-		return at.NoRoom()
-	}
-	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.LittleEndian.PutUint16(window2[0:], uint16(v.Message.Graphic2))
-	at.Pos += 2 * int(pkrt.Bit(hasGraphic2))
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window3[0:], uint32(v.Message.Light))
-	at.Pos += 4 * int(pkrt.Bit(hasLight1))
+	optional1 := 2 * int(pkrt.Bit(hasGraphic1))
+	binary.LittleEndian.PutUint16(window1[optional1+1:], uint16(v.Message.Graphic2))
+	optional2 := optional1 + 2*int(pkrt.Bit(hasGraphic2))
+	binary.LittleEndian.PutUint32(window1[optional2+1:], uint32(v.Message.Light))
+	optional3 := optional2 + 4*int(pkrt.Bit(hasLight1))
+	at.Pos += optional3 + 1
 	at.Free = 3
 	return at
 }
 
 // pkGetWithCodeTile reads what pkPutWithCodeTile writes.
 func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -121,7 +118,7 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 	at.Pos++
 	at.Free = 3
 	if hasGraphic1 {
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -131,7 +128,7 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 		v.Message.Graphic1 = 0
 	}
 	if hasGraphic2 {
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -141,7 +138,7 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 		v.Message.Graphic2 = 0
 	}
 	if hasLight1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -155,7 +152,8 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 
 // pkPutWithCodePhysicsState writes a whole message of type withCode[PhysicsState].
 func pkPutWithCodePhysicsState(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[PhysicsState], depth int) pkrt.Out {
-	if len(b)-at.Pos < 48 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+48) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[48]byte)(b[at.Pos : at.Pos+48 : at.Pos+48])
@@ -177,7 +175,8 @@ func pkPutWithCodePhysicsState(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCod
 
 // pkGetWithCodePhysicsState reads what pkPutWithCodePhysicsState writes.
 func pkGetWithCodePhysicsState(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[PhysicsState], depth int) pkrt.In {
-	if len(b)-at.Pos < 48 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+48) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[48]byte)(b[at.Pos : at.Pos+48 : at.Pos+48])
@@ -199,11 +198,12 @@ func pkGetWithCodePhysicsState(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode
 
 // pkPutWithCodeChat writes a whole message of type withCode[Chat].
 func pkPutWithCodeChat(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Chat], depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	at.Pos = pkrt.PutString(b, at.Pos, v.Message.Text)
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -214,11 +214,12 @@ func pkPutWithCodeChat(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Chat],
 
 // pkGetWithCodeChat reads what pkPutWithCodeChat writes.
 func pkGetWithCodeChat(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Chat], depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	at.Pos = r.String(&v.Message.Text, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -229,8 +230,9 @@ func pkGetWithCodeChat(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Chat], 
 
 // pkPutWithCodePerson writes a whole message of type withCode[Person].
 func pkPutWithCodePerson(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Person], depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	bits1 := pkrt.Bit(v.Message.Spouse)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -246,45 +248,46 @@ func pkPutWithCodePerson(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Pers
 		return at
 	}
 	nanos1 := uint64(v.Message.Born.Nanosecond())
-	code1 := uint64(v.Message.Born.Unix())
-	code2 := code1<<1 ^ uint64(int64(code1)>>63)
+	seconds1 := uint64(v.Message.Born.Unix())
+	code1 := seconds1<<1 ^ uint64(int64(seconds1)>>63)
 	bits2 := pkrt.Bit(nanos1 != 0)
-	b[at.Flag] |= byte(bits2 << 1)
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code2)
+	if word, ok := pkrt.SpreadSeconds(code1); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code1); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window2[0:], uint32(nanos1))
-	at.Pos += 4 * int(pkrt.Bit(nanos1 != 0))
-	code3 := uint64(int64(v.Message.Siblings))
-	code4 := code3<<1 ^ uint64(int64(code3)>>63)
-	if code4 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code4)
+	optional1 := 4 * int(pkrt.Bit(nanos1 != 0))
+	code2 := uint64(int64(v.Message.Siblings))
+	code3 := code2<<1 ^ uint64(int64(code2)>>63)
+	at.Pos += optional1
+	if code3 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code3)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code3); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window3 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
 	binary.LittleEndian.PutUint64(window3[0:], math.Float64bits(v.Message.Money))
 	at.Pos += 8
+	b[at.Flag] |= byte(bits2 << 1)
 	at.Free = 6
 	return at
 }
 
 // pkGetWithCodePerson reads what pkPutWithCodePerson writes.
 func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Person], depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -304,9 +307,9 @@ func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Perso
 	bits2 := at.Held
 	at.Held = bits2 >> 1
 	hasNanos1 := bits2 & 0x1
-	code1, size1 := pkrt.Gather(at.Word(b))
-	if size1 > 0 {
-		at.Pos += size1
+	code1, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -314,7 +317,7 @@ func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Perso
 	var nanos1 int64
 	at.Free = 6
 	if hasNanos1 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -325,14 +328,14 @@ func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Perso
 		at.Pos += 4
 	}
 	v.Message.Born = time.Unix(int64(seconds1), nanos1).UTC()
-	code2, size2 := pkrt.Gather(at.Word(b))
-	if size2 > 0 {
-		at.Pos += size2
+	code2, size1 := pkrt.Gather(at.Word(b))
+	if size1 > 0 {
+		at.Pos += size1
 	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
 	v.Message.Siblings = int(code2>>1 ^ -(code2 & 1))
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window3 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -343,7 +346,8 @@ func pkGetWithCodePerson(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Perso
 
 // pkPutWithCodeSnapshot writes a whole message of type withCode[Snapshot].
 func pkPutWithCodeSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Snapshot], depth int) pkrt.Out {
-	if len(b)-at.Pos < 4 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -366,12 +370,12 @@ func pkPutWithCodeSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Sn
 			pkrt.Bit(element1.Crouching)<<1 |
 			pkrt.Bit(element1.Firing)<<2 |
 			pkrt.Bit(hasName1)<<3
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(4)
-		if len(b)-at.Pos < 22 {
+		if uint(at.Pos+22) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[22]byte)(b[at.Pos : at.Pos+22 : at.Pos+22])
@@ -395,7 +399,8 @@ func pkPutWithCodeSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Sn
 
 // pkGetWithCodeSnapshot reads what pkPutWithCodeSnapshot writes.
 func pkGetWithCodeSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Snapshot], depth int) pkrt.In {
-	if len(b)-at.Pos < 4 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -431,7 +436,7 @@ func pkGetWithCodeSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Sna
 		element1.Crouching = bits1>>1&0x1 != 0
 		element1.Firing = bits1>>2&0x1 != 0
 		hasName1 := bits1>>3&0x1 != 0
-		if len(b)-at.Pos < 22 {
+		if uint(at.Pos+22) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[22]byte)(b[at.Pos : at.Pos+22 : at.Pos+22])
@@ -457,7 +462,8 @@ func pkGetWithCodeSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Sna
 
 // pkPutWithCodeQuantisedSnapshot writes a whole message of type withCode[quantisedSnapshot].
 func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[quantisedSnapshot], depth int) pkrt.Out {
-	if len(b)-at.Pos < 4 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -480,12 +486,12 @@ func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *wi
 			pkrt.Bit(element1.Crouching)<<1 |
 			pkrt.Bit(element1.Firing)<<2 |
 			pkrt.Bit(hasName1)<<3
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(4)
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -513,18 +519,18 @@ func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *wi
 			code2<<17 |
 			code3<<34
 		at.Pos += 4
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits2)
 		at = at.Pass(51)
 		bits3 := code4
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(32)
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -543,7 +549,8 @@ func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *wi
 
 // pkGetWithCodeQuantisedSnapshot reads what pkPutWithCodeQuantisedSnapshot writes.
 func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[quantisedSnapshot], depth int) pkrt.In {
-	if len(b)-at.Pos < 4 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -579,7 +586,7 @@ func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *wit
 		element1.Crouching = bits1>>1&0x1 != 0
 		element1.Firing = bits1>>2&0x1 != 0
 		hasName1 := bits1>>3&0x1 != 0
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -618,7 +625,7 @@ func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *wit
 		element1.Rotation.Y = float32(y1)
 		element1.Rotation.Z = float32(z1)
 		element1.Rotation.W = float32(w1)
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -639,6 +646,7 @@ func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *wit
 
 // pkPutWithCodeMapRow writes a whole message of type withCode[MapRow].
 func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapRow], depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.Message.Tiles) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Message.Tiles))
 		at.Pos++
@@ -676,14 +684,14 @@ func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapR
 			pkrt.Bit(hasRoof1)<<3 |
 			pkrt.Bit(hasTrigger1)<<4 |
 			uint64(element1.Ground)<<5
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(20)
 		if hasOverlay1 {
 			bits2 := uint64(element1.Overlay)
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			at.StoreBits(b, bits2)
@@ -691,7 +699,7 @@ func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapR
 		}
 		if hasObject1 {
 			bits3 := uint64(element1.Object)
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			at.StoreBits(b, bits3)
@@ -699,7 +707,7 @@ func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapR
 		}
 		if hasRoof1 {
 			bits4 := uint64(element1.Roof)
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			at.StoreBits(b, bits4)
@@ -707,7 +715,7 @@ func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapR
 		}
 		if hasTrigger1 {
 			bits5 := uint64(element1.Trigger) + 1
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			at.StoreBits(b, bits5)
@@ -719,6 +727,7 @@ func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapR
 
 // pkGetWithCodeMapRow reads what pkPutWithCodeMapRow writes.
 func pkGetWithCodeMapRow(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[MapRow], depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -801,7 +810,8 @@ func pkGetWithCodeMapRow(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[MapRo
 
 // pkPutWithCodeFrame writes a whole message of type withCode[Frame].
 func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamedata.Frame], depth int) pkrt.Out {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -843,7 +853,7 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 			uint64(element1.Actor)<<5 |
 			uint64(element1.Kind)<<15 |
 			(uint64(element1.Position.X)+1000000)<<16
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
@@ -860,7 +870,7 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 		bits2 := (uint64(element1.Position.Y) + 1000000) |
 			uint64(element1.Position.Z)<<21 |
 			uint64(element1.Rotation.Largest)<<39
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits2)
@@ -877,7 +887,7 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 		bits3 := uint64(element1.Rotation.A) |
 			uint64(element1.Rotation.B)<<18 |
 			uint64(element1.Rotation.C)<<36
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits3)
@@ -889,7 +899,7 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 			return at.Decline()
 		}
 		bits4 := (uint64(element1.Velocity.X) + 524287) | (uint64(element1.Velocity.Y)+524287)<<20
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits4)
@@ -906,18 +916,18 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 		bits5 := (uint64(element1.Velocity.Z) + 524287) |
 			(uint64(element1.Spin.X)+65535)<<20 |
 			(uint64(element1.Spin.Y)+65535)<<37
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(54)
 		bits6 := uint64(element1.Spin.Z) + 65535
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits6)
 		at = at.Pass(17)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -931,7 +941,8 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 
 // pkGetWithCodeFrame reads what pkPutWithCodeFrame writes.
 func pkGetWithCodeFrame(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[gamedata.Frame], depth int) pkrt.In {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -1044,7 +1055,7 @@ func pkGetWithCodeFrame(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[gameda
 			return at.Decline()
 		}
 		element1.Spin.Z = int32(code8 - 65535)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])

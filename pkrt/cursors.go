@@ -75,11 +75,13 @@ func (at In) Peek(b []byte) (bits uint64) {
 // Word returns the next 8 bytes for [Gather], with zeros past the end of b. Where
 // that cannot be done with one load, it returns a word that Gather refuses.
 func (at In) Word(b []byte) uint64 {
-	start := min(at.Pos, len(b)-8)
-	if start < 0 || at.Pos >= len(b) {
+	if uint(at.Pos+8) <= uint(len(b)) {
+		return binary.LittleEndian.Uint64(b[at.Pos : at.Pos+8 : at.Pos+8])
+	}
+	if len(b) < 8 || at.Pos >= len(b) {
 		return 1<<64 - 1
 	}
-	return binary.LittleEndian.Uint64(b[start:start+8:start+8]) >> ((at.Pos - start) * 8 & 63)
+	return binary.LittleEndian.Uint64(b[len(b)-8:]) >> ((at.Pos - len(b)) * 8 & 63)
 }
 
 // Pass returns the place after the first width bits of those that were just

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/pkwire/pk/internal/generated"
+	"github.com/pkwire/pk/internal/quant"
 )
 
 // Clamp returns the number from least to most that is nearest to v.
@@ -19,30 +20,17 @@ func Product(a, b uint64) uint64 {
 	return low
 }
 
-// The bits of some float32 values, as they relate to float16.
-const (
-	leastHalf    = 0x38800000 // 2^-14, the least that is normal
-	greatestHalf = 0x477fe000 // 65504
-	exponentGap  = 0x38000000 // the difference of the two exponent biases
-	droppedBits  = 13         // of the fraction
-)
-
-// Half returns the float16 that is nearest to v, if that is zero or normal.
-func Half(v float32) (code uint64, ok bool) {
-	single := uint64(math.Float32bits(v))
-	size := single & 0x7fffffff
-
-	// The sum rounds to the nearest, and a tie to the even one.
-	code = (max(size, exponentGap) - exponentGap + 0xfff + size>>droppedBits&1) >> droppedBits
-	return code | single>>16&0x8000, size-1 >= leastHalf-1 && size <= greatestHalf
-}
+// Half returns the float16 that is nearest to v, if that is finite.
+func Half(v float32) (code uint64, ok bool) { return quant.Half(v) }
 
 // Single returns the value of a float16, if that is finite.
-func Single(code uint64) (v float32, ok bool) {
-	// The bits move to their places in a float32, and the product makes up for its larger bias.
-	unscaled := math.Float32frombits(uint32(int16(code)) << droppedBits & 0x8fffe000)
-	return unscaled * 0x1p112, code&0x7c00 != 0x7c00
-}
+func Single(code uint64) (v float32, ok bool) { return quant.Single(code) }
+
+// NonFiniteHalf is Half for an infinity or a NaN. It refuses any other v.
+func NonFiniteHalf(v float32) (code uint64, ok bool) { return quant.NonFiniteHalf(v) }
+
+// NonFiniteSingle is Single for the codes that Single refuses.
+func NonFiniteSingle(code uint64) float32 { return quant.NonFiniteSingle(code) }
 
 // An Encoding is pk's own way to code one number or rotation. [Fill] makes it ready.
 //
@@ -71,4 +59,9 @@ func (e *Encoding) RotationCode(x, y, z, w float64) (code uint64, ok bool) {
 // Rotation is Value for a rotation.
 func (e *Encoding) Rotation(code uint64) (x, y, z, w float64, ok bool) {
 	return e.own.Rotation.ValueOf(code)
+}
+
+// Rotation32 is Rotation for components of type float32.
+func (e *Encoding) Rotation32(code uint64) (x, y, z, w float32, ok bool) {
+	return e.own.Rotation.SinglesOf(code)
 }

@@ -1,6 +1,7 @@
 package pkrt
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/pkwire/pk/internal/generated"
@@ -40,6 +41,29 @@ func Gather(v uint64) (_ uint64, size int) {
 
 // leastWord has the least word whose last byte is not zero, by its size. No word reaches the last.
 var leastWord = [10]uint64{0, 0, 1 << 8, 1 << 16, 1 << 24, 1 << 32, 1 << 40, 1 << 48, 1 << 56, 1 << 63}
+
+// SecondsSize is the size of the varint of a time's seconds, from 1974 to 2514.
+const SecondsSize = 5
+
+// SpreadSeconds is Spread for a v that takes SecondsSize bytes, and reports whether it does.
+func SpreadSeconds(v uint64) (word uint64, ok bool) {
+	low := uint32(v) & 0xfffffff
+	low += low & 0x0fffc000 * 3
+	low += low & 0x3f803f80
+	return uint64(low|0x80808080) | v>>28<<32, v>>28-1 < 0x7f
+}
+
+// GatherSeconds reads a uvarint of SecondsSize bytes, and reports whether one starts at pos.
+func GatherSeconds(b []byte, pos int) (v uint64, ok bool) {
+	if len(b)-pos < SecondsSize {
+		return 0, false
+	}
+	b = b[pos : pos+SecondsSize : pos+SecondsSize]
+	low := binary.LittleEndian.Uint32(b) ^ 0x80808080
+	ok = low&0x80808080 == 0 && b[4]-1 < 0x7f
+	low -= low >> 1 & 0x3f803f80
+	return uint64(low-low>>2&0x0fffc000*3) | uint64(b[4])<<28, ok
+}
 
 // PutUvarint writes v in its shortest form.
 func PutUvarint(b []byte, pos int, v uint64) int { return generated.PutUvarint(b, pos, v) }

@@ -4,6 +4,8 @@
 // To write it again, even if it no longer compiles, run the test that calls pkgen.Check:
 //
 //	PK_GEN=write go test -tags nopkgen -count=1 .
+//
+// Deltas, patches and words never run this code. pk's docs/generated-go.md lists all such uses.
 
 //go:build !nopkgen
 
@@ -23,7 +25,8 @@ import (
 //
 // In each function below, b is the buffer, at is the place in it, and v is the value. Fields
 // that take bits share flag bytes. A function reports no error: it declines, and pk then does
-// the work again by reflection, which says what is wrong.
+// the work again by reflection, which says what is wrong. Each first cuts the capacity of b
+// to its length, so that the compiler can drop the checks of bounds that the code has made.
 func init() {
 	// Update
 	pkrt.Register("bbcb2a4e54edd4b848bb1994137800d8",
@@ -49,14 +52,12 @@ func init() {
 	pkrt.Register("21ddebf2e7337d59ee821b78009a5f79",
 		pkrt.Message(pkPutInput, pkGetInput),
 		pkrt.Fill(4, &pkEncodingFloat32),
-		pkrt.Fill(5, &pkEncodingFloat32_2),
 	)
 
 	// Bodies
 	pkrt.Register("cc41c627d0833cede49106820a7cbbb7",
 		pkrt.Message(pkPutBodies, pkGetBodies),
 		pkrt.Fill(9, &pkEncodingTurn),
-		pkrt.Fill(11, &pkEncodingFloat32_2),
 	)
 
 	// Scores
@@ -249,25 +250,21 @@ func init() {
 	// Float16
 	pkrt.Register("f279fd8fa34682a21bd8601a2ba2c057",
 		pkrt.Message(pkPutFloat16, pkGetFloat16),
-		pkrt.Fill(1, &pkEncodingFloat32_2),
 	)
 
 	// Float16List
 	pkrt.Register("7e055fc37c5356bca94d369878a98540",
 		pkrt.Message(pkPutFloat16List, pkGetFloat16List),
-		pkrt.Fill(2, &pkEncodingFloat32_2),
 	)
 
 	// VarFloat16
 	pkrt.Register("a3b189bf0717128df54ea0738a2d4372",
 		pkrt.Message(pkPutVarFloat16, pkGetVarFloat16),
-		pkrt.Fill(1, &pkEncodingFloat32_3),
 	)
 
 	// VarFloat16List
 	pkrt.Register("28701b86fc3c7d253f71be0130fba4b5",
 		pkrt.Message(pkPutVarFloat16List, pkGetVarFloat16List),
-		pkrt.Fill(2, &pkEncodingFloat32_3),
 	)
 
 	// Norm8
@@ -464,6 +461,26 @@ func init() {
 		pkrt.Message(pkPutOneOfStringList, pkGetOneOfStringList),
 	)
 
+	// Stepped
+	pkrt.Register("2dd3a47d67f6818bb36013ba64ca2123",
+		pkrt.Message(pkPutStepped, pkGetStepped),
+	)
+
+	// SteppedList
+	pkrt.Register("0a35b09b4f9970c9eff2ad13648cd88d",
+		pkrt.Message(pkPutSteppedList, pkGetSteppedList),
+	)
+
+	// SteppedTime
+	pkrt.Register("32db798b6085e221843ce7ff253decb4",
+		pkrt.Message(pkPutSteppedTime, pkGetSteppedTime),
+	)
+
+	// SteppedTimeList
+	pkrt.Register("44fc26dedea969e50564baf0a4bf8774",
+		pkrt.Message(pkPutSteppedTimeList, pkGetSteppedTimeList),
+	)
+
 	// Clamp
 	pkrt.Register("b319709c0f780efc1f9343809a32ee6f",
 		pkrt.Message(pkPutClamp, pkGetClamp),
@@ -477,25 +494,25 @@ func init() {
 	// Wrap
 	pkrt.Register("54cf3164020f5afcd321fb8936903050",
 		pkrt.Message(pkPutWrap, pkGetWrap),
-		pkrt.Fill(1, &pkEncodingFloat32_4),
+		pkrt.Fill(1, &pkEncodingFloat32_2),
 	)
 
 	// WrapList
 	pkrt.Register("01aca69051a0c007d36c2dc7c62d7640",
 		pkrt.Message(pkPutWrapList, pkGetWrapList),
-		pkrt.Fill(2, &pkEncodingFloat32_4),
+		pkrt.Fill(2, &pkEncodingFloat32_2),
 	)
 
 	// Finite
 	pkrt.Register("cb1a33e586abba1ae93458d83a6f10f7",
 		pkrt.Message(pkPutFinite, pkGetFinite),
-		pkrt.Fill(1, &pkEncodingFloat32_5),
+		pkrt.Fill(1, &pkEncodingFloat32_3),
 	)
 
 	// FiniteList
 	pkrt.Register("177a003b940d42a74ad0b47a1bac865a",
 		pkrt.Message(pkPutFiniteList, pkGetFiniteList),
-		pkrt.Fill(2, &pkEncodingFloat32_5),
+		pkrt.Fill(2, &pkEncodingFloat32_3),
 	)
 
 	// Len
@@ -777,9 +794,6 @@ var pkSorterIntMap pkrt.Sorter[string, int]
 // pkEncodingFloat32 is filled by pk, and codes the values that are not done in line.
 var pkEncodingFloat32 pkrt.Encoding
 
-// pkEncodingFloat32_2 is filled by pk, and codes the values that are not done in line.
-var pkEncodingFloat32_2 pkrt.Encoding
-
 // pkCodes has the code of each value, or 255 if it has none.
 var pkCodes = [...]uint8{0, 1, 2, 255, 255, 255, 255, 3}
 
@@ -798,9 +812,6 @@ var pkSorterUint16Map pkrt.Sorter[uint32, uint16]
 // pkEncodingFloat64 is filled by pk, and codes the values that are not done in line.
 var pkEncodingFloat64 pkrt.Encoding
 
-// pkEncodingFloat32_3 is filled by pk, and codes the values that are not done in line.
-var pkEncodingFloat32_3 pkrt.Encoding
-
 // pkEncodingQuat is filled by pk, and codes the values that are not done in line.
 var pkEncodingQuat pkrt.Encoding
 
@@ -813,11 +824,11 @@ var pkValues_2 = [...]uint64{0, 1, 2, 3, 4}
 // pkValues_3 has the value of each code.
 var pkValues_3 = [...]string{"axe", "bow", "sword", "halberd"}
 
-// pkEncodingFloat32_4 is filled by pk, and codes the values that are not done in line.
-var pkEncodingFloat32_4 pkrt.Encoding
+// pkEncodingFloat32_2 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32_2 pkrt.Encoding
 
-// pkEncodingFloat32_5 is filled by pk, and codes the values that are not done in line.
-var pkEncodingFloat32_5 pkrt.Encoding
+// pkEncodingFloat32_3 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32_3 pkrt.Encoding
 
 // pkHolderInt64 shows Box how the union holds this case.
 var pkHolderInt64 any = *new(int64)
@@ -827,6 +838,7 @@ var pkHolderFloat64 any = *new(float64)
 
 // pkPutUpdate writes a whole message of type Update.
 func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.Vessels) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Vessels))
 		at.Pos++
@@ -845,19 +857,20 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 		bits1 := pkrt.Bit(hasHarm1) |
 			pkrt.Bit(hasClass1)<<1 |
 			pkrt.Bit(hasCaptain1)<<2
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(3)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window1[0] = element1.Harm
-		at.Pos += int(pkrt.Bit(hasHarm1))
+		optional1 := int(pkrt.Bit(hasHarm1))
 		code1 := uint64(element1.ID)
-		if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+		at.Pos += optional1
+		if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code1)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -873,19 +886,19 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 				return at.Decline()
 			}
 			bits2 := uint64(*target1)
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			at.StoreBits(b, bits2)
 			at = at.Pass(4)
 		}
 		bits3 := pkrt.Bit(element1.Helm.Dive)
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(1)
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -897,7 +910,7 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -918,7 +931,7 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 13 {
+		if uint(at.Pos+13) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[13]byte)(b[at.Pos : at.Pos+13 : at.Pos+13])
@@ -946,7 +959,7 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 		} else {
 			for i2 := range list3 {
 				element2 := &list3[i2]
-				if len(b)-at.Pos < 2 {
+				if uint(at.Pos+2) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -955,7 +968,7 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 			}
 		}
 	}
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window6 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -974,7 +987,7 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 	}
 	for i3 := range list4 {
 		element3 := &list4[i3]
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -991,6 +1004,7 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 
 // pkGetUpdate reads what pkPutUpdate writes.
 func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -1021,7 +1035,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 		hasClass1 := bits1>>1&0x1 != 0
 		hasCaptain1 := bits1>>2&0x1 != 0
 		if hasHarm1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -1066,7 +1080,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 			return at.Decline()
 		}
 		element1.Helm.Dive = bits3&0x1 != 0
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -1084,7 +1098,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1116,7 +1130,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 13 {
+		if uint(at.Pos+13) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[13]byte)(b[at.Pos : at.Pos+13 : at.Pos+13])
@@ -1153,7 +1167,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 		} else {
 			for i2 := range list3 {
 				element2 := &list3[i2]
-				if len(b)-at.Pos < 2 {
+				if uint(at.Pos+2) > uint(len(b)) {
 					return at.Decline()
 				}
 				window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1162,7 +1176,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 			}
 		}
 	}
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window6 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -1190,7 +1204,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 	}
 	for i3 := range list4 {
 		element3 := &list4[i3]
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1207,6 +1221,7 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 
 // pkPutPlayer writes a whole message of type Player.
 func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasBed1 := v.Bed != nil
 	if v.Mode > 3 {
 		return at.Decline()
@@ -1214,14 +1229,14 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	code1 := uint64(v.Points)
 	code2 := code1<<1 ^ uint64(int64(code1)>>63)
 	bits1 := pkrt.Bit(hasBed1) | uint64(v.Mode)<<1
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window1[0] = uint8(bits1)
 	at.Flag = at.Pos
 	at.Pos++
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code2)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -1232,7 +1247,7 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1254,14 +1269,14 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 			return at
 		}
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window3[0:], math.Float32bits(v.Hunger))
 	code3 := uint64(v.Rank)
 	at.Pos += 4
-	if code3 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code3 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code3)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -1280,7 +1295,7 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1297,8 +1312,7 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 		pkrt.Bit(v.Powers.Immune)<<2 |
 		pkrt.Bit(v.Powers.Edits)<<3 |
 		pkrt.Bit(v.Powers.Fast)<<4
-	b[at.Flag] |= byte(bits2 << 3)
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window5 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -1315,6 +1329,7 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
+	b[at.Flag] |= byte(bits2 << 3)
 	at.Free = 0
 	for i2 := range list2 {
 		element2 := &list2[i2]
@@ -1323,7 +1338,7 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 			return at
 		}
 	}
-	if len(b)-at.Pos < 24 {
+	if uint(at.Pos+24) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window6 := (*[24]byte)(b[at.Pos : at.Pos+24 : at.Pos+24])
@@ -1336,7 +1351,8 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 
 // pkGetPlayer reads what pkPutPlayer writes.
 func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -1357,7 +1373,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1387,7 +1403,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	} else {
 		v.Bed = nil
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.Decline()
 	}
 	window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -1424,7 +1440,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1443,7 +1459,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	v.Powers.Immune = bits2>>2&0x1 != 0
 	v.Powers.Edits = bits2>>3&0x1 != 0
 	v.Powers.Fast = bits2>>4&0x1 != 0
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window5 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -1477,7 +1493,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 			return at
 		}
 	}
-	if len(b)-at.Pos < 24 {
+	if uint(at.Pos+24) > uint(len(b)) {
 		return at.Decline()
 	}
 	window6 := (*[24]byte)(b[at.Pos : at.Pos+24 : at.Pos+24])
@@ -1490,6 +1506,7 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 
 // pkPutShip writes a whole message of type Ship.
 func pkPutShip(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ship, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if v.Lights > 15 {
 		return at.Decline()
 	}
@@ -1510,7 +1527,7 @@ func pkPutShip(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ship, depth int) pkrt.O
 		uint64(v.Hull)<<1 |
 		(uint64(v.At[0])+8388608)<<4 |
 		(uint64(v.At[1])+8388608)<<29
-	if len(b)-at.Pos < 27 {
+	if uint(at.Pos+27) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[27]byte)(b[at.Pos : at.Pos+27 : at.Pos+27])
@@ -1572,7 +1589,7 @@ func pkPutShip(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ship, depth int) pkrt.O
 	bits6 := uint64(v.Side) |
 		uint64(v.Armour)<<2 |
 		uint64(v.Engine)<<12
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits6)
@@ -1582,7 +1599,8 @@ func pkPutShip(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ship, depth int) pkrt.O
 
 // pkGetShip reads what pkPutShip writes.
 func pkGetShip(r *pkrt.Reader, b []byte, at pkrt.In, v *Ship, depth int) pkrt.In {
-	if len(b)-at.Pos < 25 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+25) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[25]byte)(b[at.Pos : at.Pos+25 : at.Pos+25])
@@ -1689,6 +1707,7 @@ func pkGetShip(r *pkrt.Reader, b []byte, at pkrt.In, v *Ship, depth int) pkrt.In
 
 // pkPutLobby writes a whole message of type Lobby.
 func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	at.Pos = pkrt.PutString(b, at.Pos, v.Title)
 	if at.Pos < 0 {
 		return at
@@ -1711,7 +1730,7 @@ func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt
 				return at
 			}
 			bits1 := pkrt.Bit(value1.Ready)
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			at.StoreBits(b, bits1)
@@ -1722,7 +1741,7 @@ func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt
 			}
 			code1 := uint64(int64(value1.Rank))
 			code2 := code1<<1 ^ uint64(int64(code1)>>63)
-			if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+			if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 				word, size := pkrt.Spread(code2)
 				binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 				at.Pos += size
@@ -1731,7 +1750,7 @@ func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt
 			}
 			code3 := uint64(int64(value1.Lag))
 			code4 := code3<<1 ^ uint64(int64(code3)>>63)
-			if code4 < 1<<56 && len(b)-at.Pos >= 8 {
+			if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 				word, size := pkrt.Spread(code4)
 				binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 				at.Pos += size
@@ -1760,7 +1779,7 @@ func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt
 			}
 			code5 := uint64(int64(*value2))
 			code6 := code5<<1 ^ uint64(int64(code5)>>63)
-			if code6 < 1<<56 && len(b)-at.Pos >= 8 {
+			if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 				word, size := pkrt.Spread(code6)
 				binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 				at.Pos += size
@@ -1775,6 +1794,7 @@ func pkPutLobby(w *pkrt.Writer, b []byte, at pkrt.Out, v *Lobby, depth int) pkrt
 
 // pkGetLobby reads what pkPutLobby writes.
 func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	at.Pos = r.String(&v.Title, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
 		return at
@@ -1875,16 +1895,17 @@ func pkGetLobby(r *pkrt.Reader, b []byte, at pkrt.In, v *Lobby, depth int) pkrt.
 
 // pkPutInput writes a whole message of type Input.
 func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(v.Tick)
 	bits1 := pkrt.Bit(v.Jump) | pkrt.Bit(v.Fire)<<1
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window1[0] = uint8(bits1)
 	at.Flag = at.Pos
 	at.Pos++
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -1912,8 +1933,7 @@ func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt
 	}
 	code5, ok := pkrt.Half(v.Pitch)
 	if !ok {
-		var ok bool
-		code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.Pitch)))
+		code5, ok = pkrt.NonFiniteHalf(v.Pitch)
 		if !ok {
 			return at.Decline()
 		}
@@ -1922,7 +1942,7 @@ func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt
 		code3<<8 |
 		code4<<16
 	b[at.Flag] |= byte(bits2 << 2)
-	if len(b)-at.Pos < 5 {
+	if uint(at.Pos+5) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[5]byte)(b[at.Pos : at.Pos+5 : at.Pos+5])
@@ -1937,14 +1957,15 @@ func pkPutInput(w *pkrt.Writer, b []byte, at pkrt.Out, v *Input, depth int) pkrt
 		return at.Decline()
 	}
 	bits3 := code6
-	b[at.Flag] |= byte(bits3 << 6)
 	at.Pos += 5
+	b[at.Flag] |= byte(bits3 << 6)
 	return at
 }
 
 // pkGetInput reads what pkPutInput writes.
 func pkGetInput(r *pkrt.Reader, b []byte, at pkrt.In, v *Input, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -1964,7 +1985,7 @@ func pkGetInput(r *pkrt.Reader, b []byte, at pkrt.In, v *Input, depth int) pkrt.
 		return at.Decline()
 	}
 	v.Tick = uint32(code1)
-	if len(b)-at.Pos < 5 {
+	if uint(at.Pos+5) > uint(len(b)) {
 		return at.Decline()
 	}
 	window2 := (*[5]byte)(b[at.Pos : at.Pos+5 : at.Pos+5])
@@ -1984,15 +2005,11 @@ func pkGetInput(r *pkrt.Reader, b []byte, at pkrt.In, v *Input, depth int) pkrt.
 	code4 := bits2 >> 16 & 0xfff
 	v.Yaw = float32(float64(float64(int64(code4)) * 0.087890625))
 	code5 := uint64(binary.LittleEndian.Uint16(window2[3:]))
-	if x1, ok := pkrt.Single(code5); ok {
-		v.Pitch = x1
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code5)
-		if !ok {
-			return at.Decline()
-		}
-		v.Pitch = math.Float32frombits(uint32(raw))
+	x1, ok := pkrt.Single(code5)
+	if !ok {
+		x1 = pkrt.NonFiniteSingle(code5)
 	}
+	v.Pitch = x1
 	bits3 := at.Held
 	at.Held = bits3 >> 2
 	code6 := bits3 & 0x3
@@ -2006,7 +2023,8 @@ func pkGetInput(r *pkrt.Reader, b []byte, at pkrt.In, v *Input, depth int) pkrt.
 
 // pkPutBodies writes a whole message of type Bodies.
 func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pkrt.Out {
-	if len(b)-at.Pos < 4 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -2024,7 +2042,7 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -2052,34 +2070,32 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 			code2<<17 |
 			code3<<34
 		at.Pos += 2
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(51)
 		code5, ok := pkrt.Half(element1.Velocity.X)
 		if !ok {
-			var ok bool
-			code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Velocity.X)))
+			code5, ok = pkrt.NonFiniteHalf(element1.Velocity.X)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		bits2 := code4
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits2)
 		at = at.Pass(32)
-		if len(b)-at.Pos < 6 {
+		if uint(at.Pos+6) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
 		binary.LittleEndian.PutUint16(window3[0:], uint16(code5))
 		code6, ok := pkrt.Half(element1.Velocity.Y)
 		if !ok {
-			var ok bool
-			code6, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Velocity.Y)))
+			code6, ok = pkrt.NonFiniteHalf(element1.Velocity.Y)
 			if !ok {
 				return at.Decline()
 			}
@@ -2087,8 +2103,7 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 		binary.LittleEndian.PutUint16(window3[2:], uint16(code6))
 		code7, ok := pkrt.Half(element1.Velocity.Z)
 		if !ok {
-			var ok bool
-			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Velocity.Z)))
+			code7, ok = pkrt.NonFiniteHalf(element1.Velocity.Z)
 			if !ok {
 				return at.Decline()
 			}
@@ -2101,7 +2116,8 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 
 // pkGetBodies reads what pkPutBodies writes.
 func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkrt.In {
-	if len(b)-at.Pos < 4 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -2128,7 +2144,7 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -2167,40 +2183,28 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 		element1.Rotation.Y = float32(y1)
 		element1.Rotation.Z = float32(z1)
 		element1.Rotation.W = float32(w1)
-		if len(b)-at.Pos < 6 {
+		if uint(at.Pos+6) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
 		code4 := uint64(binary.LittleEndian.Uint16(window3[0:]))
-		if x2, ok := pkrt.Single(code4); ok {
-			element1.Velocity.X = x2
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code4)
-			if !ok {
-				return at.Decline()
-			}
-			element1.Velocity.X = math.Float32frombits(uint32(raw))
+		x2, ok := pkrt.Single(code4)
+		if !ok {
+			x2 = pkrt.NonFiniteSingle(code4)
 		}
+		element1.Velocity.X = x2
 		code5 := uint64(binary.LittleEndian.Uint16(window3[2:]))
-		if x3, ok := pkrt.Single(code5); ok {
-			element1.Velocity.Y = x3
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code5)
-			if !ok {
-				return at.Decline()
-			}
-			element1.Velocity.Y = math.Float32frombits(uint32(raw))
+		x3, ok := pkrt.Single(code5)
+		if !ok {
+			x3 = pkrt.NonFiniteSingle(code5)
 		}
+		element1.Velocity.Y = x3
 		code6 := uint64(binary.LittleEndian.Uint16(window3[4:]))
-		if x4, ok := pkrt.Single(code6); ok {
-			element1.Velocity.Z = x4
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code6)
-			if !ok {
-				return at.Decline()
-			}
-			element1.Velocity.Z = math.Float32frombits(uint32(raw))
+		x4, ok := pkrt.Single(code6)
+		if !ok {
+			x4 = pkrt.NonFiniteSingle(code6)
 		}
+		element1.Velocity.Z = x4
 		at.Pos += 6
 	}
 	return at
@@ -2208,6 +2212,7 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 
 // pkPutScores writes a whole message of type Scores.
 func pkPutScores(w *pkrt.Writer, b []byte, at pkrt.Out, v *Scores, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.ByName) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.ByName))
 		at.Pos++
@@ -2225,7 +2230,7 @@ func pkPutScores(w *pkrt.Writer, b []byte, at pkrt.Out, v *Scores, depth int) pk
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -2247,7 +2252,7 @@ func pkPutScores(w *pkrt.Writer, b []byte, at pkrt.Out, v *Scores, depth int) pk
 		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.ByID)
 		for i2 := range len(v.ByID) {
 			key2, value2 := entries2.At(i2)
-			if len(b)-at.Pos < 6 {
+			if uint(at.Pos+6) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window2 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
@@ -2262,6 +2267,7 @@ func pkPutScores(w *pkrt.Writer, b []byte, at pkrt.Out, v *Scores, depth int) pk
 
 // pkGetScores reads what pkPutScores writes.
 func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2287,7 +2293,7 @@ func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkr
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -2319,7 +2325,7 @@ func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkr
 	for range count2 {
 		var key2 uint32
 		var value2 uint16
-		if len(b)-at.Pos < 6 {
+		if uint(at.Pos+6) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
@@ -2336,6 +2342,7 @@ func pkGetScores(r *pkrt.Reader, b []byte, at pkrt.In, v *Scores, depth int) pkr
 
 // pkPutBool writes a whole message of type Bool.
 func pkPutBool(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bool, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	bits1 := pkrt.Bit(v.A) |
 		pkrt.Bit(v.B)<<1 |
 		pkrt.Bit(v.C)<<2 |
@@ -2344,7 +2351,7 @@ func pkPutBool(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bool, depth int) pkrt.O
 		pkrt.Bit(v.F)<<5 |
 		pkrt.Bit(v.G)<<6 |
 		pkrt.Bit(v.H)<<7
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2355,7 +2362,8 @@ func pkPutBool(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bool, depth int) pkrt.O
 
 // pkGetBool reads what pkPutBool writes.
 func pkGetBool(r *pkrt.Reader, b []byte, at pkrt.In, v *Bool, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2375,6 +2383,7 @@ func pkGetBool(r *pkrt.Reader, b []byte, at pkrt.In, v *Bool, depth int) pkrt.In
 
 // pkPutBoolList writes a whole message of type BoolList.
 func pkPutBoolList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -2395,7 +2404,7 @@ func pkPutBoolList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolList, depth int
 			pkrt.Bit(element1.F)<<5 |
 			pkrt.Bit(element1.G)<<6 |
 			pkrt.Bit(element1.H)<<7
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2407,6 +2416,7 @@ func pkPutBoolList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolList, depth int
 
 // pkGetBoolList reads what pkPutBoolList writes.
 func pkGetBoolList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2428,7 +2438,7 @@ func pkGetBoolList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2449,7 +2459,8 @@ func pkGetBoolList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolList, depth int)
 
 // pkPutBoolByte writes a whole message of type BoolByte.
 func pkPutBoolByte(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByte, depth int) pkrt.Out {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2467,7 +2478,8 @@ func pkPutBoolByte(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByte, depth int
 
 // pkGetBoolByte reads what pkPutBoolByte writes.
 func pkGetBoolByte(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByte, depth int) pkrt.In {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2517,6 +2529,7 @@ func pkGetBoolByte(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByte, depth int)
 
 // pkPutBoolByteList writes a whole message of type BoolByteList.
 func pkPutBoolByteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByteList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -2529,7 +2542,7 @@ func pkPutBoolByteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByteList, d
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2548,6 +2561,7 @@ func pkPutBoolByteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByteList, d
 
 // pkGetBoolByteList reads what pkPutBoolByteList writes.
 func pkGetBoolByteList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByteList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2569,7 +2583,7 @@ func pkGetBoolByteList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByteList, de
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2620,6 +2634,7 @@ func pkGetBoolByteList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByteList, de
 
 // pkPutBoolDefault writes a whole message of type BoolDefault.
 func pkPutBoolDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefault, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	bits1 := pkrt.Bit(!v.A) |
 		pkrt.Bit(!v.B)<<1 |
 		pkrt.Bit(!v.C)<<2 |
@@ -2628,7 +2643,7 @@ func pkPutBoolDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefault, dep
 		pkrt.Bit(!v.F)<<5 |
 		pkrt.Bit(!v.G)<<6 |
 		pkrt.Bit(!v.H)<<7
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2639,7 +2654,8 @@ func pkPutBoolDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefault, dep
 
 // pkGetBoolDefault reads what pkPutBoolDefault writes.
 func pkGetBoolDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefault, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2659,6 +2675,7 @@ func pkGetBoolDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefault, dept
 
 // pkPutBoolDefaultList writes a whole message of type BoolDefaultList.
 func pkPutBoolDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefaultList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -2679,7 +2696,7 @@ func pkPutBoolDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefaultL
 			pkrt.Bit(!element1.F)<<5 |
 			pkrt.Bit(!element1.G)<<6 |
 			pkrt.Bit(!element1.H)<<7
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2691,6 +2708,7 @@ func pkPutBoolDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefaultL
 
 // pkGetBoolDefaultList reads what pkPutBoolDefaultList writes.
 func pkGetBoolDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefaultList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2712,7 +2730,7 @@ func pkGetBoolDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefaultLi
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2733,7 +2751,8 @@ func pkGetBoolDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefaultLi
 
 // pkPutInt8 writes a whole message of type Int8.
 func pkPutInt8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8, depth int) pkrt.Out {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2751,7 +2770,8 @@ func pkPutInt8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8, depth int) pkrt.O
 
 // pkGetInt8 reads what pkPutInt8 writes.
 func pkGetInt8(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8, depth int) pkrt.In {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2769,6 +2789,7 @@ func pkGetInt8(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8, depth int) pkrt.In
 
 // pkPutInt8List writes a whole message of type Int8List.
 func pkPutInt8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -2787,7 +2808,7 @@ func pkPutInt8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8List, depth int
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2807,6 +2828,7 @@ func pkPutInt8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8List, depth int
 
 // pkGetInt8List reads what pkPutInt8List writes.
 func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2834,7 +2856,7 @@ func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int)
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2854,7 +2876,8 @@ func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int)
 
 // pkPutUint8 writes a whole message of type Uint8.
 func pkPutUint8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8, depth int) pkrt.Out {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2872,7 +2895,8 @@ func pkPutUint8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8, depth int) pkrt
 
 // pkGetUint8 reads what pkPutUint8 writes.
 func pkGetUint8(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8, depth int) pkrt.In {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2890,6 +2914,7 @@ func pkGetUint8(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8, depth int) pkrt.
 
 // pkPutUint8List writes a whole message of type Uint8List.
 func pkPutUint8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -2908,7 +2933,7 @@ func pkPutUint8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8List, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2928,6 +2953,7 @@ func pkPutUint8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8List, depth i
 
 // pkGetUint8List reads what pkPutUint8List writes.
 func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2955,7 +2981,7 @@ func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 8 {
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -2975,7 +3001,8 @@ func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth in
 
 // pkPutInt16 writes a whole message of type Int16.
 func pkPutInt16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16, depth int) pkrt.Out {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -2993,7 +3020,8 @@ func pkPutInt16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16, depth int) pkrt
 
 // pkGetInt16 reads what pkPutInt16 writes.
 func pkGetInt16(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16, depth int) pkrt.In {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -3011,6 +3039,7 @@ func pkGetInt16(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16, depth int) pkrt.
 
 // pkPutInt16List writes a whole message of type Int16List.
 func pkPutInt16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -3029,7 +3058,7 @@ func pkPutInt16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16List, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 16 {
+			if uint(at.Pos+16) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -3049,6 +3078,7 @@ func pkPutInt16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16List, depth i
 
 // pkGetInt16List reads what pkPutInt16List writes.
 func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -3076,7 +3106,7 @@ func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 16 {
+			if uint(at.Pos+16) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -3096,7 +3126,8 @@ func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth in
 
 // pkPutUint16 writes a whole message of type Uint16.
 func pkPutUint16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16, depth int) pkrt.Out {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -3114,7 +3145,8 @@ func pkPutUint16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16, depth int) pk
 
 // pkGetUint16 reads what pkPutUint16 writes.
 func pkGetUint16(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16, depth int) pkrt.In {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -3132,6 +3164,7 @@ func pkGetUint16(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16, depth int) pkr
 
 // pkPutUint16List writes a whole message of type Uint16List.
 func pkPutUint16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -3150,7 +3183,7 @@ func pkPutUint16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16List, depth
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 16 {
+			if uint(at.Pos+16) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -3170,6 +3203,7 @@ func pkPutUint16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16List, depth
 
 // pkGetUint16List reads what pkPutUint16List writes.
 func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -3197,7 +3231,7 @@ func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth 
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 16 {
+			if uint(at.Pos+16) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -3217,7 +3251,8 @@ func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth 
 
 // pkPutInt32 writes a whole message of type Int32.
 func pkPutInt32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32, depth int) pkrt.Out {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -3235,7 +3270,8 @@ func pkPutInt32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32, depth int) pkrt
 
 // pkGetInt32 reads what pkPutInt32 writes.
 func pkGetInt32(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32, depth int) pkrt.In {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -3253,6 +3289,7 @@ func pkGetInt32(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32, depth int) pkrt.
 
 // pkPutInt32List writes a whole message of type Int32List.
 func pkPutInt32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -3271,7 +3308,7 @@ func pkPutInt32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32List, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 32 {
+			if uint(at.Pos+32) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -3291,6 +3328,7 @@ func pkPutInt32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32List, depth i
 
 // pkGetInt32List reads what pkPutInt32List writes.
 func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -3318,7 +3356,7 @@ func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 32 {
+			if uint(at.Pos+32) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -3338,7 +3376,8 @@ func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth in
 
 // pkPutUint32 writes a whole message of type Uint32.
 func pkPutUint32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32, depth int) pkrt.Out {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -3356,7 +3395,8 @@ func pkPutUint32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32, depth int) pk
 
 // pkGetUint32 reads what pkPutUint32 writes.
 func pkGetUint32(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32, depth int) pkrt.In {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -3374,6 +3414,7 @@ func pkGetUint32(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32, depth int) pkr
 
 // pkPutUint32List writes a whole message of type Uint32List.
 func pkPutUint32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -3392,7 +3433,7 @@ func pkPutUint32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32List, depth
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 32 {
+			if uint(at.Pos+32) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -3412,6 +3453,7 @@ func pkPutUint32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32List, depth
 
 // pkGetUint32List reads what pkPutUint32List writes.
 func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -3439,7 +3481,7 @@ func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth 
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 32 {
+			if uint(at.Pos+32) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -3459,7 +3501,8 @@ func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth 
 
 // pkPutInt64 writes a whole message of type Int64.
 func pkPutInt64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64, depth int) pkrt.Out {
-	if len(b)-at.Pos < 64 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+64) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -3477,7 +3520,8 @@ func pkPutInt64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64, depth int) pkrt
 
 // pkGetInt64 reads what pkPutInt64 writes.
 func pkGetInt64(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64, depth int) pkrt.In {
-	if len(b)-at.Pos < 64 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+64) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -3495,6 +3539,7 @@ func pkGetInt64(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64, depth int) pkrt.
 
 // pkPutInt64List writes a whole message of type Int64List.
 func pkPutInt64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -3513,7 +3558,7 @@ func pkPutInt64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64List, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 64 {
+			if uint(at.Pos+64) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -3533,6 +3578,7 @@ func pkPutInt64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64List, depth i
 
 // pkGetInt64List reads what pkPutInt64List writes.
 func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -3560,7 +3606,7 @@ func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 64 {
+			if uint(at.Pos+64) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -3580,7 +3626,8 @@ func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth in
 
 // pkPutUint64 writes a whole message of type Uint64.
 func pkPutUint64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64, depth int) pkrt.Out {
-	if len(b)-at.Pos < 64 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+64) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -3598,7 +3645,8 @@ func pkPutUint64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64, depth int) pk
 
 // pkGetUint64 reads what pkPutUint64 writes.
 func pkGetUint64(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64, depth int) pkrt.In {
-	if len(b)-at.Pos < 64 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+64) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -3616,6 +3664,7 @@ func pkGetUint64(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64, depth int) pkr
 
 // pkPutUint64List writes a whole message of type Uint64List.
 func pkPutUint64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -3634,7 +3683,7 @@ func pkPutUint64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64List, depth
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 64 {
+			if uint(at.Pos+64) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -3654,6 +3703,7 @@ func pkPutUint64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64List, depth
 
 // pkGetUint64List reads what pkPutUint64List writes.
 func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -3681,7 +3731,7 @@ func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth 
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 64 {
+			if uint(at.Pos+64) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -3701,9 +3751,10 @@ func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth 
 
 // pkPutVarint writes a whole message of type Varint.
 func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(int64(v.A))
 	code2 := code1<<1 ^ uint64(int64(code1)>>63)
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code2)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3712,7 +3763,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 	}
 	code3 := uint64(int64(v.B))
 	code4 := code3<<1 ^ uint64(int64(code3)>>63)
-	if code4 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code4)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3721,7 +3772,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 	}
 	code5 := uint64(int64(v.C))
 	code6 := code5<<1 ^ uint64(int64(code5)>>63)
-	if code6 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code6)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3730,7 +3781,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 	}
 	code7 := uint64(int64(v.D))
 	code8 := code7<<1 ^ uint64(int64(code7)>>63)
-	if code8 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code8 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code8)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3739,7 +3790,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 	}
 	code9 := uint64(int64(v.E))
 	code10 := code9<<1 ^ uint64(int64(code9)>>63)
-	if code10 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code10 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code10)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3748,7 +3799,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 	}
 	code11 := uint64(int64(v.F))
 	code12 := code11<<1 ^ uint64(int64(code11)>>63)
-	if code12 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code12 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code12)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3757,7 +3808,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 	}
 	code13 := uint64(int64(v.G))
 	code14 := code13<<1 ^ uint64(int64(code13)>>63)
-	if code14 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code14 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code14)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3766,7 +3817,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 	}
 	code15 := uint64(int64(v.H))
 	code16 := code15<<1 ^ uint64(int64(code15)>>63)
-	if code16 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code16 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code16)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3778,6 +3829,7 @@ func pkPutVarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Varint, depth int) pk
 
 // pkGetVarint reads what pkPutVarint writes.
 func pkGetVarint(r *pkrt.Reader, b []byte, at pkrt.In, v *Varint, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -3839,6 +3891,7 @@ func pkGetVarint(r *pkrt.Reader, b []byte, at pkrt.In, v *Varint, depth int) pkr
 
 // pkPutVarintList writes a whole message of type VarintList.
 func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -3853,7 +3906,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 		element1 := &list1[i1]
 		code1 := uint64(int64(element1.A))
 		code2 := code1<<1 ^ uint64(int64(code1)>>63)
-		if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code2)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -3862,7 +3915,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 		}
 		code3 := uint64(int64(element1.B))
 		code4 := code3<<1 ^ uint64(int64(code3)>>63)
-		if code4 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code4)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -3871,7 +3924,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 		}
 		code5 := uint64(int64(element1.C))
 		code6 := code5<<1 ^ uint64(int64(code5)>>63)
-		if code6 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code6)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -3880,7 +3933,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 		}
 		code7 := uint64(int64(element1.D))
 		code8 := code7<<1 ^ uint64(int64(code7)>>63)
-		if code8 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code8 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code8)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -3889,7 +3942,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 		}
 		code9 := uint64(int64(element1.E))
 		code10 := code9<<1 ^ uint64(int64(code9)>>63)
-		if code10 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code10 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code10)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -3898,7 +3951,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 		}
 		code11 := uint64(int64(element1.F))
 		code12 := code11<<1 ^ uint64(int64(code11)>>63)
-		if code12 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code12 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code12)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -3907,7 +3960,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 		}
 		code13 := uint64(int64(element1.G))
 		code14 := code13<<1 ^ uint64(int64(code13)>>63)
-		if code14 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code14 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code14)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -3916,7 +3969,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 		}
 		code15 := uint64(int64(element1.H))
 		code16 := code15<<1 ^ uint64(int64(code15)>>63)
-		if code16 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code16 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code16)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -3929,6 +3982,7 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 
 // pkGetVarintList reads what pkPutVarintList writes.
 func pkGetVarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *VarintList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -4012,8 +4066,9 @@ func pkGetVarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *VarintList, depth 
 
 // pkPutUvarint writes a whole message of type Uvarint.
 func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(v.A)
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -4021,7 +4076,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 		return at
 	}
 	code2 := uint64(v.B)
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code2)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -4029,7 +4084,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 		return at
 	}
 	code3 := uint64(v.C)
-	if code3 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code3 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code3)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -4037,7 +4092,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 		return at
 	}
 	code4 := uint64(v.D)
-	if code4 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code4)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -4045,7 +4100,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 		return at
 	}
 	code5 := uint64(v.E)
-	if code5 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code5 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code5)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -4053,7 +4108,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 		return at
 	}
 	code6 := uint64(v.F)
-	if code6 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code6)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -4061,7 +4116,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 		return at
 	}
 	code7 := uint64(v.G)
-	if code7 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code7 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code7)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -4069,7 +4124,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 		return at
 	}
 	code8 := uint64(v.H)
-	if code8 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code8 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code8)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -4081,6 +4136,7 @@ func pkPutUvarint(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uvarint, depth int) 
 
 // pkGetUvarint reads what pkPutUvarint writes.
 func pkGetUvarint(r *pkrt.Reader, b []byte, at pkrt.In, v *Uvarint, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -4166,6 +4222,7 @@ func pkGetUvarint(r *pkrt.Reader, b []byte, at pkrt.In, v *Uvarint, depth int) p
 
 // pkPutUvarintList writes a whole message of type UvarintList.
 func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -4179,7 +4236,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		code1 := uint64(element1.A)
-		if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code1)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -4187,7 +4244,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 			return at
 		}
 		code2 := uint64(element1.B)
-		if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code2)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -4195,7 +4252,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 			return at
 		}
 		code3 := uint64(element1.C)
-		if code3 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code3 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code3)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -4203,7 +4260,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 			return at
 		}
 		code4 := uint64(element1.D)
-		if code4 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code4)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -4211,7 +4268,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 			return at
 		}
 		code5 := uint64(element1.E)
-		if code5 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code5 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code5)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -4219,7 +4276,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 			return at
 		}
 		code6 := uint64(element1.F)
-		if code6 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code6)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -4227,7 +4284,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 			return at
 		}
 		code7 := uint64(element1.G)
-		if code7 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code7 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code7)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -4235,7 +4292,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 			return at
 		}
 		code8 := uint64(element1.H)
-		if code8 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code8 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code8)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -4248,6 +4305,7 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 
 // pkGetUvarintList reads what pkPutUvarintList writes.
 func pkGetUvarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *UvarintList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -4355,10 +4413,11 @@ func pkGetUvarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *UvarintList, dept
 
 // pkPutNarrowed writes a whole message of type Narrowed.
 func pkPutNarrowed(w *pkrt.Writer, b []byte, at pkrt.Out, v *Narrowed, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if int64(v.A) < -32768 || int64(v.A) > 32767 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 16 {
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -4397,7 +4456,8 @@ func pkPutNarrowed(w *pkrt.Writer, b []byte, at pkrt.Out, v *Narrowed, depth int
 
 // pkGetNarrowed reads what pkPutNarrowed writes.
 func pkGetNarrowed(r *pkrt.Reader, b []byte, at pkrt.In, v *Narrowed, depth int) pkrt.In {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -4415,6 +4475,7 @@ func pkGetNarrowed(r *pkrt.Reader, b []byte, at pkrt.In, v *Narrowed, depth int)
 
 // pkPutNarrowedList writes a whole message of type NarrowedList.
 func pkPutNarrowedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -4430,7 +4491,7 @@ func pkPutNarrowedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedList, d
 		if int64(element1.A) < -32768 || int64(element1.A) > 32767 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -4470,6 +4531,7 @@ func pkPutNarrowedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedList, d
 
 // pkGetNarrowedList reads what pkPutNarrowedList writes.
 func pkGetNarrowedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -4491,7 +4553,7 @@ func pkGetNarrowedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedList, de
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -4510,7 +4572,8 @@ func pkGetNarrowedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedList, de
 
 // pkPutBigEndian writes a whole message of type BigEndian.
 func pkPutBigEndian(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndian, depth int) pkrt.Out {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4528,7 +4591,8 @@ func pkPutBigEndian(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndian, depth i
 
 // pkGetBigEndian reads what pkPutBigEndian writes.
 func pkGetBigEndian(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndian, depth int) pkrt.In {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4546,6 +4610,7 @@ func pkGetBigEndian(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndian, depth in
 
 // pkPutBigEndianList writes a whole message of type BigEndianList.
 func pkPutBigEndianList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndianList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -4558,7 +4623,7 @@ func pkPutBigEndianList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndianList,
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 32 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4577,6 +4642,7 @@ func pkPutBigEndianList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndianList,
 
 // pkGetBigEndianList reads what pkPutBigEndianList writes.
 func pkGetBigEndianList(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndianList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -4598,7 +4664,7 @@ func pkGetBigEndianList(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndianList, 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 32 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4617,7 +4683,8 @@ func pkGetBigEndianList(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndianList, 
 
 // pkPutFloat32 writes a whole message of type Float32.
 func pkPutFloat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32, depth int) pkrt.Out {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4635,7 +4702,8 @@ func pkPutFloat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32, depth int) 
 
 // pkGetFloat32 reads what pkPutFloat32 writes.
 func pkGetFloat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32, depth int) pkrt.In {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4653,6 +4721,7 @@ func pkGetFloat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32, depth int) p
 
 // pkPutFloat32List writes a whole message of type Float32List.
 func pkPutFloat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -4671,7 +4740,7 @@ func pkPutFloat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32List, dep
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 32 {
+			if uint(at.Pos+32) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4691,6 +4760,7 @@ func pkPutFloat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32List, dep
 
 // pkGetFloat32List reads what pkPutFloat32List writes.
 func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -4718,7 +4788,7 @@ func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, dept
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 32 {
+			if uint(at.Pos+32) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4738,7 +4808,8 @@ func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, dept
 
 // pkPutFloat64 writes a whole message of type Float64.
 func pkPutFloat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64, depth int) pkrt.Out {
-	if len(b)-at.Pos < 64 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+64) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -4756,7 +4827,8 @@ func pkPutFloat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64, depth int) 
 
 // pkGetFloat64 reads what pkPutFloat64 writes.
 func pkGetFloat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64, depth int) pkrt.In {
-	if len(b)-at.Pos < 64 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+64) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -4774,6 +4846,7 @@ func pkGetFloat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64, depth int) p
 
 // pkPutFloat64List writes a whole message of type Float64List.
 func pkPutFloat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -4792,7 +4865,7 @@ func pkPutFloat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64List, dep
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 64 {
+			if uint(at.Pos+64) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -4812,6 +4885,7 @@ func pkPutFloat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64List, dep
 
 // pkGetFloat64List reads what pkPutFloat64List writes.
 func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -4839,7 +4913,7 @@ func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, dept
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 64 {
+			if uint(at.Pos+64) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -4859,6 +4933,7 @@ func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, dept
 
 // pkPutNarrowedFloat writes a whole message of type NarrowedFloat.
 func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(math.Float32bits(float32(v.A)))
 	if !(v.A >= -3.4028234663852886e+38 && v.A <= 3.4028234663852886e+38) {
 		var ok bool
@@ -4867,7 +4942,7 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 			return at.Decline()
 		}
 	}
-	if len(b)-at.Pos < 32 {
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -4941,7 +5016,8 @@ func pkPutNarrowedFloat(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloat,
 
 // pkGetNarrowedFloat reads what pkPutNarrowedFloat writes.
 func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, depth int) pkrt.In {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -5031,6 +5107,7 @@ func pkGetNarrowedFloat(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloat, 
 
 // pkPutNarrowedFloatList writes a whole message of type NarrowedFloatList.
 func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFloatList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -5051,7 +5128,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 				return at.Decline()
 			}
 		}
-		if len(b)-at.Pos < 32 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -5126,6 +5203,7 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 
 // pkGetNarrowedFloatList reads what pkPutNarrowedFloatList writes.
 func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFloatList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -5147,7 +5225,7 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 32 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -5238,23 +5316,22 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 
 // pkPutFloat16 writes a whole message of type Float16.
 func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1, ok := pkrt.Half(v.A)
 	if !ok {
-		var ok bool
-		code1, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.A)))
+		code1, ok = pkrt.NonFiniteHalf(v.A)
 		if !ok {
 			return at.Decline()
 		}
 	}
-	if len(b)-at.Pos < 16 {
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
 	binary.LittleEndian.PutUint16(window1[0:], uint16(code1))
 	code2, ok := pkrt.Half(v.B)
 	if !ok {
-		var ok bool
-		code2, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.B)))
+		code2, ok = pkrt.NonFiniteHalf(v.B)
 		if !ok {
 			return at.Decline()
 		}
@@ -5262,8 +5339,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	binary.LittleEndian.PutUint16(window1[2:], uint16(code2))
 	code3, ok := pkrt.Half(v.C)
 	if !ok {
-		var ok bool
-		code3, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.C)))
+		code3, ok = pkrt.NonFiniteHalf(v.C)
 		if !ok {
 			return at.Decline()
 		}
@@ -5271,8 +5347,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	binary.LittleEndian.PutUint16(window1[4:], uint16(code3))
 	code4, ok := pkrt.Half(v.D)
 	if !ok {
-		var ok bool
-		code4, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.D)))
+		code4, ok = pkrt.NonFiniteHalf(v.D)
 		if !ok {
 			return at.Decline()
 		}
@@ -5280,8 +5355,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	binary.LittleEndian.PutUint16(window1[6:], uint16(code4))
 	code5, ok := pkrt.Half(v.E)
 	if !ok {
-		var ok bool
-		code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.E)))
+		code5, ok = pkrt.NonFiniteHalf(v.E)
 		if !ok {
 			return at.Decline()
 		}
@@ -5289,8 +5363,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	binary.LittleEndian.PutUint16(window1[8:], uint16(code5))
 	code6, ok := pkrt.Half(v.F)
 	if !ok {
-		var ok bool
-		code6, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.F)))
+		code6, ok = pkrt.NonFiniteHalf(v.F)
 		if !ok {
 			return at.Decline()
 		}
@@ -5298,8 +5371,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	binary.LittleEndian.PutUint16(window1[10:], uint16(code6))
 	code7, ok := pkrt.Half(v.G)
 	if !ok {
-		var ok bool
-		code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.G)))
+		code7, ok = pkrt.NonFiniteHalf(v.G)
 		if !ok {
 			return at.Decline()
 		}
@@ -5307,8 +5379,7 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 	binary.LittleEndian.PutUint16(window1[12:], uint16(code7))
 	code8, ok := pkrt.Half(v.H)
 	if !ok {
-		var ok bool
-		code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.H)))
+		code8, ok = pkrt.NonFiniteHalf(v.H)
 		if !ok {
 			return at.Decline()
 		}
@@ -5320,96 +5391,66 @@ func pkPutFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16, depth int) 
 
 // pkGetFloat16 reads what pkPutFloat16 writes.
 func pkGetFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16, depth int) pkrt.In {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
 	code1 := uint64(binary.LittleEndian.Uint16(window1[0:]))
-	if x1, ok := pkrt.Single(code1); ok {
-		v.A = x1
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code1)
-		if !ok {
-			return at.Decline()
-		}
-		v.A = math.Float32frombits(uint32(raw))
+	x1, ok := pkrt.Single(code1)
+	if !ok {
+		x1 = pkrt.NonFiniteSingle(code1)
 	}
+	v.A = x1
 	code2 := uint64(binary.LittleEndian.Uint16(window1[2:]))
-	if x2, ok := pkrt.Single(code2); ok {
-		v.B = x2
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code2)
-		if !ok {
-			return at.Decline()
-		}
-		v.B = math.Float32frombits(uint32(raw))
+	x2, ok := pkrt.Single(code2)
+	if !ok {
+		x2 = pkrt.NonFiniteSingle(code2)
 	}
+	v.B = x2
 	code3 := uint64(binary.LittleEndian.Uint16(window1[4:]))
-	if x3, ok := pkrt.Single(code3); ok {
-		v.C = x3
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code3)
-		if !ok {
-			return at.Decline()
-		}
-		v.C = math.Float32frombits(uint32(raw))
+	x3, ok := pkrt.Single(code3)
+	if !ok {
+		x3 = pkrt.NonFiniteSingle(code3)
 	}
+	v.C = x3
 	code4 := uint64(binary.LittleEndian.Uint16(window1[6:]))
-	if x4, ok := pkrt.Single(code4); ok {
-		v.D = x4
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code4)
-		if !ok {
-			return at.Decline()
-		}
-		v.D = math.Float32frombits(uint32(raw))
+	x4, ok := pkrt.Single(code4)
+	if !ok {
+		x4 = pkrt.NonFiniteSingle(code4)
 	}
+	v.D = x4
 	code5 := uint64(binary.LittleEndian.Uint16(window1[8:]))
-	if x5, ok := pkrt.Single(code5); ok {
-		v.E = x5
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code5)
-		if !ok {
-			return at.Decline()
-		}
-		v.E = math.Float32frombits(uint32(raw))
+	x5, ok := pkrt.Single(code5)
+	if !ok {
+		x5 = pkrt.NonFiniteSingle(code5)
 	}
+	v.E = x5
 	code6 := uint64(binary.LittleEndian.Uint16(window1[10:]))
-	if x6, ok := pkrt.Single(code6); ok {
-		v.F = x6
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code6)
-		if !ok {
-			return at.Decline()
-		}
-		v.F = math.Float32frombits(uint32(raw))
+	x6, ok := pkrt.Single(code6)
+	if !ok {
+		x6 = pkrt.NonFiniteSingle(code6)
 	}
+	v.F = x6
 	code7 := uint64(binary.LittleEndian.Uint16(window1[12:]))
-	if x7, ok := pkrt.Single(code7); ok {
-		v.G = x7
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code7)
-		if !ok {
-			return at.Decline()
-		}
-		v.G = math.Float32frombits(uint32(raw))
+	x7, ok := pkrt.Single(code7)
+	if !ok {
+		x7 = pkrt.NonFiniteSingle(code7)
 	}
+	v.G = x7
 	code8 := uint64(binary.LittleEndian.Uint16(window1[14:]))
-	if x8, ok := pkrt.Single(code8); ok {
-		v.H = x8
-	} else {
-		raw, ok := pkEncodingFloat32_2.Value(code8)
-		if !ok {
-			return at.Decline()
-		}
-		v.H = math.Float32frombits(uint32(raw))
+	x8, ok := pkrt.Single(code8)
+	if !ok {
+		x8 = pkrt.NonFiniteSingle(code8)
 	}
+	v.H = x8
 	at.Pos += 16
 	return at
 }
 
 // pkPutFloat16List writes a whole message of type Float16List.
 func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -5424,21 +5465,19 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		element1 := &list1[i1]
 		code1, ok := pkrt.Half(element1.A)
 		if !ok {
-			var ok bool
-			code1, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.A)))
+			code1, ok = pkrt.NonFiniteHalf(element1.A)
 			if !ok {
 				return at.Decline()
 			}
 		}
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
 		binary.LittleEndian.PutUint16(window1[0:], uint16(code1))
 		code2, ok := pkrt.Half(element1.B)
 		if !ok {
-			var ok bool
-			code2, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.B)))
+			code2, ok = pkrt.NonFiniteHalf(element1.B)
 			if !ok {
 				return at.Decline()
 			}
@@ -5446,8 +5485,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		binary.LittleEndian.PutUint16(window1[2:], uint16(code2))
 		code3, ok := pkrt.Half(element1.C)
 		if !ok {
-			var ok bool
-			code3, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.C)))
+			code3, ok = pkrt.NonFiniteHalf(element1.C)
 			if !ok {
 				return at.Decline()
 			}
@@ -5455,8 +5493,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		binary.LittleEndian.PutUint16(window1[4:], uint16(code3))
 		code4, ok := pkrt.Half(element1.D)
 		if !ok {
-			var ok bool
-			code4, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.D)))
+			code4, ok = pkrt.NonFiniteHalf(element1.D)
 			if !ok {
 				return at.Decline()
 			}
@@ -5464,8 +5501,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		binary.LittleEndian.PutUint16(window1[6:], uint16(code4))
 		code5, ok := pkrt.Half(element1.E)
 		if !ok {
-			var ok bool
-			code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.E)))
+			code5, ok = pkrt.NonFiniteHalf(element1.E)
 			if !ok {
 				return at.Decline()
 			}
@@ -5473,8 +5509,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		binary.LittleEndian.PutUint16(window1[8:], uint16(code5))
 		code6, ok := pkrt.Half(element1.F)
 		if !ok {
-			var ok bool
-			code6, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.F)))
+			code6, ok = pkrt.NonFiniteHalf(element1.F)
 			if !ok {
 				return at.Decline()
 			}
@@ -5482,8 +5517,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		binary.LittleEndian.PutUint16(window1[10:], uint16(code6))
 		code7, ok := pkrt.Half(element1.G)
 		if !ok {
-			var ok bool
-			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.G)))
+			code7, ok = pkrt.NonFiniteHalf(element1.G)
 			if !ok {
 				return at.Decline()
 			}
@@ -5491,8 +5525,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 		binary.LittleEndian.PutUint16(window1[12:], uint16(code7))
 		code8, ok := pkrt.Half(element1.H)
 		if !ok {
-			var ok bool
-			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.H)))
+			code8, ok = pkrt.NonFiniteHalf(element1.H)
 			if !ok {
 				return at.Decline()
 			}
@@ -5505,6 +5538,7 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 
 // pkGetFloat16List reads what pkPutFloat16List writes.
 func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -5526,90 +5560,58 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
 		code1 := uint64(binary.LittleEndian.Uint16(window1[0:]))
-		if x1, ok := pkrt.Single(code1); ok {
-			element1.A = x1
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code1)
-			if !ok {
-				return at.Decline()
-			}
-			element1.A = math.Float32frombits(uint32(raw))
+		x1, ok := pkrt.Single(code1)
+		if !ok {
+			x1 = pkrt.NonFiniteSingle(code1)
 		}
+		element1.A = x1
 		code2 := uint64(binary.LittleEndian.Uint16(window1[2:]))
-		if x2, ok := pkrt.Single(code2); ok {
-			element1.B = x2
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code2)
-			if !ok {
-				return at.Decline()
-			}
-			element1.B = math.Float32frombits(uint32(raw))
+		x2, ok := pkrt.Single(code2)
+		if !ok {
+			x2 = pkrt.NonFiniteSingle(code2)
 		}
+		element1.B = x2
 		code3 := uint64(binary.LittleEndian.Uint16(window1[4:]))
-		if x3, ok := pkrt.Single(code3); ok {
-			element1.C = x3
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code3)
-			if !ok {
-				return at.Decline()
-			}
-			element1.C = math.Float32frombits(uint32(raw))
+		x3, ok := pkrt.Single(code3)
+		if !ok {
+			x3 = pkrt.NonFiniteSingle(code3)
 		}
+		element1.C = x3
 		code4 := uint64(binary.LittleEndian.Uint16(window1[6:]))
-		if x4, ok := pkrt.Single(code4); ok {
-			element1.D = x4
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code4)
-			if !ok {
-				return at.Decline()
-			}
-			element1.D = math.Float32frombits(uint32(raw))
+		x4, ok := pkrt.Single(code4)
+		if !ok {
+			x4 = pkrt.NonFiniteSingle(code4)
 		}
+		element1.D = x4
 		code5 := uint64(binary.LittleEndian.Uint16(window1[8:]))
-		if x5, ok := pkrt.Single(code5); ok {
-			element1.E = x5
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code5)
-			if !ok {
-				return at.Decline()
-			}
-			element1.E = math.Float32frombits(uint32(raw))
+		x5, ok := pkrt.Single(code5)
+		if !ok {
+			x5 = pkrt.NonFiniteSingle(code5)
 		}
+		element1.E = x5
 		code6 := uint64(binary.LittleEndian.Uint16(window1[10:]))
-		if x6, ok := pkrt.Single(code6); ok {
-			element1.F = x6
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code6)
-			if !ok {
-				return at.Decline()
-			}
-			element1.F = math.Float32frombits(uint32(raw))
+		x6, ok := pkrt.Single(code6)
+		if !ok {
+			x6 = pkrt.NonFiniteSingle(code6)
 		}
+		element1.F = x6
 		code7 := uint64(binary.LittleEndian.Uint16(window1[12:]))
-		if x7, ok := pkrt.Single(code7); ok {
-			element1.G = x7
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code7)
-			if !ok {
-				return at.Decline()
-			}
-			element1.G = math.Float32frombits(uint32(raw))
+		x7, ok := pkrt.Single(code7)
+		if !ok {
+			x7 = pkrt.NonFiniteSingle(code7)
 		}
+		element1.G = x7
 		code8 := uint64(binary.LittleEndian.Uint16(window1[14:]))
-		if x8, ok := pkrt.Single(code8); ok {
-			element1.H = x8
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code8)
-			if !ok {
-				return at.Decline()
-			}
-			element1.H = math.Float32frombits(uint32(raw))
+		x8, ok := pkrt.Single(code8)
+		if !ok {
+			x8 = pkrt.NonFiniteSingle(code8)
 		}
+		element1.H = x8
 		at.Pos += 16
 	}
 	return at
@@ -5617,157 +5619,110 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 
 // pkPutVarFloat16 writes a whole message of type VarFloat16.
 func pkPutVarFloat16(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1, ok := pkrt.Half(v.A)
 	if !ok {
-		var ok bool
-		code1, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.A)))
+		code1, ok = pkrt.NonFiniteHalf(v.A)
 		if !ok {
 			return at.Decline()
 		}
 	}
 	hasLow1 := (code1&0xff + 0xff) >> 8
-	bits1 := hasLow1
-	if len(b)-at.Pos < 3 {
-		return at.NoRoom()
-	}
-	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-	window1[0] = uint8(bits1)
-	at.Flag = at.Pos
-	binary.BigEndian.PutUint16(window1[1:], uint16(code1))
-	at.Pos += 2
-	at.Pos += int(hasLow1)
 	code2, ok := pkrt.Half(v.B)
 	if !ok {
-		var ok bool
-		code2, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.B)))
+		code2, ok = pkrt.NonFiniteHalf(v.B)
 		if !ok {
 			return at.Decline()
 		}
 	}
 	hasLow2 := (code2&0xff + 0xff) >> 8
-	bits2 := hasLow2
-	b[at.Flag] |= byte(bits2 << 1)
-	if len(b)-at.Pos < 2 {
-		return at.NoRoom()
-	}
-	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window2[0:], uint16(code2))
-	at.Pos++
-	at.Pos += int(hasLow2)
 	code3, ok := pkrt.Half(v.C)
 	if !ok {
-		var ok bool
-		code3, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.C)))
+		code3, ok = pkrt.NonFiniteHalf(v.C)
 		if !ok {
 			return at.Decline()
 		}
 	}
 	hasLow3 := (code3&0xff + 0xff) >> 8
-	bits3 := hasLow3
-	b[at.Flag] |= byte(bits3 << 2)
-	if len(b)-at.Pos < 2 {
-		return at.NoRoom()
-	}
-	window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window3[0:], uint16(code3))
-	at.Pos++
-	at.Pos += int(hasLow3)
 	code4, ok := pkrt.Half(v.D)
 	if !ok {
-		var ok bool
-		code4, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.D)))
+		code4, ok = pkrt.NonFiniteHalf(v.D)
 		if !ok {
 			return at.Decline()
 		}
 	}
 	hasLow4 := (code4&0xff + 0xff) >> 8
-	bits4 := hasLow4
-	b[at.Flag] |= byte(bits4 << 3)
-	if len(b)-at.Pos < 2 {
-		return at.NoRoom()
-	}
-	window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window4[0:], uint16(code4))
-	at.Pos++
-	at.Pos += int(hasLow4)
 	code5, ok := pkrt.Half(v.E)
 	if !ok {
-		var ok bool
-		code5, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.E)))
+		code5, ok = pkrt.NonFiniteHalf(v.E)
 		if !ok {
 			return at.Decline()
 		}
 	}
 	hasLow5 := (code5&0xff + 0xff) >> 8
-	bits5 := hasLow5
-	b[at.Flag] |= byte(bits5 << 4)
-	if len(b)-at.Pos < 2 {
-		return at.NoRoom()
-	}
-	window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window5[0:], uint16(code5))
-	at.Pos++
-	at.Pos += int(hasLow5)
 	code6, ok := pkrt.Half(v.F)
 	if !ok {
-		var ok bool
-		code6, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.F)))
+		code6, ok = pkrt.NonFiniteHalf(v.F)
 		if !ok {
 			return at.Decline()
 		}
 	}
 	hasLow6 := (code6&0xff + 0xff) >> 8
-	bits6 := hasLow6
-	b[at.Flag] |= byte(bits6 << 5)
-	if len(b)-at.Pos < 2 {
-		return at.NoRoom()
-	}
-	window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window6[0:], uint16(code6))
-	at.Pos++
-	at.Pos += int(hasLow6)
 	code7, ok := pkrt.Half(v.G)
 	if !ok {
-		var ok bool
-		code7, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.G)))
+		code7, ok = pkrt.NonFiniteHalf(v.G)
 		if !ok {
 			return at.Decline()
 		}
 	}
 	hasLow7 := (code7&0xff + 0xff) >> 8
-	bits7 := hasLow7
-	b[at.Flag] |= byte(bits7 << 6)
-	if len(b)-at.Pos < 2 {
-		return at.NoRoom()
-	}
-	window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window7[0:], uint16(code7))
-	at.Pos++
-	at.Pos += int(hasLow7)
 	code8, ok := pkrt.Half(v.H)
 	if !ok {
-		var ok bool
-		code8, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.H)))
+		code8, ok = pkrt.NonFiniteHalf(v.H)
 		if !ok {
 			return at.Decline()
 		}
 	}
 	hasLow8 := (code8&0xff + 0xff) >> 8
-	bits8 := hasLow8
-	b[at.Flag] |= byte(bits8 << 7)
-	if len(b)-at.Pos < 2 {
+	bits1 := hasLow1
+	if uint(at.Pos+17) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window8[0:], uint16(code8))
-	at.Pos++
-	at.Pos += int(hasLow8)
+	window1 := (*[17]byte)(b[at.Pos : at.Pos+17 : at.Pos+17])
+	window1[0] = uint8(bits1)
+	at.Flag = at.Pos
+	binary.BigEndian.PutUint16(window1[1:], uint16(code1))
+	optional1 := int(hasLow1)
+	bits2 := hasLow2
+	binary.BigEndian.PutUint16(window1[optional1+2:], uint16(code2))
+	optional2 := optional1 + int(hasLow2)
+	bits3 := hasLow3
+	binary.BigEndian.PutUint16(window1[optional2+3:], uint16(code3))
+	optional3 := optional2 + int(hasLow3)
+	bits4 := hasLow4
+	binary.BigEndian.PutUint16(window1[optional3+4:], uint16(code4))
+	optional4 := optional3 + int(hasLow4)
+	bits5 := hasLow5
+	binary.BigEndian.PutUint16(window1[optional4+5:], uint16(code5))
+	optional5 := optional4 + int(hasLow5)
+	bits6 := hasLow6
+	binary.BigEndian.PutUint16(window1[optional5+6:], uint16(code6))
+	optional6 := optional5 + int(hasLow6)
+	bits7 := hasLow7
+	binary.BigEndian.PutUint16(window1[optional6+7:], uint16(code7))
+	optional7 := optional6 + int(hasLow7)
+	bits8 := hasLow8
+	binary.BigEndian.PutUint16(window1[optional7+8:], uint16(code8))
+	optional8 := optional7 + int(hasLow8)
+	at.Pos += optional8 + 9
+	b[at.Flag] |= byte(bits2<<1 | bits3<<2 | bits4<<3 | bits5<<4 | bits6<<5 | bits7<<6 | bits8<<7)
 	return at
 }
 
 // pkGetVarFloat16 reads what pkPutVarFloat16 writes.
 func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -5776,144 +5731,121 @@ func pkGetVarFloat16(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16, depth 
 	at.Flag = at.Pos
 	hasLow1 := bits1 & 0x1
 	at.Pos++
-	if len(b)-at.Pos < 1+int(hasLow1) {
+	last1 := at.Pos + int(hasLow1)
+	if uint(last1) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code1 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow1)])&-hasLow1
-	at.Pos += 1 + int(hasLow1)
-	if x1, ok := pkrt.Single(code1); ok {
-		v.A = x1
-	} else {
-		raw, ok := pkEncodingFloat32_3.Value(code1)
-		if !ok {
-			return at.Decline()
-		}
-		v.A = math.Float32frombits(uint32(raw))
+	code1 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	at.Pos = last1 + 1
+	x1, ok := pkrt.Single(code1)
+	if !ok {
+		x1 = pkrt.NonFiniteSingle(code1)
 	}
+	v.A = x1
 	bits2 := at.Held
 	at.Held = bits2 >> 1
 	hasLow2 := bits2 & 0x1
-	if len(b)-at.Pos < 1+int(hasLow2) {
+	last2 := at.Pos + int(hasLow2)
+	if uint(last2) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code2 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow2)])&-hasLow2
-	at.Pos += 1 + int(hasLow2)
-	if x2, ok := pkrt.Single(code2); ok {
-		v.B = x2
-	} else {
-		raw, ok := pkEncodingFloat32_3.Value(code2)
-		if !ok {
-			return at.Decline()
-		}
-		v.B = math.Float32frombits(uint32(raw))
+	code2 := uint64(b[at.Pos])<<8 | uint64(b[last2])*hasLow2
+	at.Pos = last2 + 1
+	x2, ok := pkrt.Single(code2)
+	if !ok {
+		x2 = pkrt.NonFiniteSingle(code2)
 	}
+	v.B = x2
 	bits3 := at.Held
 	at.Held = bits3 >> 1
 	hasLow3 := bits3 & 0x1
-	if len(b)-at.Pos < 1+int(hasLow3) {
+	last3 := at.Pos + int(hasLow3)
+	if uint(last3) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code3 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow3)])&-hasLow3
-	at.Pos += 1 + int(hasLow3)
-	if x3, ok := pkrt.Single(code3); ok {
-		v.C = x3
-	} else {
-		raw, ok := pkEncodingFloat32_3.Value(code3)
-		if !ok {
-			return at.Decline()
-		}
-		v.C = math.Float32frombits(uint32(raw))
+	code3 := uint64(b[at.Pos])<<8 | uint64(b[last3])*hasLow3
+	at.Pos = last3 + 1
+	x3, ok := pkrt.Single(code3)
+	if !ok {
+		x3 = pkrt.NonFiniteSingle(code3)
 	}
+	v.C = x3
 	bits4 := at.Held
 	at.Held = bits4 >> 1
 	hasLow4 := bits4 & 0x1
-	if len(b)-at.Pos < 1+int(hasLow4) {
+	last4 := at.Pos + int(hasLow4)
+	if uint(last4) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code4 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow4)])&-hasLow4
-	at.Pos += 1 + int(hasLow4)
-	if x4, ok := pkrt.Single(code4); ok {
-		v.D = x4
-	} else {
-		raw, ok := pkEncodingFloat32_3.Value(code4)
-		if !ok {
-			return at.Decline()
-		}
-		v.D = math.Float32frombits(uint32(raw))
+	code4 := uint64(b[at.Pos])<<8 | uint64(b[last4])*hasLow4
+	at.Pos = last4 + 1
+	x4, ok := pkrt.Single(code4)
+	if !ok {
+		x4 = pkrt.NonFiniteSingle(code4)
 	}
+	v.D = x4
 	bits5 := at.Held
 	at.Held = bits5 >> 1
 	hasLow5 := bits5 & 0x1
-	if len(b)-at.Pos < 1+int(hasLow5) {
+	last5 := at.Pos + int(hasLow5)
+	if uint(last5) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code5 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow5)])&-hasLow5
-	at.Pos += 1 + int(hasLow5)
-	if x5, ok := pkrt.Single(code5); ok {
-		v.E = x5
-	} else {
-		raw, ok := pkEncodingFloat32_3.Value(code5)
-		if !ok {
-			return at.Decline()
-		}
-		v.E = math.Float32frombits(uint32(raw))
+	code5 := uint64(b[at.Pos])<<8 | uint64(b[last5])*hasLow5
+	at.Pos = last5 + 1
+	x5, ok := pkrt.Single(code5)
+	if !ok {
+		x5 = pkrt.NonFiniteSingle(code5)
 	}
+	v.E = x5
 	bits6 := at.Held
 	at.Held = bits6 >> 1
 	hasLow6 := bits6 & 0x1
-	if len(b)-at.Pos < 1+int(hasLow6) {
+	last6 := at.Pos + int(hasLow6)
+	if uint(last6) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code6 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow6)])&-hasLow6
-	at.Pos += 1 + int(hasLow6)
-	if x6, ok := pkrt.Single(code6); ok {
-		v.F = x6
-	} else {
-		raw, ok := pkEncodingFloat32_3.Value(code6)
-		if !ok {
-			return at.Decline()
-		}
-		v.F = math.Float32frombits(uint32(raw))
+	code6 := uint64(b[at.Pos])<<8 | uint64(b[last6])*hasLow6
+	at.Pos = last6 + 1
+	x6, ok := pkrt.Single(code6)
+	if !ok {
+		x6 = pkrt.NonFiniteSingle(code6)
 	}
+	v.F = x6
 	bits7 := at.Held
 	at.Held = bits7 >> 1
 	hasLow7 := bits7 & 0x1
-	if len(b)-at.Pos < 1+int(hasLow7) {
+	last7 := at.Pos + int(hasLow7)
+	if uint(last7) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code7 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow7)])&-hasLow7
-	at.Pos += 1 + int(hasLow7)
-	if x7, ok := pkrt.Single(code7); ok {
-		v.G = x7
-	} else {
-		raw, ok := pkEncodingFloat32_3.Value(code7)
-		if !ok {
-			return at.Decline()
-		}
-		v.G = math.Float32frombits(uint32(raw))
+	code7 := uint64(b[at.Pos])<<8 | uint64(b[last7])*hasLow7
+	at.Pos = last7 + 1
+	x7, ok := pkrt.Single(code7)
+	if !ok {
+		x7 = pkrt.NonFiniteSingle(code7)
 	}
+	v.G = x7
 	bits8 := at.Held
 	at.Held = bits8 >> 1
 	hasLow8 := bits8 & 0x1
-	if len(b)-at.Pos < 1+int(hasLow8) {
+	last8 := at.Pos + int(hasLow8)
+	if uint(last8) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code8 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow8)])&-hasLow8
-	at.Pos += 1 + int(hasLow8)
-	if x8, ok := pkrt.Single(code8); ok {
-		v.H = x8
-	} else {
-		raw, ok := pkEncodingFloat32_3.Value(code8)
-		if !ok {
-			return at.Decline()
-		}
-		v.H = math.Float32frombits(uint32(raw))
+	code8 := uint64(b[at.Pos])<<8 | uint64(b[last8])*hasLow8
+	at.Pos = last8 + 1
+	x8, ok := pkrt.Single(code8)
+	if !ok {
+		x8 = pkrt.NonFiniteSingle(code8)
 	}
+	v.H = x8
 	return at
 }
 
 // pkPutVarFloat16List writes a whole message of type VarFloat16List.
 func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -5928,155 +5860,107 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 		element1 := &list1[i1]
 		code1, ok := pkrt.Half(element1.A)
 		if !ok {
-			var ok bool
-			code1, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.A)))
+			code1, ok = pkrt.NonFiniteHalf(element1.A)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		hasLow1 := (code1&0xff + 0xff) >> 8
-		bits1 := hasLow1
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		window1[0] = uint8(bits1)
-		at.Flag = at.Pos
-		binary.BigEndian.PutUint16(window1[1:], uint16(code1))
-		at.Pos += 2
-		at.Pos += int(hasLow1)
 		code2, ok := pkrt.Half(element1.B)
 		if !ok {
-			var ok bool
-			code2, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.B)))
+			code2, ok = pkrt.NonFiniteHalf(element1.B)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		hasLow2 := (code2&0xff + 0xff) >> 8
-		bits2 := hasLow2
-		b[at.Flag] |= byte(bits2 << 1)
-		if len(b)-at.Pos < 2 {
-			return at.NoRoom()
-		}
-		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.BigEndian.PutUint16(window2[0:], uint16(code2))
-		at.Pos++
-		at.Pos += int(hasLow2)
 		code3, ok := pkrt.Half(element1.C)
 		if !ok {
-			var ok bool
-			code3, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.C)))
+			code3, ok = pkrt.NonFiniteHalf(element1.C)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		hasLow3 := (code3&0xff + 0xff) >> 8
-		bits3 := hasLow3
-		b[at.Flag] |= byte(bits3 << 2)
-		if len(b)-at.Pos < 2 {
-			return at.NoRoom()
-		}
-		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.BigEndian.PutUint16(window3[0:], uint16(code3))
-		at.Pos++
-		at.Pos += int(hasLow3)
 		code4, ok := pkrt.Half(element1.D)
 		if !ok {
-			var ok bool
-			code4, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.D)))
+			code4, ok = pkrt.NonFiniteHalf(element1.D)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		hasLow4 := (code4&0xff + 0xff) >> 8
-		bits4 := hasLow4
-		b[at.Flag] |= byte(bits4 << 3)
-		if len(b)-at.Pos < 2 {
-			return at.NoRoom()
-		}
-		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.BigEndian.PutUint16(window4[0:], uint16(code4))
-		at.Pos++
-		at.Pos += int(hasLow4)
 		code5, ok := pkrt.Half(element1.E)
 		if !ok {
-			var ok bool
-			code5, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.E)))
+			code5, ok = pkrt.NonFiniteHalf(element1.E)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		hasLow5 := (code5&0xff + 0xff) >> 8
-		bits5 := hasLow5
-		b[at.Flag] |= byte(bits5 << 4)
-		if len(b)-at.Pos < 2 {
-			return at.NoRoom()
-		}
-		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.BigEndian.PutUint16(window5[0:], uint16(code5))
-		at.Pos++
-		at.Pos += int(hasLow5)
 		code6, ok := pkrt.Half(element1.F)
 		if !ok {
-			var ok bool
-			code6, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.F)))
+			code6, ok = pkrt.NonFiniteHalf(element1.F)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		hasLow6 := (code6&0xff + 0xff) >> 8
-		bits6 := hasLow6
-		b[at.Flag] |= byte(bits6 << 5)
-		if len(b)-at.Pos < 2 {
-			return at.NoRoom()
-		}
-		window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.BigEndian.PutUint16(window6[0:], uint16(code6))
-		at.Pos++
-		at.Pos += int(hasLow6)
 		code7, ok := pkrt.Half(element1.G)
 		if !ok {
-			var ok bool
-			code7, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.G)))
+			code7, ok = pkrt.NonFiniteHalf(element1.G)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		hasLow7 := (code7&0xff + 0xff) >> 8
-		bits7 := hasLow7
-		b[at.Flag] |= byte(bits7 << 6)
-		if len(b)-at.Pos < 2 {
-			return at.NoRoom()
-		}
-		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.BigEndian.PutUint16(window7[0:], uint16(code7))
-		at.Pos++
-		at.Pos += int(hasLow7)
 		code8, ok := pkrt.Half(element1.H)
 		if !ok {
-			var ok bool
-			code8, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.H)))
+			code8, ok = pkrt.NonFiniteHalf(element1.H)
 			if !ok {
 				return at.Decline()
 			}
 		}
 		hasLow8 := (code8&0xff + 0xff) >> 8
-		bits8 := hasLow8
-		b[at.Flag] |= byte(bits8 << 7)
-		if len(b)-at.Pos < 2 {
+		bits1 := hasLow1
+		if uint(at.Pos+17) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.BigEndian.PutUint16(window8[0:], uint16(code8))
-		at.Pos++
-		at.Pos += int(hasLow8)
+		window1 := (*[17]byte)(b[at.Pos : at.Pos+17 : at.Pos+17])
+		window1[0] = uint8(bits1)
+		at.Flag = at.Pos
+		binary.BigEndian.PutUint16(window1[1:], uint16(code1))
+		optional1 := int(hasLow1)
+		bits2 := hasLow2
+		binary.BigEndian.PutUint16(window1[optional1+2:], uint16(code2))
+		optional2 := optional1 + int(hasLow2)
+		bits3 := hasLow3
+		binary.BigEndian.PutUint16(window1[optional2+3:], uint16(code3))
+		optional3 := optional2 + int(hasLow3)
+		bits4 := hasLow4
+		binary.BigEndian.PutUint16(window1[optional3+4:], uint16(code4))
+		optional4 := optional3 + int(hasLow4)
+		bits5 := hasLow5
+		binary.BigEndian.PutUint16(window1[optional4+5:], uint16(code5))
+		optional5 := optional4 + int(hasLow5)
+		bits6 := hasLow6
+		binary.BigEndian.PutUint16(window1[optional5+6:], uint16(code6))
+		optional6 := optional5 + int(hasLow6)
+		bits7 := hasLow7
+		binary.BigEndian.PutUint16(window1[optional6+7:], uint16(code7))
+		optional7 := optional6 + int(hasLow7)
+		bits8 := hasLow8
+		binary.BigEndian.PutUint16(window1[optional7+8:], uint16(code8))
+		optional8 := optional7 + int(hasLow8)
+		at.Pos += optional8 + 9
+		b[at.Flag] |= byte(bits2<<1 | bits3<<2 | bits4<<3 | bits5<<4 | bits6<<5 | bits7<<6 | bits8<<7)
 	}
 	return at
 }
 
 // pkGetVarFloat16List reads what pkPutVarFloat16List writes.
 func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -6098,7 +5982,7 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -6107,145 +5991,122 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 		at.Flag = at.Pos
 		hasLow1 := bits1 & 0x1
 		at.Pos++
-		if len(b)-at.Pos < 1+int(hasLow1) {
+		last1 := at.Pos + int(hasLow1)
+		if uint(last1) >= uint(len(b)) {
 			return at.Decline()
 		}
-		code1 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow1)])&-hasLow1
-		at.Pos += 1 + int(hasLow1)
-		if x1, ok := pkrt.Single(code1); ok {
-			element1.A = x1
-		} else {
-			raw, ok := pkEncodingFloat32_3.Value(code1)
-			if !ok {
-				return at.Decline()
-			}
-			element1.A = math.Float32frombits(uint32(raw))
+		code1 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+		at.Pos = last1 + 1
+		x1, ok := pkrt.Single(code1)
+		if !ok {
+			x1 = pkrt.NonFiniteSingle(code1)
 		}
+		element1.A = x1
 		bits2 := at.Held
 		at.Held = bits2 >> 1
 		hasLow2 := bits2 & 0x1
-		if len(b)-at.Pos < 1+int(hasLow2) {
+		last2 := at.Pos + int(hasLow2)
+		if uint(last2) >= uint(len(b)) {
 			return at.Decline()
 		}
-		code2 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow2)])&-hasLow2
-		at.Pos += 1 + int(hasLow2)
-		if x2, ok := pkrt.Single(code2); ok {
-			element1.B = x2
-		} else {
-			raw, ok := pkEncodingFloat32_3.Value(code2)
-			if !ok {
-				return at.Decline()
-			}
-			element1.B = math.Float32frombits(uint32(raw))
+		code2 := uint64(b[at.Pos])<<8 | uint64(b[last2])*hasLow2
+		at.Pos = last2 + 1
+		x2, ok := pkrt.Single(code2)
+		if !ok {
+			x2 = pkrt.NonFiniteSingle(code2)
 		}
+		element1.B = x2
 		bits3 := at.Held
 		at.Held = bits3 >> 1
 		hasLow3 := bits3 & 0x1
-		if len(b)-at.Pos < 1+int(hasLow3) {
+		last3 := at.Pos + int(hasLow3)
+		if uint(last3) >= uint(len(b)) {
 			return at.Decline()
 		}
-		code3 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow3)])&-hasLow3
-		at.Pos += 1 + int(hasLow3)
-		if x3, ok := pkrt.Single(code3); ok {
-			element1.C = x3
-		} else {
-			raw, ok := pkEncodingFloat32_3.Value(code3)
-			if !ok {
-				return at.Decline()
-			}
-			element1.C = math.Float32frombits(uint32(raw))
+		code3 := uint64(b[at.Pos])<<8 | uint64(b[last3])*hasLow3
+		at.Pos = last3 + 1
+		x3, ok := pkrt.Single(code3)
+		if !ok {
+			x3 = pkrt.NonFiniteSingle(code3)
 		}
+		element1.C = x3
 		bits4 := at.Held
 		at.Held = bits4 >> 1
 		hasLow4 := bits4 & 0x1
-		if len(b)-at.Pos < 1+int(hasLow4) {
+		last4 := at.Pos + int(hasLow4)
+		if uint(last4) >= uint(len(b)) {
 			return at.Decline()
 		}
-		code4 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow4)])&-hasLow4
-		at.Pos += 1 + int(hasLow4)
-		if x4, ok := pkrt.Single(code4); ok {
-			element1.D = x4
-		} else {
-			raw, ok := pkEncodingFloat32_3.Value(code4)
-			if !ok {
-				return at.Decline()
-			}
-			element1.D = math.Float32frombits(uint32(raw))
+		code4 := uint64(b[at.Pos])<<8 | uint64(b[last4])*hasLow4
+		at.Pos = last4 + 1
+		x4, ok := pkrt.Single(code4)
+		if !ok {
+			x4 = pkrt.NonFiniteSingle(code4)
 		}
+		element1.D = x4
 		bits5 := at.Held
 		at.Held = bits5 >> 1
 		hasLow5 := bits5 & 0x1
-		if len(b)-at.Pos < 1+int(hasLow5) {
+		last5 := at.Pos + int(hasLow5)
+		if uint(last5) >= uint(len(b)) {
 			return at.Decline()
 		}
-		code5 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow5)])&-hasLow5
-		at.Pos += 1 + int(hasLow5)
-		if x5, ok := pkrt.Single(code5); ok {
-			element1.E = x5
-		} else {
-			raw, ok := pkEncodingFloat32_3.Value(code5)
-			if !ok {
-				return at.Decline()
-			}
-			element1.E = math.Float32frombits(uint32(raw))
+		code5 := uint64(b[at.Pos])<<8 | uint64(b[last5])*hasLow5
+		at.Pos = last5 + 1
+		x5, ok := pkrt.Single(code5)
+		if !ok {
+			x5 = pkrt.NonFiniteSingle(code5)
 		}
+		element1.E = x5
 		bits6 := at.Held
 		at.Held = bits6 >> 1
 		hasLow6 := bits6 & 0x1
-		if len(b)-at.Pos < 1+int(hasLow6) {
+		last6 := at.Pos + int(hasLow6)
+		if uint(last6) >= uint(len(b)) {
 			return at.Decline()
 		}
-		code6 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow6)])&-hasLow6
-		at.Pos += 1 + int(hasLow6)
-		if x6, ok := pkrt.Single(code6); ok {
-			element1.F = x6
-		} else {
-			raw, ok := pkEncodingFloat32_3.Value(code6)
-			if !ok {
-				return at.Decline()
-			}
-			element1.F = math.Float32frombits(uint32(raw))
+		code6 := uint64(b[at.Pos])<<8 | uint64(b[last6])*hasLow6
+		at.Pos = last6 + 1
+		x6, ok := pkrt.Single(code6)
+		if !ok {
+			x6 = pkrt.NonFiniteSingle(code6)
 		}
+		element1.F = x6
 		bits7 := at.Held
 		at.Held = bits7 >> 1
 		hasLow7 := bits7 & 0x1
-		if len(b)-at.Pos < 1+int(hasLow7) {
+		last7 := at.Pos + int(hasLow7)
+		if uint(last7) >= uint(len(b)) {
 			return at.Decline()
 		}
-		code7 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow7)])&-hasLow7
-		at.Pos += 1 + int(hasLow7)
-		if x7, ok := pkrt.Single(code7); ok {
-			element1.G = x7
-		} else {
-			raw, ok := pkEncodingFloat32_3.Value(code7)
-			if !ok {
-				return at.Decline()
-			}
-			element1.G = math.Float32frombits(uint32(raw))
+		code7 := uint64(b[at.Pos])<<8 | uint64(b[last7])*hasLow7
+		at.Pos = last7 + 1
+		x7, ok := pkrt.Single(code7)
+		if !ok {
+			x7 = pkrt.NonFiniteSingle(code7)
 		}
+		element1.G = x7
 		bits8 := at.Held
 		at.Held = bits8 >> 1
 		hasLow8 := bits8 & 0x1
-		if len(b)-at.Pos < 1+int(hasLow8) {
+		last8 := at.Pos + int(hasLow8)
+		if uint(last8) >= uint(len(b)) {
 			return at.Decline()
 		}
-		code8 := uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(hasLow8)])&-hasLow8
-		at.Pos += 1 + int(hasLow8)
-		if x8, ok := pkrt.Single(code8); ok {
-			element1.H = x8
-		} else {
-			raw, ok := pkEncodingFloat32_3.Value(code8)
-			if !ok {
-				return at.Decline()
-			}
-			element1.H = math.Float32frombits(uint32(raw))
+		code8 := uint64(b[at.Pos])<<8 | uint64(b[last8])*hasLow8
+		at.Pos = last8 + 1
+		x8, ok := pkrt.Single(code8)
+		if !ok {
+			x8 = pkrt.NonFiniteSingle(code8)
 		}
+		element1.H = x8
 	}
 	return at
 }
 
 // pkPutNorm8 writes a whole message of type Norm8.
 func pkPutNorm8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	x1 := float64(v.A)
 	if !(x1 >= 0 && x1 <= 1) {
 		return at.Decline()
@@ -6293,7 +6154,7 @@ func pkPutNorm8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8, depth int) pkrt
 		code5<<32 |
 		code6<<40 |
 		code7<<48
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -6306,7 +6167,8 @@ func pkPutNorm8(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8, depth int) pkrt
 
 // pkGetNorm8 reads what pkPutNorm8 writes.
 func pkGetNorm8(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8, depth int) pkrt.In {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -6336,6 +6198,7 @@ func pkGetNorm8(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8, depth int) pkrt.
 
 // pkPutNorm8List writes a whole message of type Norm8List.
 func pkPutNorm8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -6395,7 +6258,7 @@ func pkPutNorm8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8List, depth i
 			code5<<32 |
 			code6<<40 |
 			code7<<48
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -6409,6 +6272,7 @@ func pkPutNorm8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8List, depth i
 
 // pkGetNorm8List reads what pkPutNorm8List writes.
 func pkGetNorm8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -6430,7 +6294,7 @@ func pkGetNorm8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8List, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -6461,6 +6325,7 @@ func pkGetNorm8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8List, depth in
 
 // pkPutQuat32 writes a whole message of type Quat32.
 func pkPutQuat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1, ok := pkEncodingTurn.RotationCode(float64(v.A.X), float64(v.A.Y), float64(v.A.Z), float64(v.A.W))
 	if !ok {
 		return at.Decline()
@@ -6470,7 +6335,7 @@ func pkPutQuat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32, depth int) pk
 		return at.Decline()
 	}
 	bits1 := code1
-	if len(b)-at.Pos < 32 {
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -6519,7 +6384,8 @@ func pkPutQuat32(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32, depth int) pk
 
 // pkGetQuat32 reads what pkPutQuat32 writes.
 func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkrt.In {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -6609,6 +6475,7 @@ func pkGetQuat32(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32, depth int) pkr
 
 // pkPutQuat32List writes a whole message of type Quat32List.
 func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -6630,7 +6497,7 @@ func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth
 			return at.Decline()
 		}
 		bits1 := code1
-		if len(b)-at.Pos < 32 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -6680,6 +6547,7 @@ func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth
 
 // pkGetQuat32List reads what pkPutQuat32List writes.
 func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -6701,7 +6569,7 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 32 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -6792,12 +6660,13 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 
 // pkPutQuat64 writes a whole message of type Quat64.
 func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1, ok := pkEncodingQuat.RotationCode(float64(v.A.X), float64(v.A.Y), float64(v.A.Z), float64(v.A.W))
 	if !ok {
 		return at.Decline()
 	}
 	bits1 := uint64(uint32(code1))
-	if len(b)-at.Pos < 63 {
+	if uint(at.Pos+63) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[63]byte)(b[at.Pos : at.Pos+63 : at.Pos+63])
@@ -6890,7 +6759,8 @@ func pkPutQuat64(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64, depth int) pk
 
 // pkGetQuat64 reads what pkPutQuat64 writes.
 func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkrt.In {
-	if len(b)-at.Pos < 62 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+62) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[62]byte)(b[at.Pos : at.Pos+62 : at.Pos+62])
@@ -6899,115 +6769,116 @@ func pkGetQuat64(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64, depth int) pkr
 	bits2 := uint64(binary.LittleEndian.Uint32(window1[4:]))
 	at.Held = bits2 >> 30
 	at.Flag = at.Pos + 7
-	x1, y1, z1, w1, ok := pkEncodingQuat.Rotation((bits1 & 0xffffffff) | (bits2&0x3fffffff)<<32)
+	x1, y1, z1, w1, ok := pkEncodingQuat.Rotation32((bits1 & 0xffffffff) | (bits2&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
-	v.A.X = float32(x1)
-	v.A.Y = float32(y1)
-	v.A.Z = float32(z1)
-	v.A.W = float32(w1)
+	v.A.X = x1
+	v.A.Y = y1
+	v.A.Z = z1
+	v.A.W = w1
 	bits3 := at.Held | uint64(binary.LittleEndian.Uint32(window1[8:]))<<2
 	at.Held = bits3 >> 32
 	at.Flag = at.Pos + 11
 	bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window1[12:]))<<2
 	at.Held = bits4 >> 30
 	at.Flag = at.Pos + 15
-	x2, y2, z2, w2, ok := pkEncodingQuat.Rotation((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
+	x2, y2, z2, w2, ok := pkEncodingQuat.Rotation32((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
-	v.B.X = float32(x2)
-	v.B.Y = float32(y2)
-	v.B.Z = float32(z2)
-	v.B.W = float32(w2)
+	v.B.X = x2
+	v.B.Y = y2
+	v.B.Z = z2
+	v.B.W = w2
 	bits5 := at.Held | uint64(binary.LittleEndian.Uint32(window1[16:]))<<4
 	at.Held = bits5 >> 32
 	at.Flag = at.Pos + 19
 	bits6 := at.Held | uint64(binary.LittleEndian.Uint32(window1[20:]))<<4
 	at.Held = bits6 >> 30
 	at.Flag = at.Pos + 23
-	x3, y3, z3, w3, ok := pkEncodingQuat.Rotation((bits5 & 0xffffffff) | (bits6&0x3fffffff)<<32)
+	x3, y3, z3, w3, ok := pkEncodingQuat.Rotation32((bits5 & 0xffffffff) | (bits6&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
-	v.C.X = float32(x3)
-	v.C.Y = float32(y3)
-	v.C.Z = float32(z3)
-	v.C.W = float32(w3)
+	v.C.X = x3
+	v.C.Y = y3
+	v.C.Z = z3
+	v.C.W = w3
 	bits7 := at.Held | uint64(binary.LittleEndian.Uint32(window1[24:]))<<6
 	at.Held = bits7 >> 32
 	at.Flag = at.Pos + 27
 	bits8 := at.Held | (uint64(binary.LittleEndian.Uint16(window1[28:]))|uint64(binary.LittleEndian.Uint16(window1[29:]))<<8)<<6
 	at.Held = bits8 >> 30
-	x4, y4, z4, w4, ok := pkEncodingQuat.Rotation((bits7 & 0xffffffff) | (bits8&0x3fffffff)<<32)
+	x4, y4, z4, w4, ok := pkEncodingQuat.Rotation32((bits7 & 0xffffffff) | (bits8&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
-	v.D.X = float32(x4)
-	v.D.Y = float32(y4)
-	v.D.Z = float32(z4)
-	v.D.W = float32(w4)
+	v.D.X = x4
+	v.D.Y = y4
+	v.D.Z = z4
+	v.D.W = w4
 	bits9 := uint64(binary.LittleEndian.Uint32(window1[31:]))
 	at.Held = bits9 >> 32
 	bits10 := uint64(binary.LittleEndian.Uint32(window1[35:]))
 	at.Held = bits10 >> 30
 	at.Flag = at.Pos + 38
-	x5, y5, z5, w5, ok := pkEncodingQuat.Rotation((bits9 & 0xffffffff) | (bits10&0x3fffffff)<<32)
+	x5, y5, z5, w5, ok := pkEncodingQuat.Rotation32((bits9 & 0xffffffff) | (bits10&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
-	v.E.X = float32(x5)
-	v.E.Y = float32(y5)
-	v.E.Z = float32(z5)
-	v.E.W = float32(w5)
+	v.E.X = x5
+	v.E.Y = y5
+	v.E.Z = z5
+	v.E.W = w5
 	bits11 := at.Held | uint64(binary.LittleEndian.Uint32(window1[39:]))<<2
 	at.Held = bits11 >> 32
 	at.Flag = at.Pos + 42
 	bits12 := at.Held | uint64(binary.LittleEndian.Uint32(window1[43:]))<<2
 	at.Held = bits12 >> 30
 	at.Flag = at.Pos + 46
-	x6, y6, z6, w6, ok := pkEncodingQuat.Rotation((bits11 & 0xffffffff) | (bits12&0x3fffffff)<<32)
+	x6, y6, z6, w6, ok := pkEncodingQuat.Rotation32((bits11 & 0xffffffff) | (bits12&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
-	v.F.X = float32(x6)
-	v.F.Y = float32(y6)
-	v.F.Z = float32(z6)
-	v.F.W = float32(w6)
+	v.F.X = x6
+	v.F.Y = y6
+	v.F.Z = z6
+	v.F.W = w6
 	bits13 := at.Held | uint64(binary.LittleEndian.Uint32(window1[47:]))<<4
 	at.Held = bits13 >> 32
 	at.Flag = at.Pos + 50
 	bits14 := at.Held | uint64(binary.LittleEndian.Uint32(window1[51:]))<<4
 	at.Held = bits14 >> 30
 	at.Flag = at.Pos + 54
-	x7, y7, z7, w7, ok := pkEncodingQuat.Rotation((bits13 & 0xffffffff) | (bits14&0x3fffffff)<<32)
+	x7, y7, z7, w7, ok := pkEncodingQuat.Rotation32((bits13 & 0xffffffff) | (bits14&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
-	v.G.X = float32(x7)
-	v.G.Y = float32(y7)
-	v.G.Z = float32(z7)
-	v.G.W = float32(w7)
+	v.G.X = x7
+	v.G.Y = y7
+	v.G.Z = z7
+	v.G.W = w7
 	bits15 := at.Held | uint64(binary.LittleEndian.Uint32(window1[55:]))<<6
 	at.Held = bits15 >> 32
 	at.Flag = at.Pos + 58
 	bits16 := at.Held | (uint64(binary.LittleEndian.Uint16(window1[59:]))|uint64(binary.LittleEndian.Uint16(window1[60:]))<<8)<<6
 	at.Held = bits16 >> 30
-	x8, y8, z8, w8, ok := pkEncodingQuat.Rotation((bits15 & 0xffffffff) | (bits16&0x3fffffff)<<32)
+	x8, y8, z8, w8, ok := pkEncodingQuat.Rotation32((bits15 & 0xffffffff) | (bits16&0x3fffffff)<<32)
 	if !ok {
 		return at.Decline()
 	}
-	v.H.X = float32(x8)
-	v.H.Y = float32(y8)
-	v.H.Z = float32(z8)
-	v.H.W = float32(w8)
+	v.H.X = x8
+	v.H.Y = y8
+	v.H.Z = z8
+	v.H.W = w8
 	at.Pos += 62
 	return at
 }
 
 // pkPutQuat64List writes a whole message of type Quat64List.
 func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -7025,7 +6896,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 			return at.Decline()
 		}
 		bits1 := uint64(uint32(code1))
-		if len(b)-at.Pos < 63 {
+		if uint(at.Pos+63) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[63]byte)(b[at.Pos : at.Pos+63 : at.Pos+63])
@@ -7119,6 +6990,7 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 
 // pkGetQuat64List reads what pkPutQuat64List writes.
 func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -7140,7 +7012,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 62 {
+		if uint(at.Pos+62) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[62]byte)(b[at.Pos : at.Pos+62 : at.Pos+62])
@@ -7149,109 +7021,109 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 		bits2 := uint64(binary.LittleEndian.Uint32(window1[4:]))
 		at.Held = bits2 >> 30
 		at.Flag = at.Pos + 7
-		x1, y1, z1, w1, ok := pkEncodingQuat.Rotation((bits1 & 0xffffffff) | (bits2&0x3fffffff)<<32)
+		x1, y1, z1, w1, ok := pkEncodingQuat.Rotation32((bits1 & 0xffffffff) | (bits2&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
-		element1.A.X = float32(x1)
-		element1.A.Y = float32(y1)
-		element1.A.Z = float32(z1)
-		element1.A.W = float32(w1)
+		element1.A.X = x1
+		element1.A.Y = y1
+		element1.A.Z = z1
+		element1.A.W = w1
 		bits3 := at.Held | uint64(binary.LittleEndian.Uint32(window1[8:]))<<2
 		at.Held = bits3 >> 32
 		at.Flag = at.Pos + 11
 		bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window1[12:]))<<2
 		at.Held = bits4 >> 30
 		at.Flag = at.Pos + 15
-		x2, y2, z2, w2, ok := pkEncodingQuat.Rotation((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
+		x2, y2, z2, w2, ok := pkEncodingQuat.Rotation32((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
-		element1.B.X = float32(x2)
-		element1.B.Y = float32(y2)
-		element1.B.Z = float32(z2)
-		element1.B.W = float32(w2)
+		element1.B.X = x2
+		element1.B.Y = y2
+		element1.B.Z = z2
+		element1.B.W = w2
 		bits5 := at.Held | uint64(binary.LittleEndian.Uint32(window1[16:]))<<4
 		at.Held = bits5 >> 32
 		at.Flag = at.Pos + 19
 		bits6 := at.Held | uint64(binary.LittleEndian.Uint32(window1[20:]))<<4
 		at.Held = bits6 >> 30
 		at.Flag = at.Pos + 23
-		x3, y3, z3, w3, ok := pkEncodingQuat.Rotation((bits5 & 0xffffffff) | (bits6&0x3fffffff)<<32)
+		x3, y3, z3, w3, ok := pkEncodingQuat.Rotation32((bits5 & 0xffffffff) | (bits6&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
-		element1.C.X = float32(x3)
-		element1.C.Y = float32(y3)
-		element1.C.Z = float32(z3)
-		element1.C.W = float32(w3)
+		element1.C.X = x3
+		element1.C.Y = y3
+		element1.C.Z = z3
+		element1.C.W = w3
 		bits7 := at.Held | uint64(binary.LittleEndian.Uint32(window1[24:]))<<6
 		at.Held = bits7 >> 32
 		at.Flag = at.Pos + 27
 		bits8 := at.Held | (uint64(binary.LittleEndian.Uint16(window1[28:]))|uint64(binary.LittleEndian.Uint16(window1[29:]))<<8)<<6
 		at.Held = bits8 >> 30
-		x4, y4, z4, w4, ok := pkEncodingQuat.Rotation((bits7 & 0xffffffff) | (bits8&0x3fffffff)<<32)
+		x4, y4, z4, w4, ok := pkEncodingQuat.Rotation32((bits7 & 0xffffffff) | (bits8&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
-		element1.D.X = float32(x4)
-		element1.D.Y = float32(y4)
-		element1.D.Z = float32(z4)
-		element1.D.W = float32(w4)
+		element1.D.X = x4
+		element1.D.Y = y4
+		element1.D.Z = z4
+		element1.D.W = w4
 		bits9 := uint64(binary.LittleEndian.Uint32(window1[31:]))
 		at.Held = bits9 >> 32
 		bits10 := uint64(binary.LittleEndian.Uint32(window1[35:]))
 		at.Held = bits10 >> 30
 		at.Flag = at.Pos + 38
-		x5, y5, z5, w5, ok := pkEncodingQuat.Rotation((bits9 & 0xffffffff) | (bits10&0x3fffffff)<<32)
+		x5, y5, z5, w5, ok := pkEncodingQuat.Rotation32((bits9 & 0xffffffff) | (bits10&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
-		element1.E.X = float32(x5)
-		element1.E.Y = float32(y5)
-		element1.E.Z = float32(z5)
-		element1.E.W = float32(w5)
+		element1.E.X = x5
+		element1.E.Y = y5
+		element1.E.Z = z5
+		element1.E.W = w5
 		bits11 := at.Held | uint64(binary.LittleEndian.Uint32(window1[39:]))<<2
 		at.Held = bits11 >> 32
 		at.Flag = at.Pos + 42
 		bits12 := at.Held | uint64(binary.LittleEndian.Uint32(window1[43:]))<<2
 		at.Held = bits12 >> 30
 		at.Flag = at.Pos + 46
-		x6, y6, z6, w6, ok := pkEncodingQuat.Rotation((bits11 & 0xffffffff) | (bits12&0x3fffffff)<<32)
+		x6, y6, z6, w6, ok := pkEncodingQuat.Rotation32((bits11 & 0xffffffff) | (bits12&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
-		element1.F.X = float32(x6)
-		element1.F.Y = float32(y6)
-		element1.F.Z = float32(z6)
-		element1.F.W = float32(w6)
+		element1.F.X = x6
+		element1.F.Y = y6
+		element1.F.Z = z6
+		element1.F.W = w6
 		bits13 := at.Held | uint64(binary.LittleEndian.Uint32(window1[47:]))<<4
 		at.Held = bits13 >> 32
 		at.Flag = at.Pos + 50
 		bits14 := at.Held | uint64(binary.LittleEndian.Uint32(window1[51:]))<<4
 		at.Held = bits14 >> 30
 		at.Flag = at.Pos + 54
-		x7, y7, z7, w7, ok := pkEncodingQuat.Rotation((bits13 & 0xffffffff) | (bits14&0x3fffffff)<<32)
+		x7, y7, z7, w7, ok := pkEncodingQuat.Rotation32((bits13 & 0xffffffff) | (bits14&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
-		element1.G.X = float32(x7)
-		element1.G.Y = float32(y7)
-		element1.G.Z = float32(z7)
-		element1.G.W = float32(w7)
+		element1.G.X = x7
+		element1.G.Y = y7
+		element1.G.Z = z7
+		element1.G.W = w7
 		bits15 := at.Held | uint64(binary.LittleEndian.Uint32(window1[55:]))<<6
 		at.Held = bits15 >> 32
 		at.Flag = at.Pos + 58
 		bits16 := at.Held | (uint64(binary.LittleEndian.Uint16(window1[59:]))|uint64(binary.LittleEndian.Uint16(window1[60:]))<<8)<<6
 		at.Held = bits16 >> 30
-		x8, y8, z8, w8, ok := pkEncodingQuat.Rotation((bits15 & 0xffffffff) | (bits16&0x3fffffff)<<32)
+		x8, y8, z8, w8, ok := pkEncodingQuat.Rotation32((bits15 & 0xffffffff) | (bits16&0x3fffffff)<<32)
 		if !ok {
 			return at.Decline()
 		}
-		element1.H.X = float32(x8)
-		element1.H.Y = float32(y8)
-		element1.H.Z = float32(z8)
-		element1.H.W = float32(w8)
+		element1.H.X = x8
+		element1.H.Y = y8
+		element1.H.Z = z8
+		element1.H.W = w8
 		at.Pos += 62
 	}
 	return at
@@ -7259,6 +7131,7 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 
 // pkPutString writes a whole message of type String.
 func pkPutString(w *pkrt.Writer, b []byte, at pkrt.Out, v *String, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	at.Pos = pkrt.PutString(b, at.Pos, v.A)
 	if at.Pos < 0 {
 		return at
@@ -7296,6 +7169,7 @@ func pkPutString(w *pkrt.Writer, b []byte, at pkrt.Out, v *String, depth int) pk
 
 // pkGetString reads what pkPutString writes.
 func pkGetString(r *pkrt.Reader, b []byte, at pkrt.In, v *String, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	at.Pos = r.String(&v.A, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
 		return at
@@ -7333,6 +7207,7 @@ func pkGetString(r *pkrt.Reader, b []byte, at pkrt.In, v *String, depth int) pkr
 
 // pkPutStringList writes a whole message of type StringList.
 func pkPutStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *StringList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -7383,6 +7258,7 @@ func pkPutStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *StringList, depth
 
 // pkGetStringList reads what pkPutStringList writes.
 func pkGetStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *StringList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -7442,6 +7318,7 @@ func pkGetStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *StringList, depth 
 
 // pkPutBytes writes a whole message of type Bytes.
 func pkPutBytes(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bytes, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	at.Pos = pkrt.PutBytes(b, at.Pos, v.A)
 	if at.Pos < 0 {
 		return at
@@ -7479,6 +7356,7 @@ func pkPutBytes(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bytes, depth int) pkrt
 
 // pkGetBytes reads what pkPutBytes writes.
 func pkGetBytes(r *pkrt.Reader, b []byte, at pkrt.In, v *Bytes, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	at.Pos = r.Bytes(&v.A, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
 		return at
@@ -7516,6 +7394,7 @@ func pkGetBytes(r *pkrt.Reader, b []byte, at pkrt.In, v *Bytes, depth int) pkrt.
 
 // pkPutBytesList writes a whole message of type BytesList.
 func pkPutBytesList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BytesList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -7566,6 +7445,7 @@ func pkPutBytesList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BytesList, depth i
 
 // pkGetBytesList reads what pkPutBytesList writes.
 func pkGetBytesList(r *pkrt.Reader, b []byte, at pkrt.In, v *BytesList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -7625,6 +7505,7 @@ func pkGetBytesList(r *pkrt.Reader, b []byte, at pkrt.In, v *BytesList, depth in
 
 // pkPutCString writes a whole message of type CString.
 func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if strings.IndexByte(v.A, 0) >= 0 {
 		return at.Decline()
 	}
@@ -7632,7 +7513,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.A)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7645,7 +7526,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.B)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7658,7 +7539,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.C)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7671,7 +7552,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.D)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7684,7 +7565,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.E)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7697,7 +7578,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.F)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7710,7 +7591,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.G)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window7 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7723,7 +7604,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.H)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7734,6 +7615,7 @@ func pkPutCString(w *pkrt.Writer, b []byte, at pkrt.Out, v *CString, depth int) 
 
 // pkGetCString reads what pkPutCString writes.
 func pkGetCString(r *pkrt.Reader, b []byte, at pkrt.In, v *CString, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	size1 := bytes.IndexByte(b[at.Pos:], 0)
 	if size1 < 0 {
 		return at.Decline()
@@ -7803,6 +7685,7 @@ func pkGetCString(r *pkrt.Reader, b []byte, at pkrt.In, v *CString, depth int) p
 
 // pkPutCStringList writes a whole message of type CStringList.
 func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -7822,7 +7705,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.A)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7835,7 +7718,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.B)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7848,7 +7731,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.C)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7861,7 +7744,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.D)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7874,7 +7757,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.E)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7887,7 +7770,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.F)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7900,7 +7783,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.G)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7913,7 +7796,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 			return at.NoRoom()
 		}
 		at.Pos += copy(b[at.Pos:], element1.H)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -7925,6 +7808,7 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 
 // pkGetCStringList reads what pkPutCStringList writes.
 func pkGetCStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *CStringList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -8016,162 +7900,158 @@ func pkGetCStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *CStringList, dept
 
 // pkPutTime writes a whole message of type Time.
 func pkPutTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *Time, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	nanos1 := uint64(v.A.Nanosecond())
-	code1 := uint64(v.A.Unix())
-	code2 := code1<<1 ^ uint64(int64(code1)>>63)
+	seconds1 := uint64(v.A.Unix())
+	code1 := seconds1<<1 ^ uint64(int64(seconds1)>>63)
 	bits1 := pkrt.Bit(nanos1 != 0)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window1[0] = uint8(bits1)
 	at.Flag = at.Pos
 	at.Pos++
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code2)
+	if word, ok := pkrt.SpreadSeconds(code1); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code1); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window2[0:], uint32(nanos1))
-	at.Pos += 4 * int(pkrt.Bit(nanos1 != 0))
+	optional1 := 4 * int(pkrt.Bit(nanos1 != 0))
 	nanos2 := uint64(v.B.Nanosecond())
-	code3 := uint64(v.B.Unix())
-	code4 := code3<<1 ^ uint64(int64(code3)>>63)
+	seconds2 := uint64(v.B.Unix())
+	code2 := seconds2<<1 ^ uint64(int64(seconds2)>>63)
 	bits2 := pkrt.Bit(nanos2 != 0)
-	b[at.Flag] |= byte(bits2 << 1)
-	if code4 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code4)
+	at.Pos += optional1
+	if word, ok := pkrt.SpreadSeconds(code2); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window3[0:], uint32(nanos2))
-	at.Pos += 4 * int(pkrt.Bit(nanos2 != 0))
+	optional2 := 4 * int(pkrt.Bit(nanos2 != 0))
 	nanos3 := uint64(v.C.Nanosecond())
-	code5 := uint64(v.C.Unix())
-	code6 := code5<<1 ^ uint64(int64(code5)>>63)
+	seconds3 := uint64(v.C.Unix())
+	code3 := seconds3<<1 ^ uint64(int64(seconds3)>>63)
 	bits3 := pkrt.Bit(nanos3 != 0)
-	b[at.Flag] |= byte(bits3 << 2)
-	if code6 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code6)
+	at.Pos += optional2
+	if word, ok := pkrt.SpreadSeconds(code3); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code3); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window4[0:], uint32(nanos3))
-	at.Pos += 4 * int(pkrt.Bit(nanos3 != 0))
+	optional3 := 4 * int(pkrt.Bit(nanos3 != 0))
 	nanos4 := uint64(v.D.Nanosecond())
-	code7 := uint64(v.D.Unix())
-	code8 := code7<<1 ^ uint64(int64(code7)>>63)
+	seconds4 := uint64(v.D.Unix())
+	code4 := seconds4<<1 ^ uint64(int64(seconds4)>>63)
 	bits4 := pkrt.Bit(nanos4 != 0)
-	b[at.Flag] |= byte(bits4 << 3)
-	if code8 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code8)
+	at.Pos += optional3
+	if word, ok := pkrt.SpreadSeconds(code4); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code8); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window5[0:], uint32(nanos4))
-	at.Pos += 4 * int(pkrt.Bit(nanos4 != 0))
+	optional4 := 4 * int(pkrt.Bit(nanos4 != 0))
 	nanos5 := uint64(v.E.Nanosecond())
-	code9 := uint64(v.E.Unix())
-	code10 := code9<<1 ^ uint64(int64(code9)>>63)
+	seconds5 := uint64(v.E.Unix())
+	code5 := seconds5<<1 ^ uint64(int64(seconds5)>>63)
 	bits5 := pkrt.Bit(nanos5 != 0)
-	b[at.Flag] |= byte(bits5 << 4)
-	if code10 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code10)
+	at.Pos += optional4
+	if word, ok := pkrt.SpreadSeconds(code5); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code10); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code5); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window6[0:], uint32(nanos5))
-	at.Pos += 4 * int(pkrt.Bit(nanos5 != 0))
+	optional5 := 4 * int(pkrt.Bit(nanos5 != 0))
 	nanos6 := uint64(v.F.Nanosecond())
-	code11 := uint64(v.F.Unix())
-	code12 := code11<<1 ^ uint64(int64(code11)>>63)
+	seconds6 := uint64(v.F.Unix())
+	code6 := seconds6<<1 ^ uint64(int64(seconds6)>>63)
 	bits6 := pkrt.Bit(nanos6 != 0)
-	b[at.Flag] |= byte(bits6 << 5)
-	if code12 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code12)
+	at.Pos += optional5
+	if word, ok := pkrt.SpreadSeconds(code6); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code12); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window7[0:], uint32(nanos6))
-	at.Pos += 4 * int(pkrt.Bit(nanos6 != 0))
+	optional6 := 4 * int(pkrt.Bit(nanos6 != 0))
 	nanos7 := uint64(v.G.Nanosecond())
-	code13 := uint64(v.G.Unix())
-	code14 := code13<<1 ^ uint64(int64(code13)>>63)
+	seconds7 := uint64(v.G.Unix())
+	code7 := seconds7<<1 ^ uint64(int64(seconds7)>>63)
 	bits7 := pkrt.Bit(nanos7 != 0)
-	b[at.Flag] |= byte(bits7 << 6)
-	if code14 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code14)
+	at.Pos += optional6
+	if word, ok := pkrt.SpreadSeconds(code7); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code14); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code7); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window8[0:], uint32(nanos7))
-	at.Pos += 4 * int(pkrt.Bit(nanos7 != 0))
+	optional7 := 4 * int(pkrt.Bit(nanos7 != 0))
 	nanos8 := uint64(v.H.Nanosecond())
-	code15 := uint64(v.H.Unix())
-	code16 := code15<<1 ^ uint64(int64(code15)>>63)
+	seconds8 := uint64(v.H.Unix())
+	code8 := seconds8<<1 ^ uint64(int64(seconds8)>>63)
 	bits8 := pkrt.Bit(nanos8 != 0)
-	b[at.Flag] |= byte(bits8 << 7)
-	if code16 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code16)
+	at.Pos += optional7
+	if word, ok := pkrt.SpreadSeconds(code8); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code16); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code8); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window9[0:], uint32(nanos8))
-	at.Pos += 4 * int(pkrt.Bit(nanos8 != 0))
+	optional8 := 4 * int(pkrt.Bit(nanos8 != 0))
+	at.Pos += optional8
+	b[at.Flag] |= byte(bits2<<1 | bits3<<2 | bits4<<3 | bits5<<4 | bits6<<5 | bits7<<6 | bits8<<7)
 	return at
 }
 
 // pkGetTime reads what pkPutTime writes.
 func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -8180,9 +8060,9 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	at.Flag = at.Pos
 	hasNanos1 := bits1 & 0x1
 	at.Pos++
-	code1, size1 := pkrt.Gather(at.Word(b))
-	if size1 > 0 {
-		at.Pos += size1
+	code1, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -8190,7 +8070,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos1 int64
 	at.Free = 7
 	if hasNanos1 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8204,9 +8084,9 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	bits2 := at.Held
 	at.Held = bits2 >> 1
 	hasNanos2 := bits2 & 0x1
-	code2, size2 := pkrt.Gather(at.Word(b))
-	if size2 > 0 {
-		at.Pos += size2
+	code2, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -8214,7 +8094,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos2 int64
 	at.Free = 6
 	if hasNanos2 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8228,9 +8108,9 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	bits3 := at.Held
 	at.Held = bits3 >> 1
 	hasNanos3 := bits3 & 0x1
-	code3, size3 := pkrt.Gather(at.Word(b))
-	if size3 > 0 {
-		at.Pos += size3
+	code3, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -8238,7 +8118,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos3 int64
 	at.Free = 5
 	if hasNanos3 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8252,9 +8132,9 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	bits4 := at.Held
 	at.Held = bits4 >> 1
 	hasNanos4 := bits4 & 0x1
-	code4, size4 := pkrt.Gather(at.Word(b))
-	if size4 > 0 {
-		at.Pos += size4
+	code4, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -8262,7 +8142,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos4 int64
 	at.Free = 4
 	if hasNanos4 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8276,9 +8156,9 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	bits5 := at.Held
 	at.Held = bits5 >> 1
 	hasNanos5 := bits5 & 0x1
-	code5, size5 := pkrt.Gather(at.Word(b))
-	if size5 > 0 {
-		at.Pos += size5
+	code5, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code5, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -8286,7 +8166,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos5 int64
 	at.Free = 3
 	if hasNanos5 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8300,9 +8180,9 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	bits6 := at.Held
 	at.Held = bits6 >> 1
 	hasNanos6 := bits6 & 0x1
-	code6, size6 := pkrt.Gather(at.Word(b))
-	if size6 > 0 {
-		at.Pos += size6
+	code6, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code6, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -8310,7 +8190,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos6 int64
 	at.Free = 2
 	if hasNanos6 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8324,9 +8204,9 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	bits7 := at.Held
 	at.Held = bits7 >> 1
 	hasNanos7 := bits7 & 0x1
-	code7, size7 := pkrt.Gather(at.Word(b))
-	if size7 > 0 {
-		at.Pos += size7
+	code7, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code7, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -8334,7 +8214,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos7 int64
 	at.Free = 1
 	if hasNanos7 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8348,9 +8228,9 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	bits8 := at.Held
 	at.Held = bits8 >> 1
 	hasNanos8 := bits8 & 0x1
-	code8, size8 := pkrt.Gather(at.Word(b))
-	if size8 > 0 {
-		at.Pos += size8
+	code8, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code8, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -8358,7 +8238,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 	var nanos8 int64
 	at.Free = 0
 	if hasNanos8 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8374,6 +8254,7 @@ func pkGetTime(r *pkrt.Reader, b []byte, at pkrt.In, v *Time, depth int) pkrt.In
 
 // pkPutTimeList writes a whole message of type TimeList.
 func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -8387,161 +8268,156 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		nanos1 := uint64(element1.A.Nanosecond())
-		code1 := uint64(element1.A.Unix())
-		code2 := code1<<1 ^ uint64(int64(code1)>>63)
+		seconds1 := uint64(element1.A.Unix())
+		code1 := seconds1<<1 ^ uint64(int64(seconds1)>>63)
 		bits1 := pkrt.Bit(nanos1 != 0)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window1[0] = uint8(bits1)
 		at.Flag = at.Pos
 		at.Pos++
-		if code2 < 1<<56 && len(b)-at.Pos >= 8 {
-			word, size := pkrt.Spread(code2)
+		if word, ok := pkrt.SpreadSeconds(code1); ok && uint(at.Pos+8) <= uint(len(b)) {
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-			at.Pos += size
-		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
+			at.Pos += pkrt.SecondsSize
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code1); at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window2[0:], uint32(nanos1))
-		at.Pos += 4 * int(pkrt.Bit(nanos1 != 0))
+		optional1 := 4 * int(pkrt.Bit(nanos1 != 0))
 		nanos2 := uint64(element1.B.Nanosecond())
-		code3 := uint64(element1.B.Unix())
-		code4 := code3<<1 ^ uint64(int64(code3)>>63)
+		seconds2 := uint64(element1.B.Unix())
+		code2 := seconds2<<1 ^ uint64(int64(seconds2)>>63)
 		bits2 := pkrt.Bit(nanos2 != 0)
-		b[at.Flag] |= byte(bits2 << 1)
-		if code4 < 1<<56 && len(b)-at.Pos >= 8 {
-			word, size := pkrt.Spread(code4)
+		at.Pos += optional1
+		if word, ok := pkrt.SpreadSeconds(code2); ok && uint(at.Pos+8) <= uint(len(b)) {
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-			at.Pos += size
-		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
+			at.Pos += pkrt.SecondsSize
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window3[0:], uint32(nanos2))
-		at.Pos += 4 * int(pkrt.Bit(nanos2 != 0))
+		optional2 := 4 * int(pkrt.Bit(nanos2 != 0))
 		nanos3 := uint64(element1.C.Nanosecond())
-		code5 := uint64(element1.C.Unix())
-		code6 := code5<<1 ^ uint64(int64(code5)>>63)
+		seconds3 := uint64(element1.C.Unix())
+		code3 := seconds3<<1 ^ uint64(int64(seconds3)>>63)
 		bits3 := pkrt.Bit(nanos3 != 0)
-		b[at.Flag] |= byte(bits3 << 2)
-		if code6 < 1<<56 && len(b)-at.Pos >= 8 {
-			word, size := pkrt.Spread(code6)
+		at.Pos += optional2
+		if word, ok := pkrt.SpreadSeconds(code3); ok && uint(at.Pos+8) <= uint(len(b)) {
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-			at.Pos += size
-		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
+			at.Pos += pkrt.SecondsSize
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code3); at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window4[0:], uint32(nanos3))
-		at.Pos += 4 * int(pkrt.Bit(nanos3 != 0))
+		optional3 := 4 * int(pkrt.Bit(nanos3 != 0))
 		nanos4 := uint64(element1.D.Nanosecond())
-		code7 := uint64(element1.D.Unix())
-		code8 := code7<<1 ^ uint64(int64(code7)>>63)
+		seconds4 := uint64(element1.D.Unix())
+		code4 := seconds4<<1 ^ uint64(int64(seconds4)>>63)
 		bits4 := pkrt.Bit(nanos4 != 0)
-		b[at.Flag] |= byte(bits4 << 3)
-		if code8 < 1<<56 && len(b)-at.Pos >= 8 {
-			word, size := pkrt.Spread(code8)
+		at.Pos += optional3
+		if word, ok := pkrt.SpreadSeconds(code4); ok && uint(at.Pos+8) <= uint(len(b)) {
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-			at.Pos += size
-		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code8); at.Pos < 0 {
+			at.Pos += pkrt.SecondsSize
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window5[0:], uint32(nanos4))
-		at.Pos += 4 * int(pkrt.Bit(nanos4 != 0))
+		optional4 := 4 * int(pkrt.Bit(nanos4 != 0))
 		nanos5 := uint64(element1.E.Nanosecond())
-		code9 := uint64(element1.E.Unix())
-		code10 := code9<<1 ^ uint64(int64(code9)>>63)
+		seconds5 := uint64(element1.E.Unix())
+		code5 := seconds5<<1 ^ uint64(int64(seconds5)>>63)
 		bits5 := pkrt.Bit(nanos5 != 0)
-		b[at.Flag] |= byte(bits5 << 4)
-		if code10 < 1<<56 && len(b)-at.Pos >= 8 {
-			word, size := pkrt.Spread(code10)
+		at.Pos += optional4
+		if word, ok := pkrt.SpreadSeconds(code5); ok && uint(at.Pos+8) <= uint(len(b)) {
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-			at.Pos += size
-		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code10); at.Pos < 0 {
+			at.Pos += pkrt.SecondsSize
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code5); at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window6[0:], uint32(nanos5))
-		at.Pos += 4 * int(pkrt.Bit(nanos5 != 0))
+		optional5 := 4 * int(pkrt.Bit(nanos5 != 0))
 		nanos6 := uint64(element1.F.Nanosecond())
-		code11 := uint64(element1.F.Unix())
-		code12 := code11<<1 ^ uint64(int64(code11)>>63)
+		seconds6 := uint64(element1.F.Unix())
+		code6 := seconds6<<1 ^ uint64(int64(seconds6)>>63)
 		bits6 := pkrt.Bit(nanos6 != 0)
-		b[at.Flag] |= byte(bits6 << 5)
-		if code12 < 1<<56 && len(b)-at.Pos >= 8 {
-			word, size := pkrt.Spread(code12)
+		at.Pos += optional5
+		if word, ok := pkrt.SpreadSeconds(code6); ok && uint(at.Pos+8) <= uint(len(b)) {
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-			at.Pos += size
-		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code12); at.Pos < 0 {
+			at.Pos += pkrt.SecondsSize
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window7[0:], uint32(nanos6))
-		at.Pos += 4 * int(pkrt.Bit(nanos6 != 0))
+		optional6 := 4 * int(pkrt.Bit(nanos6 != 0))
 		nanos7 := uint64(element1.G.Nanosecond())
-		code13 := uint64(element1.G.Unix())
-		code14 := code13<<1 ^ uint64(int64(code13)>>63)
+		seconds7 := uint64(element1.G.Unix())
+		code7 := seconds7<<1 ^ uint64(int64(seconds7)>>63)
 		bits7 := pkrt.Bit(nanos7 != 0)
-		b[at.Flag] |= byte(bits7 << 6)
-		if code14 < 1<<56 && len(b)-at.Pos >= 8 {
-			word, size := pkrt.Spread(code14)
+		at.Pos += optional6
+		if word, ok := pkrt.SpreadSeconds(code7); ok && uint(at.Pos+8) <= uint(len(b)) {
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-			at.Pos += size
-		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code14); at.Pos < 0 {
+			at.Pos += pkrt.SecondsSize
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code7); at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window8[0:], uint32(nanos7))
-		at.Pos += 4 * int(pkrt.Bit(nanos7 != 0))
+		optional7 := 4 * int(pkrt.Bit(nanos7 != 0))
 		nanos8 := uint64(element1.H.Nanosecond())
-		code15 := uint64(element1.H.Unix())
-		code16 := code15<<1 ^ uint64(int64(code15)>>63)
+		seconds8 := uint64(element1.H.Unix())
+		code8 := seconds8<<1 ^ uint64(int64(seconds8)>>63)
 		bits8 := pkrt.Bit(nanos8 != 0)
-		b[at.Flag] |= byte(bits8 << 7)
-		if code16 < 1<<56 && len(b)-at.Pos >= 8 {
-			word, size := pkrt.Spread(code16)
+		at.Pos += optional7
+		if word, ok := pkrt.SpreadSeconds(code8); ok && uint(at.Pos+8) <= uint(len(b)) {
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-			at.Pos += size
-		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code16); at.Pos < 0 {
+			at.Pos += pkrt.SecondsSize
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code8); at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 		binary.LittleEndian.PutUint32(window9[0:], uint32(nanos8))
-		at.Pos += 4 * int(pkrt.Bit(nanos8 != 0))
+		optional8 := 4 * int(pkrt.Bit(nanos8 != 0))
+		at.Pos += optional8
+		b[at.Flag] |= byte(bits2<<1 | bits3<<2 | bits4<<3 | bits5<<4 | bits6<<5 | bits7<<6 | bits8<<7)
 	}
 	return at
 }
 
 // pkGetTimeList reads what pkPutTimeList writes.
 func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -8563,7 +8439,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -8572,9 +8448,9 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		at.Flag = at.Pos
 		hasNanos1 := bits1 & 0x1
 		at.Pos++
-		code1, size1 := pkrt.Gather(at.Word(b))
-		if size1 > 0 {
-			at.Pos += size1
+		code1, ok := pkrt.GatherSeconds(b, at.Pos)
+		if ok {
+			at.Pos += pkrt.SecondsSize
 		} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 			return at
 		}
@@ -8582,7 +8458,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos1 int64
 		at.Free = 7
 		if hasNanos1 != 0 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8596,9 +8472,9 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		bits2 := at.Held
 		at.Held = bits2 >> 1
 		hasNanos2 := bits2 & 0x1
-		code2, size2 := pkrt.Gather(at.Word(b))
-		if size2 > 0 {
-			at.Pos += size2
+		code2, ok := pkrt.GatherSeconds(b, at.Pos)
+		if ok {
+			at.Pos += pkrt.SecondsSize
 		} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 			return at
 		}
@@ -8606,7 +8482,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos2 int64
 		at.Free = 6
 		if hasNanos2 != 0 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8620,9 +8496,9 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		bits3 := at.Held
 		at.Held = bits3 >> 1
 		hasNanos3 := bits3 & 0x1
-		code3, size3 := pkrt.Gather(at.Word(b))
-		if size3 > 0 {
-			at.Pos += size3
+		code3, ok := pkrt.GatherSeconds(b, at.Pos)
+		if ok {
+			at.Pos += pkrt.SecondsSize
 		} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 			return at
 		}
@@ -8630,7 +8506,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos3 int64
 		at.Free = 5
 		if hasNanos3 != 0 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8644,9 +8520,9 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		bits4 := at.Held
 		at.Held = bits4 >> 1
 		hasNanos4 := bits4 & 0x1
-		code4, size4 := pkrt.Gather(at.Word(b))
-		if size4 > 0 {
-			at.Pos += size4
+		code4, ok := pkrt.GatherSeconds(b, at.Pos)
+		if ok {
+			at.Pos += pkrt.SecondsSize
 		} else if code4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 			return at
 		}
@@ -8654,7 +8530,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos4 int64
 		at.Free = 4
 		if hasNanos4 != 0 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8668,9 +8544,9 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		bits5 := at.Held
 		at.Held = bits5 >> 1
 		hasNanos5 := bits5 & 0x1
-		code5, size5 := pkrt.Gather(at.Word(b))
-		if size5 > 0 {
-			at.Pos += size5
+		code5, ok := pkrt.GatherSeconds(b, at.Pos)
+		if ok {
+			at.Pos += pkrt.SecondsSize
 		} else if code5, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 			return at
 		}
@@ -8678,7 +8554,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos5 int64
 		at.Free = 3
 		if hasNanos5 != 0 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8692,9 +8568,9 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		bits6 := at.Held
 		at.Held = bits6 >> 1
 		hasNanos6 := bits6 & 0x1
-		code6, size6 := pkrt.Gather(at.Word(b))
-		if size6 > 0 {
-			at.Pos += size6
+		code6, ok := pkrt.GatherSeconds(b, at.Pos)
+		if ok {
+			at.Pos += pkrt.SecondsSize
 		} else if code6, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 			return at
 		}
@@ -8702,7 +8578,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos6 int64
 		at.Free = 2
 		if hasNanos6 != 0 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8716,9 +8592,9 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		bits7 := at.Held
 		at.Held = bits7 >> 1
 		hasNanos7 := bits7 & 0x1
-		code7, size7 := pkrt.Gather(at.Word(b))
-		if size7 > 0 {
-			at.Pos += size7
+		code7, ok := pkrt.GatherSeconds(b, at.Pos)
+		if ok {
+			at.Pos += pkrt.SecondsSize
 		} else if code7, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 			return at
 		}
@@ -8726,7 +8602,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos7 int64
 		at.Free = 1
 		if hasNanos7 != 0 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8740,9 +8616,9 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		bits8 := at.Held
 		at.Held = bits8 >> 1
 		hasNanos8 := bits8 & 0x1
-		code8, size8 := pkrt.Gather(at.Word(b))
-		if size8 > 0 {
-			at.Pos += size8
+		code8, ok := pkrt.GatherSeconds(b, at.Pos)
+		if ok {
+			at.Pos += pkrt.SecondsSize
 		} else if code8, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 			return at
 		}
@@ -8750,7 +8626,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 		var nanos8 int64
 		at.Free = 0
 		if hasNanos8 != 0 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -8767,6 +8643,7 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 
 // pkPutBinary writes a whole message of type Binary.
 func pkPutBinary(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	data1, err := v.A.MarshalBinary()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
 	if at.Pos < 0 {
@@ -8812,6 +8689,7 @@ func pkPutBinary(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth int) pk
 
 // pkGetBinary reads what pkPutBinary writes.
 func pkGetBinary(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -8889,6 +8767,7 @@ func pkGetBinary(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int) pkr
 
 // pkPutBinaryValue writes a value of type Binary within a message.
 func pkPutBinaryValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	data1, err := v.A.MarshalBinary()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
 	if at.Pos < 0 {
@@ -8934,6 +8813,7 @@ func pkPutBinaryValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Binary, depth in
 
 // pkGetBinaryValue reads what pkPutBinaryValue writes.
 func pkGetBinaryValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -9011,6 +8891,7 @@ func pkGetBinaryValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Binary, depth int
 
 // pkPutBinaryList writes a whole message of type BinaryList.
 func pkPutBinaryList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BinaryList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -9033,6 +8914,7 @@ func pkPutBinaryList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BinaryList, depth
 
 // pkGetBinaryList reads what pkPutBinaryList writes.
 func pkGetBinaryList(r *pkrt.Reader, b []byte, at pkrt.In, v *BinaryList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -9064,6 +8946,7 @@ func pkGetBinaryList(r *pkrt.Reader, b []byte, at pkrt.In, v *BinaryList, depth 
 
 // pkPutText writes a whole message of type Text.
 func pkPutText(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	data1, err := v.A.MarshalText()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
 	if at.Pos < 0 {
@@ -9109,6 +8992,7 @@ func pkPutText(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) pkrt.O
 
 // pkGetText reads what pkPutText writes.
 func pkGetText(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -9186,6 +9070,7 @@ func pkGetText(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pkrt.In
 
 // pkPutTextValue writes a value of type Text within a message.
 func pkPutTextValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	data1, err := v.A.MarshalText()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
 	if at.Pos < 0 {
@@ -9231,6 +9116,7 @@ func pkPutTextValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Text, depth int) p
 
 // pkGetTextValue reads what pkPutTextValue writes.
 func pkGetTextValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -9308,6 +9194,7 @@ func pkGetTextValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Text, depth int) pk
 
 // pkPutTextList writes a whole message of type TextList.
 func pkPutTextList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TextList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -9330,6 +9217,7 @@ func pkPutTextList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TextList, depth int
 
 // pkGetTextList reads what pkPutTextList writes.
 func pkGetTextList(r *pkrt.Reader, b []byte, at pkrt.In, v *TextList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -9361,6 +9249,7 @@ func pkGetTextList(r *pkrt.Reader, b []byte, at pkrt.In, v *TextList, depth int)
 
 // pkPutFlag writes a whole message of type Flag.
 func pkPutFlag(w *pkrt.Writer, b []byte, at pkrt.Out, v *Flag, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if v.A > 1 {
 		return at.Decline()
 	}
@@ -9393,7 +9282,7 @@ func pkPutFlag(w *pkrt.Writer, b []byte, at pkrt.Out, v *Flag, depth int) pkrt.O
 		pkrt.Bit(v.F != 0)<<5 |
 		pkrt.Bit(v.G != 0)<<6 |
 		pkrt.Bit(v.H != 0)<<7
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -9404,7 +9293,8 @@ func pkPutFlag(w *pkrt.Writer, b []byte, at pkrt.Out, v *Flag, depth int) pkrt.O
 
 // pkGetFlag reads what pkPutFlag writes.
 func pkGetFlag(r *pkrt.Reader, b []byte, at pkrt.In, v *Flag, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -9424,6 +9314,7 @@ func pkGetFlag(r *pkrt.Reader, b []byte, at pkrt.In, v *Flag, depth int) pkrt.In
 
 // pkPutFlagList writes a whole message of type FlagList.
 func pkPutFlagList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FlagList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -9468,7 +9359,7 @@ func pkPutFlagList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FlagList, depth int
 			pkrt.Bit(element1.F != 0)<<5 |
 			pkrt.Bit(element1.G != 0)<<6 |
 			pkrt.Bit(element1.H != 0)<<7
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -9480,6 +9371,7 @@ func pkPutFlagList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FlagList, depth int
 
 // pkGetFlagList reads what pkPutFlagList writes.
 func pkGetFlagList(r *pkrt.Reader, b []byte, at pkrt.In, v *FlagList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -9501,7 +9393,7 @@ func pkGetFlagList(r *pkrt.Reader, b []byte, at pkrt.In, v *FlagList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -9522,6 +9414,7 @@ func pkGetFlagList(r *pkrt.Reader, b []byte, at pkrt.In, v *FlagList, depth int)
 
 // pkPutDefault writes a whole message of type Default.
 func pkPutDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *Default, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasA1 := uint32(v.A) != 0
 	hasB1 := uint32(v.B) != 0
 	hasC1 := uint32(v.C) != 0
@@ -9538,62 +9431,35 @@ func pkPutDefault(w *pkrt.Writer, b []byte, at pkrt.Out, v *Default, depth int) 
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-	if len(b)-at.Pos < 5 {
+	if uint(at.Pos+33) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window1 := (*[5]byte)(b[at.Pos : at.Pos+5 : at.Pos+5])
+	window1 := (*[33]byte)(b[at.Pos : at.Pos+33 : at.Pos+33])
 	window1[0] = uint8(bits1)
 	binary.LittleEndian.PutUint32(window1[1:], uint32(v.A))
-	at.Pos++
-	at.Pos += 4 * int(pkrt.Bit(hasA1))
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window2[0:], uint32(v.B))
-	at.Pos += 4 * int(pkrt.Bit(hasB1))
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window3[0:], uint32(v.C))
-	at.Pos += 4 * int(pkrt.Bit(hasC1))
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window4[0:], uint32(v.D))
-	at.Pos += 4 * int(pkrt.Bit(hasD1))
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window5[0:], uint32(v.E))
-	at.Pos += 4 * int(pkrt.Bit(hasE1))
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window6[0:], uint32(v.F))
-	at.Pos += 4 * int(pkrt.Bit(hasF1))
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window7[0:], uint32(v.G))
-	at.Pos += 4 * int(pkrt.Bit(hasG1))
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window8[0:], uint32(v.H))
-	at.Pos += 4 * int(pkrt.Bit(hasH1))
+	optional1 := 4 * int(pkrt.Bit(hasA1))
+	binary.LittleEndian.PutUint32(window1[optional1+1:], uint32(v.B))
+	optional2 := optional1 + 4*int(pkrt.Bit(hasB1))
+	binary.LittleEndian.PutUint32(window1[optional2+1:], uint32(v.C))
+	optional3 := optional2 + 4*int(pkrt.Bit(hasC1))
+	binary.LittleEndian.PutUint32(window1[optional3+1:], uint32(v.D))
+	optional4 := optional3 + 4*int(pkrt.Bit(hasD1))
+	binary.LittleEndian.PutUint32(window1[optional4+1:], uint32(v.E))
+	optional5 := optional4 + 4*int(pkrt.Bit(hasE1))
+	binary.LittleEndian.PutUint32(window1[optional5+1:], uint32(v.F))
+	optional6 := optional5 + 4*int(pkrt.Bit(hasF1))
+	binary.LittleEndian.PutUint32(window1[optional6+1:], uint32(v.G))
+	optional7 := optional6 + 4*int(pkrt.Bit(hasG1))
+	binary.LittleEndian.PutUint32(window1[optional7+1:], uint32(v.H))
+	optional8 := optional7 + 4*int(pkrt.Bit(hasH1))
+	at.Pos += optional8 + 1
 	return at
 }
 
 // pkGetDefault reads what pkPutDefault writes.
 func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -9609,7 +9475,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 	hasH1 := bits1>>7&0x1 != 0
 	at.Pos++
 	if hasA1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9619,7 +9485,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.A = 0
 	}
 	if hasB1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9629,7 +9495,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.B = 0
 	}
 	if hasC1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9639,7 +9505,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.C = 0
 	}
 	if hasD1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9649,7 +9515,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.D = 0
 	}
 	if hasE1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9659,7 +9525,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.E = 0
 	}
 	if hasF1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9669,7 +9535,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.F = 0
 	}
 	if hasG1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9679,7 +9545,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 		v.G = 0
 	}
 	if hasH1 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9693,6 +9559,7 @@ func pkGetDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *Default, depth int) p
 
 // pkPutDefaultList writes a whole message of type DefaultList.
 func pkPutDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -9721,62 +9588,35 @@ func pkPutDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultList, dep
 			pkrt.Bit(hasF1)<<5 |
 			pkrt.Bit(hasG1)<<6 |
 			pkrt.Bit(hasH1)<<7
-		if len(b)-at.Pos < 5 {
+		if uint(at.Pos+33) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		window1 := (*[5]byte)(b[at.Pos : at.Pos+5 : at.Pos+5])
+		window1 := (*[33]byte)(b[at.Pos : at.Pos+33 : at.Pos+33])
 		window1[0] = uint8(bits1)
 		binary.LittleEndian.PutUint32(window1[1:], uint32(element1.A))
-		at.Pos++
-		at.Pos += 4 * int(pkrt.Bit(hasA1))
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint32(window2[0:], uint32(element1.B))
-		at.Pos += 4 * int(pkrt.Bit(hasB1))
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint32(window3[0:], uint32(element1.C))
-		at.Pos += 4 * int(pkrt.Bit(hasC1))
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint32(window4[0:], uint32(element1.D))
-		at.Pos += 4 * int(pkrt.Bit(hasD1))
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint32(window5[0:], uint32(element1.E))
-		at.Pos += 4 * int(pkrt.Bit(hasE1))
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint32(window6[0:], uint32(element1.F))
-		at.Pos += 4 * int(pkrt.Bit(hasF1))
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint32(window7[0:], uint32(element1.G))
-		at.Pos += 4 * int(pkrt.Bit(hasG1))
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		binary.LittleEndian.PutUint32(window8[0:], uint32(element1.H))
-		at.Pos += 4 * int(pkrt.Bit(hasH1))
+		optional1 := 4 * int(pkrt.Bit(hasA1))
+		binary.LittleEndian.PutUint32(window1[optional1+1:], uint32(element1.B))
+		optional2 := optional1 + 4*int(pkrt.Bit(hasB1))
+		binary.LittleEndian.PutUint32(window1[optional2+1:], uint32(element1.C))
+		optional3 := optional2 + 4*int(pkrt.Bit(hasC1))
+		binary.LittleEndian.PutUint32(window1[optional3+1:], uint32(element1.D))
+		optional4 := optional3 + 4*int(pkrt.Bit(hasD1))
+		binary.LittleEndian.PutUint32(window1[optional4+1:], uint32(element1.E))
+		optional5 := optional4 + 4*int(pkrt.Bit(hasE1))
+		binary.LittleEndian.PutUint32(window1[optional5+1:], uint32(element1.F))
+		optional6 := optional5 + 4*int(pkrt.Bit(hasF1))
+		binary.LittleEndian.PutUint32(window1[optional6+1:], uint32(element1.G))
+		optional7 := optional6 + 4*int(pkrt.Bit(hasG1))
+		binary.LittleEndian.PutUint32(window1[optional7+1:], uint32(element1.H))
+		optional8 := optional7 + 4*int(pkrt.Bit(hasH1))
+		at.Pos += optional8 + 1
 	}
 	return at
 }
 
 // pkGetDefaultList reads what pkPutDefaultList writes.
 func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -9798,7 +9638,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -9814,7 +9654,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 		hasH1 := bits1>>7&0x1 != 0
 		at.Pos++
 		if hasA1 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9824,7 +9664,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.A = 0
 		}
 		if hasB1 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9834,7 +9674,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.B = 0
 		}
 		if hasC1 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9844,7 +9684,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.C = 0
 		}
 		if hasD1 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9854,7 +9694,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.D = 0
 		}
 		if hasE1 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9864,7 +9704,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.E = 0
 		}
 		if hasF1 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9874,7 +9714,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.F = 0
 		}
 		if hasG1 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9884,7 +9724,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 			element1.G = 0
 		}
 		if hasH1 {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -9899,6 +9739,7 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 
 // pkPutDefaultString writes a whole message of type DefaultString.
 func pkPutDefaultString(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultString, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasA1 := v.A != ""
 	hasB1 := v.B != ""
 	hasC1 := v.C != ""
@@ -9915,7 +9756,7 @@ func pkPutDefaultString(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultString,
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -9974,7 +9815,8 @@ func pkPutDefaultString(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultString,
 
 // pkGetDefaultString reads what pkPutDefaultString writes.
 func pkGetDefaultString(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultString, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -10058,6 +9900,7 @@ func pkGetDefaultString(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultString, 
 
 // pkPutDefaultStringList writes a whole message of type DefaultStringList.
 func pkPutDefaultStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultStringList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -10086,7 +9929,7 @@ func pkPutDefaultStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultStr
 			pkrt.Bit(hasF1)<<5 |
 			pkrt.Bit(hasG1)<<6 |
 			pkrt.Bit(hasH1)<<7
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -10146,6 +9989,7 @@ func pkPutDefaultStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultStr
 
 // pkGetDefaultStringList reads what pkPutDefaultStringList writes.
 func pkGetDefaultStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultStringList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -10167,7 +10011,7 @@ func pkGetDefaultStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultStri
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -10252,6 +10096,7 @@ func pkGetDefaultStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultStri
 
 // pkPutOmitZero writes a whole message of type OmitZero.
 func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasA1 := math.Float32bits(v.A.X) != 0 || math.Float32bits(v.A.Y) != 0 || math.Float32bits(v.A.Z) != 0
 	hasB1 := math.Float32bits(v.B.X) != 0 || math.Float32bits(v.B.Y) != 0 || math.Float32bits(v.B.Z) != 0
 	hasC1 := math.Float32bits(v.C.X) != 0 || math.Float32bits(v.C.Y) != 0 || math.Float32bits(v.C.Z) != 0
@@ -10268,14 +10113,14 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window1[0] = uint8(bits1)
 	at.Pos++
 	if hasA1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10285,7 +10130,7 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasB1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10295,7 +10140,7 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasC1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10305,7 +10150,7 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasD1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10315,7 +10160,7 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasE1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10325,7 +10170,7 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasF1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10335,7 +10180,7 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasG1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10345,7 +10190,7 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 		at.Pos += 12
 	}
 	if hasH1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window9 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10359,7 +10204,8 @@ func pkPutOmitZero(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZero, depth int
 
 // pkGetOmitZero reads what pkPutOmitZero writes.
 func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -10375,7 +10221,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 	hasH1 := bits1>>7&0x1 != 0
 	at.Pos++
 	if hasA1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10387,7 +10233,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.A)
 	}
 	if hasB1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10399,7 +10245,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.B)
 	}
 	if hasC1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10411,7 +10257,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.C)
 	}
 	if hasD1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10423,7 +10269,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.D)
 	}
 	if hasE1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10435,7 +10281,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.E)
 	}
 	if hasF1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10447,7 +10293,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.F)
 	}
 	if hasG1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10459,7 +10305,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 		pkrt.Zero(&v.G)
 	}
 	if hasH1 {
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10475,6 +10321,7 @@ func pkGetOmitZero(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZero, depth int)
 
 // pkPutOmitZeroList writes a whole message of type OmitZeroList.
 func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -10503,14 +10350,14 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			pkrt.Bit(hasF1)<<5 |
 			pkrt.Bit(hasG1)<<6 |
 			pkrt.Bit(hasH1)<<7
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window1[0] = uint8(bits1)
 		at.Pos++
 		if hasA1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window2 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10520,7 +10367,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasB1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10530,7 +10377,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasC1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window4 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10540,7 +10387,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasD1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window5 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10550,7 +10397,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasE1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window6 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10560,7 +10407,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasF1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10570,7 +10417,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasG1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window8 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10580,7 +10427,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 			at.Pos += 12
 		}
 		if hasH1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window9 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10595,6 +10442,7 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 
 // pkGetOmitZeroList reads what pkPutOmitZeroList writes.
 func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -10616,7 +10464,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -10632,7 +10480,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 		hasH1 := bits1>>7&0x1 != 0
 		at.Pos++
 		if hasA1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10644,7 +10492,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.A)
 		}
 		if hasB1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10656,7 +10504,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.B)
 		}
 		if hasC1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10668,7 +10516,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.C)
 		}
 		if hasD1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10680,7 +10528,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.D)
 		}
 		if hasE1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10692,7 +10540,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.E)
 		}
 		if hasF1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10704,7 +10552,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.F)
 		}
 		if hasG1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10716,7 +10564,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 			pkrt.Zero(&element1.G)
 		}
 		if hasH1 {
-			if len(b)-at.Pos < 12 {
+			if uint(at.Pos+12) > uint(len(b)) {
 				return at.Decline()
 			}
 			window9 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -10733,6 +10581,7 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 
 // pkPutBits writes a whole message of type Bits.
 func pkPutBits(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bits, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if v.A > 2047 {
 		return at.Decline()
 	}
@@ -10756,7 +10605,7 @@ func pkPutBits(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bits, depth int) pkrt.O
 		uint64(v.C)<<22 |
 		uint64(v.D)<<33 |
 		uint64(v.E)<<44
-	if len(b)-at.Pos < 11 {
+	if uint(at.Pos+11) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[11]byte)(b[at.Pos : at.Pos+11 : at.Pos+11])
@@ -10779,7 +10628,8 @@ func pkPutBits(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bits, depth int) pkrt.O
 
 // pkGetBits reads what pkPutBits writes.
 func pkGetBits(r *pkrt.Reader, b []byte, at pkrt.In, v *Bits, depth int) pkrt.In {
-	if len(b)-at.Pos < 11 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+11) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[11]byte)(b[at.Pos : at.Pos+11 : at.Pos+11])
@@ -10802,6 +10652,7 @@ func pkGetBits(r *pkrt.Reader, b []byte, at pkrt.In, v *Bits, depth int) pkrt.In
 
 // pkPutBitsList writes a whole message of type BitsList.
 func pkPutBitsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BitsList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -10837,7 +10688,7 @@ func pkPutBitsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BitsList, depth int
 			uint64(element1.C)<<22 |
 			uint64(element1.D)<<33 |
 			uint64(element1.E)<<44
-		if len(b)-at.Pos < 11 {
+		if uint(at.Pos+11) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[11]byte)(b[at.Pos : at.Pos+11 : at.Pos+11])
@@ -10861,6 +10712,7 @@ func pkPutBitsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BitsList, depth int
 
 // pkGetBitsList reads what pkPutBitsList writes.
 func pkGetBitsList(r *pkrt.Reader, b []byte, at pkrt.In, v *BitsList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -10882,7 +10734,7 @@ func pkGetBitsList(r *pkrt.Reader, b []byte, at pkrt.In, v *BitsList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 11 {
+		if uint(at.Pos+11) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[11]byte)(b[at.Pos : at.Pos+11 : at.Pos+11])
@@ -10906,6 +10758,7 @@ func pkGetBitsList(r *pkrt.Reader, b []byte, at pkrt.In, v *BitsList, depth int)
 
 // pkPutRanged writes a whole message of type Ranged.
 func pkPutRanged(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ranged, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if v.A < -100 || v.A > 900 {
 		return at.Decline()
 	}
@@ -10929,7 +10782,7 @@ func pkPutRanged(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ranged, depth int) pk
 		(uint64(v.C)+100)<<20 |
 		(uint64(v.D)+100)<<30 |
 		(uint64(v.E)+100)<<40
-	if len(b)-at.Pos < 11 {
+	if uint(at.Pos+11) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[11]byte)(b[at.Pos : at.Pos+11 : at.Pos+11])
@@ -10952,7 +10805,8 @@ func pkPutRanged(w *pkrt.Writer, b []byte, at pkrt.Out, v *Ranged, depth int) pk
 
 // pkGetRanged reads what pkPutRanged writes.
 func pkGetRanged(r *pkrt.Reader, b []byte, at pkrt.In, v *Ranged, depth int) pkrt.In {
-	if len(b)-at.Pos < 10 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+10) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[10]byte)(b[at.Pos : at.Pos+10 : at.Pos+10])
@@ -11007,6 +10861,7 @@ func pkGetRanged(r *pkrt.Reader, b []byte, at pkrt.In, v *Ranged, depth int) pkr
 
 // pkPutRangedList writes a whole message of type RangedList.
 func pkPutRangedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *RangedList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -11042,7 +10897,7 @@ func pkPutRangedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *RangedList, depth
 			(uint64(element1.C)+100)<<20 |
 			(uint64(element1.D)+100)<<30 |
 			(uint64(element1.E)+100)<<40
-		if len(b)-at.Pos < 11 {
+		if uint(at.Pos+11) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[11]byte)(b[at.Pos : at.Pos+11 : at.Pos+11])
@@ -11066,6 +10921,7 @@ func pkPutRangedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *RangedList, depth
 
 // pkGetRangedList reads what pkPutRangedList writes.
 func pkGetRangedList(r *pkrt.Reader, b []byte, at pkrt.In, v *RangedList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -11087,7 +10943,7 @@ func pkGetRangedList(r *pkrt.Reader, b []byte, at pkrt.In, v *RangedList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 10 {
+		if uint(at.Pos+10) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[10]byte)(b[at.Pos : at.Pos+10 : at.Pos+10])
@@ -11143,10 +10999,11 @@ func pkGetRangedList(r *pkrt.Reader, b []byte, at pkrt.In, v *RangedList, depth 
 
 // pkPutChecked writes a whole message of type Checked.
 func pkPutChecked(w *pkrt.Writer, b []byte, at pkrt.Out, v *Checked, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if v.A < 0 || v.A > 900 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 16 {
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -11185,7 +11042,8 @@ func pkPutChecked(w *pkrt.Writer, b []byte, at pkrt.Out, v *Checked, depth int) 
 
 // pkGetChecked reads what pkPutChecked writes.
 func pkGetChecked(r *pkrt.Reader, b []byte, at pkrt.In, v *Checked, depth int) pkrt.In {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -11235,6 +11093,7 @@ func pkGetChecked(r *pkrt.Reader, b []byte, at pkrt.In, v *Checked, depth int) p
 
 // pkPutCheckedList writes a whole message of type CheckedList.
 func pkPutCheckedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CheckedList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -11250,7 +11109,7 @@ func pkPutCheckedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CheckedList, dep
 		if element1.A < 0 || element1.A > 900 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -11290,6 +11149,7 @@ func pkPutCheckedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CheckedList, dep
 
 // pkGetCheckedList reads what pkPutCheckedList writes.
 func pkGetCheckedList(r *pkrt.Reader, b []byte, at pkrt.In, v *CheckedList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -11311,7 +11171,7 @@ func pkGetCheckedList(r *pkrt.Reader, b []byte, at pkrt.In, v *CheckedList, dept
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -11362,6 +11222,7 @@ func pkGetCheckedList(r *pkrt.Reader, b []byte, at pkrt.In, v *CheckedList, dept
 
 // pkPutQuantised writes a whole message of type Quantised.
 func pkPutQuantised(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quantised, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	x1 := float64(v.A)
 	if !(x1 >= 0 && x1 <= 1) {
 		return at.Decline()
@@ -11397,7 +11258,7 @@ func pkPutQuantised(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quantised, depth i
 		code3<<20 |
 		code4<<30 |
 		code5<<40
-	if len(b)-at.Pos < 11 {
+	if uint(at.Pos+11) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[11]byte)(b[at.Pos : at.Pos+11 : at.Pos+11])
@@ -11424,7 +11285,8 @@ func pkPutQuantised(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quantised, depth i
 
 // pkGetQuantised reads what pkPutQuantised writes.
 func pkGetQuantised(r *pkrt.Reader, b []byte, at pkrt.In, v *Quantised, depth int) pkrt.In {
-	if len(b)-at.Pos < 10 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+10) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[10]byte)(b[at.Pos : at.Pos+10 : at.Pos+10])
@@ -11479,6 +11341,7 @@ func pkGetQuantised(r *pkrt.Reader, b []byte, at pkrt.In, v *Quantised, depth in
 
 // pkPutQuantisedList writes a whole message of type QuantisedList.
 func pkPutQuantisedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *QuantisedList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -11526,7 +11389,7 @@ func pkPutQuantisedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *QuantisedList,
 			code3<<20 |
 			code4<<30 |
 			code5<<40
-		if len(b)-at.Pos < 11 {
+		if uint(at.Pos+11) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[11]byte)(b[at.Pos : at.Pos+11 : at.Pos+11])
@@ -11554,6 +11417,7 @@ func pkPutQuantisedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *QuantisedList,
 
 // pkGetQuantisedList reads what pkPutQuantisedList writes.
 func pkGetQuantisedList(r *pkrt.Reader, b []byte, at pkrt.In, v *QuantisedList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -11575,7 +11439,7 @@ func pkGetQuantisedList(r *pkrt.Reader, b []byte, at pkrt.In, v *QuantisedList, 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 10 {
+		if uint(at.Pos+10) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[10]byte)(b[at.Pos : at.Pos+10 : at.Pos+10])
@@ -11631,6 +11495,7 @@ func pkGetQuantisedList(r *pkrt.Reader, b []byte, at pkrt.In, v *QuantisedList, 
 
 // pkPutOneOf writes a whole message of type OneOf.
 func pkPutOneOf(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOf, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	raw1 := uint64(v.A)
 	var code1 uint64
 	if raw1 <= 4 && pkCodes_2[raw1] != 255 {
@@ -11695,7 +11560,7 @@ func pkPutOneOf(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOf, depth int) pkrt
 		code6<<15 |
 		code7<<18 |
 		code8<<21
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -11706,7 +11571,8 @@ func pkPutOneOf(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOf, depth int) pkrt
 
 // pkGetOneOf reads what pkPutOneOf writes.
 func pkGetOneOf(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOf, depth int) pkrt.In {
-	if len(b)-at.Pos < 3 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -11758,6 +11624,7 @@ func pkGetOneOf(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOf, depth int) pkrt.
 
 // pkPutOneOfList writes a whole message of type OneOfList.
 func pkPutOneOfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -11834,7 +11701,7 @@ func pkPutOneOfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfList, depth i
 			code6<<15 |
 			code7<<18 |
 			code8<<21
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -11846,6 +11713,7 @@ func pkPutOneOfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfList, depth i
 
 // pkGetOneOfList reads what pkPutOneOfList writes.
 func pkGetOneOfList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -11867,7 +11735,7 @@ func pkGetOneOfList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -11920,6 +11788,7 @@ func pkGetOneOfList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfList, depth in
 
 // pkPutOneOfString writes a whole message of type OneOfString.
 func pkPutOneOfString(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfString, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	var code1 uint64
 	switch v.A {
 	case "axe":
@@ -12032,7 +11901,7 @@ func pkPutOneOfString(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfString, dep
 		code6<<10 |
 		code7<<12 |
 		code8<<14
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -12043,7 +11912,8 @@ func pkPutOneOfString(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfString, dep
 
 // pkGetOneOfString reads what pkPutOneOfString writes.
 func pkGetOneOfString(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfString, depth int) pkrt.In {
-	if len(b)-at.Pos < 2 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -12095,6 +11965,7 @@ func pkGetOneOfString(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfString, dept
 
 // pkPutOneOfStringList writes a whole message of type OneOfStringList.
 func pkPutOneOfStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfStringList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -12219,7 +12090,7 @@ func pkPutOneOfStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfStringL
 			code6<<10 |
 			code7<<12 |
 			code8<<14
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -12231,6 +12102,7 @@ func pkPutOneOfStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfStringL
 
 // pkGetOneOfStringList reads what pkPutOneOfStringList writes.
 func pkGetOneOfStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfStringList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -12252,7 +12124,7 @@ func pkGetOneOfStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfStringLi
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -12303,8 +12175,665 @@ func pkGetOneOfStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfStringLi
 	return at
 }
 
+// pkPutStepped writes a whole message of type Stepped.
+func pkPutStepped(w *pkrt.Writer, b []byte, at pkrt.Out, v *Stepped, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
+	if v.A < 0 || v.A > 5000 {
+		return at.Decline()
+	}
+	distance1 := uint64(v.A)
+	if v.B < 0 || v.B > 5000 {
+		return at.Decline()
+	}
+	distance2 := uint64(v.B)
+	if v.C < 0 || v.C > 5000 {
+		return at.Decline()
+	}
+	distance3 := uint64(v.C)
+	if v.D < 0 || v.D > 5000 {
+		return at.Decline()
+	}
+	distance4 := uint64(v.D)
+	if v.E < 0 || v.E > 5000 {
+		return at.Decline()
+	}
+	distance5 := uint64(v.E)
+	if v.F < 0 || v.F > 5000 {
+		return at.Decline()
+	}
+	distance6 := uint64(v.F)
+	if v.G < 0 || v.G > 5000 {
+		return at.Decline()
+	}
+	distance7 := uint64(v.G)
+	if v.H < 0 || v.H > 5000 {
+		return at.Decline()
+	}
+	distance8 := uint64(v.H)
+	bits1 := (distance1/50 + pkrt.Bit(distance1%50 >= 25)) |
+		(distance2/50+pkrt.Bit(distance2%50 >= 25))<<7 |
+		(distance3/50+pkrt.Bit(distance3%50 >= 25))<<14 |
+		(distance4/50+pkrt.Bit(distance4%50 >= 25))<<21 |
+		(distance5/50+pkrt.Bit(distance5%50 >= 25))<<28 |
+		(distance6/50+pkrt.Bit(distance6%50 >= 25))<<35 |
+		(distance7/50+pkrt.Bit(distance7%50 >= 25))<<42 |
+		(distance8/50+pkrt.Bit(distance8%50 >= 25))<<49
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
+	binary.LittleEndian.PutUint64(window1[0:], bits1)
+	at.Pos += 7
+	return at
+}
+
+// pkGetStepped reads what pkPutStepped writes.
+func pkGetStepped(r *pkrt.Reader, b []byte, at pkrt.In, v *Stepped, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+7) > uint(len(b)) {
+		return at.Decline()
+	}
+	window1 := (*[7]byte)(b[at.Pos : at.Pos+7 : at.Pos+7])
+	bits1 := uint64(binary.LittleEndian.Uint32(window1[0:])) | uint64(binary.LittleEndian.Uint32(window1[3:]))<<24
+	at.Held = bits1 >> 56
+	code1 := bits1 & 0x7f
+	if code1 > 100 {
+		return at.Decline()
+	}
+	v.A = int32(code1 * 50)
+	code2 := bits1 >> 7 & 0x7f
+	if code2 > 100 {
+		return at.Decline()
+	}
+	v.B = int32(code2 * 50)
+	code3 := bits1 >> 14 & 0x7f
+	if code3 > 100 {
+		return at.Decline()
+	}
+	v.C = int32(code3 * 50)
+	code4 := bits1 >> 21 & 0x7f
+	if code4 > 100 {
+		return at.Decline()
+	}
+	v.D = int32(code4 * 50)
+	code5 := bits1 >> 28 & 0x7f
+	if code5 > 100 {
+		return at.Decline()
+	}
+	v.E = int32(code5 * 50)
+	code6 := bits1 >> 35 & 0x7f
+	if code6 > 100 {
+		return at.Decline()
+	}
+	v.F = int32(code6 * 50)
+	code7 := bits1 >> 42 & 0x7f
+	if code7 > 100 {
+		return at.Decline()
+	}
+	v.G = int32(code7 * 50)
+	code8 := bits1 >> 49 & 0x7f
+	if code8 > 100 {
+		return at.Decline()
+	}
+	v.H = int32(code8 * 50)
+	at.Pos += 7
+	return at
+}
+
+// pkPutSteppedList writes a whole message of type SteppedList.
+func pkPutSteppedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SteppedList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
+	if len(*v) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(*v))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(*v))); at.Pos < 0 {
+		return at
+	}
+	list1 := *v
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		if element1.A < 0 || element1.A > 5000 {
+			return at.Decline()
+		}
+		distance1 := uint64(element1.A)
+		if element1.B < 0 || element1.B > 5000 {
+			return at.Decline()
+		}
+		distance2 := uint64(element1.B)
+		if element1.C < 0 || element1.C > 5000 {
+			return at.Decline()
+		}
+		distance3 := uint64(element1.C)
+		if element1.D < 0 || element1.D > 5000 {
+			return at.Decline()
+		}
+		distance4 := uint64(element1.D)
+		if element1.E < 0 || element1.E > 5000 {
+			return at.Decline()
+		}
+		distance5 := uint64(element1.E)
+		if element1.F < 0 || element1.F > 5000 {
+			return at.Decline()
+		}
+		distance6 := uint64(element1.F)
+		if element1.G < 0 || element1.G > 5000 {
+			return at.Decline()
+		}
+		distance7 := uint64(element1.G)
+		if element1.H < 0 || element1.H > 5000 {
+			return at.Decline()
+		}
+		distance8 := uint64(element1.H)
+		bits1 := (distance1/50 + pkrt.Bit(distance1%50 >= 25)) |
+			(distance2/50+pkrt.Bit(distance2%50 >= 25))<<7 |
+			(distance3/50+pkrt.Bit(distance3%50 >= 25))<<14 |
+			(distance4/50+pkrt.Bit(distance4%50 >= 25))<<21 |
+			(distance5/50+pkrt.Bit(distance5%50 >= 25))<<28 |
+			(distance6/50+pkrt.Bit(distance6%50 >= 25))<<35 |
+			(distance7/50+pkrt.Bit(distance7%50 >= 25))<<42 |
+			(distance8/50+pkrt.Bit(distance8%50 >= 25))<<49
+		if uint(at.Pos+8) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
+		binary.LittleEndian.PutUint64(window1[0:], bits1)
+		at.Pos += 7
+	}
+	return at
+}
+
+// pkGetSteppedList reads what pkPutSteppedList writes.
+func pkGetSteppedList(r *pkrt.Reader, b []byte, at pkrt.In, v *SteppedList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
+	var count1 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count1 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count1, 56, pkrt.ElemSize(*v)) {
+		return at.Decline()
+	}
+	if int(count1) <= cap(*v) {
+		*v = (*v)[:count1]
+	} else {
+		*v = pkrt.MakeShared[Stepped](r, int(count1))
+	}
+	list1 := *v
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		if uint(at.Pos+7) > uint(len(b)) {
+			return at.Decline()
+		}
+		window1 := (*[7]byte)(b[at.Pos : at.Pos+7 : at.Pos+7])
+		bits1 := uint64(binary.LittleEndian.Uint32(window1[0:])) | uint64(binary.LittleEndian.Uint32(window1[3:]))<<24
+		at.Held = bits1 >> 56
+		code1 := bits1 & 0x7f
+		if code1 > 100 {
+			return at.Decline()
+		}
+		element1.A = int32(code1 * 50)
+		code2 := bits1 >> 7 & 0x7f
+		if code2 > 100 {
+			return at.Decline()
+		}
+		element1.B = int32(code2 * 50)
+		code3 := bits1 >> 14 & 0x7f
+		if code3 > 100 {
+			return at.Decline()
+		}
+		element1.C = int32(code3 * 50)
+		code4 := bits1 >> 21 & 0x7f
+		if code4 > 100 {
+			return at.Decline()
+		}
+		element1.D = int32(code4 * 50)
+		code5 := bits1 >> 28 & 0x7f
+		if code5 > 100 {
+			return at.Decline()
+		}
+		element1.E = int32(code5 * 50)
+		code6 := bits1 >> 35 & 0x7f
+		if code6 > 100 {
+			return at.Decline()
+		}
+		element1.F = int32(code6 * 50)
+		code7 := bits1 >> 42 & 0x7f
+		if code7 > 100 {
+			return at.Decline()
+		}
+		element1.G = int32(code7 * 50)
+		code8 := bits1 >> 49 & 0x7f
+		if code8 > 100 {
+			return at.Decline()
+		}
+		element1.H = int32(code8 * 50)
+		at.Pos += 7
+	}
+	return at
+}
+
+// pkPutSteppedTime writes a whole message of type SteppedTime.
+func pkPutSteppedTime(w *pkrt.Writer, b []byte, at pkrt.Out, v *SteppedTime, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
+	seconds1 := v.A.Unix()
+	steps1 := seconds1*1000 + int64(uint32(v.A.Nanosecond())/1000000)
+	if seconds1>>32 != 0 && steps1/1000+(steps1%1000)>>63 != seconds1 {
+		return at.Decline() // it has overflowed
+	}
+	code1 := uint64(steps1)
+	code2 := code1<<1 ^ uint64(int64(code1)>>63)
+	if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code2)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
+		return at
+	}
+	seconds2 := v.B.Unix()
+	steps2 := seconds2*1000 + int64(uint32(v.B.Nanosecond())/1000000)
+	if seconds2>>32 != 0 && steps2/1000+(steps2%1000)>>63 != seconds2 {
+		return at.Decline() // it has overflowed
+	}
+	code3 := uint64(steps2)
+	code4 := code3<<1 ^ uint64(int64(code3)>>63)
+	if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code4)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
+		return at
+	}
+	seconds3 := v.C.Unix()
+	steps3 := seconds3*1000 + int64(uint32(v.C.Nanosecond())/1000000)
+	if seconds3>>32 != 0 && steps3/1000+(steps3%1000)>>63 != seconds3 {
+		return at.Decline() // it has overflowed
+	}
+	code5 := uint64(steps3)
+	code6 := code5<<1 ^ uint64(int64(code5)>>63)
+	if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code6)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
+		return at
+	}
+	seconds4 := v.D.Unix()
+	steps4 := seconds4*1000 + int64(uint32(v.D.Nanosecond())/1000000)
+	if seconds4>>32 != 0 && steps4/1000+(steps4%1000)>>63 != seconds4 {
+		return at.Decline() // it has overflowed
+	}
+	code7 := uint64(steps4)
+	code8 := code7<<1 ^ uint64(int64(code7)>>63)
+	if code8 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code8)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code8); at.Pos < 0 {
+		return at
+	}
+	seconds5 := v.E.Unix()
+	steps5 := seconds5*1000 + int64(uint32(v.E.Nanosecond())/1000000)
+	if seconds5>>32 != 0 && steps5/1000+(steps5%1000)>>63 != seconds5 {
+		return at.Decline() // it has overflowed
+	}
+	code9 := uint64(steps5)
+	code10 := code9<<1 ^ uint64(int64(code9)>>63)
+	if code10 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code10)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code10); at.Pos < 0 {
+		return at
+	}
+	seconds6 := v.F.Unix()
+	steps6 := seconds6*1000 + int64(uint32(v.F.Nanosecond())/1000000)
+	if seconds6>>32 != 0 && steps6/1000+(steps6%1000)>>63 != seconds6 {
+		return at.Decline() // it has overflowed
+	}
+	code11 := uint64(steps6)
+	code12 := code11<<1 ^ uint64(int64(code11)>>63)
+	if code12 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code12)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code12); at.Pos < 0 {
+		return at
+	}
+	seconds7 := v.G.Unix()
+	steps7 := seconds7*1000 + int64(uint32(v.G.Nanosecond())/1000000)
+	if seconds7>>32 != 0 && steps7/1000+(steps7%1000)>>63 != seconds7 {
+		return at.Decline() // it has overflowed
+	}
+	code13 := uint64(steps7)
+	code14 := code13<<1 ^ uint64(int64(code13)>>63)
+	if code14 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code14)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code14); at.Pos < 0 {
+		return at
+	}
+	seconds8 := v.H.Unix()
+	steps8 := seconds8*1000 + int64(uint32(v.H.Nanosecond())/1000000)
+	if seconds8>>32 != 0 && steps8/1000+(steps8%1000)>>63 != seconds8 {
+		return at.Decline() // it has overflowed
+	}
+	code15 := uint64(steps8)
+	code16 := code15<<1 ^ uint64(int64(code15)>>63)
+	if code16 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code16)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code16); at.Pos < 0 {
+		return at
+	}
+	return at
+}
+
+// pkGetSteppedTime reads what pkPutSteppedTime writes.
+func pkGetSteppedTime(r *pkrt.Reader, b []byte, at pkrt.In, v *SteppedTime, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
+	code1, size1 := pkrt.Gather(at.Word(b))
+	if size1 > 0 {
+		at.Pos += size1
+	} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps1 := int64(code1>>1 ^ -(code1 & 1))
+	v.A = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	code2, size2 := pkrt.Gather(at.Word(b))
+	if size2 > 0 {
+		at.Pos += size2
+	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps2 := int64(code2>>1 ^ -(code2 & 1))
+	v.B = time.Unix(steps2/1000, steps2%1000*1000000).UTC()
+	code3, size3 := pkrt.Gather(at.Word(b))
+	if size3 > 0 {
+		at.Pos += size3
+	} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps3 := int64(code3>>1 ^ -(code3 & 1))
+	v.C = time.Unix(steps3/1000, steps3%1000*1000000).UTC()
+	code4, size4 := pkrt.Gather(at.Word(b))
+	if size4 > 0 {
+		at.Pos += size4
+	} else if code4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps4 := int64(code4>>1 ^ -(code4 & 1))
+	v.D = time.Unix(steps4/1000, steps4%1000*1000000).UTC()
+	code5, size5 := pkrt.Gather(at.Word(b))
+	if size5 > 0 {
+		at.Pos += size5
+	} else if code5, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps5 := int64(code5>>1 ^ -(code5 & 1))
+	v.E = time.Unix(steps5/1000, steps5%1000*1000000).UTC()
+	code6, size6 := pkrt.Gather(at.Word(b))
+	if size6 > 0 {
+		at.Pos += size6
+	} else if code6, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps6 := int64(code6>>1 ^ -(code6 & 1))
+	v.F = time.Unix(steps6/1000, steps6%1000*1000000).UTC()
+	code7, size7 := pkrt.Gather(at.Word(b))
+	if size7 > 0 {
+		at.Pos += size7
+	} else if code7, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps7 := int64(code7>>1 ^ -(code7 & 1))
+	v.G = time.Unix(steps7/1000, steps7%1000*1000000).UTC()
+	code8, size8 := pkrt.Gather(at.Word(b))
+	if size8 > 0 {
+		at.Pos += size8
+	} else if code8, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps8 := int64(code8>>1 ^ -(code8 & 1))
+	v.H = time.Unix(steps8/1000, steps8%1000*1000000).UTC()
+	return at
+}
+
+// pkPutSteppedTimeList writes a whole message of type SteppedTimeList.
+func pkPutSteppedTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SteppedTimeList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
+	if len(*v) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(*v))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(*v))); at.Pos < 0 {
+		return at
+	}
+	list1 := *v
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		seconds1 := element1.A.Unix()
+		steps1 := seconds1*1000 + int64(uint32(element1.A.Nanosecond())/1000000)
+		if seconds1>>32 != 0 && steps1/1000+(steps1%1000)>>63 != seconds1 {
+			return at.Decline() // it has overflowed
+		}
+		code1 := uint64(steps1)
+		code2 := code1<<1 ^ uint64(int64(code1)>>63)
+		if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code2)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
+			return at
+		}
+		seconds2 := element1.B.Unix()
+		steps2 := seconds2*1000 + int64(uint32(element1.B.Nanosecond())/1000000)
+		if seconds2>>32 != 0 && steps2/1000+(steps2%1000)>>63 != seconds2 {
+			return at.Decline() // it has overflowed
+		}
+		code3 := uint64(steps2)
+		code4 := code3<<1 ^ uint64(int64(code3)>>63)
+		if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code4)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
+			return at
+		}
+		seconds3 := element1.C.Unix()
+		steps3 := seconds3*1000 + int64(uint32(element1.C.Nanosecond())/1000000)
+		if seconds3>>32 != 0 && steps3/1000+(steps3%1000)>>63 != seconds3 {
+			return at.Decline() // it has overflowed
+		}
+		code5 := uint64(steps3)
+		code6 := code5<<1 ^ uint64(int64(code5)>>63)
+		if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code6)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
+			return at
+		}
+		seconds4 := element1.D.Unix()
+		steps4 := seconds4*1000 + int64(uint32(element1.D.Nanosecond())/1000000)
+		if seconds4>>32 != 0 && steps4/1000+(steps4%1000)>>63 != seconds4 {
+			return at.Decline() // it has overflowed
+		}
+		code7 := uint64(steps4)
+		code8 := code7<<1 ^ uint64(int64(code7)>>63)
+		if code8 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code8)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code8); at.Pos < 0 {
+			return at
+		}
+		seconds5 := element1.E.Unix()
+		steps5 := seconds5*1000 + int64(uint32(element1.E.Nanosecond())/1000000)
+		if seconds5>>32 != 0 && steps5/1000+(steps5%1000)>>63 != seconds5 {
+			return at.Decline() // it has overflowed
+		}
+		code9 := uint64(steps5)
+		code10 := code9<<1 ^ uint64(int64(code9)>>63)
+		if code10 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code10)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code10); at.Pos < 0 {
+			return at
+		}
+		seconds6 := element1.F.Unix()
+		steps6 := seconds6*1000 + int64(uint32(element1.F.Nanosecond())/1000000)
+		if seconds6>>32 != 0 && steps6/1000+(steps6%1000)>>63 != seconds6 {
+			return at.Decline() // it has overflowed
+		}
+		code11 := uint64(steps6)
+		code12 := code11<<1 ^ uint64(int64(code11)>>63)
+		if code12 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code12)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code12); at.Pos < 0 {
+			return at
+		}
+		seconds7 := element1.G.Unix()
+		steps7 := seconds7*1000 + int64(uint32(element1.G.Nanosecond())/1000000)
+		if seconds7>>32 != 0 && steps7/1000+(steps7%1000)>>63 != seconds7 {
+			return at.Decline() // it has overflowed
+		}
+		code13 := uint64(steps7)
+		code14 := code13<<1 ^ uint64(int64(code13)>>63)
+		if code14 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code14)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code14); at.Pos < 0 {
+			return at
+		}
+		seconds8 := element1.H.Unix()
+		steps8 := seconds8*1000 + int64(uint32(element1.H.Nanosecond())/1000000)
+		if seconds8>>32 != 0 && steps8/1000+(steps8%1000)>>63 != seconds8 {
+			return at.Decline() // it has overflowed
+		}
+		code15 := uint64(steps8)
+		code16 := code15<<1 ^ uint64(int64(code15)>>63)
+		if code16 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code16)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code16); at.Pos < 0 {
+			return at
+		}
+	}
+	return at
+}
+
+// pkGetSteppedTimeList reads what pkPutSteppedTimeList writes.
+func pkGetSteppedTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *SteppedTimeList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
+	var count1 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count1 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count1, 64, pkrt.ElemSize(*v)) {
+		return at.Decline()
+	}
+	if int(count1) <= cap(*v) {
+		*v = (*v)[:count1]
+	} else {
+		*v = pkrt.Extend(*v, int(count1))
+	}
+	list1 := *v
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		code1, size1 := pkrt.Gather(at.Word(b))
+		if size1 > 0 {
+			at.Pos += size1
+		} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps1 := int64(code1>>1 ^ -(code1 & 1))
+		element1.A = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+		code2, size2 := pkrt.Gather(at.Word(b))
+		if size2 > 0 {
+			at.Pos += size2
+		} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps2 := int64(code2>>1 ^ -(code2 & 1))
+		element1.B = time.Unix(steps2/1000, steps2%1000*1000000).UTC()
+		code3, size3 := pkrt.Gather(at.Word(b))
+		if size3 > 0 {
+			at.Pos += size3
+		} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps3 := int64(code3>>1 ^ -(code3 & 1))
+		element1.C = time.Unix(steps3/1000, steps3%1000*1000000).UTC()
+		code4, size4 := pkrt.Gather(at.Word(b))
+		if size4 > 0 {
+			at.Pos += size4
+		} else if code4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps4 := int64(code4>>1 ^ -(code4 & 1))
+		element1.D = time.Unix(steps4/1000, steps4%1000*1000000).UTC()
+		code5, size5 := pkrt.Gather(at.Word(b))
+		if size5 > 0 {
+			at.Pos += size5
+		} else if code5, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps5 := int64(code5>>1 ^ -(code5 & 1))
+		element1.E = time.Unix(steps5/1000, steps5%1000*1000000).UTC()
+		code6, size6 := pkrt.Gather(at.Word(b))
+		if size6 > 0 {
+			at.Pos += size6
+		} else if code6, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps6 := int64(code6>>1 ^ -(code6 & 1))
+		element1.F = time.Unix(steps6/1000, steps6%1000*1000000).UTC()
+		code7, size7 := pkrt.Gather(at.Word(b))
+		if size7 > 0 {
+			at.Pos += size7
+		} else if code7, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps7 := int64(code7>>1 ^ -(code7 & 1))
+		element1.G = time.Unix(steps7/1000, steps7%1000*1000000).UTC()
+		code8, size8 := pkrt.Gather(at.Word(b))
+		if size8 > 0 {
+			at.Pos += size8
+		} else if code8, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps8 := int64(code8>>1 ^ -(code8 & 1))
+		element1.H = time.Unix(steps8/1000, steps8%1000*1000000).UTC()
+	}
+	return at
+}
+
 // pkPutClamp writes a whole message of type Clamp.
 func pkPutClamp(w *pkrt.Writer, b []byte, at pkrt.Out, v *Clamp, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	bits1 := uint64(pkrt.Clamp(v.A, 0, 100)) |
 		uint64(pkrt.Clamp(v.B, 0, 100))<<7 |
 		uint64(pkrt.Clamp(v.C, 0, 100))<<14 |
@@ -12313,7 +12842,7 @@ func pkPutClamp(w *pkrt.Writer, b []byte, at pkrt.Out, v *Clamp, depth int) pkrt
 		uint64(pkrt.Clamp(v.F, 0, 100))<<35 |
 		uint64(pkrt.Clamp(v.G, 0, 100))<<42 |
 		uint64(pkrt.Clamp(v.H, 0, 100))<<49
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -12324,7 +12853,8 @@ func pkPutClamp(w *pkrt.Writer, b []byte, at pkrt.Out, v *Clamp, depth int) pkrt
 
 // pkGetClamp reads what pkPutClamp writes.
 func pkGetClamp(r *pkrt.Reader, b []byte, at pkrt.In, v *Clamp, depth int) pkrt.In {
-	if len(b)-at.Pos < 7 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+7) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[7]byte)(b[at.Pos : at.Pos+7 : at.Pos+7])
@@ -12376,6 +12906,7 @@ func pkGetClamp(r *pkrt.Reader, b []byte, at pkrt.In, v *Clamp, depth int) pkrt.
 
 // pkPutClampList writes a whole message of type ClampList.
 func pkPutClampList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ClampList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -12396,7 +12927,7 @@ func pkPutClampList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ClampList, depth i
 			uint64(pkrt.Clamp(element1.F, 0, 100))<<35 |
 			uint64(pkrt.Clamp(element1.G, 0, 100))<<42 |
 			uint64(pkrt.Clamp(element1.H, 0, 100))<<49
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -12408,6 +12939,7 @@ func pkPutClampList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ClampList, depth i
 
 // pkGetClampList reads what pkPutClampList writes.
 func pkGetClampList(r *pkrt.Reader, b []byte, at pkrt.In, v *ClampList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -12429,7 +12961,7 @@ func pkGetClampList(r *pkrt.Reader, b []byte, at pkrt.In, v *ClampList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 7 {
+		if uint(at.Pos+7) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[7]byte)(b[at.Pos : at.Pos+7 : at.Pos+7])
@@ -12482,11 +13014,12 @@ func pkGetClampList(r *pkrt.Reader, b []byte, at pkrt.In, v *ClampList, depth in
 
 // pkPutWrap writes a whole message of type Wrap.
 func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	x1 := float64(v.A)
 	code1 := uint64(int64(float64(x1*4096) + 0.5))
 	if !(x1 >= 0 && x1 <= 0.9999999999999999) || code1 == 4096 {
 		var ok bool
-		code1, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.A)))
+		code1, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.A)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12495,7 +13028,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code2 := uint64(int64(float64(x2*4096) + 0.5))
 	if !(x2 >= 0 && x2 <= 0.9999999999999999) || code2 == 4096 {
 		var ok bool
-		code2, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.B)))
+		code2, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.B)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12504,7 +13037,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code3 := uint64(int64(float64(x3*4096) + 0.5))
 	if !(x3 >= 0 && x3 <= 0.9999999999999999) || code3 == 4096 {
 		var ok bool
-		code3, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.C)))
+		code3, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.C)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12513,7 +13046,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code4 := uint64(int64(float64(x4*4096) + 0.5))
 	if !(x4 >= 0 && x4 <= 0.9999999999999999) || code4 == 4096 {
 		var ok bool
-		code4, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.D)))
+		code4, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.D)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12522,7 +13055,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code5 := uint64(int64(float64(x5*4096) + 0.5))
 	if !(x5 >= 0 && x5 <= 0.9999999999999999) || code5 == 4096 {
 		var ok bool
-		code5, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.E)))
+		code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.E)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12531,7 +13064,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 		code2<<12 |
 		code3<<24 |
 		code4<<36
-	if len(b)-at.Pos < 14 {
+	if uint(at.Pos+14) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[14]byte)(b[at.Pos : at.Pos+14 : at.Pos+14])
@@ -12540,7 +13073,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code6 := uint64(int64(float64(x6*4096) + 0.5))
 	if !(x6 >= 0 && x6 <= 0.9999999999999999) || code6 == 4096 {
 		var ok bool
-		code6, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.F)))
+		code6, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.F)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12549,7 +13082,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code7 := uint64(int64(float64(x7*4096) + 0.5))
 	if !(x7 >= 0 && x7 <= 0.9999999999999999) || code7 == 4096 {
 		var ok bool
-		code7, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.G)))
+		code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.G)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12558,7 +13091,7 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 	code8 := uint64(int64(float64(x8*4096) + 0.5))
 	if !(x8 >= 0 && x8 <= 0.9999999999999999) || code8 == 4096 {
 		var ok bool
-		code8, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(v.H)))
+		code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.H)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12574,7 +13107,8 @@ func pkPutWrap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Wrap, depth int) pkrt.O
 
 // pkGetWrap reads what pkPutWrap writes.
 func pkGetWrap(r *pkrt.Reader, b []byte, at pkrt.In, v *Wrap, depth int) pkrt.In {
-	if len(b)-at.Pos < 12 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -12604,6 +13138,7 @@ func pkGetWrap(r *pkrt.Reader, b []byte, at pkrt.In, v *Wrap, depth int) pkrt.In
 
 // pkPutWrapList writes a whole message of type WrapList.
 func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -12620,7 +13155,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code1 := uint64(int64(float64(x1*4096) + 0.5))
 		if !(x1 >= 0 && x1 <= 0.9999999999999999) || code1 == 4096 {
 			var ok bool
-			code1, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.A)))
+			code1, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.A)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12629,7 +13164,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code2 := uint64(int64(float64(x2*4096) + 0.5))
 		if !(x2 >= 0 && x2 <= 0.9999999999999999) || code2 == 4096 {
 			var ok bool
-			code2, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.B)))
+			code2, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.B)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12638,7 +13173,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code3 := uint64(int64(float64(x3*4096) + 0.5))
 		if !(x3 >= 0 && x3 <= 0.9999999999999999) || code3 == 4096 {
 			var ok bool
-			code3, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.C)))
+			code3, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.C)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12647,7 +13182,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code4 := uint64(int64(float64(x4*4096) + 0.5))
 		if !(x4 >= 0 && x4 <= 0.9999999999999999) || code4 == 4096 {
 			var ok bool
-			code4, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.D)))
+			code4, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.D)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12656,7 +13191,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code5 := uint64(int64(float64(x5*4096) + 0.5))
 		if !(x5 >= 0 && x5 <= 0.9999999999999999) || code5 == 4096 {
 			var ok bool
-			code5, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.E)))
+			code5, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.E)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12665,7 +13200,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 			code2<<12 |
 			code3<<24 |
 			code4<<36
-		if len(b)-at.Pos < 14 {
+		if uint(at.Pos+14) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[14]byte)(b[at.Pos : at.Pos+14 : at.Pos+14])
@@ -12674,7 +13209,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code6 := uint64(int64(float64(x6*4096) + 0.5))
 		if !(x6 >= 0 && x6 <= 0.9999999999999999) || code6 == 4096 {
 			var ok bool
-			code6, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.F)))
+			code6, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.F)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12683,7 +13218,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code7 := uint64(int64(float64(x7*4096) + 0.5))
 		if !(x7 >= 0 && x7 <= 0.9999999999999999) || code7 == 4096 {
 			var ok bool
-			code7, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.G)))
+			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.G)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12692,7 +13227,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 		code8 := uint64(int64(float64(x8*4096) + 0.5))
 		if !(x8 >= 0 && x8 <= 0.9999999999999999) || code8 == 4096 {
 			var ok bool
-			code8, ok = pkEncodingFloat32_4.Code(uint64(math.Float32bits(element1.H)))
+			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.H)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12709,6 +13244,7 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 
 // pkGetWrapList reads what pkPutWrapList writes.
 func pkGetWrapList(r *pkrt.Reader, b []byte, at pkrt.In, v *WrapList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -12730,7 +13266,7 @@ func pkGetWrapList(r *pkrt.Reader, b []byte, at pkrt.In, v *WrapList, depth int)
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
@@ -12761,15 +13297,16 @@ func pkGetWrapList(r *pkrt.Reader, b []byte, at pkrt.In, v *WrapList, depth int)
 
 // pkPutFinite writes a whole message of type Finite.
 func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(math.Float32bits(v.A))
 	if !(float64(v.A) >= -3.4028234663852886e+38 && float64(v.A) <= 3.4028234663852886e+38) {
 		var ok bool
-		code1, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.A)))
+		code1, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.A)))
 		if !ok {
 			return at.Decline()
 		}
 	}
-	if len(b)-at.Pos < 32 {
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -12777,7 +13314,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code2 := uint64(math.Float32bits(v.B))
 	if !(float64(v.B) >= -3.4028234663852886e+38 && float64(v.B) <= 3.4028234663852886e+38) {
 		var ok bool
-		code2, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.B)))
+		code2, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.B)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12786,7 +13323,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code3 := uint64(math.Float32bits(v.C))
 	if !(float64(v.C) >= -3.4028234663852886e+38 && float64(v.C) <= 3.4028234663852886e+38) {
 		var ok bool
-		code3, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.C)))
+		code3, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.C)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12795,7 +13332,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code4 := uint64(math.Float32bits(v.D))
 	if !(float64(v.D) >= -3.4028234663852886e+38 && float64(v.D) <= 3.4028234663852886e+38) {
 		var ok bool
-		code4, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.D)))
+		code4, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.D)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12804,7 +13341,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code5 := uint64(math.Float32bits(v.E))
 	if !(float64(v.E) >= -3.4028234663852886e+38 && float64(v.E) <= 3.4028234663852886e+38) {
 		var ok bool
-		code5, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.E)))
+		code5, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.E)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12813,7 +13350,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code6 := uint64(math.Float32bits(v.F))
 	if !(float64(v.F) >= -3.4028234663852886e+38 && float64(v.F) <= 3.4028234663852886e+38) {
 		var ok bool
-		code6, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.F)))
+		code6, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.F)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12822,7 +13359,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code7 := uint64(math.Float32bits(v.G))
 	if !(float64(v.G) >= -3.4028234663852886e+38 && float64(v.G) <= 3.4028234663852886e+38) {
 		var ok bool
-		code7, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.G)))
+		code7, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.G)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12831,7 +13368,7 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 	code8 := uint64(math.Float32bits(v.H))
 	if !(float64(v.H) >= -3.4028234663852886e+38 && float64(v.H) <= 3.4028234663852886e+38) {
 		var ok bool
-		code8, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(v.H)))
+		code8, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(v.H)))
 		if !ok {
 			return at.Decline()
 		}
@@ -12843,7 +13380,8 @@ func pkPutFinite(w *pkrt.Writer, b []byte, at pkrt.Out, v *Finite, depth int) pk
 
 // pkGetFinite reads what pkPutFinite writes.
 func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkrt.In {
-	if len(b)-at.Pos < 32 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -12851,7 +13389,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x1 := math.Float32frombits(uint32(code1)); float64(x1) >= -3.4028234663852886e+38 && float64(x1) <= 3.4028234663852886e+38 {
 		v.A = x1
 	} else {
-		raw, ok := pkEncodingFloat32_5.Value(code1)
+		raw, ok := pkEncodingFloat32_3.Value(code1)
 		if !ok {
 			return at.Decline()
 		}
@@ -12861,7 +13399,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x2 := math.Float32frombits(uint32(code2)); float64(x2) >= -3.4028234663852886e+38 && float64(x2) <= 3.4028234663852886e+38 {
 		v.B = x2
 	} else {
-		raw, ok := pkEncodingFloat32_5.Value(code2)
+		raw, ok := pkEncodingFloat32_3.Value(code2)
 		if !ok {
 			return at.Decline()
 		}
@@ -12871,7 +13409,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x3 := math.Float32frombits(uint32(code3)); float64(x3) >= -3.4028234663852886e+38 && float64(x3) <= 3.4028234663852886e+38 {
 		v.C = x3
 	} else {
-		raw, ok := pkEncodingFloat32_5.Value(code3)
+		raw, ok := pkEncodingFloat32_3.Value(code3)
 		if !ok {
 			return at.Decline()
 		}
@@ -12881,7 +13419,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x4 := math.Float32frombits(uint32(code4)); float64(x4) >= -3.4028234663852886e+38 && float64(x4) <= 3.4028234663852886e+38 {
 		v.D = x4
 	} else {
-		raw, ok := pkEncodingFloat32_5.Value(code4)
+		raw, ok := pkEncodingFloat32_3.Value(code4)
 		if !ok {
 			return at.Decline()
 		}
@@ -12891,7 +13429,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x5 := math.Float32frombits(uint32(code5)); float64(x5) >= -3.4028234663852886e+38 && float64(x5) <= 3.4028234663852886e+38 {
 		v.E = x5
 	} else {
-		raw, ok := pkEncodingFloat32_5.Value(code5)
+		raw, ok := pkEncodingFloat32_3.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
@@ -12901,7 +13439,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x6 := math.Float32frombits(uint32(code6)); float64(x6) >= -3.4028234663852886e+38 && float64(x6) <= 3.4028234663852886e+38 {
 		v.F = x6
 	} else {
-		raw, ok := pkEncodingFloat32_5.Value(code6)
+		raw, ok := pkEncodingFloat32_3.Value(code6)
 		if !ok {
 			return at.Decline()
 		}
@@ -12911,7 +13449,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x7 := math.Float32frombits(uint32(code7)); float64(x7) >= -3.4028234663852886e+38 && float64(x7) <= 3.4028234663852886e+38 {
 		v.G = x7
 	} else {
-		raw, ok := pkEncodingFloat32_5.Value(code7)
+		raw, ok := pkEncodingFloat32_3.Value(code7)
 		if !ok {
 			return at.Decline()
 		}
@@ -12921,7 +13459,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 	if x8 := math.Float32frombits(uint32(code8)); float64(x8) >= -3.4028234663852886e+38 && float64(x8) <= 3.4028234663852886e+38 {
 		v.H = x8
 	} else {
-		raw, ok := pkEncodingFloat32_5.Value(code8)
+		raw, ok := pkEncodingFloat32_3.Value(code8)
 		if !ok {
 			return at.Decline()
 		}
@@ -12933,6 +13471,7 @@ func pkGetFinite(r *pkrt.Reader, b []byte, at pkrt.In, v *Finite, depth int) pkr
 
 // pkPutFiniteList writes a whole message of type FiniteList.
 func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -12948,12 +13487,12 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code1 := uint64(math.Float32bits(element1.A))
 		if !(float64(element1.A) >= -3.4028234663852886e+38 && float64(element1.A) <= 3.4028234663852886e+38) {
 			var ok bool
-			code1, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.A)))
+			code1, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.A)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		if len(b)-at.Pos < 32 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -12961,7 +13500,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code2 := uint64(math.Float32bits(element1.B))
 		if !(float64(element1.B) >= -3.4028234663852886e+38 && float64(element1.B) <= 3.4028234663852886e+38) {
 			var ok bool
-			code2, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.B)))
+			code2, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.B)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12970,7 +13509,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code3 := uint64(math.Float32bits(element1.C))
 		if !(float64(element1.C) >= -3.4028234663852886e+38 && float64(element1.C) <= 3.4028234663852886e+38) {
 			var ok bool
-			code3, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.C)))
+			code3, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.C)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12979,7 +13518,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code4 := uint64(math.Float32bits(element1.D))
 		if !(float64(element1.D) >= -3.4028234663852886e+38 && float64(element1.D) <= 3.4028234663852886e+38) {
 			var ok bool
-			code4, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.D)))
+			code4, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.D)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12988,7 +13527,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code5 := uint64(math.Float32bits(element1.E))
 		if !(float64(element1.E) >= -3.4028234663852886e+38 && float64(element1.E) <= 3.4028234663852886e+38) {
 			var ok bool
-			code5, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.E)))
+			code5, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.E)))
 			if !ok {
 				return at.Decline()
 			}
@@ -12997,7 +13536,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code6 := uint64(math.Float32bits(element1.F))
 		if !(float64(element1.F) >= -3.4028234663852886e+38 && float64(element1.F) <= 3.4028234663852886e+38) {
 			var ok bool
-			code6, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.F)))
+			code6, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.F)))
 			if !ok {
 				return at.Decline()
 			}
@@ -13006,7 +13545,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code7 := uint64(math.Float32bits(element1.G))
 		if !(float64(element1.G) >= -3.4028234663852886e+38 && float64(element1.G) <= 3.4028234663852886e+38) {
 			var ok bool
-			code7, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.G)))
+			code7, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.G)))
 			if !ok {
 				return at.Decline()
 			}
@@ -13015,7 +13554,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 		code8 := uint64(math.Float32bits(element1.H))
 		if !(float64(element1.H) >= -3.4028234663852886e+38 && float64(element1.H) <= 3.4028234663852886e+38) {
 			var ok bool
-			code8, ok = pkEncodingFloat32_5.Code(uint64(math.Float32bits(element1.H)))
+			code8, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.H)))
 			if !ok {
 				return at.Decline()
 			}
@@ -13028,6 +13567,7 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 
 // pkGetFiniteList reads what pkPutFiniteList writes.
 func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -13049,7 +13589,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 32 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
@@ -13057,7 +13597,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x1 := math.Float32frombits(uint32(code1)); float64(x1) >= -3.4028234663852886e+38 && float64(x1) <= 3.4028234663852886e+38 {
 			element1.A = x1
 		} else {
-			raw, ok := pkEncodingFloat32_5.Value(code1)
+			raw, ok := pkEncodingFloat32_3.Value(code1)
 			if !ok {
 				return at.Decline()
 			}
@@ -13067,7 +13607,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x2 := math.Float32frombits(uint32(code2)); float64(x2) >= -3.4028234663852886e+38 && float64(x2) <= 3.4028234663852886e+38 {
 			element1.B = x2
 		} else {
-			raw, ok := pkEncodingFloat32_5.Value(code2)
+			raw, ok := pkEncodingFloat32_3.Value(code2)
 			if !ok {
 				return at.Decline()
 			}
@@ -13077,7 +13617,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x3 := math.Float32frombits(uint32(code3)); float64(x3) >= -3.4028234663852886e+38 && float64(x3) <= 3.4028234663852886e+38 {
 			element1.C = x3
 		} else {
-			raw, ok := pkEncodingFloat32_5.Value(code3)
+			raw, ok := pkEncodingFloat32_3.Value(code3)
 			if !ok {
 				return at.Decline()
 			}
@@ -13087,7 +13627,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x4 := math.Float32frombits(uint32(code4)); float64(x4) >= -3.4028234663852886e+38 && float64(x4) <= 3.4028234663852886e+38 {
 			element1.D = x4
 		} else {
-			raw, ok := pkEncodingFloat32_5.Value(code4)
+			raw, ok := pkEncodingFloat32_3.Value(code4)
 			if !ok {
 				return at.Decline()
 			}
@@ -13097,7 +13637,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x5 := math.Float32frombits(uint32(code5)); float64(x5) >= -3.4028234663852886e+38 && float64(x5) <= 3.4028234663852886e+38 {
 			element1.E = x5
 		} else {
-			raw, ok := pkEncodingFloat32_5.Value(code5)
+			raw, ok := pkEncodingFloat32_3.Value(code5)
 			if !ok {
 				return at.Decline()
 			}
@@ -13107,7 +13647,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x6 := math.Float32frombits(uint32(code6)); float64(x6) >= -3.4028234663852886e+38 && float64(x6) <= 3.4028234663852886e+38 {
 			element1.F = x6
 		} else {
-			raw, ok := pkEncodingFloat32_5.Value(code6)
+			raw, ok := pkEncodingFloat32_3.Value(code6)
 			if !ok {
 				return at.Decline()
 			}
@@ -13117,7 +13657,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x7 := math.Float32frombits(uint32(code7)); float64(x7) >= -3.4028234663852886e+38 && float64(x7) <= 3.4028234663852886e+38 {
 			element1.G = x7
 		} else {
-			raw, ok := pkEncodingFloat32_5.Value(code7)
+			raw, ok := pkEncodingFloat32_3.Value(code7)
 			if !ok {
 				return at.Decline()
 			}
@@ -13127,7 +13667,7 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 		if x8 := math.Float32frombits(uint32(code8)); float64(x8) >= -3.4028234663852886e+38 && float64(x8) <= 3.4028234663852886e+38 {
 			element1.H = x8
 		} else {
-			raw, ok := pkEncodingFloat32_5.Value(code8)
+			raw, ok := pkEncodingFloat32_3.Value(code8)
 			if !ok {
 				return at.Decline()
 			}
@@ -13140,10 +13680,11 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 
 // pkPutLen writes a whole message of type Len.
 func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if uint64(len(v.A)) > 64 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13156,7 +13697,7 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.B)) > 64 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13169,7 +13710,7 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.C)) > 64 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13182,7 +13723,7 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.D)) > 64 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13195,7 +13736,7 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.E)) > 64 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13208,7 +13749,7 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.F)) > 64 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13221,7 +13762,7 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.G)) > 64 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13234,7 +13775,7 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 	if uint64(len(v.H)) > 64 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13249,7 +13790,8 @@ func pkPutLen(w *pkrt.Writer, b []byte, at pkrt.Out, v *Len, depth int) pkrt.Out
 
 // pkGetLen reads what pkPutLen writes.
 func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
-	if len(b)-at.Pos < 2 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13262,7 +13804,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13275,7 +13817,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13288,7 +13830,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13301,7 +13843,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13314,7 +13856,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13327,7 +13869,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13340,7 +13882,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 	if at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13358,6 +13900,7 @@ func pkGetLen(r *pkrt.Reader, b []byte, at pkrt.In, v *Len, depth int) pkrt.In {
 
 // pkPutLenList writes a whole message of type LenList.
 func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -13373,7 +13916,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.A)) > 64 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13386,7 +13929,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.B)) > 64 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13399,7 +13942,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.C)) > 64 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13412,7 +13955,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.D)) > 64 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13425,7 +13968,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.E)) > 64 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13438,7 +13981,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.F)) > 64 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13451,7 +13994,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.G)) > 64 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13464,7 +14007,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 		if uint64(len(element1.H)) > 64 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13480,6 +14023,7 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 
 // pkGetLenList reads what pkPutLenList writes.
 func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -13501,7 +14045,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13514,7 +14058,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13527,7 +14071,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13540,7 +14084,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13553,7 +14097,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13566,7 +14110,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13579,7 +14123,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13592,7 +14136,7 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -13611,108 +14155,75 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 
 // pkPutAlign writes a whole message of type Align.
 func pkPutAlign(w *pkrt.Writer, b []byte, at pkrt.Out, v *Align, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasLevel1 := uint8(v.A.Level) != 0
 	bits1 := pkrt.Bit(v.A.Ready) | pkrt.Bit(hasLevel1)<<1
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+32) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+	window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
 	window1[0] = uint8(bits1)
 	at.Flag = at.Pos
 	binary.LittleEndian.PutUint16(window1[1:], v.A.ID)
 	window1[3] = uint8(v.A.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel1))
+	optional1 := int(pkrt.Bit(hasLevel1))
 	hasLevel2 := uint8(v.B.Level) != 0
 	bits2 := pkrt.Bit(v.B.Ready) | pkrt.Bit(hasLevel2)<<1
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	window2[0] = uint8(bits2)
-	at.Flag = at.Pos
-	binary.LittleEndian.PutUint16(window2[1:], v.B.ID)
-	window2[3] = uint8(v.B.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel2))
+	window1[optional1+3] = uint8(bits2)
+	at.Flag = at.Pos + optional1 + 3
+	binary.LittleEndian.PutUint16(window1[optional1+4:], v.B.ID)
+	window1[optional1+6] = uint8(v.B.Level)
+	optional2 := optional1 + int(pkrt.Bit(hasLevel2))
 	hasLevel3 := uint8(v.C.Level) != 0
 	bits3 := pkrt.Bit(v.C.Ready) | pkrt.Bit(hasLevel3)<<1
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	window3[0] = uint8(bits3)
-	at.Flag = at.Pos
-	binary.LittleEndian.PutUint16(window3[1:], v.C.ID)
-	window3[3] = uint8(v.C.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel3))
+	window1[optional2+6] = uint8(bits3)
+	at.Flag = at.Pos + optional2 + 6
+	binary.LittleEndian.PutUint16(window1[optional2+7:], v.C.ID)
+	window1[optional2+9] = uint8(v.C.Level)
+	optional3 := optional2 + int(pkrt.Bit(hasLevel3))
 	hasLevel4 := uint8(v.D.Level) != 0
 	bits4 := pkrt.Bit(v.D.Ready) | pkrt.Bit(hasLevel4)<<1
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	window4[0] = uint8(bits4)
-	at.Flag = at.Pos
-	binary.LittleEndian.PutUint16(window4[1:], v.D.ID)
-	window4[3] = uint8(v.D.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel4))
+	window1[optional3+9] = uint8(bits4)
+	at.Flag = at.Pos + optional3 + 9
+	binary.LittleEndian.PutUint16(window1[optional3+10:], v.D.ID)
+	window1[optional3+12] = uint8(v.D.Level)
+	optional4 := optional3 + int(pkrt.Bit(hasLevel4))
 	hasLevel5 := uint8(v.E.Level) != 0
 	bits5 := pkrt.Bit(v.E.Ready) | pkrt.Bit(hasLevel5)<<1
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	window5[0] = uint8(bits5)
-	at.Flag = at.Pos
-	binary.LittleEndian.PutUint16(window5[1:], v.E.ID)
-	window5[3] = uint8(v.E.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel5))
+	window1[optional4+12] = uint8(bits5)
+	at.Flag = at.Pos + optional4 + 12
+	binary.LittleEndian.PutUint16(window1[optional4+13:], v.E.ID)
+	window1[optional4+15] = uint8(v.E.Level)
+	optional5 := optional4 + int(pkrt.Bit(hasLevel5))
 	hasLevel6 := uint8(v.F.Level) != 0
 	bits6 := pkrt.Bit(v.F.Ready) | pkrt.Bit(hasLevel6)<<1
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	window6[0] = uint8(bits6)
-	at.Flag = at.Pos
-	binary.LittleEndian.PutUint16(window6[1:], v.F.ID)
-	window6[3] = uint8(v.F.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel6))
+	window1[optional5+15] = uint8(bits6)
+	at.Flag = at.Pos + optional5 + 15
+	binary.LittleEndian.PutUint16(window1[optional5+16:], v.F.ID)
+	window1[optional5+18] = uint8(v.F.Level)
+	optional6 := optional5 + int(pkrt.Bit(hasLevel6))
 	hasLevel7 := uint8(v.G.Level) != 0
 	bits7 := pkrt.Bit(v.G.Ready) | pkrt.Bit(hasLevel7)<<1
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	window7[0] = uint8(bits7)
-	at.Flag = at.Pos
-	binary.LittleEndian.PutUint16(window7[1:], v.G.ID)
-	window7[3] = uint8(v.G.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel7))
+	window1[optional6+18] = uint8(bits7)
+	at.Flag = at.Pos + optional6 + 18
+	binary.LittleEndian.PutUint16(window1[optional6+19:], v.G.ID)
+	window1[optional6+21] = uint8(v.G.Level)
+	optional7 := optional6 + int(pkrt.Bit(hasLevel7))
 	hasLevel8 := uint8(v.H.Level) != 0
 	bits8 := pkrt.Bit(v.H.Ready) | pkrt.Bit(hasLevel8)<<1
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	window8[0] = uint8(bits8)
-	at.Flag = at.Pos
-	binary.LittleEndian.PutUint16(window8[1:], v.H.ID)
-	window8[3] = uint8(v.H.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel8))
+	window1[optional7+21] = uint8(bits8)
+	at.Flag = at.Pos + optional7 + 21
+	binary.LittleEndian.PutUint16(window1[optional7+22:], v.H.ID)
+	window1[optional7+24] = uint8(v.H.Level)
+	optional8 := optional7 + int(pkrt.Bit(hasLevel8))
+	at.Pos += optional8 + 24
 	return at
 }
 
 // pkGetAlign reads what pkPutAlign writes.
 func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.In {
-	if len(b)-at.Pos < 3 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -13725,7 +14236,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	at.Pos += 3
 	at.Free = 6
 	if hasLevel1 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -13737,7 +14248,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -13749,7 +14260,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.B.ID = binary.LittleEndian.Uint16(window3[1:])
 	at.Pos += 3
 	if hasLevel2 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -13761,7 +14272,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window5 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -13773,7 +14284,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.C.ID = binary.LittleEndian.Uint16(window5[1:])
 	at.Pos += 3
 	if hasLevel3 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -13785,7 +14296,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -13797,7 +14308,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.D.ID = binary.LittleEndian.Uint16(window7[1:])
 	at.Pos += 3
 	if hasLevel4 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -13809,7 +14320,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window9 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -13821,7 +14332,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.E.ID = binary.LittleEndian.Uint16(window9[1:])
 	at.Pos += 3
 	if hasLevel5 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -13833,7 +14344,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window11 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -13845,7 +14356,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.F.ID = binary.LittleEndian.Uint16(window11[1:])
 	at.Pos += 3
 	if hasLevel6 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -13857,7 +14368,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window13 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -13869,7 +14380,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.G.ID = binary.LittleEndian.Uint16(window13[1:])
 	at.Pos += 3
 	if hasLevel7 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -13881,7 +14392,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	if at.Held != 0 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window15 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -13893,7 +14404,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 	v.H.ID = binary.LittleEndian.Uint16(window15[1:])
 	at.Pos += 3
 	if hasLevel8 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -13911,6 +14422,7 @@ func pkGetAlign(r *pkrt.Reader, b []byte, at pkrt.In, v *Align, depth int) pkrt.
 
 // pkPutAlignList writes a whole message of type AlignList.
 func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -13925,106 +14437,72 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 		element1 := &list1[i1]
 		hasLevel1 := uint8(element1.A.Level) != 0
 		bits1 := pkrt.Bit(element1.A.Ready) | pkrt.Bit(hasLevel1)<<1
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+32) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+		window1 := (*[32]byte)(b[at.Pos : at.Pos+32 : at.Pos+32])
 		window1[0] = uint8(bits1)
 		at.Flag = at.Pos
 		binary.LittleEndian.PutUint16(window1[1:], element1.A.ID)
 		window1[3] = uint8(element1.A.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel1))
+		optional1 := int(pkrt.Bit(hasLevel1))
 		hasLevel2 := uint8(element1.B.Level) != 0
 		bits2 := pkrt.Bit(element1.B.Ready) | pkrt.Bit(hasLevel2)<<1
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		window2[0] = uint8(bits2)
-		at.Flag = at.Pos
-		binary.LittleEndian.PutUint16(window2[1:], element1.B.ID)
-		window2[3] = uint8(element1.B.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel2))
+		window1[optional1+3] = uint8(bits2)
+		at.Flag = at.Pos + optional1 + 3
+		binary.LittleEndian.PutUint16(window1[optional1+4:], element1.B.ID)
+		window1[optional1+6] = uint8(element1.B.Level)
+		optional2 := optional1 + int(pkrt.Bit(hasLevel2))
 		hasLevel3 := uint8(element1.C.Level) != 0
 		bits3 := pkrt.Bit(element1.C.Ready) | pkrt.Bit(hasLevel3)<<1
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		window3[0] = uint8(bits3)
-		at.Flag = at.Pos
-		binary.LittleEndian.PutUint16(window3[1:], element1.C.ID)
-		window3[3] = uint8(element1.C.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel3))
+		window1[optional2+6] = uint8(bits3)
+		at.Flag = at.Pos + optional2 + 6
+		binary.LittleEndian.PutUint16(window1[optional2+7:], element1.C.ID)
+		window1[optional2+9] = uint8(element1.C.Level)
+		optional3 := optional2 + int(pkrt.Bit(hasLevel3))
 		hasLevel4 := uint8(element1.D.Level) != 0
 		bits4 := pkrt.Bit(element1.D.Ready) | pkrt.Bit(hasLevel4)<<1
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		window4[0] = uint8(bits4)
-		at.Flag = at.Pos
-		binary.LittleEndian.PutUint16(window4[1:], element1.D.ID)
-		window4[3] = uint8(element1.D.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel4))
+		window1[optional3+9] = uint8(bits4)
+		at.Flag = at.Pos + optional3 + 9
+		binary.LittleEndian.PutUint16(window1[optional3+10:], element1.D.ID)
+		window1[optional3+12] = uint8(element1.D.Level)
+		optional4 := optional3 + int(pkrt.Bit(hasLevel4))
 		hasLevel5 := uint8(element1.E.Level) != 0
 		bits5 := pkrt.Bit(element1.E.Ready) | pkrt.Bit(hasLevel5)<<1
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		window5[0] = uint8(bits5)
-		at.Flag = at.Pos
-		binary.LittleEndian.PutUint16(window5[1:], element1.E.ID)
-		window5[3] = uint8(element1.E.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel5))
+		window1[optional4+12] = uint8(bits5)
+		at.Flag = at.Pos + optional4 + 12
+		binary.LittleEndian.PutUint16(window1[optional4+13:], element1.E.ID)
+		window1[optional4+15] = uint8(element1.E.Level)
+		optional5 := optional4 + int(pkrt.Bit(hasLevel5))
 		hasLevel6 := uint8(element1.F.Level) != 0
 		bits6 := pkrt.Bit(element1.F.Ready) | pkrt.Bit(hasLevel6)<<1
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		window6[0] = uint8(bits6)
-		at.Flag = at.Pos
-		binary.LittleEndian.PutUint16(window6[1:], element1.F.ID)
-		window6[3] = uint8(element1.F.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel6))
+		window1[optional5+15] = uint8(bits6)
+		at.Flag = at.Pos + optional5 + 15
+		binary.LittleEndian.PutUint16(window1[optional5+16:], element1.F.ID)
+		window1[optional5+18] = uint8(element1.F.Level)
+		optional6 := optional5 + int(pkrt.Bit(hasLevel6))
 		hasLevel7 := uint8(element1.G.Level) != 0
 		bits7 := pkrt.Bit(element1.G.Ready) | pkrt.Bit(hasLevel7)<<1
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		window7[0] = uint8(bits7)
-		at.Flag = at.Pos
-		binary.LittleEndian.PutUint16(window7[1:], element1.G.ID)
-		window7[3] = uint8(element1.G.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel7))
+		window1[optional6+18] = uint8(bits7)
+		at.Flag = at.Pos + optional6 + 18
+		binary.LittleEndian.PutUint16(window1[optional6+19:], element1.G.ID)
+		window1[optional6+21] = uint8(element1.G.Level)
+		optional7 := optional6 + int(pkrt.Bit(hasLevel7))
 		hasLevel8 := uint8(element1.H.Level) != 0
 		bits8 := pkrt.Bit(element1.H.Ready) | pkrt.Bit(hasLevel8)<<1
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		window8[0] = uint8(bits8)
-		at.Flag = at.Pos
-		binary.LittleEndian.PutUint16(window8[1:], element1.H.ID)
-		window8[3] = uint8(element1.H.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel8))
+		window1[optional7+21] = uint8(bits8)
+		at.Flag = at.Pos + optional7 + 21
+		binary.LittleEndian.PutUint16(window1[optional7+22:], element1.H.ID)
+		window1[optional7+24] = uint8(element1.H.Level)
+		optional8 := optional7 + int(pkrt.Bit(hasLevel8))
+		at.Pos += optional8 + 24
 	}
 	return at
 }
 
 // pkGetAlignList reads what pkPutAlignList writes.
 func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -14046,7 +14524,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14059,7 +14537,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		at.Pos += 3
 		at.Free = 6
 		if hasLevel1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14071,7 +14549,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14083,7 +14561,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.B.ID = binary.LittleEndian.Uint16(window3[1:])
 		at.Pos += 3
 		if hasLevel2 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14095,7 +14573,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14107,7 +14585,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.C.ID = binary.LittleEndian.Uint16(window5[1:])
 		at.Pos += 3
 		if hasLevel3 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14119,7 +14597,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14131,7 +14609,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.D.ID = binary.LittleEndian.Uint16(window7[1:])
 		at.Pos += 3
 		if hasLevel4 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14143,7 +14621,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14155,7 +14633,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.E.ID = binary.LittleEndian.Uint16(window9[1:])
 		at.Pos += 3
 		if hasLevel5 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14167,7 +14645,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window11 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14179,7 +14657,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.F.ID = binary.LittleEndian.Uint16(window11[1:])
 		at.Pos += 3
 		if hasLevel6 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14191,7 +14669,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window13 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14203,7 +14681,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.G.ID = binary.LittleEndian.Uint16(window13[1:])
 		at.Pos += 3
 		if hasLevel7 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14215,7 +14693,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		if at.Held != 0 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window15 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14227,7 +14705,7 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 		element1.H.ID = binary.LittleEndian.Uint16(window15[1:])
 		at.Pos += 3
 		if hasLevel8 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14246,11 +14724,13 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 
 // pkPutSince writes a whole message of type Since.
 func pkPutSince(w *pkrt.Writer, b []byte, at pkrt.Out, v *Since, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	return at
 }
 
 // pkGetSince reads what pkPutSince writes.
 func pkGetSince(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	v.A = 0
 	v.B = 0
 	v.C = 0
@@ -14264,7 +14744,8 @@ func pkGetSince(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkrt.
 
 // pkPutSinceV1 writes a whole message of type Since, from version 1.
 func pkPutSinceV1(w *pkrt.Writer, b []byte, at pkrt.Out, v *Since, depth int) pkrt.Out {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -14282,7 +14763,8 @@ func pkPutSinceV1(w *pkrt.Writer, b []byte, at pkrt.Out, v *Since, depth int) pk
 
 // pkGetSinceV1 reads what pkPutSinceV1 writes.
 func pkGetSinceV1(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkrt.In {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -14300,6 +14782,7 @@ func pkGetSinceV1(r *pkrt.Reader, b []byte, at pkrt.In, v *Since, depth int) pkr
 
 // pkPutSinceList writes a whole message of type SinceList, from version 1.
 func pkPutSinceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SinceList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -14318,7 +14801,7 @@ func pkPutSinceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SinceList, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 16 {
+			if uint(at.Pos+16) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -14338,6 +14821,7 @@ func pkPutSinceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SinceList, depth i
 
 // pkGetSinceList reads what pkPutSinceList writes.
 func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -14365,7 +14849,7 @@ func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 16 {
+			if uint(at.Pos+16) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -14385,102 +14869,65 @@ func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth in
 
 // pkPutNested writes a whole message of type Nested.
 func pkPutNested(w *pkrt.Writer, b []byte, at pkrt.Out, v *Nested, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasLevel1 := uint8(v.A.Level) != 0
 	bits1 := pkrt.Bit(v.A.Ready) | pkrt.Bit(hasLevel1)<<1
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+26) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+	window1 := (*[26]byte)(b[at.Pos : at.Pos+26 : at.Pos+26])
 	window1[0] = uint8(bits1)
 	at.Flag = at.Pos
 	binary.LittleEndian.PutUint16(window1[1:], v.A.ID)
 	window1[3] = uint8(v.A.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel1))
+	optional1 := int(pkrt.Bit(hasLevel1))
 	hasLevel2 := uint8(v.B.Level) != 0
 	bits2 := pkrt.Bit(v.B.Ready) | pkrt.Bit(hasLevel2)<<1
-	b[at.Flag] |= byte(bits2 << 2)
-	if len(b)-at.Pos < 3 {
-		return at.NoRoom()
-	}
-	window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-	binary.LittleEndian.PutUint16(window2[0:], v.B.ID)
-	window2[2] = uint8(v.B.Level)
-	at.Pos += 2
-	at.Pos += int(pkrt.Bit(hasLevel2))
+	binary.LittleEndian.PutUint16(window1[optional1+3:], v.B.ID)
+	window1[optional1+5] = uint8(v.B.Level)
+	optional2 := optional1 + int(pkrt.Bit(hasLevel2))
 	hasLevel3 := uint8(v.C.Level) != 0
 	bits3 := pkrt.Bit(v.C.Ready) | pkrt.Bit(hasLevel3)<<1
-	b[at.Flag] |= byte(bits3 << 4)
-	if len(b)-at.Pos < 3 {
-		return at.NoRoom()
-	}
-	window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-	binary.LittleEndian.PutUint16(window3[0:], v.C.ID)
-	window3[2] = uint8(v.C.Level)
-	at.Pos += 2
-	at.Pos += int(pkrt.Bit(hasLevel3))
+	binary.LittleEndian.PutUint16(window1[optional2+5:], v.C.ID)
+	window1[optional2+7] = uint8(v.C.Level)
+	optional3 := optional2 + int(pkrt.Bit(hasLevel3))
 	hasLevel4 := uint8(v.D.Level) != 0
 	bits4 := pkrt.Bit(v.D.Ready) | pkrt.Bit(hasLevel4)<<1
-	b[at.Flag] |= byte(bits4 << 6)
-	if len(b)-at.Pos < 3 {
-		return at.NoRoom()
-	}
-	window4 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-	binary.LittleEndian.PutUint16(window4[0:], v.D.ID)
-	window4[2] = uint8(v.D.Level)
-	at.Pos += 2
-	at.Pos += int(pkrt.Bit(hasLevel4))
+	binary.LittleEndian.PutUint16(window1[optional3+7:], v.D.ID)
+	window1[optional3+9] = uint8(v.D.Level)
+	optional4 := optional3 + int(pkrt.Bit(hasLevel4))
 	hasLevel5 := uint8(v.E.Level) != 0
 	bits5 := pkrt.Bit(v.E.Ready) | pkrt.Bit(hasLevel5)<<1
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	window5[0] = uint8(bits5)
-	at.Flag = at.Pos
-	binary.LittleEndian.PutUint16(window5[1:], v.E.ID)
-	window5[3] = uint8(v.E.Level)
-	at.Pos += 3
-	at.Pos += int(pkrt.Bit(hasLevel5))
+	b[at.Flag] |= byte(bits2<<2 | bits3<<4 | bits4<<6)
+	window1[optional4+9] = uint8(bits5)
+	at.Flag = at.Pos + optional4 + 9
+	binary.LittleEndian.PutUint16(window1[optional4+10:], v.E.ID)
+	window1[optional4+12] = uint8(v.E.Level)
+	optional5 := optional4 + int(pkrt.Bit(hasLevel5))
 	hasLevel6 := uint8(v.F.Level) != 0
 	bits6 := pkrt.Bit(v.F.Ready) | pkrt.Bit(hasLevel6)<<1
-	b[at.Flag] |= byte(bits6 << 2)
-	if len(b)-at.Pos < 3 {
-		return at.NoRoom()
-	}
-	window6 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-	binary.LittleEndian.PutUint16(window6[0:], v.F.ID)
-	window6[2] = uint8(v.F.Level)
-	at.Pos += 2
-	at.Pos += int(pkrt.Bit(hasLevel6))
+	binary.LittleEndian.PutUint16(window1[optional5+12:], v.F.ID)
+	window1[optional5+14] = uint8(v.F.Level)
+	optional6 := optional5 + int(pkrt.Bit(hasLevel6))
 	hasLevel7 := uint8(v.G.Level) != 0
 	bits7 := pkrt.Bit(v.G.Ready) | pkrt.Bit(hasLevel7)<<1
-	b[at.Flag] |= byte(bits7 << 4)
-	if len(b)-at.Pos < 3 {
-		return at.NoRoom()
-	}
-	window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-	binary.LittleEndian.PutUint16(window7[0:], v.G.ID)
-	window7[2] = uint8(v.G.Level)
-	at.Pos += 2
-	at.Pos += int(pkrt.Bit(hasLevel7))
+	binary.LittleEndian.PutUint16(window1[optional6+14:], v.G.ID)
+	window1[optional6+16] = uint8(v.G.Level)
+	optional7 := optional6 + int(pkrt.Bit(hasLevel7))
 	hasLevel8 := uint8(v.H.Level) != 0
 	bits8 := pkrt.Bit(v.H.Ready) | pkrt.Bit(hasLevel8)<<1
-	b[at.Flag] |= byte(bits8 << 6)
-	if len(b)-at.Pos < 3 {
-		return at.NoRoom()
-	}
-	window8 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-	binary.LittleEndian.PutUint16(window8[0:], v.H.ID)
-	window8[2] = uint8(v.H.Level)
-	at.Pos += 2
-	at.Pos += int(pkrt.Bit(hasLevel8))
+	binary.LittleEndian.PutUint16(window1[optional7+16:], v.H.ID)
+	window1[optional7+18] = uint8(v.H.Level)
+	optional8 := optional7 + int(pkrt.Bit(hasLevel8))
+	at.Pos += optional8 + 18
+	b[at.Flag] |= byte(bits6<<2 | bits7<<4 | bits8<<6)
 	return at
 }
 
 // pkGetNested reads what pkPutNested writes.
 func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkrt.In {
-	if len(b)-at.Pos < 3 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14493,7 +14940,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 3
 	at.Free = 6
 	if hasLevel1 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14506,7 +14953,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits2 >> 2
 	v.B.Ready = bits2&0x1 != 0
 	hasLevel2 := bits2>>1&0x1 != 0
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14514,7 +14961,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 4
 	if hasLevel2 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14527,7 +14974,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits3 >> 2
 	v.C.Ready = bits3&0x1 != 0
 	hasLevel3 := bits3>>1&0x1 != 0
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14535,7 +14982,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 2
 	if hasLevel3 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14548,7 +14995,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits4 >> 2
 	v.D.Ready = bits4&0x1 != 0
 	hasLevel4 := bits4>>1&0x1 != 0
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14556,7 +15003,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 0
 	if hasLevel4 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14565,7 +15012,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	} else {
 		v.D.Level = 0
 	}
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window9 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14578,7 +15025,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 3
 	at.Free = 6
 	if hasLevel5 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14591,7 +15038,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits6 >> 2
 	v.F.Ready = bits6&0x1 != 0
 	hasLevel6 := bits6>>1&0x1 != 0
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14599,7 +15046,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 4
 	if hasLevel6 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14612,7 +15059,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits7 >> 2
 	v.G.Ready = bits7&0x1 != 0
 	hasLevel7 := bits7>>1&0x1 != 0
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14620,7 +15067,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 2
 	if hasLevel7 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14633,7 +15080,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Held = bits8 >> 2
 	v.H.Ready = bits8&0x1 != 0
 	hasLevel8 := bits8>>1&0x1 != 0
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14641,7 +15088,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 	at.Pos += 2
 	at.Free = 0
 	if hasLevel8 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14655,6 +15102,7 @@ func pkGetNested(r *pkrt.Reader, b []byte, at pkrt.In, v *Nested, depth int) pkr
 
 // pkPutNestedList writes a whole message of type NestedList.
 func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -14669,100 +15117,62 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 		element1 := &list1[i1]
 		hasLevel1 := uint8(element1.A.Level) != 0
 		bits1 := pkrt.Bit(element1.A.Ready) | pkrt.Bit(hasLevel1)<<1
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+26) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+		window1 := (*[26]byte)(b[at.Pos : at.Pos+26 : at.Pos+26])
 		window1[0] = uint8(bits1)
 		at.Flag = at.Pos
 		binary.LittleEndian.PutUint16(window1[1:], element1.A.ID)
 		window1[3] = uint8(element1.A.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel1))
+		optional1 := int(pkrt.Bit(hasLevel1))
 		hasLevel2 := uint8(element1.B.Level) != 0
 		bits2 := pkrt.Bit(element1.B.Ready) | pkrt.Bit(hasLevel2)<<1
-		b[at.Flag] |= byte(bits2 << 2)
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window2[0:], element1.B.ID)
-		window2[2] = uint8(element1.B.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel2))
+		binary.LittleEndian.PutUint16(window1[optional1+3:], element1.B.ID)
+		window1[optional1+5] = uint8(element1.B.Level)
+		optional2 := optional1 + int(pkrt.Bit(hasLevel2))
 		hasLevel3 := uint8(element1.C.Level) != 0
 		bits3 := pkrt.Bit(element1.C.Ready) | pkrt.Bit(hasLevel3)<<1
-		b[at.Flag] |= byte(bits3 << 4)
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window3[0:], element1.C.ID)
-		window3[2] = uint8(element1.C.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel3))
+		binary.LittleEndian.PutUint16(window1[optional2+5:], element1.C.ID)
+		window1[optional2+7] = uint8(element1.C.Level)
+		optional3 := optional2 + int(pkrt.Bit(hasLevel3))
 		hasLevel4 := uint8(element1.D.Level) != 0
 		bits4 := pkrt.Bit(element1.D.Ready) | pkrt.Bit(hasLevel4)<<1
-		b[at.Flag] |= byte(bits4 << 6)
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window4 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window4[0:], element1.D.ID)
-		window4[2] = uint8(element1.D.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel4))
+		binary.LittleEndian.PutUint16(window1[optional3+7:], element1.D.ID)
+		window1[optional3+9] = uint8(element1.D.Level)
+		optional4 := optional3 + int(pkrt.Bit(hasLevel4))
 		hasLevel5 := uint8(element1.E.Level) != 0
 		bits5 := pkrt.Bit(element1.E.Ready) | pkrt.Bit(hasLevel5)<<1
-		if len(b)-at.Pos < 4 {
-			return at.NoRoom()
-		}
-		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		window5[0] = uint8(bits5)
-		at.Flag = at.Pos
-		binary.LittleEndian.PutUint16(window5[1:], element1.E.ID)
-		window5[3] = uint8(element1.E.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel5))
+		b[at.Flag] |= byte(bits2<<2 | bits3<<4 | bits4<<6)
+		window1[optional4+9] = uint8(bits5)
+		at.Flag = at.Pos + optional4 + 9
+		binary.LittleEndian.PutUint16(window1[optional4+10:], element1.E.ID)
+		window1[optional4+12] = uint8(element1.E.Level)
+		optional5 := optional4 + int(pkrt.Bit(hasLevel5))
 		hasLevel6 := uint8(element1.F.Level) != 0
 		bits6 := pkrt.Bit(element1.F.Ready) | pkrt.Bit(hasLevel6)<<1
-		b[at.Flag] |= byte(bits6 << 2)
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window6 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window6[0:], element1.F.ID)
-		window6[2] = uint8(element1.F.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel6))
+		binary.LittleEndian.PutUint16(window1[optional5+12:], element1.F.ID)
+		window1[optional5+14] = uint8(element1.F.Level)
+		optional6 := optional5 + int(pkrt.Bit(hasLevel6))
 		hasLevel7 := uint8(element1.G.Level) != 0
 		bits7 := pkrt.Bit(element1.G.Ready) | pkrt.Bit(hasLevel7)<<1
-		b[at.Flag] |= byte(bits7 << 4)
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window7[0:], element1.G.ID)
-		window7[2] = uint8(element1.G.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel7))
+		binary.LittleEndian.PutUint16(window1[optional6+14:], element1.G.ID)
+		window1[optional6+16] = uint8(element1.G.Level)
+		optional7 := optional6 + int(pkrt.Bit(hasLevel7))
 		hasLevel8 := uint8(element1.H.Level) != 0
 		bits8 := pkrt.Bit(element1.H.Ready) | pkrt.Bit(hasLevel8)<<1
-		b[at.Flag] |= byte(bits8 << 6)
-		if len(b)-at.Pos < 3 {
-			return at.NoRoom()
-		}
-		window8 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
-		binary.LittleEndian.PutUint16(window8[0:], element1.H.ID)
-		window8[2] = uint8(element1.H.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel8))
+		binary.LittleEndian.PutUint16(window1[optional7+16:], element1.H.ID)
+		window1[optional7+18] = uint8(element1.H.Level)
+		optional8 := optional7 + int(pkrt.Bit(hasLevel8))
+		at.Pos += optional8 + 18
+		b[at.Flag] |= byte(bits6<<2 | bits7<<4 | bits8<<6)
 	}
 	return at
 }
 
 // pkGetNestedList reads what pkPutNestedList writes.
 func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -14784,7 +15194,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14797,7 +15207,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 3
 		at.Free = 6
 		if hasLevel1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14810,7 +15220,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits2 >> 2
 		element1.B.Ready = bits2&0x1 != 0
 		hasLevel2 := bits2>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14818,7 +15228,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 4
 		if hasLevel2 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14831,7 +15241,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits3 >> 2
 		element1.C.Ready = bits3&0x1 != 0
 		hasLevel3 := bits3>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14839,7 +15249,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 2
 		if hasLevel3 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14852,7 +15262,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits4 >> 2
 		element1.D.Ready = bits4&0x1 != 0
 		hasLevel4 := bits4>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14860,7 +15270,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 0
 		if hasLevel4 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14869,7 +15279,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		} else {
 			element1.D.Level = 0
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -14882,7 +15292,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 3
 		at.Free = 6
 		if hasLevel5 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14895,7 +15305,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits6 >> 2
 		element1.F.Ready = bits6&0x1 != 0
 		hasLevel6 := bits6>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14903,7 +15313,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 4
 		if hasLevel6 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14916,7 +15326,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits7 >> 2
 		element1.G.Ready = bits7&0x1 != 0
 		hasLevel7 := bits7>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14924,7 +15334,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 2
 		if hasLevel7 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14937,7 +15347,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Held = bits8 >> 2
 		element1.H.Ready = bits8&0x1 != 0
 		hasLevel8 := bits8>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -14945,7 +15355,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 		at.Pos += 2
 		at.Free = 0
 		if hasLevel8 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -14960,6 +15370,7 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 
 // pkPutVector writes a whole message of type Vector.
 func pkPutVector(w *pkrt.Writer, b []byte, at pkrt.Out, v *Vector, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	x1 := float64(v.A.X)
 	if !(x1 >= 0 && x1 <= 1) {
 		return at.Decline()
@@ -14995,7 +15406,7 @@ func pkPutVector(w *pkrt.Writer, b []byte, at pkrt.Out, v *Vector, depth int) pk
 		code3<<20 |
 		code4<<30 |
 		code5<<40
-	if len(b)-at.Pos < 33 {
+	if uint(at.Pos+33) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[33]byte)(b[at.Pos : at.Pos+33 : at.Pos+33])
@@ -15125,7 +15536,8 @@ func pkPutVector(w *pkrt.Writer, b []byte, at pkrt.Out, v *Vector, depth int) pk
 
 // pkGetVector reads what pkPutVector writes.
 func pkGetVector(r *pkrt.Reader, b []byte, at pkrt.In, v *Vector, depth int) pkrt.In {
-	if len(b)-at.Pos < 30 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+30) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[30]byte)(b[at.Pos : at.Pos+30 : at.Pos+30])
@@ -15196,6 +15608,7 @@ func pkGetVector(r *pkrt.Reader, b []byte, at pkrt.In, v *Vector, depth int) pkr
 
 // pkPutVectorList writes a whole message of type VectorList.
 func pkPutVectorList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VectorList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -15243,7 +15656,7 @@ func pkPutVectorList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VectorList, depth
 			code3<<20 |
 			code4<<30 |
 			code5<<40
-		if len(b)-at.Pos < 33 {
+		if uint(at.Pos+33) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[33]byte)(b[at.Pos : at.Pos+33 : at.Pos+33])
@@ -15374,6 +15787,7 @@ func pkPutVectorList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VectorList, depth
 
 // pkGetVectorList reads what pkPutVectorList writes.
 func pkGetVectorList(r *pkrt.Reader, b []byte, at pkrt.In, v *VectorList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -15395,7 +15809,7 @@ func pkGetVectorList(r *pkrt.Reader, b []byte, at pkrt.In, v *VectorList, depth 
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 30 {
+		if uint(at.Pos+30) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[30]byte)(b[at.Pos : at.Pos+30 : at.Pos+30])
@@ -15467,6 +15881,7 @@ func pkGetVectorList(r *pkrt.Reader, b []byte, at pkrt.In, v *VectorList, depth 
 
 // pkPutPointer writes a whole message of type Pointer.
 func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasA1 := v.A != nil
 	hasB1 := v.B != nil
 	hasC1 := v.C != nil
@@ -15483,7 +15898,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -15494,7 +15909,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15506,7 +15921,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15518,7 +15933,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15530,7 +15945,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15542,7 +15957,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15554,7 +15969,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15566,7 +15981,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15578,7 +15993,7 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15590,7 +16005,8 @@ func pkPutPointer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) 
 
 // pkGetPointer reads what pkPutPointer writes.
 func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -15616,7 +16032,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15636,7 +16052,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15656,7 +16072,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15676,7 +16092,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15696,7 +16112,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15716,7 +16132,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15736,7 +16152,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15756,7 +16172,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15770,6 +16186,7 @@ func pkGetPointer(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) p
 
 // pkPutPointerValue writes a value of type Pointer within a message.
 func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasA1 := v.A != nil
 	hasB1 := v.B != nil
 	hasC1 := v.C != nil
@@ -15786,7 +16203,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits1)
@@ -15796,7 +16213,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15808,7 +16225,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15820,7 +16237,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15832,7 +16249,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15844,7 +16261,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15856,7 +16273,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15868,7 +16285,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15880,7 +16297,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15892,6 +16309,7 @@ func pkPutPointerValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer, depth 
 
 // pkGetPointerValue reads what pkPutPointerValue writes.
 func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	bits1 := at.PeekByte(b)
 	at = at.Pass(bits1, 8)
 	if at.Pos > len(b) {
@@ -15916,7 +16334,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15936,7 +16354,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15956,7 +16374,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15976,7 +16394,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -15996,7 +16414,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -16016,7 +16434,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -16036,7 +16454,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -16056,7 +16474,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -16070,6 +16488,7 @@ func pkGetPointerValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Pointer, depth i
 
 // pkPutPointerList writes a whole message of type PointerList.
 func pkPutPointerList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -16092,6 +16511,7 @@ func pkPutPointerList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerList, dep
 
 // pkGetPointerList reads what pkPutPointerList writes.
 func pkGetPointerList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -16123,6 +16543,7 @@ func pkGetPointerList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerList, dept
 
 // pkPutPointerToStruct writes a whole message of type PointerToStruct.
 func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStruct, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasA1 := v.A != nil
 	hasB1 := v.B != nil
 	hasC1 := v.C != nil
@@ -16139,7 +16560,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16152,7 +16573,7 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel1 := uint8(target1.Level) != 0
 		bits2 := pkrt.Bit(target1.Ready) | pkrt.Bit(hasLevel1)<<1
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -16160,8 +16581,8 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		at.Flag = at.Pos
 		binary.LittleEndian.PutUint16(window2[1:], target1.ID)
 		window2[3] = uint8(target1.Level)
-		at.Pos += 3
-		at.Pos += int(pkrt.Bit(hasLevel1))
+		optional1 := int(pkrt.Bit(hasLevel1))
+		at.Pos += optional1 + 3
 		at.Free = 6
 	}
 	if hasB1 {
@@ -16171,19 +16592,19 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel2 := uint8(target2.Level) != 0
 		bits3 := pkrt.Bit(target2.Ready) | pkrt.Bit(hasLevel2)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window3[0:], target2.ID)
 		window3[2] = uint8(target2.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel2))
+		optional2 := int(pkrt.Bit(hasLevel2))
+		at.Pos += optional2 + 2
 	}
 	if hasC1 {
 		target3 := v.C
@@ -16192,19 +16613,19 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel3 := uint8(target3.Level) != 0
 		bits4 := pkrt.Bit(target3.Ready) | pkrt.Bit(hasLevel3)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits4)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window4[0:], target3.ID)
 		window4[2] = uint8(target3.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel3))
+		optional3 := int(pkrt.Bit(hasLevel3))
+		at.Pos += optional3 + 2
 	}
 	if hasD1 {
 		target4 := v.D
@@ -16213,19 +16634,19 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel4 := uint8(target4.Level) != 0
 		bits5 := pkrt.Bit(target4.Ready) | pkrt.Bit(hasLevel4)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window5[0:], target4.ID)
 		window5[2] = uint8(target4.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel4))
+		optional4 := int(pkrt.Bit(hasLevel4))
+		at.Pos += optional4 + 2
 	}
 	if hasE1 {
 		target5 := v.E
@@ -16234,19 +16655,19 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel5 := uint8(target5.Level) != 0
 		bits6 := pkrt.Bit(target5.Ready) | pkrt.Bit(hasLevel5)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits6)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window6[0:], target5.ID)
 		window6[2] = uint8(target5.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel5))
+		optional5 := int(pkrt.Bit(hasLevel5))
+		at.Pos += optional5 + 2
 	}
 	if hasF1 {
 		target6 := v.F
@@ -16255,19 +16676,19 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel6 := uint8(target6.Level) != 0
 		bits7 := pkrt.Bit(target6.Ready) | pkrt.Bit(hasLevel6)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits7)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window7[0:], target6.ID)
 		window7[2] = uint8(target6.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel6))
+		optional6 := int(pkrt.Bit(hasLevel6))
+		at.Pos += optional6 + 2
 	}
 	if hasG1 {
 		target7 := v.G
@@ -16276,19 +16697,19 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel7 := uint8(target7.Level) != 0
 		bits8 := pkrt.Bit(target7.Ready) | pkrt.Bit(hasLevel7)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits8)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window8[0:], target7.ID)
 		window8[2] = uint8(target7.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel7))
+		optional7 := int(pkrt.Bit(hasLevel7))
+		at.Pos += optional7 + 2
 	}
 	if hasH1 {
 		target8 := v.H
@@ -16297,26 +16718,27 @@ func pkPutPointerToStruct(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStr
 		}
 		hasLevel8 := uint8(target8.Level) != 0
 		bits9 := pkrt.Bit(target8.Ready) | pkrt.Bit(hasLevel8)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits9)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window9 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window9[0:], target8.ID)
 		window9[2] = uint8(target8.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel8))
+		optional8 := int(pkrt.Bit(hasLevel8))
+		at.Pos += optional8 + 2
 	}
 	return at
 }
 
 // pkGetPointerToStruct reads what pkPutPointerToStruct writes.
 func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStruct, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16342,7 +16764,7 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -16355,7 +16777,7 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		at.Pos += 3
 		at.Free = 6
 		if hasLevel1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16385,14 +16807,14 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target2.Ready = bits3&0x1 != 0
 		hasLevel2 := bits3>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target2.ID = binary.LittleEndian.Uint16(window4[0:])
 		at.Pos += 2
 		if hasLevel2 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16422,14 +16844,14 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target3.Ready = bits4&0x1 != 0
 		hasLevel3 := bits4>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target3.ID = binary.LittleEndian.Uint16(window6[0:])
 		at.Pos += 2
 		if hasLevel3 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16459,14 +16881,14 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target4.Ready = bits5&0x1 != 0
 		hasLevel4 := bits5>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target4.ID = binary.LittleEndian.Uint16(window8[0:])
 		at.Pos += 2
 		if hasLevel4 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16496,14 +16918,14 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target5.Ready = bits6&0x1 != 0
 		hasLevel5 := bits6>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window10 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target5.ID = binary.LittleEndian.Uint16(window10[0:])
 		at.Pos += 2
 		if hasLevel5 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window11 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16533,14 +16955,14 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target6.Ready = bits7&0x1 != 0
 		hasLevel6 := bits7>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window12 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target6.ID = binary.LittleEndian.Uint16(window12[0:])
 		at.Pos += 2
 		if hasLevel6 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window13 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16570,14 +16992,14 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target7.Ready = bits8&0x1 != 0
 		hasLevel7 := bits8>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window14 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target7.ID = binary.LittleEndian.Uint16(window14[0:])
 		at.Pos += 2
 		if hasLevel7 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window15 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16607,14 +17029,14 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 		}
 		target8.Ready = bits9&0x1 != 0
 		hasLevel8 := bits9>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window16 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target8.ID = binary.LittleEndian.Uint16(window16[0:])
 		at.Pos += 2
 		if hasLevel8 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window17 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16631,6 +17053,7 @@ func pkGetPointerToStruct(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStru
 
 // pkPutPointerToStructValue writes a value of type PointerToStruct within a message.
 func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStruct, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasA1 := v.A != nil
 	hasB1 := v.B != nil
 	hasC1 := v.C != nil
@@ -16647,7 +17070,7 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		pkrt.Bit(hasF1)<<5 |
 		pkrt.Bit(hasG1)<<6 |
 		pkrt.Bit(hasH1)<<7
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits1)
@@ -16659,19 +17082,19 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		hasLevel1 := uint8(target1.Level) != 0
 		bits2 := pkrt.Bit(target1.Ready) | pkrt.Bit(hasLevel1)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits2)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window1[0:], target1.ID)
 		window1[2] = uint8(target1.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel1))
+		optional1 := int(pkrt.Bit(hasLevel1))
+		at.Pos += optional1 + 2
 	}
 	if hasB1 {
 		target2 := v.B
@@ -16680,19 +17103,19 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		hasLevel2 := uint8(target2.Level) != 0
 		bits3 := pkrt.Bit(target2.Ready) | pkrt.Bit(hasLevel2)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window2[0:], target2.ID)
 		window2[2] = uint8(target2.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel2))
+		optional2 := int(pkrt.Bit(hasLevel2))
+		at.Pos += optional2 + 2
 	}
 	if hasC1 {
 		target3 := v.C
@@ -16701,19 +17124,19 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		hasLevel3 := uint8(target3.Level) != 0
 		bits4 := pkrt.Bit(target3.Ready) | pkrt.Bit(hasLevel3)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits4)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window3[0:], target3.ID)
 		window3[2] = uint8(target3.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel3))
+		optional3 := int(pkrt.Bit(hasLevel3))
+		at.Pos += optional3 + 2
 	}
 	if hasD1 {
 		target4 := v.D
@@ -16722,19 +17145,19 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		hasLevel4 := uint8(target4.Level) != 0
 		bits5 := pkrt.Bit(target4.Ready) | pkrt.Bit(hasLevel4)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window4[0:], target4.ID)
 		window4[2] = uint8(target4.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel4))
+		optional4 := int(pkrt.Bit(hasLevel4))
+		at.Pos += optional4 + 2
 	}
 	if hasE1 {
 		target5 := v.E
@@ -16743,19 +17166,19 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		hasLevel5 := uint8(target5.Level) != 0
 		bits6 := pkrt.Bit(target5.Ready) | pkrt.Bit(hasLevel5)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits6)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window5[0:], target5.ID)
 		window5[2] = uint8(target5.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel5))
+		optional5 := int(pkrt.Bit(hasLevel5))
+		at.Pos += optional5 + 2
 	}
 	if hasF1 {
 		target6 := v.F
@@ -16764,19 +17187,19 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		hasLevel6 := uint8(target6.Level) != 0
 		bits7 := pkrt.Bit(target6.Ready) | pkrt.Bit(hasLevel6)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits7)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window6[0:], target6.ID)
 		window6[2] = uint8(target6.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel6))
+		optional6 := int(pkrt.Bit(hasLevel6))
+		at.Pos += optional6 + 2
 	}
 	if hasG1 {
 		target7 := v.G
@@ -16785,19 +17208,19 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		hasLevel7 := uint8(target7.Level) != 0
 		bits8 := pkrt.Bit(target7.Ready) | pkrt.Bit(hasLevel7)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits8)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window7[0:], target7.ID)
 		window7[2] = uint8(target7.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel7))
+		optional7 := int(pkrt.Bit(hasLevel7))
+		at.Pos += optional7 + 2
 	}
 	if hasH1 {
 		target8 := v.H
@@ -16806,25 +17229,26 @@ func pkPutPointerToStructValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pointer
 		}
 		hasLevel8 := uint8(target8.Level) != 0
 		bits9 := pkrt.Bit(target8.Ready) | pkrt.Bit(hasLevel8)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits9)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window8[0:], target8.ID)
 		window8[2] = uint8(target8.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel8))
+		optional8 := int(pkrt.Bit(hasLevel8))
+		at.Pos += optional8 + 2
 	}
 	return at
 }
 
 // pkGetPointerToStructValue reads what pkPutPointerToStructValue writes.
 func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStruct, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	bits1 := at.PeekByte(b)
 	at = at.Pass(bits1, 8)
 	if at.Pos > len(b) {
@@ -16856,14 +17280,14 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target1.Ready = bits2&0x1 != 0
 		hasLevel1 := bits2>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target1.ID = binary.LittleEndian.Uint16(window1[0:])
 		at.Pos += 2
 		if hasLevel1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16893,14 +17317,14 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target2.Ready = bits3&0x1 != 0
 		hasLevel2 := bits3>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target2.ID = binary.LittleEndian.Uint16(window3[0:])
 		at.Pos += 2
 		if hasLevel2 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16930,14 +17354,14 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target3.Ready = bits4&0x1 != 0
 		hasLevel3 := bits4>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target3.ID = binary.LittleEndian.Uint16(window5[0:])
 		at.Pos += 2
 		if hasLevel3 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -16967,14 +17391,14 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target4.Ready = bits5&0x1 != 0
 		hasLevel4 := bits5>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target4.ID = binary.LittleEndian.Uint16(window7[0:])
 		at.Pos += 2
 		if hasLevel4 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -17004,14 +17428,14 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target5.Ready = bits6&0x1 != 0
 		hasLevel5 := bits6>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target5.ID = binary.LittleEndian.Uint16(window9[0:])
 		at.Pos += 2
 		if hasLevel5 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -17041,14 +17465,14 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target6.Ready = bits7&0x1 != 0
 		hasLevel6 := bits7>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target6.ID = binary.LittleEndian.Uint16(window11[0:])
 		at.Pos += 2
 		if hasLevel6 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -17078,14 +17502,14 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target7.Ready = bits8&0x1 != 0
 		hasLevel7 := bits8>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target7.ID = binary.LittleEndian.Uint16(window13[0:])
 		at.Pos += 2
 		if hasLevel7 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -17115,14 +17539,14 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 		}
 		target8.Ready = bits9&0x1 != 0
 		hasLevel8 := bits9>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		target8.ID = binary.LittleEndian.Uint16(window15[0:])
 		at.Pos += 2
 		if hasLevel8 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -17139,6 +17563,7 @@ func pkGetPointerToStructValue(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerT
 
 // pkPutPointerToStructList writes a whole message of type PointerToStructList.
 func pkPutPointerToStructList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerToStructList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -17161,6 +17586,7 @@ func pkPutPointerToStructList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerT
 
 // pkGetPointerToStructList reads what pkPutPointerToStructList writes.
 func pkGetPointerToStructList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerToStructList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -17192,7 +17618,8 @@ func pkGetPointerToStructList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerTo
 
 // pkPutArray writes a whole message of type Array.
 func pkPutArray(w *pkrt.Writer, b []byte, at pkrt.Out, v *Array, depth int) pkrt.Out {
-	if len(b)-at.Pos < 64 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+64) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -17234,7 +17661,8 @@ func pkPutArray(w *pkrt.Writer, b []byte, at pkrt.Out, v *Array, depth int) pkrt
 
 // pkGetArray reads what pkPutArray writes.
 func pkGetArray(r *pkrt.Reader, b []byte, at pkrt.In, v *Array, depth int) pkrt.In {
-	if len(b)-at.Pos < 64 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+64) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -17276,6 +17704,7 @@ func pkGetArray(r *pkrt.Reader, b []byte, at pkrt.In, v *Array, depth int) pkrt.
 
 // pkPutArrayList writes a whole message of type ArrayList.
 func pkPutArrayList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ArrayList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -17294,7 +17723,7 @@ func pkPutArrayList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ArrayList, depth i
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 64 {
+			if uint(at.Pos+64) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -17338,6 +17767,7 @@ func pkPutArrayList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ArrayList, depth i
 
 // pkGetArrayList reads what pkPutArrayList writes.
 func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -17365,7 +17795,7 @@ func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth in
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 64 {
+			if uint(at.Pos+64) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[64]byte)(b[at.Pos : at.Pos+64 : at.Pos+64])
@@ -17409,6 +17839,7 @@ func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth in
 
 // pkPutSlice writes a whole message of type Slice.
 func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
 		at.Pos++
@@ -17427,7 +17858,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17453,7 +17884,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17479,7 +17910,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17505,7 +17936,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17531,7 +17962,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17557,7 +17988,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17583,7 +18014,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17609,7 +18040,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17622,6 +18053,7 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 
 // pkGetSlice reads what pkPutSlice writes.
 func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -17649,7 +18081,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17684,7 +18116,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17719,7 +18151,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17754,7 +18186,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17789,7 +18221,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17824,7 +18256,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17859,7 +18291,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17894,7 +18326,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17907,6 +18339,7 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 
 // pkPutSliceList writes a whole message of type SliceList.
 func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -17937,7 +18370,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i2 := range list2 {
 				element2 := &list2[i2]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17963,7 +18396,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i3 := range list3 {
 				element3 := &list3[i3]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -17989,7 +18422,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i4 := range list4 {
 				element4 := &list4[i4]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18015,7 +18448,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i5 := range list5 {
 				element5 := &list5[i5]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18041,7 +18474,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i6 := range list6 {
 				element6 := &list6[i6]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18067,7 +18500,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i7 := range list7 {
 				element7 := &list7[i7]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18093,7 +18526,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i8 := range list8 {
 				element8 := &list8[i8]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18119,7 +18552,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 		} else {
 			for i9 := range list9 {
 				element9 := &list9[i9]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18133,6 +18566,7 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 
 // pkGetSliceList reads what pkPutSliceList writes.
 func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -18181,7 +18615,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i2 := range list2 {
 				element2 := &list2[i2]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
 				window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18216,7 +18650,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i3 := range list3 {
 				element3 := &list3[i3]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
 				window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18251,7 +18685,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i4 := range list4 {
 				element4 := &list4[i4]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
 				window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18286,7 +18720,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i5 := range list5 {
 				element5 := &list5[i5]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
 				window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18321,7 +18755,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i6 := range list6 {
 				element6 := &list6[i6]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
 				window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18356,7 +18790,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i7 := range list7 {
 				element7 := &list7[i7]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
 				window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18391,7 +18825,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i8 := range list8 {
 				element8 := &list8[i8]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
 				window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18426,7 +18860,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 		} else {
 			for i9 := range list9 {
 				element9 := &list9[i9]
-				if len(b)-at.Pos < 4 {
+				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
 				window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -18440,6 +18874,7 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 
 // pkPutSliceOfBools writes a whole message of type SliceOfBools.
 func pkPutSliceOfBools(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBools, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
 		at.Pos++
@@ -18557,6 +18992,7 @@ func pkPutSliceOfBools(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBools, d
 
 // pkGetSliceOfBools reads what pkPutSliceOfBools writes.
 func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -18746,6 +19182,7 @@ func pkGetSliceOfBools(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools, de
 
 // pkPutSliceOfBoolsList writes a whole message of type SliceOfBoolsList.
 func pkPutSliceOfBoolsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBoolsList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -18876,6 +19313,7 @@ func pkPutSliceOfBoolsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBool
 
 // pkGetSliceOfBoolsList reads what pkPutSliceOfBoolsList writes.
 func pkGetSliceOfBoolsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBoolsList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -19087,6 +19525,7 @@ func pkGetSliceOfBoolsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools
 
 // pkPutSliceOfStrings writes a whole message of type SliceOfStrings.
 func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStrings, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
 		at.Pos++
@@ -19228,6 +19667,7 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 
 // pkGetSliceOfStrings reads what pkPutSliceOfStrings writes.
 func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -19441,6 +19881,7 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 
 // pkPutSliceOfStringsList writes a whole message of type SliceOfStringsList.
 func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStringsList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -19595,6 +20036,7 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 
 // pkGetSliceOfStringsList reads what pkPutSliceOfStringsList writes.
 func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStringsList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -19830,6 +20272,7 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 
 // pkPutSliceOfStructs writes a whole message of type SliceOfStructs.
 func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStructs, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
 		at.Pos++
@@ -19844,19 +20287,19 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		element1 := &list1[i1]
 		hasLevel1 := uint8(element1.Level) != 0
 		bits1 := pkrt.Bit(element1.Ready) | pkrt.Bit(hasLevel1)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window1[0:], element1.ID)
 		window1[2] = uint8(element1.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel1))
+		optional1 := int(pkrt.Bit(hasLevel1))
+		at.Pos += optional1 + 2
 	}
 	if len(v.B) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.B))
@@ -19872,19 +20315,19 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		element2 := &list2[i2]
 		hasLevel2 := uint8(element2.Level) != 0
 		bits2 := pkrt.Bit(element2.Ready) | pkrt.Bit(hasLevel2)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits2)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window2[0:], element2.ID)
 		window2[2] = uint8(element2.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel2))
+		optional2 := int(pkrt.Bit(hasLevel2))
+		at.Pos += optional2 + 2
 	}
 	if len(v.C) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.C))
@@ -19900,19 +20343,19 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		element3 := &list3[i3]
 		hasLevel3 := uint8(element3.Level) != 0
 		bits3 := pkrt.Bit(element3.Ready) | pkrt.Bit(hasLevel3)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window3[0:], element3.ID)
 		window3[2] = uint8(element3.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel3))
+		optional3 := int(pkrt.Bit(hasLevel3))
+		at.Pos += optional3 + 2
 	}
 	if len(v.D) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.D))
@@ -19928,19 +20371,19 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		element4 := &list4[i4]
 		hasLevel4 := uint8(element4.Level) != 0
 		bits4 := pkrt.Bit(element4.Ready) | pkrt.Bit(hasLevel4)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits4)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window4[0:], element4.ID)
 		window4[2] = uint8(element4.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel4))
+		optional4 := int(pkrt.Bit(hasLevel4))
+		at.Pos += optional4 + 2
 	}
 	if len(v.E) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.E))
@@ -19956,19 +20399,19 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		element5 := &list5[i5]
 		hasLevel5 := uint8(element5.Level) != 0
 		bits5 := pkrt.Bit(element5.Ready) | pkrt.Bit(hasLevel5)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window5[0:], element5.ID)
 		window5[2] = uint8(element5.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel5))
+		optional5 := int(pkrt.Bit(hasLevel5))
+		at.Pos += optional5 + 2
 	}
 	if len(v.F) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.F))
@@ -19984,19 +20427,19 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		element6 := &list6[i6]
 		hasLevel6 := uint8(element6.Level) != 0
 		bits6 := pkrt.Bit(element6.Ready) | pkrt.Bit(hasLevel6)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits6)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window6[0:], element6.ID)
 		window6[2] = uint8(element6.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel6))
+		optional6 := int(pkrt.Bit(hasLevel6))
+		at.Pos += optional6 + 2
 	}
 	if len(v.G) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.G))
@@ -20012,19 +20455,19 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		element7 := &list7[i7]
 		hasLevel7 := uint8(element7.Level) != 0
 		bits7 := pkrt.Bit(element7.Ready) | pkrt.Bit(hasLevel7)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits7)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window7[0:], element7.ID)
 		window7[2] = uint8(element7.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel7))
+		optional7 := int(pkrt.Bit(hasLevel7))
+		at.Pos += optional7 + 2
 	}
 	if len(v.H) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.H))
@@ -20040,25 +20483,26 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 		element8 := &list8[i8]
 		hasLevel8 := uint8(element8.Level) != 0
 		bits8 := pkrt.Bit(element8.Ready) | pkrt.Bit(hasLevel8)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits8)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window8[0:], element8.ID)
 		window8[2] = uint8(element8.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel8))
+		optional8 := int(pkrt.Bit(hasLevel8))
+		at.Pos += optional8 + 2
 	}
 	return at
 }
 
 // pkGetSliceOfStructs reads what pkPutSliceOfStructs writes.
 func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -20087,14 +20531,14 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 		}
 		element1.Ready = bits1&0x1 != 0
 		hasLevel1 := bits1>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element1.ID = binary.LittleEndian.Uint16(window1[0:])
 		at.Pos += 2
 		if hasLevel1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20132,14 +20576,14 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 		}
 		element2.Ready = bits2&0x1 != 0
 		hasLevel2 := bits2>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element2.ID = binary.LittleEndian.Uint16(window3[0:])
 		at.Pos += 2
 		if hasLevel2 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20177,14 +20621,14 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 		}
 		element3.Ready = bits3&0x1 != 0
 		hasLevel3 := bits3>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element3.ID = binary.LittleEndian.Uint16(window5[0:])
 		at.Pos += 2
 		if hasLevel3 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20222,14 +20666,14 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 		}
 		element4.Ready = bits4&0x1 != 0
 		hasLevel4 := bits4>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element4.ID = binary.LittleEndian.Uint16(window7[0:])
 		at.Pos += 2
 		if hasLevel4 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20267,14 +20711,14 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 		}
 		element5.Ready = bits5&0x1 != 0
 		hasLevel5 := bits5>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element5.ID = binary.LittleEndian.Uint16(window9[0:])
 		at.Pos += 2
 		if hasLevel5 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20312,14 +20756,14 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 		}
 		element6.Ready = bits6&0x1 != 0
 		hasLevel6 := bits6>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element6.ID = binary.LittleEndian.Uint16(window11[0:])
 		at.Pos += 2
 		if hasLevel6 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20357,14 +20801,14 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 		}
 		element7.Ready = bits7&0x1 != 0
 		hasLevel7 := bits7>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element7.ID = binary.LittleEndian.Uint16(window13[0:])
 		at.Pos += 2
 		if hasLevel7 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20402,14 +20846,14 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 		}
 		element8.Ready = bits8&0x1 != 0
 		hasLevel8 := bits8>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element8.ID = binary.LittleEndian.Uint16(window15[0:])
 		at.Pos += 2
 		if hasLevel8 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20424,6 +20868,7 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 
 // pkPutSliceOfStructsValue writes a value of type SliceOfStructs within a message.
 func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStructs, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
 		at.Pos++
@@ -20438,19 +20883,19 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		element1 := &list1[i1]
 		hasLevel1 := uint8(element1.Level) != 0
 		bits1 := pkrt.Bit(element1.Ready) | pkrt.Bit(hasLevel1)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window1[0:], element1.ID)
 		window1[2] = uint8(element1.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel1))
+		optional1 := int(pkrt.Bit(hasLevel1))
+		at.Pos += optional1 + 2
 	}
 	if len(v.B) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.B))
@@ -20466,19 +20911,19 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		element2 := &list2[i2]
 		hasLevel2 := uint8(element2.Level) != 0
 		bits2 := pkrt.Bit(element2.Ready) | pkrt.Bit(hasLevel2)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits2)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window2[0:], element2.ID)
 		window2[2] = uint8(element2.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel2))
+		optional2 := int(pkrt.Bit(hasLevel2))
+		at.Pos += optional2 + 2
 	}
 	if len(v.C) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.C))
@@ -20494,19 +20939,19 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		element3 := &list3[i3]
 		hasLevel3 := uint8(element3.Level) != 0
 		bits3 := pkrt.Bit(element3.Ready) | pkrt.Bit(hasLevel3)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits3)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window3[0:], element3.ID)
 		window3[2] = uint8(element3.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel3))
+		optional3 := int(pkrt.Bit(hasLevel3))
+		at.Pos += optional3 + 2
 	}
 	if len(v.D) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.D))
@@ -20522,19 +20967,19 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		element4 := &list4[i4]
 		hasLevel4 := uint8(element4.Level) != 0
 		bits4 := pkrt.Bit(element4.Ready) | pkrt.Bit(hasLevel4)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits4)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window4[0:], element4.ID)
 		window4[2] = uint8(element4.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel4))
+		optional4 := int(pkrt.Bit(hasLevel4))
+		at.Pos += optional4 + 2
 	}
 	if len(v.E) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.E))
@@ -20550,19 +20995,19 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		element5 := &list5[i5]
 		hasLevel5 := uint8(element5.Level) != 0
 		bits5 := pkrt.Bit(element5.Ready) | pkrt.Bit(hasLevel5)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window5[0:], element5.ID)
 		window5[2] = uint8(element5.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel5))
+		optional5 := int(pkrt.Bit(hasLevel5))
+		at.Pos += optional5 + 2
 	}
 	if len(v.F) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.F))
@@ -20578,19 +21023,19 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		element6 := &list6[i6]
 		hasLevel6 := uint8(element6.Level) != 0
 		bits6 := pkrt.Bit(element6.Ready) | pkrt.Bit(hasLevel6)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits6)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window6[0:], element6.ID)
 		window6[2] = uint8(element6.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel6))
+		optional6 := int(pkrt.Bit(hasLevel6))
+		at.Pos += optional6 + 2
 	}
 	if len(v.G) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.G))
@@ -20606,19 +21051,19 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		element7 := &list7[i7]
 		hasLevel7 := uint8(element7.Level) != 0
 		bits7 := pkrt.Bit(element7.Ready) | pkrt.Bit(hasLevel7)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits7)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window7[0:], element7.ID)
 		window7[2] = uint8(element7.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel7))
+		optional7 := int(pkrt.Bit(hasLevel7))
+		at.Pos += optional7 + 2
 	}
 	if len(v.H) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.H))
@@ -20634,25 +21079,26 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 		element8 := &list8[i8]
 		hasLevel8 := uint8(element8.Level) != 0
 		bits8 := pkrt.Bit(element8.Ready) | pkrt.Bit(hasLevel8)<<1
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits8)
 		at = at.Pass(2)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
 		binary.LittleEndian.PutUint16(window8[0:], element8.ID)
 		window8[2] = uint8(element8.Level)
-		at.Pos += 2
-		at.Pos += int(pkrt.Bit(hasLevel8))
+		optional8 := int(pkrt.Bit(hasLevel8))
+		at.Pos += optional8 + 2
 	}
 	return at
 }
 
 // pkGetSliceOfStructsValue reads what pkPutSliceOfStructsValue writes.
 func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -20681,14 +21127,14 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element1.Ready = bits1&0x1 != 0
 		hasLevel1 := bits1>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element1.ID = binary.LittleEndian.Uint16(window1[0:])
 		at.Pos += 2
 		if hasLevel1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20726,14 +21172,14 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element2.Ready = bits2&0x1 != 0
 		hasLevel2 := bits2>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element2.ID = binary.LittleEndian.Uint16(window3[0:])
 		at.Pos += 2
 		if hasLevel2 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20771,14 +21217,14 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element3.Ready = bits3&0x1 != 0
 		hasLevel3 := bits3>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element3.ID = binary.LittleEndian.Uint16(window5[0:])
 		at.Pos += 2
 		if hasLevel3 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20816,14 +21262,14 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element4.Ready = bits4&0x1 != 0
 		hasLevel4 := bits4>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element4.ID = binary.LittleEndian.Uint16(window7[0:])
 		at.Pos += 2
 		if hasLevel4 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20861,14 +21307,14 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element5.Ready = bits5&0x1 != 0
 		hasLevel5 := bits5>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element5.ID = binary.LittleEndian.Uint16(window9[0:])
 		at.Pos += 2
 		if hasLevel5 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20906,14 +21352,14 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element6.Ready = bits6&0x1 != 0
 		hasLevel6 := bits6>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element6.ID = binary.LittleEndian.Uint16(window11[0:])
 		at.Pos += 2
 		if hasLevel6 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20951,14 +21397,14 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element7.Ready = bits7&0x1 != 0
 		hasLevel7 := bits7>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element7.ID = binary.LittleEndian.Uint16(window13[0:])
 		at.Pos += 2
 		if hasLevel7 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -20996,14 +21442,14 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 		}
 		element8.Ready = bits8&0x1 != 0
 		hasLevel8 := bits8>>1&0x1 != 0
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
 		element8.ID = binary.LittleEndian.Uint16(window15[0:])
 		at.Pos += 2
 		if hasLevel8 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -21018,6 +21464,7 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 
 // pkPutSliceOfStructsList writes a whole message of type SliceOfStructsList.
 func pkPutSliceOfStructsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStructsList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -21040,6 +21487,7 @@ func pkPutSliceOfStructsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 
 // pkGetSliceOfStructsList reads what pkPutSliceOfStructsList writes.
 func pkGetSliceOfStructsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructsList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -21071,6 +21519,7 @@ func pkGetSliceOfStructsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 
 // pkPutMap writes a whole message of type Map.
 func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
 		at.Pos++
@@ -21088,7 +21537,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21114,7 +21563,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21140,7 +21589,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21166,7 +21615,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21192,7 +21641,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21218,7 +21667,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21244,7 +21693,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21270,7 +21719,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21284,6 +21733,7 @@ func pkPutMap(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out
 
 // pkGetMap reads what pkPutMap writes.
 func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -21309,7 +21759,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21345,7 +21795,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21381,7 +21831,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21417,7 +21867,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21453,7 +21903,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21489,7 +21939,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21525,7 +21975,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21561,7 +22011,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21577,6 +22027,7 @@ func pkGetMap(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
 
 // pkPutMapValue writes a value of type Map within a message.
 func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(v.A) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.A))
 		at.Pos++
@@ -21594,7 +22045,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21620,7 +22071,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21646,7 +22097,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21672,7 +22123,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21698,7 +22149,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21724,7 +22175,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21750,7 +22201,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21776,7 +22227,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 			if at.Pos < 0 {
 				return at
 			}
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21790,6 +22241,7 @@ func pkPutMapValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Map, depth int) pkr
 
 // pkGetMapValue reads what pkPutMapValue writes.
 func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -21815,7 +22267,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21851,7 +22303,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21887,7 +22339,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21923,7 +22375,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21959,7 +22411,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -21995,7 +22447,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22031,7 +22483,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22067,7 +22519,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 		if at.Pos < 0 {
 			return at
 		}
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22083,6 +22535,7 @@ func pkGetMapValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Map, depth int) pkrt
 
 // pkPutMapList writes a whole message of type MapList.
 func pkPutMapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *MapList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -22105,6 +22558,7 @@ func pkPutMapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *MapList, depth int) 
 
 // pkGetMapList reads what pkPutMapList writes.
 func pkGetMapList(r *pkrt.Reader, b []byte, at pkrt.In, v *MapList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -22136,16 +22590,17 @@ func pkGetMapList(r *pkrt.Reader, b []byte, at pkrt.In, v *MapList, depth int) p
 
 // pkPutInterfaceValue writes a value of type interface {} within a message.
 func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	switch held1 := (*v).(type) {
 	case nil:
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window1[0] = 0
 		at.Pos++
 	case int64:
-		if len(b)-at.Pos < 9 {
+		if uint(at.Pos+9) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[9]byte)(b[at.Pos : at.Pos+9 : at.Pos+9])
@@ -22156,7 +22611,7 @@ func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth in
 		binary.LittleEndian.PutUint64(window2[1:], uint64(held1))
 		at.Pos += 9
 	case float64:
-		if len(b)-at.Pos < 9 {
+		if uint(at.Pos+9) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[9]byte)(b[at.Pos : at.Pos+9 : at.Pos+9])
@@ -22167,7 +22622,7 @@ func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth in
 		binary.LittleEndian.PutUint64(window3[1:], math.Float64bits(held1))
 		at.Pos += 9
 	case string:
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -22188,6 +22643,7 @@ func pkPutInterfaceValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth in
 
 // pkGetInterfaceValue reads what pkPutInterfaceValue writes.
 func pkGetInterfaceValue(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var code1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		code1 = uint64(b[at.Pos])
@@ -22206,7 +22662,7 @@ func pkGetInterfaceValue(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -22221,7 +22677,7 @@ func pkGetInterfaceValue(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -22249,6 +22705,7 @@ func pkGetInterfaceValue(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int
 
 // pkPutUnion writes a whole message of type Union.
 func pkPutUnion(w *pkrt.Writer, b []byte, at pkrt.Out, v *Union, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	at = pkPutInterfaceValue(w, b, at, &v.A, depth)
 	if at.Pos < 0 {
 		return at
@@ -22286,6 +22743,7 @@ func pkPutUnion(w *pkrt.Writer, b []byte, at pkrt.Out, v *Union, depth int) pkrt
 
 // pkGetUnion reads what pkPutUnion writes.
 func pkGetUnion(r *pkrt.Reader, b []byte, at pkrt.In, v *Union, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	at = pkGetInterfaceValue(r, b, at, &v.A, depth)
 	if at.Pos < 0 {
 		return at
@@ -22323,6 +22781,7 @@ func pkGetUnion(r *pkrt.Reader, b []byte, at pkrt.In, v *Union, depth int) pkrt.
 
 // pkPutUnionList writes a whole message of type UnionList.
 func pkPutUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UnionList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -22373,6 +22832,7 @@ func pkPutUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UnionList, depth i
 
 // pkGetUnionList reads what pkPutUnionList writes.
 func pkGetUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *UnionList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -22432,9 +22892,10 @@ func pkGetUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *UnionList, depth in
 
 // pkPutInterfaceValue_2 writes a value of type interface {} within a message.
 func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	switch held1 := (*v).(type) {
 	case int64:
-		if len(b)-at.Pos < 9 {
+		if uint(at.Pos+9) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[9]byte)(b[at.Pos : at.Pos+9 : at.Pos+9])
@@ -22445,7 +22906,7 @@ func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth 
 		binary.LittleEndian.PutUint64(window1[1:], uint64(held1))
 		at.Pos += 9
 	case float64:
-		if len(b)-at.Pos < 9 {
+		if uint(at.Pos+9) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[9]byte)(b[at.Pos : at.Pos+9 : at.Pos+9])
@@ -22456,7 +22917,7 @@ func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth 
 		binary.LittleEndian.PutUint64(window2[1:], math.Float64bits(held1))
 		at.Pos += 9
 	case string:
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -22477,7 +22938,8 @@ func pkPutInterfaceValue_2(w *pkrt.Writer, b []byte, at pkrt.Out, v *any, depth 
 
 // pkGetInterfaceValue_2 reads what pkPutInterfaceValue_2 writes.
 func pkGetInterfaceValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -22492,7 +22954,7 @@ func pkGetInterfaceValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -22507,7 +22969,7 @@ func pkGetInterfaceValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth i
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -22535,6 +22997,7 @@ func pkGetInterfaceValue_2(r *pkrt.Reader, b []byte, at pkrt.In, v *any, depth i
 
 // pkPutTypedUnion writes a whole message of type TypedUnion.
 func pkPutTypedUnion(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnion, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	at = pkPutInterfaceValue_2(w, b, at, &v.A, depth)
 	if at.Pos < 0 {
 		return at
@@ -22572,6 +23035,7 @@ func pkPutTypedUnion(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnion, depth
 
 // pkGetTypedUnion reads what pkPutTypedUnion writes.
 func pkGetTypedUnion(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnion, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	at = pkGetInterfaceValue_2(r, b, at, &v.A, depth)
 	if at.Pos < 0 {
 		return at
@@ -22609,6 +23073,7 @@ func pkGetTypedUnion(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnion, depth 
 
 // pkPutTypedUnionList writes a whole message of type TypedUnionList.
 func pkPutTypedUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnionList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -22659,6 +23124,7 @@ func pkPutTypedUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnionLis
 
 // pkGetTypedUnionList reads what pkPutTypedUnionList writes.
 func pkGetTypedUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnionList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -22718,8 +23184,9 @@ func pkGetTypedUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnionList
 
 // pkPutIf writes a whole message of type If.
 func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	bits1 := pkrt.Bit(v.On)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -22728,7 +23195,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 	at.Pos++
 	at.Free = 7
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22736,7 +23203,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22744,7 +23211,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22752,7 +23219,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22760,7 +23227,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22768,7 +23235,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22776,7 +23243,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22784,7 +23251,7 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 		at.Pos += 4
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22796,7 +23263,8 @@ func pkPutIf(w *pkrt.Writer, b []byte, at pkrt.Out, v *If, depth int) pkrt.Out {
 
 // pkGetIf reads what pkPutIf writes.
 func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -22807,7 +23275,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 	at.Pos++
 	at.Free = 7
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22817,7 +23285,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.A = 0
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22827,7 +23295,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.B = 0
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22837,7 +23305,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.C = 0
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22847,7 +23315,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.D = 0
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22857,7 +23325,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.E = 0
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22867,7 +23335,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.F = 0
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22877,7 +23345,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 		v.G = 0
 	}
 	if v.On {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window9 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22891,6 +23359,7 @@ func pkGetIf(r *pkrt.Reader, b []byte, at pkrt.In, v *If, depth int) pkrt.In {
 
 // pkPutIfList writes a whole message of type IfList.
 func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -22904,13 +23373,13 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		bits1 := pkrt.Bit(element1.On)
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits1)
 		at = at.Pass(1)
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22918,7 +23387,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 			at.Pos += 4
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22926,7 +23395,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 			at.Pos += 4
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22934,7 +23403,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 			at.Pos += 4
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22942,7 +23411,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 			at.Pos += 4
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22950,7 +23419,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 			at.Pos += 4
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22958,7 +23427,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 			at.Pos += 4
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22966,7 +23435,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 			at.Pos += 4
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -22979,6 +23448,7 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 
 // pkGetIfList reads what pkPutIfList writes.
 func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -23007,7 +23477,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 		}
 		element1.On = bits1&0x1 != 0
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -23017,7 +23487,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 			element1.A = 0
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -23027,7 +23497,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 			element1.B = 0
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -23037,7 +23507,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 			element1.C = 0
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -23047,7 +23517,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 			element1.D = 0
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -23057,7 +23527,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 			element1.E = 0
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -23067,7 +23537,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 			element1.F = 0
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -23077,7 +23547,7 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 			element1.G = 0
 		}
 		if element1.On {
-			if len(b)-at.Pos < 4 {
+			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -23092,7 +23562,8 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 
 // pkPutCount writes a whole message of type Count.
 func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt.Out {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -23117,7 +23588,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23144,7 +23615,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23171,7 +23642,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23198,7 +23669,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23225,7 +23696,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23252,7 +23723,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23279,7 +23750,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23306,7 +23777,7 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23319,7 +23790,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 
 // pkGetCount reads what pkPutCount writes.
 func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -23349,7 +23821,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23381,7 +23853,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23413,7 +23885,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23445,7 +23917,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23477,7 +23949,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23509,7 +23981,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23541,7 +24013,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23573,7 +24045,7 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23586,7 +24058,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 
 // pkPutCountValue writes a value of type Count within a message.
 func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt.Out {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -23611,7 +24084,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23638,7 +24111,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23665,7 +24138,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23692,7 +24165,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23719,7 +24192,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23746,7 +24219,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23773,7 +24246,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23800,7 +24273,7 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23813,7 +24286,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 
 // pkGetCountValue reads what pkPutCountValue writes.
 func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -23843,7 +24317,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i1 := range list1 {
 			element1 := &list1[i1]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23875,7 +24349,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i2 := range list2 {
 			element2 := &list2[i2]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23907,7 +24381,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i3 := range list3 {
 			element3 := &list3[i3]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23939,7 +24413,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i4 := range list4 {
 			element4 := &list4[i4]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -23971,7 +24445,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i5 := range list5 {
 			element5 := &list5[i5]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24003,7 +24477,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i6 := range list6 {
 			element6 := &list6[i6]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24035,7 +24509,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i7 := range list7 {
 			element7 := &list7[i7]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24067,7 +24541,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 	} else {
 		for i8 := range list8 {
 			element8 := &list8[i8]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24080,6 +24554,7 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 
 // pkPutCountList writes a whole message of type CountList.
 func pkPutCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CountList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -24102,6 +24577,7 @@ func pkPutCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CountList, depth i
 
 // pkGetCountList reads what pkPutCountList writes.
 func pkGetCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *CountList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -24133,18 +24609,19 @@ func pkGetCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *CountList, depth in
 
 // pkPutFixedCount writes a whole message of type FixedCount.
 func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if strings.IndexByte(v.A, 0) >= 0 {
 		return at.Decline()
 	}
 	if len(v.A) > 12 {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 96 {
+	if uint(at.Pos+96) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[96]byte)(b[at.Pos : at.Pos+96 : at.Pos+96])
 	clear(window1[0:12])
-	copy(window1[0:], v.A)
+	copy(window1[0:12], v.A)
 	if strings.IndexByte(v.B, 0) >= 0 {
 		return at.Decline()
 	}
@@ -24152,7 +24629,7 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 		return at.Decline()
 	}
 	clear(window1[12:24])
-	copy(window1[12:], v.B)
+	copy(window1[12:24], v.B)
 	if strings.IndexByte(v.C, 0) >= 0 {
 		return at.Decline()
 	}
@@ -24160,7 +24637,7 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 		return at.Decline()
 	}
 	clear(window1[24:36])
-	copy(window1[24:], v.C)
+	copy(window1[24:36], v.C)
 	if strings.IndexByte(v.D, 0) >= 0 {
 		return at.Decline()
 	}
@@ -24168,7 +24645,7 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 		return at.Decline()
 	}
 	clear(window1[36:48])
-	copy(window1[36:], v.D)
+	copy(window1[36:48], v.D)
 	if strings.IndexByte(v.E, 0) >= 0 {
 		return at.Decline()
 	}
@@ -24176,7 +24653,7 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 		return at.Decline()
 	}
 	clear(window1[48:60])
-	copy(window1[48:], v.E)
+	copy(window1[48:60], v.E)
 	if strings.IndexByte(v.F, 0) >= 0 {
 		return at.Decline()
 	}
@@ -24184,7 +24661,7 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 		return at.Decline()
 	}
 	clear(window1[60:72])
-	copy(window1[60:], v.F)
+	copy(window1[60:72], v.F)
 	if strings.IndexByte(v.G, 0) >= 0 {
 		return at.Decline()
 	}
@@ -24192,7 +24669,7 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 		return at.Decline()
 	}
 	clear(window1[72:84])
-	copy(window1[72:], v.G)
+	copy(window1[72:84], v.G)
 	if strings.IndexByte(v.H, 0) >= 0 {
 		return at.Decline()
 	}
@@ -24200,14 +24677,15 @@ func pkPutFixedCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCount, depth
 		return at.Decline()
 	}
 	clear(window1[84:96])
-	copy(window1[84:], v.H)
+	copy(window1[84:96], v.H)
 	at.Pos += 96
 	return at
 }
 
 // pkGetFixedCount reads what pkPutFixedCount writes.
 func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth int) pkrt.In {
-	if len(b)-at.Pos < 12 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	size1 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24218,7 +24696,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 		return at.Decline()
 	}
 	at.Pos += 12
-	if len(b)-at.Pos < 12 {
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	size2 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24229,7 +24707,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 		return at.Decline()
 	}
 	at.Pos += 12
-	if len(b)-at.Pos < 12 {
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	size3 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24240,7 +24718,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 		return at.Decline()
 	}
 	at.Pos += 12
-	if len(b)-at.Pos < 12 {
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	size4 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24251,7 +24729,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 		return at.Decline()
 	}
 	at.Pos += 12
-	if len(b)-at.Pos < 12 {
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	size5 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24262,7 +24740,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 		return at.Decline()
 	}
 	at.Pos += 12
-	if len(b)-at.Pos < 12 {
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	size6 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24273,7 +24751,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 		return at.Decline()
 	}
 	at.Pos += 12
-	if len(b)-at.Pos < 12 {
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	size7 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24284,7 +24762,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 		return at.Decline()
 	}
 	at.Pos += 12
-	if len(b)-at.Pos < 12 {
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.Decline()
 	}
 	size8 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24300,6 +24778,7 @@ func pkGetFixedCount(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCount, depth 
 
 // pkPutFixedCountList writes a whole message of type FixedCountList.
 func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -24318,12 +24797,12 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 		if len(element1.A) > 12 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 96 {
+		if uint(at.Pos+96) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[96]byte)(b[at.Pos : at.Pos+96 : at.Pos+96])
 		clear(window1[0:12])
-		copy(window1[0:], element1.A)
+		copy(window1[0:12], element1.A)
 		if strings.IndexByte(element1.B, 0) >= 0 {
 			return at.Decline()
 		}
@@ -24331,7 +24810,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 			return at.Decline()
 		}
 		clear(window1[12:24])
-		copy(window1[12:], element1.B)
+		copy(window1[12:24], element1.B)
 		if strings.IndexByte(element1.C, 0) >= 0 {
 			return at.Decline()
 		}
@@ -24339,7 +24818,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 			return at.Decline()
 		}
 		clear(window1[24:36])
-		copy(window1[24:], element1.C)
+		copy(window1[24:36], element1.C)
 		if strings.IndexByte(element1.D, 0) >= 0 {
 			return at.Decline()
 		}
@@ -24347,7 +24826,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 			return at.Decline()
 		}
 		clear(window1[36:48])
-		copy(window1[36:], element1.D)
+		copy(window1[36:48], element1.D)
 		if strings.IndexByte(element1.E, 0) >= 0 {
 			return at.Decline()
 		}
@@ -24355,7 +24834,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 			return at.Decline()
 		}
 		clear(window1[48:60])
-		copy(window1[48:], element1.E)
+		copy(window1[48:60], element1.E)
 		if strings.IndexByte(element1.F, 0) >= 0 {
 			return at.Decline()
 		}
@@ -24363,7 +24842,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 			return at.Decline()
 		}
 		clear(window1[60:72])
-		copy(window1[60:], element1.F)
+		copy(window1[60:72], element1.F)
 		if strings.IndexByte(element1.G, 0) >= 0 {
 			return at.Decline()
 		}
@@ -24371,7 +24850,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 			return at.Decline()
 		}
 		clear(window1[72:84])
-		copy(window1[72:], element1.G)
+		copy(window1[72:84], element1.G)
 		if strings.IndexByte(element1.H, 0) >= 0 {
 			return at.Decline()
 		}
@@ -24379,7 +24858,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 			return at.Decline()
 		}
 		clear(window1[84:96])
-		copy(window1[84:], element1.H)
+		copy(window1[84:96], element1.H)
 		at.Pos += 96
 	}
 	return at
@@ -24387,6 +24866,7 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 
 // pkGetFixedCountList reads what pkPutFixedCountList writes.
 func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -24408,7 +24888,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		size1 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24419,7 +24899,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 			return at.Decline()
 		}
 		at.Pos += 12
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		size2 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24430,7 +24910,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 			return at.Decline()
 		}
 		at.Pos += 12
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		size3 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24441,7 +24921,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 			return at.Decline()
 		}
 		at.Pos += 12
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		size4 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24452,7 +24932,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 			return at.Decline()
 		}
 		at.Pos += 12
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		size5 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24463,7 +24943,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 			return at.Decline()
 		}
 		at.Pos += 12
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		size6 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24474,7 +24954,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 			return at.Decline()
 		}
 		at.Pos += 12
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		size7 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24485,7 +24965,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 			return at.Decline()
 		}
 		at.Pos += 12
-		if len(b)-at.Pos < 12 {
+		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
 		size8 := bytes.IndexByte(b[at.Pos:at.Pos+12], 0)
@@ -24502,6 +24982,7 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 
 // pkPutEnd writes a whole message of type End.
 func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	list1 := v.A
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
@@ -24509,7 +24990,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		start1 := at.Pos
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24519,7 +25000,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24532,7 +25013,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i2 := range list2 {
 		element2 := &list2[i2]
 		start2 := at.Pos
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24542,7 +25023,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24555,7 +25036,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i3 := range list3 {
 		element3 := &list3[i3]
 		start3 := at.Pos
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24565,7 +25046,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24578,7 +25059,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i4 := range list4 {
 		element4 := &list4[i4]
 		start4 := at.Pos
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24588,7 +25069,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24601,7 +25082,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i5 := range list5 {
 		element5 := &list5[i5]
 		start5 := at.Pos
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24611,7 +25092,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24624,7 +25105,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i6 := range list6 {
 		element6 := &list6[i6]
 		start6 := at.Pos
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24634,7 +25115,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24647,7 +25128,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i7 := range list7 {
 		element7 := &list7[i7]
 		start7 := at.Pos
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24657,7 +25138,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24670,7 +25151,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	for i8 := range list8 {
 		element8 := &list8[i8]
 		start8 := at.Pos
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24680,7 +25161,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		}
 		at.Pos += 2
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24691,6 +25172,7 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 
 // pkGetEnd reads what pkPutEnd writes.
 func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	count1 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count1++ {
 		if !r.Charge(6 * pkrt.ElemSize(v.A)) {
@@ -24703,7 +25185,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24727,7 +25209,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24751,7 +25233,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24775,7 +25257,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24799,7 +25281,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24823,7 +25305,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24847,7 +25329,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24871,7 +25353,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24888,6 +25370,7 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 
 // pkPutEndList writes a whole message of type EndList.
 func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -24907,7 +25390,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i2 := range list2 {
 			element2 := &list2[i2]
 			start1 := at.Pos
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24917,7 +25400,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24930,7 +25413,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i3 := range list3 {
 			element3 := &list3[i3]
 			start2 := at.Pos
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24940,7 +25423,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24953,7 +25436,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i4 := range list4 {
 			element4 := &list4[i4]
 			start3 := at.Pos
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24963,7 +25446,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24976,7 +25459,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i5 := range list5 {
 			element5 := &list5[i5]
 			start4 := at.Pos
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -24986,7 +25469,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -24999,7 +25482,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i6 := range list6 {
 			element6 := &list6[i6]
 			start5 := at.Pos
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25009,7 +25492,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -25022,7 +25505,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i7 := range list7 {
 			element7 := &list7[i7]
 			start6 := at.Pos
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25032,7 +25515,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window12 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -25045,7 +25528,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i8 := range list8 {
 			element8 := &list8[i8]
 			start7 := at.Pos
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window13 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25055,7 +25538,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window14 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -25068,7 +25551,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 		for i9 := range list9 {
 			element9 := &list9[i9]
 			start8 := at.Pos
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window15 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25078,7 +25561,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			}
 			at.Pos += 2
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window16 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -25090,6 +25573,7 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 
 // pkGetEndList reads what pkPutEndList writes.
 func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -25123,7 +25607,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25147,7 +25631,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25171,7 +25655,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25195,7 +25679,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25219,7 +25703,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25243,7 +25727,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25267,7 +25751,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25291,7 +25775,7 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -25309,8 +25793,9 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 
 // pkPutConst writes a whole message of type Const.
 func pkPutConst(w *pkrt.Writer, b []byte, at pkrt.Out, v *Const, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(7)
-	if len(b)-at.Pos < 16 {
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -25335,7 +25820,8 @@ func pkPutConst(w *pkrt.Writer, b []byte, at pkrt.Out, v *Const, depth int) pkrt
 
 // pkGetConst reads what pkPutConst writes.
 func pkGetConst(r *pkrt.Reader, b []byte, at pkrt.In, v *Const, depth int) pkrt.In {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -25377,6 +25863,7 @@ func pkGetConst(r *pkrt.Reader, b []byte, at pkrt.In, v *Const, depth int) pkrt.
 
 // pkPutConstList writes a whole message of type ConstList.
 func pkPutConstList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ConstList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -25390,7 +25877,7 @@ func pkPutConstList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ConstList, depth i
 	for i1 := range list1 {
 		_ = &list1[i1]
 		code1 := uint64(7)
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -25416,6 +25903,7 @@ func pkPutConstList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ConstList, depth i
 
 // pkGetConstList reads what pkPutConstList writes.
 func pkGetConstList(r *pkrt.Reader, b []byte, at pkrt.In, v *ConstList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -25437,7 +25925,7 @@ func pkGetConstList(r *pkrt.Reader, b []byte, at pkrt.In, v *ConstList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -25480,7 +25968,8 @@ func pkGetConstList(r *pkrt.Reader, b []byte, at pkrt.In, v *ConstList, depth in
 
 // pkPutPlain writes a whole message of type Plain.
 func pkPutPlain(w *pkrt.Writer, b []byte, at pkrt.Out, v *Plain, depth int) pkrt.Out {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -25498,7 +25987,8 @@ func pkPutPlain(w *pkrt.Writer, b []byte, at pkrt.Out, v *Plain, depth int) pkrt
 
 // pkGetPlain reads what pkPutPlain writes.
 func pkGetPlain(r *pkrt.Reader, b []byte, at pkrt.In, v *Plain, depth int) pkrt.In {
-	if len(b)-at.Pos < 16 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+16) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -25516,6 +26006,7 @@ func pkGetPlain(r *pkrt.Reader, b []byte, at pkrt.In, v *Plain, depth int) pkrt.
 
 // pkPutPlainList writes a whole message of type PlainList.
 func pkPutPlainList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PlainList, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	if len(*v) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(*v))
 		at.Pos++
@@ -25528,7 +26019,7 @@ func pkPutPlainList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PlainList, depth i
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])
@@ -25547,6 +26038,7 @@ func pkPutPlainList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PlainList, depth i
 
 // pkGetPlainList reads what pkPutPlainList writes.
 func pkGetPlainList(r *pkrt.Reader, b []byte, at pkrt.In, v *PlainList, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -25568,7 +26060,7 @@ func pkGetPlainList(r *pkrt.Reader, b []byte, at pkrt.In, v *PlainList, depth in
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		if len(b)-at.Pos < 16 {
+		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[16]byte)(b[at.Pos : at.Pos+16 : at.Pos+16])

@@ -172,6 +172,8 @@ func Rows() []Row {
 		row[Quantised, QuantisedList](unit[float32]),
 		row[OneOf, OneOfList](below[uint8](5)),
 		row[OneOfString, OneOfStringList](weapon),
+		row[Stepped, SteppedList](below[int32](5000)),
+		row[SteppedTime, SteppedTimeList](instant),
 		row[Clamp, ClampList](below[int32](110)),
 		row[Wrap, WrapList](unit[float32]),
 		row[Finite, FiniteList](unit[float32]),

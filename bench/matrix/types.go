@@ -2,7 +2,7 @@ package matrix
 
 import "time"
 
-//msgp:tuple Bool BoolByte BoolDefault Int8 Uint8 Int16 Uint16 Int32 Uint32 Int64 Uint64 Varint Uvarint Narrowed BigEndian Float32 Float64 NarrowedFloat Float16 VarFloat16 Norm8 Quat32 Quat64 String Bytes CString Time Binary Text Flag Default DefaultString OmitZero Bits Ranged Checked Quantised OneOf OneOfString Clamp Wrap Finite Len Align Since Nested Vector Pointer PointerToStruct Array Slice SliceOfBools SliceOfStrings SliceOfStructs Map Union TypedUnion If Count FixedCount End Const Plain Inner Vec Quat
+//msgp:tuple Bool BoolByte BoolDefault Int8 Uint8 Int16 Uint16 Int32 Uint32 Int64 Uint64 Varint Uvarint Narrowed BigEndian Float32 Float64 NarrowedFloat Float16 VarFloat16 Norm8 Quat32 Quat64 String Bytes CString Time Binary Text Flag Default DefaultString OmitZero Bits Ranged Checked Quantised OneOf OneOfString Stepped SteppedTime Clamp Wrap Finite Len Align Since Nested Vector Pointer PointerToStruct Array Slice SliceOfBools SliceOfStrings SliceOfStructs Map Union TypedUnion If Count FixedCount End Const Plain Inner Vec Quat
 //msgp:binmarshal Mark
 //msgp:textmarshal Label
 
@@ -183,6 +183,16 @@ type (
 		A, B, C, D, E, F, G, H string `pk:"oneof=axe|bow|sword|halberd"`
 	}
 	OneOfStringList []OneOfString
+
+	Stepped struct {
+		A, B, C, D, E, F, G, H int32 `pk:"min=0,max=5000,step=50"`
+	}
+	SteppedList []Stepped
+
+	SteppedTime struct {
+		A, B, C, D, E, F, G, H time.Time `pk:"step=1ms"`
+	}
+	SteppedTimeList []SteppedTime
 
 	Clamp struct {
 		A, B, C, D, E, F, G, H int32 `pk:"min=0,max=100,clamp"`

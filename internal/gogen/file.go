@@ -33,7 +33,8 @@ const guide = `// init offers pk the code of each type, under a hash of the type
 //
 // In each function below, b is the buffer, at is the place in it, and v is the value. Fields
 // that take bits share flag bytes. A function reports no error: it declines, and pk then does
-// the work again by reflection, which says what is wrong.
+// the work again by reflection, which says what is wrong. Each first cuts the capacity of b
+// to its length, so that the compiler can drop the checks of bounds that the code has made.
 `
 
 // A File is a generated file that is being put together.
@@ -143,6 +144,7 @@ func (f *File) head(used map[string]bool) string {
 	b.WriteString(generatedMark + "\n//\n")
 	b.WriteString("// pk finds this code by itself, and does not use it for a type that has changed since.\n")
 	fmt.Fprintf(&b, "// To write it again, even if it no longer compiles, run the test that calls pkgen.Check:\n//\n//\t%s\n", Command)
+	b.WriteString("//\n// Deltas, patches and words never run this code. pk's docs/generated-go.md lists all such uses.\n")
 	if f.notes != nil {
 		b.WriteString("//\n// These are left to reflection, and work as they do without this file:\n//\n")
 	}

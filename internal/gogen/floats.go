@@ -53,9 +53,20 @@ func (g *function) ieeeCode(n *plan.Node, t *desc.Number, v place) operand {
 	default:
 		g.say("%s, ok := %s.Half(%s)\nif !ok {", code, g.pkrt, x.as("float32"))
 	}
-	g.askCode(n, v, code)
+	if isPlainHalf(t) {
+		g.say("%s, ok = %s.NonFiniteHalf(%s)", code, g.pkrt, x.as("float32"))
+		g.declineIf("!ok")
+	} else {
+		g.askCode(n, v, code)
+	}
 	g.say("}")
 	return operand{code, "uint64"}
+}
+
+// isPlainHalf reports whether t sends a float32 as a float16, with no further rule. Such a number
+// is done wholly in line. Even a call that is seldom made has the compiler save registers each time.
+func isPlainHalf(t *desc.Number) bool {
+	return t.Format.Width == 16 && t.Go.Size == 4 && !t.Bounded && !t.Finite && !t.Clamp
 }
 
 func (g *function) setIEEE(n *plan.Node, t *desc.Number, v place, code operand) {
@@ -68,6 +79,10 @@ func (g *function) setIEEE(n *plan.Node, t *desc.Number, v place, code operand) 
 	x := operand{g.newName("x"), fmt.Sprint("float", max(width, 32))}
 	least, most := usualRange(t)
 	switch {
+	case isPlainHalf(t):
+		g.say("%s, ok := %s.Single(%s)\nif !ok {\n%[1]s = %s.NonFiniteSingle(%s)\n}", x, g.pkrt, code)
+		g.assign(n, v, x)
+		return
 	case width != 16:
 		g.say("if %s := %s; %s {", x, g.floatOf(code, width), within(x, least, most))
 	case t.Bounded:
@@ -191,10 +206,16 @@ func (g *function) rotationCode(n *plan.Node, t *desc.Rotation, v place) operand
 
 func (g *function) setRotation(n *plan.Node, t *desc.Rotation, v place, code operand) {
 	parts := []string{g.newName("x"), g.newName("y"), g.newName("z"), g.newName("w")}
-	g.say("%s, ok := %s.Rotation(%s)", strings.Join(parts, ", "), g.encoding(n), code.wide().bare())
+	// A named float gets the wide form. No signature has its size, and an edit could widen it and yet compile.
+	mayBeWide := func(path string) bool { return typeAt(n.Go, path) != reflect.TypeFor[float32]() }
+	method, typ := "Rotation", "float64"
+	if t.Divides() && !slices.ContainsFunc(t.Parts[:], mayBeWide) {
+		method, typ = "Rotation32", "float32"
+	}
+	g.say("%s, ok := %s.%s(%s)", strings.Join(parts, ", "), g.encoding(n), method, code.wide().bare())
 	g.declineIf("!ok")
 	for i, path := range t.Parts {
-		g.say("%s = %s", v.at(path), operand{parts[i], "float64"}.as(g.typeName(typeAt(n.Go, path))))
+		g.say("%s = %s", v.at(path), operand{parts[i], typ}.as(g.typeName(typeAt(n.Go, path))))
 	}
 }
 

@@ -20,6 +20,7 @@ type bitField struct {
 	width int
 	code  operand       // for a put
 	use   func(operand) // for a get
+	then  func()        // for a put, writes the bytes that follow these bits; or nil
 }
 
 func widthOf(fields []bitField) (width int) {
@@ -46,25 +47,32 @@ func (g *function) put(format wire.Format, code operand) {
 		g.flush()
 		g.store(code, width/8, format.BigEndian)
 	case wire.VarHalf:
+		// Its bytes wait too. Their size decides where the next ones go, and a CPU may hold
+		// back the loads of the next fields for as long as it does not know that.
 		code = g.hold("code", code)
 		hasLow := g.hold("hasLow", wide("(%s&0xff + 0xff) >> 8", code))
-		g.queue(bitField{width: 1, code: hasLow})
-		g.flush()
-		g.store(code, 2, true)
-		g.passIf(hasLow, 1)
+		g.queue(bitField{width: 1, code: hasLow, then: func() {
+			g.store(code, 2, true)
+			g.passIf(hasLow, 1)
+		}})
 	case wire.Varint, wire.Uvarint:
 		g.weight++
 		if format.Layout == wire.Varint {
-			code = g.hold("code", code)
-			code = wide("%s<<1 ^ uint64(int64(%[1]s)>>63)", code)
+			code = zigzag(g.hold("code", code))
 		}
 		code = g.hold("code", code)
 		g.catchUp()
-		g.say("if %s < 1<<56 && len(b)-at.Pos >= 8 {\nword, size := %s.Spread(%[1]s)", code, g.pkrt)
+		g.say("if %s < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {\nword, size := %s.Spread(%[1]s)", code, g.pkrt)
 		g.say("%s.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)\nat.Pos += size", g.byteOrder(false))
 		g.orPutUvarint(code)
 	}
 }
+
+// zigzag returns the uvarint that stands for the signed number in a variable.
+func zigzag(variable operand) operand { return wide("%s<<1 ^ uint64(int64(%[1]s)>>63)", variable) }
+
+// unzigzag undoes zigzag.
+func unzigzag(variable string) operand { return wide("%s>>1 ^ -(%[1]s & 1)", variable) }
 
 // orPutUvarint ends an if statement that has written the usual values of a uvarint.
 func (g *function) orPutUvarint(code operand) {
@@ -90,9 +98,10 @@ func (g *function) take(format wire.Format, use func(operand)) {
 	case wire.VarHalf:
 		hasLow := g.takeNow("hasLow", oneBit)
 		g.advance()
-		g.say("%s", g.need(fmt.Sprintf("1+int(%s)", hasLow)))
-		code := g.hold("code", wide("uint64(b[at.Pos])<<8 | uint64(b[at.Pos+int(%s)])&-%[1]s", hasLow))
-		g.say("at.Pos += 1 + int(%s)", hasLow)
+		last := g.let("last", "at.Pos + int(%s)", hasLow)
+		g.declineIf("uint(%s) >= uint(len(b))", last)
+		code := g.hold("code", wide("uint64(b[at.Pos])<<8 | uint64(b[%s])*%s", last, hasLow))
+		g.say("at.Pos = %s + 1", last)
 		use(code)
 	case wire.Varint, wire.Uvarint:
 		g.weight++
@@ -102,7 +111,7 @@ func (g *function) take(format wire.Format, use func(operand)) {
 		g.say("%s, %s := %s.Gather(at.Word(b))\nif %[2]s > 0 {\nat.Pos += %[2]s", code, size, g.pkrt)
 		g.orUvarint(code)
 		if format.Layout == wire.Varint {
-			use(wide("%s>>1 ^ -(%[1]s & 1)", code))
+			use(unzigzag(code))
 		} else {
 			use(operand{code, "uint64"})
 		}
@@ -154,16 +163,17 @@ func (g *function) byteOrder(bigEndian bool) string {
 // store writes a code in size bytes, and may overwrite a few more.
 func (g *function) store(code operand, size int, bigEndian bool) {
 	stored := 1 << bits.Len(uint(size-1))
-	window, offset := g.reach(stored)
+	window, start := g.reach(stored)
+	offset := g.offset(start)
 	g.ahead += size
 	if bigEndian {
 		code = code.shifted(8 * (stored - size))
 	}
 	code = code.as(unsigned(8 * stored))
 	if stored == 1 {
-		g.say("%s[%d] = %s", window, offset, code.bare())
+		g.say("%s[%s] = %s", window, offset, code.bare())
 	} else {
-		g.say("%s.PutUint%d(%s[%d:], %s)", g.byteOrder(bigEndian), 8*stored, window, offset, code.bare())
+		g.say("%s.PutUint%d(%s[%s:], %s)", g.byteOrder(bigEndian), 8*stored, window, offset, code.bare())
 	}
 }
 
@@ -222,7 +232,22 @@ func (g *function) flush() {
 	case g.reads:
 		split(g.getBits(width), fields)
 	default:
-		g.putBits(g.merge(fields), width)
+		g.putFields(fields)
+	}
+}
+
+// putFields writes bit fields as one number, but for where bytes come between them.
+func (g *function) putFields(fields []bitField) {
+	start := 0
+	for i, f := range fields {
+		if f.then == nil && i < len(fields)-1 {
+			continue
+		}
+		g.putBits(g.merge(fields[start:i+1]), widthOf(fields[start:i+1]))
+		start = i + 1
+		if f.then != nil {
+			f.then()
+		}
 	}
 }
 
@@ -257,17 +282,27 @@ func split(bits operand, fields []bitField) {
 func (g *function) putBits(bits operand, width int) {
 	if g.free == unknown {
 		g.advance()
-		g.say("%s\nat.StoreBits(b, %s)\nat = at.Pass(%d)", g.need("8"), bits, width)
+		g.say("%s\nat.StoreBits(b, %s)\nat = at.Pass(%d)", g.needBytes(8), bits, width)
 		return
 	}
 	if g.free > 0 {
-		g.say("b[at.Flag] |= %s", bits.shifted(8-g.free).as("byte"))
+		g.flagBits = append(g.flagBits, bits.shifted(8-g.free).bare())
 	}
 	size := (width - g.free + 7) / 8
 	if size > 0 {
+		g.fillFlagByte()
 		g.store(bits.shifted(-g.free), size, false)
 	}
 	g.passBits(width, size)
+}
+
+// fillFlagByte adds to the open flag byte the bits that wait for it. They are
+// added together, since each change of the byte would have to wait for the last.
+func (g *function) fillFlagByte() {
+	if g.flagBits != nil {
+		g.say("b[at.Flag] |= byte(%s)", strings.Join(g.flagBits, " | "))
+	}
+	g.flagBits = nil
 }
 
 // getBits returns a variable whose lowest bits are the next ones.
@@ -299,18 +334,19 @@ func (g *function) getBits(width int) operand {
 // passBits notes that width bits have been moved, for which size bytes were opened.
 func (g *function) passBits(width, size int) {
 	g.free = (g.free - width) & 7
-	switch {
+	switch offset := g.offset(g.ahead - 1); {
 	case size == 0 || g.free == 0:
-	case g.ahead == 1:
+	case offset == "0":
 		g.say("at.Flag = at.Pos")
 	default:
-		g.say("at.Flag = at.Pos + %d", g.ahead-1)
+		g.say("at.Flag = at.Pos + %s", offset)
 	}
 }
 
 // align closes the flag byte.
 func (g *function) align() {
 	g.flush()
+	g.fillFlagByte()
 	if g.reads && g.free != 0 {
 		g.declineIf("at.Held != 0")
 	}

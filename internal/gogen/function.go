@@ -24,6 +24,7 @@ type function struct {
 	cursor
 	pending   []bitField   // that wait to be moved together
 	highBits  []bitField   // the same for big-endian bit fields
+	flagBits  []string     // terms that wait to be added to the open flag byte
 	level     int          // of nesting, as the limit on depth counts it
 	loops     int          // that enclose what is being printed
 	weight    int          // of what has been printed
@@ -38,6 +39,9 @@ type cursor struct {
 	ahead      int // bytes that have not been added to at.Pos
 	free       int // bits of the flag byte, or unknown
 	storedFree int // what at.Free holds, or unknown
+
+	optional     string // a variable with more bytes that at.Pos lacks, which passIf has kept; or ""
+	mostOptional int    // that it can hold
 
 	window     string // or ""
 	windowLine int    // that declares it
@@ -85,6 +89,7 @@ func (f *File) functionsFor(id identity, what, typ string, free int, body func(*
 	var texts []string
 	for i, head := range heads {
 		g := f.newFunction(i == 1, free)
+		g.say("b = b[:len(b):len(b)]") // the guide says why
 		body(g)
 		g.settle()
 		texts = append(texts, comments[i]+g.finish(head, "at"))
@@ -151,48 +156,76 @@ func (g *function) hold(stem string, x operand) operand {
 }
 
 // need checks that b has some more bytes after at.Pos.
-func (g *function) need(size string) string {
+func (g *function) need(size string) string { return g.stopIf("len(b)-at.Pos < " + size) }
+
+// needBytes is need for a constant. The test is the one that Go makes of a slice's end, so Go leaves out its own.
+func (g *function) needBytes(size int) string {
+	return g.stopIf(fmt.Sprintf("uint(at.Pos+%d) > uint(len(b))", size))
+}
+
+// stopIf returns the statement that stops for want of room or of input.
+func (g *function) stopIf(isShort string) string {
 	stop := "return at.NoRoom()"
 	if g.reads {
 		stop = g.decline
 	}
-	return fmt.Sprintf("if len(b)-at.Pos < %s {\n%s\n}", size, stop)
+	return fmt.Sprintf("if %s {\n%s\n}", isShort, stop)
 }
 
-// reach returns a window that has the next size bytes, and their offset in it.
-func (g *function) reach(size int) (window string, offset int) {
+// reach returns a window that has the next size bytes, and the value of ahead where they start.
+func (g *function) reach(size int) (window string, start int) {
 	if g.window == "" {
 		g.window = g.newName("window")
 		g.windowLine = len(g.lines)
 		g.windowSize = 0
 		g.say("")
 	}
-	g.windowSize = max(g.windowSize, g.ahead+size)
+	g.windowSize = max(g.windowSize, g.ahead+g.mostOptional+size)
 	g.lines[g.windowLine] = fmt.Sprintf("%s\n%s := (*[%d]byte)(b[at.Pos : at.Pos+%[3]d : at.Pos+%[3]d])",
-		g.need(fmt.Sprint(g.windowSize)), g.window, g.windowSize)
+		g.needBytes(g.windowSize), g.window, g.windowSize)
 	return g.window, g.ahead
+}
+
+// offset returns the distance from at.Pos of the place that a value of ahead stands for.
+func (g *function) offset(ahead int) string {
+	switch {
+	case g.optional == "":
+		return fmt.Sprint(ahead)
+	case ahead == 0:
+		return g.optional
+	default:
+		return fmt.Sprintf("%s+%d", g.optional, ahead)
+	}
 }
 
 // advance makes at.Pos true, so that it may then move by an amount that is not known.
 func (g *function) advance() {
-	if g.ahead == 1 {
+	switch distance := g.offset(g.ahead); distance {
+	case "0":
+	case "1":
 		g.say("at.Pos++")
-	} else if g.ahead > 1 {
-		g.say("at.Pos += %d", g.ahead)
+	default:
+		g.say("at.Pos += %s", distance)
 	}
 	g.ahead = 0
+	g.optional = ""
+	g.mostOptional = 0
 	g.window = ""
 }
 
-// passIf is advance, but it passes the last size bytes that were stored only if bit is 1.
+// passIf takes back the last size bytes that were stored, unless bit is 1. The window stays
+// open, and has room for either case, so the stores that follow need no check of their own.
 func (g *function) passIf(bit operand, size int) {
-	g.ahead -= size
-	g.advance()
-	if size == 1 {
-		g.say("at.Pos += int(%s)", bit)
-	} else {
-		g.say("at.Pos += %d * int(%s)", size, bit)
+	kept := bit.as("int").text
+	if size > 1 {
+		kept = fmt.Sprintf("%d*%s", size, kept)
 	}
+	if g.optional != "" {
+		kept = g.optional + " + " + kept
+	}
+	g.optional = g.let("optional", "%s", kept)
+	g.mostOptional += size
+	g.ahead -= size
 }
 
 // catchUp moves any waiting bits, and makes at.Pos true.
@@ -204,6 +237,7 @@ func (g *function) catchUp() {
 // settle makes all of the cursor true.
 func (g *function) settle() {
 	g.catchUp()
+	g.fillFlagByte()
 	if g.free != g.storedFree {
 		g.say("at.Free = %d", g.free)
 		g.storedFree = g.free

@@ -98,9 +98,8 @@ func (g *function) putText(t *desc.String, kind string, v place, value string, c
 	switch {
 	case t.Padded():
 		g.declineIf("len(%s) > %d", v, l.Max)
-		g.padding(int(l.Max))
 		if l.Max > 0 {
-			g.say("copy(%s[%d:], %s)", g.window, g.ahead-int(l.Max), v)
+			g.say("clear(%s)\ncopy(%[1]s, %s)", g.next(int(l.Max)), v)
 		}
 	case hasUsualPrefix(l):
 		g.checkLength(l, v, count)
@@ -126,7 +125,7 @@ func (g *function) getText(t *desc.String, kind, address string, count operand) 
 		g.stopIfStopped()
 	case t.Padded():
 		g.catchUp()
-		g.say("%s", g.need(fmt.Sprint(l.Max)))
+		g.say("%s", g.needBytes(int(l.Max)))
 		size := g.let("size", "%s.IndexByte(b[at.Pos:at.Pos+%d], %d)", g.bytes, l.Max, l.End)
 		g.say("if %s < 0 {\n%[1]s = %d\n}", size, l.Max)
 		g.declineIf("r.StringOf(%s, b, at.Pos, uint64(%s)) < 0", address, size)

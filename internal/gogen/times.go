@@ -19,18 +19,18 @@ func (g *function) timeOf(n *plan.Node, v place) string {
 }
 
 func (g *function) instant(n *plan.Node, v place) {
-	g.weight += 2
+	g.weight += 3
 	if !g.reads {
 		nanos := g.hold("nanos", operand{g.timeOf(n, v) + ".Nanosecond()", "int"})
 		hasNanos := g.bit(nanos.text + " != 0")
 		g.put(oneBit, hasNanos)
-		g.put(desc.SecondsFormat, operand{g.timeOf(n, v) + ".Unix()", "int64"})
+		g.putSeconds(operand{g.timeOf(n, v) + ".Unix()", "int64"})
 		g.put(desc.NanosFormat, nanos)
 		g.passIf(hasNanos, 4)
 		return
 	}
 	hasNanos := g.takeNow("hasNanos", oneBit)
-	seconds := g.takeNow("seconds", desc.SecondsFormat)
+	seconds := g.takeSeconds()
 	nanos := g.newName("nanos")
 	g.say("var %s int64", nanos)
 	g.choose(arm{fmt.Sprintf("if %s != 0 {", hasNanos), func() {
@@ -38,6 +38,24 @@ func (g *function) instant(n *plan.Node, v place) {
 		g.declineIf("%s >= 1e9", nanos)
 	}}, arm{})
 	g.assign(n, v, operand{fmt.Sprintf("%s.Unix(int64(%s), %s).UTC()", g.time, seconds, nanos), g.time + ".Time"})
+}
+
+// putSeconds is put for desc.SecondsFormat, a varint whose size is easy to predict.
+func (g *function) putSeconds(seconds operand) {
+	code := g.hold("code", zigzag(g.hold("seconds", seconds)))
+	g.catchUp()
+	g.say("if word, ok := %s.SpreadSeconds(%s); ok && uint(at.Pos+8) <= uint(len(b)) {", g.pkrt, code)
+	g.say("%s.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)\nat.Pos += %s.SecondsSize", g.byteOrder(false), g.pkrt)
+	g.orPutUvarint(code)
+}
+
+// takeSeconds undoes putSeconds.
+func (g *function) takeSeconds() operand {
+	g.catchUp()
+	code := g.newName("code")
+	g.say("%s, ok := %s.GatherSeconds(b, at.Pos)\nif ok {\nat.Pos += %[2]s.SecondsSize", code, g.pkrt)
+	g.orUvarint(code)
+	return g.hold("seconds", unzigzag(code))
 }
 
 // floorDivided returns the text of an int64 variable over a divisor, rounded down.
@@ -55,8 +73,10 @@ func (g *function) timeSteps(n *plan.Node, step quant.TimeStep, v place) operand
 		return operand{g.let("steps", "%s", floorDivided(seconds, step.Seconds())), "int64"}
 	}
 	perSecond := int64(time.Second) / int64(step)
-	steps := g.let("steps", "%s*%d + int64(%s.Nanosecond())/%d", seconds, perSecond, g.timeOf(n, v), int64(step))
-	g.say("if %s != %s {\n%s // it has overflowed\n}", floorDivided(steps, perSecond), seconds, g.decline)
+	steps := g.let("steps", "%s*%d + int64(uint32(%s.Nanosecond())/%d)", seconds, perSecond, g.timeOf(n, v), int64(step))
+
+	// Below 2^32 seconds no step can overflow, and that test spares the division.
+	g.say("if %s>>32 != 0 && %s != %[1]s {\n%[3]s // it has overflowed\n}", seconds, floorDivided(steps, perSecond), g.decline)
 	return operand{steps, "int64"}
 }
 

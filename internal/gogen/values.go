@@ -168,13 +168,10 @@ func (g *function) constantField(f *plan.Field, t *desc.Const, v place) {
 		return
 	}
 	if t.Text != "" {
-		g.flush()
-		window, offset := g.reach(len(t.Text))
-		g.ahead += len(t.Text)
-		if g.reads {
-			g.declineIf("string(%s[%d:%d]) != %q", window, offset, g.ahead, t.Text)
+		if bytes := g.next(len(t.Text)); g.reads {
+			g.declineIf("string(%s) != %q", bytes, t.Text)
 		} else {
-			g.say("copy(%s[%d:], %q)", window, offset, t.Text)
+			g.say("copy(%s, %q)", bytes, t.Text)
 		}
 	}
 	if isStored && t.IsArray {
@@ -189,17 +186,21 @@ func byteList(text string) string {
 	return list[len("[]byte{") : len(list)-1]
 }
 
-func (g *function) padding(size int) {
-	if size == 0 {
-		return
-	}
+// next passes size bytes, and returns an expression for them.
+func (g *function) next(size int) string {
 	g.flush()
-	window, offset := g.reach(size)
+	window, start := g.reach(size)
 	g.ahead += size
-	if g.reads {
-		g.say("_ = %s[%d:%d] // padding", window, offset, g.ahead)
-	} else {
-		g.say("clear(%s[%d:%d])", window, offset, g.ahead)
+	return fmt.Sprintf("%s[%s:%s]", window, g.offset(start), g.offset(g.ahead))
+}
+
+func (g *function) padding(size int) {
+	switch {
+	case size == 0:
+	case g.reads:
+		g.say("_ = %s // padding", g.next(size))
+	default:
+		g.say("clear(%s)", g.next(size))
 	}
 }
 
