@@ -5,6 +5,8 @@
 //
 //	PK_GEN=write go test -tags nopkgen -count=1 .
 //
+// Deltas, patches and words never run this code. pk's docs/generated-go.md lists all such uses.
+//
 // These are left to reflection, and work as they do without this file:
 //
 //   - Trade.Price: it has a translator.
@@ -31,7 +33,8 @@ import (
 //
 // In each function below, b is the buffer, at is the place in it, and v is the value. Fields
 // that take bits share flag bytes. A function reports no error: it declines, and pk then does
-// the work again by reflection, which says what is wrong.
+// the work again by reflection, which says what is wrong. Each first cuts the capacity of b
+// to its length, so that the compiler can drop the checks of bounds that the code has made.
 func init() {
 	// Move
 	pkrt.Register("50024168c474ef11ca663cedf1a2a61e",
@@ -44,25 +47,27 @@ func init() {
 	)
 
 	// Match
-	pkrt.Register("1ccc21264bb37415f764b11ab198d5d0",
+	pkrt.Register("91f93a86f4e953a1d6af87d1dcb2c685",
 		pkrt.Message(pkPutMatch, pkGetMatch),
-		pkrt.Fill(7, &pkEncodingFloat32),
-		pkrt.Fill(10, &pkEncodingQuaternion),
-		pkrt.Fill(11, &pkEncodingFloat32_2),
-		pkrt.Case[Hit](24, 0),
-		pkrt.Case[*Said](24, 1),
-		pkrt.Fill(31, &pkEncodingUint8),
+		pkrt.Fill(4, &pkEncodingQuaternion),
+		pkrt.Fill(5, &pkEncodingFloat32),
+		pkrt.Fill(9, &pkEncodingFloat32_2),
+		pkrt.Fill(12, &pkEncodingQuaternion_2),
+		pkrt.Case[Hit](26, 0),
+		pkrt.Case[*Said](26, 1),
+		pkrt.Fill(33, &pkEncodingUint8),
 	)
 
 	// Match, from version 2
-	pkrt.Register("d34667609e91734ece63843c8b3550bb",
+	pkrt.Register("38d412f2651bd21c2a689485b63e195d",
 		pkrt.Message(pkPutMatchV2, pkGetMatchV2),
-		pkrt.Fill(7, &pkEncodingFloat32),
-		pkrt.Fill(10, &pkEncodingQuaternion),
-		pkrt.Fill(11, &pkEncodingFloat32_2),
-		pkrt.Case[Hit](24, 0),
-		pkrt.Case[*Said](24, 1),
-		pkrt.Fill(31, &pkEncodingUint8),
+		pkrt.Fill(4, &pkEncodingQuaternion),
+		pkrt.Fill(5, &pkEncodingFloat32),
+		pkrt.Fill(9, &pkEncodingFloat32_2),
+		pkrt.Fill(12, &pkEncodingQuaternion_2),
+		pkrt.Case[Hit](26, 0),
+		pkrt.Case[*Said](26, 1),
+		pkrt.Fill(33, &pkEncodingUint8),
 	)
 
 	// callRequest[Move]
@@ -114,14 +119,17 @@ func init() {
 	)
 }
 
-// pkEncodingFloat32 is filled by pk, and codes the values that are not done in line.
-var pkEncodingFloat32 pkrt.Encoding
-
 // pkEncodingQuaternion is filled by pk, and codes the values that are not done in line.
 var pkEncodingQuaternion pkrt.Encoding
 
+// pkEncodingFloat32 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32 pkrt.Encoding
+
 // pkEncodingFloat32_2 is filled by pk, and codes the values that are not done in line.
 var pkEncodingFloat32_2 pkrt.Encoding
+
+// pkEncodingQuaternion_2 is filled by pk, and codes the values that are not done in line.
+var pkEncodingQuaternion_2 pkrt.Encoding
 
 // pkSorterPairUint8Int16Map keeps the memory for sorting maps of this type.
 var pkSorterPairUint8Int16Map pkrt.Sorter[string, Pair[uint8, *int16]]
@@ -151,7 +159,8 @@ type pkTypeCallReplyMove = struct {
 
 // pkPutMove writes a whole message of type Move.
 func pkPutMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt.Out {
-	if len(b)-at.Pos < 2 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -168,7 +177,7 @@ func pkPutMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt.O
 		return at.Decline()
 	}
 	bits1 := uint64(v.Health)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -181,7 +190,8 @@ func pkPutMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt.O
 
 // pkGetMove reads what pkPutMove writes.
 func pkGetMove(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.In {
-	if len(b)-at.Pos < 2 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -192,7 +202,7 @@ func pkGetMove(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.In
 		return at
 	}
 	v.Shield = 0
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -211,9 +221,10 @@ func pkGetMove(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.In
 
 // pkPutMoveV2 writes a whole message of type Move, from version 2.
 func pkPutMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasShield1 := v.Shield != 0
 	bits1 := pkrt.Bit(hasShield1)
-	if len(b)-at.Pos < 3 {
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -232,19 +243,21 @@ func pkPutMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Move, depth int) pkrt
 		return at.Decline()
 	}
 	bits2 := uint64(v.Health)
-	b[at.Flag] |= byte(bits2 << 1)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window2[0] = v.Shield
-	at.Pos += int(pkrt.Bit(hasShield1))
+	optional1 := int(pkrt.Bit(hasShield1))
+	at.Pos += optional1
+	b[at.Flag] |= byte(bits2 << 1)
 	return at
 }
 
 // pkGetMoveV2 reads what pkPutMoveV2 writes.
 func pkGetMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.In {
-	if len(b)-at.Pos < 3 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -266,7 +279,7 @@ func pkGetMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.
 	}
 	v.Health = uint8(code1)
 	if hasShield1 {
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -280,16 +293,17 @@ func pkGetMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Move, depth int) pkrt.
 
 // pkPutEventValue writes a value of type Event within a message.
 func pkPutEventValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Event, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	switch held1 := (*v).(type) {
 	case nil:
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window1[0] = 0
 		at.Pos++
 	case Hit:
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -304,7 +318,7 @@ func pkPutEventValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Event, depth int)
 			return at.Decline()
 		}
 		code1 := uint64(200)
-		if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+		if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code1)
 			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 			at.Pos += size
@@ -326,6 +340,7 @@ func pkPutEventValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Event, depth int)
 
 // pkGetEventValue reads what pkPutEventValue writes.
 func pkGetEventValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Event, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var code1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		code1 = uint64(b[at.Pos])
@@ -344,7 +359,7 @@ func pkGetEventValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Event, depth int) 
 		if depth < 1 {
 			return at.Decline()
 		}
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -375,15 +390,16 @@ func pkGetEventValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Event, depth int) 
 
 // pkPutMatchValue writes a value of type Match within a message.
 func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
 	bits1 := pkrt.Bit(hasNext1)
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits1)
 	at = at.Pass(1)
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -391,41 +407,73 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 		return at
 	}
 	nanos1 := uint64(v.Began.Nanosecond())
-	code2 := uint64(v.Began.Unix())
-	code3 := code2<<1 ^ uint64(int64(code2)>>63)
+	seconds1 := uint64(v.Began.Unix())
+	code2 := seconds1<<1 ^ uint64(int64(seconds1)>>63)
 	bits2 := pkrt.Bit(nanos1 != 0)
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits2)
 	at = at.Pass(1)
-	if code3 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code3)
+	if word, ok := pkrt.SpreadSeconds(code2); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code3); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window1[0:], uint32(nanos1))
-	at.Pos += 4 * int(pkrt.Bit(nanos1 != 0))
-	seconds1 := v.Ends.Unix()
-	steps1 := seconds1*1000 + int64(v.Ends.Nanosecond())/1000000
-	if steps1/1000+(steps1%1000)>>63 != seconds1 {
+	optional1 := 4 * int(pkrt.Bit(nanos1 != 0))
+	seconds2 := v.Ends.Unix()
+	steps1 := seconds2*1000 + int64(uint32(v.Ends.Nanosecond())/1000000)
+	if seconds2>>32 != 0 && steps1/1000+(steps1%1000)>>63 != seconds2 {
 		return at.Decline() // it has overflowed
 	}
-	code4 := uint64(steps1)
-	code5 := code4<<1 ^ uint64(int64(code4)>>63)
-	if code5 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code5)
+	code3 := uint64(steps1)
+	code4 := code3<<1 ^ uint64(int64(code3)>>63)
+	at.Pos += optional1
+	if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code4)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code5); at.Pos < 0 {
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
 		return at
 	}
+	code5, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
+	if !ok {
+		return at.Decline()
+	}
+	bits3 := uint64(uint32(code5))
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	at.StoreBits(b, bits3)
+	at = at.Pass(32)
+	code6, ok := pkrt.Half(v.Wind)
+	if !ok {
+		var ok bool
+		code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
+		if !ok {
+			return at.Decline()
+		}
+	}
+	hasLow1 := (code6&0xff + 0xff) >> 8
+	bits4 := (code5 >> 32) | hasLow1<<30
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	at.StoreBits(b, bits4)
+	at = at.Pass(31)
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	binary.BigEndian.PutUint16(window2[0:], uint16(code6))
+	optional2 := int(hasLow1)
+	at.Pos += optional2 + 1
 	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Bodies))
 		at.Pos++
@@ -439,754 +487,69 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		x1 := float64(element1.At.X)
-		code6 := uint64(int64(float64((x1+64)*4) + 0.5))
+		code7 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.X)))
+			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x2 := float64(element1.At.Y)
-		code7 := uint64(int64(float64((x2+64)*4) + 0.5))
+		code8 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code7, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Y)))
+			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x3 := float64(element1.At.Z)
-		code8 := uint64(int64(float64((x3+64)*4) + 0.5))
+		code9 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Z)))
+			code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code9, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code10, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
-		bits3 := pkrt.Bit(element1.IsAsleep) |
-			code6<<1 |
-			code7<<11 |
-			code8<<21
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits3)
-		at = at.Pass(31)
-		code10, ok := pkrt.Half(element1.Speed)
-		if !ok {
-			var ok bool
-			code10, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Speed)))
-			if !ok {
-				return at.Decline()
-			}
-		}
-		bits4 := code9
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits4)
-		at = at.Pass(32)
-		if len(b)-at.Pos < 2 {
-			return at.NoRoom()
-		}
-		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window2[0:], uint16(code10))
-		bits5 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
-		at.Pos += 2
-		if len(b)-at.Pos < 8 {
+		bits5 := pkrt.Bit(element1.IsAsleep) |
+			code7<<1 |
+			code8<<11 |
+			code9<<21
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
-		at = at.Pass(4)
-	}
-	if len(v.Teams) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Teams))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Teams))); at.Pos < 0 {
-		return at
-	}
-	if len(v.Teams) > 0 {
-		if depth < 1 {
-			return at.Decline()
-		}
-		entries1 := pkrt.SortByText(&pkSorterPairUint8Int16Map, v.Teams)
-		for i2 := range len(v.Teams) {
-			key1, value1 := entries1.At(i2)
-			at.Pos = pkrt.PutString(b, at.Pos, *key1)
-			if at.Pos < 0 {
-				return at
-			}
-			hasSecond1 := value1.Second != nil
-			bits6 := pkrt.Bit(hasSecond1)
-			if len(b)-at.Pos < 8 {
-				return at.NoRoom()
-			}
-			at.StoreBits(b, bits6)
-			at = at.Pass(1)
-			if len(b)-at.Pos < 1 {
-				return at.NoRoom()
-			}
-			window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			window3[0] = value1.First
-			at.Pos++
-			if hasSecond1 {
-				target1 := value1.Second
-				if depth < 2 {
-					return at.Decline()
-				}
-				if len(b)-at.Pos < 2 {
-					return at.NoRoom()
-				}
-				window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-				binary.LittleEndian.PutUint16(window4[0:], uint16(*target1))
-				at.Pos += 2
-			}
-		}
-		entries1.Release()
-	}
-	if len(v.Scores) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Scores))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Scores))); at.Pos < 0 {
-		return at
-	}
-	if len(v.Scores) > 0 {
-		if depth < 1 {
-			return at.Decline()
-		}
-		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
-		for i3 := range len(v.Scores) {
-			key2, value2 := entries2.At(i3)
-			if len(b)-at.Pos < 6 {
-				return at.NoRoom()
-			}
-			window5 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-			binary.LittleEndian.PutUint32(window5[0:], uint32(*key2))
-			binary.LittleEndian.PutUint16(window5[4:], *value2)
-			at.Pos += 6
-		}
-		entries2.Release()
-	}
-	if len(v.Events) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Events))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Events))); at.Pos < 0 {
-		return at
-	}
-	list2 := v.Events
-	if depth < 1 && len(list2) > 0 {
-		return at.Decline()
-	}
-	for i4 := range list2 {
-		element2 := &list2[i4]
-		at = pkPutEventValue(w, b, at, element2, depth-1)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if len(v.Ready) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Ready))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Ready))); at.Pos < 0 {
-		return at
-	}
-	list3 := v.Ready
-	if depth < 1 && len(list3) > 0 {
-		return at.Decline()
-	}
-	at = pkrt.PutBools(b, at, list3)
-	if at.Pos < 0 {
-		return at
-	}
-	if len(v.Heights) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Heights))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Heights))); at.Pos < 0 {
-		return at
-	}
-	list4 := v.Heights
-	if depth < 1 && len(list4) > 0 {
-		return at.Decline()
-	}
-	if pkrt.IsPlain(list4, 2) {
-		at.Pos = pkrt.PutPlain(b, at.Pos, list4)
-		if at.Pos < 0 {
-			return at
-		}
-	} else {
-		for i5 := range list4 {
-			element3 := &list4[i5]
-			if len(b)-at.Pos < 2 {
-				return at.NoRoom()
-			}
-			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			binary.LittleEndian.PutUint16(window6[0:], *element3)
-			at.Pos += 2
-		}
-	}
-	at.Pos = pkrt.PutBytes(b, at.Pos, v.Map)
-	if at.Pos < 0 {
-		return at
-	}
-	if strings.IndexByte(v.Motto, 0) >= 0 {
-		return at.Decline()
-	}
-	if len(b)-at.Pos < len(v.Motto) {
-		return at.NoRoom()
-	}
-	at.Pos += copy(b[at.Pos:], v.Motto)
-	if len(b)-at.Pos < 1 {
-		return at.NoRoom()
-	}
-	window7 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-	window7[0] = 0
-	if v.Rows > 4 {
-		return at.Decline()
-	}
-	distance1 := uint64(v.Rows)
-	bits7 := distance1/2 + pkrt.Bit(distance1%2 >= 1)
-	at.Pos++
-	if len(b)-at.Pos < 8 {
-		return at.NoRoom()
-	}
-	at.StoreBits(b, bits7)
-	at = at.Pass(2)
-	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
-	if uint64(len(v.Cells)) != count1 {
-		return at.Decline()
-	}
-	if uint64(len(v.Cells)) > 9 {
-		return at.Decline()
-	}
-	if len(b)-at.Pos < len(v.Cells) {
-		return at.NoRoom()
-	}
-	at.Pos += copy(b[at.Pos:], v.Cells)
-	if len(b)-at.Pos < 2 {
-		return at.NoRoom()
-	}
-	window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	window8[0] = v.Old.First
-	window8[1] = v.Old.Second
-	at.Pos += 2
-	if hasNext1 {
-		target2 := v.Next
-		if depth < 1 {
-			return at.Decline()
-		}
-		at = pkPutMatchValue(w, b, at, target2, depth-1)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	return at
-}
-
-// pkGetMatchValue reads what pkPutMatchValue writes.
-func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
-	bits1 := at.PeekByte(b)
-	at = at.Pass(bits1, 1)
-	if at.Pos > len(b) {
-		return at.Decline()
-	}
-	hasNext1 := bits1&0x1 != 0
-	code1, size1 := pkrt.Gather(at.Word(b))
-	if size1 > 0 {
-		at.Pos += size1
-	} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if code1 > 4294967295 {
-		return at.Decline()
-	}
-	v.Tick = uint32(code1)
-	bits2 := at.PeekByte(b)
-	at = at.Pass(bits2, 1)
-	if at.Pos > len(b) {
-		return at.Decline()
-	}
-	hasNanos1 := bits2 & 0x1
-	code2, size2 := pkrt.Gather(at.Word(b))
-	if size2 > 0 {
-		at.Pos += size2
-	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	seconds1 := code2>>1 ^ -(code2 & 1)
-	var nanos1 int64
-	if hasNanos1 != 0 {
-		if len(b)-at.Pos < 4 {
-			return at.Decline()
-		}
-		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		nanos1 = int64(binary.LittleEndian.Uint32(window1[0:]))
-		if nanos1 >= 1e9 {
-			return at.Decline()
-		}
-		at.Pos += 4
-	}
-	v.Began = time.Unix(int64(seconds1), nanos1).UTC()
-	code3, size3 := pkrt.Gather(at.Word(b))
-	if size3 > 0 {
-		at.Pos += size3
-	} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	steps1 := int64(code3>>1 ^ -(code3 & 1))
-	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
-	var count1 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count1 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !r.Reserve(count1, 83, pkrt.ElemSize(v.Bodies)) {
-		return at.Decline()
-	}
-	if int(count1) <= cap(v.Bodies) {
-		v.Bodies = v.Bodies[:count1]
-	} else {
-		v.Bodies = pkrt.MakeShared[body](r, int(count1))
-	}
-	list1 := v.Bodies
-	if depth < 1 && len(list1) > 0 {
-		return at.Decline()
-	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
-		bits3 := at.Peek(b)
-		at = at.Pass(bits3, 31)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element1.IsAsleep = bits3&0x1 != 0
-		code4 := bits3 >> 1 & 0x3ff
-		if code4 > 512 {
-			return at.Decline()
-		}
-		element1.At.X = float32(float64(float64(int64(code4))*0.25) - 64)
-		code5 := bits3 >> 11 & 0x3ff
-		if code5 > 512 {
-			return at.Decline()
-		}
-		element1.At.Y = float32(float64(float64(int64(code5))*0.25) - 64)
-		code6 := bits3 >> 21 & 0x3ff
-		if code6 > 512 {
-			return at.Decline()
-		}
-		element1.At.Z = float32(float64(float64(int64(code6))*0.25) - 64)
-		bits4 := at.Peek(b)
-		at = at.Pass(bits4, 32)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits4 & 0xffffffff)
-		if !ok {
-			return at.Decline()
-		}
-		element1.Rotation.X = float32(x1)
-		element1.Rotation.Y = float32(y1)
-		element1.Rotation.Z = float32(z1)
-		element1.Rotation.W = float32(w1)
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		code7 := uint64(binary.LittleEndian.Uint16(window2[0:]))
-		if x2, ok := pkrt.Single(code7); ok {
-			element1.Speed = x2
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code7)
-			if !ok {
-				return at.Decline()
-			}
-			element1.Speed = math.Float32frombits(uint32(raw))
-		}
-		at.Pos += 2
-		bits5 := at.PeekByte(b)
-		at = at.Pass(bits5, 4)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		code8 := bits5 & 0xf
-		if code8 > 9 {
-			return at.Decline()
-		}
-		element1.Armour = int8(code8)
-	}
-	var count2 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count2 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !pkrt.ReserveMap(r, v.Teams, count2, 17) {
-		return at.Decline()
-	}
-	if v.Teams != nil {
-		clear(v.Teams)
-	} else if count2 > 0 {
-		v.Teams = make(map[string]Pair[uint8, *int16], count2)
-	}
-	if depth < 1 && count2 > 0 {
-		return at.Decline()
-	}
-	for range count2 {
-		var key1 string
-		var value1 Pair[uint8, *int16]
-		at.Pos = r.String(&key1, b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		bits6 := at.PeekByte(b)
-		at = at.Pass(bits6, 1)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		hasSecond1 := bits6&0x1 != 0
-		if len(b)-at.Pos < 1 {
-			return at.Decline()
-		}
-		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		value1.First = window3[0]
-		at.Pos++
-		if hasSecond1 {
-			if !r.Charge(pkrt.Size[int16]()) {
-				return at.Decline()
-			}
-			if value1.Second == nil {
-				value1.Second = pkrt.NewShared[int16](r)
-			}
-			target1 := value1.Second
-			if depth < 2 {
-				return at.Decline()
-			}
-			if len(b)-at.Pos < 2 {
-				return at.Decline()
-			}
-			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*target1 = int16(binary.LittleEndian.Uint16(window4[0:]))
-			at.Pos += 2
-		} else {
-			value1.Second = nil
-		}
-		v.Teams[key1] = value1
-	}
-	if uint64(len(v.Teams)) != count2 {
-		return at.Decline() // a key is repeated
-	}
-	var count3 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count3 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !pkrt.ReserveMap(r, v.Scores, count3, 48) {
-		return at.Decline()
-	}
-	if v.Scores != nil {
-		clear(v.Scores)
-	} else if count3 > 0 {
-		v.Scores = make(map[int32]uint16, count3)
-	}
-	if depth < 1 && count3 > 0 {
-		return at.Decline()
-	}
-	for range count3 {
-		var key2 int32
-		var value2 uint16
-		if len(b)-at.Pos < 6 {
-			return at.Decline()
-		}
-		window5 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		key2 = int32(binary.LittleEndian.Uint32(window5[0:]))
-		value2 = binary.LittleEndian.Uint16(window5[4:])
-		v.Scores[key2] = value2
-		at.Pos += 6
-	}
-	if uint64(len(v.Scores)) != count3 {
-		return at.Decline() // a key is repeated
-	}
-	var count4 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count4 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !r.Reserve(count4, 8, pkrt.ElemSize(v.Events)) {
-		return at.Decline()
-	}
-	if int(count4) <= len(v.Events) {
-		v.Events = v.Events[:count4]
-	} else {
-		v.Events = pkrt.Extend(v.Events, int(count4))
-	}
-	list2 := v.Events
-	if depth < 1 && len(list2) > 0 {
-		return at.Decline()
-	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
-		at = pkGetEventValue(r, b, at, element2, depth-1)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	var count5 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count5 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count5, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !r.Reserve(count5, 1, pkrt.ElemSize(v.Ready)) {
-		return at.Decline()
-	}
-	if int(count5) <= cap(v.Ready) {
-		v.Ready = v.Ready[:count5]
-	} else {
-		v.Ready = pkrt.MakeShared[bool](r, int(count5))
-	}
-	list3 := v.Ready
-	if depth < 1 && len(list3) > 0 {
-		return at.Decline()
-	}
-	at = pkrt.GetBools(b, at, list3)
-	if at.Pos < 0 {
-		return at
-	}
-	var count6 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count6 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count6, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !r.Reserve(count6, 16, pkrt.ElemSize(v.Heights)) {
-		return at.Decline()
-	}
-	if int(count6) <= cap(v.Heights) {
-		v.Heights = v.Heights[:count6]
-	} else {
-		v.Heights = pkrt.MakeShared[uint16](r, int(count6))
-	}
-	list4 := v.Heights
-	if depth < 1 && len(list4) > 0 {
-		return at.Decline()
-	}
-	if pkrt.IsPlain(list4, 2) {
-		at.Pos = pkrt.GetPlain(b, at.Pos, list4)
-		if at.Pos < 0 {
-			return at
-		}
-	} else {
-		for i3 := range list4 {
-			element3 := &list4[i3]
-			if len(b)-at.Pos < 2 {
-				return at.Decline()
-			}
-			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*element3 = binary.LittleEndian.Uint16(window6[0:])
-			at.Pos += 2
-		}
-	}
-	at.Pos = r.Bytes(&v.Map, b, at.Pos, math.MaxUint64)
-	if at.Pos < 0 {
-		return at
-	}
-	size4 := bytes.IndexByte(b[at.Pos:], 0)
-	if size4 < 0 {
-		return at.Decline()
-	}
-	if r.StringOf(&v.Motto, b, at.Pos, uint64(size4)) < 0 {
-		return at.Decline()
-	}
-	at.Pos += size4 + 1
-	bits7 := at.PeekByte(b)
-	at = at.Pass(bits7, 2)
-	if at.Pos > len(b) {
-		return at.Decline()
-	}
-	code9 := bits7 & 0x3
-	if code9 > 2 {
-		return at.Decline()
-	}
-	v.Rows = uint8(code9 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
-		return at.Decline()
-	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
-	if at.Pos < 0 {
-		return at
-	}
-	if len(b)-at.Pos < 2 {
-		return at.Decline()
-	}
-	window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	v.Old.First = window7[0]
-	v.Old.Second = window7[1]
-	at.Pos += 2
-	if hasNext1 {
-		if !r.Charge(pkrt.Size[Match]()) {
-			return at.Decline()
-		}
-		if v.Next == nil {
-			v.Next = new(Match)
-		}
-		target2 := v.Next
-		if depth < 1 {
-			return at.Decline()
-		}
-		at = pkGetMatchValue(r, b, at, target2, depth-1)
-		if at.Pos < 0 {
-			return at
-		}
-	} else {
-		v.Next = nil
-	}
-	return at
-}
-
-// pkPutMatch writes a whole message of type Match.
-func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
-	hasNext1 := v.Next != nil
-	code1 := uint64(v.Tick)
-	bits1 := pkrt.Bit(hasNext1)
-	if len(b)-at.Pos < 1 {
-		return at.NoRoom()
-	}
-	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-	window1[0] = uint8(bits1)
-	at.Flag = at.Pos
-	at.Pos++
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code1)
-		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code1); at.Pos < 0 {
-		return at
-	}
-	nanos1 := uint64(v.Began.Nanosecond())
-	code2 := uint64(v.Began.Unix())
-	code3 := code2<<1 ^ uint64(int64(code2)>>63)
-	bits2 := pkrt.Bit(nanos1 != 0)
-	b[at.Flag] |= byte(bits2 << 1)
-	if code3 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code3)
-		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code3); at.Pos < 0 {
-		return at
-	}
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window2[0:], uint32(nanos1))
-	at.Pos += 4 * int(pkrt.Bit(nanos1 != 0))
-	seconds1 := v.Ends.Unix()
-	steps1 := seconds1*1000 + int64(v.Ends.Nanosecond())/1000000
-	if steps1/1000+(steps1%1000)>>63 != seconds1 {
-		return at.Decline() // it has overflowed
-	}
-	code4 := uint64(steps1)
-	code5 := code4<<1 ^ uint64(int64(code4)>>63)
-	if code5 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code5)
-		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code5); at.Pos < 0 {
-		return at
-	}
-	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Bodies))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Bodies))); at.Pos < 0 {
-		return at
-	}
-	list1 := v.Bodies
-	if depth < 1 && len(list1) > 0 {
-		return at.Decline()
-	}
-	at.Free = 6
-	for i1 := range list1 {
-		element1 := &list1[i1]
-		x1 := float64(element1.At.X)
-		code6 := uint64(int64(float64((x1+64)*4) + 0.5))
-		if !(x1 >= -64 && x1 <= 64) {
-			var ok bool
-			code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.X)))
-			if !ok {
-				return at.Decline()
-			}
-		}
-		x2 := float64(element1.At.Y)
-		code7 := uint64(int64(float64((x2+64)*4) + 0.5))
-		if !(x2 >= -64 && x2 <= 64) {
-			var ok bool
-			code7, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Y)))
-			if !ok {
-				return at.Decline()
-			}
-		}
-		x3 := float64(element1.At.Z)
-		code8 := uint64(int64(float64((x3+64)*4) + 0.5))
-		if !(x3 >= -64 && x3 <= 64) {
-			var ok bool
-			code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Z)))
-			if !ok {
-				return at.Decline()
-			}
-		}
-		code9, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
-		if !ok {
-			return at.Decline()
-		}
-		bits3 := pkrt.Bit(element1.IsAsleep) |
-			code6<<1 |
-			code7<<11 |
-			code8<<21
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits3)
 		at = at.Pass(31)
-		code10, ok := pkrt.Half(element1.Speed)
+		code11, ok := pkrt.Half(element1.Speed)
 		if !ok {
-			var ok bool
-			code10, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Speed)))
+			code11, ok = pkrt.NonFiniteHalf(element1.Speed)
 			if !ok {
 				return at.Decline()
 			}
 		}
-		bits4 := code9
-		if len(b)-at.Pos < 8 {
+		bits6 := code10
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits4)
+		at.StoreBits(b, bits6)
 		at = at.Pass(32)
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window3[0:], uint16(code10))
-		bits5 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
+		binary.LittleEndian.PutUint16(window3[0:], uint16(code11))
+		bits7 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
 		at.Pos += 2
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits5)
+		at.StoreBits(b, bits7)
 		at = at.Pass(4)
 	}
 	if len(v.Teams) < 0x80 && at.Pos < len(b) {
@@ -1207,13 +570,13 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 				return at
 			}
 			hasSecond1 := value1.Second != nil
-			bits6 := pkrt.Bit(hasSecond1)
-			if len(b)-at.Pos < 8 {
+			bits8 := pkrt.Bit(hasSecond1)
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
-			at.StoreBits(b, bits6)
+			at.StoreBits(b, bits8)
 			at = at.Pass(1)
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -1224,7 +587,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 				if depth < 2 {
 					return at.Decline()
 				}
-				if len(b)-at.Pos < 2 {
+				if uint(at.Pos+2) > uint(len(b)) {
 					return at.NoRoom()
 				}
 				window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1247,7 +610,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
 		for i3 := range len(v.Scores) {
 			key2, value2 := entries2.At(i3)
-			if len(b)-at.Pos < 6 {
+			if uint(at.Pos+6) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window6 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
@@ -1306,7 +669,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	} else {
 		for i5 := range list4 {
 			element3 := &list4[i5]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
 			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1325,7 +688,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.Motto)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -1334,12 +697,12 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		return at.Decline()
 	}
 	distance1 := uint64(v.Rows)
-	bits7 := distance1/2 + pkrt.Bit(distance1%2 >= 1)
+	bits9 := distance1/2 + pkrt.Bit(distance1%2 >= 1)
 	at.Pos++
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	at.StoreBits(b, bits7)
+	at.StoreBits(b, bits9)
 	at = at.Pass(2)
 	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
 	if uint64(len(v.Cells)) != count1 {
@@ -1352,7 +715,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.Cells)
-	if len(b)-at.Pos < 2 {
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -1372,687 +735,9 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	return at
 }
 
-// pkGetMatch reads what pkPutMatch writes.
-func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
-		return at.Decline()
-	}
-	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-	bits1 := uint64(window1[0])
-	at.Held = bits1 >> 1
-	at.Flag = at.Pos
-	hasNext1 := bits1&0x1 != 0
-	at.Pos++
-	code1, size1 := pkrt.Gather(at.Word(b))
-	if size1 > 0 {
-		at.Pos += size1
-	} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if code1 > 4294967295 {
-		return at.Decline()
-	}
-	v.Tick = uint32(code1)
-	bits2 := at.Held
-	at.Held = bits2 >> 1
-	hasNanos1 := bits2 & 0x1
-	code2, size2 := pkrt.Gather(at.Word(b))
-	if size2 > 0 {
-		at.Pos += size2
-	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	seconds1 := code2>>1 ^ -(code2 & 1)
-	var nanos1 int64
-	at.Free = 6
-	if hasNanos1 != 0 {
-		if len(b)-at.Pos < 4 {
-			return at.Decline()
-		}
-		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-		nanos1 = int64(binary.LittleEndian.Uint32(window2[0:]))
-		if nanos1 >= 1e9 {
-			return at.Decline()
-		}
-		at.Pos += 4
-	}
-	v.Began = time.Unix(int64(seconds1), nanos1).UTC()
-	code3, size3 := pkrt.Gather(at.Word(b))
-	if size3 > 0 {
-		at.Pos += size3
-	} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	steps1 := int64(code3>>1 ^ -(code3 & 1))
-	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
-	var count1 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count1 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !r.Reserve(count1, 83, pkrt.ElemSize(v.Bodies)) {
-		return at.Decline()
-	}
-	if int(count1) <= cap(v.Bodies) {
-		v.Bodies = v.Bodies[:count1]
-	} else {
-		v.Bodies = pkrt.MakeShared[body](r, int(count1))
-	}
-	list1 := v.Bodies
-	if depth < 1 && len(list1) > 0 {
-		return at.Decline()
-	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
-		bits3 := at.Peek(b)
-		at = at.Pass(bits3, 31)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		element1.IsAsleep = bits3&0x1 != 0
-		code4 := bits3 >> 1 & 0x3ff
-		if code4 > 512 {
-			return at.Decline()
-		}
-		element1.At.X = float32(float64(float64(int64(code4))*0.25) - 64)
-		code5 := bits3 >> 11 & 0x3ff
-		if code5 > 512 {
-			return at.Decline()
-		}
-		element1.At.Y = float32(float64(float64(int64(code5))*0.25) - 64)
-		code6 := bits3 >> 21 & 0x3ff
-		if code6 > 512 {
-			return at.Decline()
-		}
-		element1.At.Z = float32(float64(float64(int64(code6))*0.25) - 64)
-		bits4 := at.Peek(b)
-		at = at.Pass(bits4, 32)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits4 & 0xffffffff)
-		if !ok {
-			return at.Decline()
-		}
-		element1.Rotation.X = float32(x1)
-		element1.Rotation.Y = float32(y1)
-		element1.Rotation.Z = float32(z1)
-		element1.Rotation.W = float32(w1)
-		if len(b)-at.Pos < 2 {
-			return at.Decline()
-		}
-		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		code7 := uint64(binary.LittleEndian.Uint16(window3[0:]))
-		if x2, ok := pkrt.Single(code7); ok {
-			element1.Speed = x2
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code7)
-			if !ok {
-				return at.Decline()
-			}
-			element1.Speed = math.Float32frombits(uint32(raw))
-		}
-		at.Pos += 2
-		bits5 := at.PeekByte(b)
-		at = at.Pass(bits5, 4)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		code8 := bits5 & 0xf
-		if code8 > 9 {
-			return at.Decline()
-		}
-		element1.Armour = int8(code8)
-	}
-	var count2 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count2 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !pkrt.ReserveMap(r, v.Teams, count2, 17) {
-		return at.Decline()
-	}
-	if v.Teams != nil {
-		clear(v.Teams)
-	} else if count2 > 0 {
-		v.Teams = make(map[string]Pair[uint8, *int16], count2)
-	}
-	if depth < 1 && count2 > 0 {
-		return at.Decline()
-	}
-	for range count2 {
-		var key1 string
-		var value1 Pair[uint8, *int16]
-		at.Pos = r.String(&key1, b, at.Pos, math.MaxUint64)
-		if at.Pos < 0 {
-			return at
-		}
-		bits6 := at.PeekByte(b)
-		at = at.Pass(bits6, 1)
-		if at.Pos > len(b) {
-			return at.Decline()
-		}
-		hasSecond1 := bits6&0x1 != 0
-		if len(b)-at.Pos < 1 {
-			return at.Decline()
-		}
-		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		value1.First = window4[0]
-		at.Pos++
-		if hasSecond1 {
-			if !r.Charge(pkrt.Size[int16]()) {
-				return at.Decline()
-			}
-			if value1.Second == nil {
-				value1.Second = pkrt.NewShared[int16](r)
-			}
-			target1 := value1.Second
-			if depth < 2 {
-				return at.Decline()
-			}
-			if len(b)-at.Pos < 2 {
-				return at.Decline()
-			}
-			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*target1 = int16(binary.LittleEndian.Uint16(window5[0:]))
-			at.Pos += 2
-		} else {
-			value1.Second = nil
-		}
-		v.Teams[key1] = value1
-	}
-	if uint64(len(v.Teams)) != count2 {
-		return at.Decline() // a key is repeated
-	}
-	var count3 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count3 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !pkrt.ReserveMap(r, v.Scores, count3, 48) {
-		return at.Decline()
-	}
-	if v.Scores != nil {
-		clear(v.Scores)
-	} else if count3 > 0 {
-		v.Scores = make(map[int32]uint16, count3)
-	}
-	if depth < 1 && count3 > 0 {
-		return at.Decline()
-	}
-	for range count3 {
-		var key2 int32
-		var value2 uint16
-		if len(b)-at.Pos < 6 {
-			return at.Decline()
-		}
-		window6 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		key2 = int32(binary.LittleEndian.Uint32(window6[0:]))
-		value2 = binary.LittleEndian.Uint16(window6[4:])
-		v.Scores[key2] = value2
-		at.Pos += 6
-	}
-	if uint64(len(v.Scores)) != count3 {
-		return at.Decline() // a key is repeated
-	}
-	var count4 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count4 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !r.Reserve(count4, 8, pkrt.ElemSize(v.Events)) {
-		return at.Decline()
-	}
-	if int(count4) <= len(v.Events) {
-		v.Events = v.Events[:count4]
-	} else {
-		v.Events = pkrt.Extend(v.Events, int(count4))
-	}
-	list2 := v.Events
-	if depth < 1 && len(list2) > 0 {
-		return at.Decline()
-	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
-		at = pkGetEventValue(r, b, at, element2, depth-1)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	var count5 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count5 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count5, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !r.Reserve(count5, 1, pkrt.ElemSize(v.Ready)) {
-		return at.Decline()
-	}
-	if int(count5) <= cap(v.Ready) {
-		v.Ready = v.Ready[:count5]
-	} else {
-		v.Ready = pkrt.MakeShared[bool](r, int(count5))
-	}
-	list3 := v.Ready
-	if depth < 1 && len(list3) > 0 {
-		return at.Decline()
-	}
-	at = pkrt.GetBools(b, at, list3)
-	if at.Pos < 0 {
-		return at
-	}
-	var count6 uint64
-	if at.Pos < len(b) && b[at.Pos] < 0x80 {
-		count6 = uint64(b[at.Pos])
-		at.Pos++
-	} else if count6, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
-		return at
-	}
-	if !r.Reserve(count6, 16, pkrt.ElemSize(v.Heights)) {
-		return at.Decline()
-	}
-	if int(count6) <= cap(v.Heights) {
-		v.Heights = v.Heights[:count6]
-	} else {
-		v.Heights = pkrt.MakeShared[uint16](r, int(count6))
-	}
-	list4 := v.Heights
-	if depth < 1 && len(list4) > 0 {
-		return at.Decline()
-	}
-	if pkrt.IsPlain(list4, 2) {
-		at.Pos = pkrt.GetPlain(b, at.Pos, list4)
-		if at.Pos < 0 {
-			return at
-		}
-	} else {
-		for i3 := range list4 {
-			element3 := &list4[i3]
-			if len(b)-at.Pos < 2 {
-				return at.Decline()
-			}
-			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*element3 = binary.LittleEndian.Uint16(window7[0:])
-			at.Pos += 2
-		}
-	}
-	at.Pos = r.Bytes(&v.Map, b, at.Pos, math.MaxUint64)
-	if at.Pos < 0 {
-		return at
-	}
-	size4 := bytes.IndexByte(b[at.Pos:], 0)
-	if size4 < 0 {
-		return at.Decline()
-	}
-	if r.StringOf(&v.Motto, b, at.Pos, uint64(size4)) < 0 {
-		return at.Decline()
-	}
-	at.Pos += size4 + 1
-	bits7 := at.PeekByte(b)
-	at = at.Pass(bits7, 2)
-	if at.Pos > len(b) {
-		return at.Decline()
-	}
-	code9 := bits7 & 0x3
-	if code9 > 2 {
-		return at.Decline()
-	}
-	v.Rows = uint8(code9 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
-		return at.Decline()
-	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
-	if at.Pos < 0 {
-		return at
-	}
-	if len(b)-at.Pos < 2 {
-		return at.Decline()
-	}
-	window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	v.Old.First = window8[0]
-	v.Old.Second = window8[1]
-	at.Pos += 2
-	if hasNext1 {
-		if !r.Charge(pkrt.Size[Match]()) {
-			return at.Decline()
-		}
-		if v.Next == nil {
-			v.Next = new(Match)
-		}
-		target2 := v.Next
-		if depth < 1 {
-			return at.Decline()
-		}
-		at = pkGetMatchValue(r, b, at, target2, depth-1)
-		if at.Pos < 0 {
-			return at
-		}
-	} else {
-		v.Next = nil
-	}
-	return at
-}
-
-// pkPutMatchValueV2 writes a value of type Match within a message.
-func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
-	hasNext1 := v.Next != nil
-	code1 := uint64(v.Tick)
-	bits1 := pkrt.Bit(hasNext1)
-	if len(b)-at.Pos < 8 {
-		return at.NoRoom()
-	}
-	at.StoreBits(b, bits1)
-	at = at.Pass(1)
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code1)
-		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code1); at.Pos < 0 {
-		return at
-	}
-	nanos1 := uint64(v.Began.Nanosecond())
-	code2 := uint64(v.Began.Unix())
-	code3 := code2<<1 ^ uint64(int64(code2)>>63)
-	bits2 := pkrt.Bit(nanos1 != 0)
-	if len(b)-at.Pos < 8 {
-		return at.NoRoom()
-	}
-	at.StoreBits(b, bits2)
-	at = at.Pass(1)
-	if code3 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code3)
-		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code3); at.Pos < 0 {
-		return at
-	}
-	if len(b)-at.Pos < 4 {
-		return at.NoRoom()
-	}
-	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
-	binary.LittleEndian.PutUint32(window1[0:], uint32(nanos1))
-	at.Pos += 4 * int(pkrt.Bit(nanos1 != 0))
-	seconds1 := v.Ends.Unix()
-	steps1 := seconds1*1000 + int64(v.Ends.Nanosecond())/1000000
-	if steps1/1000+(steps1%1000)>>63 != seconds1 {
-		return at.Decline() // it has overflowed
-	}
-	code4 := uint64(steps1)
-	code5 := code4<<1 ^ uint64(int64(code4)>>63)
-	if code5 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code5)
-		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code5); at.Pos < 0 {
-		return at
-	}
-	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Bodies))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Bodies))); at.Pos < 0 {
-		return at
-	}
-	list1 := v.Bodies
-	if depth < 1 && len(list1) > 0 {
-		return at.Decline()
-	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
-		x1 := float64(element1.At.X)
-		code6 := uint64(int64(float64((x1+64)*4) + 0.5))
-		if !(x1 >= -64 && x1 <= 64) {
-			var ok bool
-			code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.X)))
-			if !ok {
-				return at.Decline()
-			}
-		}
-		x2 := float64(element1.At.Y)
-		code7 := uint64(int64(float64((x2+64)*4) + 0.5))
-		if !(x2 >= -64 && x2 <= 64) {
-			var ok bool
-			code7, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Y)))
-			if !ok {
-				return at.Decline()
-			}
-		}
-		x3 := float64(element1.At.Z)
-		code8 := uint64(int64(float64((x3+64)*4) + 0.5))
-		if !(x3 >= -64 && x3 <= 64) {
-			var ok bool
-			code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Z)))
-			if !ok {
-				return at.Decline()
-			}
-		}
-		code9, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
-		if !ok {
-			return at.Decline()
-		}
-		bits3 := pkrt.Bit(element1.IsAsleep) |
-			code6<<1 |
-			code7<<11 |
-			code8<<21
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits3)
-		at = at.Pass(31)
-		code10, ok := pkrt.Half(element1.Speed)
-		if !ok {
-			var ok bool
-			code10, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Speed)))
-			if !ok {
-				return at.Decline()
-			}
-		}
-		bits4 := code9
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits4)
-		at = at.Pass(32)
-		if len(b)-at.Pos < 2 {
-			return at.NoRoom()
-		}
-		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window2[0:], uint16(code10))
-		bits5 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
-		at.Pos += 2
-		if len(b)-at.Pos < 8 {
-			return at.NoRoom()
-		}
-		at.StoreBits(b, bits5)
-		at = at.Pass(4)
-	}
-	if len(v.Teams) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Teams))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Teams))); at.Pos < 0 {
-		return at
-	}
-	if len(v.Teams) > 0 {
-		if depth < 1 {
-			return at.Decline()
-		}
-		entries1 := pkrt.SortByText(&pkSorterPairUint8Int16Map, v.Teams)
-		for i2 := range len(v.Teams) {
-			key1, value1 := entries1.At(i2)
-			at.Pos = pkrt.PutString(b, at.Pos, *key1)
-			if at.Pos < 0 {
-				return at
-			}
-			hasSecond1 := value1.Second != nil
-			bits6 := pkrt.Bit(hasSecond1)
-			if len(b)-at.Pos < 8 {
-				return at.NoRoom()
-			}
-			at.StoreBits(b, bits6)
-			at = at.Pass(1)
-			if len(b)-at.Pos < 1 {
-				return at.NoRoom()
-			}
-			window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			window3[0] = value1.First
-			at.Pos++
-			if hasSecond1 {
-				target1 := value1.Second
-				if depth < 2 {
-					return at.Decline()
-				}
-				if len(b)-at.Pos < 2 {
-					return at.NoRoom()
-				}
-				window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-				binary.LittleEndian.PutUint16(window4[0:], uint16(*target1))
-				at.Pos += 2
-			}
-		}
-		entries1.Release()
-	}
-	if len(v.Scores) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Scores))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Scores))); at.Pos < 0 {
-		return at
-	}
-	if len(v.Scores) > 0 {
-		if depth < 1 {
-			return at.Decline()
-		}
-		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
-		for i3 := range len(v.Scores) {
-			key2, value2 := entries2.At(i3)
-			if len(b)-at.Pos < 6 {
-				return at.NoRoom()
-			}
-			window5 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-			binary.LittleEndian.PutUint32(window5[0:], uint32(*key2))
-			binary.LittleEndian.PutUint16(window5[4:], *value2)
-			at.Pos += 6
-		}
-		entries2.Release()
-	}
-	if len(v.Events) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Events))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Events))); at.Pos < 0 {
-		return at
-	}
-	list2 := v.Events
-	if depth < 1 && len(list2) > 0 {
-		return at.Decline()
-	}
-	for i4 := range list2 {
-		element2 := &list2[i4]
-		at = pkPutEventValue(w, b, at, element2, depth-1)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	if len(v.Ready) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Ready))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Ready))); at.Pos < 0 {
-		return at
-	}
-	list3 := v.Ready
-	if depth < 1 && len(list3) > 0 {
-		return at.Decline()
-	}
-	at = pkrt.PutBools(b, at, list3)
-	if at.Pos < 0 {
-		return at
-	}
-	if len(v.Heights) < 0x80 && at.Pos < len(b) {
-		b[at.Pos] = byte(len(v.Heights))
-		at.Pos++
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Heights))); at.Pos < 0 {
-		return at
-	}
-	list4 := v.Heights
-	if depth < 1 && len(list4) > 0 {
-		return at.Decline()
-	}
-	if pkrt.IsPlain(list4, 2) {
-		at.Pos = pkrt.PutPlain(b, at.Pos, list4)
-		if at.Pos < 0 {
-			return at
-		}
-	} else {
-		for i5 := range list4 {
-			element3 := &list4[i5]
-			if len(b)-at.Pos < 2 {
-				return at.NoRoom()
-			}
-			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			binary.LittleEndian.PutUint16(window6[0:], *element3)
-			at.Pos += 2
-		}
-	}
-	at.Pos = pkrt.PutBytes(b, at.Pos, v.Map)
-	if at.Pos < 0 {
-		return at
-	}
-	if strings.IndexByte(v.Motto, 0) >= 0 {
-		return at.Decline()
-	}
-	if len(b)-at.Pos < len(v.Motto) {
-		return at.NoRoom()
-	}
-	at.Pos += copy(b[at.Pos:], v.Motto)
-	if len(b)-at.Pos < 1 {
-		return at.NoRoom()
-	}
-	window7 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-	window7[0] = 0
-	if v.Rows > 4 {
-		return at.Decline()
-	}
-	distance1 := uint64(v.Rows)
-	bits7 := distance1/2 + pkrt.Bit(distance1%2 >= 1)
-	at.Pos++
-	if len(b)-at.Pos < 8 {
-		return at.NoRoom()
-	}
-	at.StoreBits(b, bits7)
-	at = at.Pass(2)
-	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
-	if uint64(len(v.Cells)) != count1 {
-		return at.Decline()
-	}
-	if uint64(len(v.Cells)) > 9 {
-		return at.Decline()
-	}
-	if len(b)-at.Pos < len(v.Cells) {
-		return at.NoRoom()
-	}
-	at.Pos += copy(b[at.Pos:], v.Cells)
-	if hasNext1 {
-		target2 := v.Next
-		if depth < 1 {
-			return at.Decline()
-		}
-		at = pkPutMatchValueV2(w, b, at, target2, depth-1)
-		if at.Pos < 0 {
-			return at
-		}
-	}
-	return at
-}
-
-// pkGetMatchValueV2 reads what pkPutMatchValueV2 writes.
-func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
+// pkGetMatchValue reads what pkPutMatchValue writes.
+func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	bits1 := at.PeekByte(b)
 	at = at.Pass(bits1, 1)
 	if at.Pos > len(b) {
@@ -2075,16 +760,16 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		return at.Decline()
 	}
 	hasNanos1 := bits2 & 0x1
-	code2, size2 := pkrt.Gather(at.Word(b))
-	if size2 > 0 {
-		at.Pos += size2
+	code2, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
 	seconds1 := code2>>1 ^ -(code2 & 1)
 	var nanos1 int64
 	if hasNanos1 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -2095,14 +780,48 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		at.Pos += 4
 	}
 	v.Began = time.Unix(int64(seconds1), nanos1).UTC()
-	code3, size3 := pkrt.Gather(at.Word(b))
-	if size3 > 0 {
-		at.Pos += size3
+	code3, size2 := pkrt.Gather(at.Word(b))
+	if size2 > 0 {
+		at.Pos += size2
 	} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
 	steps1 := int64(code3>>1 ^ -(code3 & 1))
 	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	bits3 := at.Peek(b)
+	at = at.Pass(bits3, 32)
+	if at.Pos > len(b) {
+		return at.Decline()
+	}
+	bits4 := at.Peek(b)
+	at = at.Pass(bits4, 31)
+	if at.Pos > len(b) {
+		return at.Decline()
+	}
+	x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation32((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
+	if !ok {
+		return at.Decline()
+	}
+	v.Camera.X = x1
+	v.Camera.Y = y1
+	v.Camera.Z = z1
+	v.Camera.W = w1
+	hasLow1 := bits4 >> 30 & 0x1
+	last1 := at.Pos + int(hasLow1)
+	if uint(last1) >= uint(len(b)) {
+		return at.Decline()
+	}
+	code4 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	at.Pos = last1 + 1
+	if x2, ok := pkrt.Single(code4); ok {
+		v.Wind = x2
+	} else {
+		raw, ok := pkEncodingFloat32.Value(code4)
+		if !ok {
+			return at.Decline()
+		}
+		v.Wind = math.Float32frombits(uint32(raw))
+	}
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2124,65 +843,61 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	}
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		bits3 := at.Peek(b)
-		at = at.Pass(bits3, 31)
+		bits5 := at.Peek(b)
+		at = at.Pass(bits5, 31)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element1.IsAsleep = bits3&0x1 != 0
-		code4 := bits3 >> 1 & 0x3ff
-		if code4 > 512 {
-			return at.Decline()
-		}
-		element1.At.X = float32(float64(float64(int64(code4))*0.25) - 64)
-		code5 := bits3 >> 11 & 0x3ff
+		element1.IsAsleep = bits5&0x1 != 0
+		code5 := bits5 >> 1 & 0x3ff
 		if code5 > 512 {
 			return at.Decline()
 		}
-		element1.At.Y = float32(float64(float64(int64(code5))*0.25) - 64)
-		code6 := bits3 >> 21 & 0x3ff
+		element1.At.X = float32(float64(float64(int64(code5))*0.25) - 64)
+		code6 := bits5 >> 11 & 0x3ff
 		if code6 > 512 {
 			return at.Decline()
 		}
-		element1.At.Z = float32(float64(float64(int64(code6))*0.25) - 64)
-		bits4 := at.Peek(b)
-		at = at.Pass(bits4, 32)
+		element1.At.Y = float32(float64(float64(int64(code6))*0.25) - 64)
+		code7 := bits5 >> 21 & 0x3ff
+		if code7 > 512 {
+			return at.Decline()
+		}
+		element1.At.Z = float32(float64(float64(int64(code7))*0.25) - 64)
+		bits6 := at.Peek(b)
+		at = at.Pass(bits6, 32)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits4 & 0xffffffff)
+		x3, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
-		element1.Rotation.X = float32(x1)
-		element1.Rotation.Y = float32(y1)
-		element1.Rotation.Z = float32(z1)
-		element1.Rotation.W = float32(w1)
-		if len(b)-at.Pos < 2 {
+		element1.Rotation.X = float32(x3)
+		element1.Rotation.Y = float32(y2)
+		element1.Rotation.Z = float32(z2)
+		element1.Rotation.W = float32(w2)
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		code7 := uint64(binary.LittleEndian.Uint16(window2[0:]))
-		if x2, ok := pkrt.Single(code7); ok {
-			element1.Speed = x2
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code7)
-			if !ok {
-				return at.Decline()
-			}
-			element1.Speed = math.Float32frombits(uint32(raw))
+		code8 := uint64(binary.LittleEndian.Uint16(window2[0:]))
+		x4, ok := pkrt.Single(code8)
+		if !ok {
+			x4 = pkrt.NonFiniteSingle(code8)
 		}
+		element1.Speed = x4
 		at.Pos += 2
-		bits5 := at.PeekByte(b)
-		at = at.Pass(bits5, 4)
+		bits7 := at.PeekByte(b)
+		at = at.Pass(bits7, 4)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code8 := bits5 & 0xf
-		if code8 > 9 {
+		code9 := bits7 & 0xf
+		if code9 > 9 {
 			return at.Decline()
 		}
-		element1.Armour = int8(code8)
+		element1.Armour = int8(code9)
 	}
 	var count2 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2209,13 +924,13 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		if at.Pos < 0 {
 			return at
 		}
-		bits6 := at.PeekByte(b)
-		at = at.Pass(bits6, 1)
+		bits8 := at.PeekByte(b)
+		at = at.Pass(bits8, 1)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		hasSecond1 := bits6&0x1 != 0
-		if len(b)-at.Pos < 1 {
+		hasSecond1 := bits8&0x1 != 0
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2232,7 +947,7 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -2267,7 +982,7 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	for range count3 {
 		var key2 int32
 		var value2 uint16
-		if len(b)-at.Pos < 6 {
+		if uint(at.Pos+6) > uint(len(b)) {
 			return at.Decline()
 		}
 		window5 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
@@ -2355,7 +1070,7 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	} else {
 		for i3 := range list4 {
 			element3 := &list4[i3]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
 			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -2367,24 +1082,1510 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	if at.Pos < 0 {
 		return at
 	}
-	size4 := bytes.IndexByte(b[at.Pos:], 0)
-	if size4 < 0 {
+	size3 := bytes.IndexByte(b[at.Pos:], 0)
+	if size3 < 0 {
 		return at.Decline()
 	}
-	if r.StringOf(&v.Motto, b, at.Pos, uint64(size4)) < 0 {
+	if r.StringOf(&v.Motto, b, at.Pos, uint64(size3)) < 0 {
 		return at.Decline()
 	}
-	at.Pos += size4 + 1
-	bits7 := at.PeekByte(b)
-	at = at.Pass(bits7, 2)
+	at.Pos += size3 + 1
+	bits9 := at.PeekByte(b)
+	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	code9 := bits7 & 0x3
-	if code9 > 2 {
+	code10 := bits9 & 0x3
+	if code10 > 2 {
 		return at.Decline()
 	}
-	v.Rows = uint8(code9 * 2)
+	v.Rows = uint8(code10 * 2)
+	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count7 > 9 {
+		return at.Decline()
+	}
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	if at.Pos < 0 {
+		return at
+	}
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.Decline()
+	}
+	window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	v.Old.First = window7[0]
+	v.Old.Second = window7[1]
+	at.Pos += 2
+	if hasNext1 {
+		if !r.Charge(pkrt.Size[Match]()) {
+			return at.Decline()
+		}
+		if v.Next == nil {
+			v.Next = new(Match)
+		}
+		target2 := v.Next
+		if depth < 1 {
+			return at.Decline()
+		}
+		at = pkGetMatchValue(r, b, at, target2, depth-1)
+		if at.Pos < 0 {
+			return at
+		}
+	} else {
+		v.Next = nil
+	}
+	return at
+}
+
+// pkPutMatch writes a whole message of type Match.
+func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
+	hasNext1 := v.Next != nil
+	code1 := uint64(v.Tick)
+	bits1 := pkrt.Bit(hasNext1)
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window1[0] = uint8(bits1)
+	at.Flag = at.Pos
+	at.Pos++
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code1)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code1); at.Pos < 0 {
+		return at
+	}
+	nanos1 := uint64(v.Began.Nanosecond())
+	seconds1 := uint64(v.Began.Unix())
+	code2 := seconds1<<1 ^ uint64(int64(seconds1)>>63)
+	bits2 := pkrt.Bit(nanos1 != 0)
+	if word, ok := pkrt.SpreadSeconds(code2); ok && uint(at.Pos+8) <= uint(len(b)) {
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
+		return at
+	}
+	if uint(at.Pos+4) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+	binary.LittleEndian.PutUint32(window2[0:], uint32(nanos1))
+	optional1 := 4 * int(pkrt.Bit(nanos1 != 0))
+	seconds2 := v.Ends.Unix()
+	steps1 := seconds2*1000 + int64(uint32(v.Ends.Nanosecond())/1000000)
+	if seconds2>>32 != 0 && steps1/1000+(steps1%1000)>>63 != seconds2 {
+		return at.Decline() // it has overflowed
+	}
+	code3 := uint64(steps1)
+	code4 := code3<<1 ^ uint64(int64(code3)>>63)
+	at.Pos += optional1
+	if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code4)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
+		return at
+	}
+	code5, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
+	if !ok {
+		return at.Decline()
+	}
+	bits3 := uint64(uint32(code5))
+	b[at.Flag] |= byte(bits2<<1 | bits3<<2)
+	if uint(at.Pos+10) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window3 := (*[10]byte)(b[at.Pos : at.Pos+10 : at.Pos+10])
+	binary.LittleEndian.PutUint32(window3[0:], uint32(bits3>>6))
+	at.Flag = at.Pos + 3
+	code6, ok := pkrt.Half(v.Wind)
+	if !ok {
+		var ok bool
+		code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
+		if !ok {
+			return at.Decline()
+		}
+	}
+	hasLow1 := (code6&0xff + 0xff) >> 8
+	bits4 := (code5 >> 32) | hasLow1<<30
+	b[at.Flag] |= byte(bits4 << 2)
+	binary.LittleEndian.PutUint32(window3[4:], uint32(bits4>>6))
+	at.Flag = at.Pos + 7
+	binary.BigEndian.PutUint16(window3[8:], uint16(code6))
+	optional2 := int(hasLow1)
+	at.Pos += optional2 + 9
+	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Bodies))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Bodies))); at.Pos < 0 {
+		return at
+	}
+	list1 := v.Bodies
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	at.Free = 7
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		x1 := float64(element1.At.X)
+		code7 := uint64(int64(float64((x1+64)*4) + 0.5))
+		if !(x1 >= -64 && x1 <= 64) {
+			var ok bool
+			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.X)))
+			if !ok {
+				return at.Decline()
+			}
+		}
+		x2 := float64(element1.At.Y)
+		code8 := uint64(int64(float64((x2+64)*4) + 0.5))
+		if !(x2 >= -64 && x2 <= 64) {
+			var ok bool
+			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Y)))
+			if !ok {
+				return at.Decline()
+			}
+		}
+		x3 := float64(element1.At.Z)
+		code9 := uint64(int64(float64((x3+64)*4) + 0.5))
+		if !(x3 >= -64 && x3 <= 64) {
+			var ok bool
+			code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Z)))
+			if !ok {
+				return at.Decline()
+			}
+		}
+		code10, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		if !ok {
+			return at.Decline()
+		}
+		bits5 := pkrt.Bit(element1.IsAsleep) |
+			code7<<1 |
+			code8<<11 |
+			code9<<21
+		if uint(at.Pos+8) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits5)
+		at = at.Pass(31)
+		code11, ok := pkrt.Half(element1.Speed)
+		if !ok {
+			code11, ok = pkrt.NonFiniteHalf(element1.Speed)
+			if !ok {
+				return at.Decline()
+			}
+		}
+		bits6 := code10
+		if uint(at.Pos+8) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits6)
+		at = at.Pass(32)
+		if uint(at.Pos+2) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		binary.LittleEndian.PutUint16(window4[0:], uint16(code11))
+		bits7 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
+		at.Pos += 2
+		if uint(at.Pos+8) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits7)
+		at = at.Pass(4)
+	}
+	if len(v.Teams) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Teams))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Teams))); at.Pos < 0 {
+		return at
+	}
+	if len(v.Teams) > 0 {
+		if depth < 1 {
+			return at.Decline()
+		}
+		entries1 := pkrt.SortByText(&pkSorterPairUint8Int16Map, v.Teams)
+		for i2 := range len(v.Teams) {
+			key1, value1 := entries1.At(i2)
+			at.Pos = pkrt.PutString(b, at.Pos, *key1)
+			if at.Pos < 0 {
+				return at
+			}
+			hasSecond1 := value1.Second != nil
+			bits8 := pkrt.Bit(hasSecond1)
+			if uint(at.Pos+8) > uint(len(b)) {
+				return at.NoRoom()
+			}
+			at.StoreBits(b, bits8)
+			at = at.Pass(1)
+			if uint(at.Pos+1) > uint(len(b)) {
+				return at.NoRoom()
+			}
+			window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			window5[0] = value1.First
+			at.Pos++
+			if hasSecond1 {
+				target1 := value1.Second
+				if depth < 2 {
+					return at.Decline()
+				}
+				if uint(at.Pos+2) > uint(len(b)) {
+					return at.NoRoom()
+				}
+				window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+				binary.LittleEndian.PutUint16(window6[0:], uint16(*target1))
+				at.Pos += 2
+			}
+		}
+		entries1.Release()
+	}
+	if len(v.Scores) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Scores))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Scores))); at.Pos < 0 {
+		return at
+	}
+	if len(v.Scores) > 0 {
+		if depth < 1 {
+			return at.Decline()
+		}
+		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
+		for i3 := range len(v.Scores) {
+			key2, value2 := entries2.At(i3)
+			if uint(at.Pos+6) > uint(len(b)) {
+				return at.NoRoom()
+			}
+			window7 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+			binary.LittleEndian.PutUint32(window7[0:], uint32(*key2))
+			binary.LittleEndian.PutUint16(window7[4:], *value2)
+			at.Pos += 6
+		}
+		entries2.Release()
+	}
+	if len(v.Events) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Events))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Events))); at.Pos < 0 {
+		return at
+	}
+	list2 := v.Events
+	if depth < 1 && len(list2) > 0 {
+		return at.Decline()
+	}
+	for i4 := range list2 {
+		element2 := &list2[i4]
+		at = pkPutEventValue(w, b, at, element2, depth-1)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if len(v.Ready) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Ready))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Ready))); at.Pos < 0 {
+		return at
+	}
+	list3 := v.Ready
+	if depth < 1 && len(list3) > 0 {
+		return at.Decline()
+	}
+	at = pkrt.PutBools(b, at, list3)
+	if at.Pos < 0 {
+		return at
+	}
+	if len(v.Heights) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Heights))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Heights))); at.Pos < 0 {
+		return at
+	}
+	list4 := v.Heights
+	if depth < 1 && len(list4) > 0 {
+		return at.Decline()
+	}
+	if pkrt.IsPlain(list4, 2) {
+		at.Pos = pkrt.PutPlain(b, at.Pos, list4)
+		if at.Pos < 0 {
+			return at
+		}
+	} else {
+		for i5 := range list4 {
+			element3 := &list4[i5]
+			if uint(at.Pos+2) > uint(len(b)) {
+				return at.NoRoom()
+			}
+			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			binary.LittleEndian.PutUint16(window8[0:], *element3)
+			at.Pos += 2
+		}
+	}
+	at.Pos = pkrt.PutBytes(b, at.Pos, v.Map)
+	if at.Pos < 0 {
+		return at
+	}
+	if strings.IndexByte(v.Motto, 0) >= 0 {
+		return at.Decline()
+	}
+	if len(b)-at.Pos < len(v.Motto) {
+		return at.NoRoom()
+	}
+	at.Pos += copy(b[at.Pos:], v.Motto)
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window9[0] = 0
+	if v.Rows > 4 {
+		return at.Decline()
+	}
+	distance1 := uint64(v.Rows)
+	bits9 := distance1/2 + pkrt.Bit(distance1%2 >= 1)
+	at.Pos++
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	at.StoreBits(b, bits9)
+	at = at.Pass(2)
+	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
+	if uint64(len(v.Cells)) != count1 {
+		return at.Decline()
+	}
+	if uint64(len(v.Cells)) > 9 {
+		return at.Decline()
+	}
+	if len(b)-at.Pos < len(v.Cells) {
+		return at.NoRoom()
+	}
+	at.Pos += copy(b[at.Pos:], v.Cells)
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window10 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	window10[0] = v.Old.First
+	window10[1] = v.Old.Second
+	at.Pos += 2
+	if hasNext1 {
+		target2 := v.Next
+		if depth < 1 {
+			return at.Decline()
+		}
+		at = pkPutMatchValue(w, b, at, target2, depth-1)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	return at
+}
+
+// pkGetMatch reads what pkPutMatch writes.
+func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.Decline()
+	}
+	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	bits1 := uint64(window1[0])
+	at.Held = bits1 >> 1
+	at.Flag = at.Pos
+	hasNext1 := bits1&0x1 != 0
+	at.Pos++
+	code1, size1 := pkrt.Gather(at.Word(b))
+	if size1 > 0 {
+		at.Pos += size1
+	} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if code1 > 4294967295 {
+		return at.Decline()
+	}
+	v.Tick = uint32(code1)
+	bits2 := at.Held
+	at.Held = bits2 >> 1
+	hasNanos1 := bits2 & 0x1
+	code2, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
+	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	seconds1 := code2>>1 ^ -(code2 & 1)
+	var nanos1 int64
+	at.Free = 6
+	if hasNanos1 != 0 {
+		if uint(at.Pos+4) > uint(len(b)) {
+			return at.Decline()
+		}
+		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+		nanos1 = int64(binary.LittleEndian.Uint32(window2[0:]))
+		if nanos1 >= 1e9 {
+			return at.Decline()
+		}
+		at.Pos += 4
+	}
+	v.Began = time.Unix(int64(seconds1), nanos1).UTC()
+	code3, size2 := pkrt.Gather(at.Word(b))
+	if size2 > 0 {
+		at.Pos += size2
+	} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps1 := int64(code3>>1 ^ -(code3 & 1))
+	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.Decline()
+	}
+	window3 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
+	bits3 := at.Held | uint64(binary.LittleEndian.Uint32(window3[0:]))<<6
+	at.Held = bits3 >> 32
+	at.Flag = at.Pos + 3
+	bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window3[4:]))<<6
+	at.Held = bits4 >> 31
+	at.Flag = at.Pos + 7
+	x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation32((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
+	if !ok {
+		return at.Decline()
+	}
+	v.Camera.X = x1
+	v.Camera.Y = y1
+	v.Camera.Z = z1
+	v.Camera.W = w1
+	hasLow1 := bits4 >> 30 & 0x1
+	at.Pos += 8
+	last1 := at.Pos + int(hasLow1)
+	if uint(last1) >= uint(len(b)) {
+		return at.Decline()
+	}
+	code4 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	at.Pos = last1 + 1
+	if x2, ok := pkrt.Single(code4); ok {
+		v.Wind = x2
+	} else {
+		raw, ok := pkEncodingFloat32.Value(code4)
+		if !ok {
+			return at.Decline()
+		}
+		v.Wind = math.Float32frombits(uint32(raw))
+	}
+	var count1 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count1 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count1, 83, pkrt.ElemSize(v.Bodies)) {
+		return at.Decline()
+	}
+	if int(count1) <= cap(v.Bodies) {
+		v.Bodies = v.Bodies[:count1]
+	} else {
+		v.Bodies = pkrt.MakeShared[body](r, int(count1))
+	}
+	list1 := v.Bodies
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	at.Free = 7
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		bits5 := at.Peek(b)
+		at = at.Pass(bits5, 31)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element1.IsAsleep = bits5&0x1 != 0
+		code5 := bits5 >> 1 & 0x3ff
+		if code5 > 512 {
+			return at.Decline()
+		}
+		element1.At.X = float32(float64(float64(int64(code5))*0.25) - 64)
+		code6 := bits5 >> 11 & 0x3ff
+		if code6 > 512 {
+			return at.Decline()
+		}
+		element1.At.Y = float32(float64(float64(int64(code6))*0.25) - 64)
+		code7 := bits5 >> 21 & 0x3ff
+		if code7 > 512 {
+			return at.Decline()
+		}
+		element1.At.Z = float32(float64(float64(int64(code7))*0.25) - 64)
+		bits6 := at.Peek(b)
+		at = at.Pass(bits6, 32)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		x3, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
+		if !ok {
+			return at.Decline()
+		}
+		element1.Rotation.X = float32(x3)
+		element1.Rotation.Y = float32(y2)
+		element1.Rotation.Z = float32(z2)
+		element1.Rotation.W = float32(w2)
+		if uint(at.Pos+2) > uint(len(b)) {
+			return at.Decline()
+		}
+		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		code8 := uint64(binary.LittleEndian.Uint16(window4[0:]))
+		x4, ok := pkrt.Single(code8)
+		if !ok {
+			x4 = pkrt.NonFiniteSingle(code8)
+		}
+		element1.Speed = x4
+		at.Pos += 2
+		bits7 := at.PeekByte(b)
+		at = at.Pass(bits7, 4)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		code9 := bits7 & 0xf
+		if code9 > 9 {
+			return at.Decline()
+		}
+		element1.Armour = int8(code9)
+	}
+	var count2 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count2 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !pkrt.ReserveMap(r, v.Teams, count2, 17) {
+		return at.Decline()
+	}
+	if v.Teams != nil {
+		clear(v.Teams)
+	} else if count2 > 0 {
+		v.Teams = make(map[string]Pair[uint8, *int16], count2)
+	}
+	if depth < 1 && count2 > 0 {
+		return at.Decline()
+	}
+	for range count2 {
+		var key1 string
+		var value1 Pair[uint8, *int16]
+		at.Pos = r.String(&key1, b, at.Pos, math.MaxUint64)
+		if at.Pos < 0 {
+			return at
+		}
+		bits8 := at.PeekByte(b)
+		at = at.Pass(bits8, 1)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		hasSecond1 := bits8&0x1 != 0
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		value1.First = window5[0]
+		at.Pos++
+		if hasSecond1 {
+			if !r.Charge(pkrt.Size[int16]()) {
+				return at.Decline()
+			}
+			if value1.Second == nil {
+				value1.Second = pkrt.NewShared[int16](r)
+			}
+			target1 := value1.Second
+			if depth < 2 {
+				return at.Decline()
+			}
+			if uint(at.Pos+2) > uint(len(b)) {
+				return at.Decline()
+			}
+			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*target1 = int16(binary.LittleEndian.Uint16(window6[0:]))
+			at.Pos += 2
+		} else {
+			value1.Second = nil
+		}
+		v.Teams[key1] = value1
+	}
+	if uint64(len(v.Teams)) != count2 {
+		return at.Decline() // a key is repeated
+	}
+	var count3 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count3 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !pkrt.ReserveMap(r, v.Scores, count3, 48) {
+		return at.Decline()
+	}
+	if v.Scores != nil {
+		clear(v.Scores)
+	} else if count3 > 0 {
+		v.Scores = make(map[int32]uint16, count3)
+	}
+	if depth < 1 && count3 > 0 {
+		return at.Decline()
+	}
+	for range count3 {
+		var key2 int32
+		var value2 uint16
+		if uint(at.Pos+6) > uint(len(b)) {
+			return at.Decline()
+		}
+		window7 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		key2 = int32(binary.LittleEndian.Uint32(window7[0:]))
+		value2 = binary.LittleEndian.Uint16(window7[4:])
+		v.Scores[key2] = value2
+		at.Pos += 6
+	}
+	if uint64(len(v.Scores)) != count3 {
+		return at.Decline() // a key is repeated
+	}
+	var count4 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count4 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count4, 8, pkrt.ElemSize(v.Events)) {
+		return at.Decline()
+	}
+	if int(count4) <= len(v.Events) {
+		v.Events = v.Events[:count4]
+	} else {
+		v.Events = pkrt.Extend(v.Events, int(count4))
+	}
+	list2 := v.Events
+	if depth < 1 && len(list2) > 0 {
+		return at.Decline()
+	}
+	for i2 := range list2 {
+		element2 := &list2[i2]
+		at = pkGetEventValue(r, b, at, element2, depth-1)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	var count5 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count5 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count5, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count5, 1, pkrt.ElemSize(v.Ready)) {
+		return at.Decline()
+	}
+	if int(count5) <= cap(v.Ready) {
+		v.Ready = v.Ready[:count5]
+	} else {
+		v.Ready = pkrt.MakeShared[bool](r, int(count5))
+	}
+	list3 := v.Ready
+	if depth < 1 && len(list3) > 0 {
+		return at.Decline()
+	}
+	at = pkrt.GetBools(b, at, list3)
+	if at.Pos < 0 {
+		return at
+	}
+	var count6 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count6 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count6, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count6, 16, pkrt.ElemSize(v.Heights)) {
+		return at.Decline()
+	}
+	if int(count6) <= cap(v.Heights) {
+		v.Heights = v.Heights[:count6]
+	} else {
+		v.Heights = pkrt.MakeShared[uint16](r, int(count6))
+	}
+	list4 := v.Heights
+	if depth < 1 && len(list4) > 0 {
+		return at.Decline()
+	}
+	if pkrt.IsPlain(list4, 2) {
+		at.Pos = pkrt.GetPlain(b, at.Pos, list4)
+		if at.Pos < 0 {
+			return at
+		}
+	} else {
+		for i3 := range list4 {
+			element3 := &list4[i3]
+			if uint(at.Pos+2) > uint(len(b)) {
+				return at.Decline()
+			}
+			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*element3 = binary.LittleEndian.Uint16(window8[0:])
+			at.Pos += 2
+		}
+	}
+	at.Pos = r.Bytes(&v.Map, b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	size3 := bytes.IndexByte(b[at.Pos:], 0)
+	if size3 < 0 {
+		return at.Decline()
+	}
+	if r.StringOf(&v.Motto, b, at.Pos, uint64(size3)) < 0 {
+		return at.Decline()
+	}
+	at.Pos += size3 + 1
+	bits9 := at.PeekByte(b)
+	at = at.Pass(bits9, 2)
+	if at.Pos > len(b) {
+		return at.Decline()
+	}
+	code10 := bits9 & 0x3
+	if code10 > 2 {
+		return at.Decline()
+	}
+	v.Rows = uint8(code10 * 2)
+	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count7 > 9 {
+		return at.Decline()
+	}
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	if at.Pos < 0 {
+		return at
+	}
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.Decline()
+	}
+	window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	v.Old.First = window9[0]
+	v.Old.Second = window9[1]
+	at.Pos += 2
+	if hasNext1 {
+		if !r.Charge(pkrt.Size[Match]()) {
+			return at.Decline()
+		}
+		if v.Next == nil {
+			v.Next = new(Match)
+		}
+		target2 := v.Next
+		if depth < 1 {
+			return at.Decline()
+		}
+		at = pkGetMatchValue(r, b, at, target2, depth-1)
+		if at.Pos < 0 {
+			return at
+		}
+	} else {
+		v.Next = nil
+	}
+	return at
+}
+
+// pkPutMatchValueV2 writes a value of type Match within a message.
+func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
+	hasNext1 := v.Next != nil
+	code1 := uint64(v.Tick)
+	bits1 := pkrt.Bit(hasNext1)
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	at.StoreBits(b, bits1)
+	at = at.Pass(1)
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code1)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code1); at.Pos < 0 {
+		return at
+	}
+	nanos1 := uint64(v.Began.Nanosecond())
+	seconds1 := uint64(v.Began.Unix())
+	code2 := seconds1<<1 ^ uint64(int64(seconds1)>>63)
+	bits2 := pkrt.Bit(nanos1 != 0)
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	at.StoreBits(b, bits2)
+	at = at.Pass(1)
+	if word, ok := pkrt.SpreadSeconds(code2); ok && uint(at.Pos+8) <= uint(len(b)) {
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
+		return at
+	}
+	if uint(at.Pos+4) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+	binary.LittleEndian.PutUint32(window1[0:], uint32(nanos1))
+	optional1 := 4 * int(pkrt.Bit(nanos1 != 0))
+	seconds2 := v.Ends.Unix()
+	steps1 := seconds2*1000 + int64(uint32(v.Ends.Nanosecond())/1000000)
+	if seconds2>>32 != 0 && steps1/1000+(steps1%1000)>>63 != seconds2 {
+		return at.Decline() // it has overflowed
+	}
+	code3 := uint64(steps1)
+	code4 := code3<<1 ^ uint64(int64(code3)>>63)
+	at.Pos += optional1
+	if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code4)
+		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+		at.Pos += size
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
+		return at
+	}
+	code5, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
+	if !ok {
+		return at.Decline()
+	}
+	bits3 := uint64(uint32(code5))
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	at.StoreBits(b, bits3)
+	at = at.Pass(32)
+	code6, ok := pkrt.Half(v.Wind)
+	if !ok {
+		var ok bool
+		code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
+		if !ok {
+			return at.Decline()
+		}
+	}
+	hasLow1 := (code6&0xff + 0xff) >> 8
+	bits4 := (code5 >> 32) | hasLow1<<30
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	at.StoreBits(b, bits4)
+	at = at.Pass(31)
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	binary.BigEndian.PutUint16(window2[0:], uint16(code6))
+	optional2 := int(hasLow1)
+	at.Pos += optional2 + 1
+	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Bodies))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Bodies))); at.Pos < 0 {
+		return at
+	}
+	list1 := v.Bodies
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		x1 := float64(element1.At.X)
+		code7 := uint64(int64(float64((x1+64)*4) + 0.5))
+		if !(x1 >= -64 && x1 <= 64) {
+			var ok bool
+			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.X)))
+			if !ok {
+				return at.Decline()
+			}
+		}
+		x2 := float64(element1.At.Y)
+		code8 := uint64(int64(float64((x2+64)*4) + 0.5))
+		if !(x2 >= -64 && x2 <= 64) {
+			var ok bool
+			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Y)))
+			if !ok {
+				return at.Decline()
+			}
+		}
+		x3 := float64(element1.At.Z)
+		code9 := uint64(int64(float64((x3+64)*4) + 0.5))
+		if !(x3 >= -64 && x3 <= 64) {
+			var ok bool
+			code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Z)))
+			if !ok {
+				return at.Decline()
+			}
+		}
+		code10, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		if !ok {
+			return at.Decline()
+		}
+		bits5 := pkrt.Bit(element1.IsAsleep) |
+			code7<<1 |
+			code8<<11 |
+			code9<<21
+		if uint(at.Pos+8) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits5)
+		at = at.Pass(31)
+		code11, ok := pkrt.Half(element1.Speed)
+		if !ok {
+			code11, ok = pkrt.NonFiniteHalf(element1.Speed)
+			if !ok {
+				return at.Decline()
+			}
+		}
+		bits6 := code10
+		if uint(at.Pos+8) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits6)
+		at = at.Pass(32)
+		if uint(at.Pos+2) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		binary.LittleEndian.PutUint16(window3[0:], uint16(code11))
+		bits7 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
+		at.Pos += 2
+		if uint(at.Pos+8) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		at.StoreBits(b, bits7)
+		at = at.Pass(4)
+	}
+	if len(v.Teams) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Teams))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Teams))); at.Pos < 0 {
+		return at
+	}
+	if len(v.Teams) > 0 {
+		if depth < 1 {
+			return at.Decline()
+		}
+		entries1 := pkrt.SortByText(&pkSorterPairUint8Int16Map, v.Teams)
+		for i2 := range len(v.Teams) {
+			key1, value1 := entries1.At(i2)
+			at.Pos = pkrt.PutString(b, at.Pos, *key1)
+			if at.Pos < 0 {
+				return at
+			}
+			hasSecond1 := value1.Second != nil
+			bits8 := pkrt.Bit(hasSecond1)
+			if uint(at.Pos+8) > uint(len(b)) {
+				return at.NoRoom()
+			}
+			at.StoreBits(b, bits8)
+			at = at.Pass(1)
+			if uint(at.Pos+1) > uint(len(b)) {
+				return at.NoRoom()
+			}
+			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			window4[0] = value1.First
+			at.Pos++
+			if hasSecond1 {
+				target1 := value1.Second
+				if depth < 2 {
+					return at.Decline()
+				}
+				if uint(at.Pos+2) > uint(len(b)) {
+					return at.NoRoom()
+				}
+				window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+				binary.LittleEndian.PutUint16(window5[0:], uint16(*target1))
+				at.Pos += 2
+			}
+		}
+		entries1.Release()
+	}
+	if len(v.Scores) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Scores))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Scores))); at.Pos < 0 {
+		return at
+	}
+	if len(v.Scores) > 0 {
+		if depth < 1 {
+			return at.Decline()
+		}
+		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
+		for i3 := range len(v.Scores) {
+			key2, value2 := entries2.At(i3)
+			if uint(at.Pos+6) > uint(len(b)) {
+				return at.NoRoom()
+			}
+			window6 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+			binary.LittleEndian.PutUint32(window6[0:], uint32(*key2))
+			binary.LittleEndian.PutUint16(window6[4:], *value2)
+			at.Pos += 6
+		}
+		entries2.Release()
+	}
+	if len(v.Events) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Events))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Events))); at.Pos < 0 {
+		return at
+	}
+	list2 := v.Events
+	if depth < 1 && len(list2) > 0 {
+		return at.Decline()
+	}
+	for i4 := range list2 {
+		element2 := &list2[i4]
+		at = pkPutEventValue(w, b, at, element2, depth-1)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	if len(v.Ready) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Ready))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Ready))); at.Pos < 0 {
+		return at
+	}
+	list3 := v.Ready
+	if depth < 1 && len(list3) > 0 {
+		return at.Decline()
+	}
+	at = pkrt.PutBools(b, at, list3)
+	if at.Pos < 0 {
+		return at
+	}
+	if len(v.Heights) < 0x80 && at.Pos < len(b) {
+		b[at.Pos] = byte(len(v.Heights))
+		at.Pos++
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, uint64(len(v.Heights))); at.Pos < 0 {
+		return at
+	}
+	list4 := v.Heights
+	if depth < 1 && len(list4) > 0 {
+		return at.Decline()
+	}
+	if pkrt.IsPlain(list4, 2) {
+		at.Pos = pkrt.PutPlain(b, at.Pos, list4)
+		if at.Pos < 0 {
+			return at
+		}
+	} else {
+		for i5 := range list4 {
+			element3 := &list4[i5]
+			if uint(at.Pos+2) > uint(len(b)) {
+				return at.NoRoom()
+			}
+			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			binary.LittleEndian.PutUint16(window7[0:], *element3)
+			at.Pos += 2
+		}
+	}
+	at.Pos = pkrt.PutBytes(b, at.Pos, v.Map)
+	if at.Pos < 0 {
+		return at
+	}
+	if strings.IndexByte(v.Motto, 0) >= 0 {
+		return at.Decline()
+	}
+	if len(b)-at.Pos < len(v.Motto) {
+		return at.NoRoom()
+	}
+	at.Pos += copy(b[at.Pos:], v.Motto)
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window8[0] = 0
+	if v.Rows > 4 {
+		return at.Decline()
+	}
+	distance1 := uint64(v.Rows)
+	bits9 := distance1/2 + pkrt.Bit(distance1%2 >= 1)
+	at.Pos++
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	at.StoreBits(b, bits9)
+	at = at.Pass(2)
+	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
+	if uint64(len(v.Cells)) != count1 {
+		return at.Decline()
+	}
+	if uint64(len(v.Cells)) > 9 {
+		return at.Decline()
+	}
+	if len(b)-at.Pos < len(v.Cells) {
+		return at.NoRoom()
+	}
+	at.Pos += copy(b[at.Pos:], v.Cells)
+	if hasNext1 {
+		target2 := v.Next
+		if depth < 1 {
+			return at.Decline()
+		}
+		at = pkPutMatchValueV2(w, b, at, target2, depth-1)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	return at
+}
+
+// pkGetMatchValueV2 reads what pkPutMatchValueV2 writes.
+func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
+	bits1 := at.PeekByte(b)
+	at = at.Pass(bits1, 1)
+	if at.Pos > len(b) {
+		return at.Decline()
+	}
+	hasNext1 := bits1&0x1 != 0
+	code1, size1 := pkrt.Gather(at.Word(b))
+	if size1 > 0 {
+		at.Pos += size1
+	} else if code1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if code1 > 4294967295 {
+		return at.Decline()
+	}
+	v.Tick = uint32(code1)
+	bits2 := at.PeekByte(b)
+	at = at.Pass(bits2, 1)
+	if at.Pos > len(b) {
+		return at.Decline()
+	}
+	hasNanos1 := bits2 & 0x1
+	code2, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
+	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	seconds1 := code2>>1 ^ -(code2 & 1)
+	var nanos1 int64
+	if hasNanos1 != 0 {
+		if uint(at.Pos+4) > uint(len(b)) {
+			return at.Decline()
+		}
+		window1 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+		nanos1 = int64(binary.LittleEndian.Uint32(window1[0:]))
+		if nanos1 >= 1e9 {
+			return at.Decline()
+		}
+		at.Pos += 4
+	}
+	v.Began = time.Unix(int64(seconds1), nanos1).UTC()
+	code3, size2 := pkrt.Gather(at.Word(b))
+	if size2 > 0 {
+		at.Pos += size2
+	} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	steps1 := int64(code3>>1 ^ -(code3 & 1))
+	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	bits3 := at.Peek(b)
+	at = at.Pass(bits3, 32)
+	if at.Pos > len(b) {
+		return at.Decline()
+	}
+	bits4 := at.Peek(b)
+	at = at.Pass(bits4, 31)
+	if at.Pos > len(b) {
+		return at.Decline()
+	}
+	x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation32((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
+	if !ok {
+		return at.Decline()
+	}
+	v.Camera.X = x1
+	v.Camera.Y = y1
+	v.Camera.Z = z1
+	v.Camera.W = w1
+	hasLow1 := bits4 >> 30 & 0x1
+	last1 := at.Pos + int(hasLow1)
+	if uint(last1) >= uint(len(b)) {
+		return at.Decline()
+	}
+	code4 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	at.Pos = last1 + 1
+	if x2, ok := pkrt.Single(code4); ok {
+		v.Wind = x2
+	} else {
+		raw, ok := pkEncodingFloat32.Value(code4)
+		if !ok {
+			return at.Decline()
+		}
+		v.Wind = math.Float32frombits(uint32(raw))
+	}
+	var count1 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count1 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count1, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count1, 83, pkrt.ElemSize(v.Bodies)) {
+		return at.Decline()
+	}
+	if int(count1) <= cap(v.Bodies) {
+		v.Bodies = v.Bodies[:count1]
+	} else {
+		v.Bodies = pkrt.MakeShared[body](r, int(count1))
+	}
+	list1 := v.Bodies
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for i1 := range list1 {
+		element1 := &list1[i1]
+		bits5 := at.Peek(b)
+		at = at.Pass(bits5, 31)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		element1.IsAsleep = bits5&0x1 != 0
+		code5 := bits5 >> 1 & 0x3ff
+		if code5 > 512 {
+			return at.Decline()
+		}
+		element1.At.X = float32(float64(float64(int64(code5))*0.25) - 64)
+		code6 := bits5 >> 11 & 0x3ff
+		if code6 > 512 {
+			return at.Decline()
+		}
+		element1.At.Y = float32(float64(float64(int64(code6))*0.25) - 64)
+		code7 := bits5 >> 21 & 0x3ff
+		if code7 > 512 {
+			return at.Decline()
+		}
+		element1.At.Z = float32(float64(float64(int64(code7))*0.25) - 64)
+		bits6 := at.Peek(b)
+		at = at.Pass(bits6, 32)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		x3, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
+		if !ok {
+			return at.Decline()
+		}
+		element1.Rotation.X = float32(x3)
+		element1.Rotation.Y = float32(y2)
+		element1.Rotation.Z = float32(z2)
+		element1.Rotation.W = float32(w2)
+		if uint(at.Pos+2) > uint(len(b)) {
+			return at.Decline()
+		}
+		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		code8 := uint64(binary.LittleEndian.Uint16(window2[0:]))
+		x4, ok := pkrt.Single(code8)
+		if !ok {
+			x4 = pkrt.NonFiniteSingle(code8)
+		}
+		element1.Speed = x4
+		at.Pos += 2
+		bits7 := at.PeekByte(b)
+		at = at.Pass(bits7, 4)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		code9 := bits7 & 0xf
+		if code9 > 9 {
+			return at.Decline()
+		}
+		element1.Armour = int8(code9)
+	}
+	var count2 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count2 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !pkrt.ReserveMap(r, v.Teams, count2, 17) {
+		return at.Decline()
+	}
+	if v.Teams != nil {
+		clear(v.Teams)
+	} else if count2 > 0 {
+		v.Teams = make(map[string]Pair[uint8, *int16], count2)
+	}
+	if depth < 1 && count2 > 0 {
+		return at.Decline()
+	}
+	for range count2 {
+		var key1 string
+		var value1 Pair[uint8, *int16]
+		at.Pos = r.String(&key1, b, at.Pos, math.MaxUint64)
+		if at.Pos < 0 {
+			return at
+		}
+		bits8 := at.PeekByte(b)
+		at = at.Pass(bits8, 1)
+		if at.Pos > len(b) {
+			return at.Decline()
+		}
+		hasSecond1 := bits8&0x1 != 0
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		value1.First = window3[0]
+		at.Pos++
+		if hasSecond1 {
+			if !r.Charge(pkrt.Size[int16]()) {
+				return at.Decline()
+			}
+			if value1.Second == nil {
+				value1.Second = pkrt.NewShared[int16](r)
+			}
+			target1 := value1.Second
+			if depth < 2 {
+				return at.Decline()
+			}
+			if uint(at.Pos+2) > uint(len(b)) {
+				return at.Decline()
+			}
+			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*target1 = int16(binary.LittleEndian.Uint16(window4[0:]))
+			at.Pos += 2
+		} else {
+			value1.Second = nil
+		}
+		v.Teams[key1] = value1
+	}
+	if uint64(len(v.Teams)) != count2 {
+		return at.Decline() // a key is repeated
+	}
+	var count3 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count3 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !pkrt.ReserveMap(r, v.Scores, count3, 48) {
+		return at.Decline()
+	}
+	if v.Scores != nil {
+		clear(v.Scores)
+	} else if count3 > 0 {
+		v.Scores = make(map[int32]uint16, count3)
+	}
+	if depth < 1 && count3 > 0 {
+		return at.Decline()
+	}
+	for range count3 {
+		var key2 int32
+		var value2 uint16
+		if uint(at.Pos+6) > uint(len(b)) {
+			return at.Decline()
+		}
+		window5 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		key2 = int32(binary.LittleEndian.Uint32(window5[0:]))
+		value2 = binary.LittleEndian.Uint16(window5[4:])
+		v.Scores[key2] = value2
+		at.Pos += 6
+	}
+	if uint64(len(v.Scores)) != count3 {
+		return at.Decline() // a key is repeated
+	}
+	var count4 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count4 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count4, 8, pkrt.ElemSize(v.Events)) {
+		return at.Decline()
+	}
+	if int(count4) <= len(v.Events) {
+		v.Events = v.Events[:count4]
+	} else {
+		v.Events = pkrt.Extend(v.Events, int(count4))
+	}
+	list2 := v.Events
+	if depth < 1 && len(list2) > 0 {
+		return at.Decline()
+	}
+	for i2 := range list2 {
+		element2 := &list2[i2]
+		at = pkGetEventValue(r, b, at, element2, depth-1)
+		if at.Pos < 0 {
+			return at
+		}
+	}
+	var count5 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count5 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count5, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count5, 1, pkrt.ElemSize(v.Ready)) {
+		return at.Decline()
+	}
+	if int(count5) <= cap(v.Ready) {
+		v.Ready = v.Ready[:count5]
+	} else {
+		v.Ready = pkrt.MakeShared[bool](r, int(count5))
+	}
+	list3 := v.Ready
+	if depth < 1 && len(list3) > 0 {
+		return at.Decline()
+	}
+	at = pkrt.GetBools(b, at, list3)
+	if at.Pos < 0 {
+		return at
+	}
+	var count6 uint64
+	if at.Pos < len(b) && b[at.Pos] < 0x80 {
+		count6 = uint64(b[at.Pos])
+		at.Pos++
+	} else if count6, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+		return at
+	}
+	if !r.Reserve(count6, 16, pkrt.ElemSize(v.Heights)) {
+		return at.Decline()
+	}
+	if int(count6) <= cap(v.Heights) {
+		v.Heights = v.Heights[:count6]
+	} else {
+		v.Heights = pkrt.MakeShared[uint16](r, int(count6))
+	}
+	list4 := v.Heights
+	if depth < 1 && len(list4) > 0 {
+		return at.Decline()
+	}
+	if pkrt.IsPlain(list4, 2) {
+		at.Pos = pkrt.GetPlain(b, at.Pos, list4)
+		if at.Pos < 0 {
+			return at
+		}
+	} else {
+		for i3 := range list4 {
+			element3 := &list4[i3]
+			if uint(at.Pos+2) > uint(len(b)) {
+				return at.Decline()
+			}
+			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*element3 = binary.LittleEndian.Uint16(window6[0:])
+			at.Pos += 2
+		}
+	}
+	at.Pos = r.Bytes(&v.Map, b, at.Pos, math.MaxUint64)
+	if at.Pos < 0 {
+		return at
+	}
+	size3 := bytes.IndexByte(b[at.Pos:], 0)
+	if size3 < 0 {
+		return at.Decline()
+	}
+	if r.StringOf(&v.Motto, b, at.Pos, uint64(size3)) < 0 {
+		return at.Decline()
+	}
+	at.Pos += size3 + 1
+	bits9 := at.PeekByte(b)
+	at = at.Pass(bits9, 2)
+	if at.Pos > len(b) {
+		return at.Decline()
+	}
+	code10 := bits9 & 0x3
+	if code10 > 2 {
+		return at.Decline()
+	}
+	v.Rows = uint8(code10 * 2)
 	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
 	if count7 > 9 {
 		return at.Decline()
@@ -2418,17 +2619,18 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 
 // pkPutMatchV2 writes a whole message of type Match, from version 2.
 func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
 	bits1 := pkrt.Bit(hasNext1)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window1[0] = uint8(bits1)
 	at.Flag = at.Pos
 	at.Pos++
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -2436,37 +2638,64 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		return at
 	}
 	nanos1 := uint64(v.Began.Nanosecond())
-	code2 := uint64(v.Began.Unix())
-	code3 := code2<<1 ^ uint64(int64(code2)>>63)
+	seconds1 := uint64(v.Began.Unix())
+	code2 := seconds1<<1 ^ uint64(int64(seconds1)>>63)
 	bits2 := pkrt.Bit(nanos1 != 0)
-	b[at.Flag] |= byte(bits2 << 1)
-	if code3 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code3)
+	if word, ok := pkrt.SpreadSeconds(code2); ok && uint(at.Pos+8) <= uint(len(b)) {
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
-		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code3); at.Pos < 0 {
+		at.Pos += pkrt.SecondsSize
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 4 {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
 	binary.LittleEndian.PutUint32(window2[0:], uint32(nanos1))
-	at.Pos += 4 * int(pkrt.Bit(nanos1 != 0))
-	seconds1 := v.Ends.Unix()
-	steps1 := seconds1*1000 + int64(v.Ends.Nanosecond())/1000000
-	if steps1/1000+(steps1%1000)>>63 != seconds1 {
+	optional1 := 4 * int(pkrt.Bit(nanos1 != 0))
+	seconds2 := v.Ends.Unix()
+	steps1 := seconds2*1000 + int64(uint32(v.Ends.Nanosecond())/1000000)
+	if seconds2>>32 != 0 && steps1/1000+(steps1%1000)>>63 != seconds2 {
 		return at.Decline() // it has overflowed
 	}
-	code4 := uint64(steps1)
-	code5 := code4<<1 ^ uint64(int64(code4)>>63)
-	if code5 < 1<<56 && len(b)-at.Pos >= 8 {
-		word, size := pkrt.Spread(code5)
+	code3 := uint64(steps1)
+	code4 := code3<<1 ^ uint64(int64(code3)>>63)
+	at.Pos += optional1
+	if code4 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+		word, size := pkrt.Spread(code4)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
-	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code5); at.Pos < 0 {
+	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
 		return at
 	}
+	code5, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
+	if !ok {
+		return at.Decline()
+	}
+	bits3 := uint64(uint32(code5))
+	b[at.Flag] |= byte(bits2<<1 | bits3<<2)
+	if uint(at.Pos+10) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window3 := (*[10]byte)(b[at.Pos : at.Pos+10 : at.Pos+10])
+	binary.LittleEndian.PutUint32(window3[0:], uint32(bits3>>6))
+	at.Flag = at.Pos + 3
+	code6, ok := pkrt.Half(v.Wind)
+	if !ok {
+		var ok bool
+		code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
+		if !ok {
+			return at.Decline()
+		}
+	}
+	hasLow1 := (code6&0xff + 0xff) >> 8
+	bits4 := (code5 >> 32) | hasLow1<<30
+	b[at.Flag] |= byte(bits4 << 2)
+	binary.LittleEndian.PutUint32(window3[4:], uint32(bits4>>6))
+	at.Flag = at.Pos + 7
+	binary.BigEndian.PutUint16(window3[8:], uint16(code6))
+	optional2 := int(hasLow1)
+	at.Pos += optional2 + 9
 	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Bodies))
 		at.Pos++
@@ -2477,74 +2706,73 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	at.Free = 6
+	at.Free = 7
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		x1 := float64(element1.At.X)
-		code6 := uint64(int64(float64((x1+64)*4) + 0.5))
+		code7 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.X)))
+			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x2 := float64(element1.At.Y)
-		code7 := uint64(int64(float64((x2+64)*4) + 0.5))
+		code8 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code7, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Y)))
+			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x3 := float64(element1.At.Z)
-		code8 := uint64(int64(float64((x3+64)*4) + 0.5))
+		code9 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(element1.At.Z)))
+			code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code9, ok := pkEncodingQuaternion.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code10, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
-		bits3 := pkrt.Bit(element1.IsAsleep) |
-			code6<<1 |
-			code7<<11 |
-			code8<<21
-		if len(b)-at.Pos < 8 {
+		bits5 := pkrt.Bit(element1.IsAsleep) |
+			code7<<1 |
+			code8<<11 |
+			code9<<21
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits3)
+		at.StoreBits(b, bits5)
 		at = at.Pass(31)
-		code10, ok := pkrt.Half(element1.Speed)
+		code11, ok := pkrt.Half(element1.Speed)
 		if !ok {
-			var ok bool
-			code10, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.Speed)))
+			code11, ok = pkrt.NonFiniteHalf(element1.Speed)
 			if !ok {
 				return at.Decline()
 			}
 		}
-		bits4 := code9
-		if len(b)-at.Pos < 8 {
+		bits6 := code10
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits4)
+		at.StoreBits(b, bits6)
 		at = at.Pass(32)
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window3[0:], uint16(code10))
-		bits5 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
+		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		binary.LittleEndian.PutUint16(window4[0:], uint16(code11))
+		bits7 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
 		at.Pos += 2
-		if len(b)-at.Pos < 8 {
+		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
-		at.StoreBits(b, bits5)
+		at.StoreBits(b, bits7)
 		at = at.Pass(4)
 	}
 	if len(v.Teams) < 0x80 && at.Pos < len(b) {
@@ -2565,28 +2793,28 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 				return at
 			}
 			hasSecond1 := value1.Second != nil
-			bits6 := pkrt.Bit(hasSecond1)
-			if len(b)-at.Pos < 8 {
+			bits8 := pkrt.Bit(hasSecond1)
+			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
-			at.StoreBits(b, bits6)
+			at.StoreBits(b, bits8)
 			at = at.Pass(1)
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.NoRoom()
 			}
-			window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-			window4[0] = value1.First
+			window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+			window5[0] = value1.First
 			at.Pos++
 			if hasSecond1 {
 				target1 := value1.Second
 				if depth < 2 {
 					return at.Decline()
 				}
-				if len(b)-at.Pos < 2 {
+				if uint(at.Pos+2) > uint(len(b)) {
 					return at.NoRoom()
 				}
-				window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-				binary.LittleEndian.PutUint16(window5[0:], uint16(*target1))
+				window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+				binary.LittleEndian.PutUint16(window6[0:], uint16(*target1))
 				at.Pos += 2
 			}
 		}
@@ -2605,12 +2833,12 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
 		for i3 := range len(v.Scores) {
 			key2, value2 := entries2.At(i3)
-			if len(b)-at.Pos < 6 {
+			if uint(at.Pos+6) > uint(len(b)) {
 				return at.NoRoom()
 			}
-			window6 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-			binary.LittleEndian.PutUint32(window6[0:], uint32(*key2))
-			binary.LittleEndian.PutUint16(window6[4:], *value2)
+			window7 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+			binary.LittleEndian.PutUint32(window7[0:], uint32(*key2))
+			binary.LittleEndian.PutUint16(window7[4:], *value2)
 			at.Pos += 6
 		}
 		entries2.Release()
@@ -2664,11 +2892,11 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	} else {
 		for i5 := range list4 {
 			element3 := &list4[i5]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
-			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			binary.LittleEndian.PutUint16(window7[0:], *element3)
+			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			binary.LittleEndian.PutUint16(window8[0:], *element3)
 			at.Pos += 2
 		}
 	}
@@ -2683,21 +2911,21 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		return at.NoRoom()
 	}
 	at.Pos += copy(b[at.Pos:], v.Motto)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-	window8[0] = 0
+	window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window9[0] = 0
 	if v.Rows > 4 {
 		return at.Decline()
 	}
 	distance1 := uint64(v.Rows)
-	bits7 := distance1/2 + pkrt.Bit(distance1%2 >= 1)
+	bits9 := distance1/2 + pkrt.Bit(distance1%2 >= 1)
 	at.Pos++
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	at.StoreBits(b, bits7)
+	at.StoreBits(b, bits9)
 	at = at.Pass(2)
 	count1 := pkrt.Clamp(pkrt.Product(pkEncodingUint8.Decoded(uint64(v.Rows)), 2), 0, math.MaxInt64) + 1
 	if uint64(len(v.Cells)) != count1 {
@@ -2725,7 +2953,8 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 
 // pkGetMatchV2 reads what pkPutMatchV2 writes.
 func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -2747,9 +2976,9 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	bits2 := at.Held
 	at.Held = bits2 >> 1
 	hasNanos1 := bits2 & 0x1
-	code2, size2 := pkrt.Gather(at.Word(b))
-	if size2 > 0 {
-		at.Pos += size2
+	code2, ok := pkrt.GatherSeconds(b, at.Pos)
+	if ok {
+		at.Pos += pkrt.SecondsSize
 	} else if code2, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
@@ -2757,7 +2986,7 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	var nanos1 int64
 	at.Free = 6
 	if hasNanos1 != 0 {
-		if len(b)-at.Pos < 4 {
+		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
@@ -2768,14 +2997,49 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		at.Pos += 4
 	}
 	v.Began = time.Unix(int64(seconds1), nanos1).UTC()
-	code3, size3 := pkrt.Gather(at.Word(b))
-	if size3 > 0 {
-		at.Pos += size3
+	code3, size2 := pkrt.Gather(at.Word(b))
+	if size2 > 0 {
+		at.Pos += size2
 	} else if code3, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
 		return at
 	}
 	steps1 := int64(code3>>1 ^ -(code3 & 1))
 	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	if uint(at.Pos+8) > uint(len(b)) {
+		return at.Decline()
+	}
+	window3 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
+	bits3 := at.Held | uint64(binary.LittleEndian.Uint32(window3[0:]))<<6
+	at.Held = bits3 >> 32
+	at.Flag = at.Pos + 3
+	bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window3[4:]))<<6
+	at.Held = bits4 >> 31
+	at.Flag = at.Pos + 7
+	x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation32((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
+	if !ok {
+		return at.Decline()
+	}
+	v.Camera.X = x1
+	v.Camera.Y = y1
+	v.Camera.Z = z1
+	v.Camera.W = w1
+	hasLow1 := bits4 >> 30 & 0x1
+	at.Pos += 8
+	last1 := at.Pos + int(hasLow1)
+	if uint(last1) >= uint(len(b)) {
+		return at.Decline()
+	}
+	code4 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	at.Pos = last1 + 1
+	if x2, ok := pkrt.Single(code4); ok {
+		v.Wind = x2
+	} else {
+		raw, ok := pkEncodingFloat32.Value(code4)
+		if !ok {
+			return at.Decline()
+		}
+		v.Wind = math.Float32frombits(uint32(raw))
+	}
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2795,67 +3059,64 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
+	at.Free = 7
 	for i1 := range list1 {
 		element1 := &list1[i1]
-		bits3 := at.Peek(b)
-		at = at.Pass(bits3, 31)
+		bits5 := at.Peek(b)
+		at = at.Pass(bits5, 31)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		element1.IsAsleep = bits3&0x1 != 0
-		code4 := bits3 >> 1 & 0x3ff
-		if code4 > 512 {
-			return at.Decline()
-		}
-		element1.At.X = float32(float64(float64(int64(code4))*0.25) - 64)
-		code5 := bits3 >> 11 & 0x3ff
+		element1.IsAsleep = bits5&0x1 != 0
+		code5 := bits5 >> 1 & 0x3ff
 		if code5 > 512 {
 			return at.Decline()
 		}
-		element1.At.Y = float32(float64(float64(int64(code5))*0.25) - 64)
-		code6 := bits3 >> 21 & 0x3ff
+		element1.At.X = float32(float64(float64(int64(code5))*0.25) - 64)
+		code6 := bits5 >> 11 & 0x3ff
 		if code6 > 512 {
 			return at.Decline()
 		}
-		element1.At.Z = float32(float64(float64(int64(code6))*0.25) - 64)
-		bits4 := at.Peek(b)
-		at = at.Pass(bits4, 32)
+		element1.At.Y = float32(float64(float64(int64(code6))*0.25) - 64)
+		code7 := bits5 >> 21 & 0x3ff
+		if code7 > 512 {
+			return at.Decline()
+		}
+		element1.At.Z = float32(float64(float64(int64(code7))*0.25) - 64)
+		bits6 := at.Peek(b)
+		at = at.Pass(bits6, 32)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation(bits4 & 0xffffffff)
+		x3, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
-		element1.Rotation.X = float32(x1)
-		element1.Rotation.Y = float32(y1)
-		element1.Rotation.Z = float32(z1)
-		element1.Rotation.W = float32(w1)
-		if len(b)-at.Pos < 2 {
+		element1.Rotation.X = float32(x3)
+		element1.Rotation.Y = float32(y2)
+		element1.Rotation.Z = float32(z2)
+		element1.Rotation.W = float32(w2)
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
-		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		code7 := uint64(binary.LittleEndian.Uint16(window3[0:]))
-		if x2, ok := pkrt.Single(code7); ok {
-			element1.Speed = x2
-		} else {
-			raw, ok := pkEncodingFloat32_2.Value(code7)
-			if !ok {
-				return at.Decline()
-			}
-			element1.Speed = math.Float32frombits(uint32(raw))
+		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		code8 := uint64(binary.LittleEndian.Uint16(window4[0:]))
+		x4, ok := pkrt.Single(code8)
+		if !ok {
+			x4 = pkrt.NonFiniteSingle(code8)
 		}
+		element1.Speed = x4
 		at.Pos += 2
-		bits5 := at.PeekByte(b)
-		at = at.Pass(bits5, 4)
+		bits7 := at.PeekByte(b)
+		at = at.Pass(bits7, 4)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code8 := bits5 & 0xf
-		if code8 > 9 {
+		code9 := bits7 & 0xf
+		if code9 > 9 {
 			return at.Decline()
 		}
-		element1.Armour = int8(code8)
+		element1.Armour = int8(code9)
 	}
 	var count2 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2882,17 +3143,17 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		if at.Pos < 0 {
 			return at
 		}
-		bits6 := at.PeekByte(b)
-		at = at.Pass(bits6, 1)
+		bits8 := at.PeekByte(b)
+		at = at.Pass(bits8, 1)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		hasSecond1 := bits6&0x1 != 0
-		if len(b)-at.Pos < 1 {
+		hasSecond1 := bits8&0x1 != 0
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
-		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		value1.First = window4[0]
+		window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		value1.First = window5[0]
 		at.Pos++
 		if hasSecond1 {
 			if !r.Charge(pkrt.Size[int16]()) {
@@ -2905,11 +3166,11 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 			if depth < 2 {
 				return at.Decline()
 			}
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*target1 = int16(binary.LittleEndian.Uint16(window5[0:]))
+			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*target1 = int16(binary.LittleEndian.Uint16(window6[0:]))
 			at.Pos += 2
 		} else {
 			value1.Second = nil
@@ -2940,12 +3201,12 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	for range count3 {
 		var key2 int32
 		var value2 uint16
-		if len(b)-at.Pos < 6 {
+		if uint(at.Pos+6) > uint(len(b)) {
 			return at.Decline()
 		}
-		window6 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		key2 = int32(binary.LittleEndian.Uint32(window6[0:]))
-		value2 = binary.LittleEndian.Uint16(window6[4:])
+		window7 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		key2 = int32(binary.LittleEndian.Uint32(window7[0:]))
+		value2 = binary.LittleEndian.Uint16(window7[4:])
 		v.Scores[key2] = value2
 		at.Pos += 6
 	}
@@ -3028,11 +3289,11 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	} else {
 		for i3 := range list4 {
 			element3 := &list4[i3]
-			if len(b)-at.Pos < 2 {
+			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*element3 = binary.LittleEndian.Uint16(window7[0:])
+			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*element3 = binary.LittleEndian.Uint16(window8[0:])
 			at.Pos += 2
 		}
 	}
@@ -3040,24 +3301,24 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	if at.Pos < 0 {
 		return at
 	}
-	size4 := bytes.IndexByte(b[at.Pos:], 0)
-	if size4 < 0 {
+	size3 := bytes.IndexByte(b[at.Pos:], 0)
+	if size3 < 0 {
 		return at.Decline()
 	}
-	if r.StringOf(&v.Motto, b, at.Pos, uint64(size4)) < 0 {
+	if r.StringOf(&v.Motto, b, at.Pos, uint64(size3)) < 0 {
 		return at.Decline()
 	}
-	at.Pos += size4 + 1
-	bits7 := at.PeekByte(b)
-	at = at.Pass(bits7, 2)
+	at.Pos += size3 + 1
+	bits9 := at.PeekByte(b)
+	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	code9 := bits7 & 0x3
-	if code9 > 2 {
+	code10 := bits9 & 0x3
+	if code10 > 2 {
 		return at.Decline()
 	}
-	v.Rows = uint8(code9 * 2)
+	v.Rows = uint8(code10 * 2)
 	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
 	if count7 > 9 {
 		return at.Decline()
@@ -3091,8 +3352,9 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 
 // pkPutCallRequestMove writes a whole message of type callRequest[Move].
 func pkPutCallRequestMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRequestMove, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(v.Size)
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3100,7 +3362,7 @@ func pkPutCallRequestMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 		return at
 	}
 	code2 := uint64(v.ID)
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code2)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3108,7 +3370,7 @@ func pkPutCallRequestMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 		return at
 	}
 	if uint64(v.ID) != 0 {
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -3125,7 +3387,7 @@ func pkPutCallRequestMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 			return at.Decline()
 		}
 		bits1 := uint64(v.Value.Health)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3139,6 +3401,7 @@ func pkPutCallRequestMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 
 // pkGetCallRequestMove reads what pkPutCallRequestMove writes.
 func pkGetCallRequestMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRequestMove, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -3160,7 +3423,7 @@ func pkGetCallRequestMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReq
 	}
 	v.ID = uint32(code2)
 	if uint64(v.ID) != 0 {
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -3171,7 +3434,7 @@ func pkGetCallRequestMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReq
 			return at
 		}
 		v.Value.Shield = 0
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3196,8 +3459,9 @@ func pkGetCallRequestMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReq
 
 // pkPutCallRequestMoveV2 writes a whole message of type callRequest[Move], from version 2.
 func pkPutCallRequestMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRequestMove, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(v.Size)
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3205,7 +3469,7 @@ func pkPutCallRequestMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCall
 		return at
 	}
 	code2 := uint64(v.ID)
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code2)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3215,7 +3479,7 @@ func pkPutCallRequestMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCall
 	if uint64(v.ID) != 0 {
 		hasShield1 := v.Value.Shield != 0
 		bits1 := pkrt.Bit(hasShield1)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -3234,19 +3498,21 @@ func pkPutCallRequestMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCall
 			return at.Decline()
 		}
 		bits2 := uint64(v.Value.Health)
-		b[at.Flag] |= byte(bits2 << 1)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window2[0] = v.Value.Shield
-		at.Pos += int(pkrt.Bit(hasShield1))
+		optional1 := int(pkrt.Bit(hasShield1))
+		at.Pos += optional1
+		b[at.Flag] |= byte(bits2 << 1)
 	}
 	return at
 }
 
 // pkGetCallRequestMoveV2 reads what pkPutCallRequestMoveV2 writes.
 func pkGetCallRequestMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRequestMove, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -3268,7 +3534,7 @@ func pkGetCallRequestMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallR
 	}
 	v.ID = uint32(code2)
 	if uint64(v.ID) != 0 {
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -3290,7 +3556,7 @@ func pkGetCallRequestMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallR
 		}
 		v.Value.Health = uint8(code3)
 		if hasShield1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3310,8 +3576,9 @@ func pkGetCallRequestMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallR
 
 // pkPutCallReplyMove writes a whole message of type callReply[Move].
 func pkPutCallReplyMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallReplyMove, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(v.Size)
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3319,21 +3586,21 @@ func pkPutCallReplyMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRepl
 		return at
 	}
 	code2 := uint64(v.ID)
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code2)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
 	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window1[0] = v.Code
 	at.Pos++
 	if uint64(v.Code) == 0 {
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -3350,7 +3617,7 @@ func pkPutCallReplyMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRepl
 			return at.Decline()
 		}
 		bits1 := uint64(v.Value.Health)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3373,6 +3640,7 @@ func pkPutCallReplyMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRepl
 
 // pkGetCallReplyMove reads what pkPutCallReplyMove writes.
 func pkGetCallReplyMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReplyMove, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -3393,14 +3661,14 @@ func pkGetCallReplyMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReply
 		return at.Decline()
 	}
 	v.ID = uint32(code2)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	v.Code = window1[0]
 	at.Pos++
 	if uint64(v.Code) == 0 {
-		if len(b)-at.Pos < 2 {
+		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -3411,7 +3679,7 @@ func pkGetCallReplyMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReply
 			return at
 		}
 		v.Value.Shield = 0
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3444,8 +3712,9 @@ func pkGetCallReplyMove(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReply
 
 // pkPutCallReplyMoveV2 writes a whole message of type callReply[Move], from version 2.
 func pkPutCallReplyMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallReplyMove, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	code1 := uint64(v.Size)
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3453,14 +3722,14 @@ func pkPutCallReplyMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 		return at
 	}
 	code2 := uint64(v.ID)
-	if code2 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code2)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
 	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code2); at.Pos < 0 {
 		return at
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3469,7 +3738,7 @@ func pkPutCallReplyMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 	if uint64(v.Code) == 0 {
 		hasShield1 := v.Value.Shield != 0
 		bits1 := pkrt.Bit(hasShield1)
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -3488,13 +3757,14 @@ func pkPutCallReplyMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 			return at.Decline()
 		}
 		bits2 := uint64(v.Value.Health)
-		b[at.Flag] |= byte(bits2 << 1)
-		if len(b)-at.Pos < 1 {
+		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		window3[0] = v.Value.Shield
-		at.Pos += int(pkrt.Bit(hasShield1))
+		optional1 := int(pkrt.Bit(hasShield1))
+		at.Pos += optional1
+		b[at.Flag] |= byte(bits2 << 1)
 	}
 	if uint64(v.Code) != 0 {
 		if uint64(len(v.Text)) > 1024 {
@@ -3510,6 +3780,7 @@ func pkPutCallReplyMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *pkTypeCallRe
 
 // pkGetCallReplyMoveV2 reads what pkPutCallReplyMoveV2 writes.
 func pkGetCallReplyMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallReplyMove, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -3530,14 +3801,14 @@ func pkGetCallReplyMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRep
 		return at.Decline()
 	}
 	v.ID = uint32(code2)
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	v.Code = window1[0]
 	at.Pos++
 	if uint64(v.Code) == 0 {
-		if len(b)-at.Pos < 3 {
+		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
 		window2 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -3559,7 +3830,7 @@ func pkGetCallReplyMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRep
 		}
 		v.Value.Health = uint8(code3)
 		if hasShield1 {
-			if len(b)-at.Pos < 1 {
+			if uint(at.Pos+1) > uint(len(b)) {
 				return at.Decline()
 			}
 			window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3587,7 +3858,8 @@ func pkGetCallReplyMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *pkTypeCallRep
 
 // pkPutPacketMove writes a whole message of type Packet[Move].
 func pkPutPacketMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[Move], depth int) pkrt.Out {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -3607,7 +3879,7 @@ func pkPutPacketMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[Mo
 		uint64(v.Coding)<<30
 	binary.LittleEndian.PutUint32(window1[4:], uint32(bits1))
 	at.Pos += 8
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3623,7 +3895,8 @@ func pkPutPacketMove(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[Mo
 
 // pkGetPacketMove reads what pkPutPacketMove writes.
 func pkGetPacketMove(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[Move], depth int) pkrt.In {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -3653,7 +3926,8 @@ func pkGetPacketMove(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[Mov
 
 // pkPutPacketMoveV2 writes a whole message of type Packet[Move], from version 2.
 func pkPutPacketMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[Move], depth int) pkrt.Out {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -3673,7 +3947,7 @@ func pkPutPacketMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[
 		uint64(v.Coding)<<30
 	binary.LittleEndian.PutUint32(window1[4:], uint32(bits1))
 	at.Pos += 8
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3689,7 +3963,8 @@ func pkPutPacketMoveV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Packet[
 
 // pkGetPacketMoveV2 reads what pkPutPacketMoveV2 writes.
 func pkGetPacketMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[Move], depth int) pkrt.In {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -3719,7 +3994,8 @@ func pkGetPacketMoveV2(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Packet[M
 
 // pkPutAck writes a whole message of type Ack.
 func pkPutAck(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Ack, depth int) pkrt.Out {
-	if len(b)-at.Pos < 8 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
@@ -3731,7 +4007,7 @@ func pkPutAck(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Ack, depth int) 
 	bits1 := uint64(v.Seq)
 	binary.LittleEndian.PutUint32(window1[4:], uint32(bits1))
 	at.Pos += 7
-	if code1 < 1<<56 && len(b)-at.Pos >= 8 {
+	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
 		at.Pos += size
@@ -3743,7 +4019,8 @@ func pkPutAck(w *pkrt.Writer, b []byte, at pkrt.Out, v *replica.Ack, depth int) 
 
 // pkGetAck reads what pkPutAck writes.
 func pkGetAck(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Ack, depth int) pkrt.In {
-	if len(b)-at.Pos < 7 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+7) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[7]byte)(b[at.Pos : at.Pos+7 : at.Pos+7])
@@ -3764,6 +4041,7 @@ func pkGetAck(r *pkrt.Reader, b []byte, at pkrt.In, v *replica.Ack, depth int) p
 
 // pkPutBadgeValue writes a value of type Badge within a message.
 func pkPutBadgeValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Badge, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	data1, err := (*v).MarshalBinary()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
 	if at.Pos < 0 {
@@ -3774,6 +4052,7 @@ func pkPutBadgeValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Badge, depth int)
 
 // pkGetBadgeValue reads what pkPutBadgeValue writes.
 func pkGetBadgeValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Badge, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -3788,6 +4067,7 @@ func pkGetBadgeValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Badge, depth int) 
 
 // pkPutLogin writes a whole message of type Login.
 func pkPutLogin(w *pkrt.Writer, b []byte, at pkrt.Out, v *Login, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	data1, err := v.Badge.MarshalBinary()
 	at.Pos = w.PutResult(b, at.Pos, data1, err, math.MaxUint64)
 	if at.Pos < 0 {
@@ -3802,7 +4082,7 @@ func pkPutLogin(w *pkrt.Writer, b []byte, at pkrt.Out, v *Login, depth int) pkrt
 		return at.Decline()
 	}
 	bits1 := uint64(v.Level) - 1
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3832,6 +4112,7 @@ func pkPutLogin(w *pkrt.Writer, b []byte, at pkrt.Out, v *Login, depth int) pkrt
 
 // pkGetLogin reads what pkPutLogin writes.
 func pkGetLogin(r *pkrt.Reader, b []byte, at pkrt.In, v *Login, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	var data1 []byte
 	data1, at.Pos = r.Argument(b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -3850,7 +4131,7 @@ func pkGetLogin(r *pkrt.Reader, b []byte, at pkrt.In, v *Login, depth int) pkrt.
 	if !r.Called(v.Realm.UnmarshalText(data2)) {
 		return at.Decline()
 	}
-	if len(b)-at.Pos < 1 {
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3895,6 +4176,7 @@ func pkGetLogin(r *pkrt.Reader, b []byte, at pkrt.In, v *Login, depth int) pkrt.
 
 // pkPutTradeRun0 writes Trade.IsGift to Trade.Buyer.
 func pkPutTradeRun0(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
 	_ = v.IsGift
 	at.Pos = pkrt.PutString(b, at.Pos, v.Buyer)
 	if at.Pos < 0 {
@@ -3905,6 +4187,7 @@ func pkPutTradeRun0(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) 
 
 // pkGetTradeRun0 reads what pkPutTradeRun0 writes.
 func pkGetTradeRun0(r *pkrt.Reader, b []byte, at pkrt.In, v *Trade, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
 	v.IsGift = r.Header()&1 != 0
 	at.Pos = r.String(&v.Buyer, b, at.Pos, math.MaxUint64)
 	if at.Pos < 0 {
@@ -3920,7 +4203,8 @@ func pkHeaderTradeRun0(v *Trade) uint64 {
 
 // pkPutTradeRun4 writes Trade.Tint.
 func pkPutTradeRun4(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) pkrt.Out {
-	if len(b)-at.Pos < 3 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -3932,7 +4216,7 @@ func pkPutTradeRun4(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) 
 	}
 	bits1 := uint64(v.Tint.A)
 	at.Pos += 3
-	if len(b)-at.Pos < 8 {
+	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits1)
@@ -3942,7 +4226,8 @@ func pkPutTradeRun4(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trade, depth int) 
 
 // pkGetTradeRun4 reads what pkPutTradeRun4 writes.
 func pkGetTradeRun4(r *pkrt.Reader, b []byte, at pkrt.In, v *Trade, depth int) pkrt.In {
-	if len(b)-at.Pos < 3 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+3) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[3]byte)(b[at.Pos : at.Pos+3 : at.Pos+3])
@@ -3966,7 +4251,8 @@ func pkHeaderTradeRun4(v *Trade) uint64 {
 
 // pkPutUint8Record writes a value of type uint8, with any header bit that it has.
 func pkPutUint8Record(w *pkrt.Writer, b []byte, at pkrt.Out, v *uint8, depth int) pkrt.Out {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3977,7 +4263,8 @@ func pkPutUint8Record(w *pkrt.Writer, b []byte, at pkrt.Out, v *uint8, depth int
 
 // pkGetUint8Record reads what pkPutUint8Record writes.
 func pkGetUint8Record(r *pkrt.Reader, b []byte, at pkrt.In, v *uint8, depth int) pkrt.In {
-	if len(b)-at.Pos < 1 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+1) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
@@ -3988,7 +4275,8 @@ func pkGetUint8Record(r *pkrt.Reader, b []byte, at pkrt.In, v *uint8, depth int)
 
 // pkPutPairUint8Uint8Value writes a value of type Pair[uint8,uint8] within a message.
 func pkPutPairUint8Uint8Value(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pair[uint8, uint8], depth int) pkrt.Out {
-	if len(b)-at.Pos < 2 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
@@ -4000,7 +4288,8 @@ func pkPutPairUint8Uint8Value(w *pkrt.Writer, b []byte, at pkrt.Out, v *Pair[uin
 
 // pkGetPairUint8Uint8Value reads what pkPutPairUint8Uint8Value writes.
 func pkGetPairUint8Uint8Value(r *pkrt.Reader, b []byte, at pkrt.In, v *Pair[uint8, uint8], depth int) pkrt.In {
-	if len(b)-at.Pos < 2 {
+	b = b[:len(b):len(b)]
+	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
 	window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])

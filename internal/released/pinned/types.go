@@ -24,7 +24,9 @@ type Move struct {
 type Match struct {
 	Tick    uint32 `pk:"uvarint"`
 	Began   time.Time
-	Ends    time.Time `pk:"step=1ms"`
+	Ends    time.Time     `pk:"step=1ms"`
+	Camera  pk.Quaternion `pk:"quat64"`
+	Wind    float32       `pk:"varfloat16,finite"`
 	Bodies  []body
 	Teams   map[string]Pair[uint8, *int16]
 	Scores  map[int32]uint16
@@ -65,11 +67,11 @@ type Said struct{ Text string }
 func (Hit) isEvent()   {}
 func (*Said) isEvent() {}
 
-// A Login has values with marshal methods, which generated code calls.
+// A Login has values with marshal methods, which generated code calls. It can be an entity too.
 type Login struct {
 	Badge  Badge `pk:"binary"`
 	Realm  Realm `pk:"text"`
-	Level  uint8 `pk:"min=1,max=50"`
+	Level  uint8 `pk:"key,min=1,max=50"`
 	Badges []Badge
 }
 
@@ -176,6 +178,7 @@ func Values(r *rand.Rand) []any {
 		&Move{ID: uint16(r.Uint32()), Name: word(r), Health: small(), Shield: small()},
 		&Match{
 			Tick: r.Uint32() >> r.IntN(32), Began: time.Unix(r.Int64N(2e9), r.Int64N(2)), Ends: time.UnixMilli(r.Int64N(2e12) - 1e12),
+			Camera: pk.Quaternion{X: r.Float32(), Y: -r.Float32(), W: 0.5}, Wind: r.Float32(),
 			Bodies: []body{{pk.Vector3{X: 99 * r.Float32()}, pk.Quaternion{X: r.Float32(), W: -0.5}, r.Float32(), int8(r.IntN(12)), true}, {}},
 			Teams:  map[string]Pair[uint8, *int16]{word(r): {1, new(int16)}, "blue": {}},
 			Scores: map[int32]uint16{-r.Int32(): 1, 7: 2}, Events: []Event{Hit{small()}, nil, &Said{word(r)}},
