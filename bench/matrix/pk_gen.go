@@ -25192,10 +25192,10 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element1 = binary.LittleEndian.Uint16(window1[0:])
 		at.Pos += 2
 	}
-	v.A = v.A[:count1]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
+	v.A = v.A[:count1]
 	at.Pos++
 	count2 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count2++ {
@@ -25216,10 +25216,10 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element2 = binary.LittleEndian.Uint16(window2[0:])
 		at.Pos += 2
 	}
-	v.B = v.B[:count2]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
+	v.B = v.B[:count2]
 	at.Pos++
 	count3 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count3++ {
@@ -25240,10 +25240,10 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element3 = binary.LittleEndian.Uint16(window3[0:])
 		at.Pos += 2
 	}
-	v.C = v.C[:count3]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
+	v.C = v.C[:count3]
 	at.Pos++
 	count4 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count4++ {
@@ -25264,10 +25264,10 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element4 = binary.LittleEndian.Uint16(window4[0:])
 		at.Pos += 2
 	}
-	v.D = v.D[:count4]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
+	v.D = v.D[:count4]
 	at.Pos++
 	count5 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count5++ {
@@ -25288,10 +25288,10 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element5 = binary.LittleEndian.Uint16(window5[0:])
 		at.Pos += 2
 	}
-	v.E = v.E[:count5]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
+	v.E = v.E[:count5]
 	at.Pos++
 	count6 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count6++ {
@@ -25312,10 +25312,10 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element6 = binary.LittleEndian.Uint16(window6[0:])
 		at.Pos += 2
 	}
-	v.F = v.F[:count6]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
+	v.F = v.F[:count6]
 	at.Pos++
 	count7 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
@@ -25336,10 +25336,10 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element7 = binary.LittleEndian.Uint16(window7[0:])
 		at.Pos += 2
 	}
-	v.G = v.G[:count7]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
+	v.G = v.G[:count7]
 	at.Pos++
 	count8 := 0
 	for ; at.Pos < len(b) && b[at.Pos] != 255; count8++ {
@@ -25360,10 +25360,10 @@ func pkGetEnd(r *pkrt.Reader, b []byte, at pkrt.In, v *End, depth int) pkrt.In {
 		*element8 = binary.LittleEndian.Uint16(window8[0:])
 		at.Pos += 2
 	}
-	v.H = v.H[:count8]
 	if at.Pos == len(b) {
 		return at.Decline()
 	}
+	v.H = v.H[:count8]
 	at.Pos++
 	return at
 }
@@ -25614,10 +25614,10 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element2 = binary.LittleEndian.Uint16(window1[0:])
 			at.Pos += 2
 		}
-		element1.A = element1.A[:count2]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
+		element1.A = element1.A[:count2]
 		at.Pos++
 		count3 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count3++ {
@@ -25638,10 +25638,10 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element3 = binary.LittleEndian.Uint16(window2[0:])
 			at.Pos += 2
 		}
-		element1.B = element1.B[:count3]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
+		element1.B = element1.B[:count3]
 		at.Pos++
 		count4 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count4++ {
@@ -25662,10 +25662,10 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element4 = binary.LittleEndian.Uint16(window3[0:])
 			at.Pos += 2
 		}
-		element1.C = element1.C[:count4]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
+		element1.C = element1.C[:count4]
 		at.Pos++
 		count5 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count5++ {
@@ -25686,10 +25686,10 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element5 = binary.LittleEndian.Uint16(window4[0:])
 			at.Pos += 2
 		}
-		element1.D = element1.D[:count5]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
+		element1.D = element1.D[:count5]
 		at.Pos++
 		count6 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count6++ {
@@ -25710,10 +25710,10 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element6 = binary.LittleEndian.Uint16(window5[0:])
 			at.Pos += 2
 		}
-		element1.E = element1.E[:count6]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
+		element1.E = element1.E[:count6]
 		at.Pos++
 		count7 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
@@ -25734,10 +25734,10 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element7 = binary.LittleEndian.Uint16(window6[0:])
 			at.Pos += 2
 		}
-		element1.F = element1.F[:count7]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
+		element1.F = element1.F[:count7]
 		at.Pos++
 		count8 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count8++ {
@@ -25758,10 +25758,10 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element8 = binary.LittleEndian.Uint16(window7[0:])
 			at.Pos += 2
 		}
-		element1.G = element1.G[:count8]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
+		element1.G = element1.G[:count8]
 		at.Pos++
 		count9 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count9++ {
@@ -25782,10 +25782,10 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 			*element9 = binary.LittleEndian.Uint16(window8[0:])
 			at.Pos += 2
 		}
-		element1.H = element1.H[:count9]
 		if at.Pos == len(b) {
 			return at.Decline()
 		}
+		element1.H = element1.H[:count9]
 		at.Pos++
 	}
 	return at

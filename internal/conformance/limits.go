@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkwire/pk"
 	"github.com/pkwire/pk/internal/desc"
+	"github.com/pkwire/pk/internal/testutil"
 )
 
 // ampleMemory is more than any valid message here needs, in bytes.
@@ -125,8 +126,7 @@ func (c *trial) checkStream(data []byte, memory int) {
 
 	slow := bytes.NewReader(data)
 	// An accelerator gets as far as the cut, and the general path must then finish its work.
-	cut := c.random.IntN(len(data))
-	halves := io.MultiReader(bytes.NewReader(data[:cut]), bytes.NewReader(data[cut:]))
+	halves := testutil.CutAt(data, c.random.IntN(len(data)))
 	for _, source := range []io.Reader{bytes.NewReader(data), halves, iotest.OneByteReader(slow)} {
 		err := pk.NewDecoder(source, options...).Decode(c.reused.Interface())
 		if wantErr != nil {

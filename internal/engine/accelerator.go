@@ -17,7 +17,8 @@ import (
 //   - A call declines whatever the general path would refuse. It builds no error:
 //     the general path does the work again, and says what is wrong.
 //   - After a decline, the writer or reader is as it was. The value that was being
-//     decoded may have been changed, but is safe to decode into again.
+//     decoded may have been changed, but is safe to decode into again. It has lost no element
+//     or target that the whole message would reuse, since their skipped fields must stay.
 //   - It calls no translator and no marshal method. After a decline that code would
 //     be called twice, and if it called pk in turn, the cost of a forged message
 //     would double at each level. Only a CallingCoder is exempt.

@@ -30,7 +30,6 @@ func (g *function) slice(n *plan.Node, v place, count operand) {
 		return
 	case n.Length.Extent == desc.Terminated:
 		g.growSlice(n, v, fmt.Sprintf("at.Pos < len(b) && b[at.Pos] != %d", n.Length.End))
-		g.declineIf("at.Pos == len(b)")
 		g.say("at.Pos++")
 		return
 	case g.reads && n.Length.Extent == desc.Rest && n.RestElemBytes == 0:
@@ -98,6 +97,10 @@ func (g *function) growSlice(n *plan.Node, v place, hasMore string) {
 		element := place{g.let("element", "&%s[%s]", v.primary(), count), true}
 		g.descend("", func() { g.record(n.Elem, element) })
 	})
+	if n.Length.Extent == desc.Terminated {
+		// More of a stream may be on its way, so the slice is cut only once its end byte is there.
+		g.declineIf("at.Pos == len(b)")
+	}
 	g.say("%s = %s[:%s]", v, v.primary(), count)
 }
 

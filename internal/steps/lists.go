@@ -155,11 +155,11 @@ var endedLists = op{touchesBits: true,
 			r = getAnother(r, it, list, count, src)
 		}
 		src.depth++
+		r.pos++
 		if r.declined() {
-			return r // the last element that was counted may not be there
+			return r // an element or the end byte is missing, so the count is not the length
 		}
 		mem.SetLength(list, count)
-		r.pos++
 		return r
 	},
 }

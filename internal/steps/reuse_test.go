@@ -39,6 +39,27 @@ func TestAStringThatHasNotChangedIsKept(t *testing.T) {
 	}
 }
 
+func TestAStreamThatIsCutAnywhereLeavesSkippedFields(t *testing.T) {
+	type stop struct {
+		Place  uint8
+		Visits int `pk:"-"`
+	}
+	type route struct {
+		Ended   []stop `pk:"end=255"`
+		Counted []stop
+		Last    *stop
+	}
+	routeFrom := func(place uint8) route {
+		return route{[]stop{{place, 1}, {place + 1, 2}}, []stop{{place + 2, 3}, {place + 3, 4}}, &stop{place + 4, 5}}
+	}
+	message := bindtest.Marshal(t, routeFrom(10))
+	for cut := range message {
+		got := routeFrom(20)
+		require.NoError(t, pk.NewDecoder(testutil.CutAt(message, cut)).Decode(&got))
+		require.Equal(t, routeFrom(10), got, "cut at %d", cut)
+	}
+}
+
 func TestAForgedCountAllocatesNothing(t *testing.T) {
 	testutil.SkipIfInstrumented(t)
 	// The input has 1,000 bytes, and the memory limit would allow each of these counts.

@@ -2,7 +2,9 @@
 package testutil
 
 import (
+	"bytes"
 	"encoding/hex"
+	"io"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -19,6 +21,11 @@ func Hex(text string) []byte {
 		panic(err)
 	}
 	return data
+}
+
+// CutAt returns a stream on which data arrives in two reads, the first of cut bytes.
+func CutAt(data []byte, cut int) io.Reader {
+	return io.MultiReader(bytes.NewReader(data[:cut]), bytes.NewReader(data[cut:]))
 }
 
 // SkipIfInstrumented skips a test that counts memory, in builds that allocate

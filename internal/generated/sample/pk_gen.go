@@ -47,7 +47,7 @@ func init() {
 	)
 
 	// Match
-	pkrt.Register("91f93a86f4e953a1d6af87d1dcb2c685",
+	pkrt.Register("1de402d7ede3fff94000353af53437d1",
 		pkrt.Message(pkPutMatch, pkGetMatch),
 		pkrt.Fill(4, &pkEncodingQuaternion),
 		pkrt.Fill(5, &pkEncodingFloat32),
@@ -55,11 +55,11 @@ func init() {
 		pkrt.Fill(12, &pkEncodingQuaternion_2),
 		pkrt.Case[Hit](26, 0),
 		pkrt.Case[*Said](26, 1),
-		pkrt.Fill(33, &pkEncodingUint8),
+		pkrt.Fill(35, &pkEncodingUint8),
 	)
 
 	// Match, from version 2
-	pkrt.Register("38d412f2651bd21c2a689485b63e195d",
+	pkrt.Register("9dfc1d6cb9bfb2fd6340081c6a52e3ef",
 		pkrt.Message(pkPutMatchV2, pkGetMatchV2),
 		pkrt.Fill(4, &pkEncodingQuaternion),
 		pkrt.Fill(5, &pkEncodingFloat32),
@@ -67,7 +67,7 @@ func init() {
 		pkrt.Fill(12, &pkEncodingQuaternion_2),
 		pkrt.Case[Hit](26, 0),
 		pkrt.Case[*Said](26, 1),
-		pkrt.Fill(33, &pkEncodingUint8),
+		pkrt.Fill(35, &pkEncodingUint8),
 	)
 
 	// callRequest[Move]
@@ -693,6 +693,29 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	}
 	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window8[0] = 0
+	list5 := v.Route
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	at.Pos++
+	for i6 := range list5 {
+		element4 := &list5[i6]
+		start1 := at.Pos
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window9[0] = element4.Place
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos++
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window10[0] = 255
 	if v.Rows > 4 {
 		return at.Decline()
 	}
@@ -718,9 +741,9 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	window9[0] = v.Old.First
-	window9[1] = v.Old.Second
+	window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	window11[0] = v.Old.First
+	window11[1] = v.Old.Second
 	at.Pos += 2
 	if hasNext1 {
 		target2 := v.Next
@@ -1090,6 +1113,30 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 		return at.Decline()
 	}
 	at.Pos += size3 + 1
+	count7 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Route)) {
+			return at.Decline()
+		}
+		if count7 == len(v.Route) {
+			v.Route = pkrt.Extend(v.Route, count7+1)
+		}
+		element4 := &v.Route[count7]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window7 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		element4.Place = window7[0]
+		at.Pos++
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Route = v.Route[:count7]
+	at.Pos++
 	bits9 := at.PeekByte(b)
 	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
@@ -1100,20 +1147,20 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 		return at.Decline()
 	}
 	v.Rows = uint8(code10 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
+	count8 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count8 > 9 {
 		return at.Decline()
 	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count8)
 	if at.Pos < 0 {
 		return at
 	}
 	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
-	window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	v.Old.First = window7[0]
-	v.Old.Second = window7[1]
+	window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	v.Old.First = window8[0]
+	v.Old.Second = window8[1]
 	at.Pos += 2
 	if hasNext1 {
 		if !r.Charge(pkrt.Size[Match]()) {
@@ -1435,6 +1482,29 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	}
 	window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window9[0] = 0
+	list5 := v.Route
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	at.Pos++
+	for i6 := range list5 {
+		element4 := &list5[i6]
+		start1 := at.Pos
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window10[0] = element4.Place
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos++
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window11 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window11[0] = 255
 	if v.Rows > 4 {
 		return at.Decline()
 	}
@@ -1460,9 +1530,9 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window10 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	window10[0] = v.Old.First
-	window10[1] = v.Old.Second
+	window12 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	window12[0] = v.Old.First
+	window12[1] = v.Old.Second
 	at.Pos += 2
 	if hasNext1 {
 		target2 := v.Next
@@ -1835,6 +1905,30 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 		return at.Decline()
 	}
 	at.Pos += size3 + 1
+	count7 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Route)) {
+			return at.Decline()
+		}
+		if count7 == len(v.Route) {
+			v.Route = pkrt.Extend(v.Route, count7+1)
+		}
+		element4 := &v.Route[count7]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		element4.Place = window9[0]
+		at.Pos++
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Route = v.Route[:count7]
+	at.Pos++
 	bits9 := at.PeekByte(b)
 	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
@@ -1845,20 +1939,20 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 		return at.Decline()
 	}
 	v.Rows = uint8(code10 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
+	count8 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count8 > 9 {
 		return at.Decline()
 	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count8)
 	if at.Pos < 0 {
 		return at
 	}
 	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
-	window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	v.Old.First = window9[0]
-	v.Old.Second = window9[1]
+	window10 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	v.Old.First = window10[0]
+	v.Old.Second = window10[1]
 	at.Pos += 2
 	if hasNext1 {
 		if !r.Charge(pkrt.Size[Match]()) {
@@ -2186,6 +2280,29 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 	}
 	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window8[0] = 0
+	list5 := v.Route
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	at.Pos++
+	for i6 := range list5 {
+		element4 := &list5[i6]
+		start1 := at.Pos
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window9[0] = element4.Place
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos++
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window10[0] = 255
 	if v.Rows > 4 {
 		return at.Decline()
 	}
@@ -2576,6 +2693,30 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		return at.Decline()
 	}
 	at.Pos += size3 + 1
+	count7 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Route)) {
+			return at.Decline()
+		}
+		if count7 == len(v.Route) {
+			v.Route = pkrt.Extend(v.Route, count7+1)
+		}
+		element4 := &v.Route[count7]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window7 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		element4.Place = window7[0]
+		at.Pos++
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Route = v.Route[:count7]
+	at.Pos++
 	bits9 := at.PeekByte(b)
 	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
@@ -2586,11 +2727,11 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		return at.Decline()
 	}
 	v.Rows = uint8(code10 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
+	count8 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count8 > 9 {
 		return at.Decline()
 	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count8)
 	if at.Pos < 0 {
 		return at
 	}
@@ -2916,6 +3057,29 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	}
 	window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window9[0] = 0
+	list5 := v.Route
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	at.Pos++
+	for i6 := range list5 {
+		element4 := &list5[i6]
+		start1 := at.Pos
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window10[0] = element4.Place
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos++
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window11 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window11[0] = 255
 	if v.Rows > 4 {
 		return at.Decline()
 	}
@@ -3309,6 +3473,30 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		return at.Decline()
 	}
 	at.Pos += size3 + 1
+	count7 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Route)) {
+			return at.Decline()
+		}
+		if count7 == len(v.Route) {
+			v.Route = pkrt.Extend(v.Route, count7+1)
+		}
+		element4 := &v.Route[count7]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		element4.Place = window9[0]
+		at.Pos++
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Route = v.Route[:count7]
+	at.Pos++
 	bits9 := at.PeekByte(b)
 	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
@@ -3319,11 +3507,11 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		return at.Decline()
 	}
 	v.Rows = uint8(code10 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
+	count8 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count8 > 9 {
 		return at.Decline()
 	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count8)
 	if at.Pos < 0 {
 		return at
 	}

@@ -5,7 +5,6 @@ package sample
 import (
 	"bytes"
 	"context"
-	"io"
 	"net"
 	"net/rpc"
 	"reflect"
@@ -18,6 +17,7 @@ import (
 	"github.com/pkwire/pk/internal/bind/bindtest"
 	"github.com/pkwire/pk/internal/generated"
 	"github.com/pkwire/pk/internal/protocol"
+	"github.com/pkwire/pk/internal/testutil"
 	"github.com/pkwire/pk/pipe"
 	"github.com/pkwire/pk/pkrpc"
 	"github.com/pkwire/pk/pkrt"
@@ -226,9 +226,18 @@ func TestAStreamThatIsCutAnywhereCallsEachMethodOnce(t *testing.T) {
 	for cut := range message {
 		BadgeCalls = 0
 		var got Login
-		halves := io.MultiReader(bytes.NewReader(message[:cut]), bytes.NewReader(message[cut:]))
-		require.NoError(t, pk.NewDecoder(halves).Decode(&got))
+		require.NoError(t, pk.NewDecoder(testutil.CutAt(message, cut)).Decode(&got))
 		require.Equal(t, login, got, "cut at %d", cut)
 		require.Equal(t, 3, BadgeCalls, "cut at %d", cut)
+	}
+}
+
+func TestAStreamThatIsCutAnywhereLeavesSkippedFields(t *testing.T) {
+	message, err := Registry.Marshal(Match{Route: []stop{{Place: 1}, {Place: 2}}, Cells: []byte{0}})
+	require.NoError(t, err)
+	for cut := range message {
+		got := Match{Route: []stop{{Visits: 7}, {Visits: 8}}}
+		require.NoError(t, pk.NewDecoder(testutil.CutAt(message, cut), pk.WithRegistry(Registry)).Decode(&got))
+		require.Equal(t, []stop{{1, 7}, {2, 8}}, got.Route, "cut at %d", cut)
 	}
 }
