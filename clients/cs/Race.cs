@@ -32,7 +32,48 @@ namespace Corpus
                 Check.Same(model.Id, learning.Model);
                 Check.Same(plain.Entities.Values.Select(e => e.Encode()).ToList(), learning.Entities.Values.Select(e => e.Encode()).ToList());
             }
+            RequireHandlersDoNoHarm(model, learned);
             Console.WriteLine(((double)bestLearned / bestOrdinary).ToString(CultureInfo.InvariantCulture));
+        }
+
+        // A game may take its next packet from within Applied, or have a handler that throws.
+        private static void RequireHandlersDoNoHarm(ReplicaModel model, ReplicaPacketRunner[] packets)
+        {
+            var (calm, busy) = (PkCodecs.NewRunnerWorld(), PkCodecs.NewRunnerWorld());
+            calm.Use(model.Fingerprint, model.Id, model.Data);
+            busy.Use(model.Fingerprint, model.Id, model.Data);
+            int next = 0;
+            void ReceiveNext()
+            {
+                var p = packets[next];
+                next++;
+                calm.Receive(p.Sender, p.Seq, p.Back, p.Coding, p.Tick, p.Data);
+                busy.Receive(p.Sender, p.Seq, p.Back, p.Coding, p.Tick, p.Data);
+            }
+            busy.Applied += _ =>
+            {
+                Check.Same(calm.Model, busy.Model);
+                if (next % 4 == 1)
+                {
+                    ReceiveNext();
+                }
+                else if (next % 4 == 3)
+                {
+                    throw new TimeoutException();
+                }
+            };
+            while (next < Lap)
+            {
+                try
+                {
+                    ReceiveNext();
+                }
+                catch (TimeoutException)
+                {
+                }
+                Check.Same(calm.Entities.Values.Select(e => e.Encode()).ToList(), busy.Entities.Values.Select(e => e.Encode()).ToList());
+            }
+            Check.Same(model.Id, busy.Model);
         }
 
         private static T[] Read<T>(string file)

@@ -1439,7 +1439,8 @@ namespace Game.Net
         private PkHistory history;
         private Learned reading = new Learned(); // the packet in hand
         private (byte Coding, uint Tick) header; // of that packet
-        private long notedSerial; // is behind serial while the handlers of an accepted packet run
+        private (long OldestBaseline, bool IsNewSender) footing; // of that packet
+        private long notedSerial; // of the last packet that history and learned have
 
         internal PkLearningWorld(PkShape[] shapes, PkCodec<T> codec, global::System.Func<T, TKey> keyOf, int maxEntities, ulong fingerprint, PkEntityForm[] forms)
             : base(shapes, codec, keyOf, maxEntities)
@@ -1451,26 +1452,24 @@ namespace Game.Net
         }
 
         /// <summary>The ID of the model that the newest packet used, or 0 if it used none.</summary>
-        public uint Model => (serial == notedSerial ? PacketWith(serial) : reading)?.Model?.Id ?? 0;
+        public uint Model => (HasUnnotedPacket ? reading : PacketWith(serial))?.Model?.Id ?? 0;
+
+        // The base has accepted the packet in hand.
+        private bool HasUnnotedPacket => serial != notedSerial;
 
         /// <inheritdoc/>
         public override void Receive(uint sender, uint seq, byte back, byte coding, uint tick, global::System.ArraySegment<byte> data)
         {
+            // A packet is noted only once the next has come. The base runs the game's handlers before
+            // it returns, and one of those may throw, or may itself receive the next packet.
+            if (HasUnnotedPacket)
+            {
+                NoteAccepted();
+            }
             header = (coding, tick);
-            bool isNewSender = sender != Ack.Sender;
-            try
-            {
-                // The base refuses any coding but 0, and leaves the entries to ReadEntries.
-                base.Receive(sender, seq, back, coding <= NamedModel ? (byte)0 : coding, tick, data);
-            }
-            finally
-            {
-                // The packet may have been accepted although a handler has thrown.
-                if (serial != notedSerial)
-                {
-                    NoteAccepted(isNewSender);
-                }
-            }
+
+            // The base refuses any coding but 0, and leaves the entries to ReadEntries.
+            base.Receive(sender, seq, back, coding <= NamedModel ? (byte)0 : coding, tick, data);
         }
 
         /// <summary>
@@ -1513,8 +1512,8 @@ namespace Game.Net
 
         internal override int ReadEntries(bool hasBaseline, long oldestBaseline, bool isNewSender)
         {
+            footing = (oldestBaseline, isNewSender);
             reading.Model = null;
-            reading.OldestBaseline = oldestBaseline;
             reading.Slots.Clear();
             history.Unstage();
             if (header.Coding == 0)
@@ -1577,7 +1576,7 @@ namespace Game.Net
 
         private int ReadLearnedPatch(int slot, int lead, int node)
         {
-            var (baseline, older) = history.At(slot, reading.OldestBaseline);
+            var (baseline, older) = history.At(slot, footing.OldestBaseline);
             var form = reading.Model!.Forms[baseline.Form];
             int rank = lead - PkModel.FirstCommonMask;
             if (form.Rules.Length == 0 || rank >= form.Masks.Length)
@@ -1590,10 +1589,10 @@ namespace Game.Net
         }
 
         // Brings history and learned up to date with the packet in hand.
-        private void NoteAccepted(bool isNewSender)
+        private void NoteAccepted()
         {
             notedSerial = serial;
-            if (isNewSender)
+            if (footing.IsNewSender)
             {
                 history.RemoveAll();
             }
@@ -1604,9 +1603,9 @@ namespace Game.Net
                     history.Remove(slot);
                 }
             }
-            history.Accept(serial, reading.OldestBaseline);
+            history.Accept(serial, footing.OldestBaseline);
 
-            while (learned.Count > 0 && learned[0].Seq < reading.OldestBaseline)
+            while (learned.Count > 0 && learned[0].Seq < footing.OldestBaseline)
             {
                 spares.Push(learned[0]);
                 learned.RemoveAt(0);
@@ -1675,8 +1674,6 @@ namespace Game.Net
         private sealed class Learned
         {
             internal long Seq { get; set; }
-
-            internal long OldestBaseline { get; set; }
 
             internal PkModel? Model { get; set; }
 
