@@ -60,6 +60,7 @@ namespace Rink
             PollUntil(() => silence.ElapsedMilliseconds > 500);
             c.SendOrder("start");
             AwaitMorePackets();
+            CloseWithRider();
             return FormattableString.Invariant($"version {c.Version} used {ModelsUsed} models");
         }
 
@@ -70,6 +71,17 @@ namespace Rink
         {
             long nodAlone = SentBy(c.SendNod);
             return SentBy(c.SendTally) == 0 && SentBy(c.SendNod) == nodAlone + 2;
+        }
+
+        // A tally that still waits leaves before the close, and none is taken after it.
+        private void CloseWithRider()
+        {
+            const int BytesOfClose = 3;
+            long before = c.Stats.BytesSent;
+            c.SendTally(0);
+            c.Close();
+            Check.That(c.Stats.BytesSent - before > BytesOfClose, "the close left a rider behind");
+            Check.That(!c.SendTally(0), "a rider was taken after the close");
         }
 
         private long SentBy(Func<byte, bool> send)

@@ -18,6 +18,17 @@ function requireRiding(c: Connection): void {
   requireEqual([sentBy(() => c.send("tally", 0)), sentBy(() => c.send("nod", 0))], [0, nodAlone + 2]);
 }
 
+// A tally that still waits leaves before the close, and none is taken after it.
+function closeWithRider(c: Connection): Promise<unknown> {
+  const bytesOfClose = 3;
+  c.flush();
+  const before = c.stats.bytesSent;
+  c.send("tally", 0);
+  const closed = c.close();
+  requireEqual([c.stats.bytesSent - before > bytesOfClose, c.send("tally", 0)], [true, false]);
+  return closed;
+}
+
 async function play(port: number): Promise<string> {
   const c = await connect(nodeSocket(tcp(port, "127.0.0.1")), { timeout: 60_000 });
   requireRiding(c);
@@ -54,7 +65,7 @@ async function play(port: number): Promise<string> {
   for (let before = -1; before < packets; await pause(500)) before = packets;
   c.send("order", "start");
   await morePackets();
-  requireEqual(await c.close(), { reason: "" });
+  requireEqual(await closeWithRider(c), { reason: "" });
   return `version ${c.version} used ${models.size} models`;
 }
 
