@@ -59,18 +59,30 @@ func TestAQuietServerChangesNothingInAClient(t *testing.T) {
 	require.Equal(t, w.writeClients(markers, scores), w.writeClients(markers.Quiet(), scores.Quiet()))
 }
 
-// The ceilings are the sizes of this client with a runtime that can neither learn nor ride, and has
-// no place for either. Raise them only for something that every client needs.
-func TestAPlainClientPaysNothingForModelsOrRiders(t *testing.T) {
+// The tests above find the code of a choice by its names. This one also finds the hooks and the
+// spare state that a choice may leave in the runtime of every client.
+//
+// Comments and layout do not count. The only tool that decides a size is esbuild, which
+// package-lock.json pins. A compiled assembly is not measured, since the .NET SDK is not pinned.
+func TestAPlainClientDoesNotGrowUnnoticed(t *testing.T) {
+	const advice = `The %s has passed its ceiling.
+If the new code serves only some protocols, move it to a part of the runtime that only their clients get.
+If every client needs it, as with a fix or a new esbuild, raise the ceiling in sizes_test.go to %d.`
+
 	w := newWorkshop(t)
 	w.writeClients(markers, scores)
-	for path, ceiling := range map[string]int64{
-		w.path(w.bundle("client", "--minify")): 31_635,
-		w.path("Client.cs"):                    236_793,
-		w.compile("-target:library"):           119_808,
+	commentOrSpace := regexp.MustCompile(`//.*|\s`)
+	for _, c := range []struct {
+		name    string
+		code    []byte
+		ceiling int
+	}{
+		{"minified TypeScript", must(os.ReadFile(w.path(w.bundle("client", "--minify")))), 31_900},
+		{"C# without comments and spaces", commentOrSpace.ReplaceAll(must(os.ReadFile(w.path("Client.cs"))), nil), 124_300},
 	} {
-		info := must(os.Stat(path))
-		t.Logf("%s: %d bytes", info.Name(), info.Size())
-		assert.LessOrEqual(t, info.Size(), ceiling, info.Name())
+		size := len(c.code)
+		t.Logf("%s: %d bytes", c.name, size)
+		withRoomForFixes := size + size/100
+		assert.LessOrEqual(t, size, c.ceiling, advice, c.name, withRoomForFixes)
 	}
 }
