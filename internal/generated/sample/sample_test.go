@@ -4,11 +4,13 @@ package sample
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -27,6 +29,24 @@ func TestEveryVersionConforms(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+// The usual values are done in line, and these lie on both sides of where that stops.
+func TestTimesAndHalvesConformAtTheirEdges(t *testing.T) {
+	var matches []Match
+	for _, seconds := range []int64{1 << 27, 1 << 32, 1 << 34, math.MaxInt64/1_000_000_000 + 1, math.MaxInt64/1000 + 1} {
+		for _, moment := range []time.Time{time.Unix(seconds-1, 1), time.Unix(seconds, 0), time.Unix(-seconds, 0), time.Unix(-seconds-1, 0)} {
+			matches = append(matches, Match{Began: moment}, Match{Ends: moment}, Match{Paused: moment})
+		}
+	}
+	for _, wide := range []float64{1e-7, 65519, 65520, math.Inf(-1), math.NaN()} {
+		v := float32(wide)
+		matches = append(matches, Match{Wind: v}, Match{Gust: v}, Match{Bodies: []body{{Speed: v}}})
+	}
+	for _, match := range matches {
+		match.Cells = []byte{0}
+		conformance.Value(t, conformance.Generated, &match, pk.WithRegistry(Registry))
 	}
 }
 

@@ -25,8 +25,10 @@ type Match struct {
 	Tick    uint32 `pk:"uvarint"`
 	Began   time.Time
 	Ends    time.Time     `pk:"step=1ms"`
+	Paused  time.Time     `pk:"step=1ns,omitzero"`
 	Camera  pk.Quaternion `pk:"quat64"`
 	Wind    float32       `pk:"varfloat16,finite"`
+	Gust    float32       `pk:"float16,clamp"`
 	Bodies  []body
 	Teams   map[string]Pair[uint8, *int16]
 	Scores  map[int32]uint16
