@@ -5,7 +5,8 @@
 //
 //	PK_GEN=write go test -tags nopkgen -count=1 .
 //
-// Deltas, patches and words never run this code. pk's docs/generated-go.md lists all such uses.
+// Deltas, patches and words gain little or nothing from this code.
+// pk's docs/generated-go.md lists all such uses.
 
 //go:build !nopkgen
 

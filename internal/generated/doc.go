@@ -15,7 +15,8 @@
 //     they were compiled for. So a stale file costs speed, and never changes a byte.
 //   - A signature changes with anything that is added to a plan or a description later, until
 //     signature.go is told of it.
-//   - The coders keep the contract of [engine.Accelerator]. They decline nothing that is valid,
-//     but for input with maps or unions that takes more than a sixteenth of its memory limit.
+//   - The coders keep the contract of [engine.Accelerator]. They decline nothing that is valid
+//     and has all arrived, but for input with maps or unions that takes more than a sixteenth of
+//     its memory limit, and for a put that calls marshal methods and runs out of room.
 //   - Generated code has no unsafe of its own. What this package does for it checks its bounds.
 package generated

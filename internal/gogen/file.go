@@ -144,7 +144,7 @@ func (f *File) head(used map[string]bool) string {
 	b.WriteString(generatedMark + "\n//\n")
 	b.WriteString("// pk finds this code by itself, and does not use it for a type that has changed since.\n")
 	fmt.Fprintf(&b, "// To write it again, even if it no longer compiles, run the test that calls pkgen.Check:\n//\n//\t%s\n", Command)
-	b.WriteString("//\n// Deltas, patches and words never run this code. pk's docs/generated-go.md lists all such uses.\n")
+	b.WriteString("//\n// Deltas, patches and words gain little or nothing from this code.\n// pk's docs/generated-go.md lists all such uses.\n")
 	if f.notes != nil {
 		b.WriteString("//\n// These are left to reflection, and work as they do without this file:\n//\n")
 	}
