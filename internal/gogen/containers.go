@@ -78,7 +78,6 @@ func (g *function) putTerminatedSlice(n *plan.Node, v place) {
 			start := g.let("start", "at.Pos")
 			g.record(n.Elem, element)
 			g.flush()
-			g.fillFlagByte()
 			g.declineIf("b[%s] == %d", start, n.Length.End)
 		})
 	})

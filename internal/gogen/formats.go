@@ -346,7 +346,6 @@ func (g *function) passBits(width, size int) {
 // align closes the flag byte.
 func (g *function) align() {
 	g.flush()
-	g.fillFlagByte()
 	if g.reads && g.free != 0 {
 		g.declineIf("at.Held != 0")
 	}
