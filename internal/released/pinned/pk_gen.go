@@ -5,7 +5,8 @@
 //
 //	PK_GEN=write go test -tags nopkgen -count=1 .
 //
-// Deltas, patches and words never run this code. pk's docs/generated-go.md lists all such uses.
+// Deltas, patches and words gain little or nothing from this code.
+// pk's docs/generated-go.md lists all such uses.
 //
 // These are left to reflection, and work as they do without this file:
 //
@@ -47,27 +48,29 @@ func init() {
 	)
 
 	// Match
-	pkrt.Register("91f93a86f4e953a1d6af87d1dcb2c685",
+	pkrt.Register("f6ccf6f9bf1570ba3229de5c7605be4b",
 		pkrt.Message(pkPutMatch, pkGetMatch),
-		pkrt.Fill(4, &pkEncodingQuaternion),
-		pkrt.Fill(5, &pkEncodingFloat32),
-		pkrt.Fill(9, &pkEncodingFloat32_2),
-		pkrt.Fill(12, &pkEncodingQuaternion_2),
-		pkrt.Case[Hit](26, 0),
-		pkrt.Case[*Said](26, 1),
-		pkrt.Fill(33, &pkEncodingUint8),
+		pkrt.Fill(5, &pkEncodingQuaternion),
+		pkrt.Fill(6, &pkEncodingFloat32),
+		pkrt.Fill(7, &pkEncodingFloat32_2),
+		pkrt.Fill(11, &pkEncodingFloat32_3),
+		pkrt.Fill(14, &pkEncodingQuaternion_2),
+		pkrt.Case[Hit](28, 0),
+		pkrt.Case[*Said](28, 1),
+		pkrt.Fill(37, &pkEncodingUint8),
 	)
 
 	// Match, from version 2
-	pkrt.Register("38d412f2651bd21c2a689485b63e195d",
+	pkrt.Register("51033ea51c5d885f1bfc33acfd833ad9",
 		pkrt.Message(pkPutMatchV2, pkGetMatchV2),
-		pkrt.Fill(4, &pkEncodingQuaternion),
-		pkrt.Fill(5, &pkEncodingFloat32),
-		pkrt.Fill(9, &pkEncodingFloat32_2),
-		pkrt.Fill(12, &pkEncodingQuaternion_2),
-		pkrt.Case[Hit](26, 0),
-		pkrt.Case[*Said](26, 1),
-		pkrt.Fill(33, &pkEncodingUint8),
+		pkrt.Fill(5, &pkEncodingQuaternion),
+		pkrt.Fill(6, &pkEncodingFloat32),
+		pkrt.Fill(7, &pkEncodingFloat32_2),
+		pkrt.Fill(11, &pkEncodingFloat32_3),
+		pkrt.Fill(14, &pkEncodingQuaternion_2),
+		pkrt.Case[Hit](28, 0),
+		pkrt.Case[*Said](28, 1),
+		pkrt.Fill(37, &pkEncodingUint8),
 	)
 
 	// callRequest[Move]
@@ -127,6 +130,9 @@ var pkEncodingFloat32 pkrt.Encoding
 
 // pkEncodingFloat32_2 is filled by pk, and codes the values that are not done in line.
 var pkEncodingFloat32_2 pkrt.Encoding
+
+// pkEncodingFloat32_3 is filled by pk, and codes the values that are not done in line.
+var pkEncodingFloat32_3 pkrt.Encoding
 
 // pkEncodingQuaternion_2 is filled by pk, and codes the values that are not done in line.
 var pkEncodingQuaternion_2 pkrt.Encoding
@@ -391,14 +397,15 @@ func pkGetEventValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Event, depth int) 
 // pkPutMatchValue writes a value of type Match within a message.
 func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
 	b = b[:len(b):len(b)]
+	hasPaused1 := !v.Paused.IsZero()
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
-	bits1 := pkrt.Bit(hasNext1)
+	bits1 := pkrt.Bit(hasPaused1) | pkrt.Bit(hasNext1)<<1
 	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits1)
-	at = at.Pass(1)
+	at = at.Pass(2)
 	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
@@ -442,38 +449,63 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
 		return at
 	}
-	code5, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
+	if hasPaused1 {
+		seconds3 := v.Paused.Unix()
+		steps2 := seconds3*1000000000 + int64(uint32(v.Paused.Nanosecond())/1)
+		if seconds3>>32 != 0 && steps2/1000000000+(steps2%1000000000)>>63 != seconds3 {
+			return at.Decline() // it has overflowed
+		}
+		code5 := uint64(steps2)
+		code6 := code5<<1 ^ uint64(int64(code5)>>63)
+		if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code6)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
+			return at
+		}
+	}
+	code7, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
 	if !ok {
 		return at.Decline()
 	}
-	bits3 := uint64(uint32(code5))
+	bits3 := uint64(uint32(code7))
 	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits3)
 	at = at.Pass(32)
-	code6, ok := pkrt.Half(v.Wind)
+	code8, ok := pkrt.Half(v.Wind)
 	if !ok {
 		var ok bool
-		code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
+		code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
 		if !ok {
 			return at.Decline()
 		}
 	}
-	hasLow1 := (code6&0xff + 0xff) >> 8
-	bits4 := (code5 >> 32) | hasLow1<<30
+	hasLow1 := (code8&0xff + 0xff) >> 8
+	code9, ok := pkrt.Half(v.Gust)
+	if !ok {
+		var ok bool
+		code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.Gust)))
+		if !ok {
+			return at.Decline()
+		}
+	}
+	bits4 := (code7 >> 32) | hasLow1<<30
 	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits4)
 	at = at.Pass(31)
-	if uint(at.Pos+2) > uint(len(b)) {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window2[0:], uint16(code6))
+	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+	binary.BigEndian.PutUint16(window2[0:], uint16(code8))
 	optional2 := int(hasLow1)
-	at.Pos += optional2 + 1
+	binary.LittleEndian.PutUint16(window2[optional2+1:], uint16(code9))
+	at.Pos += optional2 + 3
 	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Bodies))
 		at.Pos++
@@ -487,53 +519,53 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		x1 := float64(element1.At.X)
-		code7 := uint64(int64(float64((x1+64)*4) + 0.5))
+		code10 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.X)))
+			code10, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x2 := float64(element1.At.Y)
-		code8 := uint64(int64(float64((x2+64)*4) + 0.5))
+		code11 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Y)))
+			code11, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x3 := float64(element1.At.Z)
-		code9 := uint64(int64(float64((x3+64)*4) + 0.5))
+		code12 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Z)))
+			code12, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code10, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code13, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits5 := pkrt.Bit(element1.IsAsleep) |
-			code7<<1 |
-			code8<<11 |
-			code9<<21
+			code10<<1 |
+			code11<<11 |
+			code12<<21
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(31)
-		code11, ok := pkrt.Half(element1.Speed)
+		code14, ok := pkrt.Half(element1.Speed)
 		if !ok {
-			code11, ok = pkrt.NonFiniteHalf(element1.Speed)
+			code14, ok = pkrt.NonFiniteHalf(element1.Speed)
 			if !ok {
 				return at.Decline()
 			}
 		}
-		bits6 := code10
+		bits6 := code13
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -543,7 +575,7 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 			return at.NoRoom()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window3[0:], uint16(code11))
+		binary.LittleEndian.PutUint16(window3[0:], uint16(code14))
 		bits7 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
 		at.Pos += 2
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -693,6 +725,29 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	}
 	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window8[0] = 0
+	list5 := v.Route
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	at.Pos++
+	for i6 := range list5 {
+		element4 := &list5[i6]
+		start1 := at.Pos
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window9[0] = element4.Place
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos++
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window10[0] = 255
 	if v.Rows > 4 {
 		return at.Decline()
 	}
@@ -718,9 +773,9 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	window9[0] = v.Old.First
-	window9[1] = v.Old.Second
+	window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	window11[0] = v.Old.First
+	window11[1] = v.Old.Second
 	at.Pos += 2
 	if hasNext1 {
 		target2 := v.Next
@@ -739,11 +794,12 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
 	b = b[:len(b):len(b)]
 	bits1 := at.PeekByte(b)
-	at = at.Pass(bits1, 1)
+	at = at.Pass(bits1, 2)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	hasNext1 := bits1&0x1 != 0
+	hasPaused1 := bits1&0x1 != 0
+	hasNext1 := bits1>>1&0x1 != 0
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -788,6 +844,18 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 	}
 	steps1 := int64(code3>>1 ^ -(code3 & 1))
 	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	if hasPaused1 {
+		code4, size3 := pkrt.Gather(at.Word(b))
+		if size3 > 0 {
+			at.Pos += size3
+		} else if code4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps2 := int64(code4>>1 ^ -(code4 & 1))
+		v.Paused = time.Unix(steps2/1000000000, steps2%1000000000*1).UTC()
+	} else {
+		pkrt.Zero(&v.Paused)
+	}
 	bits3 := at.Peek(b)
 	at = at.Pass(bits3, 32)
 	if at.Pos > len(b) {
@@ -811,17 +879,32 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 	if uint(last1) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code4 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	code5 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
 	at.Pos = last1 + 1
-	if x2, ok := pkrt.Single(code4); ok {
+	if x2, ok := pkrt.Single(code5); ok {
 		v.Wind = x2
 	} else {
-		raw, ok := pkEncodingFloat32.Value(code4)
+		raw, ok := pkEncodingFloat32.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
 		v.Wind = math.Float32frombits(uint32(raw))
 	}
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.Decline()
+	}
+	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	code6 := uint64(binary.LittleEndian.Uint16(window2[0:]))
+	if x3, ok := pkrt.Single(code6); ok {
+		v.Gust = x3
+	} else {
+		raw, ok := pkEncodingFloat32_2.Value(code6)
+		if !ok {
+			return at.Decline()
+		}
+		v.Gust = math.Float32frombits(uint32(raw))
+	}
+	at.Pos += 2
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -849,55 +932,55 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 			return at.Decline()
 		}
 		element1.IsAsleep = bits5&0x1 != 0
-		code5 := bits5 >> 1 & 0x3ff
-		if code5 > 512 {
-			return at.Decline()
-		}
-		element1.At.X = float32(float64(float64(int64(code5))*0.25) - 64)
-		code6 := bits5 >> 11 & 0x3ff
-		if code6 > 512 {
-			return at.Decline()
-		}
-		element1.At.Y = float32(float64(float64(int64(code6))*0.25) - 64)
-		code7 := bits5 >> 21 & 0x3ff
+		code7 := bits5 >> 1 & 0x3ff
 		if code7 > 512 {
 			return at.Decline()
 		}
-		element1.At.Z = float32(float64(float64(int64(code7))*0.25) - 64)
+		element1.At.X = float32(float64(float64(int64(code7))*0.25) - 64)
+		code8 := bits5 >> 11 & 0x3ff
+		if code8 > 512 {
+			return at.Decline()
+		}
+		element1.At.Y = float32(float64(float64(int64(code8))*0.25) - 64)
+		code9 := bits5 >> 21 & 0x3ff
+		if code9 > 512 {
+			return at.Decline()
+		}
+		element1.At.Z = float32(float64(float64(int64(code9))*0.25) - 64)
 		bits6 := at.Peek(b)
 		at = at.Pass(bits6, 32)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x3, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
+		x4, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
-		element1.Rotation.X = float32(x3)
+		element1.Rotation.X = float32(x4)
 		element1.Rotation.Y = float32(y2)
 		element1.Rotation.Z = float32(z2)
 		element1.Rotation.W = float32(w2)
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
-		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		code8 := uint64(binary.LittleEndian.Uint16(window2[0:]))
-		x4, ok := pkrt.Single(code8)
+		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		code10 := uint64(binary.LittleEndian.Uint16(window3[0:]))
+		x5, ok := pkrt.Single(code10)
 		if !ok {
-			x4 = pkrt.NonFiniteSingle(code8)
+			x5 = pkrt.NonFiniteSingle(code10)
 		}
-		element1.Speed = x4
+		element1.Speed = x5
 		at.Pos += 2
 		bits7 := at.PeekByte(b)
 		at = at.Pass(bits7, 4)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code9 := bits7 & 0xf
-		if code9 > 9 {
+		code11 := bits7 & 0xf
+		if code11 > 9 {
 			return at.Decline()
 		}
-		element1.Armour = int8(code9)
+		element1.Armour = int8(code11)
 	}
 	var count2 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -933,8 +1016,8 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
-		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		value1.First = window3[0]
+		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		value1.First = window4[0]
 		at.Pos++
 		if hasSecond1 {
 			if !r.Charge(pkrt.Size[int16]()) {
@@ -950,8 +1033,8 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*target1 = int16(binary.LittleEndian.Uint16(window4[0:]))
+			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*target1 = int16(binary.LittleEndian.Uint16(window5[0:]))
 			at.Pos += 2
 		} else {
 			value1.Second = nil
@@ -985,9 +1068,9 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 		if uint(at.Pos+6) > uint(len(b)) {
 			return at.Decline()
 		}
-		window5 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		key2 = int32(binary.LittleEndian.Uint32(window5[0:]))
-		value2 = binary.LittleEndian.Uint16(window5[4:])
+		window6 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		key2 = int32(binary.LittleEndian.Uint32(window6[0:]))
+		value2 = binary.LittleEndian.Uint16(window6[4:])
 		v.Scores[key2] = value2
 		at.Pos += 6
 	}
@@ -1073,8 +1156,8 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*element3 = binary.LittleEndian.Uint16(window6[0:])
+			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*element3 = binary.LittleEndian.Uint16(window7[0:])
 			at.Pos += 2
 		}
 	}
@@ -1082,38 +1165,62 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 	if at.Pos < 0 {
 		return at
 	}
-	size3 := bytes.IndexByte(b[at.Pos:], 0)
-	if size3 < 0 {
+	size4 := bytes.IndexByte(b[at.Pos:], 0)
+	if size4 < 0 {
 		return at.Decline()
 	}
-	if r.StringOf(&v.Motto, b, at.Pos, uint64(size3)) < 0 {
+	if r.StringOf(&v.Motto, b, at.Pos, uint64(size4)) < 0 {
 		return at.Decline()
 	}
-	at.Pos += size3 + 1
+	at.Pos += size4 + 1
+	count7 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Route)) {
+			return at.Decline()
+		}
+		if count7 == len(v.Route) {
+			v.Route = pkrt.Extend(v.Route, count7+1)
+		}
+		element4 := &v.Route[count7]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		element4.Place = window8[0]
+		at.Pos++
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Route = v.Route[:count7]
+	at.Pos++
 	bits9 := at.PeekByte(b)
 	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	code10 := bits9 & 0x3
-	if code10 > 2 {
+	code12 := bits9 & 0x3
+	if code12 > 2 {
 		return at.Decline()
 	}
-	v.Rows = uint8(code10 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
+	v.Rows = uint8(code12 * 2)
+	count8 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count8 > 9 {
 		return at.Decline()
 	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count8)
 	if at.Pos < 0 {
 		return at
 	}
 	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
-	window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	v.Old.First = window7[0]
-	v.Old.Second = window7[1]
+	window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	v.Old.First = window9[0]
+	v.Old.Second = window9[1]
 	at.Pos += 2
 	if hasNext1 {
 		if !r.Charge(pkrt.Size[Match]()) {
@@ -1139,9 +1246,10 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 // pkPutMatch writes a whole message of type Match.
 func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
 	b = b[:len(b):len(b)]
+	hasPaused1 := !v.Paused.IsZero()
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
-	bits1 := pkrt.Bit(hasNext1)
+	bits1 := pkrt.Bit(hasPaused1) | pkrt.Bit(hasNext1)<<1
 	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
@@ -1187,34 +1295,61 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
 		return at
 	}
-	code5, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
+	b[at.Flag] |= byte(bits2 << 2)
+	at.Free = 5
+	if hasPaused1 {
+		seconds3 := v.Paused.Unix()
+		steps2 := seconds3*1000000000 + int64(uint32(v.Paused.Nanosecond())/1)
+		if seconds3>>32 != 0 && steps2/1000000000+(steps2%1000000000)>>63 != seconds3 {
+			return at.Decline() // it has overflowed
+		}
+		code5 := uint64(steps2)
+		code6 := code5<<1 ^ uint64(int64(code5)>>63)
+		if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code6)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
+			return at
+		}
+	}
+	code7, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
 	if !ok {
 		return at.Decline()
 	}
-	bits3 := uint64(uint32(code5))
-	b[at.Flag] |= byte(bits2<<1 | bits3<<2)
-	if uint(at.Pos+10) > uint(len(b)) {
+	bits3 := uint64(uint32(code7))
+	b[at.Flag] |= byte(bits3 << 3)
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window3 := (*[10]byte)(b[at.Pos : at.Pos+10 : at.Pos+10])
-	binary.LittleEndian.PutUint32(window3[0:], uint32(bits3>>6))
+	window3 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
+	binary.LittleEndian.PutUint32(window3[0:], uint32(bits3>>5))
 	at.Flag = at.Pos + 3
-	code6, ok := pkrt.Half(v.Wind)
+	code8, ok := pkrt.Half(v.Wind)
 	if !ok {
 		var ok bool
-		code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
+		code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
 		if !ok {
 			return at.Decline()
 		}
 	}
-	hasLow1 := (code6&0xff + 0xff) >> 8
-	bits4 := (code5 >> 32) | hasLow1<<30
-	b[at.Flag] |= byte(bits4 << 2)
-	binary.LittleEndian.PutUint32(window3[4:], uint32(bits4>>6))
+	hasLow1 := (code8&0xff + 0xff) >> 8
+	code9, ok := pkrt.Half(v.Gust)
+	if !ok {
+		var ok bool
+		code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.Gust)))
+		if !ok {
+			return at.Decline()
+		}
+	}
+	bits4 := (code7 >> 32) | hasLow1<<30
+	b[at.Flag] |= byte(bits4 << 3)
+	binary.LittleEndian.PutUint32(window3[4:], uint32(bits4>>5))
 	at.Flag = at.Pos + 7
-	binary.BigEndian.PutUint16(window3[8:], uint16(code6))
+	binary.BigEndian.PutUint16(window3[8:], uint16(code8))
 	optional2 := int(hasLow1)
-	at.Pos += optional2 + 9
+	binary.LittleEndian.PutUint16(window3[optional2+9:], uint16(code9))
+	at.Pos += optional2 + 11
 	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Bodies))
 		at.Pos++
@@ -1225,57 +1360,57 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	at.Free = 7
+	at.Free = 6
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		x1 := float64(element1.At.X)
-		code7 := uint64(int64(float64((x1+64)*4) + 0.5))
+		code10 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.X)))
+			code10, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x2 := float64(element1.At.Y)
-		code8 := uint64(int64(float64((x2+64)*4) + 0.5))
+		code11 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Y)))
+			code11, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x3 := float64(element1.At.Z)
-		code9 := uint64(int64(float64((x3+64)*4) + 0.5))
+		code12 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Z)))
+			code12, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code10, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code13, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits5 := pkrt.Bit(element1.IsAsleep) |
-			code7<<1 |
-			code8<<11 |
-			code9<<21
+			code10<<1 |
+			code11<<11 |
+			code12<<21
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(31)
-		code11, ok := pkrt.Half(element1.Speed)
+		code14, ok := pkrt.Half(element1.Speed)
 		if !ok {
-			code11, ok = pkrt.NonFiniteHalf(element1.Speed)
+			code14, ok = pkrt.NonFiniteHalf(element1.Speed)
 			if !ok {
 				return at.Decline()
 			}
 		}
-		bits6 := code10
+		bits6 := code13
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -1285,7 +1420,7 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 			return at.NoRoom()
 		}
 		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window4[0:], uint16(code11))
+		binary.LittleEndian.PutUint16(window4[0:], uint16(code14))
 		bits7 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
 		at.Pos += 2
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -1435,6 +1570,29 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	}
 	window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window9[0] = 0
+	list5 := v.Route
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	at.Pos++
+	for i6 := range list5 {
+		element4 := &list5[i6]
+		start1 := at.Pos
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window10[0] = element4.Place
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos++
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window11 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window11[0] = 255
 	if v.Rows > 4 {
 		return at.Decline()
 	}
@@ -1460,9 +1618,9 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	if uint(at.Pos+2) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window10 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	window10[0] = v.Old.First
-	window10[1] = v.Old.Second
+	window12 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	window12[0] = v.Old.First
+	window12[1] = v.Old.Second
 	at.Pos += 2
 	if hasNext1 {
 		target2 := v.Next
@@ -1485,9 +1643,10 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	bits1 := uint64(window1[0])
-	at.Held = bits1 >> 1
+	at.Held = bits1 >> 2
 	at.Flag = at.Pos
-	hasNext1 := bits1&0x1 != 0
+	hasPaused1 := bits1&0x1 != 0
+	hasNext1 := bits1>>1&0x1 != 0
 	at.Pos++
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
@@ -1510,7 +1669,7 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 	}
 	seconds1 := code2>>1 ^ -(code2 & 1)
 	var nanos1 int64
-	at.Free = 6
+	at.Free = 5
 	if hasNanos1 != 0 {
 		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
@@ -1531,14 +1690,26 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 	}
 	steps1 := int64(code3>>1 ^ -(code3 & 1))
 	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	if hasPaused1 {
+		code4, size3 := pkrt.Gather(at.Word(b))
+		if size3 > 0 {
+			at.Pos += size3
+		} else if code4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps2 := int64(code4>>1 ^ -(code4 & 1))
+		v.Paused = time.Unix(steps2/1000000000, steps2%1000000000*1).UTC()
+	} else {
+		pkrt.Zero(&v.Paused)
+	}
 	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window3 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
-	bits3 := at.Held | uint64(binary.LittleEndian.Uint32(window3[0:]))<<6
+	bits3 := at.Held | uint64(binary.LittleEndian.Uint32(window3[0:]))<<5
 	at.Held = bits3 >> 32
 	at.Flag = at.Pos + 3
-	bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window3[4:]))<<6
+	bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window3[4:]))<<5
 	at.Held = bits4 >> 31
 	at.Flag = at.Pos + 7
 	x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation32((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
@@ -1555,17 +1726,32 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 	if uint(last1) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code4 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	code5 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
 	at.Pos = last1 + 1
-	if x2, ok := pkrt.Single(code4); ok {
+	if x2, ok := pkrt.Single(code5); ok {
 		v.Wind = x2
 	} else {
-		raw, ok := pkEncodingFloat32.Value(code4)
+		raw, ok := pkEncodingFloat32.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
 		v.Wind = math.Float32frombits(uint32(raw))
 	}
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.Decline()
+	}
+	window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	code6 := uint64(binary.LittleEndian.Uint16(window4[0:]))
+	if x3, ok := pkrt.Single(code6); ok {
+		v.Gust = x3
+	} else {
+		raw, ok := pkEncodingFloat32_2.Value(code6)
+		if !ok {
+			return at.Decline()
+		}
+		v.Gust = math.Float32frombits(uint32(raw))
+	}
+	at.Pos += 2
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -1585,7 +1771,7 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	at.Free = 7
+	at.Free = 6
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		bits5 := at.Peek(b)
@@ -1594,55 +1780,55 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 			return at.Decline()
 		}
 		element1.IsAsleep = bits5&0x1 != 0
-		code5 := bits5 >> 1 & 0x3ff
-		if code5 > 512 {
-			return at.Decline()
-		}
-		element1.At.X = float32(float64(float64(int64(code5))*0.25) - 64)
-		code6 := bits5 >> 11 & 0x3ff
-		if code6 > 512 {
-			return at.Decline()
-		}
-		element1.At.Y = float32(float64(float64(int64(code6))*0.25) - 64)
-		code7 := bits5 >> 21 & 0x3ff
+		code7 := bits5 >> 1 & 0x3ff
 		if code7 > 512 {
 			return at.Decline()
 		}
-		element1.At.Z = float32(float64(float64(int64(code7))*0.25) - 64)
+		element1.At.X = float32(float64(float64(int64(code7))*0.25) - 64)
+		code8 := bits5 >> 11 & 0x3ff
+		if code8 > 512 {
+			return at.Decline()
+		}
+		element1.At.Y = float32(float64(float64(int64(code8))*0.25) - 64)
+		code9 := bits5 >> 21 & 0x3ff
+		if code9 > 512 {
+			return at.Decline()
+		}
+		element1.At.Z = float32(float64(float64(int64(code9))*0.25) - 64)
 		bits6 := at.Peek(b)
 		at = at.Pass(bits6, 32)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x3, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
+		x4, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
-		element1.Rotation.X = float32(x3)
+		element1.Rotation.X = float32(x4)
 		element1.Rotation.Y = float32(y2)
 		element1.Rotation.Z = float32(z2)
 		element1.Rotation.W = float32(w2)
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
-		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		code8 := uint64(binary.LittleEndian.Uint16(window4[0:]))
-		x4, ok := pkrt.Single(code8)
+		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		code10 := uint64(binary.LittleEndian.Uint16(window5[0:]))
+		x5, ok := pkrt.Single(code10)
 		if !ok {
-			x4 = pkrt.NonFiniteSingle(code8)
+			x5 = pkrt.NonFiniteSingle(code10)
 		}
-		element1.Speed = x4
+		element1.Speed = x5
 		at.Pos += 2
 		bits7 := at.PeekByte(b)
 		at = at.Pass(bits7, 4)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code9 := bits7 & 0xf
-		if code9 > 9 {
+		code11 := bits7 & 0xf
+		if code11 > 9 {
 			return at.Decline()
 		}
-		element1.Armour = int8(code9)
+		element1.Armour = int8(code11)
 	}
 	var count2 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -1678,8 +1864,8 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
-		window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		value1.First = window5[0]
+		window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		value1.First = window6[0]
 		at.Pos++
 		if hasSecond1 {
 			if !r.Charge(pkrt.Size[int16]()) {
@@ -1695,8 +1881,8 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*target1 = int16(binary.LittleEndian.Uint16(window6[0:]))
+			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*target1 = int16(binary.LittleEndian.Uint16(window7[0:]))
 			at.Pos += 2
 		} else {
 			value1.Second = nil
@@ -1730,9 +1916,9 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 		if uint(at.Pos+6) > uint(len(b)) {
 			return at.Decline()
 		}
-		window7 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		key2 = int32(binary.LittleEndian.Uint32(window7[0:]))
-		value2 = binary.LittleEndian.Uint16(window7[4:])
+		window8 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		key2 = int32(binary.LittleEndian.Uint32(window8[0:]))
+		value2 = binary.LittleEndian.Uint16(window8[4:])
 		v.Scores[key2] = value2
 		at.Pos += 6
 	}
@@ -1818,8 +2004,8 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*element3 = binary.LittleEndian.Uint16(window8[0:])
+			window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*element3 = binary.LittleEndian.Uint16(window9[0:])
 			at.Pos += 2
 		}
 	}
@@ -1827,38 +2013,62 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 	if at.Pos < 0 {
 		return at
 	}
-	size3 := bytes.IndexByte(b[at.Pos:], 0)
-	if size3 < 0 {
+	size4 := bytes.IndexByte(b[at.Pos:], 0)
+	if size4 < 0 {
 		return at.Decline()
 	}
-	if r.StringOf(&v.Motto, b, at.Pos, uint64(size3)) < 0 {
+	if r.StringOf(&v.Motto, b, at.Pos, uint64(size4)) < 0 {
 		return at.Decline()
 	}
-	at.Pos += size3 + 1
+	at.Pos += size4 + 1
+	count7 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Route)) {
+			return at.Decline()
+		}
+		if count7 == len(v.Route) {
+			v.Route = pkrt.Extend(v.Route, count7+1)
+		}
+		element4 := &v.Route[count7]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		element4.Place = window10[0]
+		at.Pos++
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Route = v.Route[:count7]
+	at.Pos++
 	bits9 := at.PeekByte(b)
 	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	code10 := bits9 & 0x3
-	if code10 > 2 {
+	code12 := bits9 & 0x3
+	if code12 > 2 {
 		return at.Decline()
 	}
-	v.Rows = uint8(code10 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
+	v.Rows = uint8(code12 * 2)
+	count8 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count8 > 9 {
 		return at.Decline()
 	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count8)
 	if at.Pos < 0 {
 		return at
 	}
 	if uint(at.Pos+2) > uint(len(b)) {
 		return at.Decline()
 	}
-	window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	v.Old.First = window9[0]
-	v.Old.Second = window9[1]
+	window11 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	v.Old.First = window11[0]
+	v.Old.Second = window11[1]
 	at.Pos += 2
 	if hasNext1 {
 		if !r.Charge(pkrt.Size[Match]()) {
@@ -1884,14 +2094,15 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 // pkPutMatchValueV2 writes a value of type Match within a message.
 func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
 	b = b[:len(b):len(b)]
+	hasPaused1 := !v.Paused.IsZero()
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
-	bits1 := pkrt.Bit(hasNext1)
+	bits1 := pkrt.Bit(hasPaused1) | pkrt.Bit(hasNext1)<<1
 	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits1)
-	at = at.Pass(1)
+	at = at.Pass(2)
 	if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 		word, size := pkrt.Spread(code1)
 		binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
@@ -1935,38 +2146,63 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
 		return at
 	}
-	code5, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
+	if hasPaused1 {
+		seconds3 := v.Paused.Unix()
+		steps2 := seconds3*1000000000 + int64(uint32(v.Paused.Nanosecond())/1)
+		if seconds3>>32 != 0 && steps2/1000000000+(steps2%1000000000)>>63 != seconds3 {
+			return at.Decline() // it has overflowed
+		}
+		code5 := uint64(steps2)
+		code6 := code5<<1 ^ uint64(int64(code5)>>63)
+		if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code6)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
+			return at
+		}
+	}
+	code7, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
 	if !ok {
 		return at.Decline()
 	}
-	bits3 := uint64(uint32(code5))
+	bits3 := uint64(uint32(code7))
 	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits3)
 	at = at.Pass(32)
-	code6, ok := pkrt.Half(v.Wind)
+	code8, ok := pkrt.Half(v.Wind)
 	if !ok {
 		var ok bool
-		code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
+		code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
 		if !ok {
 			return at.Decline()
 		}
 	}
-	hasLow1 := (code6&0xff + 0xff) >> 8
-	bits4 := (code5 >> 32) | hasLow1<<30
+	hasLow1 := (code8&0xff + 0xff) >> 8
+	code9, ok := pkrt.Half(v.Gust)
+	if !ok {
+		var ok bool
+		code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.Gust)))
+		if !ok {
+			return at.Decline()
+		}
+	}
+	bits4 := (code7 >> 32) | hasLow1<<30
 	if uint(at.Pos+8) > uint(len(b)) {
 		return at.NoRoom()
 	}
 	at.StoreBits(b, bits4)
 	at = at.Pass(31)
-	if uint(at.Pos+2) > uint(len(b)) {
+	if uint(at.Pos+4) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-	binary.BigEndian.PutUint16(window2[0:], uint16(code6))
+	window2 := (*[4]byte)(b[at.Pos : at.Pos+4 : at.Pos+4])
+	binary.BigEndian.PutUint16(window2[0:], uint16(code8))
 	optional2 := int(hasLow1)
-	at.Pos += optional2 + 1
+	binary.LittleEndian.PutUint16(window2[optional2+1:], uint16(code9))
+	at.Pos += optional2 + 3
 	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Bodies))
 		at.Pos++
@@ -1980,53 +2216,53 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		x1 := float64(element1.At.X)
-		code7 := uint64(int64(float64((x1+64)*4) + 0.5))
+		code10 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.X)))
+			code10, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x2 := float64(element1.At.Y)
-		code8 := uint64(int64(float64((x2+64)*4) + 0.5))
+		code11 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Y)))
+			code11, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x3 := float64(element1.At.Z)
-		code9 := uint64(int64(float64((x3+64)*4) + 0.5))
+		code12 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Z)))
+			code12, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code10, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code13, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits5 := pkrt.Bit(element1.IsAsleep) |
-			code7<<1 |
-			code8<<11 |
-			code9<<21
+			code10<<1 |
+			code11<<11 |
+			code12<<21
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(31)
-		code11, ok := pkrt.Half(element1.Speed)
+		code14, ok := pkrt.Half(element1.Speed)
 		if !ok {
-			code11, ok = pkrt.NonFiniteHalf(element1.Speed)
+			code14, ok = pkrt.NonFiniteHalf(element1.Speed)
 			if !ok {
 				return at.Decline()
 			}
 		}
-		bits6 := code10
+		bits6 := code13
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -2036,7 +2272,7 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 			return at.NoRoom()
 		}
 		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window3[0:], uint16(code11))
+		binary.LittleEndian.PutUint16(window3[0:], uint16(code14))
 		bits7 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
 		at.Pos += 2
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -2186,6 +2422,29 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 	}
 	window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window8[0] = 0
+	list5 := v.Route
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	at.Pos++
+	for i6 := range list5 {
+		element4 := &list5[i6]
+		start1 := at.Pos
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window9[0] = element4.Place
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos++
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window10[0] = 255
 	if v.Rows > 4 {
 		return at.Decline()
 	}
@@ -2225,11 +2484,12 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.In {
 	b = b[:len(b):len(b)]
 	bits1 := at.PeekByte(b)
-	at = at.Pass(bits1, 1)
+	at = at.Pass(bits1, 2)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	hasNext1 := bits1&0x1 != 0
+	hasPaused1 := bits1&0x1 != 0
+	hasNext1 := bits1>>1&0x1 != 0
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
 		at.Pos += size1
@@ -2274,6 +2534,18 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	}
 	steps1 := int64(code3>>1 ^ -(code3 & 1))
 	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	if hasPaused1 {
+		code4, size3 := pkrt.Gather(at.Word(b))
+		if size3 > 0 {
+			at.Pos += size3
+		} else if code4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps2 := int64(code4>>1 ^ -(code4 & 1))
+		v.Paused = time.Unix(steps2/1000000000, steps2%1000000000*1).UTC()
+	} else {
+		pkrt.Zero(&v.Paused)
+	}
 	bits3 := at.Peek(b)
 	at = at.Pass(bits3, 32)
 	if at.Pos > len(b) {
@@ -2297,17 +2569,32 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	if uint(last1) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code4 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	code5 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
 	at.Pos = last1 + 1
-	if x2, ok := pkrt.Single(code4); ok {
+	if x2, ok := pkrt.Single(code5); ok {
 		v.Wind = x2
 	} else {
-		raw, ok := pkEncodingFloat32.Value(code4)
+		raw, ok := pkEncodingFloat32.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
 		v.Wind = math.Float32frombits(uint32(raw))
 	}
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.Decline()
+	}
+	window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	code6 := uint64(binary.LittleEndian.Uint16(window2[0:]))
+	if x3, ok := pkrt.Single(code6); ok {
+		v.Gust = x3
+	} else {
+		raw, ok := pkEncodingFloat32_2.Value(code6)
+		if !ok {
+			return at.Decline()
+		}
+		v.Gust = math.Float32frombits(uint32(raw))
+	}
+	at.Pos += 2
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -2335,55 +2622,55 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 			return at.Decline()
 		}
 		element1.IsAsleep = bits5&0x1 != 0
-		code5 := bits5 >> 1 & 0x3ff
-		if code5 > 512 {
-			return at.Decline()
-		}
-		element1.At.X = float32(float64(float64(int64(code5))*0.25) - 64)
-		code6 := bits5 >> 11 & 0x3ff
-		if code6 > 512 {
-			return at.Decline()
-		}
-		element1.At.Y = float32(float64(float64(int64(code6))*0.25) - 64)
-		code7 := bits5 >> 21 & 0x3ff
+		code7 := bits5 >> 1 & 0x3ff
 		if code7 > 512 {
 			return at.Decline()
 		}
-		element1.At.Z = float32(float64(float64(int64(code7))*0.25) - 64)
+		element1.At.X = float32(float64(float64(int64(code7))*0.25) - 64)
+		code8 := bits5 >> 11 & 0x3ff
+		if code8 > 512 {
+			return at.Decline()
+		}
+		element1.At.Y = float32(float64(float64(int64(code8))*0.25) - 64)
+		code9 := bits5 >> 21 & 0x3ff
+		if code9 > 512 {
+			return at.Decline()
+		}
+		element1.At.Z = float32(float64(float64(int64(code9))*0.25) - 64)
 		bits6 := at.Peek(b)
 		at = at.Pass(bits6, 32)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x3, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
+		x4, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
-		element1.Rotation.X = float32(x3)
+		element1.Rotation.X = float32(x4)
 		element1.Rotation.Y = float32(y2)
 		element1.Rotation.Z = float32(z2)
 		element1.Rotation.W = float32(w2)
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
-		window2 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		code8 := uint64(binary.LittleEndian.Uint16(window2[0:]))
-		x4, ok := pkrt.Single(code8)
+		window3 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		code10 := uint64(binary.LittleEndian.Uint16(window3[0:]))
+		x5, ok := pkrt.Single(code10)
 		if !ok {
-			x4 = pkrt.NonFiniteSingle(code8)
+			x5 = pkrt.NonFiniteSingle(code10)
 		}
-		element1.Speed = x4
+		element1.Speed = x5
 		at.Pos += 2
 		bits7 := at.PeekByte(b)
 		at = at.Pass(bits7, 4)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code9 := bits7 & 0xf
-		if code9 > 9 {
+		code11 := bits7 & 0xf
+		if code11 > 9 {
 			return at.Decline()
 		}
-		element1.Armour = int8(code9)
+		element1.Armour = int8(code11)
 	}
 	var count2 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -2419,8 +2706,8 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
-		window3 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		value1.First = window3[0]
+		window4 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		value1.First = window4[0]
 		at.Pos++
 		if hasSecond1 {
 			if !r.Charge(pkrt.Size[int16]()) {
@@ -2436,8 +2723,8 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*target1 = int16(binary.LittleEndian.Uint16(window4[0:]))
+			window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*target1 = int16(binary.LittleEndian.Uint16(window5[0:]))
 			at.Pos += 2
 		} else {
 			value1.Second = nil
@@ -2471,9 +2758,9 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 		if uint(at.Pos+6) > uint(len(b)) {
 			return at.Decline()
 		}
-		window5 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		key2 = int32(binary.LittleEndian.Uint32(window5[0:]))
-		value2 = binary.LittleEndian.Uint16(window5[4:])
+		window6 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		key2 = int32(binary.LittleEndian.Uint32(window6[0:]))
+		value2 = binary.LittleEndian.Uint16(window6[4:])
 		v.Scores[key2] = value2
 		at.Pos += 6
 	}
@@ -2559,8 +2846,8 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*element3 = binary.LittleEndian.Uint16(window6[0:])
+			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*element3 = binary.LittleEndian.Uint16(window7[0:])
 			at.Pos += 2
 		}
 	}
@@ -2568,29 +2855,53 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	if at.Pos < 0 {
 		return at
 	}
-	size3 := bytes.IndexByte(b[at.Pos:], 0)
-	if size3 < 0 {
+	size4 := bytes.IndexByte(b[at.Pos:], 0)
+	if size4 < 0 {
 		return at.Decline()
 	}
-	if r.StringOf(&v.Motto, b, at.Pos, uint64(size3)) < 0 {
+	if r.StringOf(&v.Motto, b, at.Pos, uint64(size4)) < 0 {
 		return at.Decline()
 	}
-	at.Pos += size3 + 1
+	at.Pos += size4 + 1
+	count7 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Route)) {
+			return at.Decline()
+		}
+		if count7 == len(v.Route) {
+			v.Route = pkrt.Extend(v.Route, count7+1)
+		}
+		element4 := &v.Route[count7]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window8 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		element4.Place = window8[0]
+		at.Pos++
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Route = v.Route[:count7]
+	at.Pos++
 	bits9 := at.PeekByte(b)
 	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	code10 := bits9 & 0x3
-	if code10 > 2 {
+	code12 := bits9 & 0x3
+	if code12 > 2 {
 		return at.Decline()
 	}
-	v.Rows = uint8(code10 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
+	v.Rows = uint8(code12 * 2)
+	count8 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count8 > 9 {
 		return at.Decline()
 	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count8)
 	if at.Pos < 0 {
 		return at
 	}
@@ -2620,9 +2931,10 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 // pkPutMatchV2 writes a whole message of type Match, from version 2.
 func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt.Out {
 	b = b[:len(b):len(b)]
+	hasPaused1 := !v.Paused.IsZero()
 	hasNext1 := v.Next != nil
 	code1 := uint64(v.Tick)
-	bits1 := pkrt.Bit(hasNext1)
+	bits1 := pkrt.Bit(hasPaused1) | pkrt.Bit(hasNext1)<<1
 	if uint(at.Pos+1) > uint(len(b)) {
 		return at.NoRoom()
 	}
@@ -2668,34 +2980,61 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code4); at.Pos < 0 {
 		return at
 	}
-	code5, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
+	b[at.Flag] |= byte(bits2 << 2)
+	at.Free = 5
+	if hasPaused1 {
+		seconds3 := v.Paused.Unix()
+		steps2 := seconds3*1000000000 + int64(uint32(v.Paused.Nanosecond())/1)
+		if seconds3>>32 != 0 && steps2/1000000000+(steps2%1000000000)>>63 != seconds3 {
+			return at.Decline() // it has overflowed
+		}
+		code5 := uint64(steps2)
+		code6 := code5<<1 ^ uint64(int64(code5)>>63)
+		if code6 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
+			word, size := pkrt.Spread(code6)
+			binary.LittleEndian.PutUint64(b[at.Pos:at.Pos+8:at.Pos+8], word)
+			at.Pos += size
+		} else if at.Pos = pkrt.PutUvarint(b, at.Pos, code6); at.Pos < 0 {
+			return at
+		}
+	}
+	code7, ok := pkEncodingQuaternion.RotationCode(float64(v.Camera.X), float64(v.Camera.Y), float64(v.Camera.Z), float64(v.Camera.W))
 	if !ok {
 		return at.Decline()
 	}
-	bits3 := uint64(uint32(code5))
-	b[at.Flag] |= byte(bits2<<1 | bits3<<2)
-	if uint(at.Pos+10) > uint(len(b)) {
+	bits3 := uint64(uint32(code7))
+	b[at.Flag] |= byte(bits3 << 3)
+	if uint(at.Pos+12) > uint(len(b)) {
 		return at.NoRoom()
 	}
-	window3 := (*[10]byte)(b[at.Pos : at.Pos+10 : at.Pos+10])
-	binary.LittleEndian.PutUint32(window3[0:], uint32(bits3>>6))
+	window3 := (*[12]byte)(b[at.Pos : at.Pos+12 : at.Pos+12])
+	binary.LittleEndian.PutUint32(window3[0:], uint32(bits3>>5))
 	at.Flag = at.Pos + 3
-	code6, ok := pkrt.Half(v.Wind)
+	code8, ok := pkrt.Half(v.Wind)
 	if !ok {
 		var ok bool
-		code6, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
+		code8, ok = pkEncodingFloat32.Code(uint64(math.Float32bits(v.Wind)))
 		if !ok {
 			return at.Decline()
 		}
 	}
-	hasLow1 := (code6&0xff + 0xff) >> 8
-	bits4 := (code5 >> 32) | hasLow1<<30
-	b[at.Flag] |= byte(bits4 << 2)
-	binary.LittleEndian.PutUint32(window3[4:], uint32(bits4>>6))
+	hasLow1 := (code8&0xff + 0xff) >> 8
+	code9, ok := pkrt.Half(v.Gust)
+	if !ok {
+		var ok bool
+		code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(v.Gust)))
+		if !ok {
+			return at.Decline()
+		}
+	}
+	bits4 := (code7 >> 32) | hasLow1<<30
+	b[at.Flag] |= byte(bits4 << 3)
+	binary.LittleEndian.PutUint32(window3[4:], uint32(bits4>>5))
 	at.Flag = at.Pos + 7
-	binary.BigEndian.PutUint16(window3[8:], uint16(code6))
+	binary.BigEndian.PutUint16(window3[8:], uint16(code8))
 	optional2 := int(hasLow1)
-	at.Pos += optional2 + 9
+	binary.LittleEndian.PutUint16(window3[optional2+9:], uint16(code9))
+	at.Pos += optional2 + 11
 	if len(v.Bodies) < 0x80 && at.Pos < len(b) {
 		b[at.Pos] = byte(len(v.Bodies))
 		at.Pos++
@@ -2706,57 +3045,57 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	at.Free = 7
+	at.Free = 6
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		x1 := float64(element1.At.X)
-		code7 := uint64(int64(float64((x1+64)*4) + 0.5))
+		code10 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
 			var ok bool
-			code7, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.X)))
+			code10, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.X)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x2 := float64(element1.At.Y)
-		code8 := uint64(int64(float64((x2+64)*4) + 0.5))
+		code11 := uint64(int64(float64((x2+64)*4) + 0.5))
 		if !(x2 >= -64 && x2 <= 64) {
 			var ok bool
-			code8, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Y)))
+			code11, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.Y)))
 			if !ok {
 				return at.Decline()
 			}
 		}
 		x3 := float64(element1.At.Z)
-		code9 := uint64(int64(float64((x3+64)*4) + 0.5))
+		code12 := uint64(int64(float64((x3+64)*4) + 0.5))
 		if !(x3 >= -64 && x3 <= 64) {
 			var ok bool
-			code9, ok = pkEncodingFloat32_2.Code(uint64(math.Float32bits(element1.At.Z)))
+			code12, ok = pkEncodingFloat32_3.Code(uint64(math.Float32bits(element1.At.Z)))
 			if !ok {
 				return at.Decline()
 			}
 		}
-		code10, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
+		code13, ok := pkEncodingQuaternion_2.RotationCode(float64(element1.Rotation.X), float64(element1.Rotation.Y), float64(element1.Rotation.Z), float64(element1.Rotation.W))
 		if !ok {
 			return at.Decline()
 		}
 		bits5 := pkrt.Bit(element1.IsAsleep) |
-			code7<<1 |
-			code8<<11 |
-			code9<<21
+			code10<<1 |
+			code11<<11 |
+			code12<<21
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
 		at.StoreBits(b, bits5)
 		at = at.Pass(31)
-		code11, ok := pkrt.Half(element1.Speed)
+		code14, ok := pkrt.Half(element1.Speed)
 		if !ok {
-			code11, ok = pkrt.NonFiniteHalf(element1.Speed)
+			code14, ok = pkrt.NonFiniteHalf(element1.Speed)
 			if !ok {
 				return at.Decline()
 			}
 		}
-		bits6 := code10
+		bits6 := code13
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -2766,7 +3105,7 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 			return at.NoRoom()
 		}
 		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		binary.LittleEndian.PutUint16(window4[0:], uint16(code11))
+		binary.LittleEndian.PutUint16(window4[0:], uint16(code14))
 		bits7 := uint64(pkrt.Clamp(element1.Armour, 0, 9))
 		at.Pos += 2
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -2916,6 +3255,29 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	}
 	window9 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	window9[0] = 0
+	list5 := v.Route
+	if depth < 1 && len(list5) > 0 {
+		return at.Decline()
+	}
+	at.Pos++
+	for i6 := range list5 {
+		element4 := &list5[i6]
+		start1 := at.Pos
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		window10[0] = element4.Place
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos++
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window11 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window11[0] = 255
 	if v.Rows > 4 {
 		return at.Decline()
 	}
@@ -2959,9 +3321,10 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	}
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	bits1 := uint64(window1[0])
-	at.Held = bits1 >> 1
+	at.Held = bits1 >> 2
 	at.Flag = at.Pos
-	hasNext1 := bits1&0x1 != 0
+	hasPaused1 := bits1&0x1 != 0
+	hasNext1 := bits1>>1&0x1 != 0
 	at.Pos++
 	code1, size1 := pkrt.Gather(at.Word(b))
 	if size1 > 0 {
@@ -2984,7 +3347,7 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	}
 	seconds1 := code2>>1 ^ -(code2 & 1)
 	var nanos1 int64
-	at.Free = 6
+	at.Free = 5
 	if hasNanos1 != 0 {
 		if uint(at.Pos+4) > uint(len(b)) {
 			return at.Decline()
@@ -3005,14 +3368,26 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	}
 	steps1 := int64(code3>>1 ^ -(code3 & 1))
 	v.Ends = time.Unix(steps1/1000, steps1%1000*1000000).UTC()
+	if hasPaused1 {
+		code4, size3 := pkrt.Gather(at.Word(b))
+		if size3 > 0 {
+			at.Pos += size3
+		} else if code4, at.Pos = pkrt.Uvarint(b, at.Pos); at.Pos < 0 {
+			return at
+		}
+		steps2 := int64(code4>>1 ^ -(code4 & 1))
+		v.Paused = time.Unix(steps2/1000000000, steps2%1000000000*1).UTC()
+	} else {
+		pkrt.Zero(&v.Paused)
+	}
 	if uint(at.Pos+8) > uint(len(b)) {
 		return at.Decline()
 	}
 	window3 := (*[8]byte)(b[at.Pos : at.Pos+8 : at.Pos+8])
-	bits3 := at.Held | uint64(binary.LittleEndian.Uint32(window3[0:]))<<6
+	bits3 := at.Held | uint64(binary.LittleEndian.Uint32(window3[0:]))<<5
 	at.Held = bits3 >> 32
 	at.Flag = at.Pos + 3
-	bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window3[4:]))<<6
+	bits4 := at.Held | uint64(binary.LittleEndian.Uint32(window3[4:]))<<5
 	at.Held = bits4 >> 31
 	at.Flag = at.Pos + 7
 	x1, y1, z1, w1, ok := pkEncodingQuaternion.Rotation32((bits3 & 0xffffffff) | (bits4&0x3fffffff)<<32)
@@ -3029,17 +3404,32 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	if uint(last1) >= uint(len(b)) {
 		return at.Decline()
 	}
-	code4 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
+	code5 := uint64(b[at.Pos])<<8 | uint64(b[last1])*hasLow1
 	at.Pos = last1 + 1
-	if x2, ok := pkrt.Single(code4); ok {
+	if x2, ok := pkrt.Single(code5); ok {
 		v.Wind = x2
 	} else {
-		raw, ok := pkEncodingFloat32.Value(code4)
+		raw, ok := pkEncodingFloat32.Value(code5)
 		if !ok {
 			return at.Decline()
 		}
 		v.Wind = math.Float32frombits(uint32(raw))
 	}
+	if uint(at.Pos+2) > uint(len(b)) {
+		return at.Decline()
+	}
+	window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+	code6 := uint64(binary.LittleEndian.Uint16(window4[0:]))
+	if x3, ok := pkrt.Single(code6); ok {
+		v.Gust = x3
+	} else {
+		raw, ok := pkEncodingFloat32_2.Value(code6)
+		if !ok {
+			return at.Decline()
+		}
+		v.Gust = math.Float32frombits(uint32(raw))
+	}
+	at.Pos += 2
 	var count1 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
 		count1 = uint64(b[at.Pos])
@@ -3059,7 +3449,7 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	at.Free = 7
+	at.Free = 6
 	for i1 := range list1 {
 		element1 := &list1[i1]
 		bits5 := at.Peek(b)
@@ -3068,55 +3458,55 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 			return at.Decline()
 		}
 		element1.IsAsleep = bits5&0x1 != 0
-		code5 := bits5 >> 1 & 0x3ff
-		if code5 > 512 {
-			return at.Decline()
-		}
-		element1.At.X = float32(float64(float64(int64(code5))*0.25) - 64)
-		code6 := bits5 >> 11 & 0x3ff
-		if code6 > 512 {
-			return at.Decline()
-		}
-		element1.At.Y = float32(float64(float64(int64(code6))*0.25) - 64)
-		code7 := bits5 >> 21 & 0x3ff
+		code7 := bits5 >> 1 & 0x3ff
 		if code7 > 512 {
 			return at.Decline()
 		}
-		element1.At.Z = float32(float64(float64(int64(code7))*0.25) - 64)
+		element1.At.X = float32(float64(float64(int64(code7))*0.25) - 64)
+		code8 := bits5 >> 11 & 0x3ff
+		if code8 > 512 {
+			return at.Decline()
+		}
+		element1.At.Y = float32(float64(float64(int64(code8))*0.25) - 64)
+		code9 := bits5 >> 21 & 0x3ff
+		if code9 > 512 {
+			return at.Decline()
+		}
+		element1.At.Z = float32(float64(float64(int64(code9))*0.25) - 64)
 		bits6 := at.Peek(b)
 		at = at.Pass(bits6, 32)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		x3, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
+		x4, y2, z2, w2, ok := pkEncodingQuaternion_2.Rotation(bits6 & 0xffffffff)
 		if !ok {
 			return at.Decline()
 		}
-		element1.Rotation.X = float32(x3)
+		element1.Rotation.X = float32(x4)
 		element1.Rotation.Y = float32(y2)
 		element1.Rotation.Z = float32(z2)
 		element1.Rotation.W = float32(w2)
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
-		window4 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-		code8 := uint64(binary.LittleEndian.Uint16(window4[0:]))
-		x4, ok := pkrt.Single(code8)
+		window5 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		code10 := uint64(binary.LittleEndian.Uint16(window5[0:]))
+		x5, ok := pkrt.Single(code10)
 		if !ok {
-			x4 = pkrt.NonFiniteSingle(code8)
+			x5 = pkrt.NonFiniteSingle(code10)
 		}
-		element1.Speed = x4
+		element1.Speed = x5
 		at.Pos += 2
 		bits7 := at.PeekByte(b)
 		at = at.Pass(bits7, 4)
 		if at.Pos > len(b) {
 			return at.Decline()
 		}
-		code9 := bits7 & 0xf
-		if code9 > 9 {
+		code11 := bits7 & 0xf
+		if code11 > 9 {
 			return at.Decline()
 		}
-		element1.Armour = int8(code9)
+		element1.Armour = int8(code11)
 	}
 	var count2 uint64
 	if at.Pos < len(b) && b[at.Pos] < 0x80 {
@@ -3152,8 +3542,8 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
-		window5 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
-		value1.First = window5[0]
+		window6 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		value1.First = window6[0]
 		at.Pos++
 		if hasSecond1 {
 			if !r.Charge(pkrt.Size[int16]()) {
@@ -3169,8 +3559,8 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window6 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*target1 = int16(binary.LittleEndian.Uint16(window6[0:]))
+			window7 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*target1 = int16(binary.LittleEndian.Uint16(window7[0:]))
 			at.Pos += 2
 		} else {
 			value1.Second = nil
@@ -3204,9 +3594,9 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		if uint(at.Pos+6) > uint(len(b)) {
 			return at.Decline()
 		}
-		window7 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
-		key2 = int32(binary.LittleEndian.Uint32(window7[0:]))
-		value2 = binary.LittleEndian.Uint16(window7[4:])
+		window8 := (*[6]byte)(b[at.Pos : at.Pos+6 : at.Pos+6])
+		key2 = int32(binary.LittleEndian.Uint32(window8[0:]))
+		value2 = binary.LittleEndian.Uint16(window8[4:])
 		v.Scores[key2] = value2
 		at.Pos += 6
 	}
@@ -3292,8 +3682,8 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
-			window8 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
-			*element3 = binary.LittleEndian.Uint16(window8[0:])
+			window9 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+			*element3 = binary.LittleEndian.Uint16(window9[0:])
 			at.Pos += 2
 		}
 	}
@@ -3301,29 +3691,53 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	if at.Pos < 0 {
 		return at
 	}
-	size3 := bytes.IndexByte(b[at.Pos:], 0)
-	if size3 < 0 {
+	size4 := bytes.IndexByte(b[at.Pos:], 0)
+	if size4 < 0 {
 		return at.Decline()
 	}
-	if r.StringOf(&v.Motto, b, at.Pos, uint64(size3)) < 0 {
+	if r.StringOf(&v.Motto, b, at.Pos, uint64(size4)) < 0 {
 		return at.Decline()
 	}
-	at.Pos += size3 + 1
+	at.Pos += size4 + 1
+	count7 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count7++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Route)) {
+			return at.Decline()
+		}
+		if count7 == len(v.Route) {
+			v.Route = pkrt.Extend(v.Route, count7+1)
+		}
+		element4 := &v.Route[count7]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+1) > uint(len(b)) {
+			return at.Decline()
+		}
+		window10 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+		element4.Place = window10[0]
+		at.Pos++
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Route = v.Route[:count7]
+	at.Pos++
 	bits9 := at.PeekByte(b)
 	at = at.Pass(bits9, 2)
 	if at.Pos > len(b) {
 		return at.Decline()
 	}
-	code10 := bits9 & 0x3
-	if code10 > 2 {
+	code12 := bits9 & 0x3
+	if code12 > 2 {
 		return at.Decline()
 	}
-	v.Rows = uint8(code10 * 2)
-	count7 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
-	if count7 > 9 {
+	v.Rows = uint8(code12 * 2)
+	count8 := pkrt.Clamp(pkrt.Product(uint64(v.Rows), 2), 0, math.MaxInt64) + 1
+	if count8 > 9 {
 		return at.Decline()
 	}
-	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count7)
+	at.Pos = r.BytesOf(&v.Cells, b, at.Pos, count8)
 	if at.Pos < 0 {
 		return at
 	}

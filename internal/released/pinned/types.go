@@ -25,8 +25,10 @@ type Match struct {
 	Tick    uint32 `pk:"uvarint"`
 	Began   time.Time
 	Ends    time.Time     `pk:"step=1ms"`
+	Paused  time.Time     `pk:"step=1ns,omitzero"`
 	Camera  pk.Quaternion `pk:"quat64"`
 	Wind    float32       `pk:"varfloat16,finite"`
+	Gust    float32       `pk:"float16,clamp"`
 	Bodies  []body
 	Teams   map[string]Pair[uint8, *int16]
 	Scores  map[int32]uint16
@@ -35,6 +37,7 @@ type Match struct {
 	Heights []uint16
 	Map     []byte
 	Motto   string             `pk:"cstring"`
+	Route   []stop             `pk:"end=255"`
 	Rows    uint8              `pk:"min=0,max=4,step=2"`
 	Cells   []byte             `pk:"count=Rows*2+1"`
 	Old     Pair[uint8, uint8] `pk:"until=2"`
@@ -47,6 +50,11 @@ type body struct {
 	Speed    float32       `pk:"float16"`
 	Armour   int8          `pk:"min=0,max=9,clamp"`
 	IsAsleep bool
+}
+
+type stop struct {
+	Place  uint8
+	Visits int `pk:"-"`
 }
 
 // A Pair is generic.
@@ -183,7 +191,7 @@ func Values(r *rand.Rand) []any {
 			Teams:  map[string]Pair[uint8, *int16]{word(r): {1, new(int16)}, "blue": {}},
 			Scores: map[int32]uint16{-r.Int32(): 1, 7: 2}, Events: []Event{Hit{small()}, nil, &Said{word(r)}},
 			Ready: make([]bool, r.IntN(70)), Heights: []uint16{1, uint16(r.Uint32())}, Map: []byte(word(r)), Motto: word(r),
-			Rows: 1, Cells: []byte("five!"), Old: Pair[uint8, uint8]{3, 4}, Next: &Match{Cells: []byte{small()}},
+			Route: []stop{{Place: small()}, {}}, Rows: 1, Cells: []byte("five!"), Old: Pair[uint8, uint8]{3, 4}, Next: &Match{Cells: []byte{small()}},
 		},
 		&Login{Badge{word(r)}, Realm(word(r)), 1 + small()/2, []Badge{{word(r)}, {"gold"}}},
 		&Trade{r.IntN(2) == 0, word(r), Coins{small()}, map[uint8]Coins{small(): {2}}, color.RGBA{R: small(), A: 1}, stall{small(), 2}},
