@@ -115,7 +115,7 @@ func pkGetWithCodeTile(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Tile], 
 	hasGraphic2 := bits1>>1&0x1 != 0
 	hasLight1 := bits1>>2&0x1 != 0
 	v.Message.CanWalkOn = bits1>>3&0x1 != 0
-	v.Message.CanSeePast = bits1>>4&0x1 != 1
+	v.Message.CanSeePast = bits1>>4&0x1 == 0
 	at.Pos++
 	at.Free = 3
 	if hasGraphic1 {
@@ -364,8 +364,8 @@ func pkPutWithCodeSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[Sn
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasName1 := len(element1.Name) != 0
 		bits1 := pkrt.Bit(element1.Alive) |
 			pkrt.Bit(element1.Crouching)<<1 |
@@ -426,8 +426,8 @@ func pkGetWithCodeSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[Sna
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := at.PeekByte(b)
 		at = at.Pass(bits1, 4)
 		if at.Pos > len(b) {
@@ -480,8 +480,8 @@ func pkPutWithCodeQuantisedSnapshot(w *pkrt.Writer, b []byte, at pkrt.Out, v *wi
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasName1 := len(element1.Name) != 0
 		bits1 := pkrt.Bit(element1.Alive) |
 			pkrt.Bit(element1.Crouching)<<1 |
@@ -576,8 +576,8 @@ func pkGetWithCodeQuantisedSnapshot(r *pkrt.Reader, b []byte, at pkrt.In, v *wit
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := at.PeekByte(b)
 		at = at.Pass(bits1, 4)
 		if at.Pos > len(b) {
@@ -658,8 +658,8 @@ func pkPutWithCodeMapRow(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[MapR
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if element1.Overlay > 32767 {
 			return at.Decline()
 		}
@@ -748,8 +748,8 @@ func pkGetWithCodeMapRow(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[MapRo
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := at.Peek(b)
 		at = at.Pass(bits1, 20)
 		if at.Pos > len(b) {
@@ -832,8 +832,8 @@ func pkPutWithCodeFrame(w *pkrt.Writer, b []byte, at pkrt.Out, v *withCode[gamed
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if element1.Actor > 1023 {
 			return at.Decline()
 		}
@@ -972,8 +972,8 @@ func pkGetWithCodeFrame(r *pkrt.Reader, b []byte, at pkrt.In, v *withCode[gameda
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := at.Peek(b)
 		at = at.Pass(bits1, 37)
 		if at.Pos > len(b) {

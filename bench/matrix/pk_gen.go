@@ -850,8 +850,8 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasHarm1 := element1.Harm != 0
 		hasClass1 := element1.Class != nil
 		hasCaptain1 := element1.Captain != nil
@@ -958,8 +958,8 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 				return at
 			}
 		} else {
-			for i2 := range list3 {
-				element2 := &list3[i2]
+			for rest2 := list3; len(rest2) > 0; rest2 = rest2[1:] {
+				element2 := &rest2[0]
 				if uint(at.Pos+2) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -986,8 +986,8 @@ func pkPutUpdate(w *pkrt.Writer, b []byte, at pkrt.Out, v *Update, depth int) pk
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i3 := range list4 {
-		element3 := &list4[i3]
+	for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -1025,8 +1025,8 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := at.PeekByte(b)
 		at = at.Pass(bits1, 3)
 		if at.Pos > len(b) {
@@ -1166,8 +1166,8 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 				return at
 			}
 		} else {
-			for i2 := range list3 {
-				element2 := &list3[i2]
+			for rest2 := list3; len(rest2) > 0; rest2 = rest2[1:] {
+				element2 := &rest2[0]
 				if uint(at.Pos+2) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -1203,8 +1203,8 @@ func pkGetUpdate(r *pkrt.Reader, b []byte, at pkrt.In, v *Update, depth int) pkr
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i3 := range list4 {
-		element3 := &list4[i3]
+	for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -1294,8 +1294,8 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -1332,8 +1332,8 @@ func pkPutPlayer(w *pkrt.Writer, b []byte, at pkrt.Out, v *Player, depth int) pk
 	}
 	b[at.Flag] |= byte(bits2 << 3)
 	at.Free = 0
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element2)
 		if at.Pos < 0 {
 			return at
@@ -1439,8 +1439,8 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -1487,8 +1487,8 @@ func pkGetPlayer(r *pkrt.Reader, b []byte, at pkrt.In, v *Player, depth int) pkr
 		return at.Decline()
 	}
 	at.Free = 0
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at.Pos = r.String(element2, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -2041,8 +2041,8 @@ func pkPutBodies(w *pkrt.Writer, b []byte, at pkrt.Out, v *Bodies, depth int) pk
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -2143,8 +2143,8 @@ func pkGetBodies(r *pkrt.Reader, b []byte, at pkrt.In, v *Bodies, depth int) pkr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -2395,8 +2395,8 @@ func pkPutBoolList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolList, depth int
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := pkrt.Bit(element1.A) |
 			pkrt.Bit(element1.B)<<1 |
 			pkrt.Bit(element1.C)<<2 |
@@ -2437,8 +2437,8 @@ func pkGetBoolList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolList, depth int)
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -2541,8 +2541,8 @@ func pkPutBoolByteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolByteList, d
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -2582,8 +2582,8 @@ func pkGetBoolByteList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolByteList, de
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -2662,14 +2662,14 @@ func pkGetBoolDefault(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefault, dept
 	window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 	bits1 := uint64(window1[0])
 	at.Held = bits1 >> 8
-	v.A = bits1&0x1 != 1
-	v.B = bits1>>1&0x1 != 1
-	v.C = bits1>>2&0x1 != 1
-	v.D = bits1>>3&0x1 != 1
-	v.E = bits1>>4&0x1 != 1
-	v.F = bits1>>5&0x1 != 1
-	v.G = bits1>>6&0x1 != 1
-	v.H = bits1>>7&0x1 != 1
+	v.A = bits1&0x1 == 0
+	v.B = bits1>>1&0x1 == 0
+	v.C = bits1>>2&0x1 == 0
+	v.D = bits1>>3&0x1 == 0
+	v.E = bits1>>4&0x1 == 0
+	v.F = bits1>>5&0x1 == 0
+	v.G = bits1>>6&0x1 == 0
+	v.H = bits1>>7&0x1 == 0
 	at.Pos++
 	return at
 }
@@ -2687,8 +2687,8 @@ func pkPutBoolDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BoolDefaultL
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := pkrt.Bit(!element1.A) |
 			pkrt.Bit(!element1.B)<<1 |
 			pkrt.Bit(!element1.C)<<2 |
@@ -2729,22 +2729,22 @@ func pkGetBoolDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *BoolDefaultLi
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
 		window1 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
 		bits1 := uint64(window1[0])
 		at.Held = bits1 >> 8
-		element1.A = bits1&0x1 != 1
-		element1.B = bits1>>1&0x1 != 1
-		element1.C = bits1>>2&0x1 != 1
-		element1.D = bits1>>3&0x1 != 1
-		element1.E = bits1>>4&0x1 != 1
-		element1.F = bits1>>5&0x1 != 1
-		element1.G = bits1>>6&0x1 != 1
-		element1.H = bits1>>7&0x1 != 1
+		element1.A = bits1&0x1 == 0
+		element1.B = bits1>>1&0x1 == 0
+		element1.C = bits1>>2&0x1 == 0
+		element1.D = bits1>>3&0x1 == 0
+		element1.E = bits1>>4&0x1 == 0
+		element1.F = bits1>>5&0x1 == 0
+		element1.G = bits1>>6&0x1 == 0
+		element1.H = bits1>>7&0x1 == 0
 		at.Pos++
 	}
 	return at
@@ -2807,8 +2807,8 @@ func pkPutInt8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int8List, depth int
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -2855,8 +2855,8 @@ func pkGetInt8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int8List, depth int)
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+8) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -2932,8 +2932,8 @@ func pkPutUint8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint8List, depth i
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+8) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -2980,8 +2980,8 @@ func pkGetUint8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint8List, depth in
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+8) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -3057,8 +3057,8 @@ func pkPutInt16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int16List, depth i
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+16) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -3105,8 +3105,8 @@ func pkGetInt16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int16List, depth in
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+16) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -3182,8 +3182,8 @@ func pkPutUint16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint16List, depth
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+16) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -3230,8 +3230,8 @@ func pkGetUint16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint16List, depth 
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+16) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -3307,8 +3307,8 @@ func pkPutInt32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int32List, depth i
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+32) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -3355,8 +3355,8 @@ func pkGetInt32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int32List, depth in
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+32) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -3432,8 +3432,8 @@ func pkPutUint32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint32List, depth
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+32) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -3480,8 +3480,8 @@ func pkGetUint32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint32List, depth 
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+32) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -3557,8 +3557,8 @@ func pkPutInt64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Int64List, depth i
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+64) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -3605,8 +3605,8 @@ func pkGetInt64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Int64List, depth in
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+64) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -3682,8 +3682,8 @@ func pkPutUint64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Uint64List, depth
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+64) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -3730,8 +3730,8 @@ func pkGetUint64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Uint64List, depth 
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+64) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -3903,8 +3903,8 @@ func pkPutVarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarintList, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1 := uint64(int64(element1.A))
 		code2 := code1<<1 ^ uint64(int64(code1)>>63)
 		if code2 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
@@ -4003,8 +4003,8 @@ func pkGetVarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *VarintList, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1, size1 := pkrt.Gather(at.Word(b))
 		if size1 > 0 {
 			at.Pos += size1
@@ -4234,8 +4234,8 @@ func pkPutUvarintList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UvarintList, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1 := uint64(element1.A)
 		if code1 < 1<<56 && uint(at.Pos+8) <= uint(len(b)) {
 			word, size := pkrt.Spread(code1)
@@ -4326,8 +4326,8 @@ func pkGetUvarintList(r *pkrt.Reader, b []byte, at pkrt.In, v *UvarintList, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1, size1 := pkrt.Gather(at.Word(b))
 		if size1 > 0 {
 			at.Pos += size1
@@ -4487,8 +4487,8 @@ func pkPutNarrowedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedList, d
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if int64(element1.A) < -32768 || int64(element1.A) > 32767 {
 			return at.Decline()
 		}
@@ -4552,8 +4552,8 @@ func pkGetNarrowedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedList, de
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -4622,8 +4622,8 @@ func pkPutBigEndianList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BigEndianList,
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+32) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -4663,8 +4663,8 @@ func pkGetBigEndianList(r *pkrt.Reader, b []byte, at pkrt.In, v *BigEndianList, 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+32) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -4739,8 +4739,8 @@ func pkPutFloat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float32List, dep
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+32) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -4787,8 +4787,8 @@ func pkGetFloat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float32List, dept
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+32) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -4864,8 +4864,8 @@ func pkPutFloat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float64List, dep
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+64) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -4912,8 +4912,8 @@ func pkGetFloat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float64List, dept
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+64) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -5119,8 +5119,8 @@ func pkPutNarrowedFloatList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NarrowedFl
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1 := uint64(math.Float32bits(float32(element1.A)))
 		if !(element1.A >= -3.4028234663852886e+38 && element1.A <= 3.4028234663852886e+38) {
 			var ok bool
@@ -5224,8 +5224,8 @@ func pkGetNarrowedFloatList(r *pkrt.Reader, b []byte, at pkrt.In, v *NarrowedFlo
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+32) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -5462,8 +5462,8 @@ func pkPutFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Float16List, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1, ok := pkrt.Half(element1.A)
 		if !ok {
 			code1, ok = pkrt.NonFiniteHalf(element1.A)
@@ -5559,8 +5559,8 @@ func pkGetFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *Float16List, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -5857,8 +5857,8 @@ func pkPutVarFloat16List(w *pkrt.Writer, b []byte, at pkrt.Out, v *VarFloat16Lis
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1, ok := pkrt.Half(element1.A)
 		if !ok {
 			code1, ok = pkrt.NonFiniteHalf(element1.A)
@@ -5981,8 +5981,8 @@ func pkGetVarFloat16List(r *pkrt.Reader, b []byte, at pkrt.In, v *VarFloat16List
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -6210,8 +6210,8 @@ func pkPutNorm8List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Norm8List, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		x1 := float64(element1.A)
 		if !(x1 >= 0 && x1 <= 1) {
 			return at.Decline()
@@ -6293,8 +6293,8 @@ func pkGetNorm8List(r *pkrt.Reader, b []byte, at pkrt.In, v *Norm8List, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -6487,8 +6487,8 @@ func pkPutQuat32List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat32List, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1, ok := pkEncodingTurn.RotationCode(float64(element1.A.X), float64(element1.A.Y), float64(element1.A.Z), float64(element1.A.W))
 		if !ok {
 			return at.Decline()
@@ -6568,8 +6568,8 @@ func pkGetQuat32List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat32List, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+32) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -6890,8 +6890,8 @@ func pkPutQuat64List(w *pkrt.Writer, b []byte, at pkrt.Out, v *Quat64List, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1, ok := pkEncodingQuat.RotationCode(float64(element1.A.X), float64(element1.A.Y), float64(element1.A.Z), float64(element1.A.W))
 		if !ok {
 			return at.Decline()
@@ -7011,8 +7011,8 @@ func pkGetQuat64List(r *pkrt.Reader, b []byte, at pkrt.In, v *Quat64List, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+62) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -7219,8 +7219,8 @@ func pkPutStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *StringList, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at.Pos = pkrt.PutString(b, at.Pos, element1.A)
 		if at.Pos < 0 {
 			return at
@@ -7279,8 +7279,8 @@ func pkGetStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *StringList, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at.Pos = r.String(&element1.A, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -7406,8 +7406,8 @@ func pkPutBytesList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BytesList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at.Pos = pkrt.PutBytes(b, at.Pos, element1.A)
 		if at.Pos < 0 {
 			return at
@@ -7466,8 +7466,8 @@ func pkGetBytesList(r *pkrt.Reader, b []byte, at pkrt.In, v *BytesList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at.Pos = r.Bytes(&element1.A, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -7697,8 +7697,8 @@ func pkPutCStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CStringList, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if strings.IndexByte(element1.A, 0) >= 0 {
 			return at.Decline()
 		}
@@ -7829,8 +7829,8 @@ func pkGetCStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *CStringList, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		size1 := bytes.IndexByte(b[at.Pos:], 0)
 		if size1 < 0 {
 			return at.Decline()
@@ -8266,8 +8266,8 @@ func pkPutTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TimeList, depth int
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		nanos1 := uint64(element1.A.Nanosecond())
 		seconds1 := uint64(element1.A.Unix())
 		code1 := seconds1<<1 ^ uint64(int64(seconds1)>>63)
@@ -8438,8 +8438,8 @@ func pkGetTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *TimeList, depth int)
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -8903,8 +8903,8 @@ func pkPutBinaryList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BinaryList, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutBinaryValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -8935,8 +8935,8 @@ func pkGetBinaryList(r *pkrt.Reader, b []byte, at pkrt.In, v *BinaryList, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetBinaryValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -9206,8 +9206,8 @@ func pkPutTextList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TextList, depth int
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutTextValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -9238,8 +9238,8 @@ func pkGetTextList(r *pkrt.Reader, b []byte, at pkrt.In, v *TextList, depth int)
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetTextValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -9326,8 +9326,8 @@ func pkPutFlagList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FlagList, depth int
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if element1.A > 1 {
 			return at.Decline()
 		}
@@ -9392,8 +9392,8 @@ func pkGetFlagList(r *pkrt.Reader, b []byte, at pkrt.In, v *FlagList, depth int)
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -9571,8 +9571,8 @@ func pkPutDefaultList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultList, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasA1 := uint32(element1.A) != 0
 		hasB1 := uint32(element1.B) != 0
 		hasC1 := uint32(element1.C) != 0
@@ -9637,8 +9637,8 @@ func pkGetDefaultList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultList, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -9912,8 +9912,8 @@ func pkPutDefaultStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *DefaultStr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasA1 := element1.A != ""
 		hasB1 := element1.B != ""
 		hasC1 := element1.C != ""
@@ -10010,8 +10010,8 @@ func pkGetDefaultStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *DefaultStri
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -10333,8 +10333,8 @@ func pkPutOmitZeroList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OmitZeroList, d
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasA1 := math.Float32bits(element1.A.X) != 0 || math.Float32bits(element1.A.Y) != 0 || math.Float32bits(element1.A.Z) != 0
 		hasB1 := math.Float32bits(element1.B.X) != 0 || math.Float32bits(element1.B.Y) != 0 || math.Float32bits(element1.B.Z) != 0
 		hasC1 := math.Float32bits(element1.C.X) != 0 || math.Float32bits(element1.C.Y) != 0 || math.Float32bits(element1.C.Z) != 0
@@ -10463,8 +10463,8 @@ func pkGetOmitZeroList(r *pkrt.Reader, b []byte, at pkrt.In, v *OmitZeroList, de
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -10664,8 +10664,8 @@ func pkPutBitsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *BitsList, depth int
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if element1.A > 2047 {
 			return at.Decline()
 		}
@@ -10733,8 +10733,8 @@ func pkGetBitsList(r *pkrt.Reader, b []byte, at pkrt.In, v *BitsList, depth int)
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+11) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -10873,8 +10873,8 @@ func pkPutRangedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *RangedList, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if element1.A < -100 || element1.A > 900 {
 			return at.Decline()
 		}
@@ -10942,8 +10942,8 @@ func pkGetRangedList(r *pkrt.Reader, b []byte, at pkrt.In, v *RangedList, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+10) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -11105,8 +11105,8 @@ func pkPutCheckedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CheckedList, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if element1.A < 0 || element1.A > 900 {
 			return at.Decline()
 		}
@@ -11170,8 +11170,8 @@ func pkGetCheckedList(r *pkrt.Reader, b []byte, at pkrt.In, v *CheckedList, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -11353,8 +11353,8 @@ func pkPutQuantisedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *QuantisedList,
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		x1 := float64(element1.A)
 		if !(x1 >= 0 && x1 <= 1) {
 			return at.Decline()
@@ -11438,8 +11438,8 @@ func pkGetQuantisedList(r *pkrt.Reader, b []byte, at pkrt.In, v *QuantisedList, 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+10) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -11636,8 +11636,8 @@ func pkPutOneOfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		raw1 := uint64(element1.A)
 		var code1 uint64
 		if raw1 <= 4 && pkCodes_2[raw1] != 255 {
@@ -11734,8 +11734,8 @@ func pkGetOneOfList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -11977,8 +11977,8 @@ func pkPutOneOfStringList(w *pkrt.Writer, b []byte, at pkrt.Out, v *OneOfStringL
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		var code1 uint64
 		switch element1.A {
 		case "axe":
@@ -12123,8 +12123,8 @@ func pkGetOneOfStringList(r *pkrt.Reader, b []byte, at pkrt.In, v *OneOfStringLi
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -12294,8 +12294,8 @@ func pkPutSteppedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SteppedList, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if element1.A < 0 || element1.A > 5000 {
 			return at.Decline()
 		}
@@ -12368,8 +12368,8 @@ func pkGetSteppedList(r *pkrt.Reader, b []byte, at pkrt.In, v *SteppedList, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+7) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -12622,8 +12622,8 @@ func pkPutSteppedTimeList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SteppedTimeL
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		seconds1 := element1.A.Unix()
 		steps1 := seconds1*1000 + int64(uint32(element1.A.Nanosecond())/1000000)
 		if seconds1>>32 != 0 && steps1/1000+(steps1%1000)>>63 != seconds1 {
@@ -12762,8 +12762,8 @@ func pkGetSteppedTimeList(r *pkrt.Reader, b []byte, at pkrt.In, v *SteppedTimeLi
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1, size1 := pkrt.Gather(at.Word(b))
 		if size1 > 0 {
 			at.Pos += size1
@@ -12918,8 +12918,8 @@ func pkPutClampList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ClampList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := uint64(pkrt.Clamp(element1.A, 0, 100)) |
 			uint64(pkrt.Clamp(element1.B, 0, 100))<<7 |
 			uint64(pkrt.Clamp(element1.C, 0, 100))<<14 |
@@ -12960,8 +12960,8 @@ func pkGetClampList(r *pkrt.Reader, b []byte, at pkrt.In, v *ClampList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+7) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -13150,8 +13150,8 @@ func pkPutWrapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *WrapList, depth int
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		x1 := float64(element1.A)
 		code1 := uint64(int64(float64(x1*4096) + 0.5))
 		if !(x1 >= 0 && x1 <= 0.9999999999999999) || code1 == 4096 {
@@ -13265,8 +13265,8 @@ func pkGetWrapList(r *pkrt.Reader, b []byte, at pkrt.In, v *WrapList, depth int)
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -13483,8 +13483,8 @@ func pkPutFiniteList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FiniteList, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		code1 := uint64(math.Float32bits(element1.A))
 		if !(float64(element1.A) >= -3.4028234663852886e+38 && float64(element1.A) <= 3.4028234663852886e+38) {
 			var ok bool
@@ -13588,8 +13588,8 @@ func pkGetFiniteList(r *pkrt.Reader, b []byte, at pkrt.In, v *FiniteList, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+32) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -13912,8 +13912,8 @@ func pkPutLenList(w *pkrt.Writer, b []byte, at pkrt.Out, v *LenList, depth int) 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint64(len(element1.A)) > 64 {
 			return at.Decline()
 		}
@@ -14044,8 +14044,8 @@ func pkGetLenList(r *pkrt.Reader, b []byte, at pkrt.In, v *LenList, depth int) p
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -14434,8 +14434,8 @@ func pkPutAlignList(w *pkrt.Writer, b []byte, at pkrt.Out, v *AlignList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasLevel1 := uint8(element1.A.Level) != 0
 		bits1 := pkrt.Bit(element1.A.Ready) | pkrt.Bit(hasLevel1)<<1
 		if uint(at.Pos+32) > uint(len(b)) {
@@ -14523,8 +14523,8 @@ func pkGetAlignList(r *pkrt.Reader, b []byte, at pkrt.In, v *AlignList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -14800,8 +14800,8 @@ func pkPutSinceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SinceList, depth i
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+16) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -14848,8 +14848,8 @@ func pkGetSinceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SinceList, depth in
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+16) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -15114,8 +15114,8 @@ func pkPutNestedList(w *pkrt.Writer, b []byte, at pkrt.Out, v *NestedList, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasLevel1 := uint8(element1.A.Level) != 0
 		bits1 := pkrt.Bit(element1.A.Ready) | pkrt.Bit(hasLevel1)<<1
 		if uint(at.Pos+26) > uint(len(b)) {
@@ -15193,8 +15193,8 @@ func pkGetNestedList(r *pkrt.Reader, b []byte, at pkrt.In, v *NestedList, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+3) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -15620,8 +15620,8 @@ func pkPutVectorList(w *pkrt.Writer, b []byte, at pkrt.Out, v *VectorList, depth
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		x1 := float64(element1.A.X)
 		if !(x1 >= 0 && x1 <= 1) {
 			return at.Decline()
@@ -15808,8 +15808,8 @@ func pkGetVectorList(r *pkrt.Reader, b []byte, at pkrt.In, v *VectorList, depth 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+30) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -16500,8 +16500,8 @@ func pkPutPointerList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerList, dep
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutPointerValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -16532,8 +16532,8 @@ func pkGetPointerList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerList, dept
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetPointerValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -17575,8 +17575,8 @@ func pkPutPointerToStructList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PointerT
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutPointerToStructValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -17607,8 +17607,8 @@ func pkGetPointerToStructList(r *pkrt.Reader, b []byte, at pkrt.In, v *PointerTo
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetPointerToStructValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -17722,8 +17722,8 @@ func pkPutArrayList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ArrayList, depth i
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+64) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -17794,8 +17794,8 @@ func pkGetArrayList(r *pkrt.Reader, b []byte, at pkrt.In, v *ArrayList, depth in
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+64) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -17857,8 +17857,8 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -17883,8 +17883,8 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 			return at
 		}
 	} else {
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -17909,8 +17909,8 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 			return at
 		}
 	} else {
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -17935,8 +17935,8 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 			return at
 		}
 	} else {
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -17961,8 +17961,8 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 			return at
 		}
 	} else {
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -17987,8 +17987,8 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 			return at
 		}
 	} else {
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -18013,8 +18013,8 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 			return at
 		}
 	} else {
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -18039,8 +18039,8 @@ func pkPutSlice(w *pkrt.Writer, b []byte, at pkrt.Out, v *Slice, depth int) pkrt
 			return at
 		}
 	} else {
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -18080,8 +18080,8 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -18115,8 +18115,8 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -18150,8 +18150,8 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -18185,8 +18185,8 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -18220,8 +18220,8 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -18255,8 +18255,8 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -18290,8 +18290,8 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -18325,8 +18325,8 @@ func pkGetSlice(r *pkrt.Reader, b []byte, at pkrt.In, v *Slice, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			if uint(at.Pos+4) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -18351,8 +18351,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if len(element1.A) < 0x80 && at.Pos < len(b) {
 			b[at.Pos] = byte(len(element1.A))
 			at.Pos++
@@ -18369,8 +18369,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 				return at
 			}
 		} else {
-			for i2 := range list2 {
-				element2 := &list2[i2]
+			for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+				element2 := &rest2[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -18395,8 +18395,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 				return at
 			}
 		} else {
-			for i3 := range list3 {
-				element3 := &list3[i3]
+			for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+				element3 := &rest3[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -18421,8 +18421,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 				return at
 			}
 		} else {
-			for i4 := range list4 {
-				element4 := &list4[i4]
+			for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+				element4 := &rest4[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -18447,8 +18447,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 				return at
 			}
 		} else {
-			for i5 := range list5 {
-				element5 := &list5[i5]
+			for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+				element5 := &rest5[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -18473,8 +18473,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 				return at
 			}
 		} else {
-			for i6 := range list6 {
-				element6 := &list6[i6]
+			for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+				element6 := &rest6[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -18499,8 +18499,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 				return at
 			}
 		} else {
-			for i7 := range list7 {
-				element7 := &list7[i7]
+			for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+				element7 := &rest7[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -18525,8 +18525,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 				return at
 			}
 		} else {
-			for i8 := range list8 {
-				element8 := &list8[i8]
+			for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+				element8 := &rest8[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -18551,8 +18551,8 @@ func pkPutSliceList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceList, depth i
 				return at
 			}
 		} else {
-			for i9 := range list9 {
-				element9 := &list9[i9]
+			for rest9 := list9; len(rest9) > 0; rest9 = rest9[1:] {
+				element9 := &rest9[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.NoRoom()
 				}
@@ -18587,8 +18587,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		var count2 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
 			count2 = uint64(b[at.Pos])
@@ -18614,8 +18614,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		} else {
-			for i2 := range list2 {
-				element2 := &list2[i2]
+			for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+				element2 := &rest2[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -18649,8 +18649,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		} else {
-			for i3 := range list3 {
-				element3 := &list3[i3]
+			for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+				element3 := &rest3[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -18684,8 +18684,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		} else {
-			for i4 := range list4 {
-				element4 := &list4[i4]
+			for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+				element4 := &rest4[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -18719,8 +18719,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		} else {
-			for i5 := range list5 {
-				element5 := &list5[i5]
+			for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+				element5 := &rest5[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -18754,8 +18754,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		} else {
-			for i6 := range list6 {
-				element6 := &list6[i6]
+			for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+				element6 := &rest6[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -18789,8 +18789,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		} else {
-			for i7 := range list7 {
-				element7 := &list7[i7]
+			for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+				element7 := &rest7[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -18824,8 +18824,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		} else {
-			for i8 := range list8 {
-				element8 := &list8[i8]
+			for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+				element8 := &rest8[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -18859,8 +18859,8 @@ func pkGetSliceList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceList, depth in
 				return at
 			}
 		} else {
-			for i9 := range list9 {
-				element9 := &list9[i9]
+			for rest9 := list9; len(rest9) > 0; rest9 = rest9[1:] {
+				element9 := &rest9[0]
 				if uint(at.Pos+4) > uint(len(b)) {
 					return at.Decline()
 				}
@@ -19194,8 +19194,8 @@ func pkPutSliceOfBoolsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfBool
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if len(element1.A) < 0x80 && at.Pos < len(b) {
 			b[at.Pos] = byte(len(element1.A))
 			at.Pos++
@@ -19334,8 +19334,8 @@ func pkGetSliceOfBoolsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfBools
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		var count2 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
 			count2 = uint64(b[at.Pos])
@@ -19537,8 +19537,8 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element1)
 		if at.Pos < 0 {
 			return at
@@ -19554,8 +19554,8 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element2)
 		if at.Pos < 0 {
 			return at
@@ -19571,8 +19571,8 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	for i3 := range list3 {
-		element3 := &list3[i3]
+	for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element3)
 		if at.Pos < 0 {
 			return at
@@ -19588,8 +19588,8 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list4 {
-		element4 := &list4[i4]
+	for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element4)
 		if at.Pos < 0 {
 			return at
@@ -19605,8 +19605,8 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	for i5 := range list5 {
-		element5 := &list5[i5]
+	for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+		element5 := &rest5[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element5)
 		if at.Pos < 0 {
 			return at
@@ -19622,8 +19622,8 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	for i6 := range list6 {
-		element6 := &list6[i6]
+	for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+		element6 := &rest6[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element6)
 		if at.Pos < 0 {
 			return at
@@ -19639,8 +19639,8 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	for i7 := range list7 {
-		element7 := &list7[i7]
+	for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+		element7 := &rest7[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element7)
 		if at.Pos < 0 {
 			return at
@@ -19656,8 +19656,8 @@ func pkPutSliceOfStrings(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfString
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	for i8 := range list8 {
-		element8 := &list8[i8]
+	for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+		element8 := &rest8[0]
 		at.Pos = pkrt.PutString(b, at.Pos, *element8)
 		if at.Pos < 0 {
 			return at
@@ -19688,8 +19688,8 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at.Pos = r.String(element1, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -19714,8 +19714,8 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at.Pos = r.String(element2, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -19740,8 +19740,8 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	for i3 := range list3 {
-		element3 := &list3[i3]
+	for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		at.Pos = r.String(element3, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -19766,8 +19766,8 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list4 {
-		element4 := &list4[i4]
+	for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		at.Pos = r.String(element4, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -19792,8 +19792,8 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	for i5 := range list5 {
-		element5 := &list5[i5]
+	for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+		element5 := &rest5[0]
 		at.Pos = r.String(element5, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -19818,8 +19818,8 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	for i6 := range list6 {
-		element6 := &list6[i6]
+	for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+		element6 := &rest6[0]
 		at.Pos = r.String(element6, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -19844,8 +19844,8 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	for i7 := range list7 {
-		element7 := &list7[i7]
+	for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+		element7 := &rest7[0]
 		at.Pos = r.String(element7, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -19870,8 +19870,8 @@ func pkGetSliceOfStrings(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStrings
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	for i8 := range list8 {
-		element8 := &list8[i8]
+	for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+		element8 := &rest8[0]
 		at.Pos = r.String(element8, b, at.Pos, math.MaxUint64)
 		if at.Pos < 0 {
 			return at
@@ -19893,8 +19893,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if len(element1.A) < 0x80 && at.Pos < len(b) {
 			b[at.Pos] = byte(len(element1.A))
 			at.Pos++
@@ -19905,8 +19905,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			at.Pos = pkrt.PutString(b, at.Pos, *element2)
 			if at.Pos < 0 {
 				return at
@@ -19922,8 +19922,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		if depth < 2 && len(list3) > 0 {
 			return at.Decline()
 		}
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			at.Pos = pkrt.PutString(b, at.Pos, *element3)
 			if at.Pos < 0 {
 				return at
@@ -19939,8 +19939,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		if depth < 2 && len(list4) > 0 {
 			return at.Decline()
 		}
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			at.Pos = pkrt.PutString(b, at.Pos, *element4)
 			if at.Pos < 0 {
 				return at
@@ -19956,8 +19956,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		if depth < 2 && len(list5) > 0 {
 			return at.Decline()
 		}
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			at.Pos = pkrt.PutString(b, at.Pos, *element5)
 			if at.Pos < 0 {
 				return at
@@ -19973,8 +19973,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		if depth < 2 && len(list6) > 0 {
 			return at.Decline()
 		}
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			at.Pos = pkrt.PutString(b, at.Pos, *element6)
 			if at.Pos < 0 {
 				return at
@@ -19990,8 +19990,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		if depth < 2 && len(list7) > 0 {
 			return at.Decline()
 		}
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			at.Pos = pkrt.PutString(b, at.Pos, *element7)
 			if at.Pos < 0 {
 				return at
@@ -20007,8 +20007,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		if depth < 2 && len(list8) > 0 {
 			return at.Decline()
 		}
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			at.Pos = pkrt.PutString(b, at.Pos, *element8)
 			if at.Pos < 0 {
 				return at
@@ -20024,8 +20024,8 @@ func pkPutSliceOfStringsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 		if depth < 2 && len(list9) > 0 {
 			return at.Decline()
 		}
-		for i9 := range list9 {
-			element9 := &list9[i9]
+		for rest9 := list9; len(rest9) > 0; rest9 = rest9[1:] {
+			element9 := &rest9[0]
 			at.Pos = pkrt.PutString(b, at.Pos, *element9)
 			if at.Pos < 0 {
 				return at
@@ -20057,8 +20057,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		var count2 uint64
 		if at.Pos < len(b) && b[at.Pos] < 0x80 {
 			count2 = uint64(b[at.Pos])
@@ -20078,8 +20078,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			at.Pos = r.String(element2, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
@@ -20104,8 +20104,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		if depth < 2 && len(list3) > 0 {
 			return at.Decline()
 		}
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			at.Pos = r.String(element3, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
@@ -20130,8 +20130,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		if depth < 2 && len(list4) > 0 {
 			return at.Decline()
 		}
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			at.Pos = r.String(element4, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
@@ -20156,8 +20156,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		if depth < 2 && len(list5) > 0 {
 			return at.Decline()
 		}
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			at.Pos = r.String(element5, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
@@ -20182,8 +20182,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		if depth < 2 && len(list6) > 0 {
 			return at.Decline()
 		}
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			at.Pos = r.String(element6, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
@@ -20208,8 +20208,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		if depth < 2 && len(list7) > 0 {
 			return at.Decline()
 		}
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			at.Pos = r.String(element7, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
@@ -20234,8 +20234,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		if depth < 2 && len(list8) > 0 {
 			return at.Decline()
 		}
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			at.Pos = r.String(element8, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
@@ -20260,8 +20260,8 @@ func pkGetSliceOfStringsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 		if depth < 2 && len(list9) > 0 {
 			return at.Decline()
 		}
-		for i9 := range list9 {
-			element9 := &list9[i9]
+		for rest9 := list9; len(rest9) > 0; rest9 = rest9[1:] {
+			element9 := &rest9[0]
 			at.Pos = r.String(element9, b, at.Pos, math.MaxUint64)
 			if at.Pos < 0 {
 				return at
@@ -20284,8 +20284,8 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasLevel1 := uint8(element1.Level) != 0
 		bits1 := pkrt.Bit(element1.Ready) | pkrt.Bit(hasLevel1)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20312,8 +20312,8 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		hasLevel2 := uint8(element2.Level) != 0
 		bits2 := pkrt.Bit(element2.Ready) | pkrt.Bit(hasLevel2)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20340,8 +20340,8 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	for i3 := range list3 {
-		element3 := &list3[i3]
+	for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		hasLevel3 := uint8(element3.Level) != 0
 		bits3 := pkrt.Bit(element3.Ready) | pkrt.Bit(hasLevel3)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20368,8 +20368,8 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list4 {
-		element4 := &list4[i4]
+	for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		hasLevel4 := uint8(element4.Level) != 0
 		bits4 := pkrt.Bit(element4.Ready) | pkrt.Bit(hasLevel4)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20396,8 +20396,8 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	for i5 := range list5 {
-		element5 := &list5[i5]
+	for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+		element5 := &rest5[0]
 		hasLevel5 := uint8(element5.Level) != 0
 		bits5 := pkrt.Bit(element5.Ready) | pkrt.Bit(hasLevel5)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20424,8 +20424,8 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	for i6 := range list6 {
-		element6 := &list6[i6]
+	for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+		element6 := &rest6[0]
 		hasLevel6 := uint8(element6.Level) != 0
 		bits6 := pkrt.Bit(element6.Ready) | pkrt.Bit(hasLevel6)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20452,8 +20452,8 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	for i7 := range list7 {
-		element7 := &list7[i7]
+	for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+		element7 := &rest7[0]
 		hasLevel7 := uint8(element7.Level) != 0
 		bits7 := pkrt.Bit(element7.Ready) | pkrt.Bit(hasLevel7)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20480,8 +20480,8 @@ func pkPutSliceOfStructs(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfStruct
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	for i8 := range list8 {
-		element8 := &list8[i8]
+	for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+		element8 := &rest8[0]
 		hasLevel8 := uint8(element8.Level) != 0
 		bits8 := pkrt.Bit(element8.Ready) | pkrt.Bit(hasLevel8)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20523,8 +20523,8 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := at.PeekByte(b)
 		at = at.Pass(bits1, 2)
 		if at.Pos > len(b) {
@@ -20568,8 +20568,8 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		bits2 := at.PeekByte(b)
 		at = at.Pass(bits2, 2)
 		if at.Pos > len(b) {
@@ -20613,8 +20613,8 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	for i3 := range list3 {
-		element3 := &list3[i3]
+	for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		bits3 := at.PeekByte(b)
 		at = at.Pass(bits3, 2)
 		if at.Pos > len(b) {
@@ -20658,8 +20658,8 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list4 {
-		element4 := &list4[i4]
+	for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		bits4 := at.PeekByte(b)
 		at = at.Pass(bits4, 2)
 		if at.Pos > len(b) {
@@ -20703,8 +20703,8 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	for i5 := range list5 {
-		element5 := &list5[i5]
+	for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+		element5 := &rest5[0]
 		bits5 := at.PeekByte(b)
 		at = at.Pass(bits5, 2)
 		if at.Pos > len(b) {
@@ -20748,8 +20748,8 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	for i6 := range list6 {
-		element6 := &list6[i6]
+	for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+		element6 := &rest6[0]
 		bits6 := at.PeekByte(b)
 		at = at.Pass(bits6, 2)
 		if at.Pos > len(b) {
@@ -20793,8 +20793,8 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	for i7 := range list7 {
-		element7 := &list7[i7]
+	for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+		element7 := &rest7[0]
 		bits7 := at.PeekByte(b)
 		at = at.Pass(bits7, 2)
 		if at.Pos > len(b) {
@@ -20838,8 +20838,8 @@ func pkGetSliceOfStructs(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStructs
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	for i8 := range list8 {
-		element8 := &list8[i8]
+	for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+		element8 := &rest8[0]
 		bits8 := at.PeekByte(b)
 		at = at.Pass(bits8, 2)
 		if at.Pos > len(b) {
@@ -20880,8 +20880,8 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		hasLevel1 := uint8(element1.Level) != 0
 		bits1 := pkrt.Bit(element1.Ready) | pkrt.Bit(hasLevel1)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20908,8 +20908,8 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		hasLevel2 := uint8(element2.Level) != 0
 		bits2 := pkrt.Bit(element2.Ready) | pkrt.Bit(hasLevel2)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20936,8 +20936,8 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	for i3 := range list3 {
-		element3 := &list3[i3]
+	for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		hasLevel3 := uint8(element3.Level) != 0
 		bits3 := pkrt.Bit(element3.Ready) | pkrt.Bit(hasLevel3)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20964,8 +20964,8 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list4 {
-		element4 := &list4[i4]
+	for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		hasLevel4 := uint8(element4.Level) != 0
 		bits4 := pkrt.Bit(element4.Ready) | pkrt.Bit(hasLevel4)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -20992,8 +20992,8 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	for i5 := range list5 {
-		element5 := &list5[i5]
+	for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+		element5 := &rest5[0]
 		hasLevel5 := uint8(element5.Level) != 0
 		bits5 := pkrt.Bit(element5.Ready) | pkrt.Bit(hasLevel5)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -21020,8 +21020,8 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	for i6 := range list6 {
-		element6 := &list6[i6]
+	for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+		element6 := &rest6[0]
 		hasLevel6 := uint8(element6.Level) != 0
 		bits6 := pkrt.Bit(element6.Ready) | pkrt.Bit(hasLevel6)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -21048,8 +21048,8 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	for i7 := range list7 {
-		element7 := &list7[i7]
+	for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+		element7 := &rest7[0]
 		hasLevel7 := uint8(element7.Level) != 0
 		bits7 := pkrt.Bit(element7.Ready) | pkrt.Bit(hasLevel7)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -21076,8 +21076,8 @@ func pkPutSliceOfStructsValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfS
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	for i8 := range list8 {
-		element8 := &list8[i8]
+	for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+		element8 := &rest8[0]
 		hasLevel8 := uint8(element8.Level) != 0
 		bits8 := pkrt.Bit(element8.Ready) | pkrt.Bit(hasLevel8)<<1
 		if uint(at.Pos+8) > uint(len(b)) {
@@ -21119,8 +21119,8 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := at.PeekByte(b)
 		at = at.Pass(bits1, 2)
 		if at.Pos > len(b) {
@@ -21164,8 +21164,8 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		bits2 := at.PeekByte(b)
 		at = at.Pass(bits2, 2)
 		if at.Pos > len(b) {
@@ -21209,8 +21209,8 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	if depth < 1 && len(list3) > 0 {
 		return at.Decline()
 	}
-	for i3 := range list3 {
-		element3 := &list3[i3]
+	for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		bits3 := at.PeekByte(b)
 		at = at.Pass(bits3, 2)
 		if at.Pos > len(b) {
@@ -21254,8 +21254,8 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	if depth < 1 && len(list4) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list4 {
-		element4 := &list4[i4]
+	for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		bits4 := at.PeekByte(b)
 		at = at.Pass(bits4, 2)
 		if at.Pos > len(b) {
@@ -21299,8 +21299,8 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	if depth < 1 && len(list5) > 0 {
 		return at.Decline()
 	}
-	for i5 := range list5 {
-		element5 := &list5[i5]
+	for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+		element5 := &rest5[0]
 		bits5 := at.PeekByte(b)
 		at = at.Pass(bits5, 2)
 		if at.Pos > len(b) {
@@ -21344,8 +21344,8 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	if depth < 1 && len(list6) > 0 {
 		return at.Decline()
 	}
-	for i6 := range list6 {
-		element6 := &list6[i6]
+	for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+		element6 := &rest6[0]
 		bits6 := at.PeekByte(b)
 		at = at.Pass(bits6, 2)
 		if at.Pos > len(b) {
@@ -21389,8 +21389,8 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	if depth < 1 && len(list7) > 0 {
 		return at.Decline()
 	}
-	for i7 := range list7 {
-		element7 := &list7[i7]
+	for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+		element7 := &rest7[0]
 		bits7 := at.PeekByte(b)
 		at = at.Pass(bits7, 2)
 		if at.Pos > len(b) {
@@ -21434,8 +21434,8 @@ func pkGetSliceOfStructsValue(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfSt
 	if depth < 1 && len(list8) > 0 {
 		return at.Decline()
 	}
-	for i8 := range list8 {
-		element8 := &list8[i8]
+	for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+		element8 := &rest8[0]
 		bits8 := at.PeekByte(b)
 		at = at.Pass(bits8, 2)
 		if at.Pos > len(b) {
@@ -21476,8 +21476,8 @@ func pkPutSliceOfStructsList(w *pkrt.Writer, b []byte, at pkrt.Out, v *SliceOfSt
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutSliceOfStructsValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -21508,8 +21508,8 @@ func pkGetSliceOfStructsList(r *pkrt.Reader, b []byte, at pkrt.In, v *SliceOfStr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetSliceOfStructsValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -22547,8 +22547,8 @@ func pkPutMapList(w *pkrt.Writer, b []byte, at pkrt.Out, v *MapList, depth int) 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutMapValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -22579,8 +22579,8 @@ func pkGetMapList(r *pkrt.Reader, b []byte, at pkrt.In, v *MapList, depth int) p
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetMapValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -22793,8 +22793,8 @@ func pkPutUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *UnionList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutInterfaceValue(w, b, at, &element1.A, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -22853,8 +22853,8 @@ func pkGetUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *UnionList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetInterfaceValue(r, b, at, &element1.A, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -23085,8 +23085,8 @@ func pkPutTypedUnionList(w *pkrt.Writer, b []byte, at pkrt.Out, v *TypedUnionLis
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutInterfaceValue_2(w, b, at, &element1.A, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -23145,8 +23145,8 @@ func pkGetTypedUnionList(r *pkrt.Reader, b []byte, at pkrt.In, v *TypedUnionList
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetInterfaceValue_2(r, b, at, &element1.A, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -23371,8 +23371,8 @@ func pkPutIfList(w *pkrt.Writer, b []byte, at pkrt.Out, v *IfList, depth int) pk
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := pkrt.Bit(element1.On)
 		if uint(at.Pos+8) > uint(len(b)) {
 			return at.NoRoom()
@@ -23469,8 +23469,8 @@ func pkGetIfList(r *pkrt.Reader, b []byte, at pkrt.In, v *IfList, depth int) pkr
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits1 := at.PeekByte(b)
 		at = at.Pass(bits1, 1)
 		if at.Pos > len(b) {
@@ -23587,8 +23587,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -23614,8 +23614,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 			return at
 		}
 	} else {
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -23641,8 +23641,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 			return at
 		}
 	} else {
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -23668,8 +23668,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 			return at
 		}
 	} else {
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -23695,8 +23695,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 			return at
 		}
 	} else {
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -23722,8 +23722,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 			return at
 		}
 	} else {
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -23749,8 +23749,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 			return at
 		}
 	} else {
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -23776,8 +23776,8 @@ func pkPutCount(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int) pkrt
 			return at
 		}
 	} else {
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -23820,8 +23820,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -23852,8 +23852,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -23884,8 +23884,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -23916,8 +23916,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -23948,8 +23948,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -23980,8 +23980,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24012,8 +24012,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24044,8 +24044,8 @@ func pkGetCount(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24083,8 +24083,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -24110,8 +24110,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 			return at
 		}
 	} else {
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -24137,8 +24137,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 			return at
 		}
 	} else {
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -24164,8 +24164,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 			return at
 		}
 	} else {
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -24191,8 +24191,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 			return at
 		}
 	} else {
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -24218,8 +24218,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 			return at
 		}
 	} else {
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -24245,8 +24245,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 			return at
 		}
 	} else {
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -24272,8 +24272,8 @@ func pkPutCountValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Count, depth int)
 			return at
 		}
 	} else {
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -24316,8 +24316,8 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 			return at
 		}
 	} else {
-		for i1 := range list1 {
-			element1 := &list1[i1]
+		for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+			element1 := &rest1[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24348,8 +24348,8 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 			return at
 		}
 	} else {
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24380,8 +24380,8 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 			return at
 		}
 	} else {
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24412,8 +24412,8 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 			return at
 		}
 	} else {
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24444,8 +24444,8 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 			return at
 		}
 	} else {
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24476,8 +24476,8 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 			return at
 		}
 	} else {
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24508,8 +24508,8 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 			return at
 		}
 	} else {
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24540,8 +24540,8 @@ func pkGetCountValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Count, depth int) 
 			return at
 		}
 	} else {
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -24566,8 +24566,8 @@ func pkPutCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *CountList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutCountValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -24598,8 +24598,8 @@ func pkGetCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *CountList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetCountValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -24790,8 +24790,8 @@ func pkPutFixedCountList(w *pkrt.Writer, b []byte, at pkrt.Out, v *FixedCountLis
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if strings.IndexByte(element1.A, 0) >= 0 {
 			return at.Decline()
 		}
@@ -24887,8 +24887,8 @@ func pkGetFixedCountList(r *pkrt.Reader, b []byte, at pkrt.In, v *FixedCountList
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+12) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -24988,8 +24988,8 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		start1 := at.Pos
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
@@ -25011,8 +25011,8 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		return at.Decline()
 	}
 	at.Pos++
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		start2 := at.Pos
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
@@ -25034,8 +25034,8 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		return at.Decline()
 	}
 	at.Pos++
-	for i3 := range list3 {
-		element3 := &list3[i3]
+	for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+		element3 := &rest3[0]
 		start3 := at.Pos
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
@@ -25057,8 +25057,8 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		return at.Decline()
 	}
 	at.Pos++
-	for i4 := range list4 {
-		element4 := &list4[i4]
+	for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		start4 := at.Pos
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
@@ -25080,8 +25080,8 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		return at.Decline()
 	}
 	at.Pos++
-	for i5 := range list5 {
-		element5 := &list5[i5]
+	for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+		element5 := &rest5[0]
 		start5 := at.Pos
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
@@ -25103,8 +25103,8 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		return at.Decline()
 	}
 	at.Pos++
-	for i6 := range list6 {
-		element6 := &list6[i6]
+	for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+		element6 := &rest6[0]
 		start6 := at.Pos
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
@@ -25126,8 +25126,8 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		return at.Decline()
 	}
 	at.Pos++
-	for i7 := range list7 {
-		element7 := &list7[i7]
+	for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+		element7 := &rest7[0]
 		start7 := at.Pos
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
@@ -25149,8 +25149,8 @@ func pkPutEnd(w *pkrt.Writer, b []byte, at pkrt.Out, v *End, depth int) pkrt.Out
 		return at.Decline()
 	}
 	at.Pos++
-	for i8 := range list8 {
-		element8 := &list8[i8]
+	for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+		element8 := &rest8[0]
 		start8 := at.Pos
 		if uint(at.Pos+2) > uint(len(b)) {
 			return at.NoRoom()
@@ -25382,14 +25382,14 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		list2 := element1.A
 		if depth < 2 && len(list2) > 0 {
 			return at.Decline()
 		}
-		for i2 := range list2 {
-			element2 := &list2[i2]
+		for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+			element2 := &rest2[0]
 			start1 := at.Pos
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
@@ -25411,8 +25411,8 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			return at.Decline()
 		}
 		at.Pos++
-		for i3 := range list3 {
-			element3 := &list3[i3]
+		for rest3 := list3; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			start2 := at.Pos
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
@@ -25434,8 +25434,8 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			return at.Decline()
 		}
 		at.Pos++
-		for i4 := range list4 {
-			element4 := &list4[i4]
+		for rest4 := list4; len(rest4) > 0; rest4 = rest4[1:] {
+			element4 := &rest4[0]
 			start3 := at.Pos
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
@@ -25457,8 +25457,8 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			return at.Decline()
 		}
 		at.Pos++
-		for i5 := range list5 {
-			element5 := &list5[i5]
+		for rest5 := list5; len(rest5) > 0; rest5 = rest5[1:] {
+			element5 := &rest5[0]
 			start4 := at.Pos
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
@@ -25480,8 +25480,8 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			return at.Decline()
 		}
 		at.Pos++
-		for i6 := range list6 {
-			element6 := &list6[i6]
+		for rest6 := list6; len(rest6) > 0; rest6 = rest6[1:] {
+			element6 := &rest6[0]
 			start5 := at.Pos
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
@@ -25503,8 +25503,8 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			return at.Decline()
 		}
 		at.Pos++
-		for i7 := range list7 {
-			element7 := &list7[i7]
+		for rest7 := list7; len(rest7) > 0; rest7 = rest7[1:] {
+			element7 := &rest7[0]
 			start6 := at.Pos
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
@@ -25526,8 +25526,8 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			return at.Decline()
 		}
 		at.Pos++
-		for i8 := range list8 {
-			element8 := &list8[i8]
+		for rest8 := list8; len(rest8) > 0; rest8 = rest8[1:] {
+			element8 := &rest8[0]
 			start7 := at.Pos
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
@@ -25549,8 +25549,8 @@ func pkPutEndList(w *pkrt.Writer, b []byte, at pkrt.Out, v *EndList, depth int) 
 			return at.Decline()
 		}
 		at.Pos++
-		for i9 := range list9 {
-			element9 := &list9[i9]
+		for rest9 := list9; len(rest9) > 0; rest9 = rest9[1:] {
+			element9 := &rest9[0]
 			start8 := at.Pos
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
@@ -25594,8 +25594,8 @@ func pkGetEndList(r *pkrt.Reader, b []byte, at pkrt.In, v *EndList, depth int) p
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		count2 := 0
 		for ; at.Pos < len(b) && b[at.Pos] != 255; count2++ {
 			if !r.Charge(6 * pkrt.ElemSize(element1.A)) {
@@ -25875,8 +25875,8 @@ func pkPutConstList(w *pkrt.Writer, b []byte, at pkrt.Out, v *ConstList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		_ = &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		_ = &rest1[0]
 		code1 := uint64(7)
 		if uint(at.Pos+16) > uint(len(b)) {
 			return at.NoRoom()
@@ -25924,8 +25924,8 @@ func pkGetConstList(r *pkrt.Reader, b []byte, at pkrt.In, v *ConstList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}
@@ -26018,8 +26018,8 @@ func pkPutPlainList(w *pkrt.Writer, b []byte, at pkrt.Out, v *PlainList, depth i
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+16) > uint(len(b)) {
 			return at.NoRoom()
 		}
@@ -26059,8 +26059,8 @@ func pkGetPlainList(r *pkrt.Reader, b []byte, at pkrt.In, v *PlainList, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		if uint(at.Pos+16) > uint(len(b)) {
 			return at.Decline()
 		}

@@ -133,10 +133,12 @@ func (g *function) elements(r *plan.Record, list string) {
 	g.choose(copied, arm{"} else {", each})
 }
 
+// forEach walks a slice with no index. With one, the compiler works out
+// the address of a small element again for each of its fields.
 func (g *function) forEach(list string, body func(element place)) {
-	i := g.newName("i")
-	g.loop(fmt.Sprintf("for %s := range %s {", i, list), func() {
-		body(place{g.let("element", "&%s[%s]", list, i), true})
+	rest := g.newName("rest")
+	g.loop(fmt.Sprintf("for %s := %s; len(%[1]s) > 0; %[1]s = %[1]s[1:] {", rest, list), func() {
+		body(place{g.let("element", "&%s[0]", rest), true})
 	})
 }
 

@@ -130,8 +130,10 @@ func (g *function) useHeaderBit(f *plan.Field, v place, bit operand, m *mark) {
 	switch {
 	case f.Presence != desc.Flag:
 		m.isSet = g.let(markStem(f), "%s != 0", bit.bare())
+	case isBool(n) && n.Default.Raw == 0:
+		g.say("%s = %s != 0", v, bit.bare())
 	case isBool(n):
-		g.say("%s = %s != %d", v, bit.bare(), n.Default.Raw)
+		g.say("%s = %s == 0", v, bit.bare())
 	case defaultIsItsCode(n):
 		code := bit
 		if n.Default.Code != 0 {

@@ -516,8 +516,8 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		x1 := float64(element1.At.X)
 		code10 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
@@ -595,8 +595,8 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 			return at.Decline()
 		}
 		entries1 := pkrt.SortByText(&pkSorterPairUint8Int16Map, v.Teams)
-		for i2 := range len(v.Teams) {
-			key1, value1 := entries1.At(i2)
+		for i1 := range len(v.Teams) {
+			key1, value1 := entries1.At(i1)
 			at.Pos = pkrt.PutString(b, at.Pos, *key1)
 			if at.Pos < 0 {
 				return at
@@ -640,8 +640,8 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 			return at.Decline()
 		}
 		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
-		for i3 := range len(v.Scores) {
-			key2, value2 := entries2.At(i3)
+		for i2 := range len(v.Scores) {
+			key2, value2 := entries2.At(i2)
 			if uint(at.Pos+6) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -662,8 +662,8 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list2 {
-		element2 := &list2[i4]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at = pkPutEventValue(w, b, at, element2, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -699,8 +699,8 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 			return at
 		}
 	} else {
-		for i5 := range list4 {
-			element3 := &list4[i5]
+		for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -730,8 +730,8 @@ func pkPutMatchValue(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int)
 		return at.Decline()
 	}
 	at.Pos++
-	for i6 := range list5 {
-		element4 := &list5[i6]
+	for rest4 := list5; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		start1 := at.Pos
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
@@ -924,8 +924,8 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits5 := at.Peek(b)
 		at = at.Pass(bits5, 31)
 		if at.Pos > len(b) {
@@ -1096,8 +1096,8 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at = pkGetEventValue(r, b, at, element2, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -1151,8 +1151,8 @@ func pkGetMatchValue(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) 
 			return at
 		}
 	} else {
-		for i3 := range list4 {
-			element3 := &list4[i3]
+		for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -1361,8 +1361,8 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		return at.Decline()
 	}
 	at.Free = 6
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		x1 := float64(element1.At.X)
 		code10 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
@@ -1440,8 +1440,8 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 			return at.Decline()
 		}
 		entries1 := pkrt.SortByText(&pkSorterPairUint8Int16Map, v.Teams)
-		for i2 := range len(v.Teams) {
-			key1, value1 := entries1.At(i2)
+		for i1 := range len(v.Teams) {
+			key1, value1 := entries1.At(i1)
 			at.Pos = pkrt.PutString(b, at.Pos, *key1)
 			if at.Pos < 0 {
 				return at
@@ -1485,8 +1485,8 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 			return at.Decline()
 		}
 		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
-		for i3 := range len(v.Scores) {
-			key2, value2 := entries2.At(i3)
+		for i2 := range len(v.Scores) {
+			key2, value2 := entries2.At(i2)
 			if uint(at.Pos+6) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -1507,8 +1507,8 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list2 {
-		element2 := &list2[i4]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at = pkPutEventValue(w, b, at, element2, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -1544,8 +1544,8 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 			return at
 		}
 	} else {
-		for i5 := range list4 {
-			element3 := &list4[i5]
+		for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -1575,8 +1575,8 @@ func pkPutMatch(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pkrt
 		return at.Decline()
 	}
 	at.Pos++
-	for i6 := range list5 {
-		element4 := &list5[i6]
+	for rest4 := list5; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		start1 := at.Pos
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
@@ -1772,8 +1772,8 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 		return at.Decline()
 	}
 	at.Free = 6
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits5 := at.Peek(b)
 		at = at.Pass(bits5, 31)
 		if at.Pos > len(b) {
@@ -1944,8 +1944,8 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at = pkGetEventValue(r, b, at, element2, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -1999,8 +1999,8 @@ func pkGetMatch(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkrt.
 			return at
 		}
 	} else {
-		for i3 := range list4 {
-			element3 := &list4[i3]
+		for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -2213,8 +2213,8 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		x1 := float64(element1.At.X)
 		code10 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
@@ -2292,8 +2292,8 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 			return at.Decline()
 		}
 		entries1 := pkrt.SortByText(&pkSorterPairUint8Int16Map, v.Teams)
-		for i2 := range len(v.Teams) {
-			key1, value1 := entries1.At(i2)
+		for i1 := range len(v.Teams) {
+			key1, value1 := entries1.At(i1)
 			at.Pos = pkrt.PutString(b, at.Pos, *key1)
 			if at.Pos < 0 {
 				return at
@@ -2337,8 +2337,8 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 			return at.Decline()
 		}
 		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
-		for i3 := range len(v.Scores) {
-			key2, value2 := entries2.At(i3)
+		for i2 := range len(v.Scores) {
+			key2, value2 := entries2.At(i2)
 			if uint(at.Pos+6) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -2359,8 +2359,8 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list2 {
-		element2 := &list2[i4]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at = pkPutEventValue(w, b, at, element2, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -2396,8 +2396,8 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 			return at
 		}
 	} else {
-		for i5 := range list4 {
-			element3 := &list4[i5]
+		for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -2427,8 +2427,8 @@ func pkPutMatchValueV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth in
 		return at.Decline()
 	}
 	at.Pos++
-	for i6 := range list5 {
-		element4 := &list5[i6]
+	for rest4 := list5; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		start1 := at.Pos
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
@@ -2614,8 +2614,8 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	if depth < 1 && len(list1) > 0 {
 		return at.Decline()
 	}
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits5 := at.Peek(b)
 		at = at.Pass(bits5, 31)
 		if at.Pos > len(b) {
@@ -2786,8 +2786,8 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at = pkGetEventValue(r, b, at, element2, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -2841,8 +2841,8 @@ func pkGetMatchValueV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int
 			return at
 		}
 	} else {
-		for i3 := range list4 {
-			element3 := &list4[i3]
+		for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -3046,8 +3046,8 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		return at.Decline()
 	}
 	at.Free = 6
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		x1 := float64(element1.At.X)
 		code10 := uint64(int64(float64((x1+64)*4) + 0.5))
 		if !(x1 >= -64 && x1 <= 64) {
@@ -3125,8 +3125,8 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 			return at.Decline()
 		}
 		entries1 := pkrt.SortByText(&pkSorterPairUint8Int16Map, v.Teams)
-		for i2 := range len(v.Teams) {
-			key1, value1 := entries1.At(i2)
+		for i1 := range len(v.Teams) {
+			key1, value1 := entries1.At(i1)
 			at.Pos = pkrt.PutString(b, at.Pos, *key1)
 			if at.Pos < 0 {
 				return at
@@ -3170,8 +3170,8 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 			return at.Decline()
 		}
 		entries2 := pkrt.SortByNumber(&pkSorterUint16Map, v.Scores)
-		for i3 := range len(v.Scores) {
-			key2, value2 := entries2.At(i3)
+		for i2 := range len(v.Scores) {
+			key2, value2 := entries2.At(i2)
 			if uint(at.Pos+6) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -3192,8 +3192,8 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i4 := range list2 {
-		element2 := &list2[i4]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at = pkPutEventValue(w, b, at, element2, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -3229,8 +3229,8 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 			return at
 		}
 	} else {
-		for i5 := range list4 {
-			element3 := &list4[i5]
+		for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.NoRoom()
 			}
@@ -3260,8 +3260,8 @@ func pkPutMatchV2(w *pkrt.Writer, b []byte, at pkrt.Out, v *Match, depth int) pk
 		return at.Decline()
 	}
 	at.Pos++
-	for i6 := range list5 {
-		element4 := &list5[i6]
+	for rest4 := list5; len(rest4) > 0; rest4 = rest4[1:] {
+		element4 := &rest4[0]
 		start1 := at.Pos
 		if uint(at.Pos+1) > uint(len(b)) {
 			return at.NoRoom()
@@ -3450,8 +3450,8 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 		return at.Decline()
 	}
 	at.Free = 6
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		bits5 := at.Peek(b)
 		at = at.Pass(bits5, 31)
 		if at.Pos > len(b) {
@@ -3622,8 +3622,8 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 	if depth < 1 && len(list2) > 0 {
 		return at.Decline()
 	}
-	for i2 := range list2 {
-		element2 := &list2[i2]
+	for rest2 := list2; len(rest2) > 0; rest2 = rest2[1:] {
+		element2 := &rest2[0]
 		at = pkGetEventValue(r, b, at, element2, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -3677,8 +3677,8 @@ func pkGetMatchV2(r *pkrt.Reader, b []byte, at pkrt.In, v *Match, depth int) pkr
 			return at
 		}
 	} else {
-		for i3 := range list4 {
-			element3 := &list4[i3]
+		for rest3 := list4; len(rest3) > 0; rest3 = rest3[1:] {
+			element3 := &rest3[0]
 			if uint(at.Pos+2) > uint(len(b)) {
 				return at.Decline()
 			}
@@ -4514,8 +4514,8 @@ func pkPutLogin(w *pkrt.Writer, b []byte, at pkrt.Out, v *Login, depth int) pkrt
 		return at.Decline()
 	}
 	at.Free = 2
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkPutBadgeValue(w, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
@@ -4578,8 +4578,8 @@ func pkGetLogin(r *pkrt.Reader, b []byte, at pkrt.In, v *Login, depth int) pkrt.
 		return at.Decline()
 	}
 	at.Free = 2
-	for i1 := range list1 {
-		element1 := &list1[i1]
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
 		at = pkGetBadgeValue(r, b, at, element1, depth-1)
 		if at.Pos < 0 {
 			return at
