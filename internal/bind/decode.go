@@ -16,7 +16,16 @@ func (b *Binding) isPlainPointer(words mem.Interface) bool {
 }
 
 // Unmarshal decodes all of data into v.
-func (b *Binding) Unmarshal(data []byte, v any) error {
+func (b *Binding) Unmarshal(data []byte, v any) error { return unmarshalBy(nil, b, data, v) }
+
+// unmarshalBy is to Unmarshal what appendBy is to Append.
+func unmarshalBy(h *Handle, b *Binding, data []byte, v any) error {
+	if h != nil {
+		b = h.Current()
+		if b == nil {
+			return h.unmarshalAfresh(data, v)
+		}
+	}
 	// This repeats consumeFast, since the call would show in a small message.
 	if words := mem.WordsOf(v); b.isPlainPointer(words) {
 		length := engine.Declined

@@ -29,16 +29,10 @@ func (h *Handle) Current() *Binding {
 	return nil
 }
 
-// Append calls Binding.Append. It is a method of Handle because Current does not
-// inline into generic code that another module instantiates.
-func (h *Handle) Append(dst []byte, v any) ([]byte, error) {
-	if b := h.Current(); b != nil {
-		return b.Append(dst, v)
-	}
-	return h.appendAfresh(dst, v)
-}
+// Append is Binding.Append for the binding of the registry as it stands now.
+func (h *Handle) Append(dst []byte, v any) ([]byte, error) { return appendBy(h, nil, dst, v) }
 
-// appendAfresh is the slow half of Append. With it apart, Append saves no register.
+// appendAfresh is Append for a Handle whose binding is not current.
 func (h *Handle) appendAfresh(dst []byte, v any) ([]byte, error) {
 	b, err := h.Binding()
 	if err != nil {
@@ -47,13 +41,8 @@ func (h *Handle) appendAfresh(dst []byte, v any) ([]byte, error) {
 	return b.Append(dst, v)
 }
 
-// Unmarshal calls Binding.Unmarshal, and is here for the same reason as Append.
-func (h *Handle) Unmarshal(data []byte, v any) error {
-	if b := h.Current(); b != nil {
-		return b.Unmarshal(data, v)
-	}
-	return h.unmarshalAfresh(data, v)
-}
+// Unmarshal is the same for Binding.Unmarshal.
+func (h *Handle) Unmarshal(data []byte, v any) error { return unmarshalBy(h, nil, data, v) }
 
 func (h *Handle) unmarshalAfresh(data []byte, v any) error {
 	b, err := h.Binding()
