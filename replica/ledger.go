@@ -73,7 +73,9 @@ func (l *ledger[K, T]) cancel() { l.seq-- }
 
 // note records the entries of the packet that was opened last.
 func (l *ledger[K, T]) note(tick uint64, model *learn.Model, entries []entry, slots *slotTable[K, T]) {
-	before := l.records.Len()
+	// Room for all is made at once, since a call of Push for each shows in the server's tick.
+	before := l.records.Extend(len(entries))
+	next := before
 	for _, e := range entries {
 		if e.kind == repeatedRemoval {
 			// The first removal decides when the slot is free. If each repeat moved that
@@ -84,16 +86,18 @@ func (l *ledger[K, T]) note(tick uint64, model *learn.Model, entries []entry, sl
 		sl.lastSeq = l.seq
 		sl.waited = 0
 		if e.body.lead == learn.Removal {
-			l.records.Push(record[T]{slot: e.slot})
+			*l.records.At(next) = record[T]{slot: e.slot}
 			w.sent = removal
 			sl.baseline = unknownHolding[T]()
 			sl.held = false
 			sl.removedAt = l.seq
 		} else {
-			l.records.Push(record[T]{e.slot, w.entity.newest})
+			*l.records.At(next) = record[T]{e.slot, w.entity.newest}
 			w.sent = w.entity.tick
 		}
+		next++
 	}
+	l.records.Truncate(next)
 	l.flights.Push(flight{tick: tick, records: l.records.Len() - before, model: model})
 }
 

@@ -23,6 +23,18 @@ func (q *Queue[T]) Push(item T) {
 	q.length++
 }
 
+// Extend adds count items as the newest, for the caller to set through At. It returns the index of the first.
+func (q *Queue[T]) Extend(count int) (first int) {
+	for q.length+count > len(q.items) {
+		q.grow()
+	}
+	q.length += count
+	return q.length - count
+}
+
+// Truncate removes all but the oldest count items.
+func (q *Queue[T]) Truncate(count int) { q.length = count }
+
 // Pop removes the oldest item, and returns it. The queue must not be empty.
 func (q *Queue[T]) Pop() T {
 	item := q.items[q.first]

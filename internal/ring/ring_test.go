@@ -17,6 +17,15 @@ func TestAgainstASlice(t *testing.T) {
 			model = model[1:]
 			continue
 		}
+		if r.IntN(10) == 0 {
+			count, spare := r.IntN(40), r.IntN(3)
+			first := q.Extend(count + spare)
+			for j := range count {
+				*q.At(first + j) = -j
+				model = append(model, -j)
+			}
+			q.Truncate(first + count)
+		}
 		q.Push(i)
 		model = append(model, i)
 		place := r.IntN(len(model))
