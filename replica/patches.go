@@ -58,9 +58,10 @@ type patchMaker[K comparable, T any] struct {
 	bytes []byte
 
 	// These are scratch.
-	ordinary, learned []byte
-	describer         describer[T]
-	codeDiffer        delta.CodeDiffer
+	ordinary   wire.Writer
+	learned    []byte
+	describer  describer[T]
+	codeDiffer delta.CodeDiffer
 }
 
 // A route is the states from which the patch for one client is made.
@@ -158,10 +159,8 @@ func (m *patchMaker[K, T]) encode(b *body, r *route[T], model *learn.Model) {
 		}
 	}
 
-	w, ok := m.encodeOrdinary(r)
-	m.ordinary = w.Buf
-	if ok && ordinaryLead+int(w.Mark().Bits()) < bestBits {
-		m.fill(b, learn.Ordinary, &wire.Writer{}, &w)
+	if m.encodeOrdinary(r) && ordinaryLead+int(m.ordinary.Mark().Bits()) < bestBits {
+		m.fill(b, learn.Ordinary, &wire.Writer{}, &m.ordinary)
 	}
 }
 
@@ -178,12 +177,15 @@ func (m *patchMaker[K, T]) fill(b *body, lead learn.Lead, learned, bytes *wire.W
 	b.lead = lead
 }
 
-func (m *patchMaker[K, T]) encodeOrdinary(r *route[T]) (w wire.Writer, ok bool) {
+// encodeOrdinary leaves the ordinary patch in m.ordinary, and reports whether there is one.
+func (m *patchMaker[K, T]) encodeOrdinary(r *route[T]) (ok bool) {
+	m.ordinary.Rewind(wire.Mark{})
 	divided, form := m.track.divided, int(r.to.form)
 	if r.hasCodes && divided.DiffersByCodes(form) {
-		return m.codeDiffer.Append(m.ordinary[:0], divided, form, r.from.codes, r.to.codes)
+		return m.codeDiffer.Write(&m.ordinary, divided, form, r.from.codes, r.to.codes)
 	}
-	return m.track.coder.binding.AppendPatch(m.ordinary[:0], &r.from.value, &r.to.value)
+	m.ordinary, ok = m.track.coder.binding.AppendPatch(m.ordinary.Buf, &r.from.value, &r.to.value)
+	return ok
 }
 
 // encodeLearned returns the bits of the learned patch, whose rest it leaves in the describer. It

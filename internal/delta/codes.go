@@ -94,11 +94,11 @@ type CodeDiffer struct{ queue bitQueue }
 // DiffersByCodes reports whether a [CodeDiffer] can make the patches of a form.
 func (d *Divided) DiffersByCodes(form int) bool { return d.codeFields[form] != nil }
 
-// Append is [Coder.AppendPatch] for two values of one form, which have the given codes.
-func (x *CodeDiffer) Append(dst []byte, d *Divided, form int, base, next []uint32) (w wire.Writer, ok bool) {
-	w.Buf = dst
+// Write is [Coder.AppendPatch] for two values of one form, which have the given codes.
+// It takes the writer by its address, since copying one in and out shows in the server's tick.
+func (x *CodeDiffer) Write(w *wire.Writer, d *Divided, form int, base, next []uint32) (ok bool) {
 	if slices.Equal(base, next) {
-		return w, false
+		return false
 	}
 	x.queue.reset()
 	var pending shortBits
@@ -107,8 +107,8 @@ func (x *CodeDiffer) Append(dst []byte, d *Divided, form int, base, next []uint3
 	}
 	pending = x.structure(pending, d.codeFields[form], base, next)
 	x.queue.put(pending.bits, pending.width)
-	x.queue.flushTo(&w)
-	return w, true
+	x.queue.flushTo(w)
+	return true
 }
 
 // shortBits are the last bits of a patch, which have not reached its queue. Most patches fit in them whole.

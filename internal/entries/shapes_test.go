@@ -128,7 +128,8 @@ func (s *stream) writePatch(w *weave.Writer, next sentState) {
 	_, change.Codes = s.divided.Codes(nil, next.value)
 	if s.divided.DiffersByCodes(0) {
 		want, wantOK := s.binding.AppendPatch(nil, s.base.value, next.value)
-		got, gotOK := new(delta.CodeDiffer).Append(nil, s.divided, 0, step.Base, change.Codes)
+		var got wire.Writer
+		gotOK := new(delta.CodeDiffer).Write(&got, s.divided, 0, step.Base, change.Codes)
 		require.Equal(s, wantOK, gotOK)
 		if gotOK {
 			require.Equal(s, want, got, "the ordinary patch from the codes of %#v and %#v", s.base.value, next.value)
