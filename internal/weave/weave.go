@@ -88,7 +88,15 @@ func (w *Writer) Body(body []byte, flag int, free uint) {
 	if w.spare <= maxSpare {
 		w.addHole(len(w.Data)+flag, free)
 	}
-	w.Data = append(w.Data, body...)
+	size, start := len(body), len(w.Data)
+	if size < 4 || size > 8 || cap(w.Data)-start < size {
+		w.Data = append(w.Data, body...)
+		return
+	}
+	// Many patches are this short, and two copies that overlap are quicker than a call.
+	w.Data = w.Data[:start+size]
+	*(*[4]byte)(w.Data[start:]) = [4]byte(body)
+	*(*[4]byte)(w.Data[start+size-4:]) = [4]byte(body[size-4:])
 }
 
 // A Reader reads what a Writer wrote. Past the end it reads zeros, and sets Short.

@@ -30,3 +30,14 @@ func TestABodyLendsItsBitsWhileSixteenAtMostAreSpare(t *testing.T) {
 		require.Equal(t, isLent, r.PassBody(wire.Reader{Pos: 1, Free: 1, Held: 1}), "a bit that is not lent must be zero")
 	}
 }
+
+func TestABodyOfAnySizeIsCopiedWholeIntoAnyRoom(t *testing.T) {
+	for size := range 11 {
+		body := []byte("abcdefghijk")[:size]
+		for room := range 12 {
+			w := weave.Writer{Data: append(make([]byte, 0, 1+room), '>')}
+			w.Body(body, 0, 0)
+			require.Equal(t, ">"+string(body), string(w.Data))
+		}
+	}
+}
