@@ -78,6 +78,7 @@ func (g *function) putTerminatedSlice(n *plan.Node, v place) {
 			start := g.let("start", "at.Pos")
 			g.record(n.Elem, element)
 			g.flush()
+			g.fillFlagByte() // after a run of bit fields with no width, an element can start with a flag byte
 			g.declineIf("b[%s] == %d", start, n.Length.End)
 		})
 	})

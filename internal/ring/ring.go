@@ -32,7 +32,7 @@ func (q *Queue[T]) Extend(count int) (first int) {
 	return q.length - count
 }
 
-// Truncate removes all but the oldest count items.
+// Truncate removes all but the oldest count items. The queue must have that many.
 func (q *Queue[T]) Truncate(count int) { q.length = count }
 
 // Pop removes the oldest item, and returns it. The queue must not be empty.

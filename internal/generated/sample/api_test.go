@@ -21,7 +21,7 @@ var (
 )
 
 func TestGeneratedGo(t *testing.T) {
-	err := pkgen.Check(pkgen.API{Protocol: Game}, pkgen.Go("pk_gen.go"))
+	err := pkgen.Check(pkgen.API{Protocol: Game, Types: []any{Trail{}}}, pkgen.Go("pk_gen.go"))
 	if err != nil {
 		t.Fatal(err)
 	}

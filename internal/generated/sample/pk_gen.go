@@ -120,6 +120,11 @@ func init() {
 		pkrt.Record(4, 0, pkPutUint8Record, pkGetUint8Record),
 		pkrt.Record(9, 0, pkPutPairUint8Uint8Value, pkGetPairUint8Uint8Value),
 	)
+
+	// Trail
+	pkrt.Register("fc101a04538d05415f0d05013c6b72d4",
+		pkrt.Message(pkPutTrail, pkGetTrail),
+	)
 }
 
 // pkEncodingQuaternion is filled by pk, and codes the values that are not done in line.
@@ -4710,5 +4715,82 @@ func pkGetPairUint8Uint8Value(r *pkrt.Reader, b []byte, at pkrt.In, v *Pair[uint
 	v.First = window1[0]
 	v.Second = window1[1]
 	at.Pos += 2
+	return at
+}
+
+// pkPutTrail writes a whole message of type Trail.
+func pkPutTrail(w *pkrt.Writer, b []byte, at pkrt.Out, v *Trail, depth int) pkrt.Out {
+	b = b[:len(b):len(b)]
+	list1 := v.Steps
+	if depth < 1 && len(list1) > 0 {
+		return at.Decline()
+	}
+	for rest1 := list1; len(rest1) > 0; rest1 = rest1[1:] {
+		element1 := &rest1[0]
+		start1 := at.Pos
+		if element1.Print.Low > 7 {
+			return at.Decline()
+		}
+		bits1 := uint64(element1.Print.Low)
+		if uint(at.Pos+2) > uint(len(b)) {
+			return at.NoRoom()
+		}
+		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		window1[0] = uint8(bits1)
+		at.Flag = at.Pos
+		window1[1] = element1.Print.Whole
+		if element1.Print.High > 31 {
+			return at.Decline()
+		}
+		bits2 := uint64(element1.Print.High)
+		b[at.Flag] |= byte(bits2 << 3)
+		if b[start1] == 255 {
+			return at.Decline()
+		}
+		at.Pos += 2
+	}
+	if uint(at.Pos+1) > uint(len(b)) {
+		return at.NoRoom()
+	}
+	window2 := (*[1]byte)(b[at.Pos : at.Pos+1 : at.Pos+1])
+	window2[0] = 255
+	at.Pos++
+	return at
+}
+
+// pkGetTrail reads what pkPutTrail writes.
+func pkGetTrail(r *pkrt.Reader, b []byte, at pkrt.In, v *Trail, depth int) pkrt.In {
+	b = b[:len(b):len(b)]
+	count1 := 0
+	for ; at.Pos < len(b) && b[at.Pos] != 255; count1++ {
+		if !r.Charge(6 * pkrt.ElemSize(v.Steps)) {
+			return at.Decline()
+		}
+		if count1 == len(v.Steps) {
+			v.Steps = pkrt.Extend(v.Steps, count1+1)
+		}
+		element1 := &v.Steps[count1]
+		if depth < 1 {
+			return at.Decline()
+		}
+		if uint(at.Pos+2) > uint(len(b)) {
+			return at.Decline()
+		}
+		window1 := (*[2]byte)(b[at.Pos : at.Pos+2 : at.Pos+2])
+		bits1 := uint64(window1[0])
+		at.Held = bits1 >> 3
+		at.Flag = at.Pos
+		element1.Print.Low = uint8(bits1 & 0x7)
+		element1.Print.Whole = window1[1]
+		bits2 := at.Held
+		at.Held = bits2 >> 5
+		element1.Print.High = uint8(bits2 & 0x1f)
+		at.Pos += 2
+	}
+	if at.Pos == len(b) {
+		return at.Decline()
+	}
+	v.Steps = v.Steps[:count1]
+	at.Pos++
 	return at
 }

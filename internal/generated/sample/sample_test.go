@@ -50,6 +50,17 @@ func TestTimesAndHalvesConformAtTheirEdges(t *testing.T) {
 	}
 }
 
+func TestAFlagByteIsFullWhenItIsComparedWithTheEndByte(t *testing.T) {
+	b, err := bindtest.Bind(reflect.TypeFor[Trail]())
+	require.NoError(t, err)
+	require.True(t, b.IsGenerated())
+
+	_, err = pk.Marshal(Trail{[]footstep{{Print: footprint{Low: 7, High: 30}}}})
+	require.NoError(t, err)
+	_, err = pk.Marshal(Trail{[]footstep{{Print: footprint{Low: 7, High: 31}}}})
+	require.ErrorIs(t, err, pk.ErrRange)
+}
+
 func TestEncodingAllocatesNothing(t *testing.T) {
 	match, _ := Values(rand.New(rand.NewPCG(1, 1)))[1].(*Match)
 	for i := range int32(100) {

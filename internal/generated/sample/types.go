@@ -128,6 +128,24 @@ func (b Badge) check() error {
 	}
 }
 
+// A Trail has elements that start with a flag byte, though they must start with a whole
+// byte. A run of bit fields that has no width lets them pass for that.
+type Trail struct {
+	Steps []footstep `pk:"end=255"`
+}
+
+type footstep struct {
+	_     struct{}  `pk:"layout=le"`
+	None  [0]uint8  `pk:"bits=1"`
+	Print footprint `pk:"align"`
+}
+
+type footprint struct {
+	Low   uint8 `pk:"bits=3"`
+	Whole uint8
+	High  uint8 `pk:"bits=5"`
+}
+
 // A Trade has translated and converted values, so it has code only for what lies beside and within them.
 type Trade struct {
 	IsGift bool
