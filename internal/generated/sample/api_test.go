@@ -17,11 +17,12 @@ var (
 	Logins  = pipe.Define[Login]("login", 7)
 	Trades  = pipe.Define[Trade]("trade", 8)
 	Boards  = pipe.Define[Board]("board", 9)
-	Game    = pipe.MustProtocol(pipe.List(Moves, Matches, Echo, Crowd, Logins, Trades, Boards), pk.WithRegistry(Registry))
+	Trails  = pipe.Define[Trail]("trail", 10)
+	Game    = pipe.MustProtocol(pipe.List(Moves, Matches, Echo, Crowd, Logins, Trades, Boards, Trails), pk.WithRegistry(Registry))
 )
 
 func TestGeneratedGo(t *testing.T) {
-	err := pkgen.Check(pkgen.API{Protocol: Game, Types: []any{Trail{}}}, pkgen.Go("pk_gen.go"))
+	err := pkgen.Check(pkgen.API{Protocol: Game}, pkgen.Go("pk_gen.go"))
 	if err != nil {
 		t.Fatal(err)
 	}
