@@ -18,8 +18,7 @@ type Writer struct {
 	buffer  []byte // to write in, unless the caller's has more room
 	scratch []byte // for an Append method
 
-	calls    uint   // whose results have been written
-	starts   []int  // where the length of each of those lies in the output, and then room for more
+	starts   []int  // where each result that has been written lies in the output, with its length first
 	unplaced []byte // the result of a last call that was not written, or nil
 	err      error  // of a last call that failed
 }
@@ -33,27 +32,18 @@ var writers = sync.Pool{New: func() any {
 	return &Writer{buffer: make([]byte, firstBufferSize), scratch: make([]byte, 0, scratchSize)}
 }}
 
-// restart forgets the calls of the last message, and lets go of a list that was far too long for it.
-func (w *Writer) restart() {
-	const size = unsafe.Sizeof(w.starts[0])
-	if mem.IsOversized(uintptr(len(w.starts))*size, uintptr(w.calls)*size) {
-		w.starts = nil
-	}
-	w.calls = 0
-}
-
 // Scratch returns an empty buffer for an Append method.
 func (w *Writer) Scratch() []byte { return w.scratch }
 
 // PutResult writes what a marshal method has returned, after its length.
 func (w *Writer) PutResult(b []byte, pos int, data []byte, err error, maxLen uint64) int {
 	// A short result is done with no call.
-	size, calls := len(data), w.calls
-	if err != nil || !isShort(size) || uint64(size) > maxLen || size >= len(b)-pos || calls >= uint(len(w.starts)) {
+	size, calls := len(data), len(w.starts)
+	if err != nil || !isShort(size) || uint64(size) > maxLen || size >= len(b)-pos || calls == cap(w.starts) {
 		return w.putAnyResult(b, pos, data, err, maxLen)
 	}
+	w.starts = w.starts[:calls+1]
 	w.starts[calls] = pos
-	w.calls++
 	b[pos] = byte(size)
 	mem.MoveShort(unsafe.Add(unsafe.Pointer(&b[pos]), 1), unsafe.Pointer(unsafe.SliceData(data)), size)
 	return pos + 1 + size
@@ -72,9 +62,7 @@ func (w *Writer) putAnyResult(b []byte, pos int, data []byte, err error, maxLen 
 		w.unplaced = append([]byte{}, data...)
 		return end
 	}
-	w.starts = append(w.starts[:w.calls], pos)
-	w.starts = w.starts[:cap(w.starts)]
-	w.calls++
+	w.starts = append(w.starts, pos)
 	return end
 }
 
@@ -82,14 +70,11 @@ func (w *Writer) putAnyResult(b []byte, pos int, data []byte, err error, maxLen 
 // a copy, in case the method keeps them.
 func (r *Reader) Argument(b []byte, pos int, maxLen uint64) (data []byte, end int) {
 	// A short argument is done with no call.
-	if uint(pos) < uint(len(b)) {
-		size := int(b[pos])
-		if isShort(size) && size < len(b)-pos && size <= r.textLeft && uint64(size) <= maxLen && uint64(size) <= r.memory {
-			r.memory -= uint64(size)
-			data = r.takeText(size)
-			mem.MoveShort(unsafe.Pointer(&data[0]), unsafe.Add(unsafe.Pointer(&b[pos]), 1), size)
-			return data, pos + 1 + size
-		}
+	if size := r.sizeInHand(b, pos, maxLen); isShort(size) {
+		r.memory -= uint64(size)
+		data = r.takeText(size)
+		mem.MoveShort(unsafe.Pointer(&data[0]), unsafe.Add(unsafe.Pointer(&b[pos]), 1), size)
+		return data, pos + 1 + size
 	}
 	return r.anyArgument(b, pos, maxLen)
 }
@@ -122,7 +107,7 @@ type callingCoder struct{ *coder }
 // Append has one try, since a second would repeat the calls. So it writes where there is more room.
 func (c callingCoder) Append(dst []byte, p unsafe.Pointer, depth int) ([]byte, wire.Mark, *engine.Replay) {
 	w, _ := writers.Get().(*Writer)
-	w.restart()
+	w.starts = mem.Recycle(w.starts, len(w.starts))
 	b := dst[len(dst):cap(dst)]
 	inPlace := len(b) >= len(w.buffer)
 	if !inPlace {
@@ -162,7 +147,7 @@ func (c callingCoder) guardedPut(w *Writer, b []byte, p unsafe.Pointer, depth in
 // replay returns the calls of a put that has stopped, and forgets them. b is its output.
 func (w *Writer) replay(b []byte) *engine.Replay {
 	replay := &engine.Replay{Err: w.err}
-	for _, pos := range w.starts[:w.calls] {
+	for _, pos := range w.starts {
 		size, start := Uvarint(b, pos)
 		replay.Results = append(replay.Results, bytes.Clone(b[start:][:size]))
 	}

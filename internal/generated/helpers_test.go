@@ -78,7 +78,7 @@ func TestTextOfEveryLengthKeepsToItsLimits(t *testing.T) {
 			require.Equal(t, message, written[:PutString(written, 0, text)])
 
 			// Only a writer with room to note the call takes the short way.
-			for _, w := range []*Writer{{}, {starts: make([]int, 4)}} {
+			for _, w := range []*Writer{{}, {starts: make([]int, 0, 4)}} {
 				clear(written)
 				require.Equal(t, Declined, w.PutResult(written, 0, []byte(text), nil, size-1))
 				require.Equal(t, NoRoom, w.PutResult(written[:len(message)-1], 0, []byte(text), nil, size))
